@@ -1,0 +1,87 @@
+#pragma once
+
+// The processor: its threads, its memory, and the choice of vector instructions at run time.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace bough::cpu {
+
+enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
+
+// The best that this processor has, or less if the environment variable BOUGH_ISA says so.
+InstructionSet instruction_set();
+std::string_view name_of(InstructionSet set);
+
+int thread_count();
+void set_thread_count(int threads);
+
+// Free memory in bytes, within the limits of the process and of its container or cluster job.
+std::size_t available_memory();
+
+// Treats denormal numbers as zero on this thread while it lives. Decaying motion is full of them, and
+// each costs about a hundred cycles.
+class FlushDenormals {
+ public:
+  FlushDenormals();
+  ~FlushDenormals();
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+
+ private:
+  unsigned saved_ = 0;
+};
+
+namespace detail {
+
+template <class Body>
+[[gnu::flatten, gnu::noinline]] void run_baseline(const Body& body) {
+  body();
+}
+
+#ifdef __x86_64__
+template <class Body>
+[[gnu::flatten, gnu::target("avx2,fma")]] void run_avx2(const Body& body) {
+  body();
+}
+
+template <class Body>
+[[gnu::flatten, gnu::target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")]] void run_avx512(const Body& body) {
+  body();
+}
+#endif
+
+}  // namespace detail
+
+// Runs `body`, with all that it calls inlined and compiled for this processor's widest vectors.
+template <class Body>
+void vectorised(const Body& body) {
+  const FlushDenormals flush;
+#ifdef __x86_64__
+  const InstructionSet set = instruction_set();
+  if (set == InstructionSet::avx512) return detail::run_avx512(body);
+  if (set == InstructionSet::avx2) return detail::run_avx2(body);
+#endif
+  detail::run_baseline(body);
+}
+
+// One thread's part of a range of work.
+struct Share {
+  std::int64_t begin = 0, end = 0;
+  int thread = 0;
+};
+
+namespace detail {
+void share_out(std::int64_t count, int threads, void (*call)(const void*, Share), const void* body);
+}
+
+// Splits [0, count) into consecutive shares and calls body(share) on up to `threads` threads.
+// The body must not throw.
+template <class Body>
+void share_out(std::int64_t count, int threads, const Body& body) {
+  detail::share_out(
+      count, threads, [](const void* erased, Share share) { (*static_cast<const Body*>(erased))(share); }, &body);
+}
+
+}  // namespace bough::cpu

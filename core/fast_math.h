@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/portable.h"
+
+namespace bough {
+
+// base^exponent for a positive, normal base and result, to about 1e-6. Unlike std::pow it vectorises.
+BOUGH_KERNEL float fast_pow(float base, float exponent) {
+  // base = 2^octave m with m in [0.71, 1.41), and ln m = 2 atanh((m - 1) / (m + 1)).
+  constexpr std::int32_t root_half_bits = 0x3f3504f3;
+  constexpr std::int32_t one_octave = 1 << 23;
+  const auto bits = __builtin_bit_cast(std::int32_t, base);
+  const std::int32_t octave = (bits - root_half_bits) >> 23;
+  const auto m = __builtin_bit_cast(float, bits - octave * one_octave);
+  const float s = (m - 1) / (m + 1);
+  const float s2 = s * s;
+  const float ln_m = 2 * s * (1 + s2 * (1.0F / 3 + s2 * (1.0F / 5 + s2 * (1.0F / 7))));
+
+  constexpr float ln2 = 0.69314718F;
+  const float octaves = exponent * (static_cast<float>(octave) + ln_m * (1 / ln2));
+  const std::int32_t whole = static_cast<std::int32_t>(octaves + 128.5F) - 128;
+  const float x = (octaves - static_cast<float>(whole)) * ln2;
+  const float rest = 1 + x * (1 + x * (1.0F / 2 + x * (1.0F / 6 + x * (1.0F / 24 + x * (1.0F / 120 + x * (1.0F / 720))))));
+  return rest * __builtin_bit_cast(float, (whole + 127) * one_octave);
+}
+
+}  // namespace bough

@@ -1,0 +1,43 @@
+#pragma once
+
+// Marks a function that kernels call: it is inlined into the CPU's vector loops and compiled for the GPU.
+#ifdef __CUDACC__
+#define BOUGH_KERNEL __host__ __device__ __forceinline__
+#else
+#define BOUGH_KERNEL [[gnu::always_inline]] inline
+#endif
+
+// Unrolls a short loop of fixed length, so that its arrays stay in registers and the loop round it
+// can be vectorised.
+#if defined(__CUDA_ARCH__)
+#define BOUGH_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define BOUGH_UNROLL
+#else
+#define BOUGH_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+namespace bough {
+
+// By value, unlike std::min and std::max, whose references keep operands in memory and stop vectorisation.
+template <class T>
+BOUGH_KERNEL constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+BOUGH_KERNEL constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+BOUGH_KERNEL constexpr T clamped(T value, T low, T high) {
+  return lesser(greater(value, low), high);
+}
+
+template <class T>
+BOUGH_KERNEL constexpr T square(T value) {
+  return value * value;
+}
+
+}  // namespace bough

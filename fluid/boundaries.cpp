@@ -1,0 +1,147 @@
+#include "fluid/boundaries.h"
+
+#include <stdexcept>
+
+namespace bough {
+namespace {
+
+constexpr float inward_sign(int end) { return end == 0 ? 1 : -1; }
+
+void require_solvable(const Sides& sides) {
+  bool open = false;
+  for (int n = 0; n < 6; ++n) {
+    const SideKind kind = sides[n].kind;
+    open = open || kind == SideKind::ambient;
+    const bool bad_period = kind == SideKind::periodic && (n >= 4 || sides[n ^ 1].kind != kind);
+    if (bad_period || (kind == SideKind::outlet && n != 1)) throw std::invalid_argument("a side cannot be of this kind");
+  }
+  if (open && sides[1].kind != SideKind::outlet) throw std::invalid_argument("an open box needs an outlet");
+}
+
+}  // namespace
+
+Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
+    : backend_(backend),
+      cells_(cells),
+      sides_(sides),
+      net_inflow_(backend, {greater(cells.nx, cells.ny), greater(cells.ny, cells.nz), 6}) {
+  require_solvable(sides);
+  for (int n = 0; n < 6; ++n) {
+    if (sides[n].kind == SideKind::ambient) ambient_[n] = Buffer<float>(backend, sheet_extent(cells, n / 2, 6).count());
+  }
+}
+
+template <class Rules>
+void Boundaries::apply(int axis, const Rules& rules) const {
+  parallel_for(backend_, sheet_extent(cells_, axis, rules.count), rules);
+}
+
+AmbientSheet Boundaries::ambient(int axis, int end, int component, float time) const {
+  const Extent sheet = sheet_extent(cells_, axis, 1);
+  float* start = ambient_[2 * axis + end].data() + sheet.count() * 2 * component;
+  return {{start, 1, sheet.nx}, {start + sheet.count(), 1, sheet.nx}, time};
+}
+
+void Boundaries::set_ambient(const InflowView& inflow) {
+  for (int axis = 0; axis < 3; ++axis) {
+    for (int end = 0; end < 2; ++end) {
+      if (side(axis, end).kind != SideKind::ambient) continue;
+      SampleInflow kernel{inflow, {}, {}, unit_step(axes_across(axis)[0]), unit_step(axes_across(axis)[1])};
+      for (int c = 0; c < 3; ++c) {
+        kernel.sheets[c] = ambient(axis, end, c, 1);
+        kernel.corners[c] = {-1, -1, -1};
+        kernel.corners[c][axis] = c == axis ? face(axis, end) : ghost(axis, end);
+      }
+      parallel_for(backend_, sheet_extent(cells_, axis, 3), kernel);
+    }
+  }
+}
+
+void Boundaries::set_normal_velocity(const StageFields& fields, Stage stage, float outlet_courant) {
+  for (int axis = 0; axis < 3; ++axis) {
+    CopySheets copies;
+    ImposeAmbients ambients;
+    for (int end = 0; end < 2; ++end) {
+      const Sheet normal = fields.next[axis].sheet(axis, face(axis, end));
+      const SideKind kind = side(axis, end).kind;
+      if (kind == SideKind::slip || kind == SideKind::wall) copies.add({normal, normal, 0});
+      if (kind == SideKind::periodic && end == 1) copies.add({normal, fields.next[axis].sheet(axis, 0)});
+      if (kind == SideKind::ambient) ambients.add({normal, ambient(axis, end, axis, stage.end_time)});
+    }
+    apply(axis, copies);
+    apply(axis, ambients);
+  }
+  if (side(0, 1).kind != SideKind::outlet) return;
+  const int last = cells_.nx;
+  parallel_for(backend_, sheet_extent(cells_, 0, 1),
+               ConvectOutlet{fields.start[0].sheet(0, last), fields.current[0].sheet(0, last),
+                             fields.current[0].sheet(0, last - 1), fields.next[0].sheet(0, last), stage, outlet_courant});
+  balance_outlet(fields.next);
+}
+
+void Boundaries::balance_outlet(const Velocity& velocity) {
+  InwardFlow flow;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto [a, b] = axes_across(axis);
+    for (int end = 0; end < 2; ++end) {
+      const SideKind kind = side(axis, end).kind;
+      if (kind != SideKind::ambient && kind != SideKind::outlet) continue;
+      flow.sides[2 * axis + end] = {velocity[axis].sheet(axis, face(axis, end)), cells_[a], cells_[b], inward_sign(end)};
+    }
+  }
+  net_inflow_.run(flow);
+  parallel_for(backend_, sheet_extent(cells_, 0, 1),
+               BalanceOutlet{velocity[0].sheet(0, cells_.nx), net_inflow_.result_for_kernels(), 1.0 / cells_.ny / cells_.nz});
+}
+
+// The ghost takes the value across the period, or else the one just inside.
+CopySheet Boundaries::extend(const Field& field, int axis, int end) const {
+  return {field.sheet(axis, ghost(axis, end)), field.sheet(axis, inside(axis, periodic(axis) ? 1 - end : end))};
+}
+
+void Boundaries::add_normal_ghosts(const Field& normal, int axis, CopySheets& copies) const {
+  const int n = cells_[axis];
+  const auto copy = [&](int to, int from) { copies.add({normal.sheet(axis, to), normal.sheet(axis, from)}); };
+  if (periodic(axis)) {
+    copy(-1, n - 1);
+    copy(n, 0);
+  }
+  if (axis != 0) return;
+  // The upwind stencil reaches one face further.
+  copy(periodic(axis) ? -2 : -1, periodic(axis) ? n - 2 : 0);
+  copy(n + 1, periodic(axis) ? 1 : n);
+}
+
+// Axis by axis, each including the ghosts of the others, which fills the edges too.
+void Boundaries::fill_ghosts(const Velocity& velocity, float time) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    CopySheets copies;
+    UpwindGhosts open;
+    add_normal_ghosts(velocity[axis], axis, copies);
+    for (int end = 0; end < 2; ++end) {
+      const auto& [kind, wall_velocity] = side(axis, end);
+      for (const int c : axes_across(axis)) {
+        const CopySheet copy = extend(velocity[c], axis, end);
+        if (kind == SideKind::ambient) {
+          open.add({copy.to, copy.from, velocity[axis].sheet(axis, face(axis, end)), ambient(axis, end, c, time), inward_sign(end)});
+        } else if (kind == SideKind::wall) {
+          copies.add({copy.to, copy.from, -1, static_cast<float>(2 * wall_velocity[c])});
+        } else {
+          copies.add(copy);
+        }
+      }
+    }
+    apply(axis, copies);
+    apply(axis, open);
+  }
+}
+
+void Boundaries::fill_ghosts(const Field& scalar) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    CopySheets copies;
+    for (int end = 0; end < 2; ++end) copies.add(extend(scalar, axis, end));
+    apply(axis, copies);
+  }
+}
+
+}  // namespace bough

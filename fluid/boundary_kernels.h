@@ -1,0 +1,110 @@
+#pragma once
+
+// Each kernel works on several sheets at once, its third index choosing among them: a GPU pays by the launch.
+
+#include <array>
+
+#include "fluid/inflow.h"
+#include "fluid/stage.h"
+
+namespace bough {
+
+// Up to `Capacity` rules, each a functor of (a, b).
+template <class Rule, int Capacity>
+struct SheetRules {
+  std::array<Rule, Capacity> rules{};
+  int count = 0;
+
+  void add(const Rule& rule) { rules.at(count++) = rule; }
+  BOUGH_KERNEL void operator()(int a, int b, int n) const { rules[n](a, b); }
+};
+
+// Mirrors, wraps or fixes a sheet.
+struct CopySheet {
+  Sheet to, from;
+  float scale = 1, offset = 0;
+
+  BOUGH_KERNEL void operator()(int a, int b) const { to(a, b) = scale * from(a, b) + offset; }
+};
+using CopySheets = SheetRules<CopySheet, 8>;
+
+// One component of the undisturbed wind on a side, at the start and at the end of a step.
+struct AmbientSheet {
+  Sheet start, end;
+  float time = 0;  // as a fraction of the step
+
+  BOUGH_KERNEL float operator()(int a, int b) const { return start(a, b) + time * (end(a, b) - start(a, b)); }
+};
+
+// Moves a side's ambient wind on by a step.
+struct SampleInflow {
+  InflowView inflow;
+  std::array<AmbientSheet, 3> sheets;
+  std::array<Index3, 3> corners;
+  Index3 along_a, along_b;
+
+  BOUGH_KERNEL void operator()(int a, int b, int component) const {
+    const AmbientSheet& sheet = sheets[component];
+    sheet.start(a, b) = sheet.end(a, b);
+    sheet.end(a, b) = inflow(component, corners[component] + a * along_a + b * along_b);
+  }
+};
+
+struct ImposeAmbient {
+  Sheet to;
+  AmbientSheet ambient;
+
+  BOUGH_KERNEL void operator()(int a, int b) const { to(a, b) = ambient(a, b); }
+};
+using ImposeAmbients = SheetRules<ImposeAmbient, 2>;
+
+// Velocity along an open side: air that enters brings the ambient wind's, air that leaves keeps its own.
+struct UpwindGhost {
+  Sheet ghost, inside, normal;
+  AmbientSheet ambient;
+  float inward = 1;  // the sign of an entering normal velocity
+
+  BOUGH_KERNEL void operator()(int a, int b) const {
+    const float own = inside(a, b);
+    const float entering = inward * normal(a, b) > 0 ? 1.0F : 0.0F;
+    ghost(a, b) = own + entering * (ambient(a, b) - own);
+  }
+};
+using UpwindGhosts = SheetRules<UpwindGhost, 4>;
+
+// Carries u out through the outlet. Backflow is clipped, or wakes would draw false jets back in.
+struct ConvectOutlet {
+  Sheet start, current, current_inside, next;
+  Stage stage;
+  float courant_number;
+
+  BOUGH_KERNEL void operator()(int a, int b, int /*n*/) const {
+    const float change = courant_number * (current_inside(a, b) - current(a, b));
+    next(a, b) = greater(stage.blend(start(a, b), current(a, b), change), 0.0F);
+  }
+};
+
+// The terms of the net flow into the box, in m/s times cell faces.
+struct InwardFlow {
+  struct Side {
+    Sheet normal;
+    int width = 0, height = 0;
+    float inward = 0;
+  };
+  std::array<Side, 6> sides{};
+
+  BOUGH_KERNEL double operator()(int a, int b, int n) const {
+    const Side& side = sides[n];
+    return a < side.width && b < side.height ? side.inward * side.normal(a + 1, b + 1) : 0.0F;
+  }
+};
+
+struct BalanceOutlet {
+  Sheet outlet;
+  const double* net_inflow;
+  double per_face;
+
+  BOUGH_KERNEL void operator()(int a, int b, int /*n*/) const { outlet(a, b) += static_cast<float>(*net_inflow * per_face); }
+};
+
+}  // namespace bough

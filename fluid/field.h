@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "core/view.h"
+
+namespace bough {
+
+// A sheet of values across one axis, indexed along the other two from their ghost cells: (0, 0) is
+// the ghost corner. One boundary kernel thus serves all six sides.
+struct Sheet {
+  float* origin = nullptr;
+  std::ptrdiff_t stride_a = 0, stride_b = 0;
+
+  BOUGH_KERNEL float& operator()(int a, int b) const { return origin[a * stride_a + b * stride_b]; }
+};
+
+// The two axes that lie in a sheet across `axis`.
+constexpr std::array<int, 2> axes_across(int axis) { return {axis == 0 ? 1 : 0, axis == 2 ? 1 : 2}; }
+
+constexpr Extent sheet_extent(Extent cells, int axis, int sheets) {
+  return {cells[axes_across(axis)[0]] + 2, cells[axes_across(axis)[1]] + 2, sheets};
+}
+
+// Floats in a row of at least this many, such that rows start on cache lines.
+constexpr int padded_row(int count) { return (count + 15) / 16 * 16; }
+
+// One number per cell, with a layer of ghost cells all round, and two along x for the upwind stencil.
+class Field {
+ public:
+  Field(Backend backend, Extent cells);
+
+  static std::size_t bytes_for(Extent cells);
+
+  View<float> view() const { return view_of(values_); }
+  Sheet sheet(int axis, int index) const;
+
+  // For set-up and tests: these copy the whole field. Assignment covers the ghost cells too.
+  void assign(const std::function<float(Index3)>& value_at);
+  Field copy_to_host() const;
+
+ private:
+  View<float> view_of(const Buffer<float>& values) const;
+
+  Extent cells_;
+  Buffer<float> values_;
+};
+
+using VelocityView = std::array<View<float>, 3>;
+
+// m/s on the faces of the staggered grid.
+struct Velocity {
+  Velocity(Backend backend, Extent cells) : components{{{backend, cells}, {backend, cells}, {backend, cells}}} {}
+
+  const Field& operator[](int axis) const { return components[axis]; }
+  VelocityView view() const { return {components[0].view(), components[1].view(), components[2].view()}; }
+
+  std::array<Field, 3> components;
+};
+
+}  // namespace bough

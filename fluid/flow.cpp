@@ -1,0 +1,119 @@
+#include "fluid/flow.h"
+
+#include <fmt/core.h>
+
+#include "core/error.h"
+
+namespace bough {
+namespace {
+
+constexpr float vreman_constant = 0.07F;
+constexpr double von_karman_constant = 0.4;
+
+// Capped where the roughness is as tall as the cells: the log law means nothing there, and an explicit
+// stress that large would be unstable.
+double ground_drag_coefficient(const Grid& grid, const Wind& wind) {
+  const double log_height = std::log1p(grid.cell_size / 2 / wind.settings().roughness_length);
+  return lesser(square(von_karman_constant / log_height), 0.25);
+}
+
+// In a sheared wind, eddies too small or too large for the box bring down just the momentum that the
+// ground takes from the mean profile. Without this stress the lowest cells would stall.
+double sustaining_stress(const Grid& grid, const Wind& wind) {
+  if (wind.settings().profile == Profile::uniform) return 0;
+  return ground_drag_coefficient(grid, wind) * square(wind.mean_speed(grid.cell_size / 2));
+}
+
+}  // namespace
+
+Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, double time)
+    : backend_(backend),
+      settings_(settings),
+      time_(time),
+      outlet_speed_(wind.mean_speed(settings.grid.bounds().centre().z)),
+      speed_limit_(100 + 30 * wind.mean_speed(settings.grid.bounds().high.z)),
+      ground_drag_(static_cast<float>(ground_drag_coefficient(settings.grid, wind))),
+      sustaining_stress_(static_cast<float>(sustaining_stress(settings.grid, wind))),
+      velocity_(backend, settings.grid.cells),
+      first_stage_(backend, settings.grid.cells),
+      second_stage_(backend, settings.grid.cells),
+      viscosity_(backend, settings.grid.cells),
+      inflow_(backend, wind, settings.grid),
+      boundaries_(backend, settings.grid.cells, settings.sides),
+      pressure_(backend, settings.grid.cells, boundaries_.periodic(0), boundaries_.periodic(1)),
+      signal_speed_(backend, settings.grid.cells) {
+  const auto [nx, ny, nz] = grid().cells;
+  const InflowView inflow = inflow_.at(time_);
+  parallel_for(backend_, {nx + 1, ny + 1, nz + 1}, FillWithInflow{inflow, velocity_.view()});
+  boundaries_.set_ambient(inflow);
+  start();
+}
+
+std::size_t Flow::bytes_for(Backend backend, Extent cells) {
+  return 10 * Field::bytes_for(cells) + Inflow::bytes_for(cells) + PressureSolver::bytes_for(backend, cells);
+}
+
+void Flow::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {
+  for (int c = 0; c < 3; ++c) {
+    velocity_.components[c].assign([&](Index3 cell) { return static_cast<float>(velocity_at(grid().face_position(c, cell))[c]); });
+  }
+  start();
+}
+
+void Flow::start() {
+  project({velocity_, velocity_, velocity_}, runge_kutta_stages.back(), 0);
+  update_viscosity();
+}
+
+double Flow::stable_step() const {
+  const double speed = signal_speed_.result();
+  const double molecular_speed = 12 * settings_.viscosity / grid().cell_size;
+  if (std::isnan(speed) || speed > speed_limit_ + molecular_speed) {
+    throw Divergence(fmt::format("the wind solver blew up (the air reached {:.3g} m/s)", speed));
+  }
+  return settings_.cfl * grid().cell_size / speed;
+}
+
+void Flow::step(double dt, const BodyForce* force) {
+  time_ += dt;
+  boundaries_.set_ambient(inflow_.at(time_));
+  const std::array<const Velocity*, 4> chain{&velocity_, &first_stage_, &second_stage_, &velocity_};
+  for (int n = 0; n < 3; ++n) {
+    const StageFields fields{velocity_, *chain[n], *chain[n + 1]};
+    advance(fields, runge_kutta_stages[n], dt, force);
+    project(fields, runge_kutta_stages[n], dt);
+  }
+  update_viscosity();
+}
+
+void Flow::advance(const StageFields& fields, Stage stage, double dt, const BodyForce* force) {
+  const Extent cells = grid().cells;
+  const auto dt_per_cell = static_cast<float>(dt / grid().cell_size);
+  const VelocityView current = fields.current.view();
+  const VelocityView next = fields.next.view();
+  parallel_for(backend_, cells,
+               AdvanceMomentum{fields.start.view(), current, next, viscosity_.view(), stage, dt_per_cell,
+                               settings_.upwind_along_x ? 1.0F / 12 : 0});
+  if (settings_.rough_ground) {
+    parallel_for(backend_, {cells.nx, cells.ny},
+                 ApplyGroundStress{current, next, ground_drag_, sustaining_stress_, stage.weight * dt_per_cell});
+  }
+  if (force != nullptr) {
+    parallel_for(backend_, force->region.cells, ApplyBodyForce{*force, next, stage.weight * static_cast<float>(dt)});
+  }
+}
+
+void Flow::project(const StageFields& fields, Stage stage, double dt) {
+  boundaries_.set_normal_velocity(fields, stage, static_cast<float>(outlet_speed_ * dt / grid().cell_size));
+  pressure_.project(fields.next);
+  boundaries_.fill_ghosts(fields.next, stage.end_time);
+}
+
+void Flow::update_viscosity() {
+  signal_speed_.run(UpdateViscosity{velocity_.view(), viscosity_.view(),
+                                    static_cast<float>(settings_.viscosity / grid().cell_size),
+                                    settings_.subgrid_model ? vreman_constant : 0});
+  boundaries_.fill_ghosts(viscosity_);
+}
+
+}  // namespace bough

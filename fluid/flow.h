@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/reduce.h"
+#include "fluid/boundaries.h"
+#include "fluid/momentum_kernels.h"
+#include "fluid/pressure_solver.h"
+
+namespace bough {
+
+struct FlowSettings {
+  Grid grid;
+  Sides sides = wind_tunnel_sides;
+  double viscosity = 1.5e-5;  // m^2/s
+  bool subgrid_model = true;
+  bool upwind_along_x = true;
+  bool rough_ground = true;  // with the wind's roughness length
+  double cfl = 1.5;          // summed over the axes; the scheme's limit is about 1.6
+};
+
+// Incompressible large-eddy simulation on a staggered grid. All fields stay on the back end.
+class Flow {
+ public:
+  // Starts at `time` (s), with the box full of the undisturbed wind.
+  Flow(Backend backend, const FlowSettings& settings, const Wind& wind, double time = 0);
+
+  static std::size_t bytes_for(Backend backend, Extent cells);
+
+  // Replaces the velocity by the divergence-free part of a function of position (m).
+  void assign(const std::function<Vec3(const Vec3&)>& velocity_at);
+
+  // The longest stable step in s; infinite in still air. Throws Divergence once the flow has blown up.
+  double stable_step() const;
+  // The force, if any, is held through the step.
+  void step(double dt, const BodyForce* force = nullptr);
+
+  Backend backend() const { return backend_; }
+  const Grid& grid() const { return settings_.grid; }
+  double time() const { return time_; }
+  const Velocity& velocity() const { return velocity_; }
+
+ private:
+  void advance(const StageFields& fields, Stage stage, double dt, const BodyForce* force);
+  void project(const StageFields& fields, Stage stage, double dt);
+  void update_viscosity();
+  void start();
+
+  Backend backend_;
+  FlowSettings settings_;
+  double time_;
+  double outlet_speed_;                   // m/s
+  double speed_limit_;                    // m/s that no sound solution reaches
+  float ground_drag_, sustaining_stress_;  // see ApplyGroundStress
+  Velocity velocity_, first_stage_, second_stage_;
+  Field viscosity_;
+  Inflow inflow_;
+  Boundaries boundaries_;
+  PressureSolver pressure_;
+  Reduction<Largest> signal_speed_;
+};
+
+}  // namespace bough

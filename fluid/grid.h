@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/extent.h"
+#include "core/vec3.h"
+
+namespace bough {
+
+// Cubic cells in the tunnel's axes: the mean wind blows along +x and the ground is z = 0.
+// The grid is staggered: component c of cell (i, j, k) lives on the cell's low face along axis c.
+struct Grid {
+  Extent cells;
+  double cell_size = 1;  // m
+  Vec3 origin;           // m, the low corner
+
+  Vec3 size() const { return cell_size * Index3{cells.nx, cells.ny, cells.nz}.as<double>(); }
+  Bounds bounds() const { return {origin, origin + size()}; }
+  // A position in cell widths from the low corner.
+  Vec3 in_cells(const Vec3& position) const { return (position - origin) / cell_size; }
+  Vec3 face_position(int component, const Index3& cell) const {
+    Vec3 offset{0.5, 0.5, 0.5};
+    offset[component] = 0;
+    return origin + cell_size * (cell.as<double>() + offset);
+  }
+};
+
+// A block of cells within a grid.
+struct Region {
+  Index3 first;
+  Extent cells;
+};
+
+BOUGH_KERNEL constexpr Index3 unit_step(int axis) { return {axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0}; }
+
+}  // namespace bough

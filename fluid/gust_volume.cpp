@@ -1,0 +1,132 @@
+#include "fluid/gust_volume.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "core/launch.h"
+#include "fluid/field.h"
+
+namespace bough {
+namespace {
+
+// The cubic's stencil, and the half cell by which v and w lie further downwind.
+constexpr int spare_slices = 5;
+
+// Whole vectors only: padding is cheaper than a scalar remainder of these long sums.
+int padded_levels(Extent nodes) { return padded_row(3 * nodes.nz); }
+Extent ring_extent(Extent nodes) { return {padded_row(nodes.ny), 3 * nodes.nz, nodes.nx + spare_slices}; }
+
+// Linear interpolation passes sinc^2(k h / 2) of a wave along each axis.
+double interpolation_gain(const Vec3& wavevector, double spacing) {
+  double gain = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double angle = wavevector[axis] * spacing / 2;
+    if (angle != 0) gain *= square(std::sin(angle) / angle);
+  }
+  return gain;
+}
+
+// A table of complex numbers with the real parts first, as the kernels read them.
+class SplitTable {
+ public:
+  SplitTable(int columns, int rows) : columns_(columns), values_(std::size_t{2} * columns * rows) {}
+
+  void set(int column, int row, std::complex<double> value) {
+    const std::size_t index = column + std::size_t{1} * row * columns_;
+    values_[index] = static_cast<float>(value.real());
+    values_[index + values_.size() / 2] = static_cast<float>(value.imag());
+  }
+  const std::vector<float>& values() const { return values_; }
+
+ private:
+  int columns_;
+  std::vector<float> values_;
+};
+
+}  // namespace
+
+GustVolume::GustVolume(Backend backend, const Wind& wind, Band band, const Lattice& lattice)
+    : backend_(backend),
+      lattice_(lattice),
+      convection_speed_(wind.settings().convection_speed),
+      slices_(backend, ring_extent(lattice.nodes).count()) {
+  const Extent extent = ring_extent(lattice.nodes);
+  ring_ = {.slices = {slices_, extent}, .slots = extent.nz, .heights = lattice.nodes.nz};
+  std::vector<GustMode> modes;
+  std::ranges::copy_if(wind.modes(), std::back_inserter(modes), [&](const auto& mode) { return band.contains(mode); });
+  if (!modes.empty()) tabulate(modes);
+}
+
+std::size_t GustVolume::bytes_for(Extent nodes) { return sizeof(float) * ring_extent(nodes).count(); }
+
+void GustVolume::tabulate(const std::vector<GustMode>& modes) {
+  const auto& [origin, spacing, nodes, layout] = lattice_;
+  const auto count = static_cast<int>(modes.size());
+  const double stagger = layout == Layout::staggered ? 0.5 : 0;
+
+  std::vector<double> wavenumbers;
+  std::vector<int> group_starts;
+  SplitTable profiles(padded_levels(nodes), count);
+  for (int m = 0; m < count; ++m) {
+    const GustMode& mode = modes[m];
+    wavenumbers.push_back(mode.wavevector.x);
+    if (m == 0 || mode.wavevector.y != modes[m - 1].wavevector.y) group_starts.push_back(m);
+    const double boost = layout == Layout::interpolated ? 1 / interpolation_gain(mode.wavevector, spacing) : 1;
+    for (int k = 0; k < nodes.nz; ++k) {
+      const auto centred = mode.profile(origin.z + (k + stagger) * spacing);
+      profiles.set(k, m, boost * centred[0]);
+      profiles.set(k + nodes.nz, m, boost * centred[1]);
+      profiles.set(k + 2 * nodes.nz, m, boost * (stagger == 0 ? centred : mode.profile(origin.z + k * spacing))[2]);
+    }
+  }
+  groups_ = static_cast<int>(group_starts.size());
+
+  SplitTable lateral(padded_row(nodes.ny), 3 * groups_);
+  for (int row = 0; row < 3 * groups_; ++row) {
+    const double wavenumber = modes[group_starts[row % groups_]].wavevector.y;
+    const double offset = row / groups_ == 1 ? 0 : stagger;
+    for (int j = 0; j < nodes.ny; ++j) lateral.set(j, row, std::polar(1.0, wavenumber * (origin.y + (j + offset) * spacing)));
+  }
+  group_starts.push_back(count);
+
+  wavenumbers_ = {backend_, wavenumbers};
+  phases_ = {backend_, modes.size()};
+  group_starts_ = {backend_, group_starts};
+  profiles_ = {backend_, profiles.values()};
+  lateral_ = {backend_, lateral.values()};
+  sums_ = {backend_, std::size_t{2} * padded_levels(nodes) * groups_};
+}
+
+int GustVolume::slot_of(std::int64_t slice) const {
+  return static_cast<int>((slice % ring_.slots + ring_.slots) % ring_.slots);
+}
+
+// Slice s holds the gusts that were at x = s * spacing at time 0.
+void GustVolume::compute_slice(std::int64_t slice) {
+  const auto modes = static_cast<int>(phases_.size());
+  const int levels = padded_levels(lattice_.nodes);
+  const int width = padded_row(lattice_.nodes.ny);
+  const View<float> sums(sums_, {levels, groups_, 2});
+  parallel_for(backend_, {modes},
+               PhaseModes{wavenumbers_.data(), phases_.data(), static_cast<double>(slice) * lattice_.spacing});
+  parallel_for(backend_, {levels, groups_},
+               SumModesInGroups{{profiles_, {levels, modes, 2}}, sums, phases_.data(), group_starts_.data()});
+  parallel_for(backend_, {width, ring_.heights, 3},
+               SumGroups{sums, {lateral_, {width, 3 * groups_, 2}}, ring_.slices.single_plane(slot_of(slice)),
+                         groups_, ring_.heights});
+}
+
+void GustVolume::move_to(double time) {
+  if (empty()) return;
+  const double place = (lattice_.origin.x - convection_speed_ * time) / lattice_.spacing;
+  const auto first = static_cast<std::int64_t>(std::floor(place)) - 1;
+  for (std::int64_t slice = first; slice < first + ring_.slots; ++slice) {
+    const bool held = first_slice_ && slice >= *first_slice_ && slice < *first_slice_ + ring_.slots;
+    if (!held) compute_slice(slice);
+  }
+  first_slice_ = first;
+  ring_.first_slot = slot_of(first);
+  ring_.fraction = static_cast<float>(place - std::floor(place));
+}
+
+}  // namespace bough

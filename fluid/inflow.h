@@ -1,0 +1,48 @@
+#pragma once
+
+#include "fluid/field.h"
+#include "fluid/grid.h"
+#include "fluid/gust_volume.h"
+
+namespace bough {
+
+// The grid carries gusts down to this many cells long; shorter ones are added at the drag points.
+inline constexpr double shortest_resolved_gust = 4;
+
+// The undisturbed wind on the faces of a grid, ghost cells included.
+struct InflowView {
+  GustRing gusts;
+  const float* mean_speed;  // m/s, from the ghost layer under the ground upward
+
+  BOUGH_KERNEL float operator()(int component, const Index3& cell) const {
+    const float x = static_cast<float>(cell.x + 1) + (component == 0 ? 0 : 0.5F);
+    const float mean = mean_speed[cell.z + 1];
+    return gusts.along_line(component, x, cell.y + 1, cell.z + 1) + (component == 0 ? mean : 0);
+  }
+};
+
+struct FillWithInflow {
+  InflowView inflow;
+  VelocityView velocity;
+
+  BOUGH_KERNEL void operator()(int i, int j, int k) const {
+    BOUGH_UNROLL
+    for (int c = 0; c < 3; ++c) velocity[c](i, j, k) = inflow(c, {i, j, k});
+  }
+};
+
+// The wind that blows into a grid and past its sides.
+class Inflow {
+ public:
+  Inflow(Backend backend, const Wind& wind, const Grid& grid);
+
+  static std::size_t bytes_for(Extent cells);
+
+  InflowView at(double time);
+
+ private:
+  GustVolume gusts_;
+  Buffer<float> mean_speed_;
+};
+
+}  // namespace bough

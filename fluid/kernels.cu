@@ -1,0 +1,61 @@
+// The fluid's kernels, compiled for the GPU.
+
+#include "core/cuda_launch.cuh"
+#include "core/reduce.h"
+#include "fluid/boundary_kernels.h"
+#include "fluid/gust_kernels.h"
+#include "fluid/momentum_kernels.h"
+#include "fluid/point_kernels.h"
+#include "fluid/pressure_kernels.h"
+#include "fluid/transform_kernels.h"
+
+namespace bough {
+
+BOUGH_CUDA_KERNEL(AdvanceMomentum);
+BOUGH_CUDA_KERNEL(ApplyGroundStress);
+BOUGH_CUDA_KERNEL(ApplyBodyForce);
+BOUGH_CUDA_KERNEL(Column<FoldTerms<Largest, UpdateViscosity>>);
+BOUGH_CUDA_KERNEL(FoldValues<Largest>);
+
+BOUGH_CUDA_KERNEL(MeasureOutflow);
+BOUGH_CUDA_KERNEL(Transpose);
+BOUGH_CUDA_KERNEL(Column<EliminateUpward>);
+BOUGH_CUDA_KERNEL(Column<SubstituteDownward>);
+BOUGH_CUDA_KERNEL(WrapRows);
+BOUGH_CUDA_KERNEL(CorrectHorizontal);
+BOUGH_CUDA_KERNEL(CorrectVertical);
+
+BOUGH_CUDA_KERNEL(Butterflies<2, false>);
+BOUGH_CUDA_KERNEL(Butterflies<2, true>);
+BOUGH_CUDA_KERNEL(Butterflies<3, false>);
+BOUGH_CUDA_KERNEL(Butterflies<3, true>);
+BOUGH_CUDA_KERNEL(Butterflies<4, false>);
+BOUGH_CUDA_KERNEL(Butterflies<4, true>);
+BOUGH_CUDA_KERNEL(Butterflies<5, false>);
+BOUGH_CUDA_KERNEL(Butterflies<5, true>);
+BOUGH_CUDA_KERNEL(Butterflies<7, false>);
+BOUGH_CUDA_KERNEL(Butterflies<7, true>);
+BOUGH_CUDA_KERNEL(Butterflies<8, false>);
+BOUGH_CUDA_KERNEL(Butterflies<8, true>);
+BOUGH_CUDA_KERNEL(SeparateLines<false>);
+BOUGH_CUDA_KERNEL(SeparateLines<true>);
+
+BOUGH_CUDA_KERNEL(CopySheets);
+BOUGH_CUDA_KERNEL(ImposeAmbients);
+BOUGH_CUDA_KERNEL(UpwindGhosts);
+BOUGH_CUDA_KERNEL(SampleInflow);
+BOUGH_CUDA_KERNEL(ConvectOutlet);
+BOUGH_CUDA_KERNEL(Column<FoldTerms<Sum, InwardFlow>>);
+BOUGH_CUDA_KERNEL(FoldValues<Sum>);
+BOUGH_CUDA_KERNEL(BalanceOutlet);
+
+BOUGH_CUDA_KERNEL(PhaseModes);
+BOUGH_CUDA_KERNEL(SumModesInGroups);
+BOUGH_CUDA_KERNEL(SumGroups);
+BOUGH_CUDA_KERNEL(FillWithInflow);
+
+BOUGH_CUDA_KERNEL(SampleAtPoints);
+BOUGH_CUDA_KERNEL(SpreadFromPoints);
+BOUGH_CUDA_KERNEL(CollectSums);
+
+}  // namespace bough

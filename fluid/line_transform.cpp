@@ -1,0 +1,104 @@
+#include "fluid/line_transform.h"
+
+#include <cmath>
+#include <stdexcept>
+
+namespace bough {
+namespace {
+
+// Empty when the length has a prime factor above 7.
+std::vector<int> radices_of(int length) {
+  std::vector<int> radices;
+  for (const int radix : {8, 4, 7, 5, 3, 2}) {
+    for (; length % radix == 0; length /= radix) radices.push_back(radix);
+  }
+  return length == 1 ? radices : std::vector<int>{};
+}
+
+Complex clockwise(double turns) {
+  return {static_cast<float>(std::cos(2 * pi * turns)), static_cast<float>(-std::sin(2 * pi * turns))};
+}
+
+// Where decimation in frequency leaves a frequency: at its digits reversed.
+int place_of_frequency(int frequency, int length, const std::vector<int>& radices) {
+  int place = 0;
+  for (const int radix : radices) {
+    length /= radix;
+    place += frequency % radix * length;
+    frequency /= radix;
+  }
+  return place;
+}
+
+}  // namespace
+
+int transformable_count(int cells) {
+  int count = greater(2, cells + cells % 2);
+  while (radices_of(count).empty()) count += 2;
+  return count;
+}
+
+LineTransform::LineTransform(Backend backend, int length, bool periodic) : length_(length), eigenvalues_(length) {
+  if (transformable_count(length) != length) throw std::invalid_argument("a grid's side cannot be transformed");
+  const std::vector<int> radices = radices_of(length);
+
+  // A cosine transform is the Fourier transform of the even rows followed by the odd ones backward.
+  // The tables hold that order, so the data never move.
+  const auto row_of = [&](int place) {
+    return periodic ? place : 2 * place < length ? 2 * place : 2 * (length - 1 - place) + 1;
+  };
+
+  int block = length;
+  for (const int radix : radices) {
+    const int spacing = block / radix;
+    std::vector<Leg> legs;
+    for (int start = 0; start < length; start += block) {
+      for (int offset = 0; offset < spacing; ++offset) {
+        for (int n = 0; n < radix; ++n) {
+          legs.push_back({row_of(start + offset + n * spacing), clockwise(1.0 * offset * n / block)});
+        }
+      }
+    }
+    Roots roots;
+    for (int n = 0; n < radix; ++n) roots[n] = clockwise(1.0 * n / radix);
+    passes_.push_back({radix, roots, {backend, legs}});
+    block = spacing;
+  }
+
+  const auto row_of_mode = [&](int mode) { return row_of(place_of_frequency(mode, length, radices)); };
+  std::vector<MirrorPair> pairs;
+  for (int mode = 1; 2 * mode < length; ++mode) {
+    pairs.push_back({row_of_mode(mode), row_of_mode(length - mode), clockwise(periodic ? 0 : 0.25 * mode / length)});
+  }
+  pairs_ = {backend, pairs};
+  for (int mode = 0; mode < length; ++mode) {
+    eigenvalues_[row_of_mode(mode)] = -square(2 * std::sin((periodic ? pi : pi / 2) * mode / length));
+  }
+}
+
+template <bool Inverse>
+void LineTransform::run(const Pass& pass, const PlaneBatch& batch, const ComplexLines& lines) const {
+  const auto run_radix = [&]<int Radix>() {
+    batch.run(lines.half, length_ / Radix, Butterflies<Radix, Inverse>{lines, pass.legs.data(), pass.roots});
+  };
+  if (pass.radix == 2) run_radix.template operator()<2>();
+  if (pass.radix == 3) run_radix.template operator()<3>();
+  if (pass.radix == 4) run_radix.template operator()<4>();
+  if (pass.radix == 5) run_radix.template operator()<5>();
+  if (pass.radix == 7) run_radix.template operator()<7>();
+  if (pass.radix == 8) run_radix.template operator()<8>();
+}
+
+void LineTransform::forward(const PlaneBatch& batch, const View<float>& planes, int columns) const {
+  const ComplexLines lines{planes, columns / 2};
+  for (const Pass& pass : passes_) run<false>(pass, batch, lines);
+  batch.run(lines.half, static_cast<int>(pairs_.size()), SeparateLines<false>{lines, pairs_.data()});
+}
+
+void LineTransform::inverse(const PlaneBatch& batch, const View<float>& planes, int columns) const {
+  const ComplexLines lines{planes, columns / 2};
+  batch.run(lines.half, static_cast<int>(pairs_.size()), SeparateLines<true>{lines, pairs_.data()});
+  for (auto n = passes_.size(); n-- > 0;) run<true>(passes_[n], batch, lines);
+}
+
+}  // namespace bough

@@ -1,0 +1,154 @@
+#pragma once
+
+// The terms of the momentum equation. Viscosity is kept divided by the cell size, in m/s, so that
+// a difference of velocities times it is a stress over density.
+
+#include <cmath>
+#include <cstdint>
+
+#include "fluid/field.h"
+#include "fluid/grid.h"
+#include "fluid/stage.h"
+
+namespace bough {
+
+// Advection and viscous stress in flux form, by second-order central differences, which conserve
+// momentum and kinetic energy.
+struct AdvanceMomentum {
+  VelocityView start, current, next;
+  View<float> viscosity;
+  Stage stage;
+  float dt_per_cell;  // s/m
+  float upwinding;    // 1/12 or 0
+
+  // The flux of A-momentum along A, at the centre of cell p.
+  template <int A>
+  BOUGH_KERNEL float normal_flux(const Index3& p) const {
+    constexpr Index3 step = unit_step(A);
+    const float low = current[A](p);
+    const float high = current[A](p + step);
+    const float mean = 0.5F * (low + high);
+    float advection = mean * mean;
+    if constexpr (A == 0) {
+      // Third-order upwinding of this one flux removes the wiggles that would stand upwind of a crown.
+      const float before = current[A](p - step);
+      const float after = current[A](p + step + step);
+      advection += upwinding * (mean * ((low + high) - (before + after)) +
+                                std::abs(mean) * ((after - before) - 3 * (high - low)));
+    }
+    return advection - 2 * viscosity(p) * (high - low);
+  }
+
+  // The flux of A-momentum along B, and of B-momentum along A, at cell p's low edge in both.
+  template <int A, int B>
+  BOUGH_KERNEL float shear_flux(const Index3& p) const {
+    constexpr Index3 a = unit_step(lesser(A, B));
+    constexpr Index3 b = unit_step(greater(A, B));
+    const View<float>& u = current[lesser(A, B)];
+    const View<float>& v = current[greater(A, B)];
+    const float edge_viscosity = (viscosity(p) + viscosity(p - a)) + (viscosity(p - b) + viscosity(p - a - b));
+    return 0.25F * ((u(p) + u(p - b)) * (v(p) + v(p - a)) - edge_viscosity * ((u(p) - u(p - b)) + (v(p) - v(p - a))));
+  }
+
+  template <int A>
+  BOUGH_KERNEL float advanced(const Index3& p) const {
+    constexpr int b = (A + 1) % 3;
+    constexpr int c = (A + 2) % 3;
+    const float gain = (normal_flux<A>(p - unit_step(A)) - normal_flux<A>(p)) +
+                       (shear_flux<A, b>(p) - shear_flux<A, b>(p + unit_step(b))) +
+                       (shear_flux<A, c>(p) - shear_flux<A, c>(p + unit_step(c)));
+    return stage.blend(start[A](p), current[A](p), dt_per_cell * gain);
+  }
+
+  BOUGH_KERNEL void operator()(int i, int j, int k) const {
+    const Index3 p{i, j, k};
+    const Vec3f result{advanced<0>(p), advanced<1>(p), advanced<2>(p)};
+    next[0](p) = result.x;
+    next[1](p) = result.y;
+    next[2](p) = result.z;
+  }
+};
+
+// Sets each cell's viscosity, and returns the speed (m/s) that limits the time step there.
+struct UpdateViscosity {
+  VelocityView velocity;
+  View<float> viscosity;
+  float molecular;        // m/s, as above
+  float vreman_constant;  // 0 for no subgrid model
+
+  // The change of component C across one cell along A, at the centre of cell p.
+  template <int C, int A>
+  BOUGH_KERNEL float difference(const Index3& p) const {
+    constexpr Index3 a = unit_step(A);
+    const Index3 q = p + unit_step(C);
+    const View<float>& u = velocity[C];
+    if constexpr (C == A) {
+      return u(q) - u(p);
+    } else {
+      return 0.25F * ((u(p + a) - u(p - a)) + (u(q + a) - u(q - a)));
+    }
+  }
+
+  template <int C>
+  BOUGH_KERNEL Vec3f gradient(const Index3& p) const {
+    return {difference<C, 0>(p), difference<C, 1>(p), difference<C, 2>(p)};
+  }
+
+  BOUGH_KERNEL float operator()(int i, int j, int k) const {
+    const Index3 p{i, j, k};
+    const Vec3f u = gradient<0>(p);
+    const Vec3f v = gradient<1>(p);
+    const Vec3f w = gradient<2>(p);
+    // Vreman 2004, Phys. Fluids 16:3670. His invariant B is written as a sum of squared cross products,
+    // which rounding cannot make negative.
+    const Vec3f uv = cross(u, v);
+    const Vec3f uw = cross(u, w);
+    const Vec3f vw = cross(v, w);
+    const float invariant = dot(uv, uv) + dot(uw, uw) + dot(vw, vw);
+    const float total = molecular + vreman_constant * std::sqrt(invariant / (dot(u, u) + dot(v, v) + dot(w, w) + 1e-30F));
+    const float advection = std::abs(velocity[0](p)) + std::abs(velocity[1](p)) + std::abs(velocity[2](p));
+    viscosity(p) = total;
+    // Diffusion's largest eigenvalue is 12 nu / h^2, and the scheme reaches 2.5 along the real axis where
+    // it reaches 1.73 along the imaginary one.
+    return advection + 12 * 1.73F / 2.5F * total;
+  }
+};
+
+// The log law's stress on the lowest layer of cells.
+struct ApplyGroundStress {
+  VelocityView current, next;
+  float drag_coefficient;   // stress / (density speed^2)
+  float sustaining_stress;  // m^2/s^2 along x
+  float dt_per_cell;        // s/m, times the stage's weight
+
+  BOUGH_KERNEL void operator()(int i, int j, int /*k*/) const {
+    const View<float>& u = current[0];
+    const View<float>& v = current[1];
+    const float v_at_u = 0.25F * (v(i, j, 0) + v(i - 1, j, 0) + v(i, j + 1, 0) + v(i - 1, j + 1, 0));
+    const float u_at_v = 0.25F * (u(i, j, 0) + u(i, j - 1, 0) + u(i + 1, j, 0) + u(i + 1, j - 1, 0));
+    const float stress_x = drag_coefficient * std::sqrt(square(u(i, j, 0)) + square(v_at_u)) * u(i, j, 0);
+    const float stress_y = drag_coefficient * std::sqrt(square(v(i, j, 0)) + square(u_at_v)) * v(i, j, 0);
+    next[0](i, j, 0) -= dt_per_cell * (stress_x - sustaining_stress);
+    next[1](i, j, 0) -= dt_per_cell * stress_y;
+  }
+};
+
+// An acceleration of the air (m/s^2) on the faces of a region.
+struct BodyForce {
+  Region region;
+  VelocityView acceleration;  // indexed from the region's first cell
+};
+
+struct ApplyBodyForce {
+  BodyForce force;
+  VelocityView next;
+  float dt;  // s, times the stage's weight
+
+  BOUGH_KERNEL void operator()(int i, int j, int k) const {
+    const Index3 p{i, j, k};
+    BOUGH_UNROLL
+    for (int c = 0; c < 3; ++c) next[c](force.region.first + p) += dt * force.acceleration[c](p);
+  }
+};
+
+}  // namespace bough

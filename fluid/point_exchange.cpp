@@ -1,0 +1,66 @@
+#include "fluid/point_exchange.h"
+
+namespace bough {
+namespace {
+
+Index3 last_cell(Extent cells) { return {cells.nx - 1, cells.ny - 1, cells.nz - 1}; }
+
+}  // namespace
+
+Region region_around(const Grid& grid, const Bounds& bounds) {
+  if (bounds.empty()) return {};
+  Index3 first;
+  Index3 count;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto cell = [&](const Vec3& position, int margin) {
+      return static_cast<int>(clamped(grid.in_cells(position)[axis] + margin, 0.0, grid.cells[axis] - 1.0));
+    };
+    first[axis] = cell(bounds.low, -1);
+    count[axis] = cell(bounds.high, 2) - first[axis] + 1;
+  }
+  return {first, {count.x, count.y, count.z}};
+}
+
+PointExchange::PointExchange(const Flow& flow, const Region& region, std::size_t most_points)
+    : flow_(flow),
+      places_(flow.backend(), most_points),
+      values_(flow.backend(), most_points),
+      sums_(flow.backend(), point_channels * region.cells.count()),
+      spread_(flow.backend(), point_channels * region.cells.count()),
+      force_{region, {}} {
+  for (int c = 0; c < 3; ++c) force_.acceleration[c] = channel_of(spread_, c);
+}
+
+std::size_t PointExchange::bytes_for(const Region& region) {
+  return point_channels * region.cells.count() * (sizeof(std::int64_t) + sizeof(float));
+}
+
+template <class T>
+View<T> PointExchange::channel_of(const Buffer<T>& buffer, int channel) const {
+  const Extent cells = force_.region.cells;
+  return {buffer, channel * cells.count(), cells.nx, std::ptrdiff_t{cells.nx} * cells.ny};
+}
+
+void PointExchange::sample(std::span<const Vec3f> places, std::span<PointValues> samples) {
+  SampleAtPoints kernel{{}, places_.data(), values_.data()};
+  for (int c = 0; c < 3; ++c) {
+    kernel.channels[c] = {flow_.velocity()[c].view(), {}, last_cell(flow_.grid().cells) + unit_step(c)};
+  }
+  kernel.channels[3] = {channel_of(spread_, 3), force_.region.first.as<float>(), last_cell(force_.region.cells)};
+  places_.upload(places);
+  parallel_for(flow_.backend(), {static_cast<int>(places.size()), point_channels}, kernel);
+  values_.download(samples);
+}
+
+void PointExchange::spread(std::span<const Vec3f> places, std::span<const PointValues> values) {
+  const auto& [first, cells] = force_.region;
+  SpreadFromPoints kernel{{}, first.as<float>(), last_cell(cells), places_.data(), values_.data()};
+  for (int c = 0; c < point_channels; ++c) kernel.sums[c] = channel_of(sums_, c);
+  places_.upload(places);
+  values_.upload(values);
+  scatter(flow_.backend(), static_cast<int>(places.size()), point_channels, kernel);
+  parallel_for(flow_.backend(), {cells.nx, cells.ny, point_channels * cells.nz},
+               CollectSums{channel_of(sums_, 0), channel_of(spread_, 0)});
+}
+
+}  // namespace bough

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+
+#include "fluid/flow.h"
+#include "fluid/point_kernels.h"
+
+namespace bough {
+
+// The cells whose faces a point inside `bounds` (m) can reach.
+Region region_around(const Grid& grid, const Bounds& bounds);
+
+// Samples a flow at points and spreads their forces on it. Only the points' data cross to and from
+// the back end. Places are in cell widths from the grid's low corner.
+class PointExchange {
+ public:
+  // Forces act within `region`; a point that strays outside it acts at its edge.
+  PointExchange(const Flow& flow, const Region& region, std::size_t most_points);
+
+  static std::size_t bytes_for(const Region& region);
+
+  // The velocity (m/s), and in the last channel the scalar of the last spread().
+  void sample(std::span<const Vec3f> places, std::span<PointValues> samples);
+
+  // Replaces force() by the points' forces, each over the mass of air in one cell (m/s^2), and spreads
+  // the last channel likewise.
+  void spread(std::span<const Vec3f> places, std::span<const PointValues> values);
+  const BodyForce& force() const { return force_; }
+
+ private:
+  template <class T>
+  View<T> channel_of(const Buffer<T>& buffer, int channel) const;
+
+  const Flow& flow_;
+  Buffer<Vec3f> places_;
+  Buffer<PointValues> values_;
+  Buffer<std::int64_t> sums_;
+  Buffer<float> spread_;
+  BodyForce force_;
+};
+
+}  // namespace bough

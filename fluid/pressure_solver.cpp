@@ -1,0 +1,110 @@
+#include "fluid/pressure_solver.h"
+
+#include "fluid/pressure_kernels.h"
+
+namespace bough {
+namespace {
+
+// An odd number of cache lines, so that a butterfly's rows do not all fall in one cache set.
+std::ptrdiff_t odd_row(int count) { return padded_row(count) | 16; }
+
+std::ptrdiff_t shared_plane(Extent cells) {
+  return greater(odd_row(cells.ny) * cells.nx, std::ptrdiff_t{padded_row(cells.nx)} * cells.ny);
+}
+
+constexpr int scratch_lead_in = padded_row(1);
+std::ptrdiff_t scratch_row(Extent cells) { return odd_row(cells.nx + 1); }
+std::ptrdiff_t scratch_plane(Extent cells) { return scratch_lead_in + scratch_row(cells) * cells.ny; }
+
+Extent mode_extent(Extent cells) { return {cells.ny, cells.nx, cells.nz}; }
+
+}  // namespace
+
+PressureSolver::PressureSolver(Backend backend, Extent cells, bool periodic_x, bool periodic_y)
+    : backend_(backend),
+      cells_(cells),
+      periodic_x_(periodic_x),
+      periodic_y_(periodic_y),
+      along_x_(backend, cells.nx, periodic_x),
+      along_y_(backend, cells.ny, periodic_y),
+      scratch_planes_(PlaneBatch::scratch_planes(backend, cells.nz)),
+      planes_(backend, shared_plane(cells) * (cells.nz + 2)),
+      scratch_(backend, scratch_plane(cells) * scratch_planes_),
+      inverse_pivots_(backend, cells.count()) {
+  factorise();
+}
+
+std::size_t PressureSolver::bytes_for(Backend backend, Extent cells) {
+  return sizeof(float) * (shared_plane(cells) * (cells.nz + 2) +
+                          scratch_plane(cells) * PlaneBatch::scratch_planes(backend, cells.nz) + cells.count());
+}
+
+View<float> PressureSolver::modes() const {
+  return {planes_, shared_plane(cells_), odd_row(cells_.ny), shared_plane(cells_)};
+}
+
+View<float> PressureSolver::pressure() const {
+  return {planes_, shared_plane(cells_), padded_row(cells_.nx), shared_plane(cells_)};
+}
+
+View<float> PressureSolver::scratch() const {
+  return {scratch_, scratch_lead_in, scratch_row(cells_), scratch_plane(cells_)};
+}
+
+void PressureSolver::factorise() {
+  std::vector<float> table;
+  table.reserve(inverse_pivots_.size());
+  std::vector<double> below(std::size_t{1} * cells_.nx * cells_.ny);
+  for (int k = 0; k < cells_.nz; ++k) {
+    const int neighbours = (k > 0 ? 1 : 0) + (k + 1 < cells_.nz ? 1 : 0);
+    auto inverse = below.begin();
+    for (const double x_eigenvalue : along_x_.eigenvalues()) {
+      for (const double y_eigenvalue : along_y_.eigenvalues()) {
+        // The constant mode's last pivot is exactly zero: the level of the pressure is free, so fix it.
+        const double pivot = x_eigenvalue + y_eigenvalue - neighbours - *inverse;
+        *inverse = pivot == 0 ? 0 : 1 / pivot;
+        table.push_back(static_cast<float>(*inverse++));
+      }
+    }
+  }
+  inverse_pivots_.upload(table);
+}
+
+void PressureSolver::project(const Velocity& velocity) {
+  transform_outflow(velocity.view());
+  solve_columns();
+  correct(velocity.view());
+}
+
+void PressureSolver::transform_outflow(const VelocityView& velocity) {
+  for_planes(backend_, cells_.nz, scratch_planes_, [&](const PlaneBatch& batch) {
+    const View<float> plane = batch.scratch(scratch());
+    batch.run(cells_.nx, cells_.ny, MeasureOutflow{velocity, plane});
+    along_y_.forward(batch, plane, cells_.nx);
+    batch.run(cells_.ny, cells_.nx, Transpose{plane, modes()});
+    along_x_.forward(batch, modes(), cells_.ny);
+  });
+}
+
+void PressureSolver::solve_columns() {
+  const Extent extent = mode_extent(cells_);
+  const View<float> inverse_pivots(inverse_pivots_, extent);
+  const auto undo_transforms_gain = static_cast<float>(1.0 / cells_.nx / cells_.ny);
+  sweep(backend_, extent, EliminateUpward{modes(), inverse_pivots, undo_transforms_gain});
+  sweep(backend_, extent, SubstituteDownward{modes(), inverse_pivots, cells_.nz - 1});
+}
+
+void PressureSolver::correct(const VelocityView& velocity) {
+  for_planes(backend_, cells_.nz, scratch_planes_, [&](const PlaneBatch& batch) {
+    const View<float> plane = batch.scratch(scratch());
+    along_x_.inverse(batch, modes(), cells_.ny);
+    batch.run(cells_.nx, cells_.ny, Transpose{modes(), plane});
+    along_y_.inverse(batch, plane, cells_.nx);
+    batch.run(cells_.ny, 1, WrapRows{plane, periodic_x_ ? cells_.nx - 1 : 0});
+    batch.run(cells_.nx, cells_.ny,
+              CorrectHorizontal{velocity[0], velocity[1], plane, pressure(), periodic_y_ ? cells_.ny - 1 : 0});
+  });
+  parallel_for(backend_, {cells_.nx, cells_.ny, cells_.nz - 1}, CorrectVertical{velocity[2], pressure()});
+}
+
+}  // namespace bough

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "fluid/field.h"
+#include "fluid/line_transform.h"
+
+namespace bough {
+
+// The direct Poisson solver: transforms along x and y, then one tridiagonal system along z for each mode.
+// Along x and y the box is periodic or has its normal velocity given; along z it is always given.
+class PressureSolver {
+ public:
+  PressureSolver(Backend backend, Extent cells, bool periodic_x, bool periodic_y);
+
+  static std::size_t bytes_for(Backend backend, Extent cells);
+
+  // Removes the divergence, leaving the velocity across the sides as it is. As much must flow in as out.
+  // A periodic axis's last face is read, but only its twin, the first, is corrected.
+  void project(const Velocity& velocity);
+
+ private:
+  void factorise();
+  void transform_outflow(const VelocityView& velocity);
+  void solve_columns();
+  void correct(const VelocityView& velocity);
+
+  // Two uses of the same planes: by horizontal mode (y along a row), and then by cell.
+  View<float> modes() const;
+  View<float> pressure() const;
+  View<float> scratch() const;
+
+  Backend backend_;
+  Extent cells_;
+  bool periodic_x_, periodic_y_;
+  LineTransform along_x_, along_y_;
+  int scratch_planes_;
+  Buffer<float> planes_, scratch_, inverse_pivots_;
+};
+
+}  // namespace bough

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "core/vec3.h"
+
+namespace bough {
+
+enum class Profile : std::uint8_t { uniform, log, power };
+
+struct WindSettings {
+  double speed = 0;              // m/s, the mean at the reference height
+  double reference_height = 10;  // m
+  Profile profile = Profile::uniform;
+  double roughness_length = 0.03;   // m
+  double power_exponent = 0.16;     // of the power profile
+  double turbulence_intensity = 0;  // the deviation of u over `speed`, the same at every height
+  double length_scale = 30;         // m, the integral length of u along x
+  double convection_speed = 0;      // m/s at which the gusts travel
+  std::uint64_t seed = 1;
+};
+
+// One divergence-free wave of the gusts. Its velocity is
+//   Re[ profile(z) exp(i (kx (x - convection_speed t) + ky y)) ].
+struct GustMode {
+  Vec3 wavevector;                                // rad/m
+  std::array<std::complex<double>, 3> amplitude;  // m/s, at right angles to the wavevector
+
+  double wavelength() const { return 2 * pi / norm(wavevector); }
+  std::array<std::complex<double>, 3> profile(double z) const;
+};
+
+// Wavelengths from `shortest` up to, but not including, `longest` (m).
+struct Band {
+  double shortest = 0;
+  double longest = std::numeric_limits<double>::infinity();
+
+  bool contains(const GustMode& mode) const { return mode.wavelength() >= shortest && mode.wavelength() < longest; }
+};
+
+// The wind with nothing in its way, in the tunnel's axes: a mean profile along x, and frozen von Karman
+// turbulence that travels with it. A pure function of position, time and seed.
+class Wind {
+ public:
+  explicit Wind(const WindSettings& settings);
+
+  const WindSettings& settings() const { return settings_; }
+  // Sorted by ky, which takes only a few dozen values.
+  const std::vector<GustMode>& modes() const { return modes_; }
+
+  double mean_speed(double z) const;
+  // The sum of the modes, one by one: exact, and too slow for more than a few points.
+  Vec3 gust(const Vec3& position, double time, Band band = {}) const;
+  Vec3 velocity(const Vec3& position, double time) const {
+    return Vec3{mean_speed(position.z), 0, 0} + gust(position, time);
+  }
+
+ private:
+  WindSettings settings_;
+  std::vector<GustMode> modes_;
+};
+
+double mean_speed(const WindSettings& settings, double z);
+
+}  // namespace bough
