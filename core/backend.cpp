@@ -12,7 +12,8 @@ std::string_view name_of(Backend backend) { return backend == Backend::cpu ? "cp
 std::string describe(Backend backend) {
   if (backend == Backend::cuda) return cuda::device_name();
   const int threads = cpu::thread_count();
-  return fmt::format("{} thread{}, {}", threads, threads == 1 ? "" : "s", cpu::name_of(cpu::instruction_set()));
+  return fmt::format("{} thread{}, {}", threads, threads == 1 ? "" : "s",
+                     cpu::name_of(cpu::instruction_set()));
 }
 
 std::size_t available_memory(Backend backend) {

@@ -45,7 +45,8 @@ std::size_t buffer_bytes_in_use() { return bytes_in_use; }
 
 RawBuffer::RawBuffer(Backend backend, std::size_t bytes) {
   if (bytes == 0) return;
-  memory_ = {backend == Backend::cpu ? allocate_on_host(bytes) : cuda::allocate(bytes), Release{backend, bytes}};
+  memory_ = {backend == Backend::cpu ? allocate_on_host(bytes) : cuda::allocate(bytes),
+             Release{backend, bytes}};
   bytes_in_use += bytes;
   zero();
 }

@@ -47,7 +47,8 @@ template <class Body>
 }
 
 template <class Body>
-[[gnu::flatten, gnu::target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")]] void run_avx512(const Body& body) {
+[[gnu::flatten, gnu::target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")]] void run_avx512(
+    const Body& body) {
   body();
 }
 #endif
@@ -81,7 +82,8 @@ void share_out(std::int64_t count, int threads, void (*call)(const void*, Share)
 template <class Body>
 void share_out(std::int64_t count, int threads, const Body& body) {
   detail::share_out(
-      count, threads, [](const void* erased, Share share) { (*static_cast<const Body*>(erased))(share); }, &body);
+      count, threads, [](const void* erased, Share share) { (*static_cast<const Body*>(erased))(share); },
+      &body);
 }
 
 }  // namespace bough::cpu

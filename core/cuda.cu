@@ -22,7 +22,8 @@ void check(cudaError_t status, const char* action) {
 std::optional<std::string> why_unavailable() {
   int devices = 0;
   const cudaError_t status = cudaGetDeviceCount(&devices);
-  if (status != cudaSuccess) return std::string("no usable GPU was found (") + cudaGetErrorString(status) + ")";
+  if (status != cudaSuccess)
+    return std::string("no usable GPU was found (") + cudaGetErrorString(status) + ")";
   if (devices == 0) return "no GPU was found";
   try {
     // A GPU older than the compiled architectures shows itself only when a kernel is launched.

@@ -6,7 +6,8 @@
 namespace bough::cuda {
 namespace {
 
-constexpr const char* reason = "this build has no CUDA back end (nvcc 12 or later was not found, or BOUGH_CUDA is off)";
+constexpr const char* reason =
+    "this build has no CUDA back end (nvcc 12 or later was not found, or BOUGH_CUDA is off)";
 
 }  // namespace
 

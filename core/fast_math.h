@@ -22,7 +22,8 @@ BOUGH_KERNEL float fast_pow(float base, float exponent) {
   const float octaves = exponent * (static_cast<float>(octave) + ln_m * (1 / ln2));
   const std::int32_t whole = static_cast<std::int32_t>(octaves + 128.5F) - 128;
   const float x = (octaves - static_cast<float>(whole)) * ln2;
-  const float rest = 1 + x * (1 + x * (1.0F / 2 + x * (1.0F / 6 + x * (1.0F / 24 + x * (1.0F / 120 + x * (1.0F / 720))))));
+  const float rest =
+      1 + x * (1 + x * (1.0F / 2 + x * (1.0F / 6 + x * (1.0F / 24 + x * (1.0F / 120 + x * (1.0F / 720))))));
   return rest * __builtin_bit_cast(float, (whole + 127) * one_octave);
 }
 

@@ -38,7 +38,8 @@ void run_rows(const Kernel& shared, Extent extent, std::int64_t begin, std::int6
     for (int tile = 0; tile < ny; tile += tile_rows) {
       for (std::int64_t k = begin / ny; k * ny < end; ++k) {
         const auto first = static_cast<int>(std::max<std::int64_t>(tile, begin - k * ny));
-        const auto last = static_cast<int>(std::min<std::int64_t>(std::min(tile + tile_rows, ny), end - k * ny));
+        const auto last =
+            static_cast<int>(std::min<std::int64_t>(std::min(tile + tile_rows, ny), end - k * ny));
         for (int j = first; j < last; ++j) run_row(kernel, nx, j, static_cast<int>(k));
       }
     }
@@ -70,7 +71,8 @@ struct Column {
 // Runs columns (i, j) in any order, but k in rising order within each: for recurrences.
 template <class Kernel>
 void sweep(Backend backend, Extent extent, const Kernel& shared) {
-  if (backend == Backend::cuda) return cuda::launch({extent.nx, extent.ny, 1}, Column<Kernel>{shared, extent.nz});
+  if (backend == Backend::cuda)
+    return cuda::launch({extent.nx, extent.ny, 1}, Column<Kernel>{shared, extent.nz});
   cpu::share_out(extent.ny, detail::threads_for(extent), [&](cpu::Share rows) {
     cpu::vectorised([&] {
       const Kernel kernel = shared;
@@ -149,7 +151,8 @@ template <class Chain>
 void for_planes(Backend backend, int planes, int scratch_planes, const Chain& chain) {
   if (backend == Backend::cuda) return chain(PlaneBatch(backend, 0, planes, 0));
   cpu::share_out(planes, scratch_planes, [&](cpu::Share share) {
-    for (auto k = static_cast<int>(share.begin); k < share.end; ++k) chain(PlaneBatch(backend, k, 1, share.thread));
+    for (auto k = static_cast<int>(share.begin); k < share.end; ++k)
+      chain(PlaneBatch(backend, k, 1, share.thread));
   });
 }
 

@@ -19,7 +19,8 @@ struct Sum {
 struct Largest {
   using Value = float;
   BOUGH_KERNEL static float combine(float a, float b) {
-    return __builtin_bit_cast(float, greater(__builtin_bit_cast(std::uint32_t, a), __builtin_bit_cast(std::uint32_t, b)));
+    return __builtin_bit_cast(
+        float, greater(__builtin_bit_cast(std::uint32_t, a), __builtin_bit_cast(std::uint32_t, b)));
   }
 };
 
@@ -66,7 +67,8 @@ class Reduction {
   void run(const Term& term) {
     plane_.zero();
     sweep(backend_, extent_, FoldTerms<Operation, Term>{term, {plane_, extent_}});
-    parallel_for(backend_, {extent_.nx}, FoldValues<Operation>{plane_.data(), row_.data(), extent_.ny, extent_.nx});
+    parallel_for(backend_, {extent_.nx},
+                 FoldValues<Operation>{plane_.data(), row_.data(), extent_.ny, extent_.nx});
     parallel_for(backend_, {1}, FoldValues<Operation>{row_.data(), result_.data(), extent_.nx, 1});
   }
 

@@ -29,7 +29,8 @@ struct View {
 #endif
   }
   // The buffer as a dense array.
-  View(const Buffer<T>& buffer, Extent extent) : View(buffer, 0, extent.nx, std::ptrdiff_t{extent.nx} * extent.ny) {}
+  View(const Buffer<T>& buffer, Extent extent)
+      : View(buffer, 0, extent.nx, std::ptrdiff_t{extent.nx} * extent.ny) {}
 
   // A view in which every k is plane `k` of this one.
   View single_plane(int k) const {

@@ -13,7 +13,8 @@ void require_solvable(const Sides& sides) {
     const SideKind kind = sides[n].kind;
     open = open || kind == SideKind::ambient;
     const bool bad_period = kind == SideKind::periodic && (n >= 4 || sides[n ^ 1].kind != kind);
-    if (bad_period || (kind == SideKind::outlet && n != 1)) throw std::invalid_argument("a side cannot be of this kind");
+    if (bad_period || (kind == SideKind::outlet && n != 1))
+      throw std::invalid_argument("a side cannot be of this kind");
   }
   if (open && sides[1].kind != SideKind::outlet) throw std::invalid_argument("an open box needs an outlet");
 }
@@ -27,7 +28,8 @@ Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
       net_inflow_(backend, {greater(cells.nx, cells.ny), greater(cells.ny, cells.nz), 6}) {
   require_solvable(sides);
   for (int n = 0; n < 6; ++n) {
-    if (sides[n].kind == SideKind::ambient) ambient_[n] = Buffer<float>(backend, sheet_extent(cells, n / 2, 6).count());
+    if (sides[n].kind == SideKind::ambient)
+      ambient_[n] = Buffer<float>(backend, sheet_extent(cells, n / 2, 6).count());
   }
 }
 
@@ -75,7 +77,8 @@ void Boundaries::set_normal_velocity(const StageFields& fields, Stage stage, flo
   const int last = cells_.nx;
   parallel_for(backend_, sheet_extent(cells_, 0, 1),
                ConvectOutlet{fields.start[0].sheet(0, last), fields.current[0].sheet(0, last),
-                             fields.current[0].sheet(0, last - 1), fields.next[0].sheet(0, last), stage, outlet_courant});
+                             fields.current[0].sheet(0, last - 1), fields.next[0].sheet(0, last), stage,
+                             outlet_courant});
   balance_outlet(fields.next);
 }
 
@@ -86,17 +89,20 @@ void Boundaries::balance_outlet(const Velocity& velocity) {
     for (int end = 0; end < 2; ++end) {
       const SideKind kind = side(axis, end).kind;
       if (kind != SideKind::ambient && kind != SideKind::outlet) continue;
-      flow.sides[2 * axis + end] = {velocity[axis].sheet(axis, face(axis, end)), cells_[a], cells_[b], inward_sign(end)};
+      flow.sides[2 * axis + end] = {velocity[axis].sheet(axis, face(axis, end)), cells_[a], cells_[b],
+                                    inward_sign(end)};
     }
   }
   net_inflow_.run(flow);
   parallel_for(backend_, sheet_extent(cells_, 0, 1),
-               BalanceOutlet{velocity[0].sheet(0, cells_.nx), net_inflow_.result_for_kernels(), 1.0 / cells_.ny / cells_.nz});
+               BalanceOutlet{velocity[0].sheet(0, cells_.nx), net_inflow_.result_for_kernels(),
+                             1.0 / cells_.ny / cells_.nz});
 }
 
 // The ghost takes the value across the period, or else the one just inside.
 CopySheet Boundaries::extend(const Field& field, int axis, int end) const {
-  return {field.sheet(axis, ghost(axis, end)), field.sheet(axis, inside(axis, periodic(axis) ? 1 - end : end))};
+  return {field.sheet(axis, ghost(axis, end)),
+          field.sheet(axis, inside(axis, periodic(axis) ? 1 - end : end))};
 }
 
 void Boundaries::add_normal_ghosts(const Field& normal, int axis, CopySheets& copies) const {
@@ -123,7 +129,8 @@ void Boundaries::fill_ghosts(const Velocity& velocity, float time) const {
       for (const int c : axes_across(axis)) {
         const CopySheet copy = extend(velocity[c], axis, end);
         if (kind == SideKind::ambient) {
-          open.add({copy.to, copy.from, velocity[axis].sheet(axis, face(axis, end)), ambient(axis, end, c, time), inward_sign(end)});
+          open.add({copy.to, copy.from, velocity[axis].sheet(axis, face(axis, end)),
+                    ambient(axis, end, c, time), inward_sign(end)});
         } else if (kind == SideKind::wall) {
           copies.add({copy.to, copy.from, -1, static_cast<float>(2 * wall_velocity[c])});
         } else {

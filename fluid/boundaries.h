@@ -26,8 +26,12 @@ using Sides = std::array<Side, 6>;
 
 // The wind blows in at -x, and past the sides and the top. Walls there would stop the gusts that are
 // larger than the box from crossing it, and make them arrive everywhere at once.
-inline constexpr Sides wind_tunnel_sides{{{SideKind::ambient}, {SideKind::outlet}, {SideKind::ambient},
-                                          {SideKind::ambient}, {SideKind::slip}, {SideKind::ambient}}};
+inline constexpr Sides wind_tunnel_sides{{{SideKind::ambient},
+                                          {SideKind::outlet},
+                                          {SideKind::ambient},
+                                          {SideKind::ambient},
+                                          {SideKind::slip},
+                                          {SideKind::ambient}}};
 
 // The velocities that a stage reads and writes.
 struct StageFields {

@@ -104,7 +104,9 @@ struct BalanceOutlet {
   const double* net_inflow;
   double per_face;
 
-  BOUGH_KERNEL void operator()(int a, int b, int /*n*/) const { outlet(a, b) += static_cast<float>(*net_inflow * per_face); }
+  BOUGH_KERNEL void operator()(int a, int b, int /*n*/) const {
+    outlet(a, b) += static_cast<float>(*net_inflow * per_face);
+  }
 };
 
 }  // namespace bough

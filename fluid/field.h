@@ -53,7 +53,8 @@ using VelocityView = std::array<View<float>, 3>;
 
 // m/s on the faces of the staggered grid.
 struct Velocity {
-  Velocity(Backend backend, Extent cells) : components{{{backend, cells}, {backend, cells}, {backend, cells}}} {}
+  Velocity(Backend backend, Extent cells)
+      : components{{{backend, cells}, {backend, cells}, {backend, cells}}} {}
 
   const Field& operator[](int axis) const { return components[axis]; }
   VelocityView view() const { return {components[0].view(), components[1].view(), components[2].view()}; }

@@ -55,7 +55,8 @@ std::size_t Flow::bytes_for(Backend backend, Extent cells) {
 
 void Flow::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {
   for (int c = 0; c < 3; ++c) {
-    velocity_.components[c].assign([&](Index3 cell) { return static_cast<float>(velocity_at(grid().face_position(c, cell))[c]); });
+    velocity_.components[c].assign(
+        [&](Index3 cell) { return static_cast<float>(velocity_at(grid().face_position(c, cell))[c]); });
   }
   start();
 }
@@ -95,11 +96,13 @@ void Flow::advance(const StageFields& fields, Stage stage, double dt, const Body
                AdvanceMomentum{fields.start.view(), current, next, viscosity_.view(), stage, dt_per_cell,
                                settings_.upwind_along_x ? 1.0F / 12 : 0});
   if (settings_.rough_ground) {
-    parallel_for(backend_, {cells.nx, cells.ny},
-                 ApplyGroundStress{current, next, ground_drag_, sustaining_stress_, stage.weight * dt_per_cell});
+    parallel_for(
+        backend_, {cells.nx, cells.ny},
+        ApplyGroundStress{current, next, ground_drag_, sustaining_stress_, stage.weight * dt_per_cell});
   }
   if (force != nullptr) {
-    parallel_for(backend_, force->region.cells, ApplyBodyForce{*force, next, stage.weight * static_cast<float>(dt)});
+    parallel_for(backend_, force->region.cells,
+                 ApplyBodyForce{*force, next, stage.weight * static_cast<float>(dt)});
   }
 }
 

@@ -50,8 +50,8 @@ class Flow {
   Backend backend_;
   FlowSettings settings_;
   double time_;
-  double outlet_speed_;                   // m/s
-  double speed_limit_;                    // m/s that no sound solution reaches
+  double outlet_speed_;                    // m/s
+  double speed_limit_;                     // m/s that no sound solution reaches
   float ground_drag_, sustaining_stress_;  // see ApplyGroundStress
   Velocity velocity_, first_stage_, second_stage_;
   Field viscosity_;

@@ -29,6 +29,8 @@ struct Region {
   Extent cells;
 };
 
-BOUGH_KERNEL constexpr Index3 unit_step(int axis) { return {axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0}; }
+BOUGH_KERNEL constexpr Index3 unit_step(int axis) {
+  return {axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0};
+}
 
 }  // namespace bough

@@ -98,8 +98,10 @@ struct GustRing {
   }
 
   BOUGH_KERNEL Vec3f in_slice(int slice, const Index3& n, const Vec3f& t) const {
-    return (1 - t.z) * ((1 - t.y) * node_velocity(slice, n.y, n.z) + t.y * node_velocity(slice, n.y + 1, n.z)) +
-           t.z * ((1 - t.y) * node_velocity(slice, n.y, n.z + 1) + t.y * node_velocity(slice, n.y + 1, n.z + 1));
+    return (1 - t.z) *
+               ((1 - t.y) * node_velocity(slice, n.y, n.z) + t.y * node_velocity(slice, n.y + 1, n.z)) +
+           t.z * ((1 - t.y) * node_velocity(slice, n.y, n.z + 1) +
+                  t.y * node_velocity(slice, n.y + 1, n.z + 1));
   }
 };
 

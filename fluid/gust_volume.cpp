@@ -53,7 +53,8 @@ GustVolume::GustVolume(Backend backend, const Wind& wind, Band band, const Latti
   const Extent extent = ring_extent(lattice.nodes);
   ring_ = {.slices = {slices_, extent}, .slots = extent.nz, .heights = lattice.nodes.nz};
   std::vector<GustMode> modes;
-  std::ranges::copy_if(wind.modes(), std::back_inserter(modes), [&](const auto& mode) { return band.contains(mode); });
+  std::ranges::copy_if(wind.modes(), std::back_inserter(modes),
+                       [&](const auto& mode) { return band.contains(mode); });
   if (!modes.empty()) tabulate(modes);
 }
 
@@ -71,12 +72,14 @@ void GustVolume::tabulate(const std::vector<GustMode>& modes) {
     const GustMode& mode = modes[m];
     wavenumbers.push_back(mode.wavevector.x);
     if (m == 0 || mode.wavevector.y != modes[m - 1].wavevector.y) group_starts.push_back(m);
-    const double boost = layout == Layout::interpolated ? 1 / interpolation_gain(mode.wavevector, spacing) : 1;
+    const double boost =
+        layout == Layout::interpolated ? 1 / interpolation_gain(mode.wavevector, spacing) : 1;
     for (int k = 0; k < nodes.nz; ++k) {
       const auto centred = mode.profile(origin.z + (k + stagger) * spacing);
       profiles.set(k, m, boost * centred[0]);
       profiles.set(k + nodes.nz, m, boost * centred[1]);
-      profiles.set(k + 2 * nodes.nz, m, boost * (stagger == 0 ? centred : mode.profile(origin.z + k * spacing))[2]);
+      profiles.set(k + 2 * nodes.nz, m,
+                   boost * (stagger == 0 ? centred : mode.profile(origin.z + k * spacing))[2]);
     }
   }
   groups_ = static_cast<int>(group_starts.size());
@@ -85,7 +88,8 @@ void GustVolume::tabulate(const std::vector<GustMode>& modes) {
   for (int row = 0; row < 3 * groups_; ++row) {
     const double wavenumber = modes[group_starts[row % groups_]].wavevector.y;
     const double offset = row / groups_ == 1 ? 0 : stagger;
-    for (int j = 0; j < nodes.ny; ++j) lateral.set(j, row, std::polar(1.0, wavenumber * (origin.y + (j + offset) * spacing)));
+    for (int j = 0; j < nodes.ny; ++j)
+      lateral.set(j, row, std::polar(1.0, wavenumber * (origin.y + (j + offset) * spacing)));
   }
   group_starts.push_back(count);
 
@@ -107,13 +111,17 @@ void GustVolume::compute_slice(std::int64_t slice) {
   const int levels = padded_levels(lattice_.nodes);
   const int width = padded_row(lattice_.nodes.ny);
   const View<float> sums(sums_, {levels, groups_, 2});
-  parallel_for(backend_, {modes},
-               PhaseModes{wavenumbers_.data(), phases_.data(), static_cast<double>(slice) * lattice_.spacing});
+  parallel_for(
+      backend_, {modes},
+      PhaseModes{wavenumbers_.data(), phases_.data(), static_cast<double>(slice) * lattice_.spacing});
   parallel_for(backend_, {levels, groups_},
                SumModesInGroups{{profiles_, {levels, modes, 2}}, sums, phases_.data(), group_starts_.data()});
   parallel_for(backend_, {width, ring_.heights, 3},
-               SumGroups{sums, {lateral_, {width, 3 * groups_, 2}}, ring_.slices.single_plane(slot_of(slice)),
-                         groups_, ring_.heights});
+               SumGroups{sums,
+                         {lateral_, {width, 3 * groups_, 2}},
+                         ring_.slices.single_plane(slot_of(slice)),
+                         groups_,
+                         ring_.heights});
 }
 
 void GustVolume::move_to(double time) {

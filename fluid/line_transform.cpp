@@ -38,8 +38,10 @@ int transformable_count(int cells) {
   return count;
 }
 
-LineTransform::LineTransform(Backend backend, int length, bool periodic) : length_(length), eigenvalues_(length) {
-  if (transformable_count(length) != length) throw std::invalid_argument("a grid's side cannot be transformed");
+LineTransform::LineTransform(Backend backend, int length, bool periodic)
+    : length_(length), eigenvalues_(length) {
+  if (transformable_count(length) != length)
+    throw std::invalid_argument("a grid's side cannot be transformed");
   const std::vector<int> radices = radices_of(length);
 
   // A cosine transform is the Fourier transform of the even rows followed by the odd ones backward.
@@ -68,7 +70,8 @@ LineTransform::LineTransform(Backend backend, int length, bool periodic) : lengt
   const auto row_of_mode = [&](int mode) { return row_of(place_of_frequency(mode, length, radices)); };
   std::vector<MirrorPair> pairs;
   for (int mode = 1; 2 * mode < length; ++mode) {
-    pairs.push_back({row_of_mode(mode), row_of_mode(length - mode), clockwise(periodic ? 0 : 0.25 * mode / length)});
+    pairs.push_back(
+        {row_of_mode(mode), row_of_mode(length - mode), clockwise(periodic ? 0 : 0.25 * mode / length)});
   }
   pairs_ = {backend, pairs};
   for (int mode = 0; mode < length; ++mode) {

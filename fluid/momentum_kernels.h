@@ -46,8 +46,10 @@ struct AdvanceMomentum {
     constexpr Index3 b = unit_step(greater(A, B));
     const View<float>& u = current[lesser(A, B)];
     const View<float>& v = current[greater(A, B)];
-    const float edge_viscosity = (viscosity(p) + viscosity(p - a)) + (viscosity(p - b) + viscosity(p - a - b));
-    return 0.25F * ((u(p) + u(p - b)) * (v(p) + v(p - a)) - edge_viscosity * ((u(p) - u(p - b)) + (v(p) - v(p - a))));
+    const float edge_viscosity =
+        (viscosity(p) + viscosity(p - a)) + (viscosity(p - b) + viscosity(p - a - b));
+    return 0.25F *
+           ((u(p) + u(p - b)) * (v(p) + v(p - a)) - edge_viscosity * ((u(p) - u(p - b)) + (v(p) - v(p - a))));
   }
 
   template <int A>
@@ -105,7 +107,8 @@ struct UpdateViscosity {
     const Vec3f uw = cross(u, w);
     const Vec3f vw = cross(v, w);
     const float invariant = dot(uv, uv) + dot(uw, uw) + dot(vw, vw);
-    const float total = molecular + vreman_constant * std::sqrt(invariant / (dot(u, u) + dot(v, v) + dot(w, w) + 1e-30F));
+    const float total =
+        molecular + vreman_constant * std::sqrt(invariant / (dot(u, u) + dot(v, v) + dot(w, w) + 1e-30F));
     const float advection = std::abs(velocity[0](p)) + std::abs(velocity[1](p)) + std::abs(velocity[2](p));
     viscosity(p) = total;
     // Diffusion's largest eigenvalue is 12 nu / h^2, and the scheme reaches 2.5 along the real axis where

@@ -46,7 +46,8 @@ void PointExchange::sample(std::span<const Vec3f> places, std::span<PointValues>
   for (int c = 0; c < 3; ++c) {
     kernel.channels[c] = {flow_.velocity()[c].view(), {}, last_cell(flow_.grid().cells) + unit_step(c)};
   }
-  kernel.channels[3] = {channel_of(spread_, 3), force_.region.first.as<float>(), last_cell(force_.region.cells)};
+  kernel.channels[3] = {channel_of(spread_, 3), force_.region.first.as<float>(),
+                        last_cell(force_.region.cells)};
   places_.upload(places);
   parallel_for(flow_.backend(), {static_cast<int>(places.size()), point_channels}, kernel);
   values_.download(samples);

@@ -43,7 +43,8 @@ BOUGH_KERNEL void for_spline_nodes(const Vec3f& place, int channel, const Index3
     BOUGH_UNROLL
     for (int b = 0; b < 3; ++b) {
       BOUGH_UNROLL
-      for (int a = 0; a < 3; ++a) visit(x.node[a], y.node[b], z.node[c], x.weight[a] * (y.weight[b] * z.weight[c]));
+      for (int a = 0; a < 3; ++a)
+        visit(x.node[a], y.node[b], z.node[c], x.weight[a] * (y.weight[b] * z.weight[c]));
     }
   }
 }

@@ -50,7 +50,9 @@ struct WrapRows {
   View<float> pressure;
   int before_first;
 
-  BOUGH_KERNEL void operator()(int j, int /*unused*/, int k) const { pressure(-1, j, k) = pressure(before_first, j, k); }
+  BOUGH_KERNEL void operator()(int j, int /*unused*/, int k) const {
+    pressure(-1, j, k) = pressure(before_first, j, k);
+  }
 };
 
 // Corrects u and v while the plane is in the cache, and keeps the pressure for w.
@@ -69,7 +71,9 @@ struct CorrectHorizontal {
 struct CorrectVertical {
   View<float> w, pressure;
 
-  BOUGH_KERNEL void operator()(int i, int j, int k) const { w(i, j, k + 1) -= pressure(i, j, k + 1) - pressure(i, j, k); }
+  BOUGH_KERNEL void operator()(int i, int j, int k) const {
+    w(i, j, k + 1) -= pressure(i, j, k + 1) - pressure(i, j, k);
+  }
 };
 
 }  // namespace bough

@@ -35,8 +35,9 @@ PressureSolver::PressureSolver(Backend backend, Extent cells, bool periodic_x, b
 }
 
 std::size_t PressureSolver::bytes_for(Backend backend, Extent cells) {
-  return sizeof(float) * (shared_plane(cells) * (cells.nz + 2) +
-                          scratch_plane(cells) * PlaneBatch::scratch_planes(backend, cells.nz) + cells.count());
+  return sizeof(float) *
+         (shared_plane(cells) * (cells.nz + 2) +
+          scratch_plane(cells) * PlaneBatch::scratch_planes(backend, cells.nz) + cells.count());
 }
 
 View<float> PressureSolver::modes() const {
@@ -101,8 +102,9 @@ void PressureSolver::correct(const VelocityView& velocity) {
     batch.run(cells_.nx, cells_.ny, Transpose{modes(), plane});
     along_y_.inverse(batch, plane, cells_.nx);
     batch.run(cells_.ny, 1, WrapRows{plane, periodic_x_ ? cells_.nx - 1 : 0});
-    batch.run(cells_.nx, cells_.ny,
-              CorrectHorizontal{velocity[0], velocity[1], plane, pressure(), periodic_y_ ? cells_.ny - 1 : 0});
+    batch.run(
+        cells_.nx, cells_.ny,
+        CorrectHorizontal{velocity[0], velocity[1], plane, pressure(), periodic_y_ ? cells_.ny - 1 : 0});
   });
   parallel_for(backend_, {cells_.nx, cells_.ny, cells_.nz - 1}, CorrectVertical{velocity[2], pressure()});
 }

@@ -15,7 +15,9 @@ struct ComplexLines {
   View<float> values;
   int half = 0;
 
-  BOUGH_KERNEL Complex load(int i, int row, int k) const { return {values(i, row, k), values(i + half, row, k)}; }
+  BOUGH_KERNEL Complex load(int i, int row, int k) const {
+    return {values(i, row, k), values(i + half, row, k)};
+  }
   BOUGH_KERNEL void store(int i, int row, int k, Complex z) const {
     values(i, row, k) = z.re;
     values(i + half, row, k) = z.im;
@@ -36,7 +38,9 @@ BOUGH_KERNEL std::array<Complex, Radix> small_dft(const std::array<Complex, Radi
     for (int n = 0; n < half; ++n) {
       sums[n] = x[n] + x[n + half];
       const Complex difference = x[n] - x[n + half];
-      differences[n] = n == 0 ? difference : 2 * n == half ? difference.times_minus_i() : difference * roots[n];
+      differences[n] = n == 0          ? difference
+                       : 2 * n == half ? difference.times_minus_i()
+                                       : difference * roots[n];
     }
     const std::array<Complex, half> even = small_dft<half>(sums, roots);
     const std::array<Complex, half> odd = small_dft<half>(differences, roots);

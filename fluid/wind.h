@@ -39,7 +39,9 @@ struct Band {
   double shortest = 0;
   double longest = std::numeric_limits<double>::infinity();
 
-  bool contains(const GustMode& mode) const { return mode.wavelength() >= shortest && mode.wavelength() < longest; }
+  bool contains(const GustMode& mode) const {
+    return mode.wavelength() >= shortest && mode.wavelength() < longest;
+  }
 };
 
 // The wind with nothing in its way, in the tunnel's axes: a mean profile along x, and frozen von Karman

@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+# HDF5's find module compiles a C program.
+project(bough VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BOUGH_CUDA "Build the CUDA back end if nvcc 12 or later is found" ON)
+option(BOUGH_TESTS "Build the tests and benchmarks" OFF)
+option(BOUGH_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+
+include(cmake/compiler.cmake)
+include(cmake/folders.cmake)
+include(cmake/gpu.cmake)
+
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(Spectra REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+# One library for each folder, each using only those before it.
+bough_folder(core PUBLIC fmt::fmt OpenMP::OpenMP_CXX PRIVATE OpenSSL::Crypto)
+bough_folder(fluid PUBLIC bough_core)
+if(EXISTS ${PROJECT_SOURCE_DIR}/sim/tree/skeleton.cpp)
+bough_folder(sim PUBLIC bough_fluid PRIVATE Eigen3::Eigen HDF5::HDF5 Spectra::Spectra tomlplusplus::tomlplusplus)
+bough_embed(bough_sim species data/species/*.toml)
+target_compile_definitions(bough_sim PRIVATE BOUGH_VERSION="${PROJECT_VERSION}")
+endif()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/app/main.cpp)
+bough_sources(app_sources app)
+add_executable(bough ${app_sources})
+target_link_libraries(bough PRIVATE bough_sim bough_gpu CLI11::CLI11 nlohmann_json::nlohmann_json)
+install(TARGETS bough)
+endif()
+
+if(BOUGH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

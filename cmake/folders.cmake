@@ -1,0 +1,28 @@
+# Every C++ source under a folder. Files named cuda*.cpp belong to the GPU layer (gpu.cmake).
+function(bough_sources result folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/core/cuda_absent\\.cpp$")
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# The static library bough_FOLDER. The other arguments are its libraries.
+function(bough_folder folder)
+  bough_sources(sources ${folder})
+  add_library(bough_${folder} STATIC ${sources})
+  target_link_libraries(bough_${folder} ${ARGN})
+endfunction()
+
+# Compiles text files into a target, so that the program needs no data folder beside it. The generated
+# NAME.inc holds one {"stem", "text"} initialiser for each file.
+function(bough_embed target name pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${pattern})
+  set(entries "")
+  foreach(file IN LISTS files)
+    get_filename_component(stem ${file} NAME_WE)
+    file(READ ${file} text)
+    string(APPEND entries "{\"${stem}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/${name}.inc CONTENT "@entries@" @ONLY)
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+endfunction()

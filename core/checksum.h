@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace bough {
+
+// The file's SHA-256 in hexadecimal, as sha256sum prints it.
+std::string sha256_of(const std::filesystem::path& file);
+
+}  // namespace bough

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace bough {
+
+// A text file as UTF-8 with \n line ends and no byte-order mark, however it was saved. Throws an
+// InputError if it is missing, unreadable, a folder, not text, or larger than `most_bytes`.
+std::string read_text(const std::filesystem::path& file, std::size_t most_bytes);
+
+std::string lower_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
+
+// A user's text for a message: in quotes, cut short if long, with control characters escaped.
+std::string in_quotes(std::string_view text);
+
+// The known word that a misspelt one most likely meant, if any is close.
+std::optional<std::string_view> nearest_word(std::string_view word, std::span<const std::string_view> known);
+
+}  // namespace bough

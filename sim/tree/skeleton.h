@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "core/vec3.h"
+
+namespace bough {
+
+struct Cylinder {
+  int parent = -1;              // an earlier cylinder; -1 for the root
+  Vec3 start, end;              // m; the start may lie anywhere along the parent, or off it
+  double radius = 0;            // m
+  double stiffness_factor = 1;  // on both moduli
+
+  double length() const { return norm(end - start); }
+  Vec3 direction() const { return normalized(end - start); }
+  Vec3 middle() const { return 0.5 * (start + end); }
+  double volume() const { return pi * square(radius) * length(); }
+};
+
+// The wood of one tree. Cylinder 0 is the only root, parents come before their children, and every
+// length and radius is positive.
+using Skeleton = std::vector<Cylinder>;
+
+// Of the cylinders' ends.
+Bounds bounds_of(const Skeleton& skeleton);
+// m^3, counting overlaps twice.
+double wood_volume(const Skeleton& skeleton);
+
+}  // namespace bough
