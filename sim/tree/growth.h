@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sim/tree/skeleton.h"
+
+namespace bough {
+
+// The space that a tree's twigs fill.
+struct CrownForm {
+  int twigs = 0;
+  double base = 0;        // m, the height of the first branch
+  double radius = 0;      // m
+  double widest_at = 0;   // as a share of the crown's depth, from below
+  double roundness = 2;   // of the top: 1 is a cone, 2 a dome
+  double unevenness = 0;  // the share of its reach that a part of the crown may lose
+  int whorls = 0;         // along a leader; with none, the stem dissolves into limbs
+  int limbs_per_whorl = 0;
+};
+
+// How a shoot finds its way into the crown.
+struct ShootForm {
+  double fork_angle = 0;     // rad; it forks when a twig to come lies further than this off its course
+  double crookedness = 0;    // rad, the greatest random bend at a joint
+  double light_seeking = 0;  // rad, the upward bend at each joint of a twig
+  double twig_length = 0;    // m
+};
+
+struct TreeForm {
+  double height = 0;          // m
+  double stem_radius = 0;     // m, at the base
+  double segment_length = 0;  // m, in the stem and limbs; twigs have shorter ones
+  double taper = 0;  // radius ~ (length of wood carried)^taper: 0 is none; at 0.5 forks keep their area
+  CrownForm crown;
+  ShootForm shoots;
+};
+
+// Its base is at the origin and its top at exactly `height` (m), to which the whole form is scaled.
+Skeleton grow(const TreeForm& form, std::uint64_t seed, double height);
+
+}  // namespace bough
