@@ -35,16 +35,29 @@ message(STATUS "CUDA back end: ${BOUGH_HAS_CUDA}")
 if(BOUGH_HAS_CUDA)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
-  add_library(bough_gpu OBJECT core/cuda.cu ${BOUGH_KERNEL_LISTS})
-  # CMake before 3.25.2 does not know nvcc's flag for C++20, so it is given by hand.
-  set_target_properties(bough_gpu PROPERTIES CUDA_RUNTIME_LIBRARY Static CUDA_STANDARD_REQUIRED OFF)
-  # Without -Werror, a host-only call in a kernel is a warning and the kernel compiles to nothing.
-  target_compile_options(bough_gpu PRIVATE -std=c++20 --expt-relaxed-constexpr --extended-lambda
-                                           -diag-suppress=20012 "SHELL:-Werror all-warnings")
-  target_link_libraries(bough_gpu PUBLIC CUDA::cudart_static)
+endif()
+
+# An object library of .cu files: for the GPU with nvcc, and as stubs that throw without.
+function(bough_gpu_library target)
+  if(BOUGH_HAS_CUDA)
+    add_library(${target} OBJECT ${ARGN})
+    # CMake before 3.25.2 does not know nvcc's flag for C++20, so it is given by hand.
+    set_target_properties(${target} PROPERTIES CUDA_RUNTIME_LIBRARY Static CUDA_STANDARD_REQUIRED OFF)
+    # Without -Werror, a host-only call in a kernel is a warning and the kernel compiles to nothing.
+    target_compile_options(${target} PRIVATE -std=c++20 --expt-relaxed-constexpr --extended-lambda
+                                             -diag-suppress=20012 "SHELL:-Werror all-warnings")
+    target_link_libraries(${target} PUBLIC CUDA::cudart_static)
+  else()
+    bough_as_cxx(wrappers ${ARGN})
+    add_library(${target} OBJECT ${wrappers})
+    target_compile_definitions(${target} PRIVATE BOUGH_WITHOUT_CUDA)
+    target_compile_options(${target} PRIVATE -fopenmp-simd)
+  endif()
+endfunction()
+
+bough_gpu_library(bough_gpu ${BOUGH_KERNEL_LISTS})
+if(BOUGH_HAS_CUDA)
+  target_sources(bough_gpu PRIVATE core/cuda.cu)
 else()
-  bough_as_cxx(kernel_lists ${BOUGH_KERNEL_LISTS})
-  add_library(bough_gpu OBJECT core/cuda_absent.cpp ${kernel_lists})
-  target_compile_definitions(bough_gpu PRIVATE BOUGH_WITHOUT_CUDA)
-  target_compile_options(bough_gpu PRIVATE -fopenmp-simd)
+  target_sources(bough_gpu PRIVATE core/cuda_absent.cpp)
 endif()

@@ -36,8 +36,9 @@ void launch(Extent extent, const Kernel& kernel) {
   const unsigned width = extent.ny < 4 ? 128 : 32;
   const unsigned height = 128 / width;
   cudaLaunchConfig_t config{};
-  config.blockDim = dim3(width, height, 1);
-  config.gridDim = dim3((extent.nx + width - 1) / width, (extent.ny + height - 1) / height, extent.nz);
+  config.blockDim = {width, height, 1};
+  config.gridDim = {(extent.nx + width - 1) / width, (extent.ny + height - 1) / height,
+                    static_cast<unsigned>(extent.nz)};
   check(cudaLaunchKernelEx(&config, run_kernel<Kernel>, extent, kernel), "launching a kernel");
 }
 

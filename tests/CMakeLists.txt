@@ -1,21 +1,37 @@
 find_package(benchmark REQUIRED)
 find_package(GTest REQUIRED)
 
-# Tests are compiled once. Those in core/ and fluid/, and sim/ tests, run on each back end that the
-# program they are linked into can use.
 bough_sources(support_sources tests/support)
 add_library(test_support OBJECT ${support_sources})
 target_link_libraries(test_support PUBLIC bough_sim GTest::gmock)
 target_compile_definitions(test_support PRIVATE BOUGH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+# The tests are compiled once and linked twice: with this build's GPU layer, and with the emulated one.
 set(test_sources "")
 foreach(folder core fluid sim)
   bough_sources(sources tests/${folder})
   list(APPEND test_sources ${sources})
 endforeach()
 add_library(test_cases OBJECT ${test_sources})
-target_link_libraries(test_cases PUBLIC test_support GTest::gmock_main nlohmann_json::nlohmann_json)
+target_link_libraries(test_cases PUBLIC test_support GTest::gmock_main Eigen3::Eigen HDF5::HDF5
+                                        nlohmann_json::nlohmann_json)
+set(test_kernel_list ${CMAKE_CURRENT_SOURCE_DIR}/core/test_kernels.cu)
 
+bough_gpu_library(test_kernels ${test_kernel_list})
 add_executable(bough_tests)
-target_link_libraries(bough_tests PRIVATE test_cases test_support bough_gpu)
+target_link_libraries(bough_tests PRIVATE test_cases test_support test_kernels bough_gpu)
 add_test(NAME unit COMMAND bough_tests)
+
+bough_sources(stand_in_sources tests/cuda_stand_in)
+bough_as_cxx(emulated_sources ${PROJECT_SOURCE_DIR}/core/cuda.cu ${BOUGH_KERNEL_LISTS} ${test_kernel_list})
+add_executable(bough_tests_emulated ${stand_in_sources} ${emulated_sources})
+target_include_directories(bough_tests_emulated BEFORE PRIVATE cuda_stand_in)
+target_link_libraries(bough_tests_emulated PRIVATE test_cases test_support)
+add_test(NAME emulated_cuda COMMAND bough_tests_emulated --gtest_filter=*cuda*:*Cuda*)
+
+# Threads that spin while they wait make the tests many times slower on a busy machine.
+set_tests_properties(unit emulated_cuda PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+bough_sources(benchmark_sources tests/benchmarks)
+add_executable(bough_benchmarks ${benchmark_sources})
+target_link_libraries(bough_benchmarks PRIVATE bough_sim bough_gpu benchmark::benchmark_main)

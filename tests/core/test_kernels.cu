@@ -1,0 +1,13 @@
+#include "core/cuda_launch.cuh"
+#include "core/reduce.h"
+#include "tests/core/test_kernels.h"
+
+namespace bough {
+
+BOUGH_CUDA_KERNEL(test::AddOwnIndex);
+BOUGH_CUDA_KERNEL(Column<test::AddToPlaneAbove>);
+BOUGH_CUDA_KERNEL(test::SumItemsByLastDigit);
+BOUGH_CUDA_KERNEL(Column<FoldTerms<Sum, test::ReadValue>>);
+BOUGH_CUDA_KERNEL(Column<FoldTerms<Largest, test::ReadValue>>);
+
+}  // namespace bough

@@ -1,0 +1,175 @@
+#include "tests/cuda_stand_in/cuda_runtime.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <numeric>
+
+#include "core/random.h"
+
+namespace {
+
+constexpr std::size_t device_bytes = std::size_t{8} << 30U;
+
+std::size_t page_size() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+
+// Whole pages, of which the allocation is the tail, followed by a guard page.
+struct Allocation {
+  char* pages;
+  char* begin;
+  char* end;
+  bool unlocked = false;
+
+  void set_unlocked(bool wanted) {
+    if (wanted != unlocked) mprotect(pages, end - pages, wanted ? PROT_READ | PROT_WRITE : PROT_NONE);
+    unlocked = wanted;
+  }
+};
+
+// By their ends. Never destroyed, so that a static buffer can still be freed at exit.
+std::map<const char*, Allocation>& allocations() {
+  static auto* const all = new std::map<const char*, Allocation>;
+  return *all;
+}
+
+Allocation* allocation_holding(const void* address, std::size_t bytes) {
+  const auto* first = static_cast<const char*>(address);
+  const auto found = allocations().lower_bound(first + bytes);
+  return found != allocations().end() && found->second.begin <= first ? &found->second : nullptr;
+}
+
+template <class Work>
+cudaError_t with_device_range(const void* address, std::size_t bytes, const Work& work) {
+  Allocation* allocation = allocation_holding(address, bytes);
+  if (allocation == nullptr) return cudaErrorInvalidValue;
+  allocation->set_unlocked(true);
+  work();
+  allocation->set_unlocked(false);
+  return cudaSuccess;
+}
+
+// Linux puts the heap, the stack and mappings above 2^46, where no pair of sane ints or floats lies.
+bool is_mapped_address(char* word) {
+  const auto bits = reinterpret_cast<std::uintptr_t>(word);
+  unsigned char resident = 0;
+  return bits >> 46U != 0 && bits >> 48U == 0 && mincore(word - bits % page_size(), 1, &resident) == 0;
+}
+
+void unlock_memory_named_in(std::span<const std::byte> argument) {
+  for (std::size_t offset = 0; offset + sizeof(char*) <= argument.size(); offset += sizeof(char*)) {
+    char* word = nullptr;
+    std::memcpy(static_cast<void*>(&word), &argument[offset], sizeof word);
+    if (Allocation* allocation = allocation_holding(word, 0)) {
+      allocation->set_unlocked(true);
+    } else if (is_mapped_address(word)) {
+      std::fprintf(stderr, "a kernel was given a host address, at byte %zu of its argument\n", offset);
+      std::abort();
+    }
+  }
+}
+
+// Visits 0 to count - 1 once each, from a random start by a random stride. It needs no memory, so that
+// tests can count allocations on this back end too.
+template <class Visit>
+void in_shuffled_order(std::uint64_t count, const Visit& visit) {
+  static bough::Random random(1);
+  std::uint64_t stride = random.bits() % count;
+  while (std::gcd(stride, count) != 1) ++stride;
+  std::uint64_t index = random.bits() % count;
+  for (std::uint64_t n = 0; n < count; ++n) {
+    visit(index);
+    index += stride;
+    if (index >= count) index -= count;
+  }
+}
+
+std::uint64_t volume(dim3 size) { return std::uint64_t{size.x} * size.y * size.z; }
+
+dim3 position_in(dim3 size, std::uint64_t index) {
+  const auto n = static_cast<unsigned>(index);
+  return {n % size.x, n / size.x % size.y, n / size.x / size.y};
+}
+
+}  // namespace
+
+cudaError_t cuda_stand_in::launch(const cudaLaunchConfig_t& config, std::span<const std::byte> argument,
+                                  void (*thread)(const void*), const void* context) {
+  const auto [grid, block] = config;
+  if (volume(grid) == 0 || volume(block) == 0 || volume(block) > 1024 || grid.y > 65535 || grid.z > 65535) {
+    return cudaErrorInvalidConfiguration;
+  }
+  unlock_memory_named_in(argument);
+  blockDim = block;
+  in_shuffled_order(volume(grid), [&](std::uint64_t block_index) {
+    blockIdx = position_in(config.gridDim, block_index);
+    in_shuffled_order(volume(blockDim), [&](std::uint64_t thread_index) {
+      threadIdx = position_in(blockDim, thread_index);
+      thread(context);
+    });
+  });
+  for (auto& [end, allocation] : allocations()) allocation.set_unlocked(false);
+  return cudaSuccess;
+}
+
+const char* cudaGetErrorString(cudaError_t status) {
+  if (status == cudaErrorInvalidValue) return "invalid argument";
+  if (status == cudaErrorMemoryAllocation) return "out of memory";
+  return status == cudaSuccess ? "no error" : "invalid configuration argument";
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = 1;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+  properties->name = "host emulation";
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  *free = *total = device_bytes;
+  for (const auto& [end, allocation] : allocations()) *free -= allocation.end - allocation.begin;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  cudaMemGetInfo(&free, &total);
+  if (bytes > free) return cudaErrorMemoryAllocation;
+  const std::size_t rounded = (bytes + page_size() - 1) / page_size() * page_size();
+  void* mapping = mmap(nullptr, rounded + page_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) return cudaErrorMemoryAllocation;
+  char* pages = static_cast<char*>(mapping);
+  char* end = pages + rounded;
+  allocations().emplace(end, Allocation{pages, end - bytes, end});
+  *memory = end - bytes;
+  constexpr int nan_byte = 0xff;
+  return cudaMemsetAsync(*memory, nan_byte, bytes);
+}
+
+cudaError_t cudaFree(void* memory) {
+  const Allocation* allocation = allocation_holding(memory, 0);
+  if (allocation == nullptr || allocation->begin != memory) return cudaErrorInvalidValue;
+  char* end = allocation->end;
+  munmap(allocation->pages, end - allocation->pages + page_size());
+  allocations().erase(end);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes) {
+  return with_device_range(memory, bytes, [&] { std::memset(memory, value, bytes); });
+}
+
+// The host's end of the copy faults if it is device memory, which stays locked.
+cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
+  return with_device_range(kind == cudaMemcpyHostToDevice ? to : from, bytes,
+                           [&] { std::memcpy(to, from, bytes); });
+}
+
+cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
