@@ -81,13 +81,15 @@ class Grower {
     const double length = clamped(0.15 * shoot.reach(), 0.3 * form_.shoots.twig_length, form_.segment_length);
     steer(shoot, shoot.course(), form_.shoots.crookedness);
     add_segment(shoot, length);
-    // A target this close would need a hairpin bend.
-    std::erase_if(shoot.targets, [&](const Vec3& target) { return norm(target - shoot.tip) < length; });
+    // Targets that are very close, or already passed, would need a hairpin bend.
+    std::erase_if(shoot.targets,
+                  [&](const Vec3& target) { return dot(target - shoot.tip, shoot.heading) < 0.5 * length; });
     if (shoot.targets.size() > 1) fork(shoot);
   }
 
   void fork(Shoot& shoot) {
-    const Vec3 course = shoot.course();
+    // Judged partly by the heading, or a limb that kept shedding to one side would curl round.
+    const Vec3 course = normalized(shoot.course() + shoot.heading);
     const auto bearing = [&](const Vec3& target) { return normalized(target - shoot.tip); };
     const Vec3 aside = bearing(std::ranges::min(
         shoot.targets, {}, [&](const Vec3& target) { return dot(bearing(target), course); }));
