@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/table_number.h"
+
+namespace bough {
+
+// Names match whatever their letter case, spaces and punctuation, and with or without a unit in brackets.
+struct TableColumn {
+  std::string_view name;
+  bool required = true;
+};
+
+// The share of the required columns that the likeliest header row in a text names, from 0 to 1.
+double header_match(std::string_view text, std::span<const TableColumn> columns);
+
+// Named columns of a text table, saved with any usual separator, decimal mark and quoting. Titles above the
+// header, comments, blank rows and other columns are passed over. Every fault is an InputError that names
+// the file, line, column, cause and mend.
+class Table {
+ public:
+  // `text` is from read_text and must outlive the table. A `column` below is an index into `columns`.
+  Table(std::filesystem::path file, std::string_view text, std::span<const TableColumn> columns,
+        int most_rows);
+
+  int rows() const { return static_cast<int>(lines_.size()); }
+  int line_of(int row) const { return lines_[row]; }
+  // From brackets after the column's name or from a row under the header; empty if the file gives none.
+  std::string_view unit(int column) const { return columns_[column].unit; }
+
+  // Without its quotes and padding; empty if the file lacks the column.
+  std::string_view text(int row, int column) const;
+  // Always finite.
+  double number(int row, int column) const;
+  std::int64_t whole_number(int row, int column) const;
+
+  [[noreturn]] void refuse_cell(int row, int column, std::string_view cause) const;
+  [[noreturn]] void refuse_column(int column, std::string_view cause) const;
+
+ private:
+  struct Column {
+    std::string_view name;  // as the file spells it
+    std::string_view unit;
+    int place = -1;  // among the cells of a row; -1 if absent
+    std::vector<std::string_view> cells;
+    DecimalMarks marks;
+  };
+
+  void find_columns(std::span<const std::string_view> header, std::span<const TableColumn> wanted);
+  void take_units(std::span<const std::string_view> cells, std::size_t width, int line);
+  void check_width(std::span<const std::string_view> cells, std::span<const std::string_view> header,
+                   int line) const;
+  void add_row(std::span<const std::string_view> cells, int line);
+  void settle_decimal_marks();
+  [[noreturn]] void refuse_line(int line, std::string_view cause) const;
+
+  std::filesystem::path file_;
+  int header_line_ = 0;
+  std::vector<Column> columns_;
+  std::vector<int> lines_;
+};
+
+}  // namespace bough

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace bough {
+
+// The decimal marks that some cells have proved to be in use. "0,5" proves a comma; "1,234" proves nothing.
+struct DecimalMarks {
+  bool point = false;
+  bool comma = false;
+
+  void note(std::string_view cell);
+  // Whether a cell's one mark might, among these cells, be separating thousands instead.
+  bool leave_in_doubt(std::string_view cell) const;
+};
+
+// Takes a lone point or comma as the decimal mark, and allows thousands in whole groups: "1.234,5",
+// "1 234.5". The result may be NaN or infinite if the cell spells that.
+std::optional<double> parse_number(std::string_view cell);
+
+}  // namespace bough
