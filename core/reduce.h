@@ -63,6 +63,10 @@ class Reduction {
         row_(backend, extent.nx),
         result_(backend, 1) {}
 
+  static std::size_t bytes_for(Extent extent) {
+    return sizeof(Value) * (extent.nx * (extent.ny + std::size_t{1}) + 1);
+  }
+
   template <class Term>
   void run(const Term& term) {
     plane_.zero();

@@ -19,18 +19,28 @@ void require_solvable(const Sides& sides) {
   if (open && sides[1].kind != SideKind::outlet) throw std::invalid_argument("an open box needs an outlet");
 }
 
+// Three components, at the start and at the end of a step.
+std::size_t ambient_count(Extent cells, int axis) { return sheet_extent(cells, axis, 6).count(); }
+
+// Covers the faces of any side, and then all six.
+Extent all_sides(Extent cells) { return {greater(cells.nx, cells.ny), greater(cells.ny, cells.nz), 6}; }
+
 }  // namespace
 
 Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
-    : backend_(backend),
-      cells_(cells),
-      sides_(sides),
-      net_inflow_(backend, {greater(cells.nx, cells.ny), greater(cells.ny, cells.nz), 6}) {
+    : backend_(backend), cells_(cells), sides_(sides), net_inflow_(backend, all_sides(cells)) {
   require_solvable(sides);
   for (int n = 0; n < 6; ++n) {
-    if (sides[n].kind == SideKind::ambient)
-      ambient_[n] = Buffer<float>(backend, sheet_extent(cells, n / 2, 6).count());
+    if (sides[n].kind == SideKind::ambient) ambient_[n] = Buffer<float>(backend, ambient_count(cells, n / 2));
   }
+}
+
+std::size_t Boundaries::bytes_for(Extent cells) {
+  std::size_t bytes = Reduction<Sum>::bytes_for(all_sides(cells));
+  for (int n = 0; n < 6; ++n) {
+    if (wind_tunnel_sides[n].kind == SideKind::ambient) bytes += sizeof(float) * ambient_count(cells, n / 2);
+  }
+  return bytes;
 }
 
 template <class Rules>
@@ -123,6 +133,7 @@ void Boundaries::fill_ghosts(const Velocity& velocity, float time) const {
   for (int axis = 0; axis < 3; ++axis) {
     CopySheets copies;
     UpwindGhosts open;
+    ExtrapolateGhosts outlet;
     add_normal_ghosts(velocity[axis], axis, copies);
     for (int end = 0; end < 2; ++end) {
       const auto& [kind, wall_velocity] = side(axis, end);
@@ -131,6 +142,8 @@ void Boundaries::fill_ghosts(const Velocity& velocity, float time) const {
         if (kind == SideKind::ambient) {
           open.add({copy.to, copy.from, velocity[axis].sheet(axis, face(axis, end)),
                     ambient(axis, end, c, time), inward_sign(end)});
+        } else if (kind == SideKind::outlet) {
+          outlet.add({copy.to, copy.from, velocity[c].sheet(axis, inside(axis, end) - 1)});
         } else if (kind == SideKind::wall) {
           copies.add({copy.to, copy.from, -1, static_cast<float>(2 * wall_velocity[c])});
         } else {
@@ -140,6 +153,7 @@ void Boundaries::fill_ghosts(const Velocity& velocity, float time) const {
     }
     apply(axis, copies);
     apply(axis, open);
+    apply(axis, outlet);
   }
 }
 

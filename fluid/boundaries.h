@@ -45,6 +45,9 @@ class Boundaries {
  public:
   Boundaries(Backend backend, Extent cells, const Sides& sides);
 
+  // With the wind tunnel's sides.
+  static std::size_t bytes_for(Extent cells);
+
   bool periodic(int axis) const { return side(axis, 0).kind == SideKind::periodic; }
 
   // Takes the wind at the end of the coming step; the last one's end becomes its start.

@@ -72,6 +72,15 @@ struct UpwindGhost {
 };
 using UpwindGhosts = SheetRules<UpwindGhost, 4>;
 
+// Velocity along the outlet goes on in a straight line. Were it held level, a tenth of each vortex would
+// return upwind as a sawtooth, which central differences never damp.
+struct ExtrapolateGhost {
+  Sheet ghost, inside, further_inside;
+
+  BOUGH_KERNEL void operator()(int a, int b) const { ghost(a, b) = 2 * inside(a, b) - further_inside(a, b); }
+};
+using ExtrapolateGhosts = SheetRules<ExtrapolateGhost, 2>;
+
 // Carries u out through the outlet. Backflow is clipped, or wakes would draw false jets back in.
 struct ConvectOutlet {
   Sheet start, current, current_inside, next;

@@ -50,7 +50,8 @@ Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, doub
 }
 
 std::size_t Flow::bytes_for(Backend backend, Extent cells) {
-  return 10 * Field::bytes_for(cells) + Inflow::bytes_for(cells) + PressureSolver::bytes_for(backend, cells);
+  return 10 * Field::bytes_for(cells) + Inflow::bytes_for(cells) + PressureSolver::bytes_for(backend, cells) +
+         Boundaries::bytes_for(cells) + Reduction<Largest>::bytes_for(cells);
 }
 
 void Flow::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {

@@ -26,6 +26,7 @@ class Flow {
   // Starts at `time` (s), with the box full of the undisturbed wind.
   Flow(Backend backend, const FlowSettings& settings, const Wind& wind, double time = 0);
 
+  // At most, with the wind tunnel's sides.
   static std::size_t bytes_for(Backend backend, Extent cells);
 
   // Replaces the velocity by the divergence-free part of a function of position (m).

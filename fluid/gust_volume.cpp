@@ -58,7 +58,14 @@ GustVolume::GustVolume(Backend backend, const Wind& wind, Band band, const Latti
   if (!modes.empty()) tabulate(modes);
 }
 
-std::size_t GustVolume::bytes_for(Extent nodes) { return sizeof(float) * ring_extent(nodes).count(); }
+std::size_t GustVolume::bytes_for(Extent nodes) {
+  const std::size_t levels = padded_levels(nodes);
+  const std::size_t for_mode = sizeof(double) + sizeof(Complex) * (1 + levels);
+  const std::size_t for_group =
+      sizeof(int) + sizeof(Complex) * (levels + std::size_t{3} * padded_row(nodes.ny));
+  return sizeof(float) * ring_extent(nodes).count() + gust_mode_count * for_mode +
+         most_lateral_wavenumbers * for_group;
+}
 
 void GustVolume::tabulate(const std::vector<GustMode>& modes) {
   const auto& [origin, spacing, nodes, layout] = lattice_;

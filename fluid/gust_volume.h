@@ -26,6 +26,7 @@ class GustVolume {
 
   GustVolume(Backend backend, const Wind& wind, Band band, const Lattice& lattice);
 
+  // At most: for a band that holds every mode.
   static std::size_t bytes_for(Extent nodes);
 
   const Lattice& lattice() const { return lattice_; }

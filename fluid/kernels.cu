@@ -43,6 +43,7 @@ BOUGH_CUDA_KERNEL(SeparateLines<true>);
 BOUGH_CUDA_KERNEL(CopySheets);
 BOUGH_CUDA_KERNEL(ImposeAmbients);
 BOUGH_CUDA_KERNEL(UpwindGhosts);
+BOUGH_CUDA_KERNEL(ExtrapolateGhosts);
 BOUGH_CUDA_KERNEL(SampleInflow);
 BOUGH_CUDA_KERNEL(ConvectOutlet);
 BOUGH_CUDA_KERNEL(Column<FoldTerms<Sum, InwardFlow>>);

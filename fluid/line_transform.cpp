@@ -79,6 +79,10 @@ LineTransform::LineTransform(Backend backend, int length, bool periodic)
   }
 }
 
+std::size_t LineTransform::bytes_for(int length) {
+  return sizeof(Leg) * length * radices_of(length).size() + sizeof(MirrorPair) * (length / 2);
+}
+
 template <bool Inverse>
 void LineTransform::run(const Pass& pass, const PlaneBatch& batch, const ComplexLines& lines) const {
   const auto run_radix = [&]<int Radix>() {

@@ -18,6 +18,8 @@ class LineTransform {
  public:
   LineTransform(Backend backend, int length, bool periodic);
 
+  static std::size_t bytes_for(int length);
+
   // The second difference's eigenvalue (not positive) for the mode that lands in each row.
   const std::vector<double>& eigenvalues() const { return eigenvalues_; }
 

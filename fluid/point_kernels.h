@@ -24,7 +24,8 @@ struct Spline {
 
   // `place` is in cells from the low face of cell 0.
   BOUGH_KERNEL Spline(float place, bool on_faces, int last) : node{}, weight{} {
-    const float shifted = clamped(place + (on_faces ? 0.5F : 0), 0.0F, static_cast<float>(last + 1));
+    // In this order a NaN becomes 0, so that a tree that has blown up cannot index outside the grid.
+    const float shifted = lesser(greater(0.0F, place + (on_faces ? 0.5F : 0)), static_cast<float>(last + 1));
     const auto nearest = static_cast<int>(shifted);
     const float t = shifted - static_cast<float>(nearest);
     node = {greater(nearest - 1, 0), lesser(nearest, last), lesser(nearest + 1, last)};

@@ -36,8 +36,9 @@ PressureSolver::PressureSolver(Backend backend, Extent cells, bool periodic_x, b
 
 std::size_t PressureSolver::bytes_for(Backend backend, Extent cells) {
   return sizeof(float) *
-         (shared_plane(cells) * (cells.nz + 2) +
-          scratch_plane(cells) * PlaneBatch::scratch_planes(backend, cells.nz) + cells.count());
+             (shared_plane(cells) * (cells.nz + 2) +
+              scratch_plane(cells) * PlaneBatch::scratch_planes(backend, cells.nz) + cells.count()) +
+         LineTransform::bytes_for(cells.nx) + LineTransform::bytes_for(cells.ny);
 }
 
 View<float> PressureSolver::modes() const {

@@ -9,8 +9,6 @@ namespace {
 
 using namespace std::complex_literals;
 
-constexpr int mode_count = 1000;
-
 // Wavenumbers, in units of 1 / length_scale. The range holds 98 % of the spectrum's energy, and
 // wavelengths down to length_scale / 128.
 constexpr double peak_wavenumber = 0.7468;  // sqrt(pi) Gamma(5/6) / Gamma(1/3)
@@ -45,10 +43,10 @@ std::vector<GustMode> von_karman_modes(const WindSettings& settings) {
   Random random(settings.seed);
   const double first_shift = random.uniform();
   const double second_shift = random.uniform();
-  std::vector<GustMode> modes(mode_count);
+  std::vector<GustMode> modes(gust_mode_count);
   double variance = 0;
-  for (int n = 0; n < mode_count; ++n) {
-    const double place = (n + random.uniform()) / mode_count;
+  for (int n = 0; n < gust_mode_count; ++n) {
+    const double place = (n + random.uniform()) / gust_mode_count;
     const double wavenumber = lowest_wavenumber * std::pow(highest_wavenumber / lowest_wavenumber, place);
     Vec3 k = wavenumber * even_direction(n, first_shift, second_shift);
     k.y = rounded_lateral_wavenumber(k.y);

@@ -10,6 +10,9 @@
 
 namespace bough {
 
+inline constexpr int gust_mode_count = 1000;
+inline constexpr int most_lateral_wavenumbers = 37;  // distinct values of ky among them
+
 enum class Profile : std::uint8_t { uniform, log, power };
 
 struct WindSettings {
@@ -51,7 +54,7 @@ class Wind {
   explicit Wind(const WindSettings& settings);
 
   const WindSettings& settings() const { return settings_; }
-  // Sorted by ky, which takes only a few dozen values.
+  // Sorted by ky.
   const std::vector<GustMode>& modes() const { return modes_; }
 
   double mean_speed(double z) const;

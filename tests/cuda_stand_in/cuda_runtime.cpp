@@ -3,8 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <numeric>
@@ -59,15 +57,15 @@ bool is_mapped_address(char* word) {
   return bits >> 46U != 0 && bits >> 48U == 0 && mincore(word - bits % page_size(), 1, &resident) == 0;
 }
 
-void unlock_memory_named_in(std::span<const std::byte> argument) {
+void admit_only_device_addresses(std::span<std::byte> argument) {
   for (std::size_t offset = 0; offset + sizeof(char*) <= argument.size(); offset += sizeof(char*)) {
     char* word = nullptr;
     std::memcpy(static_cast<void*>(&word), &argument[offset], sizeof word);
     if (Allocation* allocation = allocation_holding(word, 0)) {
       allocation->set_unlocked(true);
     } else if (is_mapped_address(word)) {
-      std::fprintf(stderr, "a kernel was given a host address, at byte %zu of its argument\n", offset);
-      std::abort();
+      // Only a high byte changes, which is harmless if the word is an int beside stale padding.
+      argument[offset + 6] = std::byte{0xff};
     }
   }
 }
@@ -96,13 +94,13 @@ dim3 position_in(dim3 size, std::uint64_t index) {
 
 }  // namespace
 
-cudaError_t cuda_stand_in::launch(const cudaLaunchConfig_t& config, std::span<const std::byte> argument,
+cudaError_t cuda_stand_in::launch(const cudaLaunchConfig_t& config, std::span<std::byte> argument,
                                   void (*thread)(const void*), const void* context) {
   const auto [grid, block] = config;
   if (volume(grid) == 0 || volume(block) == 0 || volume(block) > 1024 || grid.y > 65535 || grid.z > 65535) {
     return cudaErrorInvalidConfiguration;
   }
-  unlock_memory_named_in(argument);
+  admit_only_device_addresses(argument);
   blockDim = block;
   in_shuffled_order(volume(grid), [&](std::uint64_t block_index) {
     blockIdx = position_in(config.gridDim, block_index);

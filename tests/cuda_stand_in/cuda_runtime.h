@@ -5,7 +5,7 @@
 //  - device memory is locked except during the copies and kernels that are given its address;
 //  - it starts as NaN, and ends at a guard page;
 //  - a kernel's threads run in shuffled order;
-//  - a kernel whose arguments hold a host address stops the program.
+//  - host addresses in a kernel's arguments are spoilt, so that following one faults.
 // It says nothing about streams, a GPU's rounding, or speed.
 
 #include <cstddef>
@@ -54,7 +54,7 @@ cudaError_t cudaDeviceSynchronize();
 namespace cuda_stand_in {
 
 // Calls thread(context) once for each thread of the launch, with the memory named in `argument` unlocked.
-cudaError_t launch(const cudaLaunchConfig_t& config, std::span<const std::byte> argument,
+cudaError_t launch(const cudaLaunchConfig_t& config, std::span<std::byte> argument,
                    void (*thread)(const void*), const void* context);
 
 }  // namespace cuda_stand_in
@@ -63,12 +63,9 @@ template <class Range, class Functor>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Range, Functor), Range range,
                                Functor functor) {
   static_assert(sizeof(Range) + sizeof(Functor) <= 4096, "CUDA's limit on a kernel's arguments");
-#if __has_builtin(__builtin_clear_padding)
-  __builtin_clear_padding(&functor);  // What the stack left there could pass for a host address.
-#endif
   const auto thread = [&] { kernel(range, functor); };
   return cuda_stand_in::launch(
-      *config, std::as_bytes(std::span(&functor, 1)),
+      *config, std::as_writable_bytes(std::span(&functor, 1)),
       [](const void* erased) { (*static_cast<decltype(&thread)>(erased))(); }, &thread);
 }
 

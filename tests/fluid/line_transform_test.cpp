@@ -1,0 +1,102 @@
+#include "fluid/line_transform.h"
+
+#include <cmath>
+#include <complex>
+
+#include "core/random.h"
+#include "tests/support/backends.h"
+
+namespace bough {
+namespace {
+
+constexpr int columns = 38;
+
+// Each radix alone or with a 2, first and later in a chain, and the sizes that are benchmarked.
+constexpr std::array lengths{2, 4, 6, 8, 10, 12, 14, 16, 18, 32, 50, 60, 64, 96, 98, 128, 210, 256};
+
+class Transform : public test::OnEachBackend {
+ protected:
+  static std::vector<float> random_plane(int length) {
+    Random random(length);
+    std::vector<float> values(std::size_t{columns} * length);
+    for (float& value : values) value = static_cast<float>(random.uniform(-1, 1));
+    return values;
+  }
+
+  static std::vector<float> apply(const LineTransform& transform, const std::vector<float>& values,
+                                  bool and_back) {
+    const Buffer<float> buffer(backend(), values);
+    const View<float> plane(buffer, {columns, static_cast<int>(values.size()) / columns});
+    for_planes(backend(), 1, 1, [&](const PlaneBatch& batch) {
+      transform.forward(batch, plane, columns);
+      if (and_back) transform.inverse(batch, plane, columns);
+    });
+    return buffer.to_host();
+  }
+};
+BOUGH_TEST_ON_EACH_BACKEND(Transform);
+
+// The size of a mode by its definition. All but the constant and the alternating one come out doubled,
+// and a cosine's size is shared with its mirror image.
+double direct_amplitude(const std::vector<float>& values, int column, int mode, bool periodic) {
+  const auto length = static_cast<int>(values.size()) / columns;
+  std::complex<double> sum;
+  for (int n = 0; n < length; ++n) {
+    const double value = values[column + n * columns];
+    sum += periodic ? value * std::polar(1.0, 2 * pi * mode * n / length)
+                    : value * std::cos(pi * mode * (n + 0.5) / length);
+  }
+  if (mode == 0) return std::abs(sum);
+  if (2 * mode == length) return (periodic ? 1 : std::numbers::sqrt2) * std::abs(sum);
+  return 2 * std::abs(sum);
+}
+
+// The size of what the transform has put in the rows with this eigenvalue.
+double amplitude_with(double eigenvalue, const LineTransform& transform, const std::vector<float>& modes,
+                      int column) {
+  double sum = 0;
+  for (std::size_t row = 0; row < transform.eigenvalues().size(); ++row) {
+    if (std::abs(transform.eigenvalues()[row] - eigenvalue) < 1e-9)
+      sum += square(modes[column + row * columns]);
+  }
+  return std::sqrt(sum);
+}
+
+TEST_P(Transform, MatchesDirectSums) {
+  for (const bool periodic : {false, true}) {
+    for (const int length : lengths) {
+      const LineTransform transform(backend(), length, periodic);
+      const std::vector<float> values = random_plane(length);
+      const std::vector<float> modes = apply(transform, values, false);
+      for (int n = 0; n < columns * (periodic ? length / 2 + 1 : length); ++n) {
+        const int mode = n / columns;
+        const double eigenvalue = 2 * std::cos((periodic ? 2 : 1) * pi * mode / length) - 2;
+        ASSERT_NEAR(amplitude_with(eigenvalue, transform, modes, n % columns),
+                    direct_amplitude(values, n % columns, mode, periodic), 1e-6 * std::sqrt(length))
+            << "mode " << mode << " of " << length << ", periodic " << periodic;
+      }
+    }
+  }
+}
+
+TEST_P(Transform, InverseReturnsTheInputTimesTheLength) {
+  for (const bool periodic : {false, true}) {
+    for (const int length : lengths) {
+      const std::vector<float> values = random_plane(length);
+      const std::vector<float> result = apply({backend(), length, periodic}, values, true);
+      for (std::size_t n = 0; n < values.size(); ++n)
+        ASSERT_NEAR(result[n] / length, values[n], 1e-6) << length;
+    }
+  }
+}
+
+TEST(TransformableCount, IsEvenWithNoPrimeFactorAboveSeven) {
+  EXPECT_EQ(transformable_count(1), 2);
+  EXPECT_EQ(transformable_count(21), 24);
+  EXPECT_EQ(transformable_count(96), 96);
+  EXPECT_EQ(transformable_count(101), 108);
+  EXPECT_THROW(LineTransform(Backend::cpu, 22, false), std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace bough
