@@ -237,7 +237,7 @@ double Table::number(int row, int column) const {
   const std::optional<double> value = parse_number(cell);
   if (!value || !std::isfinite(*value)) {
     refuse_cell(row, column,
-                in_quotes(cell) + " is not a finite number; give digits alone, or remove the row");
+                in_quotes(cell) + " is not a finite number; write it like -1.25, or remove the row");
   }
   if (columns_[column].marks.leave_in_doubt(cell)) {
     refuse_cell(row, column,
@@ -249,10 +249,12 @@ double Table::number(int row, int column) const {
 }
 
 std::int64_t Table::whole_number(int row, int column) const {
+  const std::string_view cell = text(row, column);
+  if (columns_[column].marks.show_thousands_in(cell))
+    return std::llround(1000 * parse_number(cell).value_or(0));
   const double value = number(row, column);
   if (value != std::round(value) || std::abs(value) >= 1e15) {
-    refuse_cell(row, column,
-                in_quotes(text(row, column)) + " will not do; give a whole number of up to 15 digits");
+    refuse_cell(row, column, in_quotes(cell) + " is not a whole number of up to 15 digits; give one");
   }
   return static_cast<std::int64_t>(value);
 }

@@ -75,6 +75,10 @@ bool DecimalMarks::leave_in_doubt(std::string_view cell) const {
   return (mark == '.' && comma) || (mark == ',' && (point || !comma));
 }
 
+bool DecimalMarks::show_thousands_in(std::string_view cell) const {
+  return point != comma && leave_in_doubt(cell);
+}
+
 std::optional<double> parse_number(std::string_view cell) {
   if (const auto value = parse_plain(cell)) return value;
 

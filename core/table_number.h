@@ -13,6 +13,8 @@ struct DecimalMarks {
   void note(std::string_view cell);
   // Whether a cell's one mark might, among these cells, be separating thousands instead.
   bool leave_in_doubt(std::string_view cell) const;
+  // Whether it surely does if the cell is a whole number: only the other mark is known to be decimal.
+  bool show_thousands_in(std::string_view cell) const;
 };
 
 // Takes a lone point or comma as the decimal mark, and allows thousands in whole groups: "1.234,5",
