@@ -1,0 +1,75 @@
+"""Runs clang-tidy on the build's C++ in parallel, or on the files named.
+
+CUDA sources are read as C++, through the wrappers that the emulated tests compile. A file is
+skipped if it passed before with the same command, headers, checks and clang-tidy.
+"""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = ROOT / "build"
+CHECKS = ROOT / ".clang-tidy"
+TIDY = ["clang-tidy-19", "--quiet", f"--config-file={CHECKS}", "-p", str(BUILD)]
+PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bough" / "tidy"
+
+Command = list[str]
+
+
+def compile_commands() -> dict[Path, list[Command]]:
+    """Each C++ source with the commands that compile it, less their output files."""
+    commands = defaultdict(list)
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        if entry["file"].endswith(".cpp"):
+            words = shlex.split(entry["command"])
+            output = words.index("-o")
+            commands[Path(entry["file"]).resolve()].append(words[:output] + words[output + 2 :])
+    return commands
+
+
+def fingerprint(commands: list[Command], version: bytes) -> str:
+    """A digest of all that decides a file's result, the same wherever the checkout lies."""
+    digest = hashlib.sha256(version + CHECKS.read_bytes())
+    for command in commands:
+        digest.update(" ".join(command).replace(str(ROOT), "").encode())
+        rule = subprocess.check_output([*command, "-M"], cwd=BUILD, text=True)
+        _target, *inputs = shlex.split(rule.replace("\\\n", " ").replace("'", "\\'"))
+        for name in inputs:
+            digest.update((BUILD / name).read_bytes())
+    return digest.hexdigest()
+
+
+def passes(source: Path, commands: list[Command], version: bytes) -> bool:
+    stamp = PASSED / fingerprint(commands, version)
+    if stamp.exists():
+        return True
+    result = subprocess.run([*TIDY, source], capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, flush=True)
+        return False
+    stamp.touch()
+    return True
+
+
+def main() -> int:
+    commands = compile_commands()
+    sources = [Path(name).resolve() for name in sys.argv[1:]] or list(commands)
+    if unknown := [str(source) for source in sources if source not in commands]:
+        sys.exit(f"The build does not compile: {', '.join(unknown)}")
+    version = subprocess.check_output([TIDY[0], "--version"]).splitlines()[0]
+    PASSED.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda source: passes(source, commands[source], version), sources))
+    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
