@@ -1,0 +1,64 @@
+#pragma once
+
+// What the air does to one segment and its leaves.
+
+#include "core/fast_math.h"
+#include "core/mat3.h"
+#include "core/noise.h"
+#include "sim/tree/foliage.h"
+
+namespace bough {
+
+struct DragFactors {
+  // Half the air's density times the drag coefficient times the area, in kg/m.
+  float wood = 0, leaves = 0;
+};
+
+struct LeafResponse {
+  float half_vogel_exponent = 0;
+  float inverse_square_speed = 0;  // s^2/m^2, of the speed at which streamlining sets in
+  float flutter_per_metre = 0;     // swings for each metre of air that passes
+  float flutter_amplitude = 0;     // rad, in a strong wind
+};
+
+struct Drag {
+  Vec3f force;           // N
+  Sym3f slope;           // kg/s, the force's derivative by the relative wind
+  float resistance = 0;  // kg/s, roughly the force over the relative wind
+  float speed = 0;       // m/s, of the relative wind
+};
+
+// Wood feels only the wind across it. Leaves feel all of it, and their drag coefficient falls as
+// speed^vogel_exponent once they begin to fold.
+BOUGH_KERNEL Drag drag_on(const DragFactors& factors, const LeafResponse& response, const Vec3f& axis,
+                          const Vec3f& wind) {
+  constexpr float tiny = 1e-18F;
+  const Vec3f across = wind - dot(wind, axis) * axis;
+  const float square_across = dot(across, across) + tiny;
+  const float square_speed = dot(wind, wind) + tiny;
+  const float speed = std::sqrt(square_speed);
+  const float wood = factors.wood * std::sqrt(square_across);
+  const float folding = 1 + square_speed * response.inverse_square_speed;
+  const float leaves = factors.leaves * speed * fast_pow(folding, response.half_vogel_exponent);
+  // The slope must be exact, or the step falls to first order.
+  const float leaves_growth = leaves * (1 + 2 * response.half_vogel_exponent * (1 - 1 / folding));
+  return {wood * across + leaves * wind,
+          axial_tensor(axis, leaves, wood + leaves) + wood / square_across * outer(across) +
+              leaves_growth / square_speed * outer(wind),
+          wood + leaves, speed};
+}
+
+// Flutter is drawn, not felt: its mean effect is in the leaves' drag coefficient. It quickens with the wind
+// up to a rate that frames can still show, and swells to its full amplitude in a light breeze.
+BOUGH_KERNEL Flutter fluttered(Flutter flutter, const LeafResponse& response, float speed, float dt) {
+  constexpr float fastest = 12;     // swings a second
+  constexpr float breeze = 2.5F;    // m/s at half the amplitude
+  constexpr float settling = 0.3F;  // s
+  const float rate = response.flutter_per_metre * speed;
+  const float phase = flutter.phase + dt * rate * fastest / (rate + fastest);
+  const float amplitude = response.flutter_amplitude * square(speed) / (square(speed) + square(breeze));
+  return {phase - (phase >= noise_period ? float{noise_period} : 0),
+          flutter.amplitude + dt / (dt + settling) * (amplitude - flutter.amplitude)};
+}
+
+}  // namespace bough

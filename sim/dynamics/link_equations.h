@@ -1,0 +1,206 @@
+#pragma once
+
+// One link's part of a step, in world axes. docs/dynamics.md derives it.
+//
+// BDF2 says y = base + b dy/dt at the end of the step, with base = (4 y_now - y_before) / 3 and
+// b = 2 dt / 3. It is applied to the joints' angles and to the links' momenta, linearised at the
+// prediction that the joints keep their rates, and solved for the changes of velocity by the
+// articulated-body algorithm: predict() outward, eliminate() inward, correct() outward.
+//
+// Local structs here are not const: GCC 12 keeps const ones in memory, and then cannot vectorise.
+
+#include "sim/dynamics/air_load.h"
+#include "sim/dynamics/joint_turn.h"
+
+namespace bough {
+
+// As in Link. The default is an empty lane, which stays still and passes nothing on.
+struct LinkConstants {
+  Vec3f offset, axis;
+  float half_length = 0;
+  float mass = 0, inertia_along = 0, inertia_across = 0;
+  Sym3f stiffness = Sym3f::diagonal(1);
+  Vec3f weight_lever, holding_torque;
+  DragFactors drag;
+};
+
+struct StepConstants {
+  float dt = 0, b = 0;  // s
+  float gravity = 0;    // m/s^2
+  // See Damping. An arm's lag is the part of its stretch that is left after relaxing for b.
+  float relaxed = 1, dashpot = 0;
+  float slow_weight = 0, slow_lag = 0, fast_weight = 0, fast_lag = 0;
+  LeafResponse leaves;
+};
+
+// What BDF2 integrates.
+struct Integrated {
+  Vec3f angle;               // rad, the joint's rotation vector in its parent's rest axes
+  Vec3f slow_arm, fast_arm;  // rad, where the Maxwell arms have relaxed to
+  Vec3f velocity;            // m/s, of the centre
+  Vec3f momentum;            // kg m^2/s, angular, about the centre
+};
+
+BOUGH_KERNEL Vec3f next_base(const Vec3f& next, const Vec3f& now) { return next + (1.0F / 3) * (next - now); }
+
+BOUGH_KERNEL Integrated next_base(const Integrated& next, const Integrated& now) {
+  return {next_base(next.angle, now.angle), next_base(next.slow_arm, now.slow_arm),
+          next_base(next.fast_arm, now.fast_arm), next_base(next.velocity, now.velocity),
+          next_base(next.momentum, now.momentum)};
+}
+
+// The angle that, times the stiffness, gives the joint's torque with its damping.
+BOUGH_KERNEL Vec3f effective_angle(const StepConstants& k, const Vec3f& angle, const Vec3f& rate,
+                                   const Vec3f& slow_stretch, const Vec3f& fast_stretch) {
+  return k.relaxed * angle + k.dashpot * rate + k.slow_weight * slow_stretch + k.fast_weight * fast_stretch;
+}
+
+// A velocity, or a change of one, at a pivot.
+struct Twist {
+  Vec3f spin, velocity;
+
+  BOUGH_KERNEL Vec3f at(const Vec3f& lever) const { return velocity + cross(spin, lever); }
+};
+
+struct Frame {
+  Mat3f turn;   // the rotation from rest, less the identity
+  Vec3f shift;  // m, of the pivot from rest
+  Twist twist;
+};
+
+struct Hinge {
+  Mat3f torque_map;  // as in JointTurn but to world axes, less the identity
+  Vec3f lever;       // m, from the parent's pivot
+};
+
+struct Prediction {
+  Frame frame;
+  Hinge hinge;
+};
+
+BOUGH_KERNEL Prediction predict(const Frame& parent, const Vec3f& offset, const Vec3f& angle,
+                                const Vec3f& rate) {
+  const JointTurn joint(angle);
+  Vec3f moved = parent.turn * offset;
+  Vec3f lever = offset + moved;
+  Vec3f spin = joint.spin(rate);
+  return {{then_turned(parent.turn, joint.turn()),
+           parent.shift + moved,
+           {parent.twist.spin + spin + parent.turn * spin, parent.twist.at(lever)}},
+          {then_turned(parent.turn, joint.torque_map()), lever}};
+}
+
+// How a link and all beyond it answer a change of twist at its pivot, with no help from its joint:
+//   [inertia     coupling] [spin    ]   [angular_impulse]
+//   [coupling^T  mass    ] [velocity] = [impulse        ]
+struct Subtree {
+  Sym3f inertia;
+  Mat3f coupling;
+  Sym3f mass;
+  Vec3f angular_impulse, impulse;
+  Vec3f outside_force;  // N
+
+  BOUGH_KERNEL friend Subtree operator+(const Subtree& a, const Subtree& b) {
+    return {a.inertia + b.inertia, a.coupling + b.coupling,
+            a.mass + b.mass,       a.angular_impulse + b.angular_impulse,
+            a.impulse + b.impulse, a.outside_force + b.outside_force};
+  }
+
+  // The same, about a point from which `lever` leads to the old one.
+  BOUGH_KERNEL Subtree seen_from(const Vec3f& lever) const {
+    Mat3f moved = coupling + cross(lever, mass.full());
+    return {inertia + Sym3f::from(cross(lever, transpose(coupling)) - cross(moved, lever)),
+            moved,
+            mass,
+            angular_impulse + cross(lever, impulse),
+            impulse,
+            outside_force};
+  }
+};
+
+// The link alone, about its pivot. `pull` acts at its far end, and `beyond` is the outside force on all
+// that it carries.
+BOUGH_KERNEL Subtree free_link(const StepConstants& k, const LinkConstants& link, const Frame& frame,
+                               const Integrated& base, const Vec3f& axis, const Drag& drag, const Vec3f& pull,
+                               const Vec3f& beyond) {
+  Vec3f centre = link.half_length * axis;
+  Vec3f outside = drag.force + pull;
+  Sym3f inertia = axial_tensor(axis, link.inertia_along, link.inertia_across);
+  Vec3f sagged = frame.turn * link.weight_lever;
+  Vec3f couple = k.gravity * Vec3f{-sagged.y, sagged.x, 0} + cross(centre, pull);
+  // A twig that streams in the wind is held straight by its tension, far more stiffly than by its wood.
+  const float tension = square(k.b) * greater(0.0F, dot(centre, 2.0F * (beyond + pull) + drag.force));
+
+  Sym3f mass = Sym3f::diagonal(link.mass) + k.b * drag.slope;
+  Mat3f coupling = cross(centre, mass.full());
+  Vec3f impulse = k.b * outside + link.mass * (base.velocity - frame.twist.at(centre));
+  return {inertia + axial_tensor(axis, 0.0F, tension) - Sym3f::from(cross(coupling, centre)),
+          coupling,
+          mass,
+          k.b * couple + (base.momentum - inertia * frame.twist.spin) + cross(centre, impulse),
+          impulse,
+          outside};
+}
+
+// The joint's impulse on its link is `impulse - resistance * (the change of the joint's spin)`.
+struct Spring {
+  Vec3f impulse;
+  Sym3f resistance;
+};
+
+// The torque on a link from its joint, less the holding torque at rest.
+BOUGH_KERNEL Vec3f joint_torque(const LinkConstants& link, const Mat3f& torque_map, const Vec3f& effective) {
+  Vec3f elastic = link.stiffness * effective;
+  return torque_map * (link.holding_torque - elastic) - elastic;
+}
+
+BOUGH_KERNEL Spring spring_of(const StepConstants& k, const LinkConstants& link, const Hinge& hinge,
+                              const Integrated& base, const Vec3f& rate) {
+  Vec3f angle = base.angle + k.b * rate;
+  Vec3f effective = effective_angle(k, angle, rate, k.slow_lag * (angle - base.slow_arm),
+                                    k.fast_lag * (angle - base.fast_arm));
+  const float per_rate =
+      k.dashpot + k.b * (k.relaxed + k.slow_weight * k.slow_lag + k.fast_weight * k.fast_lag);
+  Mat3f to_world = hinge.torque_map + Mat3f::diagonal(1);
+  return {k.b * joint_torque(link, hinge.torque_map, effective),
+          k.b * per_rate * Sym3f::from(to_world * link.stiffness.full() * transpose(to_world))};
+}
+
+// The change of a joint's spin, given the change of twist that its parent brings to the pivot.
+struct JointResponse {
+  Vec3f unforced;
+  Mat3f per_spin, per_velocity;
+
+  BOUGH_KERNEL Vec3f to(const Twist& carried) const {
+    return unforced - per_spin * carried.spin - per_velocity * carried.velocity;
+  }
+};
+
+struct Elimination {
+  JointResponse response;
+  Subtree passed;  // what the parent feels through the joint, still about this link's pivot
+};
+
+// Written as products, which unlike the textbook's differences do not cancel at a very soft joint.
+BOUGH_KERNEL Elimination eliminate(const Subtree& tree, const Spring& spring) {
+  Mat3f yield = inverse(tree.inertia + spring.resistance).full();
+  JointResponse response{yield * (tree.angular_impulse + spring.impulse), yield * tree.inertia.full(),
+                         yield * tree.coupling};
+  Mat3f resistance = spring.resistance.full();
+  return {response,
+          {Sym3f::from(resistance * response.per_spin), resistance * response.per_velocity,
+           tree.mass - Sym3f::from(transpose(tree.coupling) * response.per_velocity),
+           resistance * response.unforced - spring.impulse, tree.impulse - response.unforced * tree.coupling,
+           tree.outside_force}};
+}
+
+// The state at the end of the step. `twist` and `rate` are the corrected ones.
+BOUGH_KERNEL Integrated correct(const StepConstants& k, const LinkConstants& link, const Integrated& base,
+                                const Vec3f& axis, const Twist& twist, const Vec3f& rate) {
+  Vec3f angle = base.angle + k.b * rate;
+  return {angle, angle - k.slow_lag * (angle - base.slow_arm), angle - k.fast_lag * (angle - base.fast_arm),
+          twist.at(link.half_length * axis),
+          axial_tensor(axis, link.inertia_along, link.inertia_across) * twist.spin};
+}
+
+}  // namespace bough

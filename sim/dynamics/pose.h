@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/mat3.h"
+#include "sim/tree/linkage.h"
+
+namespace bough {
+
+// How far a segment's two ends are from rest, in m.
+struct SegmentPose {
+  Vec3f start, end;
+};
+
+// One for each segment.
+using Pose = std::vector<SegmentPose>;
+
+// Turns joint angles into a pose, without allocating.
+class Kinematics {
+ public:
+  explicit Kinematics(const Linkage& linkage);
+
+  // Valid until the next call.
+  const Pose& pose(std::span<const Vec3f> joint_angles);
+
+ private:
+  struct Joint {
+    int parent, segment;
+    Vec3f offset, span;
+    Mat3f turn;
+    Vec3f shift;
+  };
+
+  std::vector<Joint> joints_;  // the ground, then the links
+  Pose pose_;
+};
+
+}  // namespace bough

@@ -1,0 +1,243 @@
+#include "sim/dynamics/tree_dynamics.h"
+
+#include <fmt/core.h>
+
+#include "core/cpu.h"
+#include "core/error.h"
+#include "core/reduce.h"
+#include "core/text.h"
+
+namespace bough {
+namespace {
+
+// Swings of a leaf for each of its own lengths of air that passes.
+constexpr double flutter_strouhal_number = 0.15;
+
+StepConstants step_constants(const Tree& tree, double dt, const Damping& damping) {
+  const double b = 2 * dt / 3;
+  const auto f = [](double value) { return static_cast<float>(value); };
+  const auto& [slow, fast] = damping.arms;
+  const Foliage& leaves = tree.foliage;
+  return {f(dt),
+          f(b),
+          f(-tree.linkage.gravity.z),
+          f(damping.relaxed),
+          f(damping.dashpot),
+          f(slow.weight),
+          f(slow.time / (slow.time + b)),
+          f(fast.weight),
+          f(fast.time / (fast.time + b)),
+          {f(leaves.vogel_exponent / 2), f(1 / square(leaves.streamlining_speed)),
+           f(flutter_strouhal_number / leaves.size), f(radians(leaves.flutter_deg))}};
+}
+
+DragFactors drag_factors(const Tree& tree, int segment, double air_density) {
+  if (segment < 0) return {};
+  const Cylinder& cylinder = tree.skeleton[segment];
+  return {static_cast<float>(air_density * tree.wood.drag_coefficient * cylinder.radius * cylinder.length()),
+          static_cast<float>(air_density / 2 * tree.foliage.drag_coefficient * tree.leaf_area[segment])};
+}
+
+LinkConstants link_constants(const Tree& tree, const Link& link, double air_density) {
+  return {tree.linkage.offset(link).as<float>(),
+          normalized(link.span).as<float>(),
+          static_cast<float>(norm(link.span) / 2),
+          static_cast<float>(link.mass),
+          static_cast<float>(link.inertia_along),
+          static_cast<float>(link.inertia_across),
+          link.stiffness.as<float>(),
+          link.weight_lever.as<float>(),
+          link.holding_torque.as<float>(),
+          drag_factors(tree, link.segment, air_density)};
+}
+
+}  // namespace
+
+TreeDynamics::TreeDynamics(const Tree& tree, double dt, double air_density)
+    : TreeDynamics(tree, dt, air_density,
+                   damping_for(tree.wood.damping_ratio, tree.frequency, tree.elastic_share)) {}
+
+TreeDynamics::TreeDynamics(const Tree& tree, double dt, double air_density, const Damping& damping)
+    : tree_(tree),
+      constants_(step_constants(tree, dt, damping)),
+      schedule_(tree.linkage),
+      rows_(schedule_.rows()),
+      points_(schedule_.rows()),
+      joined_(schedule_.join_count()) {
+  for (Row& row : rows_) {
+    for (int lane = 0; lane < lane_count; ++lane) row.link.set(lane, {});
+  }
+  for (int n = 0; n < std::ssize(tree.linkage.links); ++n) {
+    const Link& link = tree.linkage.links[n];
+    const auto [row, lane] = schedule_.slot_of(n);
+    const Vec3f centre = (link.pivot + 0.5 * link.span).as<float>();
+    rows_[row].link.set(lane, link_constants(tree, link, air_density));
+    rows_[row].rest_centre.set(lane, centre);
+    points_[row].position.set(lane, centre);
+  }
+}
+
+void TreeDynamics::set_uniform_wind(const Vec3& wind) {
+  for (DragPoints& points : points_)
+    for_lanes([&](int lane) BOUGH_LANE { points.wind.set(lane, wind.as<float>()); });
+}
+
+void TreeDynamics::set_pull(int segment, const Vec3& force) {
+  const auto [row, lane] = slot_of_segment(segment);
+  rows_[row].pull.set(lane, force.as<float>());
+}
+
+void TreeDynamics::step() {
+  cpu::vectorised([this] { predict_outward(); });
+  cpu::vectorised([this] { eliminate_inward(); });
+  cpu::vectorised([this] { correct_outward(); });
+}
+
+// `parents` holds the row before; this mends the lanes whose parent is elsewhere.
+template <class T>
+void TreeDynamics::inherit(int row, Lanes<T> Row::* member, Lanes<T>& parents) const {
+  for (const auto& join : schedule_.joins_with_child_in(row)) {
+    parents.set(join.child.lane, (rows_[join.parent.row].*member).get(join.parent.lane));
+  }
+}
+
+void TreeDynamics::predict_outward() {
+  const float b = constants_.b;
+  Lanes<Frame> parents;
+  for (int r = 0; r < schedule_.rows(); ++r) {
+    Row& row = rows_[r];
+    inherit(r, &Row::frame, parents);
+    for_lanes([&](int lane) BOUGH_LANE {
+      Vec3f rate = row.rate.get(lane);
+      auto [frame, hinge] =
+          predict(parents.get(lane), row.link.get(lane).offset, row.base.get(lane).angle + b * rate, rate);
+      row.frame.set(lane, frame);
+      row.hinge.set(lane, hinge);
+      parents.set(lane, frame);
+    });
+  }
+}
+
+void TreeDynamics::eliminate_inward() {
+  const StepConstants k = constants_;
+  Lanes<Subtree> children;
+  for (int r = schedule_.rows(); r-- > 0;) {
+    Row& row = rows_[r];
+    DragPoints& points = points_[r];
+    for (const auto& join : schedule_.joins_with_parent_in(r)) {
+      children.set(join.parent.lane, children.get(join.parent.lane) + joined_[join.index]);
+    }
+    for_lanes([&](int lane) BOUGH_LANE {
+      LinkConstants link = row.link.get(lane);
+      Frame frame = row.frame.get(lane);
+      Vec3f turned = frame.turn * link.axis;
+      Vec3f axis = link.axis + turned;
+      Drag drag =
+          drag_on(link.drag, k.leaves, axis, points.wind.get(lane) - frame.twist.at(link.half_length * axis));
+      Subtree beyond = children.get(lane);
+      children.set(lane, beyond + free_link(k, link, frame, row.base.get(lane), axis, drag,
+                                            row.pull.get(lane), beyond.outside_force));
+      row.axis.set(lane, axis);
+      row.drag.set(lane, drag);
+      points.position.set(lane, row.rest_centre.get(lane) + (frame.shift + link.half_length * turned));
+    });
+    for_lanes([&](int lane) BOUGH_LANE {
+      Hinge hinge = row.hinge.get(lane);
+      auto [response, passed] =
+          eliminate(children.get(lane),
+                    spring_of(k, row.link.get(lane), hinge, row.base.get(lane), row.rate.get(lane)));
+      row.response.set(lane, response);
+      children.set(lane, passed.seen_from(hinge.lever));
+    });
+    for (const auto& join : schedule_.joins_with_child_in(r)) {
+      joined_[join.index] = children.get(join.child.lane);
+      children.set(join.child.lane, {});
+    }
+  }
+}
+
+void TreeDynamics::correct_outward() {
+  const StepConstants k = constants_;
+  Lanes<Twist> parents;
+  for (int r = 0; r < schedule_.rows(); ++r) {
+    Row& row = rows_[r];
+    DragPoints& points = points_[r];
+    inherit(r, &Row::change, parents);
+    for_lanes([&](int lane) BOUGH_LANE {
+      LinkConstants link = row.link.get(lane);
+      Hinge hinge = row.hinge.get(lane);
+      Twist parent = parents.get(lane);
+      Twist carried{parent.spin, parent.at(hinge.lever)};
+      Vec3f spin = row.response.get(lane).to(carried);
+      Twist change{carried.spin + spin, carried.velocity};
+      row.change.set(lane, change);
+      parents.set(lane, change);
+
+      Vec3f axis = row.axis.get(lane);
+      Vec3f rate = row.rate.get(lane) + (spin + spin * hinge.torque_map);
+      Twist predicted = row.frame.get(lane).twist;
+      Integrated next = correct(k, link, row.base.get(lane), axis,
+                                {predicted.spin + change.spin, predicted.velocity + change.velocity}, rate);
+      row.rate.set(lane, rate);
+      row.base.set(lane, next_base(next, row.now.get(lane)));
+      row.now.set(lane, next);
+      widest_turn_.set(lane, Largest::combine(widest_turn_.get(lane), dot(next.angle, next.angle)));
+
+      // The force that the solve really applied, so that the air can be given exactly its opposite.
+      Drag drag = row.drag.get(lane);
+      Vec3f force = drag.force - drag.slope * change.at(link.half_length * axis);
+      DragSum sum = points.sum.get(lane);
+      points.force.set(lane, force);
+      points.sum.set(lane, {sum.impulse + k.dt * force, sum.resistance + k.dt * drag.resistance});
+      row.flutter.set(lane, fluttered(row.flutter.get(lane), k.leaves, drag.speed, k.dt));
+    });
+  }
+}
+
+void TreeDynamics::require_sound() const {
+  for (int lane = 0; lane < lane_count; ++lane) {
+    if (widest_turn_.get(lane) <= square(pi)) continue;
+    throw Divergence(fmt::format(
+        "a joint of tree {} bent past half a turn. Its wood is too weak for this load, or run.dt is too long",
+        in_quotes(tree_.name)));
+  }
+}
+
+void TreeDynamics::joint_angles(std::span<Vec3f> angles) const {
+  for (int link = 0; link < std::ssize(angles); ++link) {
+    const auto [row, lane] = schedule_.slot_of(link);
+    angles[link] = rows_[row].now.get(lane).angle;
+  }
+}
+
+Flutter TreeDynamics::flutter(int segment) const {
+  const auto [row, lane] = slot_of_segment(segment);
+  return rows_[row].flutter.get(lane);
+}
+
+Vec3 TreeDynamics::drag() const {
+  Vec3 total;
+  for (const DragPoints& points : points_) {
+    for (int lane = 0; lane < lane_count; ++lane) total += points.force.get(lane).as<double>();
+  }
+  return total;
+}
+
+Vec3 TreeDynamics::momentum() const {
+  Vec3 total;
+  for (const Row& row : rows_) {
+    for (int lane = 0; lane < lane_count; ++lane)
+      total += (row.link.get(lane).mass * row.now.get(lane).velocity).as<double>();
+  }
+  return total;
+}
+
+Vec3 TreeDynamics::base_moment() const {
+  const Row& root = rows_.front();
+  const Integrated now = root.now.get(0);
+  const Vec3f effective = effective_angle(constants_, now.angle, root.rate.get(0), now.angle - now.slow_arm,
+                                          now.angle - now.fast_arm);
+  return -joint_torque(root.link.get(0), JointTurn(now.angle).torque_map(), effective).as<double>();
+}
+
+}  // namespace bough

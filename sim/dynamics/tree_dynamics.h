@@ -1,0 +1,86 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/dynamics/damping.h"
+#include "sim/dynamics/link_equations.h"
+#include "sim/dynamics/schedule.h"
+#include "sim/tree/tree.h"
+
+namespace bough {
+
+// What the air has given a segment since it was last asked.
+struct DragSum {
+  Vec3f impulse;         // N s
+  float resistance = 0;  // kg, the time integral of Drag::resistance
+};
+
+// Where a row of links meets the air: at their centres.
+struct DragPoints {
+  Lanes<Vec3f> position;  // m from the tree's base, after the last step
+  Lanes<Vec3f> wind;      // m/s, for the next step
+  Lanes<Vec3f> force;     // N, at the end of the last step
+  Lanes<DragSum> sum;
+};
+
+// One tree's motion, from rest. A step costs O(links), runs on the calling thread and allocates nothing.
+class TreeDynamics {
+ public:
+  TreeDynamics(const Tree& tree, double dt, double air_density);
+  TreeDynamics(const Tree& tree, double dt, double air_density, const Damping& damping);
+
+  const Tree& tree() const { return tree_; }
+
+  // Lanes that hold no segment feel no wind.
+  std::span<DragPoints> drag_points() { return points_; }
+  Slot slot_of_segment(int segment) const {
+    return schedule_.slot_of(tree_.linkage.link_of_segment[segment]);
+  }
+  void set_uniform_wind(const Vec3& wind);
+  // A force (N) on a segment's far end, until it is set again.
+  void set_pull(int segment, const Vec3& force);
+
+  void step();
+  // Throws Divergence if any step has broken down.
+  void require_sound() const;
+
+  // rad, a rotation vector for each link.
+  void joint_angles(std::span<Vec3f> angles) const;
+  Flutter flutter(int segment) const;
+  Vec3 drag() const;         // N
+  Vec3 base_moment() const;  // N m on the ground, less that of the weight at rest
+  Vec3 momentum() const;     // N s
+
+ private:
+  struct Row {
+    Lanes<LinkConstants> link;
+    Lanes<Vec3f> rest_centre, pull;
+    Lanes<Integrated> now, base;
+    Lanes<Vec3f> rate;  // rad/s, of the joint's rotation vector
+    Lanes<Flutter> flutter;
+    // Handed from pass to pass within a step.
+    Lanes<Frame> frame;
+    Lanes<Hinge> hinge;
+    Lanes<Vec3f> axis;
+    Lanes<Drag> drag;
+    Lanes<JointResponse> response;
+    Lanes<Twist> change;
+  };
+
+  template <class T>
+  BOUGH_KERNEL void inherit(int row, Lanes<T> Row::* member, Lanes<T>& parents) const;
+  void predict_outward();
+  void eliminate_inward();
+  void correct_outward();
+
+  const Tree& tree_;
+  StepConstants constants_;
+  Schedule schedule_;
+  std::vector<Row> rows_;
+  std::vector<DragPoints> points_;
+  std::vector<Subtree> joined_;  // what the first link of each run hands to its parent
+  Lanes<float> widest_turn_;     // rad^2, in each lane so far
+};
+
+}  // namespace bough

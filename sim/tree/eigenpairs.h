@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace bough {
+
+// result = A x, for a symmetric A.
+using SymmetricOperator = std::function<void(std::span<const double> x, std::span<double> result)>;
+
+struct Eigenpair {
+  double value = 0;
+  std::vector<double> vector;  // of unit length
+};
+
+// The `count` largest, in falling order, each as often as it occurs; fewer if the size is less.
+std::vector<Eigenpair> largest_eigenpairs(const SymmetricOperator& apply, int size, int count);
+
+}  // namespace bough

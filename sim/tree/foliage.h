@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/tree/materials.h"
+#include "sim/tree/skeleton.h"
+
+namespace bough {
+
+// m^2 of the convex hull of the tree, seen from above.
+double crown_plan_area(const Skeleton& skeleton);
+
+// Each segment's part of a leaf area (m^2), which covers the thinnest half of the wood's length evenly.
+std::vector<double> spread_leaf_area(const Skeleton& skeleton, double area);
+
+// How one segment's leaves flutter at some moment.
+struct Flutter {
+  float phase = 0;      // of smooth_noise()
+  float amplitude = 0;  // rad
+};
+
+// A leaf to draw. The forces come from the segments' leaf areas, whatever the number of these.
+struct Leaf {
+  int segment = 0;
+  Vec3 stalk;      // m, where it joins the wood
+  Vec3 direction;  // along the midrib
+  Vec3 normal;
+  double size = 0;  // m, the side of a square of its area
+};
+
+// At most `most` leaves, enlarged where need be to keep the area.
+std::vector<Leaf> place_leaves(const Skeleton& skeleton, std::span<const double> leaf_area, double size,
+                               std::uint64_t seed, int most = 20'000);
+
+// The turn (rad) of leaf number `leaf` about its stalk. Leaves of one segment share a rate, but not a path.
+double flutter_angle(int leaf, Flutter flutter);
+
+}  // namespace bough

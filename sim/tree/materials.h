@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+namespace bough {
+
+// Green wood. The keys in sim/config/keys.cpp explain each member.
+struct Wood {
+  double youngs_modulus = 9e9;   // Pa
+  double shear_modulus = 0.7e9;  // Pa
+  double density = 800;          // kg/m^3
+  double damping_ratio = 0.05;
+  double drag_coefficient = 1;
+  std::optional<double> root_stiffness;  // N m/rad; clamped without it
+};
+
+struct Foliage {
+  double area = 0;              // m^2, one-sided
+  double mass_per_area = 0.15;  // kg/m^2
+  double drag_coefficient = 0.15;
+  double vogel_exponent = -0.3;
+  double streamlining_speed = 2;  // m/s
+  double size = 0.08;             // m
+  double flutter_deg = 35;
+};
+
+}  // namespace bough

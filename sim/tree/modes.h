@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/tree/linkage.h"
+
+namespace bough {
+
+// A natural mode of small, undamped motion in a vacuum.
+struct Mode {
+  double frequency = 0;  // Hz
+  // The springs' part of the mode's stiffness: above one where gravity softens the mode.
+  double elastic_share = 1;
+  // Of each segment's far end, scaled so that the largest is one.
+  std::vector<Vec3> displacement;
+};
+
+// The factor on gravity at which the tree would buckle: it stands if this is above one. Infinite if no
+// weight would do it.
+double buckling_factor(const Linkage& linkage);
+
+// The lowest modes, in rising order. With gravity, the tree must be able to stand.
+std::vector<Mode> natural_modes(const Linkage& linkage, int count, bool with_gravity = true);
+
+}  // namespace bough

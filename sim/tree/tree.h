@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/tree/branches.h"
+#include "sim/tree/linkage.h"
+
+namespace bough {
+
+// All that never changes about one tree. Its geometry is in world axes, measured from its base, so that
+// floats keep their precision however far away it stands.
+struct Tree {
+  std::string name;
+  Vec3 base;  // m, in the world
+  Skeleton skeleton;
+  Wood wood;
+  Foliage foliage;
+
+  std::vector<double> leaf_area;  // m^2 on each segment
+  Linkage linkage;
+  Branching branching;
+
+  double buckling_factor = 0;
+  // The first mode, to which damping is tuned. Without gravity if the tree cannot stand.
+  double frequency = 0;  // Hz
+  double elastic_share = 1;
+
+  bool stands() const { return buckling_factor > 1; }
+};
+
+Tree make_tree(std::string name, const Vec3& base, Skeleton skeleton, const Wood& wood,
+               const Foliage& foliage, double gravity);
+
+}  // namespace bough
