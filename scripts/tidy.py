@@ -36,7 +36,7 @@ def compile_commands() -> dict[Path, list[Command]]:
 
 def fingerprint(commands: list[Command], version: bytes) -> str:
     """A digest of all that decides a file's result, the same wherever the checkout lies."""
-    digest = hashlib.sha256(version + CHECKS.read_bytes())
+    digest = hashlib.sha256(version + CHECKS.read_bytes() + Path(__file__).read_bytes())
     for command in commands:
         digest.update(" ".join(command).replace(str(ROOT), "").encode())
         rule = subprocess.check_output([*command, "-M"], cwd=BUILD, text=True)
@@ -48,9 +48,11 @@ def fingerprint(commands: list[Command], version: bytes) -> str:
 
 def passes(source: Path, commands: list[Command], version: bytes) -> bool:
     stamp = PASSED / fingerprint(commands, version)
-    if stamp.exists():
+    if commands and stamp.exists():
         return True
-    result = subprocess.run([*TIDY, source], capture_output=True, text=True, check=False)
+    # Following every path through GoogleTest's macros triples the time, and the tests run anyway.
+    options = ["--checks=-clang-analyzer-*"] if source.name.endswith("_test.cpp") else []
+    result = subprocess.run([*TIDY, *options, source], capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)
         return False
@@ -60,13 +62,13 @@ def passes(source: Path, commands: list[Command], version: bytes) -> bool:
 
 def main() -> int:
     commands = compile_commands()
+    # A build with nvcc leaves this file out; clang-tidy borrows a neighbour's command.
+    commands.setdefault(ROOT / "core/cuda_absent.cpp", [])
     sources = [Path(name).resolve() for name in sys.argv[1:]] or list(commands)
-    if unknown := [str(source) for source in sources if source not in commands]:
-        sys.exit(f"The build does not compile: {', '.join(unknown)}")
     version = subprocess.check_output([TIDY[0], "--version"]).splitlines()[0]
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda source: passes(source, commands[source], version), sources))
+        results = list(pool.map(lambda source: passes(source, commands.get(source, []), version), sources))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
     return 0 if all(results) else 1
 
