@@ -19,22 +19,20 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Spectra REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
 # One library for each folder, each using only those before it.
 bough_folder(core PUBLIC fmt::fmt OpenMP::OpenMP_CXX PRIVATE OpenSSL::Crypto)
 bough_folder(fluid PUBLIC bough_core)
-if(EXISTS ${PROJECT_SOURCE_DIR}/sim/tree/skeleton.cpp)
-bough_folder(sim PUBLIC bough_fluid PRIVATE Eigen3::Eigen HDF5::HDF5 Spectra::Spectra tomlplusplus::tomlplusplus)
+bough_folder(sim PUBLIC bough_fluid PRIVATE Eigen3::Eigen HDF5::HDF5 Spectra::Spectra tomlplusplus::tomlplusplus
+                                           ${DEFLATE_LIBRARY})
 bough_embed(bough_sim species data/species/*.toml)
 target_compile_definitions(bough_sim PRIVATE BOUGH_VERSION="${PROJECT_VERSION}")
-endif()
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/app/main.cpp)
 bough_sources(app_sources app)
 add_executable(bough ${app_sources})
 target_link_libraries(bough PRIVATE bough_sim bough_gpu CLI11::CLI11 nlohmann_json::nlohmann_json)
 install(TARGETS bough)
-endif()
 
 if(BOUGH_TESTS)
   enable_testing()

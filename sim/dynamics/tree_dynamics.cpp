@@ -64,6 +64,7 @@ TreeDynamics::TreeDynamics(const Tree& tree, double dt, double air_density, cons
       rows_(schedule_.rows()),
       points_(schedule_.rows()),
       joined_(schedule_.join_count()) {
+  for (const int link : tree.linkage.link_of_segment) segment_slots_.push_back(schedule_.slot_of(link));
   for (Row& row : rows_) {
     for (int lane = 0; lane < lane_count; ++lane) row.link.set(lane, {});
   }
@@ -83,7 +84,7 @@ void TreeDynamics::set_uniform_wind(const Vec3& wind) {
 }
 
 void TreeDynamics::set_pull(int segment, const Vec3& force) {
-  const auto [row, lane] = slot_of_segment(segment);
+  const auto [row, lane] = segment_slots_[segment];
   rows_[row].pull.set(lane, force.as<float>());
 }
 
@@ -211,8 +212,13 @@ void TreeDynamics::joint_angles(std::span<Vec3f> angles) const {
 }
 
 Flutter TreeDynamics::flutter(int segment) const {
-  const auto [row, lane] = slot_of_segment(segment);
+  const auto [row, lane] = segment_slots_[segment];
   return rows_[row].flutter.get(lane);
+}
+
+Vec3f TreeDynamics::wind_at(int segment) const {
+  const auto [row, lane] = segment_slots_[segment];
+  return points_[row].wind.get(lane);
 }
 
 Vec3 TreeDynamics::drag() const {

@@ -34,9 +34,7 @@ class TreeDynamics {
 
   // Lanes that hold no segment feel no wind.
   std::span<DragPoints> drag_points() { return points_; }
-  Slot slot_of_segment(int segment) const {
-    return schedule_.slot_of(tree_.linkage.link_of_segment[segment]);
-  }
+  std::span<const Slot> segment_slots() const { return segment_slots_; }
   void set_uniform_wind(const Vec3& wind);
   // A force (N) on a segment's far end, until it is set again.
   void set_pull(int segment, const Vec3& force);
@@ -48,9 +46,10 @@ class TreeDynamics {
   // rad, a rotation vector for each link.
   void joint_angles(std::span<Vec3f> angles) const;
   Flutter flutter(int segment) const;
-  Vec3 drag() const;         // N
-  Vec3 base_moment() const;  // N m on the ground, less that of the weight at rest
-  Vec3 momentum() const;     // N s
+  Vec3f wind_at(int segment) const;  // m/s
+  Vec3 drag() const;                 // N
+  Vec3 base_moment() const;          // N m on the ground, less that of the weight at rest
+  Vec3 momentum() const;             // N s
 
  private:
   struct Row {
@@ -77,6 +76,7 @@ class TreeDynamics {
   const Tree& tree_;
   StepConstants constants_;
   Schedule schedule_;
+  std::vector<Slot> segment_slots_;
   std::vector<Row> rows_;
   std::vector<DragPoints> points_;
   std::vector<Subtree> joined_;  // what the first link of each run hands to its parent

@@ -5,6 +5,10 @@
 
 namespace bough {
 
+double Tree::mass() const {
+  return wood.density * wood_volume(skeleton) + foliage.mass_per_area * foliage.area;
+}
+
 Tree make_tree(std::string name, const Vec3& base, Skeleton skeleton, const Wood& wood,
                const Foliage& foliage, double gravity) {
   Tree tree{std::move(name), base, std::move(skeleton), wood, foliage};

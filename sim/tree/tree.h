@@ -26,6 +26,7 @@ struct Tree {
   double frequency = 0;  // Hz
   double elastic_share = 1;
 
+  double mass() const;  // kg, of wood and leaves
   bool stands() const { return buckling_factor > 1; }
 };
 

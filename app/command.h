@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace bough::app {
+
+enum class Exit : std::uint8_t { done = 0, failed = 1, bad_input = 2 };
+
+// Everything that a command line can say. Each command takes the options that it lists.
+struct Arguments {
+  std::string input, output;
+  std::vector<std::string> settings;
+  std::string backend = "auto";
+  int threads = 0;
+  bool json = false, quiet = false, force = false, config = false;
+};
+
+struct Option {
+  std::string name;  // as CLI11 spells it: "INPUT" or "-o,--output"
+  std::variant<std::string Arguments::*, std::vector<std::string> Arguments::*, int Arguments::*,
+               bool Arguments::*>
+      target;
+  std::string help;
+  bool required = false;
+};
+
+// A subcommand. To add one, write a file and add a line to main.cpp.
+struct Command {
+  std::string name, summary;
+  std::vector<Option> options;
+  std::function<Exit(const Arguments&)> action;
+};
+
+Command run_command();
+Command compare_command();
+Command inspect_command();
+Command keys_command();
+
+}  // namespace bough::app

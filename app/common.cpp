@@ -1,0 +1,104 @@
+#include "app/common.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/cuda.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "sim/config/read_experiment.h"
+#include "sim/record/recording.h"
+
+namespace bough::app {
+namespace {
+
+std::size_t characters_in(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
+}
+
+}  // namespace
+
+Option set_option() {
+  return {"--set", &Arguments::settings,
+          "Override a key, as in --set wind.speed=12. Repeatable; tree.KEY sets every tree"};
+}
+Option backend_option() {
+  return {"--backend", &Arguments::backend, "Where the wind is solved: auto, cpu or cuda"};
+}
+Option threads_option() {
+  return {"--threads", &Arguments::threads, "CPU threads; by default, one for each core"};
+}
+Option json_option() { return {"--json", &Arguments::json, "Print the result as JSON"}; }
+Option quiet_option() {
+  return {"-q,--quiet", &Arguments::quiet, "No progress or notes; warnings and errors remain"};
+}
+
+void note(const Arguments& arguments, std::string_view text) {
+  if (!arguments.quiet) fmt::print(stderr, "{}\n", text);
+}
+
+void warn(std::string_view text) { fmt::print(stderr, "warning: {}\n", text); }
+
+void print_json(const Json& value) {
+  fmt::print("{}\n", value.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t n = 0; n < row.size(); ++n) widths[n] = std::max(widths[n], characters_in(row[n]));
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t n = 0; n < row.size(); ++n) {
+      const std::string padding(widths[n] - characters_in(row[n]), ' ');
+      line += "  " + (n < text_columns ? row[n] + padding : padding + row[n]);
+    }
+    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+Backend choose_backend(const Arguments& arguments) {
+  const std::string wanted = lower_case(arguments.backend);
+  if (wanted != "auto" && wanted != "cpu" && wanted != "cuda") {
+    throw InputError(
+        fmt::format("--backend cannot be {}. Use auto, cpu or cuda", in_quotes(arguments.backend)));
+  }
+  if (wanted == "cpu") return Backend::cpu;
+  const std::optional<std::string> no_gpu = cuda::why_unavailable();
+  if (no_gpu && wanted == "cuda")
+    throw InputError(fmt::format("--backend cuda: {}. Use --backend cpu", *no_gpu));
+  const Backend backend = no_gpu ? Backend::cpu : Backend::cuda;
+  note(arguments, fmt::format("Back end: {} ({})", name_of(backend), describe(backend)));
+  return backend;
+}
+
+Scene load_scene(const Arguments& arguments) {
+  if (Recording::looks_like_one(arguments.input)) {
+    throw InputError(arguments.input +
+                     ": this needs an experiment or a tree file, not a recording. To repeat a run, "
+                     "save its experiment with `bough inspect RUN.h5 --config`");
+  }
+  return make_scene(read_experiment(arguments.input, arguments.settings));
+}
+
+std::string describe_air(const Scene& scene) {
+  if (!scene.flow) return "the undisturbed wind, with no solver";
+  const Grid& grid = scene.flow->grid;
+  return fmt::format("{} x {} x {} cells of {:.3g} m", grid.cells.nx, grid.cells.ny, grid.cells.nz,
+                     grid.cell_size);
+}
+
+void warn_about(const Scene& scene) {
+  for (std::size_t n = 0; n < scene.trees.size(); ++n) {
+    for (const Repair& repair : scene.sources[n].repairs) {
+      warn(fmt::format("tree {} was repaired: {}", in_quotes(scene.trees[n].name), repair.description));
+    }
+  }
+  std::ranges::for_each(scene.warnings, warn);
+}
+
+}  // namespace bough::app

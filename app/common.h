@@ -1,0 +1,41 @@
+#pragma once
+
+// What several commands share.
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "app/command.h"
+#include "core/backend.h"
+#include "sim/scene/scene.h"
+
+namespace bough::app {
+
+using Json = nlohmann::ordered_json;
+
+Option set_option();
+Option backend_option();
+Option threads_option();
+Option json_option();
+Option quiet_option();
+
+// To standard error. --quiet silences notes, but not warnings.
+void note(const Arguments& arguments, std::string_view text);
+void warn(std::string_view text);
+
+void print_json(const Json& value);
+
+// Columns as wide as their widest cell. The first `text_columns` are set to the left, and the rest to the
+// right.
+void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns);
+
+// By --backend. Says which it took, unless told to take the CPU.
+Backend choose_backend(const Arguments& arguments);
+
+// The input with its --set options, ready to run.
+Scene load_scene(const Arguments& arguments);
+// Such as "96 x 96 x 60 cells of 0.67 m".
+std::string describe_air(const Scene& scene);
+// Of all that was repaired or looks wrong.
+void warn_about(const Scene& scene);
+
+}  // namespace bough::app

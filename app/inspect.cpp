@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "app/common.h"
+#include "core/error.h"
+#include "sim/config/write_experiment.h"
+#include "sim/coupling/tunnel.h"
+#include "sim/record/recording.h"
+
+namespace bough::app {
+namespace {
+
+Json tree_facts(const Tree& tree, const TreeSource& source) {
+  Json repairs = Json::array();
+  for (const auto& [kind, count, description] : source.repairs) {
+    repairs.push_back({{"kind", kind}, {"count", count}, {"description", description}});
+  }
+  return {{"name", tree.name},
+          {"format", source.format},
+          {"cylinders", source.facts.cylinders},
+          {"height", source.facts.height},
+          {"wood_volume", source.facts.wood_volume},
+          {"repairs", repairs},
+          {"segments", tree.skeleton.size()},
+          {"branches", tree.branching.branches.size()},
+          {"mass", tree.mass()},
+          {"leaf_area", tree.foliage.area},
+          {"first_frequency", tree.frequency},
+          {"buckling_factor", tree.buckling_factor}};
+}
+
+void print_tree(const Tree& tree, const TreeSource& source) {
+  fmt::print("{} ({})\n", tree.name, source.format);
+  std::vector<std::vector<std::string>> rows{
+      {"cylinders", fmt::to_string(source.facts.cylinders)},
+      {"height", fmt::format("{:.3f} m", source.facts.height)},
+      {"wood volume", fmt::format("{:.5g} m³", source.facts.wood_volume)},
+      {"simulated as",
+       fmt::format("{} segments in {} branches", tree.skeleton.size(), tree.branching.branches.size())},
+      {"mass", fmt::format("{:.4g} kg", tree.mass())},
+      {"leaf area", tree.foliage.area > 0 ? fmt::format("{:.4g} m²", tree.foliage.area) : "bare"},
+      {"first frequency",
+       fmt::format("{:.4g} Hz{}", tree.frequency, tree.stands() ? "" : ", without gravity")},
+      {"buckling factor", fmt::format("{:.3g}", tree.buckling_factor)}};
+  for (const Repair& repair : source.repairs) rows.push_back({"repaired", repair.description});
+  print_table(rows, 2);
+}
+
+void inspect_scene(const Arguments& arguments) {
+  const Scene scene = load_scene(arguments);
+  if (arguments.config) return fmt::print("{}", experiment_as_toml(scene.experiment));
+  const std::size_t bytes = scene.flow ? Tunnel::bytes_for(scene, Backend::cpu) : 0;
+  if (arguments.json) {
+    Json trees = Json::array();
+    for (std::size_t n = 0; n < scene.trees.size(); ++n)
+      trees.push_back(tree_facts(scene.trees[n], scene.sources[n]));
+    return print_json({{"trees", trees},
+                       {"cells", scene.cells()},
+                       {"fluid_bytes", bytes},
+                       {"frames", scene.timing.frames},
+                       {"warnings", scene.warnings}});
+  }
+  for (std::size_t n = 0; n < scene.trees.size(); ++n) print_tree(scene.trees[n], scene.sources[n]);
+  fmt::print("A run records {} frames of {:g} m/s, in {}{}.\n", scene.timing.frames,
+             scene.wind.settings().speed, describe_air(scene),
+             bytes > 0 ? fmt::format(" ({:.0f} MB of memory)", static_cast<double>(bytes) / 1e6) : "");
+  std::ranges::for_each(scene.warnings, warn);
+}
+
+Json recording_facts(const Recording& recording) {
+  Json trees = Json::array();
+  for (const std::string& tree : recording.trees()) {
+    trees.push_back({{"name", tree},
+                     {"segments", recording.segments(tree)},
+                     {"tips", recording.tips(tree)},
+                     {"models", recording.models(tree)}});
+  }
+  return {{"format_version", recording.format_version()},
+          {"bough_version", recording.attribute("bough_version")},
+          {"backend", recording.attribute("backend")},
+          {"complete", recording.complete()},
+          {"frames", recording.frames()},
+          {"duration", recording.duration()},
+          {"probes", recording.probes()},
+          {"trees", trees},
+          {"warnings", recording.complete() ? Json::array() : Json::array({recording.why_incomplete()})}};
+}
+
+void inspect_recording(const Arguments& arguments) {
+  if (!arguments.settings.empty()) throw InputError(arguments.input + ": --set cannot change a recording");
+  const Recording recording(arguments.input);
+  if (arguments.config) return fmt::print("{}", recording.attribute("config"));
+  if (arguments.json) return print_json(recording_facts(recording));
+  fmt::print("A recording in format {}, made by Bough {} on the {} back end\n", recording.format_version(),
+             recording.attribute("bough_version"), recording.attribute("backend"));
+  std::vector<std::vector<std::string>> rows{
+      {"complete", recording.complete() ? "yes" : "no. " + recording.why_incomplete()},
+      {"frames", fmt::format("{}, over {:g} s", recording.frames(), recording.duration())},
+      {"probes", fmt::to_string(recording.probes())}};
+  for (const std::string& tree : recording.trees()) {
+    std::vector<std::string> models = recording.models(tree);
+    models.insert(models.begin(), "rigid_body");
+    rows.push_back(
+        {"tree", fmt::format("{}: {} segments, {} tracked tips; {}", tree, recording.segments(tree),
+                             recording.tips(tree), fmt::join(models, ", "))});
+  }
+  print_table(rows, 2);
+}
+
+Exit inspect(const Arguments& arguments) {
+  (Recording::looks_like_one(arguments.input) ? inspect_recording : inspect_scene)(arguments);
+  return Exit::done;
+}
+
+}  // namespace
+
+Command inspect_command() {
+  return {"inspect",
+          "Show the facts, repairs and warnings of a tree, an experiment or a recording",
+          {{"FILE", &Arguments::input, "A tree file, an experiment file or a recording", true},
+           {"--config", &Arguments::config, "Print the experiment instead, with every default worked out"},
+           set_option(),
+           threads_option(),
+           json_option(),
+           quiet_option()},
+          inspect};
+}
+
+}  // namespace bough::app

@@ -1,0 +1,15 @@
+#include <fmt/core.h>
+
+#include "app/command.h"
+#include "sim/config/write_experiment.h"
+
+namespace bough::app {
+
+Command keys_command() {
+  return {"keys", "List every key of an experiment file", {}, [](const Arguments& /*arguments*/) {
+            fmt::print("{}", key_reference());
+            return Exit::done;
+          }};
+}
+
+}  // namespace bough::app

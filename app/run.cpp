@@ -1,0 +1,96 @@
+#include "sim/run.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "app/common.h"
+#include "app/progress.h"
+#include "core/error.h"
+#include "sim/scene/box.h"
+
+namespace bough::app {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+// The first Ctrl-C, or a scheduler's SIGTERM, ends the run in good order; a second ends it at once.
+void catch_interruptions() {
+  const auto handler = [](int signal) {
+    interrupted = 1;
+    std::signal(signal, SIG_DFL);
+  };
+  std::signal(SIGINT, handler);
+  std::signal(SIGTERM, handler);
+}
+
+void print_as_json(const Arguments& arguments, const Scene& scene, Backend backend, const RunReport& report,
+                   double wall_seconds) {
+  const auto& [fluid, trees, coupling, record] = report.costs;
+  print_json({{"output", arguments.output},
+              {"complete", report.stopped_by.empty()},
+              {"frames", report.frames},
+              {"backend", name_of(backend)},
+              {"cells", scene.cells()},
+              {"segments", scene.segments()},
+              {"fluid_steps", report.fluid_steps},
+              {"simulated_seconds", report.simulated_seconds},
+              {"wall_seconds", wall_seconds},
+              {"seconds", {{"fluid", fluid}, {"trees", trees}, {"coupling", coupling}, {"record", record}}}});
+}
+
+void print_as_text(const Arguments& arguments, const RunReport& report, double wall_seconds) {
+  const auto& [fluid, trees, coupling, record] = report.costs;
+  fmt::print(
+      "Simulated {:.1f} s in {:.1f} s, {:.3g} times real time (fluid {:.1f}, trees {:.1f}, coupling {:.1f}, "
+      "recording {:.1f} s).\n",
+      report.simulated_seconds, wall_seconds, report.simulated_seconds / wall_seconds, fluid, trees, coupling,
+      record);
+  fmt::print("Wrote {} frames to {} ({:.1f} MB).\n", report.frames, arguments.output,
+             static_cast<double>(std::filesystem::file_size(arguments.output)) / 1e6);
+}
+
+Exit run(const Arguments& arguments) {
+  const Stopwatch watch;
+  require_writable(arguments.output, arguments.force);
+  const Scene scene = load_scene(arguments);
+  const Backend backend = choose_backend(arguments);
+  require_memory(scene, backend);
+  warn_about(scene);
+  note(arguments, fmt::format("{} segments in {}", scene.segments(), describe_air(scene)));
+
+  catch_interruptions();
+  const RunReport report = [&] {
+    ProgressBar bar(!arguments.quiet);
+    return run_and_record(scene, backend, arguments.output, arguments.force, [&](double done) {
+      bar.show(done);
+      return interrupted == 0;
+    });
+  }();
+  if (arguments.json) print_as_json(arguments, scene, backend, report, watch.seconds());
+  if (!report.stopped_by.empty()) {
+    throw RunError(fmt::format("{}. {} keeps the {} frames before that", report.stopped_by, arguments.output,
+                               report.frames));
+  }
+  if (!arguments.json && !arguments.quiet) print_as_text(arguments, report, watch.seconds());
+  return Exit::done;
+}
+
+}  // namespace
+
+Command run_command() {
+  return {"run",
+          "Simulate an experiment, and record it",
+          {{"INPUT", &Arguments::input, "An experiment file, or a tree file to run with all defaults", true},
+           {"-o,--output", &Arguments::output, "The HDF5 recording to write", true},
+           {"--force", &Arguments::force, "Replace the output if it exists"},
+           set_option(),
+           backend_option(),
+           threads_option(),
+           json_option(),
+           quiet_option()},
+          run};
+}
+
+}  // namespace bough::app

@@ -1,0 +1,78 @@
+#pragma once
+
+// What an experiment file says. The initialisers are the defaults; keys.cpp names and explains each member.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fluid/wind.h"
+#include "sim/tree/materials.h"
+
+namespace bough {
+
+inline constexpr int experiment_format = 1;
+
+struct RunSection {
+  double duration = 60;
+  double spin_up = 10;
+  double dt = 1.0 / 120;
+  std::int64_t seed = 1;
+  double gravity = 9.81;
+};
+
+struct WindSection {
+  WindSettings settings{.speed = 8, .profile = Profile::log, .turbulence_intensity = 0.2};
+  double heading_deg = 0;
+  std::optional<double> convection_speed;
+  double air_density = 1.225;
+};
+
+enum class Coupling : std::uint8_t { two_way, one_way, off };
+
+struct FluidSection {
+  Coupling coupling = Coupling::two_way;
+  std::optional<double> cell_size;
+  std::optional<Vec3> size, origin;
+  double cfl = 1.5;
+};
+
+struct TreeSection {
+  std::string name;
+  std::string species;
+  std::filesystem::path file;
+  Vec3 position;
+  double yaw_deg = 0;
+  std::optional<double> height;
+  std::int64_t seed = 1;
+  std::optional<double> max_segment_length;
+  Wood wood;
+  std::optional<double> leaf_area;
+  double leaf_area_index = 0;
+  Foliage foliage;  // but for its area, which the two members above decide
+};
+
+struct CompareSection {
+  std::vector<std::string> models{"cross_product", "mean_pose"};
+};
+
+struct RecordSection {
+  double rate = 30;
+  std::vector<Vec3> probes;
+  std::int64_t tips = 256;
+  bool poses = true;
+};
+
+struct Experiment {
+  std::filesystem::path source;  // the file that it came from, for messages
+  RunSection run;
+  WindSection wind;
+  FluidSection fluid;
+  std::vector<TreeSection> trees;
+  CompareSection compare;
+  RecordSection record;
+};
+
+}  // namespace bough

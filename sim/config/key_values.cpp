@@ -1,0 +1,176 @@
+#include "sim/config/key_values.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace bough {
+namespace {
+
+constexpr std::size_t longest_list = 10'000;
+
+// Visits a key's target with the value to store in it.
+class Assignment {
+ public:
+  Assignment(const Key& key, const toml::node& value, const std::string& place,
+             const std::filesystem::path& folder)
+      : key_(key), value_(value), place_(place), folder_(folder) {}
+
+  void operator()(bool* target) const {
+    if (!value_.is_boolean()) refuse("true or false", value_);
+    *target = value_.as_boolean()->get();
+  }
+  void operator()(std::int64_t* target) const {
+    const double whole = number(value_);
+    if (whole != std::floor(whole)) refuse("a whole number", value_);
+    *target = value_.is_integer() ? value_.as_integer()->get() : static_cast<std::int64_t>(whole);
+  }
+  void operator()(double* target) const { *target = number(value_); }
+  void operator()(std::optional<double>* target) const { *target = number(value_); }
+  void operator()(std::string* target) const { *target = text(value_); }
+  void operator()(std::filesystem::path* target) const {
+    const std::string path = text(value_);
+    *target = path.empty() ? std::filesystem::path() : folder_ / path;
+  }
+  void operator()(Vec3* target) const { *target = point(value_); }
+  void operator()(std::optional<Vec3>* target) const { *target = point(value_); }
+  void operator()(std::vector<Vec3>* target) const {
+    target->clear();
+    const toml::array& points = list("a list of points, such as [[20, 0, 5]]");
+    if (!points.empty() && points.front().is_number()) return target->push_back(point(points));
+    for (const toml::node& item : points) target->push_back(point(item));
+  }
+  void operator()(std::vector<double>* target) const {
+    target->clear();
+    if (value_.is_number()) return target->push_back(number(value_));
+    for (const toml::node& item : list("a list of numbers")) target->push_back(number(item));
+  }
+  void operator()(const Choice& target) const {
+    *target.index = static_cast<std::uint8_t>(index_in(target.names, value_));
+  }
+  void operator()(const Name& target) const {
+    *target.value = text(value_).empty() ? "" : target.known[index_in(target.known, value_)];
+  }
+  void operator()(const NameList& target) const {
+    target.values->clear();
+    for (const toml::node& item : list("a list of names in quotes")) {
+      const std::string name(target.known[index_in(target.known, item)]);
+      if (std::ranges::count(*target.values, name) == 0) target.values->push_back(name);
+    }
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view wanted, const toml::node& given) const {
+    std::ostringstream shown;
+    given.visit([&](const auto& node) { shown << node; });
+    throw InputError(
+        fmt::format("{} must be {}, not {}", place_, wanted,
+                    given.is_string() ? "the text " + in_quotes(text(given)) : in_quotes(shown.str())));
+  }
+
+  double number(const toml::node& node) const {
+    if (!node.is_number()) refuse("a number, such as 1.5", node);
+    const double value =
+        node.is_integer() ? static_cast<double>(node.as_integer()->get()) : node.as_floating_point()->get();
+    if (value >= key_.range.low && value <= key_.range.high) return value;
+    throw InputError(fmt::format("{} is {:g}, but must be from {:g} to {:g}{}{}", place_, value,
+                                 key_.range.low, key_.range.high, key_.unit.empty() ? "" : " ", key_.unit));
+  }
+
+  std::string text(const toml::node& node) const {
+    if (!node.is_string()) refuse("text in quotes", node);
+    return node.as_string()->get();
+  }
+
+  Vec3 point(const toml::node& node) const {
+    const toml::array* items = node.as_array();
+    if (items == nullptr || items->size() != 3) refuse("three numbers, [x, y, z]", node);
+    return {number((*items)[0]), number((*items)[1]), number((*items)[2])};
+  }
+
+  const toml::array& list(std::string_view wanted) const {
+    if (!value_.is_array()) refuse(wanted, value_);
+    const toml::array& items = *value_.as_array();
+    if (items.size() > longest_list) {
+      throw InputError(
+          fmt::format("{} has {} items, but the limit is {}", place_, items.size(), longest_list));
+    }
+    return items;
+  }
+
+  std::size_t index_in(const std::vector<std::string_view>& names, const toml::node& node) const {
+    const std::string word = text(node);
+    const auto found = std::ranges::find(names, lower_case(trimmed(word)));
+    if (found != names.end()) return found - names.begin();
+    throw InputError(fmt::format("{} cannot be {}. {}", place_, in_quotes(word), suggestion(word, names)));
+  }
+
+  const Key& key_;
+  const toml::node& value_;
+  const std::string& place_;
+  const std::filesystem::path& folder_;
+};
+
+std::optional<toml::table> parsed_as_value(std::string_view text) {
+  try {
+    toml::table table = toml::parse(fmt::format("value = {}", text));
+    if (table.size() == 1) return table;
+  } catch (const toml::parse_error&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+toml::array words_in(std::string_view text) {
+  toml::array words;
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find_first_of("[], \"'"), text.size());
+    if (length > 0) words.push_back(std::string(text.substr(0, length)));
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+  return words;
+}
+
+template <class... Types>
+bool holds_any(const Key& key) {
+  return (std::holds_alternative<Types>(key.target) || ...);
+}
+
+toml::table value_typed_for(const Key& key, std::string_view text) {
+  if (holds_any<NameList>(key)) return toml::table{{"value", words_in(text)}};
+  std::optional<toml::table> parsed = parsed_as_value(text);
+  if (holds_any<std::string*, std::filesystem::path*, Choice, Name>(key)) {
+    if (parsed && !(*parsed)["value"].is_string()) parsed.reset();
+  } else if (!parsed &&
+             holds_any<Vec3*, std::optional<Vec3>*, std::vector<Vec3>*, std::vector<double>*>(key)) {
+    parsed = parsed_as_value(fmt::format("[{}]", text));
+  } else if (!parsed) {
+    // People write .5 and 5. where TOML wants a digit on both sides of the point.
+    parsed = parsed_as_value(
+        fmt::format("{}{}{}", text.starts_with('.') ? "0" : "", text, text.ends_with('.') ? "0" : ""));
+  }
+  return parsed ? *parsed : toml::table{{"value", std::string(text)}};
+}
+
+}  // namespace
+
+void assign(const Key& key, const toml::node& value, const std::string& place,
+            const std::filesystem::path& folder) {
+  std::visit(Assignment(key, value, place, folder), key.target);
+}
+
+void assign(const Key& key, std::string_view text, const std::string& place) {
+  const toml::table holder = value_typed_for(key, trimmed(text));
+  assign(key, *holder.get("value"), place, {});
+}
+
+std::string suggestion(std::string_view word, const std::vector<std::string_view>& known) {
+  if (const auto meant = nearest_word(word, known)) return fmt::format("Did you mean {}?", in_quotes(*meant));
+  return fmt::format("Use one of: {}", fmt::join(known, ", "));
+}
+
+}  // namespace bough

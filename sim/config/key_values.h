@@ -1,0 +1,21 @@
+#pragma once
+
+// Between a key's value and TOML. Internal to this folder, which alone knows toml++.
+
+#include <toml++/toml.h>
+
+#include "sim/config/keys.h"
+
+namespace bough {
+
+// Stores a value, or throws an InputError that starts with `place`. Relative paths start from `folder`.
+void assign(const Key& key, const toml::node& value, const std::string& place,
+            const std::filesystem::path& folder);
+
+// The same from a command line, where words need no quotes and lists need no brackets.
+void assign(const Key& key, std::string_view text, const std::string& place);
+
+// A hint such as "Did you mean X?", or else the known words in full.
+std::string suggestion(std::string_view word, const std::vector<std::string_view>& known);
+
+}  // namespace bough

@@ -1,0 +1,123 @@
+#include "sim/config/keys.h"
+
+#include "sim/motion/motion_model.h"
+#include "sim/tree/species.h"
+
+namespace bough {
+namespace {
+
+constexpr Range anywhere{-1e8, 1e8};
+constexpr Range any_angle{-720, 720};
+constexpr Range any_seed{0, 9e18};
+
+template <class Enumeration>
+Choice choice(Enumeration& value, std::vector<std::string_view> names) {
+  static_assert(sizeof(Enumeration) == 1);
+  return {reinterpret_cast<std::uint8_t*>(&value), std::move(names)};
+}
+
+// clang-format off
+Section section_of(RunSection& run) {
+  return {"run", false, {
+    {"duration", &run.duration, "s", {1e-3, 1e6}, "Time recorded, after the spin-up."},
+    {"spin_up", &run.spin_up, "s", {0, 1e6},
+     "Time simulated before recording starts. The wind on the trees rises smoothly through its first half."},
+    {"dt", &run.dt, "s", {1e-6, 1},
+     "The trees' step, shortened if need be so that frames fall on steps. The wind solver picks its own."},
+    {"seed", &run.seed, "", any_seed, "Picks the gusts."},
+    {"gravity", &run.gravity, "m/s²", {0, 1000}, "Softens upright wood. The tree's given shape has already sagged."},
+  }};
+}
+
+Section section_of(WindSection& wind) {
+  WindSettings& mean = wind.settings;
+  return {"wind", false, {
+    {"speed", &mean.speed, "m/s", {0, 120}, "The mean, at the reference height."},
+    {"reference_height", &mean.reference_height, "m", {1e-3, 1000}, "Where the mean speed is given."},
+    {"heading_deg", &wind.heading_deg, "°", any_angle, "The wind blows toward +x at 0 and toward +y at 90."},
+    {"profile", choice(mean.profile, {"uniform", "log", "power"}), "", {}, "How the mean speed grows with height."},
+    {"roughness_length", &mean.roughness_length, "m", {1e-6, 10}, "Of the ground; it also shapes the log profile."},
+    {"power_exponent", &mean.power_exponent, "", {0, 1}, "Of the power profile."},
+    {"turbulence_intensity", &mean.turbulence_intensity, "", {0, 1},
+     "The standard deviation of the along-wind speed over `speed`, at every height."},
+    {"length_scale", &mean.length_scale, "m", {0.01, 5000}, "The gusts' integral length."},
+    {"convection_speed", &wind.convection_speed, "m/s", {0, 500},
+     "How fast the gusts travel. By default, the mean speed at two thirds of the tallest tree."},
+    {"air_density", &wind.air_density, "kg/m³", {0.01, 2000}, "1.225 is dry air at sea level and 15 °C."},
+  }};
+}
+
+Section section_of(FluidSection& fluid) {
+  return {"fluid", false, {
+    {"coupling", choice(fluid.coupling, {"two_way", "one_way", "off"}), "", {},
+     "`two_way`: the trees push back on the air. `one_way`: the solver runs, but they do not. "
+     "`off`: they feel the undisturbed wind, and there is no solver."},
+    {"cell_size", &fluid.cell_size, "m", {1e-4, 100}, "By default, a fifteenth of the largest tree's height or width."},
+    {"size", &fluid.size, "m", {1e-3, 1e5},
+     "The box along the wind, across it and upward, rounded up to whole cells. By default, fitted to the trees and probes."},
+    {"origin", &fluid.origin, "m", anywhere,
+     "The box's low corner, in axes turned with the wind; its z is 0. By default the box follows the trees."},
+    {"cfl", &fluid.cfl, "", {0.01, 1.7}, "The solver's largest Courant number, summed over the axes."},
+  }};
+}
+
+Section section_of(CompareSection& compare) {
+  return {"compare", false, {
+    {"models", NameList{&compare.models, model_names()}, "", {}, "Recorded beside `rigid_body`, which always is."},
+  }};
+}
+
+Section section_of(RecordSection& record) {
+  return {"record", false, {
+    {"rate", &record.rate, "1/s", {0.01, 1e4}, "Frames a second."},
+    {"probes", &record.probes, "m", anywhere, "Points at which the wind is recorded."},
+    {"tips", &record.tips, "", {1, 1e4}, "How many tips of each tree are tracked and scored, spread through its crown."},
+    {"poses", &record.poses, "", {}, "Keep every joint's angle and the leaves' flutter. They are most of the file."},
+  }};
+}
+
+}  // namespace
+
+Section section_of(TreeSection& tree) {
+  Wood& wood = tree.wood;
+  Foliage& leaves = tree.foliage;
+  return {"tree", true, {
+    {"name", &tree.name, "", {}, "By default tree0, tree1 and so on."},
+    {"species", Name{&tree.species, species_names()}, "", {},
+     "Sets the defaults of wood and leaves and, without `file`, grows the tree. With neither key, an oak."},
+    {"file", &tree.file, "", {}, "A tree file, relative to the experiment file."},
+    {"position", &tree.position, "m", anywhere, "Of the stem's base. The ground is z = 0."},
+    {"yaw_deg", &tree.yaw_deg, "°", any_angle, "Turns the tree about the vertical, from +x toward +y."},
+    {"height", &tree.height, "m", {0.01, 200}, "Scales the tree. By default, the species' or the file's own."},
+    {"seed", &tree.seed, "", any_seed, "Picks the grown tree, and where its leaves are drawn."},
+    {"max_segment_length", &tree.max_segment_length, "m", {1e-4, 1000}, "Cuts longer cylinders into pieces, so that they can curve."},
+    {"youngs_modulus", &wood.youngs_modulus, "Pa", {1e4, 1e15}, "Along the grain: it sets bending."},
+    {"shear_modulus", &wood.shear_modulus, "Pa", {1e3, 1e15}, "It sets twisting."},
+    {"density", &wood.density, "kg/m³", {10, 30000}, "Of the green wood."},
+    {"damping_ratio", &wood.damping_ratio, "", {0, 0.5}, "Of the first mode in a vacuum. Drag adds its own."},
+    {"drag_coefficient", &wood.drag_coefficient, "", {0, 10}, "Of the wood: force = ½ ρ Cd × diameter × length × speed²."},
+    {"root_stiffness", &wood.root_stiffness, "N m/rad", {1e-6, 1e15}, "A spring at the base. By default the base is clamped."},
+    {"leaf_area", &tree.leaf_area, "m²", {0, 1e5}, "One-sided; 0 is bare. By default, from `leaf_area_index`."},
+    {"leaf_area_index", &tree.leaf_area_index, "", {0, 50}, "Leaf area over the crown's plan area."},
+    {"leaf_mass_per_area", &leaves.mass_per_area, "kg/m²", {0, 20}, "Of fresh leaves."},
+    {"leaf_drag_coefficient", &leaves.drag_coefficient, "", {0, 10}, "In a light wind: force = ½ ρ Cd × leaf area × speed²."},
+    {"leaf_vogel_exponent", &leaves.vogel_exponent, "", {-1.5, 0}, "Streamlining: in a strong wind, that Cd falls as speed to this power."},
+    {"leaf_streamlining_speed", &leaves.streamlining_speed, "m/s", {0.01, 100}, "Where streamlining sets in."},
+    {"leaf_size", &leaves.size, "m", {1e-3, 10}, "Smaller leaves flutter faster."},
+    {"leaf_flutter_deg", &leaves.flutter_deg, "°", {0, 90}, "The flutter's amplitude in a strong wind."},
+  }};
+}
+// clang-format on
+
+std::vector<Section> sections_of(Experiment& experiment) {
+  std::vector<Section> sections{section_of(experiment.run), section_of(experiment.wind),
+                                section_of(experiment.fluid)};
+  for (TreeSection& tree : experiment.trees) sections.push_back(section_of(tree));
+  sections.push_back(section_of(experiment.compare));
+  sections.push_back(section_of(experiment.record));
+  return sections;
+}
+
+Experiment specimen_experiment() { return {.trees = {TreeSection{}}}; }
+
+}  // namespace bough

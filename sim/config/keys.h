@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string_view>
+#include <variant>
+
+#include "sim/config/experiment.h"
+
+namespace bough {
+
+// The numbers that a key takes, ends included.
+struct Range {
+  double low = 0, high = 0;
+};
+
+// An enumeration, by its names in order.
+struct Choice {
+  std::uint8_t* index;
+  std::vector<std::string_view> names;
+};
+
+// One known name, or none.
+struct Name {
+  std::string* value;
+  std::vector<std::string_view> known;
+};
+
+struct NameList {
+  std::vector<std::string>* values;
+  std::vector<std::string_view> known;
+};
+
+// A key of the experiment file, bound to where its value lives. Reading, --set, the resolved experiment
+// and the reference page all work from these.
+struct Key {
+  std::string_view name;
+  std::variant<bool*, std::int64_t*, double*, std::optional<double>*, std::string*, std::filesystem::path*,
+               Vec3*, std::optional<Vec3>*, std::vector<Vec3>*, std::vector<double>*, Choice, Name, NameList>
+      target;
+  std::string_view unit;
+  Range range;
+  std::string_view help;
+};
+
+struct Section {
+  std::string_view name;
+  bool repeated = false;  // as [[name]]
+  std::vector<Key> keys;
+};
+
+Section section_of(TreeSection& tree);
+
+// In the order of a file, with one for each tree.
+std::vector<Section> sections_of(Experiment& experiment);
+
+// The defaults, with one of each section that can repeat.
+Experiment specimen_experiment();
+
+}  // namespace bough

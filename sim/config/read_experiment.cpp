@@ -1,0 +1,225 @@
+#include "sim/config/read_experiment.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "sim/config/key_values.h"
+#include "sim/tree/species.h"
+
+namespace bough {
+namespace {
+
+constexpr std::size_t largest_file = 16 << 20;
+constexpr std::size_t most_repeats = 10'000;
+constexpr std::size_t longest_name = 200;
+
+// Every section once, to look names up in.
+const std::vector<Section>& known_sections() {
+  static Experiment specimen = specimen_experiment();
+  static const std::vector<Section> sections = sections_of(specimen);
+  return sections;
+}
+
+template <class Named>
+std::vector<std::string_view> names_in(const std::vector<Named>& all) {
+  std::vector<std::string_view> names(all.size());
+  std::ranges::transform(all, names.begin(), &Named::name);
+  return names;
+}
+
+// A hint if some section has a key of exactly this name.
+std::optional<std::string> home_of(std::string_view key) {
+  for (const Section& section : known_sections()) {
+    if (std::ranges::count(section.keys, key, &Key::name) > 0)
+      return fmt::format("Did you mean {}.{}?", section.name, key);
+  }
+  return std::nullopt;
+}
+
+const Section& find_section(std::string_view name, const std::string& place) {
+  const auto found = std::ranges::find(known_sections(), name, &Section::name);
+  if (found != known_sections().end()) return *found;
+  std::vector<std::string_view> known = names_in(known_sections());
+  known.emplace_back("format");
+  throw InputError(fmt::format("{}: {} is not a section. {}", place, in_quotes(name),
+                               home_of(name).value_or(suggestion(name, known))));
+}
+
+const Key& find_key(const Section& section, std::string_view name, const std::string& place) {
+  const auto found = std::ranges::find(section.keys, name, &Key::name);
+  if (found != section.keys.end()) return *found;
+  throw InputError(fmt::format("{}: {} is not a key of [{}]. {}", place, in_quotes(name), section.name,
+                               home_of(name).value_or(suggestion(name, names_in(section.keys)))));
+}
+
+struct Setting {
+  std::string section, key, value;
+};
+
+Setting parse_setting(std::string_view text) {
+  const std::string place = "--set " + in_quotes(text);
+  const std::size_t equals = text.find('=');
+  if (equals == std::string_view::npos) throw InputError(place + " must look like section.key=value");
+  const std::string_view name = trimmed(text.substr(0, equals));
+  const std::size_t dot = name.find('.');
+  const Section& section = find_section(name.substr(0, dot), place);
+  const Key& key = find_key(section, dot == std::string_view::npos ? "" : name.substr(dot + 1), place);
+  return {std::string(section.name), std::string(key.name), std::string(text.substr(equals + 1))};
+}
+
+class Reader {
+ public:
+  Reader(std::filesystem::path file, std::span<const std::string> settings) : file_(std::move(file)) {
+    for (const std::string& setting : settings) settings_.push_back(parse_setting(setting));
+  }
+
+  Experiment read(const toml::table& document) const {
+    check_outline(document);
+    Experiment experiment{.source = file_};
+    for (const Section& section : sections_of(experiment)) fill(section, document[section.name].as_table());
+    for (const toml::table* table : tables_of(document, "tree"))
+      experiment.trees.push_back(read_tree(table, {}));
+    name_trees(experiment.trees);
+    return experiment;
+  }
+
+  Experiment read_bare_tree() const {
+    Experiment experiment{.source = file_};
+    for (const Section& section : sections_of(experiment)) fill(section, nullptr);
+    experiment.trees.push_back(read_tree(nullptr, {.file = file_}));
+    name_trees(experiment.trees);
+    return experiment;
+  }
+
+ private:
+  std::string place_of(const toml::node& node) const {
+    return fmt::format("{}, line {}", file_.string(), node.source().begin.line);
+  }
+
+  void check_outline(const toml::table& document) const {
+    const toml::node* format = document.get("format");
+    if (format != nullptr && format->value<double>() != experiment_format) {
+      throw InputError(
+          fmt::format("{}: this Bough reads only format = {}. A later format needs a later Bough",
+                      place_of(*format), experiment_format));
+    }
+    for (const auto& [name, node] : document) {
+      if (name == "format") continue;
+      const Section& section = find_section(name.str(), place_of(node));
+      if (node.is_table() || (section.repeated && node.is_array_of_tables())) continue;
+      throw InputError(
+          fmt::format("{}: {} must be a section that starts with the line {}", place_of(node), section.name,
+                      fmt::format(fmt::runtime(section.repeated ? "[[{}]]" : "[{}]"), section.name)));
+    }
+  }
+
+  // The tables of a section that repeats. If the file has none but a setting names it, one null.
+  std::vector<const toml::table*> tables_of(const toml::table& document, std::string_view name) const {
+    const toml::node* node = document.get(name);
+    if (node == nullptr)
+      return std::vector<const toml::table*>(std::ranges::count(settings_, name, &Setting::section) > 0 ? 1
+                                                                                                        : 0);
+    if (node->is_table()) return {node->as_table()};
+    std::vector<const toml::table*> tables;
+    for (const toml::node& item : *node->as_array()) tables.push_back(item.as_table());
+    if (tables.size() > most_repeats) {
+      throw InputError(fmt::format("{} has {} of [[{}]], but the limit is {}", file_.string(), tables.size(),
+                                   name, most_repeats));
+    }
+    return tables;
+  }
+
+  void fill(const Section& section, const toml::table* table) const {
+    if (table != nullptr) fill_from(section, *table);
+    for (const auto& [name, key, value] : settings_) {
+      if (name == section.name)
+        assign(find_key(section, key, ""), value, fmt::format("--set {}.{}", name, key));
+    }
+  }
+
+  void fill_from(const Section& section, const toml::table& table) const {
+    for (const auto& [name, value] : table) {
+      const Key& key = find_key(section, name.str(), place_of(value));
+      assign(key, value, fmt::format("{}: {}.{}", place_of(value), section.name, key.name),
+             file_.parent_path());
+    }
+  }
+
+  // Reads it twice: once to learn the species, and again on top of that species' defaults.
+  TreeSection read_tree(const toml::table* table, const TreeSection& start) const {
+    TreeSection given = start;
+    fill(section_of(given), table);
+    if (given.species.empty() && !given.file.empty()) return given;
+    const std::string species = given.species.empty() ? "oak" : given.species;
+    TreeSection tree = start;
+    fill_from(section_of(tree), *toml::parse(species_preset(species))["tree"].as_table());
+    fill(section_of(tree), table);
+    tree.species = species;
+    return tree;
+  }
+
+  // Names become groups of the recording.
+  void name_trees(std::vector<TreeSection>& trees) const {
+    std::set<std::string> taken;
+    for (std::size_t n = 0; n < trees.size(); ++n) {
+      std::string& name = trees[n].name;
+      if (name.empty()) name = fmt::format("tree{}", n);
+      const bool awkward = std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == '/'; });
+      if (awkward || name == "." || name.size() > longest_name) {
+        throw InputError(
+            fmt::format("{}: tree.name cannot be {}. Use up to {} bytes, with no slash or control character",
+                        file_.string(), in_quotes(name), longest_name));
+      }
+      if (!taken.insert(name).second) {
+        throw InputError(fmt::format("{}: two trees are named {}. Give each its own tree.name",
+                                     file_.string(), in_quotes(name)));
+      }
+    }
+  }
+
+  std::filesystem::path file_;
+  std::vector<Setting> settings_;
+};
+
+std::string_view line_of(std::string_view text, std::size_t line) {
+  for (; line > 1 && text.find('\n') != std::string_view::npos; --line)
+    text.remove_prefix(text.find('\n') + 1);
+  return trimmed(text.substr(0, text.find('\n')));
+}
+
+}  // namespace
+
+bool is_experiment_file(const std::filesystem::path& file) {
+  if (lower_case(file.extension().string()) == ".toml") return true;
+  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return false;
+  std::string start(4096, '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return std::ranges::any_of(known_sections(), [&](const Section& section) {
+    return start.find(fmt::format("[{}]", section.name)) != std::string::npos;
+  });
+}
+
+Experiment read_experiment(const std::filesystem::path& file, std::span<const std::string> settings) {
+  if (!is_experiment_file(file)) return Reader(file, settings).read_bare_tree();
+  return parse_experiment(read_text(file, largest_file), file, settings);
+}
+
+Experiment parse_experiment(std::string_view text, const std::filesystem::path& file,
+                            std::span<const std::string> settings) {
+  try {
+    return Reader(file, settings).read(toml::parse(text));
+  } catch (const toml::parse_error& error) {
+    const toml::source_position& at = error.source().begin;
+    throw InputError(fmt::format(
+        "{}, line {}, column {}: {} is not TOML ({}). Text needs quotes, decimals need a point, and paths "
+        "are safest with /",
+        file.string(), at.line, at.column, in_quotes(line_of(text, at.line)), error.description()));
+  }
+}
+
+}  // namespace bough

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+
+#include "sim/config/experiment.h"
+
+namespace bough {
+
+// Whether a file is an experiment rather than a tree, by its ending or else its first lines.
+bool is_experiment_file(const std::filesystem::path& file);
+
+// Reads an experiment file, or a tree file as an experiment with that one tree. Each of `settings` is
+// "section.key=value", and overrides the file. Throws an InputError that names the line or setting at fault.
+Experiment read_experiment(const std::filesystem::path& file, std::span<const std::string> settings = {});
+
+// The same from text, as if it were in `file`.
+Experiment parse_experiment(std::string_view text, const std::filesystem::path& file,
+                            std::span<const std::string> settings = {});
+
+}  // namespace bough

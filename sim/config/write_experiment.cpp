@@ -1,0 +1,116 @@
+#include "sim/config/write_experiment.h"
+
+#include <fmt/format.h>
+
+#include "sim/config/keys.h"
+
+namespace bough {
+namespace {
+
+// A value as TOML; empty if it is not set.
+std::string written(bool value) { return value ? "true" : "false"; }
+std::string written(std::int64_t value) { return fmt::to_string(value); }
+
+std::string written(double value) {
+  if (std::abs(value) >= 1e6) {
+    std::string brief = fmt::format("{:g}", value);
+    if (std::stod(brief) == value) return brief;
+  }
+  const std::string shortest = fmt::to_string(value);
+  return shortest.find_first_of(".e") == std::string::npos ? shortest + ".0" : shortest;
+}
+
+std::string written(const std::string& text) {
+  if (text.empty()) return "";
+  std::string result = "\"";
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain = byte >= ' ' && byte != 0x7f && c != '"' && c != '\\';
+    result += plain ? std::string(1, c) : fmt::format("\\u{:04x}", byte);
+  }
+  return result + '"';
+}
+
+std::string written(const std::filesystem::path& path) {
+  return path.empty() ? ""
+                      : written(std::filesystem::weakly_canonical(std::filesystem::absolute(path)).string());
+}
+std::string written(const Vec3& point) {
+  return fmt::format("[{}, {}, {}]", written(point.x), written(point.y), written(point.z));
+}
+
+template <class T>
+std::string written(const std::optional<T>& value) {
+  return value ? written(*value) : "";
+}
+
+template <class T>
+std::string written(const std::vector<T>& values) {
+  std::string result;
+  for (const T& value : values) result += (result.empty() ? "" : ", ") + written(value);
+  return "[" + result + "]";
+}
+
+struct ValueOf {
+  template <class T>
+  std::string operator()(T* target) const {
+    return written(*target);
+  }
+  std::string operator()(const Choice& target) const {
+    return written(std::string(target.names[*target.index]));
+  }
+  std::string operator()(const Name& target) const { return written(*target.value); }
+  std::string operator()(const NameList& target) const { return written(*target.values); }
+};
+
+std::string heading(const Section& section) {
+  return fmt::format(fmt::runtime(section.repeated ? "[[{}]]" : "[{}]"), section.name);
+}
+
+std::string allowed_values(const Key& key) {
+  const auto listed = [](const auto& names) { return fmt::format("`{}`", fmt::join(names, "`, `")); };
+  if (const auto* choice = std::get_if<Choice>(&key.target)) return listed(choice->names);
+  if (const auto* name = std::get_if<Name>(&key.target)) return listed(name->known);
+  if (const auto* names = std::get_if<NameList>(&key.target)) return listed(names->known);
+  if (key.range.low == key.range.high) return "";
+  return fmt::format("{:g} to {:g}{}{}", key.range.low, key.range.high, key.unit.empty() ? "" : " ",
+                     key.unit);
+}
+
+}  // namespace
+
+std::string experiment_as_toml(Experiment experiment) {
+  std::string text = fmt::format("format = {}\n", experiment_format);
+  for (const Section& section : sections_of(experiment)) {
+    text += fmt::format("\n{}\n", heading(section));
+    for (const Key& key : section.keys) {
+      const std::string value = std::visit(ValueOf{}, key.target);
+      if (!value.empty()) text += fmt::format("{} = {}\n", key.name, value);
+    }
+  }
+  return text;
+}
+
+std::string key_reference() {
+  std::string text =
+      "# Experiment keys\n\n"
+      "`bough keys` prints this page. Every key is optional, and `--set section.key=value` overrides any of "
+      "them;\n"
+      "`tree.KEY` sets every tree. Units are SI and z is up. A species changes the defaults of its wood and "
+      "leaves.\n";
+  Experiment defaults = specimen_experiment();
+  for (const Section& section : sections_of(defaults)) {
+    text += fmt::format("\n## `{}`\n\n| Key | Default | Values | Meaning |\n|---|---|---|---|\n",
+                        heading(section));
+    for (const Key& key : section.keys) {
+      const auto* number = std::get_if<double*>(&key.target);
+      const std::string value =
+          number != nullptr ? fmt::format("{:g}", **number) : std::visit(ValueOf{}, key.target);
+      text += fmt::format("| `{}` | {} | {} | {} |\n", key.name, value.empty() ? "" : "`" + value + "`",
+                          allowed_values(key), key.help);
+    }
+  }
+  return text;
+}
+
+}  // namespace bough

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sim/coupling/ambient_wind.h"
+#include "sim/dynamics/tree_dynamics.h"
+
+namespace bough {
+
+// The solver's wind at a point, and how much of the ambient wind is added to it there.
+struct ResolvedWind {
+  Vec3f velocity;  // m/s
+  float ambient_gain = 1;
+};
+
+// A tree in its wind. With a solver, that is the solver's wind plus the gusts that are too short for the
+// grid; without one, it is the whole ambient wind.
+class SwayingTree {
+ public:
+  SwayingTree(const Scene& scene, const Tree& tree);
+
+  TreeDynamics& dynamics() { return dynamics_; }
+  const TreeDynamics& dynamics() const { return dynamics_; }
+
+  // Held until it is set again.
+  void set_resolved(Slot slot, const ResolvedWind& wind) { resolved_[slot.row].set(slot.lane, wind); }
+  // Sets the wind for a step that ends at `time` (s), scaled by `strength`.
+  void feel_wind(double time, double strength);
+
+ private:
+  TreeDynamics dynamics_;
+  AmbientWind ambient_;
+  std::vector<Lanes<ResolvedWind>> resolved_;
+};
+
+}  // namespace bough

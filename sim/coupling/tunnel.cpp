@@ -1,0 +1,135 @@
+#include "sim/coupling/tunnel.h"
+
+#include <algorithm>
+
+namespace bough {
+namespace {
+
+// A fallen tree could lie anywhere within its own size of where it stood.
+Region reach_of_trees(const Scene& scene, const Grid& grid) {
+  Bounds reach;
+  for (const Tree& tree : scene.trees) {
+    double radius = 0;
+    for (const Cylinder& cylinder : tree.skeleton) radius = greater(radius, norm(cylinder.end));
+    const Vec3 base = scene.to_tunnel(tree.base);
+    reach.include({base - radius * Vec3{1, 1, 1}, base + radius * Vec3{1, 1, 1}});
+  }
+  if (reach.empty()) reach.include(grid.origin);
+  return region_around(grid, reach);
+}
+
+std::size_t point_count(const Scene& scene) {
+  return scene.segments() + scene.experiment.record.probes.size();
+}
+
+Yaw<float> in_floats(const Yaw<double>& yaw) {
+  return {static_cast<float>(yaw.cosine), static_cast<float>(yaw.sine)};
+}
+
+}  // namespace
+
+Tunnel::Tunnel(const Scene& scene, Backend backend, double time)
+    : scene_(scene),
+      flow_(backend, scene.flow.value(), scene.wind, time),
+      exchange_(flow_, reach_of_trees(scene, flow_.grid()), point_count(scene)),
+      stable_step_(flow_.stable_step()),
+      values_(point_count(scene)),
+      winds_(point_count(scene)),
+      first_probe_(scene.segments()),
+      earlier_probes_(scene.experiment.record.probes.size()) {
+  const auto add_point = [&](const Vec3& position) {
+    places_.push_back(flow_.grid().in_cells(scene.to_tunnel(position)).as<float>());
+    const double mean = scene.wind.mean_speed(greater(position.z, flow_.grid().cell_size / 2));
+    inverse_mean_speed_.push_back(mean > 0 ? static_cast<float>(1 / mean) : 0);
+  };
+  for (const Tree& tree : scene.trees) {
+    for (const Cylinder& cylinder : tree.skeleton) add_point(tree.base + cylinder.middle());
+  }
+  std::ranges::for_each(scene.experiment.record.probes, add_point);
+}
+
+std::size_t Tunnel::bytes_for(const Scene& scene, Backend backend) {
+  const Grid& grid = scene.flow.value().grid;
+  return Flow::bytes_for(backend, grid.cells) + PointExchange::bytes_for(reach_of_trees(scene, grid));
+}
+
+// In a light wind the solver could take steps so long that it would miss the trees' sway.
+double Tunnel::longest_interval() const {
+  double interval = 0.5;
+  for (const Tree& tree : scene_.trees) interval = lesser(interval, greater(0.05, 0.2 / tree.frequency));
+  return lesser(interval, stable_step_);
+}
+
+// Short gusts are carried by the wind, so they weaken with it in a crown's shelter.
+ResolvedWind Tunnel::resolved(const Vec3f& velocity, int point) const {
+  return {in_floats(scene_.to_tunnel.inverse())(velocity),
+          lesser(norm(velocity) * inverse_mean_speed_[point], 2.0F)};
+}
+
+void Tunnel::sample(std::span<SwayingTree> trees) {
+  const Yaw<float> to_tunnel = in_floats(scene_.to_tunnel);
+  const auto per_metre = static_cast<float>(1 / flow_.grid().cell_size);
+  int point = 0;
+  for (SwayingTree& tree : trees) {
+    TreeDynamics& dynamics = tree.dynamics();
+    const Vec3f base = flow_.grid().in_cells(scene_.to_tunnel(dynamics.tree().base)).as<float>();
+    for (const auto [row, lane] : dynamics.segment_slots()) {
+      places_[point++] = base + per_metre * to_tunnel(dynamics.drag_points()[row].position.get(lane));
+    }
+  }
+  exchange_.sample(places_, values_);
+
+  point = 0;
+  for (SwayingTree& tree : trees) {
+    for (const Slot slot : tree.dynamics().segment_slots()) {
+      // Dense foliage can take more from a cell in one interval than the cell's air has. Leaning on the last
+      // wind by that ratio keeps the exchange stable, and changes nothing in a steady state.
+      const auto [u, v, w, loading] = values_[point];
+      winds_[point] = (Vec3f{u, v, w} + loading * winds_[point]) / (1 + loading);
+      tree.set_resolved(slot, resolved(winds_[point], point));
+      ++point;
+    }
+  }
+  for (Vec3f& earlier : earlier_probes_) {
+    earlier = std::exchange(winds_[point], {values_[point][0], values_[point][1], values_[point][2]});
+    ++point;
+  }
+  earlier_time_ = std::exchange(sample_time_, flow_.time());
+}
+
+void Tunnel::push_back(std::span<SwayingTree> trees, double interval) {
+  const Yaw<float> to_tunnel = in_floats(scene_.to_tunnel);
+  const double cell_mass = scene_.experiment.wind.air_density * std::pow(flow_.grid().cell_size, 3);
+  const auto per_impulse = static_cast<float>(-1 / (cell_mass * interval));
+  const auto per_mass = static_cast<float>(1 / cell_mass);
+  int point = 0;
+  for (SwayingTree& tree : trees) {
+    const std::span<DragPoints> rows = tree.dynamics().drag_points();
+    for (const auto [row, lane] : tree.dynamics().segment_slots()) {
+      const DragSum sum = rows[row].sum.get(lane);
+      const Vec3f acceleration = per_impulse * to_tunnel(sum.impulse);
+      values_[point++] = {acceleration.x, acceleration.y, acceleration.z, per_mass * sum.resistance};
+    }
+    for (DragPoints& points : rows) points.sum = {};
+  }
+  exchange_.spread(std::span(places_).first(first_probe_), std::span(values_).first(first_probe_));
+  pushed_ = true;
+}
+
+void Tunnel::advance(double interval) {
+  // One step, unless the trees' own is longer than the solver's.
+  for (double remaining = interval; remaining > 1e-9 * interval; ++steps_taken_) {
+    const double dt = remaining / greater(1.0, std::ceil(remaining / stable_step_ - 1e-9));
+    flow_.step(dt, pushed_ ? &exchange_.force() : nullptr);
+    stable_step_ = flow_.stable_step();
+    remaining -= dt;
+  }
+}
+
+ResolvedWind Tunnel::probe(int index, double time) const {
+  const auto point = static_cast<int>(first_probe_) + index;
+  const double back = time < sample_time_ - 1e-9 ? (sample_time_ - time) / (sample_time_ - earlier_time_) : 0;
+  return resolved(winds_[point] + static_cast<float>(back) * (earlier_probes_[index] - winds_[point]), point);
+}
+
+}  // namespace bough

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+
+#include "fluid/point_exchange.h"
+#include "sim/coupling/swaying_tree.h"
+
+namespace bough {
+
+// The solver's air, and its exchange with the trees: each segment is one drag point. Only the points'
+// places, winds and forces cross to and from the back end.
+class Tunnel {
+ public:
+  // Starts at `time` (s), full of the undisturbed wind. The scene must have a flow.
+  Tunnel(const Scene& scene, Backend backend, double time);
+
+  static std::size_t bytes_for(const Scene& scene, Backend backend);
+
+  const Flow& flow() const { return flow_; }
+  std::int64_t steps_taken() const { return steps_taken_; }
+  // s that the trees may go on in one sample of the wind.
+  double longest_interval() const;
+
+  // Gives the trees the wind where they now are, and reads the probes.
+  void sample(std::span<SwayingTree> trees);
+  // Takes the impulse that the air has given the trees, and holds its opposite on the air for `interval`.
+  void push_back(std::span<SwayingTree> trees, double interval);
+  void advance(double interval);
+
+  // Between the last two samples.
+  ResolvedWind probe(int index, double time) const;
+
+ private:
+  ResolvedWind resolved(const Vec3f& velocity, int point) const;
+
+  const Scene& scene_;
+  Flow flow_;
+  PointExchange exchange_;
+  double stable_step_;
+  std::int64_t steps_taken_ = 0;
+  bool pushed_ = false;
+
+  // For each segment of each tree, and then for each probe.
+  std::vector<Vec3f> places_;  // in cells
+  std::vector<PointValues> values_;
+  std::vector<Vec3f> winds_;               // m/s, in the tunnel's axes
+  std::vector<float> inverse_mean_speed_;  // s/m, of the undisturbed wind at its height
+
+  std::size_t first_probe_;
+  std::vector<Vec3f> earlier_probes_;
+  double sample_time_ = 0, earlier_time_ = 0;
+};
+
+}  // namespace bough

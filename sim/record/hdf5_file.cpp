@@ -1,0 +1,271 @@
+#include "sim/record/hdf5_file.h"
+
+#include <fmt/format.h>
+#include <hdf5.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.h"
+
+namespace bough::hdf5 {
+namespace {
+
+using Dimensions = std::vector<hsize_t>;
+
+hid_t type_of(Number number) {
+  return number == Number::int32     ? H5T_NATIVE_INT32
+         : number == Number::float32 ? H5T_NATIVE_FLOAT
+                                     : H5T_NATIVE_DOUBLE;
+}
+
+Handle space_of(const Dimensions& size, const hsize_t* most = nullptr) {
+  return Handle(H5Screate_simple(static_cast<int>(size.size()), size.data(), most));
+}
+
+Dimensions dimensions_of(const Handle& dataset) {
+  const Handle space(H5Dget_space(dataset));
+  Dimensions size(std::max(0, H5Sget_simple_extent_ndims(space)));
+  H5Sget_simple_extent_dims(space, size.data(), nullptr);
+  return size;
+}
+
+Handle text_type() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  H5Tset_size(type, H5T_VARIABLE);
+  H5Tset_cset(type, H5T_CSET_UTF8);
+  return type;
+}
+
+// Without timestamps, the same run gives the same bytes.
+Handle untimed(hid_t kind) {
+  Handle options(H5Pcreate(kind));
+  H5Pset_obj_track_times(options, 0);
+  return options;
+}
+
+Handle utf8_names() {
+  Handle options(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_char_encoding(options, H5T_CSET_UTF8);
+  return options;
+}
+
+// Clusters' file systems often have no locks.
+Handle access_options() {
+  Handle options(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_file_locking(options, true, true);
+  return options;
+}
+
+// The library's innermost message, or the system's if it quotes one.
+std::string last_error() {
+  std::string message;
+  const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+    if (depth == 0) *static_cast<std::string*>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &message);
+  constexpr std::string_view marker = "error message = '";
+  if (message.starts_with("unable to lock")) return "another program is using it";
+  const std::size_t found = message.find(marker);
+  if (found == std::string::npos) return message;
+  const std::size_t start = found + marker.size();
+  return message.substr(start, message.find('\'', start) - start);
+}
+
+}  // namespace
+
+Handle::~Handle() {
+  if (id_ >= 0) H5Idec_ref(id_);
+}
+
+File::File(std::filesystem::path path, bool writing) : path_(std::move(path)), writing_(writing) {
+  // The library's own clean-up at exit crashes on a file that a full disk kept it from closing.
+  H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+File File::create(const std::filesystem::path& path) {
+  File file(path, true);
+  file.file_ = file.owned(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access_options()), "the file");
+  return file;
+}
+
+File File::open(const std::filesystem::path& path) {
+  File file(path, false);
+  file.file_ = file.owned(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access_options()), "it as HDF5");
+  return file;
+}
+
+std::int64_t File::checked(std::int64_t status, const std::string& subject) const {
+  if (status >= 0) return status;
+  const std::string message = fmt::format("{}: cannot {} {} ({})", path_.string(),
+                                          writing_ ? "write" : "read", subject, last_error());
+  if (writing_) throw RunError(message);
+  throw InputError(message);
+}
+
+void File::make_group(const std::string& path) {
+  if (path.empty() || has(path)) return;
+  make_group(std::filesystem::path(path).parent_path());
+  const Handle options = untimed(H5P_GROUP_CREATE);
+  H5Pset_link_creation_order(options, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
+  owned(H5Gcreate2(file_, path.c_str(), utf8_names(), options, H5P_DEFAULT), path);
+}
+
+void File::set(const std::string& object, const char* name, std::int64_t type, const void* value) {
+  make_group(object);
+  const Handle owner = owned(H5Oopen(file_, object.c_str(), H5P_DEFAULT), object);
+  const Handle space(H5Screate(H5S_SCALAR));
+  const Handle target =
+      owned(H5Aexists(owner, name) > 0 ? H5Aopen(owner, name, H5P_DEFAULT)
+                                       : H5Acreate2(owner, name, type, space, H5P_DEFAULT, H5P_DEFAULT),
+            name);
+  checked(H5Awrite(target, type, value), name);
+}
+
+void File::set_text(const std::string& object, const char* name, const std::string& value) {
+  const char* characters = value.c_str();
+  set(object, name, text_type(), static_cast<const void*>(&characters));
+}
+
+void File::set_integer(const std::string& object, const char* name, std::int64_t value) {
+  set(object, name, H5T_NATIVE_INT64, &value);
+}
+
+void File::set_number(const std::string& object, const char* name, double value) {
+  set(object, name, H5T_NATIVE_DOUBLE, &value);
+}
+
+// The enumeration that h5py reads as a bool.
+void File::set_flag(const std::string& object, const char* name, bool value) {
+  const std::array<std::int8_t, 2> members{0, 1};
+  const Handle type(H5Tenum_create(H5T_NATIVE_INT8));
+  H5Tenum_insert(type, "FALSE", &members.front());
+  H5Tenum_insert(type, "TRUE", &members.back());
+  set(object, name, type, &members[value ? 1 : 0]);
+}
+
+Handle File::create_dataset(const std::string& path, Number number, const Handle& space,
+                            const Handle& options, const std::string& units) {
+  make_group(std::filesystem::path(path).parent_path());
+  Handle dataset = owned(
+      H5Dcreate2(file_, path.c_str(), type_of(number), space, utf8_names(), options, H5P_DEFAULT), path);
+  set_text(path, "units", units);
+  return dataset;
+}
+
+void File::write(const std::string& path, Number number, const Shape& shape, const void* values,
+                 const std::string& units) {
+  const Handle dataset = create_dataset(path, number, space_of({shape.begin(), shape.end()}),
+                                        untimed(H5P_DATASET_CREATE), units);
+  if (shape.front() > 0)
+    checked(H5Dwrite(dataset, type_of(number), H5S_ALL, H5S_ALL, H5P_DEFAULT, values), path);
+}
+
+Handle File::create_series(const std::string& path, Number number, const Shape& row_shape,
+                           std::size_t chunk_rows, const std::string& units) {
+  Dimensions size{0};
+  Dimensions most{H5S_UNLIMITED};
+  Dimensions chunk{chunk_rows};
+  for (const std::size_t length : row_shape) {
+    size.push_back(length);
+    most.push_back(length == 0 ? H5S_UNLIMITED : length);  // A chunk cannot be empty.
+    chunk.push_back(std::max<std::size_t>(length, 1));
+  }
+  const Handle options = untimed(H5P_DATASET_CREATE);
+  H5Pset_chunk(options, static_cast<int>(chunk.size()), chunk.data());
+  H5Pset_shuffle(options);
+  H5Pset_deflate(options, 1);
+  return create_dataset(path, number, space_of(size, most.data()), options, units);
+}
+
+void File::write_chunk(const Handle& series, std::size_t first_row, std::size_t rows,
+                       std::span<const std::uint8_t> deflated) {
+  Dimensions size = dimensions_of(series);
+  Dimensions corner(size.size());
+  size.front() = first_row + rows;
+  corner.front() = first_row;
+  checked(H5Dset_extent(series, size.data()), "frames");
+  if (!deflated.empty())
+    checked(H5Dwrite_chunk(series, H5P_DEFAULT, 0, corner.data(), deflated.size(), deflated.data()),
+            "frames");
+}
+
+void File::flush() { checked(H5Fflush(file_, H5F_SCOPE_LOCAL), "frames"); }
+
+bool File::has(const std::string& path) const {
+  return path == "." || H5Lexists(file_, path.c_str(), H5P_DEFAULT) > 0;
+}
+
+bool File::has_attribute(const std::string& object, const char* name) const {
+  return H5Aexists_by_name(file_, object.c_str(), name, H5P_DEFAULT) > 0;
+}
+
+Handle File::attribute(const std::string& object, const char* name) const {
+  Handle found = owned(H5Aopen_by_name(file_, object.c_str(), name, H5P_DEFAULT, H5P_DEFAULT), name);
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(found))) != 1) {
+    throw InputError(fmt::format("{}: the attribute {} must hold one value", path_.string(), name));
+  }
+  return found;
+}
+
+std::string File::text(const std::string& object, const char* name) const {
+  char* characters = nullptr;
+  checked(H5Aread(attribute(object, name), text_type(), static_cast<void*>(&characters)), name);
+  std::string value = characters != nullptr ? characters : "";
+  H5free_memory(characters);
+  return value;
+}
+
+double File::number(const std::string& object, const char* name) const {
+  double value = 0;
+  checked(H5Aread(attribute(object, name), H5T_NATIVE_DOUBLE, &value), name);
+  return value;
+}
+
+std::vector<std::string> File::children(const std::string& group) const {
+  std::vector<std::string> names;
+  if (!has(group)) return names;
+  const auto collect = [](hid_t /*group*/, const char* name, const H5L_info_t* /*link*/,
+                          void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  const auto iterate = [&](H5_index_t order) {
+    return H5Literate_by_name(file_, group.c_str(), order, H5_ITER_INC, nullptr, collect, &names,
+                              H5P_DEFAULT);
+  };
+  // A file that another tool has copied may have lost the order.
+  if (iterate(H5_INDEX_CRT_ORDER) < 0) checked(iterate(H5_INDEX_NAME), group);
+  return names;
+}
+
+Shape File::shape(const std::string& path) const {
+  const Dimensions size = dimensions_of(owned(H5Dopen2(file_, path.c_str(), H5P_DEFAULT), "/" + path));
+  if (size.empty()) throw InputError(fmt::format("{}: /{} must be an array", path_.string(), path));
+  return {size.begin(), size.end()};
+}
+
+void File::require_shape(const std::string& path, std::size_t rows, const Shape& row_shape) const {
+  const Shape found = shape(path);
+  if (found.front() >= rows && std::ranges::equal(std::span(found).subspan(1), row_shape)) return;
+  Shape wanted{rows};
+  wanted.insert(wanted.end(), row_shape.begin(), row_shape.end());
+  throw InputError(fmt::format("{}: /{} has the shape {}, where {} is needed", path_.string(), path,
+                               fmt::join(found, " x "), fmt::join(wanted, " x ")));
+}
+
+void File::read(const std::string& path, Number number, std::size_t first, std::size_t count,
+                void* values) const {
+  const Handle dataset = owned(H5Dopen2(file_, path.c_str(), H5P_DEFAULT), "/" + path);
+  Dimensions size = dimensions_of(dataset);
+  Dimensions corner(size.size());
+  size.front() = count;
+  corner.front() = first;
+  const Handle part(H5Dget_space(dataset));
+  H5Sselect_hyperslab(part, H5S_SELECT_SET, corner.data(), nullptr, size.data(), nullptr);
+  checked(H5Dread(dataset, type_of(number), space_of(size), part, H5P_DEFAULT, values), "/" + path);
+}
+
+}  // namespace bough::hdf5

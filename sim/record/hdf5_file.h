@@ -1,0 +1,122 @@
+#pragma once
+
+// The little of HDF5 that recordings need, with handles that close themselves and errors that throw.
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/vec3.h"
+
+namespace bough::hdf5 {
+
+using Shape = std::vector<std::size_t>;
+
+enum class Number : std::uint8_t { int32, float32, float64 };
+
+// How a C++ type lies in a dataset: as one number, or as a last axis of three.
+template <class T>
+struct Element {
+  static_assert(std::is_same_v<T, int> || std::is_floating_point_v<T>);
+  static constexpr Number number = std::is_integral_v<T> ? Number::int32
+                                   : sizeof(T) == 4      ? Number::float32
+                                                         : Number::float64;
+  static Shape shape(Shape outer) { return outer; }
+};
+
+template <class T>
+struct Element<Vector3<T>> {
+  static constexpr Number number = Element<T>::number;
+  static Shape shape(Shape outer) {
+    outer.push_back(3);
+    return outer;
+  }
+};
+
+class Handle {
+ public:
+  explicit Handle(std::int64_t id = -1) : id_(id) {}
+  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Handle();
+
+  operator std::int64_t() const { return id_; }
+
+ private:
+  std::int64_t id_;
+};
+
+// Paths start at the root, without a slash; "." is the root itself. Groups are made as they are needed.
+// A failure is a RunError in a file that is being made, and an InputError in one that was opened.
+class File {
+ public:
+  // Never replaces a file.
+  static File create(const std::filesystem::path& path);
+  static File open(const std::filesystem::path& path);
+
+  void set_text(const std::string& object, const char* name, const std::string& value);
+  void set_integer(const std::string& object, const char* name, std::int64_t value);
+  void set_number(const std::string& object, const char* name, double value);
+  void set_flag(const std::string& object, const char* name, bool value);
+
+  template <class T>
+  void write(const std::string& path, const std::vector<T>& values, const std::string& units) {
+    write(path, Element<T>::number, Element<T>::shape({values.size()}), values.data(), units);
+  }
+  void flush();
+
+  bool has(const std::string& path) const;
+  bool has_attribute(const std::string& object, const char* name) const;
+  std::string text(const std::string& object, const char* name) const;
+  // Of any numeric or boolean attribute.
+  double number(const std::string& object, const char* name) const;
+  // In the order in which they were made.
+  std::vector<std::string> children(const std::string& group) const;
+  Shape shape(const std::string& path) const;
+
+  // `count` rows from `first`. Each must have `row_shape`, not counting a Vector3's own axis.
+  template <class T>
+  std::vector<T> read(const std::string& path, std::size_t first, std::size_t count,
+                      const Shape& row_shape = {}) const {
+    require_shape(path, first + count, Element<T>::shape(row_shape));
+    std::size_t size = count;
+    for (const std::size_t length : row_shape) size *= length;
+    std::vector<T> values(size);
+    if (size > 0) read(path, Element<T>::number, first, count, values.data());
+    return values;
+  }
+
+  // For Series: a dataset that grows along a first axis, in shuffled and deflated chunks of whole rows.
+  Handle create_series(const std::string& path, Number number, const Shape& row_shape, std::size_t chunk_rows,
+                       const std::string& units);
+  void write_chunk(const Handle& series, std::size_t first_row, std::size_t rows,
+                   std::span<const std::uint8_t> deflated);
+
+ private:
+  File(std::filesystem::path path, bool writing);
+
+  // Throws if the status is negative, and otherwise returns it.
+  std::int64_t checked(std::int64_t status, const std::string& subject) const;
+  Handle owned(std::int64_t id, const std::string& subject) const { return Handle(checked(id, subject)); }
+  void make_group(const std::string& path);
+  Handle create_dataset(const std::string& path, Number number, const Handle& space, const Handle& options,
+                        const std::string& units);
+  void set(const std::string& object, const char* name, std::int64_t type, const void* value);
+  Handle attribute(const std::string& object, const char* name) const;
+  void write(const std::string& path, Number number, const Shape& shape, const void* values,
+             const std::string& units);
+  void require_shape(const std::string& path, std::size_t rows, const Shape& row_shape) const;
+  void read(const std::string& path, Number number, std::size_t first, std::size_t count, void* values) const;
+
+  std::filesystem::path path_;
+  bool writing_;
+  Handle file_;
+};
+
+}  // namespace bough::hdf5

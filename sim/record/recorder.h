@@ -1,0 +1,39 @@
+#pragma once
+
+#include "sim/record/tree_recorder.h"
+#include "sim/simulation.h"
+
+namespace bough {
+
+// Writes a simulation's recording.
+class Recorder {
+ public:
+  // The file must not exist.
+  Recorder(const std::filesystem::path& path, const Scene& scene, Backend backend);
+
+  // After each of the trees' steps: takes a frame if one falls there.
+  void capture(const Simulation& simulation);
+  // After each advance(), once the air has caught up: adds the probes to those frames, which makes them
+  // whole.
+  void commit(Simulation& simulation);
+  // Plays the cheap models over the whole frames, and closes the recording. `stopped_by` says why a run
+  // ended early, and is empty if it did not.
+  void finish(const std::string& stopped_by);
+
+  std::size_t frames() const { return series_.frames(); }
+
+ private:
+  double time_of(std::size_t frame) const;
+  void record_models(const Tree& tree, const StaticBend& bend);
+
+  const Scene& scene_;
+  hdf5::File file_;
+  std::size_t chunk_frames_;
+  TimeSeries series_;
+  TimeSeries::Dataset &time_, &probe_wind_;
+  std::vector<TreeRecorder> trees_;
+  std::vector<Vec3f> winds_;
+  std::size_t captured_ = 0;
+};
+
+}  // namespace bough

@@ -1,0 +1,112 @@
+#include "sim/record/recording.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "sim/motion/motion_model.h"
+#include "sim/record/layout.h"
+
+namespace bough {
+namespace {
+
+bool has_hdf5_signature(const std::filesystem::path& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(4, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\x89HDF";
+}
+
+hdf5::File open_recording(const std::filesystem::path& path) {
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored))
+    throw InputError(path.string() + ": there is no such file");
+  const std::string not_ours =
+      path.string() + ": this is not a Bough recording. Make one with `bough run INPUT -o RUN.h5`";
+  if (std::ifstream(path) && !has_hdf5_signature(path)) throw InputError(not_ours);
+  hdf5::File file = hdf5::File::open(path);
+  if (!file.has_attribute(".", "format_version") || !file.has_attribute(".", "bough_version"))
+    throw InputError(not_ours);
+  const double format = file.number(".", "format_version");
+  if (format > recording_format) {
+    throw InputError(
+        fmt::format("{}: its format is {:g}, but this Bough reads only up to {}. Use Bough {} or later",
+                    path.string(), format, recording_format, file.text(".", "bough_version")));
+  }
+  return file;
+}
+
+}  // namespace
+
+Recording::Recording(const std::filesystem::path& path)
+    : path_(path), file_(open_recording(path)), frames_(file_.shape("time").front()) {}
+
+bool Recording::looks_like_one(const std::filesystem::path& path) {
+  const std::string ending = lower_case(path.extension().string());
+  return ending == ".h5" || ending == ".hdf5" || has_hdf5_signature(path);
+}
+
+std::string Recording::why_incomplete() const {
+  const std::string reason = attribute("stopped_by");
+  return "It ended early: " +
+         (reason.empty() ? "the run was killed before it could play the cheap models" : reason);
+}
+
+double Recording::duration() const {
+  return frames_ == 0 ? 0 : file_.read<double>("time", frames_ - 1, 1).front();
+}
+
+std::size_t Recording::segments(const std::string& tree) const {
+  return file_.shape(tree_path(tree) + "/rest/parent").front();
+}
+
+std::size_t Recording::tips(const std::string& tree) const {
+  return file_.shape(tree_path(tree) + "/tracked").front();
+}
+
+std::vector<std::string> Recording::models(const std::string& tree) const {
+  std::vector<std::string> names = file_.children(tree_path(tree) + "/models");
+  std::erase(names, reference_model);
+  return names;
+}
+
+bool Recording::fitted(const std::string& tree, const std::string& model) const {
+  const std::string path = model_path(tree, model);
+  return file_.has_attribute(path, "fitted") && file_.number(path, "fitted") != 0;
+}
+
+WindStatistics Recording::top_wind(const std::string& tree) const {
+  const std::vector<Vec3> winds = file_.read<Vec3>(tree_path(tree) + "/top_wind", 0, frames_);
+  const double count = greater(static_cast<double>(frames_), 1.0);
+  Vec3 mean;
+  for (const Vec3& wind : winds) mean += wind / count;
+  double variance = 0;
+  for (const Vec3& wind : winds) variance += square(dot(wind - mean, normalized(mean))) / count;
+  return {norm(mean), std::sqrt(variance)};
+}
+
+Score Recording::score(const std::string& tree, const std::string& model) const {
+  const std::size_t count = tips(tree);
+  Scorer scorer(count);
+  for (std::size_t first = 0; first < frames_; first += longest_chunk) {
+    const std::size_t frames = std::min(longest_chunk, frames_ - first);
+    const auto read = [&](std::string_view name) {
+      return file_.read<Vec3f>(model_path(tree, name) + "/displacement", first, frames, {count});
+    };
+    const std::vector<Vec3f> reference = read(reference_model);
+    const std::vector<Vec3f> cheap = read(model);
+    for (std::size_t n = 0; n < frames; ++n) {
+      scorer.add_frame(std::span(reference).subspan(n * count, count),
+                       std::span(cheap).subspan(n * count, count));
+    }
+  }
+  const Score score = scorer.score();
+  if (!std::isfinite(score.error_metres)) {
+    throw InputError(
+        fmt::format("{}: a displacement under /{}/models is not a number", path_.string(), tree_path(tree)));
+  }
+  return score;
+}
+
+}  // namespace bough

@@ -1,0 +1,83 @@
+// Chunks are packed here rather than by HDF5's filters: the format is the same, and libdeflate is several
+// times faster than zlib.
+
+#include "sim/record/series.h"
+
+#include <libdeflate.h>
+
+#include <cstring>
+
+namespace bough {
+namespace {
+
+void round_away_last_bytes(std::span<std::uint8_t> floats) {
+  for (std::size_t at = 0; at < floats.size(); at += sizeof(float)) {
+    std::uint32_t bits = 0;
+    std::memcpy(&bits, &floats[at], sizeof bits);
+    bits = (bits + 0x80U) & ~0xffU;
+    std::memcpy(&floats[at], &bits, sizeof bits);
+  }
+}
+
+// All the first bytes of the numbers, then all their second bytes, and so on.
+template <std::size_t Bytes>
+void shuffle(std::span<const std::uint8_t> numbers, std::span<std::uint8_t> planes) {
+  const std::size_t count = numbers.size() / Bytes;
+  const std::size_t plane = planes.size() / Bytes;
+#pragma omp simd
+  for (std::size_t n = 0; n < count; ++n) {
+    for (std::size_t byte = 0; byte < Bytes; ++byte) planes[byte * plane + n] = numbers[n * Bytes + byte];
+  }
+}
+
+}  // namespace
+
+TimeSeries::TimeSeries(hdf5::File& file, std::size_t chunk_frames)
+    : file_(file),
+      chunk_frames_(chunk_frames),
+      compressor_(libdeflate_alloc_compressor(1), libdeflate_free_compressor) {
+  if (!compressor_) throw std::bad_alloc();
+}
+
+TimeSeries::Dataset& TimeSeries::add(const std::string& path, hdf5::Number number,
+                                     const hdf5::Shape& row_shape, const std::string& units,
+                                     Precision precision) {
+  Dataset& dataset = datasets_.emplace_back();
+  dataset.handle_ = file_.create_series(path, number, row_shape, chunk_frames_, units);
+  dataset.precision_ = precision;
+  dataset.number_bytes_ = number == hdf5::Number::float64 ? 8 : 4;
+  dataset.row_bytes_ = dataset.number_bytes_;
+  for (const std::size_t length : row_shape) dataset.row_bytes_ *= length;
+  return dataset;
+}
+
+void TimeSeries::commit(std::size_t frames) {
+  committed_ = frames;
+  while (committed_ - written_ >= chunk_frames_) write_chunks(chunk_frames_);
+}
+
+void TimeSeries::finish() {
+  if (committed_ > written_) write_chunks(committed_ - written_);
+}
+
+void TimeSeries::write_chunks(std::size_t rows) {
+  for (Dataset& dataset : datasets_) file_.write_chunk(dataset.handle_, written_, rows, pack(dataset, rows));
+  written_ += rows;
+  file_.flush();
+}
+
+std::span<const std::uint8_t> TimeSeries::pack(Dataset& dataset, std::size_t rows) {
+  if (dataset.row_bytes_ == 0) return {};
+  const std::span<std::uint8_t> numbers = std::span(dataset.waiting_).first(rows * dataset.row_bytes_);
+  if (dataset.precision_ == Precision::rounded) round_away_last_bytes(numbers);
+  shuffled_.assign(chunk_frames_ * dataset.row_bytes_, 0);
+  (dataset.number_bytes_ == 8 ? shuffle<8> : shuffle<4>)(numbers, shuffled_);
+  dataset.waiting_.erase(dataset.waiting_.begin(), dataset.waiting_.begin() + std::ssize(numbers));
+
+  auto* compressor = static_cast<libdeflate_compressor*>(compressor_.get());
+  deflated_.resize(std::max(deflated_.size(), libdeflate_zlib_compress_bound(compressor, shuffled_.size())));
+  return {deflated_.data(), libdeflate_zlib_compress(compressor, shuffled_.data(), shuffled_.size(),
+                                                     deflated_.data(), deflated_.size())};
+}
+
+}  // namespace bough

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "sim/record/hdf5_file.h"
+
+namespace bough {
+
+// Datasets that gain one row for each frame. Rows wait in memory until a chunk is full, and all the datasets
+// reach the disk together, so that a file never holds part of a frame.
+class TimeSeries {
+ public:
+  enum class Precision : std::uint8_t {
+    full,
+    rounded,  // floats keep 16 of their 24 bits, and the file is a third smaller
+  };
+
+  class Dataset {
+   public:
+    template <class T>
+    void append(std::span<const T> row) {
+      const auto* bytes = reinterpret_cast<const std::uint8_t*>(row.data());
+      waiting_.insert(waiting_.end(), bytes, bytes + row.size_bytes());
+    }
+    template <class T>
+    void append_one(const T& value) {
+      append(std::span(&value, 1));
+    }
+
+   private:
+    friend TimeSeries;
+    hdf5::Handle handle_;
+    std::size_t number_bytes_ = 0, row_bytes_ = 0;
+    Precision precision_ = Precision::full;
+    std::vector<std::uint8_t> waiting_;
+  };
+
+  TimeSeries(hdf5::File& file, std::size_t chunk_frames);
+
+  // A dataset whose rows are `row_shape` of T. The reference lasts as long as this object.
+  template <class T>
+  Dataset& add(const std::string& path, const hdf5::Shape& row_shape, const std::string& units,
+               Precision precision = Precision::full) {
+    return add(path, hdf5::Element<T>::number, hdf5::Element<T>::shape(row_shape), units, precision);
+  }
+
+  // Says that every dataset has its first `frames` rows, and writes the chunks that they fill.
+  void commit(std::size_t frames);
+  // Writes the rest of the committed rows. No more may follow.
+  void finish();
+  std::size_t frames() const { return committed_; }
+
+ private:
+  Dataset& add(const std::string& path, hdf5::Number number, const hdf5::Shape& row_shape,
+               const std::string& units, Precision precision);
+  void write_chunks(std::size_t rows);
+  std::span<const std::uint8_t> pack(Dataset& dataset, std::size_t rows);
+
+  hdf5::File& file_;
+  std::size_t chunk_frames_;
+  std::size_t committed_ = 0, written_ = 0;
+  std::deque<Dataset> datasets_;
+  std::shared_ptr<void> compressor_;
+  std::vector<std::uint8_t> shuffled_, deflated_;
+};
+
+}  // namespace bough

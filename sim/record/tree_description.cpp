@@ -1,0 +1,82 @@
+#include "sim/record/tree_description.h"
+
+#include <functional>
+
+#include "sim/record/layout.h"
+#include "sim/tree/foliage.h"
+
+namespace bough {
+namespace {
+
+// Writes a vector of structs as one dataset for each member.
+template <class Item>
+class Columns {
+ public:
+  Columns(hdf5::File& file, std::string group, const std::vector<Item>& items, const Vec3& base)
+      : file_(file), group_(std::move(group)), items_(items), base_(base) {}
+
+  template <class Getter>
+  void write(const char* name, Getter getter, const char* units = "1") const {
+    std::vector<std::decay_t<std::invoke_result_t<Getter, const Item&>>> column;
+    column.reserve(items_.size());
+    for (const Item& item : items_) column.push_back(std::invoke(getter, item));
+    file_.write(group_ + "/" + name, column, units);
+  }
+
+  void write_positions(const char* name, Vec3 Item::* member) const {
+    write(name, [&](const Item& item) { return base_ + item.*member; }, "m");
+  }
+
+ private:
+  hdf5::File& file_;
+  std::string group_;
+  const std::vector<Item>& items_;
+  Vec3 base_;
+};
+
+}  // namespace
+
+std::vector<int> leafy_segments(const Tree& tree) {
+  std::vector<int> segments;
+  for (int n = 0; n < std::ssize(tree.leaf_area); ++n) {
+    if (tree.leaf_area[n] > 0) segments.push_back(n);
+  }
+  return segments;
+}
+
+void describe_tree(hdf5::File& file, const Tree& tree, std::uint64_t leaf_seed) {
+  const std::string path = tree_path(tree.name);
+  file.set_number(path, "first_frequency", tree.frequency);
+  file.set_number(path, "buckling_factor", tree.buckling_factor);
+
+  const Columns rest(file, path + "/rest", tree.skeleton, tree.base);
+  rest.write("parent", &Cylinder::parent);
+  rest.write_positions("start", &Cylinder::start);
+  rest.write_positions("end", &Cylinder::end);
+  rest.write("radius", &Cylinder::radius, "m");
+  rest.write("stiffness_factor", &Cylinder::stiffness_factor);
+  file.write(path + "/rest/leaf_area", tree.leaf_area, "m^2");
+  file.write(path + "/rest/branch", tree.branching.branch_of_segment, "1");
+  file.write(path + "/rest/joint", tree.linkage.link_of_segment, "1");
+
+  const Columns joints(file, path + "/joints", tree.linkage.links, tree.base);
+  joints.write("parent", &Link::parent);
+  joints.write_positions("pivot", &Link::pivot);
+
+  const Columns branches(file, path + "/branches", tree.branching.branches, tree.base);
+  branches.write("parent", &Branch::parent);
+  branches.write("level", &Branch::level);
+  branches.write_positions("pivot", &Branch::pivot);
+  branches.write_positions("tip", &Branch::tip);
+
+  const std::vector<Leaf> drawn = place_leaves(tree.skeleton, tree.leaf_area, tree.foliage.size, leaf_seed);
+  const Columns leaves(file, path + "/leaves", drawn, tree.base);
+  leaves.write("segment", &Leaf::segment);
+  leaves.write_positions("stalk", &Leaf::stalk);
+  leaves.write("direction", [](const Leaf& leaf) { return leaf.direction.as<float>(); });
+  leaves.write("normal", [](const Leaf& leaf) { return leaf.normal.as<float>(); });
+  leaves.write("size", [](const Leaf& leaf) { return static_cast<float>(leaf.size); }, "m");
+  file.write(path + "/leaves/leafy_segments", leafy_segments(tree), "1");
+}
+
+}  // namespace bough

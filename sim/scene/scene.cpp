@@ -1,0 +1,92 @@
+#include "sim/scene/scene.h"
+
+#include <fmt/core.h>
+
+#include "core/checksum.h"
+#include "core/text.h"
+#include "sim/scene/box.h"
+#include "sim/scene/planting.h"
+
+namespace bough {
+namespace {
+
+void set_timing(Scene& scene) {
+  RunSection& run = scene.experiment.run;
+  const double rate = scene.experiment.record.rate;
+  // A step written as 0.008333 means 1/120.
+  const double steps_per_frame = std::ceil((1 - 1e-3) / (rate * run.dt));
+  const double dt = 1 / (rate * steps_per_frame);
+  if (std::abs(dt / run.dt - 1) > 0.01) {
+    scene.warnings.push_back(
+        fmt::format("run.dt is shortened from {:g} to {:g} s, so that frames fall on steps", run.dt, dt));
+  }
+  run.dt = dt;
+  scene.timing = {dt, std::llround(steps_per_frame), std::llround(run.spin_up / dt),
+                  std::llround(run.duration * rate) + 1};
+}
+
+void warn_of_trouble(Scene& scene, const Tree& tree) {
+  const auto warn = [&](const std::string& text) {
+    scene.warnings.push_back(fmt::format("tree {} {}", in_quotes(tree.name), text));
+  };
+  if (!tree.stands()) {
+    warn(
+        fmt::format("cannot hold its own weight (buckling factor {:.2f}), so parts of it will sag far. Raise "
+                    "tree.youngs_modulus, lower tree.leaf_area or set run.gravity = 0",
+                    tree.buckling_factor));
+  }
+  constexpr double steps_per_swing = 20;
+  if (tree.frequency * scene.timing.dt * steps_per_swing > 1) {
+    warn(fmt::format("sways at {:.3g} Hz, too fast for run.dt to follow closely. Use {:.1g} s or less",
+                     tree.frequency, 1 / (30 * tree.frequency)));
+  }
+}
+
+void set_wind(Scene& scene) {
+  WindSection& wind = scene.experiment.wind;
+  if (!wind.convection_speed) {
+    double top = 0;
+    for (const Tree& tree : scene.trees) top = greater(top, tree.base.z + bounds_of(tree.skeleton).high.z);
+    wind.convection_speed =
+        lesser(top > 0 ? mean_speed(wind.settings, top * 2 / 3) : wind.settings.speed, 500.0);
+  }
+  WindSettings settings = wind.settings;
+  settings.convection_speed = *wind.convection_speed;
+  settings.seed = scene.experiment.run.seed;
+  scene.wind = Wind(settings);
+  scene.to_tunnel = Yaw<double>::by(-radians(wind.heading_deg));
+}
+
+}  // namespace
+
+std::size_t Scene::segments() const {
+  std::size_t count = 0;
+  for (const Tree& tree : trees) count += tree.skeleton.size();
+  return count;
+}
+
+Scene make_scene(Experiment experiment) {
+  Scene scene{.experiment = std::move(experiment)};
+  const std::filesystem::path& source = scene.experiment.source;
+  if (std::error_code ignored; std::filesystem::is_regular_file(source, ignored))
+    scene.inputs.push_back({source, sha256_of(source)});
+  set_timing(scene);
+  plant_trees(scene);
+  for (const Tree& tree : scene.trees) warn_of_trouble(scene, tree);
+  if (scene.trees.empty())
+    scene.warnings.emplace_back("the experiment has no [[tree]], so the tunnel is empty");
+  set_wind(scene);
+  if (scene.experiment.fluid.coupling != Coupling::off) fit_box(scene);
+  return scene;
+}
+
+Bounds bounds_in_tunnel(const Tree& tree, const Yaw<double>& to_tunnel) {
+  Bounds bounds;
+  for (const Cylinder& cylinder : tree.skeleton) {
+    bounds.include(to_tunnel(tree.base + cylinder.start));
+    bounds.include(to_tunnel(tree.base + cylinder.end));
+  }
+  return bounds;
+}
+
+}  // namespace bough

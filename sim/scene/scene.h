@@ -1,0 +1,58 @@
+#pragma once
+
+#include "fluid/flow.h"
+#include "sim/config/experiment.h"
+#include "sim/import/tree_file.h"
+#include "sim/tree/tree.h"
+
+namespace bough {
+
+// Time is counted in the trees' steps, and is zero where the spin-up ends.
+struct Timing {
+  double dt = 0;  // s
+  std::int64_t steps_per_frame = 1, spin_up_steps = 0, frames = 0;
+
+  std::int64_t last_step() const { return (frames - 1) * steps_per_frame; }
+  double time_at(std::int64_t step) const { return static_cast<double>(step) * dt; }
+};
+
+// Where a tree came from.
+struct TreeSource {
+  std::string format;
+  FileFacts facts;
+  std::vector<Repair> repairs;
+};
+
+struct InputFile {
+  std::filesystem::path file;
+  std::string checksum;  // SHA-256
+};
+
+// An experiment made ready to run: checked, with every default worked out. It never changes.
+struct Scene {
+  Experiment experiment;
+  Timing timing;
+  std::vector<Tree> trees;
+  std::vector<TreeSource> sources;  // one for each tree
+  std::vector<InputFile> inputs;
+  // The wind and the flow are in the tunnel's axes, where the mean wind blows along +x.
+  Yaw<double> to_tunnel;
+  Wind wind{{}};
+  std::optional<FlowSettings> flow;  // empty when the coupling is off
+  std::vector<std::string> warnings;
+
+  std::int64_t cells() const { return flow ? flow->grid.cells.count() : 0; }
+  std::size_t segments() const;
+  // m. Shorter gusts are added at the points that need them; with no solver, all are.
+  double shortest_resolved_gust() const {
+    return flow ? bough::shortest_resolved_gust * flow->grid.cell_size : Bounds::far;
+  }
+};
+
+// Throws an InputError for anything that would keep the experiment from running.
+Scene make_scene(Experiment experiment);
+
+// m, in the tunnel's axes.
+Bounds bounds_in_tunnel(const Tree& tree, const Yaw<double>& to_tunnel);
+
+}  // namespace bough

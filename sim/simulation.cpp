@@ -1,0 +1,68 @@
+#include "sim/simulation.h"
+
+#include "core/stopwatch.h"
+
+namespace bough {
+namespace {
+
+template <class Work>
+void for_each_tree(std::vector<SwayingTree>& trees, const Work& work) {
+  cpu::share_out(std::ssize(trees), cpu::thread_count(), [&](cpu::Share share) {
+    for (std::int64_t n = share.begin; n < share.end; ++n) work(trees[n]);
+  });
+}
+
+}  // namespace
+
+Simulation::Simulation(const Scene& scene, Backend backend)
+    : scene_(scene), step_(-scene.timing.spin_up_steps), probes_(scene) {
+  trees_.reserve(scene.trees.size());
+  for (const Tree& tree : scene.trees) trees_.emplace_back(scene, tree);
+  if (!scene.flow) return;
+  tunnel_ = std::make_unique<Tunnel>(scene, backend, time());
+  tunnel_->sample(trees_);
+}
+
+void Simulation::advance(std::int64_t last_step, const std::function<void()>& after_tree_step) {
+  const double dt = scene_.timing.dt;
+  const auto steps_that_fit = tunnel_ ? static_cast<std::int64_t>(tunnel_->longest_interval() / dt) : 1;
+  const std::int64_t steps = lesser(greater<std::int64_t>(steps_that_fit, 1), last_step - step_);
+  for (std::int64_t n = 0; n < steps; ++n) {
+    step_trees();
+    if (after_tree_step) after_tree_step();
+  }
+  if (!tunnel_ || steps <= 0) return;
+
+  const double interval = static_cast<double>(steps) * dt;
+  if (scene_.experiment.fluid.coupling == Coupling::two_way) {
+    timed(costs_.coupling, [&] { tunnel_->push_back(trees_, interval); });
+  }
+  timed(costs_.fluid, [&] { tunnel_->advance(interval); });
+  timed(costs_.coupling, [&] { tunnel_->sample(trees_); });
+}
+
+void Simulation::step_trees() {
+  ++step_;
+  timed(costs_.coupling,
+        [&] { for_each_tree(trees_, [&](SwayingTree& tree) { tree.feel_wind(time(), wind_strength()); }); });
+  timed(costs_.trees, [&] { for_each_tree(trees_, [](SwayingTree& tree) { tree.dynamics().step(); }); });
+  for (const SwayingTree& tree : trees_) tree.dynamics().require_sound();
+}
+
+// A wind switched on at once would leave a lightly damped tree ringing far into the recording.
+double Simulation::wind_strength() const {
+  if (step_ >= 0) return 1;
+  const double part =
+      lesser(2 + 2 * static_cast<double>(step_) / static_cast<double>(scene_.timing.spin_up_steps), 1.0);
+  return part * part * (3 - 2 * part);
+}
+
+void Simulation::read_probes(double time, std::span<Vec3f> winds) {
+  const std::span<const Vec3> ambient = probes_.at(time);
+  for (int n = 0; n < std::ssize(winds); ++n) {
+    const ResolvedWind resolved = tunnel_ ? tunnel_->probe(n, time) : ResolvedWind{};
+    winds[n] = resolved.velocity + resolved.ambient_gain * ambient[n].as<float>();
+  }
+}
+
+}  // namespace bough

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace bough {
+
+const char* version();
+
+}  // namespace bough
