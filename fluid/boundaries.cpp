@@ -7,6 +7,8 @@ namespace {
 
 constexpr float inward_sign(int end) { return end == 0 ? 1 : -1; }
 
+constexpr bool is_open(SideKind kind) { return kind == SideKind::ambient || kind == SideKind::outlet; }
+
 void require_solvable(const Sides& sides) {
   bool open = false;
   for (int n = 0; n < 6; ++n) {
@@ -19,8 +21,7 @@ void require_solvable(const Sides& sides) {
   if (open && sides[1].kind != SideKind::outlet) throw std::invalid_argument("an open box needs an outlet");
 }
 
-// Three components, at the start and at the end of a step.
-std::size_t ambient_count(Extent cells, int axis) { return sheet_extent(cells, axis, 6).count(); }
+std::size_t ambient_count(Extent cells, int axis) { return sheet_extent(cells, axis, 3).count(); }
 
 // Covers the faces of any side, and then all six.
 Extent all_sides(Extent cells) { return {greater(cells.nx, cells.ny), greater(cells.ny, cells.nz), 6}; }
@@ -31,82 +32,101 @@ Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
     : backend_(backend), cells_(cells), sides_(sides), net_inflow_(backend, all_sides(cells)) {
   require_solvable(sides);
   for (int n = 0; n < 6; ++n) {
-    if (sides[n].kind == SideKind::ambient) ambient_[n] = Buffer<float>(backend, ambient_count(cells, n / 2));
+    if (!is_open(sides[n].kind)) continue;
+    ambient_start_[n] = {backend, ambient_count(cells, n / 2)};
+    ambient_end_[n] = {backend, ambient_count(cells, n / 2)};
   }
 }
 
 std::size_t Boundaries::bytes_for(Extent cells) {
   std::size_t bytes = Reduction<Sum>::bytes_for(all_sides(cells));
   for (int n = 0; n < 6; ++n) {
-    if (wind_tunnel_sides[n].kind == SideKind::ambient) bytes += sizeof(float) * ambient_count(cells, n / 2);
+    if (is_open(wind_tunnel_sides[n].kind)) bytes += 2 * sizeof(float) * ambient_count(cells, n / 2);
   }
   return bytes;
 }
 
+// Upright sides get the rows that lie in the batch's planes; the ground and the top are done whole.
 template <class Rules>
-void Boundaries::apply(int axis, const Rules& rules) const {
-  parallel_for(backend_, sheet_extent(cells_, axis, rules.count), rules);
+void Boundaries::apply(const PlaneBatch& batch, int axis, Rules& rules) const {
+  const Extent sheet = sheet_extent(cells_, axis, 1);
+  if (axis == 2) return parallel_for(backend_, {sheet.nx, rules.count, sheet.ny}, rules);
+  rules.first_b = 1;
+  batch.run(sheet.nx, rules.count, rules);
 }
 
-AmbientSheet Boundaries::ambient(int axis, int end, int component, float time) const {
+AmbientSheet Boundaries::ambient(int axis, int end, int component) const {
   const Extent sheet = sheet_extent(cells_, axis, 1);
-  float* start = ambient_[2 * axis + end].data() + sheet.count() * 2 * component;
-  return {{start, 1, sheet.nx}, {start + sheet.count(), 1, sheet.nx}, time};
+  const std::ptrdiff_t offset = sheet.count() * component;
+  return {ambient_start_[2 * axis + end].data() + offset, ambient_end_[2 * axis + end].data() + offset,
+          sheet.nx, side(axis, end).kind == SideKind::outlet ? 1 : stage_time_};
+}
+
+template <int RowAxis>
+void Boundaries::sample_side(const InflowView& inflow, int axis, int end) const {
+  const int other_axis = 3 - axis - RowAxis;
+  SampleInflow<RowAxis> kernel{inflow, {}, {}, unit_step(other_axis)};
+  for (int c = 0; c < 3; ++c) {
+    const AmbientSheet sheet = ambient(axis, end, c);
+    kernel.sheets[c] = RowAxis < other_axis ? Sheet{sheet.end, 1, sheet.row} : Sheet{sheet.end, sheet.row, 1};
+    kernel.corners[c] = {-1, -1, -1};
+    kernel.corners[c][axis] = c == axis ? face(axis, end) : ghost(axis, end);
+  }
+  parallel_for(backend_, {cells_[RowAxis] + 2, cells_[other_axis] + 2, 3}, kernel);
 }
 
 void Boundaries::set_ambient(const InflowView& inflow) {
-  for (int axis = 0; axis < 3; ++axis) {
-    for (int end = 0; end < 2; ++end) {
-      if (side(axis, end).kind != SideKind::ambient) continue;
-      SampleInflow kernel{inflow, {}, {}, unit_step(axes_across(axis)[0]), unit_step(axes_across(axis)[1])};
-      for (int c = 0; c < 3; ++c) {
-        kernel.sheets[c] = ambient(axis, end, c, 1);
-        kernel.corners[c] = {-1, -1, -1};
-        kernel.corners[c][axis] = c == axis ? face(axis, end) : ghost(axis, end);
-      }
-      parallel_for(backend_, sheet_extent(cells_, axis, 3), kernel);
+  for (int n = 0; n < 6; ++n) {
+    if (sides_[n].kind != SideKind::ambient) continue;
+    std::swap(ambient_start_[n], ambient_end_[n]);
+    if (n / 2 == 1) {
+      sample_side<2>(inflow, n / 2, n % 2);
+    } else {
+      sample_side<1>(inflow, n / 2, n % 2);
     }
   }
 }
 
-void Boundaries::set_normal_velocity(const StageFields& fields, Stage stage, float outlet_courant) {
-  for (int axis = 0; axis < 3; ++axis) {
-    CopySheets copies;
-    ImposeAmbients ambients;
-    for (int end = 0; end < 2; ++end) {
-      const Sheet normal = fields.next[axis].sheet(axis, face(axis, end));
-      const SideKind kind = side(axis, end).kind;
-      if (kind == SideKind::slip || kind == SideKind::wall) copies.add({normal, normal, 0});
-      if (kind == SideKind::periodic && end == 1) copies.add({normal, fields.next[axis].sheet(axis, 0)});
-      if (kind == SideKind::ambient) ambients.add({normal, ambient(axis, end, axis, stage.end_time)});
-    }
-    apply(axis, copies);
-    apply(axis, ambients);
-  }
+void Boundaries::begin_stage(const StageFields& fields, Stage stage, float outlet_courant) {
+  stage_time_ = stage.end_time;
   if (side(0, 1).kind != SideKind::outlet) return;
   const int last = cells_.nx;
   parallel_for(backend_, sheet_extent(cells_, 0, 1),
                ConvectOutlet{fields.start[0].sheet(0, last), fields.current[0].sheet(0, last),
-                             fields.current[0].sheet(0, last - 1), fields.next[0].sheet(0, last), stage,
-                             outlet_courant});
-  balance_outlet(fields.next);
+                             fields.current[0].sheet(0, last - 1), ambient(0, 1, 0), stage, outlet_courant});
+  balance_outlet();
 }
 
-void Boundaries::balance_outlet(const Velocity& velocity) {
+void Boundaries::balance_outlet() {
   InwardFlow flow;
   for (int axis = 0; axis < 3; ++axis) {
     const auto [a, b] = axes_across(axis);
     for (int end = 0; end < 2; ++end) {
-      const SideKind kind = side(axis, end).kind;
-      if (kind != SideKind::ambient && kind != SideKind::outlet) continue;
-      flow.sides[2 * axis + end] = {velocity[axis].sheet(axis, face(axis, end)), cells_[a], cells_[b],
-                                    inward_sign(end)};
+      if (!is_open(side(axis, end).kind)) continue;
+      flow.sides[2 * axis + end] = {ambient(axis, end, axis), cells_[a], cells_[b], inward_sign(end)};
     }
   }
   net_inflow_.run(flow);
-  parallel_for(backend_, sheet_extent(cells_, 0, 1),
-               BalanceOutlet{velocity[0].sheet(0, cells_.nx), net_inflow_.result_for_kernels(),
-                             1.0 / cells_.ny / cells_.nz});
+  parallel_for(
+      backend_, sheet_extent(cells_, 0, 1),
+      BalanceOutlet{ambient(0, 1, 0), net_inflow_.result_for_kernels(), 1.0 / cells_.ny / cells_.nz});
+}
+
+void Boundaries::set_normal_velocity(const PlaneBatch& batch, const Velocity& velocity) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    CopySheets copies;
+    ImposeAmbients ambients;
+    for (int end = 0; end < 2; ++end) {
+      if (!touches(batch, axis, end)) continue;
+      const Sheet normal = velocity[axis].sheet(axis, face(axis, end));
+      const SideKind kind = side(axis, end).kind;
+      if (kind == SideKind::slip || kind == SideKind::wall) copies.add({normal, normal, 0});
+      if (kind == SideKind::periodic && end == 1) copies.add({normal, velocity[axis].sheet(axis, 0)});
+      if (is_open(kind)) ambients.add({normal, ambient(axis, end, axis)});
+    }
+    apply(batch, axis, copies);
+    apply(batch, axis, ambients);
+  }
 }
 
 // The ghost takes the value across the period, or else the one just inside.
@@ -129,19 +149,20 @@ void Boundaries::add_normal_ghosts(const Field& normal, int axis, CopySheets& co
 }
 
 // Axis by axis, each including the ghosts of the others, which fills the edges too.
-void Boundaries::fill_ghosts(const Velocity& velocity, float time) const {
+void Boundaries::fill_ghosts(const PlaneBatch& batch, const Velocity& velocity) const {
   for (int axis = 0; axis < 3; ++axis) {
     CopySheets copies;
     UpwindGhosts open;
     ExtrapolateGhosts outlet;
     add_normal_ghosts(velocity[axis], axis, copies);
     for (int end = 0; end < 2; ++end) {
+      if (!touches(batch, axis, end)) continue;
       const auto& [kind, wall_velocity] = side(axis, end);
       for (const int c : axes_across(axis)) {
         const CopySheet copy = extend(velocity[c], axis, end);
         if (kind == SideKind::ambient) {
-          open.add({copy.to, copy.from, velocity[axis].sheet(axis, face(axis, end)),
-                    ambient(axis, end, c, time), inward_sign(end)});
+          open.add({copy.to, copy.from, velocity[axis].sheet(axis, face(axis, end)), ambient(axis, end, c),
+                    inward_sign(end)});
         } else if (kind == SideKind::outlet) {
           outlet.add({copy.to, copy.from, velocity[c].sheet(axis, inside(axis, end) - 1)});
         } else if (kind == SideKind::wall) {
@@ -151,9 +172,9 @@ void Boundaries::fill_ghosts(const Velocity& velocity, float time) const {
         }
       }
     }
-    apply(axis, copies);
-    apply(axis, open);
-    apply(axis, outlet);
+    apply(batch, axis, copies);
+    apply(batch, axis, open);
+    apply(batch, axis, outlet);
   }
 }
 
@@ -161,7 +182,8 @@ void Boundaries::fill_ghosts(const Field& scalar) const {
   for (int axis = 0; axis < 3; ++axis) {
     CopySheets copies;
     for (int end = 0; end < 2; ++end) copies.add(extend(scalar, axis, end));
-    apply(axis, copies);
+    const Extent sheet = sheet_extent(cells_, axis, 1);
+    parallel_for(backend_, {sheet.nx, copies.count, sheet.ny}, copies);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "core/planes.h"
 #include "core/reduce.h"
 #include "fluid/boundary_kernels.h"
 
@@ -53,10 +54,13 @@ class Boundaries {
   // Takes the wind at the end of the coming step; the last one's end becomes its start.
   void set_ambient(const InflowView& inflow);
 
-  // Before a projection. `outlet_courant` is the cells that the outlet carries the air in a step.
-  void set_normal_velocity(const StageFields& fields, Stage stage, float outlet_courant);
-  // After it. `time` is a fraction of the step.
-  void fill_ghosts(const Velocity& velocity, float time) const;
+  // Settles the flow across the open sides. `outlet_courant` is the cells that the outlet carries the air
+  // in a step.
+  void begin_stage(const StageFields& fields, Stage stage, float outlet_courant);
+  // Before the stage's projection, and after it.
+  void set_normal_velocity(const PlaneBatch& batch, const Velocity& velocity) const;
+  void fill_ghosts(const PlaneBatch& batch, const Velocity& velocity) const;
+
   void fill_ghosts(const Field& scalar) const;
 
  private:
@@ -66,18 +70,27 @@ class Boundaries {
   int ghost(int axis, int end) const { return end == 0 ? -1 : cells_[axis]; }
   int inside(int axis, int end) const { return end == 0 ? 0 : cells_[axis] - 1; }
 
-  AmbientSheet ambient(int axis, int end, int component, float time) const;
+  bool touches(const PlaneBatch& batch, int axis, int end) const {
+    return axis != 2 || batch.holds(inside(axis, end));
+  }
+
+  AmbientSheet ambient(int axis, int end, int component) const;
   CopySheet extend(const Field& field, int axis, int end) const;
   void add_normal_ghosts(const Field& normal, int axis, CopySheets& copies) const;
-  void balance_outlet(const Velocity& velocity);
+  void balance_outlet();
 
+  template <int RowAxis>
+  void sample_side(const InflowView& inflow, int axis, int end) const;
   template <class Rules>
-  void apply(int axis, const Rules& rules) const;
+  void apply(const PlaneBatch& batch, int axis, Rules& rules) const;
 
   Backend backend_;
   Extent cells_;
   Sides sides_;
-  std::array<Buffer<float>, 6> ambient_;
+  // On each open side, three components at the start and at the end of the step. The outlet uses only one,
+  // for its own normal velocity.
+  std::array<Buffer<float>, 6> ambient_start_, ambient_end_;
+  float stage_time_ = 1;  // as a fraction of the step
   Reduction<Sum> net_inflow_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Each kernel works on several sheets at once, its third index choosing among them: a GPU pays by the launch.
+// Most of these are rules for one sheet. They run several to a kernel, since a GPU pays by the launch.
 
 #include <array>
 
@@ -14,9 +14,10 @@ template <class Rule, int Capacity>
 struct SheetRules {
   std::array<Rule, Capacity> rules{};
   int count = 0;
+  int first_b = 0;
 
   void add(const Rule& rule) { rules.at(count++) = rule; }
-  BOUGH_KERNEL void operator()(int a, int b, int n) const { rules[n](a, b); }
+  BOUGH_KERNEL void operator()(int a, int n, int b) const { rules[n](a, first_b + b); }
 };
 
 // Mirrors, wraps or fixes a sheet.
@@ -28,25 +29,32 @@ struct CopySheet {
 };
 using CopySheets = SheetRules<CopySheet, 8>;
 
-// One component of the undisturbed wind on a side, at the start and at the end of a step.
+// One component of the wind outside an open side, at the start and at the end of a step.
 struct AmbientSheet {
-  Sheet start, end;
+  float* start = nullptr;
+  float* end = nullptr;
+  std::ptrdiff_t row = 0;
   float time = 0;  // as a fraction of the step
 
-  BOUGH_KERNEL float operator()(int a, int b) const { return start(a, b) + time * (end(a, b) - start(a, b)); }
+  BOUGH_KERNEL float& at_end(int a, int b) const { return end[a + b * row]; }
+  BOUGH_KERNEL float operator()(int a, int b) const {
+    const float before = start[a + b * row];
+    return before + time * (at_end(a, b) - before);
+  }
 };
 
-// Moves a side's ambient wind on by a step.
+// Takes the undisturbed wind on a side. Rows lie across the wind, along y or z, so that each has one set of
+// weights for interpolating along x.
+template <int RowAxis>
 struct SampleInflow {
   InflowView inflow;
-  std::array<AmbientSheet, 3> sheets;
+  std::array<Sheet, 3> sheets;
   std::array<Index3, 3> corners;
-  Index3 along_a, along_b;
+  Index3 next_row;
 
-  BOUGH_KERNEL void operator()(int a, int b, int component) const {
-    const AmbientSheet& sheet = sheets[component];
-    sheet.start(a, b) = sheet.end(a, b);
-    sheet.end(a, b) = inflow(component, corners[component] + a * along_a + b * along_b);
+  BOUGH_KERNEL void operator()(int i, int row, int component) const {
+    sheets[component](i, row) =
+        inflow(component, corners[component] + row * next_row + i * unit_step(RowAxis));
   }
 };
 
@@ -83,20 +91,21 @@ using ExtrapolateGhosts = SheetRules<ExtrapolateGhost, 2>;
 
 // Carries u out through the outlet. Backflow is clipped, or wakes would draw false jets back in.
 struct ConvectOutlet {
-  Sheet start, current, current_inside, next;
+  Sheet start, current, current_inside;
+  AmbientSheet next;
   Stage stage;
   float courant_number;
 
   BOUGH_KERNEL void operator()(int a, int b, int /*n*/) const {
     const float change = courant_number * (current_inside(a, b) - current(a, b));
-    next(a, b) = greater(stage.blend(start(a, b), current(a, b), change), 0.0F);
+    next.at_end(a, b) = greater(stage.blend(start(a, b), current(a, b), change), 0.0F);
   }
 };
 
 // The terms of the net flow into the box, in m/s times cell faces.
 struct InwardFlow {
   struct Side {
-    Sheet normal;
+    AmbientSheet normal;
     int width = 0, height = 0;
     float inward = 0;
   };
@@ -109,12 +118,12 @@ struct InwardFlow {
 };
 
 struct BalanceOutlet {
-  Sheet outlet;
+  AmbientSheet outlet;
   const double* net_inflow;
   double per_face;
 
   BOUGH_KERNEL void operator()(int a, int b, int /*n*/) const {
-    outlet(a, b) += static_cast<float>(*net_inflow * per_face);
+    outlet.at_end(a, b) += static_cast<float>(*net_inflow * per_face);
   }
 };
 

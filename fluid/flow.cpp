@@ -62,8 +62,21 @@ void Flow::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {
   start();
 }
 
+// `make` writes fields.next for a batch of planes.
+template <class Make>
+void Flow::project(const StageFields& fields, Stage stage, double dt, const Make& make) {
+  boundaries_.begin_stage(fields, stage, static_cast<float>(outlet_speed_ * dt / grid().cell_size));
+  pressure_.project(
+      fields.next,
+      [&](const PlaneBatch& batch) {
+        make(batch);
+        boundaries_.set_normal_velocity(batch, fields.next);
+      },
+      [&](const PlaneBatch& batch) { boundaries_.fill_ghosts(batch, fields.next); });
+}
+
 void Flow::start() {
-  project({velocity_, velocity_, velocity_}, runge_kutta_stages.back(), 0);
+  project({velocity_, velocity_, velocity_}, runge_kutta_stages.back(), 0, [](const PlaneBatch&) {});
   update_viscosity();
 }
 
@@ -82,35 +95,31 @@ void Flow::step(double dt, const BodyForce* force) {
   const std::array<const Velocity*, 4> chain{&velocity_, &first_stage_, &second_stage_, &velocity_};
   for (int n = 0; n < 3; ++n) {
     const StageFields fields{velocity_, *chain[n], *chain[n + 1]};
-    advance(fields, runge_kutta_stages[n], dt, force);
-    project(fields, runge_kutta_stages[n], dt);
+    const Stage stage = runge_kutta_stages[n];
+    project(fields, stage, dt, [&](const PlaneBatch& batch) { advance(batch, fields, stage, dt, force); });
   }
   update_viscosity();
 }
 
-void Flow::advance(const StageFields& fields, Stage stage, double dt, const BodyForce* force) {
+void Flow::advance(const PlaneBatch& batch, const StageFields& fields, Stage stage, double dt,
+                   const BodyForce* force) const {
   const Extent cells = grid().cells;
   const auto dt_per_cell = static_cast<float>(dt / grid().cell_size);
   const VelocityView current = fields.current.view();
   const VelocityView next = fields.next.view();
-  parallel_for(backend_, cells,
-               AdvanceMomentum{fields.start.view(), current, next, viscosity_.view(), stage, dt_per_cell,
-                               settings_.upwind_along_x ? 1.0F / 12 : 0});
+  batch.run(cells.nx, cells.ny,
+            AdvanceMomentum{fields.start.view(), current, next, viscosity_.view(), stage, dt_per_cell,
+                            settings_.upwind_along_x ? 1.0F / 12 : 0});
   if (settings_.rough_ground) {
-    parallel_for(
-        backend_, {cells.nx, cells.ny},
+    batch.among(0, 1).run(
+        cells.nx, cells.ny,
         ApplyGroundStress{current, next, ground_drag_, sustaining_stress_, stage.weight * dt_per_cell});
   }
   if (force != nullptr) {
-    parallel_for(backend_, force->region.cells,
-                 ApplyBodyForce{*force, next, stage.weight * static_cast<float>(dt)});
+    const auto& [first, size] = force->region;
+    batch.among(first.z, size.nz)
+        .run(size.nx, size.ny, ApplyBodyForce{*force, next, stage.weight * static_cast<float>(dt)});
   }
-}
-
-void Flow::project(const StageFields& fields, Stage stage, double dt) {
-  boundaries_.set_normal_velocity(fields, stage, static_cast<float>(outlet_speed_ * dt / grid().cell_size));
-  pressure_.project(fields.next);
-  boundaries_.fill_ghosts(fields.next, stage.end_time);
 }
 
 void Flow::update_viscosity() {

@@ -43,8 +43,10 @@ class Flow {
   const Velocity& velocity() const { return velocity_; }
 
  private:
-  void advance(const StageFields& fields, Stage stage, double dt, const BodyForce* force);
-  void project(const StageFields& fields, Stage stage, double dt);
+  void advance(const PlaneBatch& batch, const StageFields& fields, Stage stage, double dt,
+               const BodyForce* force) const;
+  template <class Make>
+  void project(const StageFields& fields, Stage stage, double dt, const Make& make);
   void update_viscosity();
   void start();
 

@@ -2,6 +2,7 @@
 
 #include "core/cuda_launch.cuh"
 #include "core/reduce.h"
+#include "core/transpose.h"
 #include "fluid/boundary_kernels.h"
 #include "fluid/gust_kernels.h"
 #include "fluid/momentum_kernels.h"
@@ -44,7 +45,8 @@ BOUGH_CUDA_KERNEL(CopySheets);
 BOUGH_CUDA_KERNEL(ImposeAmbients);
 BOUGH_CUDA_KERNEL(UpwindGhosts);
 BOUGH_CUDA_KERNEL(ExtrapolateGhosts);
-BOUGH_CUDA_KERNEL(SampleInflow);
+BOUGH_CUDA_KERNEL(SampleInflow<1>);
+BOUGH_CUDA_KERNEL(SampleInflow<2>);
 BOUGH_CUDA_KERNEL(ConvectOutlet);
 BOUGH_CUDA_KERNEL(Column<FoldTerms<Sum, InwardFlow>>);
 BOUGH_CUDA_KERNEL(FoldValues<Sum>);

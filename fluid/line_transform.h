@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/launch.h"
+#include "core/planes.h"
 #include "fluid/transform_kernels.h"
 
 namespace bough {

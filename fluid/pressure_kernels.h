@@ -19,12 +19,6 @@ struct MeasureOutflow {
   BOUGH_KERNEL void operator()(int i, int j, int k) const { result(i, j, k) = outflow(velocity, i, j, k); }
 };
 
-struct Transpose {
-  View<float> from, to;
-
-  BOUGH_KERNEL void operator()(int i, int j, int k) const { to(i, j, k) = from(j, i, k); }
-};
-
 // Thomas's algorithm along z for each horizontal mode. The planes beyond both ends hold zero.
 struct EliminateUpward {
   View<float> modes, inverse_pivot;

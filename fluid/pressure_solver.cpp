@@ -72,42 +72,34 @@ void PressureSolver::factorise() {
   inverse_pivots_.upload(table);
 }
 
-void PressureSolver::project(const Velocity& velocity) {
-  transform_outflow(velocity.view());
-  solve_columns();
-  correct(velocity.view());
+void PressureSolver::transform_outflow(const PlaneBatch& batch, const VelocityView& velocity) const {
+  const View<float> plane = batch.scratch(scratch());
+  batch.run(cells_.nx, cells_.ny, MeasureOutflow{velocity, plane});
+  along_y_.forward(batch, plane, cells_.nx);
+  batch.transpose(cells_.ny, cells_.nx, plane, modes());
+  along_x_.forward(batch, modes(), cells_.ny);
 }
 
-void PressureSolver::transform_outflow(const VelocityView& velocity) {
-  for_planes(backend_, cells_.nz, scratch_planes_, [&](const PlaneBatch& batch) {
-    const View<float> plane = batch.scratch(scratch());
-    batch.run(cells_.nx, cells_.ny, MeasureOutflow{velocity, plane});
-    along_y_.forward(batch, plane, cells_.nx);
-    batch.run(cells_.ny, cells_.nx, Transpose{plane, modes()});
-    along_x_.forward(batch, modes(), cells_.ny);
-  });
-}
-
-void PressureSolver::solve_columns() {
+void PressureSolver::solve_columns() const {
   const Extent extent = mode_extent(cells_);
   const View<float> inverse_pivots(inverse_pivots_, extent);
   const auto undo_transforms_gain = static_cast<float>(1.0 / cells_.nx / cells_.ny);
-  sweep(backend_, extent, EliminateUpward{modes(), inverse_pivots, undo_transforms_gain});
-  sweep(backend_, extent, SubstituteDownward{modes(), inverse_pivots, cells_.nz - 1});
+  sweep(backend_, extent, EliminateUpward{modes(), inverse_pivots, undo_transforms_gain},
+        SubstituteDownward{modes(), inverse_pivots, cells_.nz - 1});
 }
 
-void PressureSolver::correct(const VelocityView& velocity) {
-  for_planes(backend_, cells_.nz, scratch_planes_, [&](const PlaneBatch& batch) {
-    const View<float> plane = batch.scratch(scratch());
-    along_x_.inverse(batch, modes(), cells_.ny);
-    batch.run(cells_.nx, cells_.ny, Transpose{modes(), plane});
-    along_y_.inverse(batch, plane, cells_.nx);
-    batch.run(cells_.ny, 1, WrapRows{plane, periodic_x_ ? cells_.nx - 1 : 0});
-    batch.run(
-        cells_.nx, cells_.ny,
-        CorrectHorizontal{velocity[0], velocity[1], plane, pressure(), periodic_y_ ? cells_.ny - 1 : 0});
-  });
-  parallel_for(backend_, {cells_.nx, cells_.ny, cells_.nz - 1}, CorrectVertical{velocity[2], pressure()});
+void PressureSolver::correct_horizontal(const PlaneBatch& batch, const VelocityView& velocity) const {
+  const View<float> plane = batch.scratch(scratch());
+  along_x_.inverse(batch, modes(), cells_.ny);
+  batch.transpose(cells_.nx, cells_.ny, modes(), plane);
+  along_y_.inverse(batch, plane, cells_.nx);
+  batch.run(cells_.ny, 1, WrapRows{plane, periodic_x_ ? cells_.nx - 1 : 0});
+  batch.run(cells_.nx, cells_.ny,
+            CorrectHorizontal{velocity[0], velocity[1], plane, pressure(), periodic_y_ ? cells_.ny - 1 : 0});
+}
+
+void PressureSolver::correct_vertical(const PlaneBatch& batch, const VelocityView& velocity) const {
+  batch.among(1, cells_.nz - 1).run(cells_.nx, cells_.ny, CorrectVertical{velocity[2], pressure()});
 }
 
 }  // namespace bough

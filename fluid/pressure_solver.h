@@ -15,13 +15,29 @@ class PressureSolver {
 
   // Removes the divergence, leaving the velocity across the sides as it is. As much must flow in as out.
   // A periodic axis's last face is read, but only its twin, the first, is corrected.
-  void project(const Velocity& velocity);
+  // To save passes through memory, before(batch) makes the velocity of some planes just before it is
+  // read, and after(batch) gets them as soon as they are corrected.
+  template <class Before, class After>
+  void project(const Velocity& velocity, const Before& before, const After& after) {
+    const VelocityView view = velocity.view();
+    for_planes(backend_, cells_.nz, scratch_planes_, before,
+               [&](const PlaneBatch& batch) { transform_outflow(batch, view); });
+    solve_columns();
+    for_planes(
+        backend_, cells_.nz, scratch_planes_,
+        [&](const PlaneBatch& batch) { correct_horizontal(batch, view); },
+        [&](const PlaneBatch& batch) {
+          correct_vertical(batch, view);
+          after(batch);
+        });
+  }
 
  private:
   void factorise();
-  void transform_outflow(const VelocityView& velocity);
-  void solve_columns();
-  void correct(const VelocityView& velocity);
+  void transform_outflow(const PlaneBatch& batch, const VelocityView& velocity) const;
+  void solve_columns() const;
+  void correct_horizontal(const PlaneBatch& batch, const VelocityView& velocity) const;
+  void correct_vertical(const PlaneBatch& batch, const VelocityView& velocity) const;
 
   // Two uses of the same planes: by horizontal mode (y along a row), and then by cell.
   View<float> modes() const;

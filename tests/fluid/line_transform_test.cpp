@@ -27,10 +27,9 @@ class Transform : public test::OnEachBackend {
                                   bool and_back) {
     const Buffer<float> buffer(backend(), values);
     const View<float> plane(buffer, {columns, static_cast<int>(values.size()) / columns});
-    for_planes(backend(), 1, 1, [&](const PlaneBatch& batch) {
-      transform.forward(batch, plane, columns);
-      if (and_back) transform.inverse(batch, plane, columns);
-    });
+    const PlaneBatch batch(backend(), 0, 1, 0);
+    transform.forward(batch, plane, columns);
+    if (and_back) transform.inverse(batch, plane, columns);
     return buffer.to_host();
   }
 };
