@@ -27,6 +27,19 @@ struct Range {
   int begin = 0, end = 0;
 };
 
+// Whole vectors first: g++ allocates registers far better for a loop of known length.
+template <class Kernel>
+void run_row(const Kernel& kernel, int nx, int j, int k) {
+  constexpr int lanes = 16;
+  int first = 0;
+  for (; first + lanes <= nx; first += lanes) {
+#pragma omp simd
+    for (int lane = 0; lane < lanes; ++lane) kernel(first + lane, j, k);
+  }
+#pragma omp simd simdlen(lanes / 2)
+  for (int i = first; i < nx; ++i) kernel(i, j, k);
+}
+
 template <class Kernel>
 void run_block(const Kernel& shared, int row_length, Range rows, Range planes) {
   cpu::vectorised([&] {
@@ -36,8 +49,7 @@ void run_block(const Kernel& shared, int row_length, Range rows, Range planes) {
     const auto [first_row, last_row] = rows;
     for (int k = planes.begin; k < planes.end; ++k) {
       for (int j = first_row; j < last_row; ++j) {
-#pragma omp simd
-        for (int i = 0; i < nx; ++i) kernel(i, j, k);
+        run_row(kernel, nx, j, k);
       }
     }
   });

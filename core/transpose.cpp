@@ -9,27 +9,32 @@ namespace {
 
 using Row [[gnu::vector_size(sizeof(float) * transpose_block)]] = float;
 
-// A std::array would drop the attribute that makes a Row a vector.
+// Transposes the four 4 x 4 quarters of the block, then swaps the two off the diagonal: each shuffle is then
+// one instruction. A std::array would drop the attribute that makes a Row a vector.
 // NOLINTBEGIN(modernize-avoid-c-arrays)
-void transpose_one_block(const View<float>& from, const View<float>& to, int i, int j) {
-  constexpr int half = transpose_block / 2;
+void transpose_one_block(const float* from, std::ptrdiff_t from_row, float* to, std::ptrdiff_t to_row) {
   Row rows[transpose_block];
+  Row pairs[transpose_block];
   BOUGH_UNROLL
-  for (int n = 0; n < transpose_block; ++n) std::memcpy(&rows[n], &from(j, i + n, 0), sizeof(Row));
-  // Interleaving the two halves of the block rotates each element's six-bit index by one bit.
+  for (int n = 0; n < transpose_block; ++n) std::memcpy(&rows[n], from + n * from_row, sizeof(Row));
   BOUGH_UNROLL
-  for (int round = 0; round < 3; ++round) {
-    Row mixed[transpose_block];
-    BOUGH_UNROLL
-    for (std::ptrdiff_t n = 0; n < half; ++n) {
-      mixed[2 * n] = __builtin_shufflevector(rows[n], rows[n + half], 0, 8, 1, 9, 2, 10, 3, 11);
-      mixed[2 * n + 1] = __builtin_shufflevector(rows[n], rows[n + half], 4, 12, 5, 13, 6, 14, 7, 15);
-    }
-    BOUGH_UNROLL
-    for (int n = 0; n < transpose_block; ++n) rows[n] = mixed[n];
+  for (int n = 0; n < transpose_block; n += 2) {
+    pairs[n] = __builtin_shufflevector(rows[n], rows[n + 1], 0, 8, 1, 9, 4, 12, 5, 13);
+    pairs[n + 1] = __builtin_shufflevector(rows[n], rows[n + 1], 2, 10, 3, 11, 6, 14, 7, 15);
   }
   BOUGH_UNROLL
-  for (int n = 0; n < transpose_block; ++n) std::memcpy(&to(i, j + n, 0), &rows[n], sizeof(Row));
+  for (int n = 0; n < transpose_block; n += 2) {
+    const int pair = n / 4 * 4 + n % 4 / 2;
+    rows[n] = __builtin_shufflevector(pairs[pair], pairs[pair + 2], 0, 1, 8, 9, 4, 5, 12, 13);
+    rows[n + 1] = __builtin_shufflevector(pairs[pair], pairs[pair + 2], 2, 3, 10, 11, 6, 7, 14, 15);
+  }
+  BOUGH_UNROLL
+  for (int n = 0; n < 4; ++n) {
+    const Row low = __builtin_shufflevector(rows[n], rows[n + 4], 0, 1, 2, 3, 8, 9, 10, 11);
+    const Row high = __builtin_shufflevector(rows[n], rows[n + 4], 4, 5, 6, 7, 12, 13, 14, 15);
+    std::memcpy(to + n * to_row, &low, sizeof(Row));
+    std::memcpy(to + (n + 4) * to_row, &high, sizeof(Row));
+  }
 }
 // NOLINTEND(modernize-avoid-c-arrays)
 
@@ -38,11 +43,14 @@ void transpose_one_block(const View<float>& from, const View<float>& to, int i, 
 void transpose(int nx, int ny, const View<float>& from, const View<float>& to) {
   vectorised([&] {
     const Transpose views{from, to};
+    const int last_i = nx - transpose_block;
+    const int last_j = ny - transpose_block;
     // The last block along a side overlaps the one before it.
-    for (int j = 0; j < ny; j += transpose_block) {
-      for (int i = 0; i < nx; i += transpose_block) {
-        transpose_one_block(views.from, views.to, lesser(i, nx - transpose_block),
-                            lesser(j, ny - transpose_block));
+    for (int row = 0; row < last_j + transpose_block; row += transpose_block) {
+      const int j = lesser(row, last_j);
+      for (int column = 0; column < last_i + transpose_block; column += transpose_block) {
+        const int i = lesser(column, last_i);
+        transpose_one_block(&views.from(j, i, 0), views.from.row, &views.to(i, j, 0), views.to.row);
       }
     }
   });

@@ -44,6 +44,16 @@ struct View {
     return result;
   }
 
+  // For a view whose strides equal the other's. A stencil over several fields then needs only one set of
+  // offsets, which fits in the registers.
+  BOUGH_KERNEL View with_strides_of(const View& other) const {
+    assert(row == other.row && plane == other.plane);
+    View result = *this;
+    result.row = other.row;
+    result.plane = other.plane;
+    return result;
+  }
+
   BOUGH_KERNEL T& operator()(int i, int j, int k) const {
     const std::ptrdiff_t index = i + (j * row + k * plane);
     assert(index >= first && index <= last);

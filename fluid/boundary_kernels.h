@@ -113,7 +113,10 @@ struct InwardFlow {
 
   BOUGH_KERNEL double operator()(int a, int b, int n) const {
     const Side& side = sides[n];
-    return a < side.width && b < side.height ? side.inward * side.normal(a + 1, b + 1) : 0.0F;
+    const AmbientSheet normal = side.normal;
+    const float inward = side.inward;
+    const int width = b < side.height ? side.width : 0;
+    return a < width ? inward * normal(a + 1, b + 1) : 0.0F;
   }
 };
 

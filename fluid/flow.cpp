@@ -109,7 +109,7 @@ void Flow::advance(const PlaneBatch& batch, const StageFields& fields, Stage sta
   const VelocityView next = fields.next.view();
   batch.run(cells.nx, cells.ny,
             AdvanceMomentum{fields.start.view(), current, next, viscosity_.view(), stage, dt_per_cell,
-                            settings_.upwind_along_x ? 1.0F / 12 : 0});
+                            settings_.upwind_along_x ? 1.0F / 6 : 0});
   if (settings_.rough_ground) {
     batch.among(0, 1).run(
         cells.nx, cells.ny,

@@ -19,24 +19,31 @@ struct AdvanceMomentum {
   View<float> viscosity;
   Stage stage;
   float dt_per_cell;  // s/m
-  float upwinding;    // 1/12 or 0
+  float upwinding;    // 1/6 or 0
+
+  BOUGH_KERNEL View<float> like_viscosity(const View<float>& field) const {
+    return field.with_strides_of(viscosity);
+  }
+
+  // Both kinds of flux are four times their true size, which spares the halving of every mean.
 
   // The flux of A-momentum along A, at the centre of cell p.
   template <int A>
   BOUGH_KERNEL float normal_flux(const Index3& p) const {
     constexpr Index3 step = unit_step(A);
-    const float low = current[A](p);
-    const float high = current[A](p + step);
-    const float mean = 0.5F * (low + high);
-    float advection = mean * mean;
+    const View<float> u = like_viscosity(current[A]);
+    const float sum = u(p + step) + u(p);
+    const float rise = u(p + step) - u(p);
+    const float stress = 8 * viscosity(p) * rise;
     if constexpr (A == 0) {
       // Third-order upwinding of this one flux removes the wiggles that would stand upwind of a crown.
-      const float before = current[A](p - step);
-      const float after = current[A](p + step + step);
-      advection += upwinding * (mean * ((low + high) - (before + after)) +
-                                std::abs(mean) * ((after - before) - 3 * (high - low)));
+      const float before = u(p - step);
+      const float after = u(p + step + step);
+      const float correction = sum * (sum - (before + after)) + std::abs(sum) * ((after - before) - 3 * rise);
+      return sum * sum - stress + upwinding * correction;
+    } else {
+      return sum * sum - stress;
     }
-    return advection - 2 * viscosity(p) * (high - low);
   }
 
   // The flux of A-momentum along B, and of B-momentum along A, at cell p's low edge in both.
@@ -44,12 +51,11 @@ struct AdvanceMomentum {
   BOUGH_KERNEL float shear_flux(const Index3& p) const {
     constexpr Index3 a = unit_step(lesser(A, B));
     constexpr Index3 b = unit_step(greater(A, B));
-    const View<float>& u = current[lesser(A, B)];
-    const View<float>& v = current[greater(A, B)];
+    const View<float> u = like_viscosity(current[lesser(A, B)]);
+    const View<float> v = like_viscosity(current[greater(A, B)]);
     const float edge_viscosity =
         (viscosity(p) + viscosity(p - a)) + (viscosity(p - b) + viscosity(p - a - b));
-    return 0.25F *
-           ((u(p) + u(p - b)) * (v(p) + v(p - a)) - edge_viscosity * ((u(p) - u(p - b)) + (v(p) - v(p - a))));
+    return (u(p) + u(p - b)) * (v(p) + v(p - a)) - edge_viscosity * ((u(p) - u(p - b)) + (v(p) - v(p - a)));
   }
 
   template <int A>
@@ -59,15 +65,16 @@ struct AdvanceMomentum {
     const float gain = (normal_flux<A>(p - unit_step(A)) - normal_flux<A>(p)) +
                        (shear_flux<A, b>(p) - shear_flux<A, b>(p + unit_step(b))) +
                        (shear_flux<A, c>(p) - shear_flux<A, c>(p + unit_step(c)));
-    return stage.blend(start[A](p), current[A](p), dt_per_cell * gain);
+    return stage.blend(like_viscosity(start[A])(p), like_viscosity(current[A])(p),
+                       0.25F * dt_per_cell * gain);
   }
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
     const Index3 p{i, j, k};
     const Vec3f result{advanced<0>(p), advanced<1>(p), advanced<2>(p)};
-    next[0](p) = result.x;
-    next[1](p) = result.y;
-    next[2](p) = result.z;
+    like_viscosity(next[0])(p) = result.x;
+    like_viscosity(next[1])(p) = result.y;
+    like_viscosity(next[2])(p) = result.z;
   }
 };
 
@@ -78,12 +85,14 @@ struct UpdateViscosity {
   float molecular;        // m/s, as above
   float vreman_constant;  // 0 for no subgrid model
 
+  BOUGH_KERNEL View<float> component(int c) const { return velocity[c].with_strides_of(viscosity); }
+
   // The change of component C across one cell along A, at the centre of cell p.
   template <int C, int A>
   BOUGH_KERNEL float difference(const Index3& p) const {
     constexpr Index3 a = unit_step(A);
     const Index3 q = p + unit_step(C);
-    const View<float>& u = velocity[C];
+    const View<float> u = component(C);
     if constexpr (C == A) {
       return u(q) - u(p);
     } else {
@@ -109,7 +118,7 @@ struct UpdateViscosity {
     const float invariant = dot(uv, uv) + dot(uw, uw) + dot(vw, vw);
     const float total =
         molecular + vreman_constant * std::sqrt(invariant / (dot(u, u) + dot(v, v) + dot(w, w) + 1e-30F));
-    const float advection = std::abs(velocity[0](p)) + std::abs(velocity[1](p)) + std::abs(velocity[2](p));
+    const float advection = std::abs(component(0)(p)) + std::abs(component(1)(p)) + std::abs(component(2)(p));
     viscosity(p) = total;
     // Diffusion's largest eigenvalue is 12 nu / h^2, and the scheme reaches 2.5 along the real axis where
     // it reaches 1.73 along the imaginary one.

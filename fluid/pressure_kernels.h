@@ -19,9 +19,19 @@ struct MeasureOutflow {
   BOUGH_KERNEL void operator()(int i, int j, int k) const { result(i, j, k) = outflow(velocity, i, j, k); }
 };
 
+// One over the pivots of the tridiagonal systems. Most reach their limit a few planes up, so each distinct
+// row is stored once.
+struct InversePivots {
+  View<float> rows;
+  View<int> row_of;
+
+  BOUGH_KERNEL float operator()(int i, int j, int k) const { return rows(i, row_of(k, j, 0), 0); }
+};
+
 // Thomas's algorithm along z for each horizontal mode. The planes beyond both ends hold zero.
 struct EliminateUpward {
-  View<float> modes, inverse_pivot;
+  View<float> modes;
+  InversePivots inverse_pivot;
   float scale;
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
@@ -30,7 +40,8 @@ struct EliminateUpward {
 };
 
 struct SubstituteDownward {
-  View<float> modes, inverse_pivot;
+  View<float> modes;
+  InversePivots inverse_pivot;
   int top;
 
   BOUGH_KERNEL void operator()(int i, int j, int step) const {

@@ -1,5 +1,7 @@
 #include "fluid/pressure_solver.h"
 
+#include <algorithm>
+
 #include "fluid/pressure_kernels.h"
 
 namespace bough {
@@ -29,15 +31,14 @@ PressureSolver::PressureSolver(Backend backend, Extent cells, bool periodic_x, b
       along_y_(backend, cells.ny, periodic_y),
       scratch_planes_(PlaneBatch::scratch_planes(backend, cells.nz)),
       planes_(backend, shared_plane(cells) * (cells.nz + 2)),
-      scratch_(backend, scratch_plane(cells) * scratch_planes_),
-      inverse_pivots_(backend, cells.count()) {
+      scratch_(backend, scratch_plane(cells) * scratch_planes_) {
   factorise();
 }
 
 std::size_t PressureSolver::bytes_for(Backend backend, Extent cells) {
-  return sizeof(float) *
-             (shared_plane(cells) * (cells.nz + 2) +
-              scratch_plane(cells) * PlaneBatch::scratch_planes(backend, cells.nz) + cells.count()) +
+  return sizeof(float) * (shared_plane(cells) * (cells.nz + 2) +
+                          scratch_plane(cells) * PlaneBatch::scratch_planes(backend, cells.nz) +
+                          Extent{padded_row(cells.ny) + 1, cells.nx, cells.nz}.count()) +
          LineTransform::bytes_for(cells.nx) + LineTransform::bytes_for(cells.ny);
 }
 
@@ -54,22 +55,26 @@ View<float> PressureSolver::scratch() const {
 }
 
 void PressureSolver::factorise() {
+  const int width = padded_row(cells_.ny);
   std::vector<float> table;
-  table.reserve(inverse_pivots_.size());
-  std::vector<double> below(std::size_t{1} * cells_.nx * cells_.ny);
-  for (int k = 0; k < cells_.nz; ++k) {
-    const int neighbours = (k > 0 ? 1 : 0) + (k + 1 < cells_.nz ? 1 : 0);
-    auto inverse = below.begin();
-    for (const double x_eigenvalue : along_x_.eigenvalues()) {
-      for (const double y_eigenvalue : along_y_.eigenvalues()) {
+  std::vector<int> rows;
+  for (const double x_eigenvalue : along_x_.eigenvalues()) {
+    std::vector<double> inverses(width);
+    for (int k = 0; k < cells_.nz; ++k) {
+      const int neighbours = (k > 0 ? 1 : 0) + (k + 1 < cells_.nz ? 1 : 0);
+      for (int i = 0; i < cells_.ny; ++i) {
         // The constant mode's last pivot is exactly zero: the level of the pressure is free, so fix it.
-        const double pivot = x_eigenvalue + y_eigenvalue - neighbours - *inverse;
-        *inverse = pivot == 0 ? 0 : 1 / pivot;
-        table.push_back(static_cast<float>(*inverse++));
+        const double pivot = x_eigenvalue + along_y_.eigenvalues()[i] - neighbours - inverses[i];
+        inverses[i] = pivot == 0 ? 0 : 1 / pivot;
       }
+      const std::vector<float> row(inverses.begin(), inverses.end());
+      if (k == 0 || !std::equal(row.rbegin(), row.rend(), table.rbegin()))
+        table.insert(table.end(), row.begin(), row.end());
+      rows.push_back(static_cast<int>(table.size() / width) - 1);
     }
   }
-  inverse_pivots_.upload(table);
+  inverse_pivots_ = {backend_, table};
+  pivot_rows_ = {backend_, rows};
 }
 
 void PressureSolver::transform_outflow(const PlaneBatch& batch, const VelocityView& velocity) const {
@@ -82,7 +87,8 @@ void PressureSolver::transform_outflow(const PlaneBatch& batch, const VelocityVi
 
 void PressureSolver::solve_columns() const {
   const Extent extent = mode_extent(cells_);
-  const View<float> inverse_pivots(inverse_pivots_, extent);
+  const InversePivots inverse_pivots{{inverse_pivots_, {padded_row(cells_.ny)}},
+                                     {pivot_rows_, {cells_.nz, cells_.nx}}};
   const auto undo_transforms_gain = static_cast<float>(1.0 / cells_.nx / cells_.ny);
   sweep(backend_, extent, EliminateUpward{modes(), inverse_pivots, undo_transforms_gain},
         SubstituteDownward{modes(), inverse_pivots, cells_.nz - 1});

@@ -11,6 +11,7 @@ class PressureSolver {
  public:
   PressureSolver(Backend backend, Extent cells, bool periodic_x, bool periodic_y);
 
+  // At most.
   static std::size_t bytes_for(Backend backend, Extent cells);
 
   // Removes the divergence, leaving the velocity across the sides as it is. As much must flow in as out.
@@ -50,6 +51,7 @@ class PressureSolver {
   LineTransform along_x_, along_y_;
   int scratch_planes_;
   Buffer<float> planes_, scratch_, inverse_pivots_;
+  Buffer<int> pivot_rows_;
 };
 
 }  // namespace bough
