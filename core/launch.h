@@ -12,6 +12,7 @@
 #include "core/cuda.h"
 #include "core/extent.h"
 #include "core/portable.h"
+#include "core/read_ahead.h"
 
 namespace bough {
 
@@ -41,7 +42,8 @@ void run_row(const Kernel& kernel, int nx, int j, int k) {
 }
 
 template <class Kernel>
-void run_block(const Kernel& shared, int row_length, Range rows, Range planes) {
+void run_block(const Kernel& shared, int row_length, Range rows, Range planes,
+               cpu::ReadAhead* ahead = nullptr) {
   cpu::vectorised([&] {
     // Copies that stores cannot alias, so that they stay in registers.
     const Kernel kernel = shared;
@@ -49,6 +51,7 @@ void run_block(const Kernel& shared, int row_length, Range rows, Range planes) {
     const auto [first_row, last_row] = rows;
     for (int k = planes.begin; k < planes.end; ++k) {
       for (int j = first_row; j < last_row; ++j) {
+        if (ahead != nullptr) ahead->advance();
         run_row(kernel, nx, j, k);
       }
     }

@@ -25,6 +25,7 @@ class PlaneBatch {
     return backend_ == Backend::cuda ? all : all.single_plane(worker_);
   }
 
+  int first() const { return first_; }
   bool holds(int k) const { return k >= first_ && k < first_ + count_; }
 
   // Those of its planes that lie among `count` from `first`. Kernels see k counted from `first`.
@@ -33,11 +34,18 @@ class PlaneBatch {
     return {backend_, begin, greater(lesser(first_ + count_ - first, count) - begin, 0), worker_};
   }
 
+  // The same planes, but on the CPU their kernels also advance `ahead`.
+  PlaneBatch reading(cpu::ReadAhead& ahead) const {
+    PlaneBatch result = *this;
+    result.ahead_ = &ahead;
+    return result;
+  }
+
   template <class Kernel>
   void run(int nx, int ny, const Kernel& kernel) const {
     if (Extent{nx, ny, count_}.count() == 0) return;
     if (backend_ == Backend::cuda) return cuda::launch({nx, ny, count_}, kernel);
-    detail::run_block(kernel, nx, {0, ny}, {first_, first_ + count_});
+    detail::run_block(kernel, nx, {0, ny}, {first_, first_ + count_}, ahead_);
   }
 
   // to(i, j, k) = from(j, i, k) for i < nx and j < ny.
@@ -51,6 +59,7 @@ class PlaneBatch {
  private:
   Backend backend_;
   int first_, count_, worker_;
+  cpu::ReadAhead* ahead_ = nullptr;
 };
 
 // Calls lead(batch) and follow(batch) for batches that cover all planes, given scratch for `scratch_planes`

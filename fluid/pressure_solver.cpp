@@ -80,7 +80,9 @@ void PressureSolver::factorise() {
 void PressureSolver::transform_outflow(const PlaneBatch& batch, const VelocityView& velocity) const {
   const View<float> plane = batch.scratch(scratch());
   batch.run(cells_.nx, cells_.ny, MeasureOutflow{velocity, plane});
-  along_y_.forward(batch, plane, cells_.nx);
+  cpu::ReadAhead ahead;
+  ahead.add(modes(), batch.first());
+  along_y_.forward(batch.reading(ahead), plane, cells_.nx);
   batch.transpose(cells_.ny, cells_.nx, plane, modes());
   along_x_.forward(batch, modes(), cells_.ny);
 }
@@ -96,9 +98,12 @@ void PressureSolver::solve_columns() const {
 
 void PressureSolver::correct_horizontal(const PlaneBatch& batch, const VelocityView& velocity) const {
   const View<float> plane = batch.scratch(scratch());
-  along_x_.inverse(batch, modes(), cells_.ny);
+  cpu::ReadAhead ahead;
+  for (const View<float>& component : velocity) ahead.add(component, batch.first());
+  ahead.add(modes(), batch.first() + 1);
+  along_x_.inverse(batch.reading(ahead), modes(), cells_.ny);
   batch.transpose(cells_.nx, cells_.ny, modes(), plane);
-  along_y_.inverse(batch, plane, cells_.nx);
+  along_y_.inverse(batch.reading(ahead), plane, cells_.nx);
   batch.run(cells_.ny, 1, WrapRows{plane, periodic_x_ ? cells_.nx - 1 : 0});
   batch.run(cells_.nx, cells_.ny,
             CorrectHorizontal{velocity[0], velocity[1], plane, pressure(), periodic_y_ ? cells_.ny - 1 : 0});

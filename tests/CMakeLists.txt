@@ -35,3 +35,10 @@ set_tests_properties(unit emulated_cuda PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=p
 bough_sources(benchmark_sources tests/benchmarks)
 add_executable(bough_benchmarks ${benchmark_sources})
 target_link_libraries(bough_benchmarks PRIVATE bough_sim bough_gpu benchmark::benchmark_main)
+
+# FFTW is only a yardstick for the pressure solve. Nothing that is installed links it.
+find_library(FFTW_FLOAT_LIBRARY fftw3f)
+if(FFTW_FLOAT_LIBRARY)
+  target_link_libraries(bough_benchmarks PRIVATE ${FFTW_FLOAT_LIBRARY})
+  target_compile_definitions(bough_benchmarks PRIVATE BOUGH_HAS_FFTW)
+endif()

@@ -21,9 +21,14 @@ inline Wind gusty_wind() {
   return Wind({.speed = 10, .profile = Profile::log, .turbulence_intensity = 0.2, .convection_speed = 10});
 }
 
-inline void cpu_grid_cases(benchmark::internal::Benchmark* family) {
+inline void one_thread_cases(benchmark::internal::Benchmark* family) {
   family->ArgNames({"side", "height", "threads"})->Unit(benchmark::kMillisecond)->UseRealTime();
-  for (const int threads : {1, 2}) family->Args({96, 60, threads})->Args({128, 128, threads});
+  family->Args({96, 60, 1})->Args({128, 128, 1});
+}
+
+inline void cpu_grid_cases(benchmark::internal::Benchmark* family) {
+  one_thread_cases(family);
+  family->Args({96, 60, 2})->Args({128, 128, 2});
 }
 
 inline void grid_cases(benchmark::internal::Benchmark* family) {

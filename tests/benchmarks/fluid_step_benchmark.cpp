@@ -21,13 +21,13 @@ void fluid_step(benchmark::State& state) {
 }
 BENCHMARK(fluid_step)->Apply(bench::grid_cases);
 
-// The floor under a step: only moving the floats that it must read and write, through as much memory as
-// it uses. A stage moves 10 for momentum (7 in the first), 4 for the divergence and 7 for the correction,
-// and the two sweeps along z take 4 more; the viscosity takes 4 a step.
+// A yardstick: plain copies of as many floats as a step reads and writes, through as much memory as it uses.
+// A stage moves 10 for momentum (7 in the first), 1 for the divergence, 2 along z and 8 for the correction;
+// the viscosity moves 4 a step.
 void fluid_memory_floor(benchmark::State& state) {
-  constexpr int floats_moved = 3 * (10 + 4 + 7 + 4) - 3 + 4;
+  constexpr int floats_moved = 3 * (10 + 1 + 2 + 8) - 3 + 4;
   constexpr int fields = 12;
-  const auto [backend, cells] = bench::begin_case(state);
+  const Extent cells = bench::begin_case(state).cells;
   const Buffer<float> memory(Backend::cpu, fields * cells.count());
   const bench::Timing timing = bench::time_each(state, Backend::cpu, [&] {
     cpu::share_out(cells.count(), cpu::thread_count(), [&](cpu::Share share) {

@@ -1,0 +1,49 @@
+// Sampling and spreading for a crown 16 cells wide, with points strung along branches.
+
+#include <benchmark/benchmark.h>
+
+#include "core/random.h"
+#include "fluid/point_exchange.h"
+#include "tests/benchmarks/fluid_benchmark.h"
+
+namespace bough {
+namespace {
+
+constexpr int points = 10000;
+constexpr Bounds crown{{40, 40, 6}, {56, 56, 22}};  // cells
+
+std::vector<Vec3f> places_along_branches() {
+  Random random(1);
+  const auto anywhere = [&] {
+    return crown.low + 16.0 * Vec3{random.uniform(), random.uniform(), random.uniform()};
+  };
+  std::vector<Vec3f> places;
+  while (places.size() < points) {
+    const Vec3 base = anywhere();
+    const Vec3 step = (anywhere() - base) / 30.0;
+    for (int n = 0; n < 10; ++n) places.push_back((base + 1.0 * n * step).as<float>());
+  }
+  return places;
+}
+
+void fluid_points(benchmark::State& state, bool spread) {
+  const auto [backend, cells] = bench::begin_case(state);
+  if (!backend) return;
+  const Flow flow(*backend, {.grid = {cells}}, Wind({.speed = 10}));
+  PointExchange exchange(flow, region_around(flow.grid(), crown), points);
+  const std::vector<Vec3f> places = places_along_branches();
+  std::vector<PointValues> values(points, {1, 2, 3, 4});
+  const auto work = [&] { spread ? exchange.spread(places, values) : exchange.sample(places, values); };
+  bench::time_each(state, *backend, work).report(state, "point", points);
+}
+
+void point_cases(benchmark::internal::Benchmark* family) {
+  family->ArgNames({"side", "height", "threads"})->Unit(benchmark::kMillisecond)->UseRealTime();
+  for (const int threads : {1, 2, bench::on_gpu}) family->Args({96, 60, threads});
+}
+
+BENCHMARK_CAPTURE(fluid_points, sample, false)->Apply(point_cases);
+BENCHMARK_CAPTURE(fluid_points, spread, true)->Apply(point_cases);
+
+}  // namespace
+}  // namespace bough
