@@ -104,7 +104,8 @@ void sweep(Backend backend, Extent extent, const Kernels&... kernels) {
 // not depend on the order in which a GPU's threads arrive.
 BOUGH_KERNEL void accumulate(std::int64_t& sum, std::int64_t term) {
 #ifdef __CUDA_ARCH__
-  atomicAdd(reinterpret_cast<unsigned long long*>(&sum), static_cast<unsigned long long>(term));
+  if (term != 0)
+    atomicAdd(reinterpret_cast<unsigned long long*>(&sum), static_cast<unsigned long long>(term));
 #else
   sum += term;
 #endif

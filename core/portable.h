@@ -17,6 +17,13 @@
 #define BOUGH_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+// Vectorises a short loop inside a kernel whose own index cannot be.
+#ifdef __CUDACC__
+#define BOUGH_SIMD BOUGH_UNROLL
+#else
+#define BOUGH_SIMD _Pragma("omp simd")
+#endif
+
 namespace bough {
 
 // By value, unlike std::min and std::max, whose references keep operands in memory and stop vectorisation.

@@ -5,6 +5,11 @@ namespace {
 
 Index3 last_cell(Extent cells) { return {cells.nx - 1, cells.ny - 1, cells.nz - 1}; }
 
+// All channels, one above the other, with room in each row for a SplineRow that starts at its last cell.
+Extent stored_extent(Extent cells) {
+  return {cells.nx + SplineRow::width - 1, cells.ny, point_channels * cells.nz};
+}
+
 }  // namespace
 
 Region region_around(const Grid& grid, const Bounds& bounds) {
@@ -25,20 +30,20 @@ PointExchange::PointExchange(const Flow& flow, const Region& region, std::size_t
     : flow_(flow),
       places_(flow.backend(), most_points),
       values_(flow.backend(), most_points),
-      sums_(flow.backend(), point_channels * region.cells.count()),
-      spread_(flow.backend(), point_channels * region.cells.count()),
+      sums_(flow.backend(), stored_extent(region.cells).count()),
+      spread_(flow.backend(), stored_extent(region.cells).count()),
       force_{region, {}} {
   for (int c = 0; c < 3; ++c) force_.acceleration[c] = channel_of(spread_, c);
 }
 
 std::size_t PointExchange::bytes_for(const Region& region) {
-  return point_channels * region.cells.count() * (sizeof(std::int64_t) + sizeof(float));
+  return stored_extent(region.cells).count() * (sizeof(std::int64_t) + sizeof(float));
 }
 
 template <class T>
 View<T> PointExchange::channel_of(const Buffer<T>& buffer, int channel) const {
-  const Extent cells = force_.region.cells;
-  return {buffer, channel * cells.count(), cells.nx, std::ptrdiff_t{cells.nx} * cells.ny};
+  const Extent all = stored_extent(force_.region.cells);
+  return {buffer, channel * all.count() / point_channels, all.nx, std::ptrdiff_t{all.nx} * all.ny};
 }
 
 void PointExchange::sample(std::span<const Vec3f> places, std::span<PointValues> samples) {

@@ -33,33 +33,29 @@ struct Spline {
   }
 };
 
-// Calls visit(i, j, k, weight) for the 27 nodes of a channel round a place.
-template <class Visit>
-BOUGH_KERNEL void for_spline_nodes(const Vec3f& place, int channel, const Index3& last, Visit& visit) {
-  const Spline x(place.x, channel == 0, last.x);
-  const Spline y(place.y, channel == 1, last.y);
-  const Spline z(place.z, channel == 2, last.z);
-  BOUGH_UNROLL
-  for (int c = 0; c < 3; ++c) {
-    BOUGH_UNROLL
-    for (int b = 0; b < 3; ++b) {
-      BOUGH_UNROLL
-      for (int a = 0; a < 3; ++a)
-        visit(x.node[a], y.node[b], z.node[c], x.weight[a] * (y.weight[b] * z.weight[c]));
+// The same weights on four nodes in a row, which the CPU takes as one vector. Nodes beyond the end get
+// no weight, but their memory must exist.
+struct SplineRow {
+  static constexpr int width = 4;
+  int first;
+  std::array<float, width> weight;
+
+  BOUGH_KERNEL explicit SplineRow(const Spline& spline) : first(spline.node[0]), weight{} {
+    const auto [low, middle, high] = spline.weight;
+    const int span = spline.node[2] - first;
+    weight = {low, middle, high, 0};
+    if (span < 2) {
+      const float second = span == 0 ? 0 : spline.node[1] == first ? high : middle + high;
+      weight = {1 - second, second, 0, 0};
     }
   }
-}
+};
 
 struct SampleAtPoints {
   struct Channel {
     View<float> values;
     Vec3f first;  // the grid cell that is the view's (0, 0, 0)
     Index3 last;  // the view's last node
-  };
-  struct WeightedSum {
-    const View<float>& values;
-    float sum = 0;
-    BOUGH_KERNEL void operator()(int i, int j, int k, float weight) { sum += weight * values(i, j, k); }
   };
 
   std::array<Channel, point_channels> channels;
@@ -68,9 +64,19 @@ struct SampleAtPoints {
 
   BOUGH_KERNEL void operator()(int point, int channel, int /*k*/) const {
     const Channel& source = channels[channel];
-    WeightedSum total{source.values};
-    for_spline_nodes(places[point] - source.first, channel, source.last, total);
-    samples[point][channel] = total.sum;
+    const Vec3f place = places[point] - source.first;
+    const SplineRow x(Spline(place.x, channel == 0, source.last.x));
+    const Spline y(place.y, channel == 1, source.last.y);
+    const Spline z(place.z, channel == 2, source.last.z);
+    std::array<float, SplineRow::width> sums{};
+    BOUGH_UNROLL
+    for (int n = 0; n < 9; ++n) {
+      const float* row = &source.values(x.first, y.node[n % 3], z.node[n / 3]);
+      const float weight = y.weight[n % 3] * z.weight[n / 3];
+      BOUGH_SIMD
+      for (int a = 0; a < SplineRow::width; ++a) sums[a] += weight * row[a];
+    }
+    samples[point][channel] = x.weight[0] * sums[0] + x.weight[1] * sums[1] + x.weight[2] * sums[2];
   }
 };
 
@@ -78,14 +84,6 @@ struct SampleAtPoints {
 inline constexpr float fixed_point_scale = 0x1p40F;
 
 struct SpreadFromPoints {
-  struct Deposit {
-    const View<std::int64_t>& sums;
-    float amount;
-    BOUGH_KERNEL void operator()(int i, int j, int k, float weight) const {
-      accumulate(sums(i, j, k), std::llrint(weight * amount));
-    }
-  };
-
   std::array<View<std::int64_t>, point_channels> sums;
   Vec3f first;
   Index3 last;
@@ -93,8 +91,20 @@ struct SpreadFromPoints {
   const PointValues* values;
 
   BOUGH_KERNEL void operator()(int point, int channel, int /*k*/) const {
-    const Deposit deposit{sums[channel], fixed_point_scale * values[point][channel]};
-    for_spline_nodes(places[point] - first, channel, last, deposit);
+    const Vec3f place = places[point] - first;
+    const SplineRow x(Spline(place.x, channel == 0, last.x));
+    const Spline y(place.y, channel == 1, last.y);
+    const Spline z(place.z, channel == 2, last.z);
+    const float amount = fixed_point_scale * values[point][channel];
+    const View<std::int64_t> to = sums[channel];
+    BOUGH_UNROLL
+    for (int n = 0; n < 9; ++n) {
+      std::int64_t* row = &to(x.first, y.node[n % 3], z.node[n / 3]);
+      const float share = amount * z.weight[n / 3] * y.weight[n % 3];
+      BOUGH_SIMD
+      for (int a = 0; a < SplineRow::width; ++a)
+        accumulate(row[a], static_cast<std::int64_t>(share * x.weight[a]));
+    }
   }
 };
 
