@@ -1,6 +1,5 @@
 #include "core/cpu.h"
 
-#include <omp.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #ifdef __x86_64__
@@ -87,10 +86,6 @@ std::string_view name_of(InstructionSet set) {
   return set == InstructionSet::avx512 ? "avx512" : set == InstructionSet::avx2 ? "avx2" : "baseline";
 }
 
-int thread_count() { return omp_get_max_threads(); }
-
-void set_thread_count(int threads) { omp_set_num_threads(threads); }
-
 std::size_t available_memory() {
   return std::min({free_system_memory(), control_group_limit(), address_space_limit()});
 }
@@ -105,17 +100,5 @@ FlushDenormals::~FlushDenormals() { _mm_setcsr(saved_); }
 FlushDenormals::FlushDenormals() = default;
 FlushDenormals::~FlushDenormals() = default;
 #endif
-
-void detail::share_out(std::int64_t count, int threads, void (*call)(const void*, Share), const void* body) {
-  const std::int64_t shares = omp_in_parallel() != 0 ? 1 : std::min<std::int64_t>(threads, count);
-  if (shares <= 1) return call(body, {0, count, 0});
-  // Always the whole team, even when some have no share: libgomp allocates when a team's size changes.
-#pragma omp parallel
-  {
-    const std::int64_t workers = std::min<std::int64_t>(shares, omp_get_num_threads());
-    const int thread = omp_get_thread_num();
-    if (thread < workers) call(body, {count * thread / workers, count * (thread + 1) / workers, thread});
-  }
-}
 
 }  // namespace bough::cpu

@@ -14,6 +14,7 @@ enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
 InstructionSet instruction_set();
 std::string_view name_of(InstructionSet set);
 
+// At first OMP_NUM_THREADS, or else the cores that this process may use.
 int thread_count();
 void set_thread_count(int threads);
 
@@ -70,15 +71,15 @@ void vectorised(const Body& body) {
 // One thread's part of a range of work.
 struct Share {
   std::int64_t begin = 0, end = 0;
-  int thread = 0;
+  int thread = 0;  // differs between the shares of one call
 };
 
 namespace detail {
 void share_out(std::int64_t count, int threads, void (*call)(const void*, Share), const void* body);
 }
 
-// Splits [0, count) into consecutive shares and calls body(share) on up to `threads` threads.
-// The body must not throw.
+// Splits [0, count) into up to `threads` consecutive shares, always in the same way, and calls body(share)
+// for each, in parallel if the threads are free. The body must not throw, or wait for another share.
 template <class Body>
 void share_out(std::int64_t count, int threads, const Body& body) {
   detail::share_out(

@@ -25,7 +25,7 @@ struct CountFromNeighbour {
 
 class CudaStandInDeathTest : public testing::Test {
  protected:
-  // Forking is not safe once OpenMP has threads.
+  // Forking is not safe once there are other threads.
   void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
 
   Buffer<float> device{Backend::cuda, count};

@@ -1,0 +1,125 @@
+// The threads behind cpu::share_out. OpenMP's would do on an idle machine, but they spin for milliseconds
+// and every one must reach every barrier, so two are many times slower than one when a core is busy.
+// Here a wait soon sleeps, and the caller takes back any share whose thread has not yet woken.
+
+#include <sched.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "core/cpu.h"
+#include "core/portable.h"
+#include "core/stopwatch.h"
+
+namespace bough::cpu {
+namespace {
+
+// Longer than most gaps between a step's kernels, and about what falling asleep and waking cost.
+constexpr double longest_spin = 200e-6;  // s
+
+struct Task {
+  void (*call)(const void*, Share) = nullptr;
+  const void* body = nullptr;
+  Share share;
+
+  void run() const { call(body, share); }
+};
+
+// A thread that lasts as long as the program.
+class Worker {
+ public:
+  Worker() {
+    std::thread([this] { serve(); }).detach();
+  }
+
+  void offer(const Task& task) {
+    task_ = task;
+    announce(State::offered);
+  }
+
+  // Runs the task on the calling thread, unless another has taken it.
+  void run_if_untaken() {
+    State expected = State::offered;
+    if (!state_.compare_exchange_strong(expected, State::taken)) return;
+    task_.run();
+    announce(State::idle);
+  }
+
+  void wait_until_idle() { wait_for(State::idle); }
+
+ private:
+  enum class State : std::uint8_t { idle, offered, taken };
+
+  [[noreturn]] void serve() {
+    while (true) {
+      wait_for(State::offered);
+      run_if_untaken();
+    }
+  }
+
+  void announce(State state) {
+    const std::lock_guard lock(mutex_);
+    state_ = state;
+    changed_.notify_all();
+  }
+
+  void wait_for(State wanted) {
+    for (const Stopwatch watch; watch.seconds() < longest_spin;) {
+      if (state_ == wanted) return;
+    }
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return state_ == wanted; });
+  }
+
+  Task task_;
+  std::atomic<State> state_{State::idle};
+  std::mutex mutex_;
+  std::condition_variable changed_;
+};
+
+// Clusters tell every program its share of the cores through OpenMP's variable.
+int default_thread_count() {
+  const char* wanted = std::getenv("OMP_NUM_THREADS");
+  if (const int count = wanted == nullptr ? 0 : std::atoi(wanted); count > 0) return count;
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return greater(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+std::atomic<int>& chosen_thread_count() {
+  static std::atomic<int> count{default_thread_count()};
+  return count;
+}
+
+}  // namespace
+
+int thread_count() { return chosen_thread_count(); }
+
+void set_thread_count(int threads) { chosen_thread_count() = greater(threads, 1); }
+
+void detail::share_out(std::int64_t count, int threads, void (*call)(const void*, Share), const void* body) {
+  // Never destroyed, since the threads are never stopped.
+  static std::deque<Worker>& workers = *new std::deque<Worker>;
+  static std::atomic_flag workers_in_use;
+
+  const auto shares = static_cast<int>(clamped<std::int64_t>(count, 1, greater(threads, 1)));
+  const auto task = [&](int n) {
+    return Task{call, body, {count * n / shares, count * (n + 1) / shares, n}};
+  };
+  if (shares > 1 && !workers_in_use.test_and_set()) {
+    while (std::ssize(workers) < shares - 1) workers.emplace_back();
+    for (int n = 1; n < shares; ++n) workers[n - 1].offer(task(n));
+    task(0).run();
+    for (int n = 1; n < shares; ++n) workers[n - 1].run_if_untaken();
+    for (int n = 1; n < shares; ++n) workers[n - 1].wait_until_idle();
+    workers_in_use.clear();
+  } else {
+    for (int n = 0; n < shares; ++n) task(n).run();
+  }
+}
+
+}  // namespace bough::cpu
