@@ -15,14 +15,14 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Spectra REQUIRED)
+find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
 # One library for each folder, each using only those before it.
-bough_folder(core PUBLIC fmt::fmt OpenMP::OpenMP_CXX PRIVATE OpenSSL::Crypto)
+bough_folder(core PUBLIC fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto)
 bough_folder(fluid PUBLIC bough_core)
 bough_folder(sim PUBLIC bough_fluid PRIVATE Eigen3::Eigen HDF5::HDF5 Spectra::Spectra tomlplusplus::tomlplusplus
                                            ${DEFLATE_LIBRARY})

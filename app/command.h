@@ -13,10 +13,10 @@ enum class Exit : std::uint8_t { done = 0, failed = 1, bad_input = 2 };
 // Everything that a command line can say. Each command takes the options that it lists.
 struct Arguments {
   std::string input, output;
-  std::vector<std::string> settings;
+  std::vector<std::string> settings, names;
   std::string backend = "auto";
   int threads = 0;
-  bool json = false, quiet = false, force = false, config = false;
+  bool json = false, quiet = false, force = false, config = false, quick = false;
 };
 
 struct Option {
@@ -38,6 +38,7 @@ struct Command {
 Command run_command();
 Command compare_command();
 Command inspect_command();
+Command validate_command();
 Command keys_command();
 
 }  // namespace bough::app

@@ -61,6 +61,18 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t 
   }
 }
 
+std::string wrapped(std::string_view text, std::string_view indent) {
+  constexpr std::size_t width = 100;
+  std::string lines;
+  while (!text.empty()) {
+    const std::size_t end =
+        text.size() <= width ? text.size() : std::min(text.rfind(' ', width), text.size());
+    lines += fmt::format("{}{}{}", lines.empty() ? "" : "\n", indent, text.substr(0, end));
+    text = trimmed(text.substr(end));
+  }
+  return lines;
+}
+
 Backend choose_backend(const Arguments& arguments) {
   const std::string wanted = lower_case(arguments.backend);
   if (wanted != "auto" && wanted != "cpu" && wanted != "cuda") {

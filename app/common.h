@@ -28,6 +28,9 @@ void print_json(const Json& value);
 // right.
 void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns);
 
+// Broken at spaces into indented lines that fit a terminal.
+std::string wrapped(std::string_view text, std::string_view indent);
+
 // By --backend. Says which it took, unless told to take the CPU.
 Backend choose_backend(const Arguments& arguments);
 

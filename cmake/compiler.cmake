@@ -18,7 +18,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 # These let loops vectorise without -ffast-math, under which a test for NaN is compiled away. There is no
 # -march: core/cpu.h picks the vector instructions at run time.
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast;-fno-math-errno;-fno-trapping-math>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd;-ffp-contract=fast;-fno-math-errno;-fno-trapping-math>")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
 if(BOUGH_WARNINGS_AS_ERRORS)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>")

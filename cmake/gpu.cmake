@@ -51,7 +51,6 @@ function(bough_gpu_library target)
     bough_as_cxx(wrappers ${ARGN})
     add_library(${target} OBJECT ${wrappers})
     target_compile_definitions(${target} PRIVATE BOUGH_WITHOUT_CUDA)
-    target_compile_options(${target} PRIVATE -fopenmp-simd)
   endif()
 endfunction()
 

@@ -1,0 +1,7 @@
+#include "sim/validation/wind_cases.h"
+
+namespace bough {
+
+std::vector<ValidationCase> wind_cases() { return {}; }
+
+}  // namespace bough
