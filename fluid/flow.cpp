@@ -17,10 +17,9 @@ double ground_drag_coefficient(const Grid& grid, const Wind& wind) {
   return lesser(square(von_karman_constant / log_height), 0.25);
 }
 
-// In a sheared wind, eddies too small or too large for the box bring down just the momentum that the
-// ground takes from the mean profile. Without this stress the lowest cells would stall.
+// Eddies too small or too large for the box bring down just the momentum that the ground takes from the
+// mean profile. Without this stress the lowest cells would stall, and the trees would not get that profile.
 double sustaining_stress(const Grid& grid, const Wind& wind) {
-  if (wind.settings().profile == Profile::uniform) return 0;
   return ground_drag_coefficient(grid, wind) * square(wind.mean_speed(grid.cell_size / 2));
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "sim/dynamics/statics.h"
+#include "tests/support/scenes.h"
 #include "tests/support/trees.h"
 
 namespace bough {
@@ -13,6 +14,7 @@ namespace {
 using test::bare_tree;
 using test::plain_wood;
 using test::pose_of;
+using test::relative_error;
 using test::rod;
 
 constexpr double air_density = 1.225;
@@ -138,16 +140,6 @@ std::vector<Vec3> paths_in_gust(const Tree& tree, double peak, int steps_per_fra
   }
   dynamics.require_sound();
   return paths;
-}
-
-double relative_error(const std::vector<Vec3>& paths, const std::vector<Vec3>& reference) {
-  double difference = 0;
-  double size = 0;
-  for (std::size_t n = 0; n < paths.size(); ++n) {
-    difference += square(norm(paths[n] - reference[n]));
-    size += square(norm(reference[n]));
-  }
-  return std::sqrt(difference / size);
 }
 
 TEST(Dynamics, AGustOfThirtyMetresASecondAgreesWithAStepEightTimesSmaller) {

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include "core/random.h"
+#include "sim/config/keys.h"
+#include "sim/config/read_experiment.h"
+#include "sim/config/write_experiment.h"
+#include "tests/core/input_error.h"
+#include "tests/support/files.h"
+#include "tests/support/scenes.h"
+
+namespace bough {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+Experiment parsed(std::string_view text, const std::vector<std::string>& settings = {}) {
+  return parse_experiment(text, "trials/test.toml", settings);
+}
+
+std::string refusal(std::string_view text, const std::vector<std::string>& settings = {}) {
+  return test::refusal_of([&] { make_scene(parsed(text, settings)); });
+}
+
+TEST(Config, SettingsOverrideTheFileWhichOverridesTheSpecies) {
+  const Experiment experiment =
+      parsed("[[tree]]\nspecies = 'oak'\ndensity = 700\n[[tree]]\nfile = 'scan.csv'\ndamping_ratio = 0.1",
+             {"tree.damping_ratio=.02", "wind.profile=Power", "compare.models=mean_pose"});
+  ASSERT_EQ(experiment.trees.size(), 2);
+  const auto& [oak, scan] = std::tie(experiment.trees[0], experiment.trees[1]);
+  EXPECT_EQ(oak.wood.youngs_modulus, 10.5e9);
+  EXPECT_EQ(oak.wood.density, 700);
+  EXPECT_EQ(oak.wood.damping_ratio, 0.02);
+  EXPECT_EQ(scan.wood.damping_ratio, 0.02);
+  EXPECT_EQ(scan.name, "tree1");
+  EXPECT_EQ(scan.file, "trials/scan.csv");
+  EXPECT_EQ(scan.leaf_area_index, 0);
+  EXPECT_EQ(experiment.wind.settings.profile, Profile::power);
+  EXPECT_EQ(experiment.compare.models, std::vector<std::string>{"mean_pose"});
+}
+
+TEST(Config, AnErrorNamesTheFileTheLineTheCauseAndTheMend) {
+  EXPECT_THAT(refusal("\n[wind]\nsped = 3"), AllOf(HasSubstr("test.toml, line 3"), HasSubstr("\"sped\""),
+                                                   HasSubstr("Did you mean \"speed\"")));
+  EXPECT_THAT(refusal("[wnid]\nspeed = 3"), HasSubstr("Did you mean \"wind\""));
+  EXPECT_THAT(refusal("[run]\nspeed = 3"), HasSubstr("Did you mean wind.speed"));
+  EXPECT_THAT(refusal("[wind]\nspeed = -3"), AllOf(HasSubstr("line 2"), HasSubstr("from 0 to 120 m/s")));
+  EXPECT_THAT(refusal("[wind]\nspeed = nan"), HasSubstr("wind.speed is nan"));
+  EXPECT_THAT(refusal("[wind]\nspeed = '3'"), HasSubstr("must be a number"));
+  EXPECT_THAT(refusal("[wind]\nspeed = 3,5"), HasSubstr("decimals need a point"));
+  EXPECT_THAT(refusal("[fluid]\ncoupling = 'twoway'"), HasSubstr("Did you mean \"two_way\""));
+  EXPECT_THAT(refusal("[run]\nseed = 1.5"), HasSubstr("a whole number"));
+  EXPECT_THAT(refusal("format = 2"), HasSubstr("a later Bough"));
+  EXPECT_THAT(refusal("[[tree]]\nname = 'a'\n[[tree]]\nname = 'a'"), HasSubstr("two trees are named \"a\""));
+  EXPECT_THAT(refusal("[[tree]]\nname = 'a/b'"), HasSubstr("no slash"));
+  EXPECT_THAT(refusal("", {"wind.speed"}), HasSubstr("section.key=value"));
+  EXPECT_THAT(refusal("", {"wind.speed=fast"}), HasSubstr("--set wind.speed must be a number"));
+}
+
+TEST(Config, WhatCannotRunIsRefused) {
+  EXPECT_THAT(refusal("[[tree]]\nfile = 'absent.csv'"), HasSubstr("trials/absent.csv"));
+  EXPECT_THAT(refusal(test::small_experiment, {"tree.height=9"}), HasSubstr("is outside the box"));
+  EXPECT_THAT(refusal(test::small_experiment, {"tree.position=0,0,-1"}), HasSubstr("under the ground"));
+  EXPECT_THAT(refusal(test::small_experiment, {"record.probes=0,0,50"}),
+              HasSubstr("the probe at [0, 0, 50]"));
+  EXPECT_THAT(refusal(test::small_experiment, {"fluid.cell_size=1e-4"}), HasSubstr("GB of memory"));
+  EXPECT_THAT(refusal(test::small_experiment, {"fluid.cell_size=5"}), HasSubstr("under 4 cells"));
+}
+
+TEST(Config, EveryNumberSurvivesWritingAndReading) {
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    Random random(seed);
+    Experiment experiment = specimen_experiment();
+    experiment.trees[0].name = "\"é\\ #'";
+    experiment.trees[0].file = "/scans/a \"b\"\n.csv";
+    for (const Section& section : sections_of(experiment)) {
+      for (const Key& key : section.keys) {
+        const double value = random.uniform(key.range.low, key.range.high);
+        if (const auto* number = std::get_if<double*>(&key.target)) **number = value;
+        if (const auto* optional = std::get_if<std::optional<double>*>(&key.target)) **optional = value;
+        if (const auto* point = std::get_if<Vec3*>(&key.target)) **point = {value, value, value};
+      }
+    }
+    const std::string text = experiment_as_toml(experiment);
+    const Experiment read = parsed(text);
+    EXPECT_EQ(experiment_as_toml(read), text);
+    EXPECT_EQ(read.wind.settings.speed, experiment.wind.settings.speed);
+    EXPECT_EQ(read.trees.at(0).name, experiment.trees[0].name);
+    EXPECT_EQ(read.trees.at(0).file, experiment.trees[0].file);
+  }
+}
+
+TEST(Config, TheResolvedExperimentResolvesToItself) {
+  for (const auto& example : std::filesystem::directory_iterator(test::source_path("experiments"))) {
+    const std::string resolved = experiment_as_toml(make_scene(read_experiment(example.path())).experiment);
+    EXPECT_EQ(experiment_as_toml(test::scene_of(resolved).experiment), resolved) << example.path();
+  }
+}
+
+TEST(Config, FramesFallOnSteps) {
+  for (const double rate : {7.0, 24.0, 30.0, 500.0}) {
+    const Timing timing =
+        test::scene_of("", {fmt::format("record.rate={}", rate), "run.dt=0.008333", "run.duration=2"}).timing;
+    EXPECT_NEAR(timing.time_at(timing.steps_per_frame), 1 / rate, 1e-12);
+    EXPECT_NEAR(timing.time_at(timing.last_step()), 2, 1e-12);
+    EXPECT_LT(timing.dt, 1.001 / 120);
+  }
+}
+
+}  // namespace
+}  // namespace bough
