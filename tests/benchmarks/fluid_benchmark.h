@@ -4,9 +4,10 @@
 
 #include <benchmark/benchmark.h>
 
-#include <limits>
+#include <algorithm>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/launch.h"
 #include "core/stopwatch.h"
@@ -21,8 +22,12 @@ inline Wind gusty_wind() {
   return Wind({.speed = 10, .profile = Profile::log, .turbulence_intensity = 0.2, .convection_speed = 10});
 }
 
-inline void one_thread_cases(benchmark::internal::Benchmark* family) {
+inline void named_cases(benchmark::internal::Benchmark* family) {
   family->ArgNames({"side", "height", "threads"})->Unit(benchmark::kMillisecond)->UseRealTime();
+}
+
+inline void one_thread_cases(benchmark::internal::Benchmark* family) {
+  named_cases(family);
   family->Args({96, 60, 1})->Args({128, 128, 1});
 }
 
@@ -54,30 +59,23 @@ inline Case begin_case(benchmark::State& state) {
   return {std::nullopt, cells};
 }
 
-// Seconds. The fastest iteration is the figure to trust on a machine that has other work.
-struct Timing {
-  double total = 0;
-  double fastest = std::numeric_limits<double>::infinity();
-
-  void report(benchmark::State& state, const std::string& item, std::int64_t items) const {
-    const double to_ns_per_item = 1e9 / static_cast<double>(items);
-    state.counters["ns_per_" + item] = to_ns_per_item * total / static_cast<double>(state.iterations());
-    state.counters["fastest"] = to_ns_per_item * fastest;
-  }
-};
-
+// Runs the benchmark's iterations, and reports the median's ns for each item. The median ignores the moments
+// when the machine has other work.
 template <class Work>
-Timing time_each(benchmark::State& state, Backend backend, const Work& work) {
-  Timing timing;
+double time_each(benchmark::State& state, Backend backend, const std::string& item, std::int64_t items,
+                 const Work& work) {
+  std::vector<double> seconds;
   while (state.KeepRunning()) {
     const Stopwatch watch;
     work();
     synchronize(backend);
-    const double seconds = watch.seconds();
-    timing.total += seconds;
-    timing.fastest = lesser(timing.fastest, seconds);
+    seconds.push_back(watch.seconds());
   }
-  return timing;
+  std::ranges::sort(seconds);
+  const double median = seconds[seconds.size() / 2];
+  state.counters["ns_per_" + item] = 1e9 * median / static_cast<double>(items);
+  state.counters["fastest"] = 1e9 * seconds.front() / static_cast<double>(items);
+  return median;
 }
 
 }  // namespace bough::bench

@@ -34,11 +34,11 @@ void fluid_points(benchmark::State& state, bool spread) {
   const std::vector<Vec3f> places = places_along_branches();
   std::vector<PointValues> values(points, {1, 2, 3, 4});
   const auto work = [&] { spread ? exchange.spread(places, values) : exchange.sample(places, values); };
-  bench::time_each(state, *backend, work).report(state, "point", points);
+  bench::time_each(state, *backend, "point", points, work);
 }
 
 void point_cases(benchmark::internal::Benchmark* family) {
-  family->ArgNames({"side", "height", "threads"})->Unit(benchmark::kMillisecond)->UseRealTime();
+  bench::named_cases(family);
   for (const int threads : {1, 2, bench::on_gpu}) family->Args({96, 60, threads});
 }
 

@@ -38,7 +38,7 @@ void fluid_projection(benchmark::State& state) {
   if (!backend) return;
   const Velocity velocity = noise(*backend, cells);
   PressureSolver solver(*backend, cells, false, false);
-  bench::time_each(state, *backend, [&] { project(solver, velocity); }).report(state, "cell", cells.count());
+  bench::time_each(state, *backend, "cell", cells.count(), [&] { project(solver, velocity); });
 }
 BENCHMARK(fluid_projection)->Apply(bench::grid_cases);
 
@@ -152,9 +152,7 @@ void fluid_projection_by_fftw_cosines(benchmark::State& state) {
   const Extent cells = bench::begin_case(state).cells;
   const Velocity velocity = noise(Backend::cpu, cells);
   const FftwSolver fftw(cells, FftwSolver::Transform::cosine);
-  bench::time_each(state, Backend::cpu, [&] {
-    fftw.project(velocity.view());
-  }).report(state, "cell", cells.count());
+  bench::time_each(state, Backend::cpu, "cell", cells.count(), [&] { fftw.project(velocity.view()); });
 
   const Velocity ours = noise(Backend::cpu, cells);
   PressureSolver solver(Backend::cpu, cells, false, false);
@@ -167,9 +165,7 @@ void fluid_projection_by_fftw_floor(benchmark::State& state) {
   const Extent cells = bench::begin_case(state).cells;
   const Velocity still(Backend::cpu, cells);  // The wrong modes would let any other field grow.
   const FftwSolver fftw(cells, FftwSolver::Transform::real_to_complex);
-  bench::time_each(state, Backend::cpu, [&] {
-    fftw.project(still.view());
-  }).report(state, "cell", cells.count());
+  bench::time_each(state, Backend::cpu, "cell", cells.count(), [&] { fftw.project(still.view()); });
 }
 BENCHMARK(fluid_projection_by_fftw_floor)->Apply(bench::one_thread_cases);
 

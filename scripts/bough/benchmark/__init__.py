@@ -1,0 +1,1 @@
+"""Repeats the tables of docs/speed.md. Run it through scripts/benchmark."""

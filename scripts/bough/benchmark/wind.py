@@ -1,0 +1,143 @@
+"""The wind solver: beside its peers, on two threads, and on larger grids."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from bough.benchmark import cans, openfoam
+from bough.benchmark.programs import google_benchmarks, program_path, say
+from bough.benchmark.table import Report, Row, Table, at_least, at_most, skipped
+from bough.benchmark.vortex import VortexRun
+
+CELLS = 128
+CORES = {1: "one core", 2: "two cores"}
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    program: str
+    target: float  # its cost over Bough's
+    time_vortex: Callable[[Path, int, int], VortexRun]
+
+    @property
+    def option(self) -> str:
+        return self.name.lower()
+
+
+PEERS = (
+    Peer("CaLES", "cales, in single precision", 6, partial(cans.time_vortex, subgrid_model=True)),
+    Peer("CaNS", "cans, in single precision", 3, partial(cans.time_vortex, subgrid_model=False)),
+    Peer("OpenFOAM", "icoFoam", 50, openfoam.time_vortex),
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    side: int
+    height: int
+
+    def __str__(self) -> str:
+        return f"{self.side} x {self.side} x {self.height}"
+
+    @property
+    def cells(self) -> int:
+        return self.side**2 * self.height
+
+
+OAK_TUNNEL = Grid(96, 60)
+CUBE = Grid(CELLS, CELLS)
+TEN_TIMES = {OAK_TUNNEL: Grid(192, 150), CUBE: Grid(256, 320)}
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    for peer in PEERS:
+        parser.add_argument(f"--{peer.option}", type=program_path, metavar="PATH", help=f"of {peer.program}")
+
+
+def run_case(build: Path, family: str, grid: Grid, threads: int) -> dict[str, Any]:
+    say(f"Bough: {family} on {grid}, {CORES[threads]}")
+    (result,) = google_benchmarks(
+        build, f"^fluid_{family}/side:{grid.side}/height:{grid.height}/threads:{threads}/"
+    ).values()
+    return result
+
+
+def compare_with_peers(options: argparse.Namespace) -> Report:
+    ours = {}
+    for cores in CORES:
+        case = run_case(options.build, "vortex", CUBE, cores)
+        ours[cores] = VortexRun(case["seconds_per_step"], case["time_step"], case["energy"]).checked("Bough")
+    runs = [("Bough", cores, run) for cores, run in ours.items()]
+
+    rows = []
+    for peer in PEERS:
+        program = getattr(options, peer.option)
+        if program is None:
+            rows.append(skipped(f"Speed over {peer.name}", f"no --{peer.option}"))
+            continue
+        for cores, words in CORES.items():
+            say(f"{peer.name}: vortex on {CUBE}, {words}")
+            run = peer.time_vortex(program, CELLS, cores).checked(peer.name)
+            runs.append((peer.name, cores, run))
+            rows.append(
+                at_least(f"Speed over {peer.name}, {words}", run.cost / ours[cores].cost, peer.target)
+            )
+    rows.append(at_least(f"Two threads over one, vortex on {CUBE}", ours[1].cost / ours[2].cost, 1.7))
+
+    columns = ("Code", "Cores", "ns a cell a step", "Step, s", "s a simulated s", "Final energy, m2/s2")
+    cells = [
+        (
+            name,
+            str(cores),
+            f"{1e9 * run.seconds_per_step / CUBE.cells:,.1f}",
+            f"{run.time_step:.4f}",
+            f"{run.cost:.3g}",
+            f"{run.energy:.4f}",
+        )
+        for name, cores, run in runs
+    ]
+    return Report(rows, [Table(f"The Taylor-Green vortex on {CUBE}", columns, cells)])
+
+
+def scale_the_tunnel(build: Path) -> Report:
+    cases = [(grid, threads) for grid in TEN_TIMES for threads in CORES]
+    cases += [(grid, 1) for grid in TEN_TIMES.values()]
+    runs = {case: run_case(build, "tunnel", *case) for case in cases}
+
+    rows: list[Row] = []
+    for small, large in TEN_TIMES.items():
+        one, two, larger = runs[small, 1], runs[small, 2], runs[large, 1]
+        time, memory = (10 * larger[key] / one[key] for key in ("ns_per_cell", "bytes_per_cell"))
+        rows += [
+            at_least(
+                f"Two threads over one, tunnel of {small}", one["ns_per_cell"] / two["ns_per_cell"], 1.7
+            ),
+            at_most(f"Ten times the cells of {small}: time", time, 13),
+            at_most(f"Ten times the cells of {small}: memory", memory, 11),
+        ]
+    rows.append(at_most(f"Memory a cell, {OAK_TUNNEL}", runs[OAK_TUNNEL, 1]["bytes_per_cell"], 120, " bytes"))
+
+    columns = ("Cells", "Threads", "ns a cell a step", "s a simulated s", "Bytes a cell")
+    cells = [
+        (
+            str(grid),
+            str(threads),
+            f"{run['ns_per_cell']:.1f}",
+            f"{run['seconds_per_step'] / run['time_step']:.3g}",
+            f"{run['bytes_per_cell']:.0f}",
+        )
+        for (grid, threads), run in runs.items()
+    ]
+    return Report(rows, [Table("The empty wind tunnel", columns, cells)])
+
+
+def measure(options: argparse.Namespace) -> Report:
+    reports = (compare_with_peers(options), scale_the_tunnel(options.build))
+    return Report(
+        [row for report in reports for row in report.rows],
+        [table for report in reports for table in report.details],
+    )
