@@ -41,6 +41,7 @@ Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, doub
       boundaries_(backend, settings.grid.cells, settings.sides),
       pressure_(backend, settings.grid.cells, boundaries_.periodic(0), boundaries_.periodic(1)),
       signal_speed_(backend, settings.grid.cells) {
+  if (!settings.blocks.empty()) porous_.emplace(backend, settings.grid, settings.blocks);
   const auto [nx, ny, nz] = grid().cells;
   const InflowView inflow = inflow_.at(time_);
   parallel_for(backend_, {nx + 1, ny + 1, nz + 1}, FillWithInflow{inflow, velocity_.view()});
@@ -85,7 +86,8 @@ double Flow::stable_step() const {
   if (std::isnan(speed) || speed > speed_limit_ + molecular_speed) {
     throw Divergence(fmt::format("the wind solver blew up (the air reached {:.3g} m/s)", speed));
   }
-  return settings_.cfl * grid().cell_size / speed;
+  const double step = settings_.cfl * grid().cell_size / speed;
+  return porous_ ? lesser(step, porous_->stable_step(settings_.cfl)) : step;
 }
 
 void Flow::step(double dt, const BodyForce* force) {
@@ -114,6 +116,7 @@ void Flow::advance(const PlaneBatch& batch, const StageFields& fields, Stage sta
         cells.nx, cells.ny,
         ApplyGroundStress{current, next, ground_drag_, sustaining_stress_, stage.weight * dt_per_cell});
   }
+  if (porous_) porous_->apply(batch, fields.current, fields.next, stage, dt);
   if (force != nullptr) {
     const auto& [first, size] = force->region;
     batch.among(first.z, size.nz)
@@ -126,6 +129,7 @@ void Flow::update_viscosity() {
                                     static_cast<float>(settings_.viscosity / grid().cell_size),
                                     settings_.subgrid_model ? vreman_constant : 0});
   boundaries_.fill_ghosts(viscosity_);
+  if (porous_) porous_->measure(velocity_);
 }
 
 }  // namespace bough

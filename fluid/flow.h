@@ -6,6 +6,7 @@
 #include "core/reduce.h"
 #include "fluid/boundaries.h"
 #include "fluid/momentum_kernels.h"
+#include "fluid/porous_drag.h"
 #include "fluid/pressure_solver.h"
 
 namespace bough {
@@ -18,6 +19,7 @@ struct FlowSettings {
   bool upwind_along_x = true;
   bool rough_ground = true;  // with the wind's roughness length
   double cfl = 1.5;          // summed over the axes; the scheme's limit is about 1.6
+  std::vector<PorousBlock> blocks{};
 };
 
 // Incompressible large-eddy simulation on a staggered grid. All fields stay on the back end.
@@ -26,7 +28,7 @@ class Flow {
   // Starts at `time` (s), with the box full of the undisturbed wind.
   Flow(Backend backend, const FlowSettings& settings, const Wind& wind, double time = 0);
 
-  // At most, with the wind tunnel's sides.
+  // At most, with the wind tunnel's sides and no blocks.
   static std::size_t bytes_for(Backend backend, Extent cells);
 
   // Replaces the velocity by the divergence-free part of a function of position (m).
@@ -62,6 +64,7 @@ class Flow {
   Boundaries boundaries_;
   PressureSolver pressure_;
   Reduction<Largest> signal_speed_;
+  std::optional<PorousDrag> porous_;
 };
 
 }  // namespace bough

@@ -7,6 +7,7 @@
 #include "fluid/gust_kernels.h"
 #include "fluid/momentum_kernels.h"
 #include "fluid/point_kernels.h"
+#include "fluid/porous_kernels.h"
 #include "fluid/pressure_kernels.h"
 #include "fluid/transform_kernels.h"
 
@@ -60,5 +61,8 @@ BOUGH_CUDA_KERNEL(FillWithInflow);
 BOUGH_CUDA_KERNEL(SampleAtPoints);
 BOUGH_CUDA_KERNEL(SpreadFromPoints);
 BOUGH_CUDA_KERNEL(CollectSums);
+
+BOUGH_CUDA_KERNEL(ApplyPorousDrag);
+BOUGH_CUDA_KERNEL(Column<FoldTerms<Largest, PorousRate>>);
 
 }  // namespace bough

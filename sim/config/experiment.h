@@ -54,6 +54,14 @@ struct TreeSection {
   Foliage foliage;  // but for its area, which the two members above decide
 };
 
+struct BlockSection {
+  Vec3 position;
+  Vec3 size{2, 20, 4};
+  double yaw_deg = 0;
+  std::vector<double> leaf_area_density{1};
+  double drag_coefficient = 0.2;
+};
+
 struct CompareSection {
   std::vector<std::string> models{"cross_product", "mean_pose"};
 };
@@ -71,6 +79,7 @@ struct Experiment {
   WindSection wind;
   FluidSection fluid;
   std::vector<TreeSection> trees;
+  std::vector<BlockSection> blocks;
   CompareSection compare;
   RecordSection record;
 };

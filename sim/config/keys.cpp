@@ -52,9 +52,9 @@ Section section_of(FluidSection& fluid) {
     {"coupling", choice(fluid.coupling, {"two_way", "one_way", "off"}), "", {},
      "`two_way`: the trees push back on the air. `one_way`: the solver runs, but they do not. "
      "`off`: they feel the undisturbed wind, and there is no solver."},
-    {"cell_size", &fluid.cell_size, "m", {1e-4, 100}, "By default, a fifteenth of the largest tree's height or width."},
+    {"cell_size", &fluid.cell_size, "m", {1e-4, 100}, "By default, a fifteenth of the largest tree's height or width, or an eighth of the tallest block if that is more."},
     {"size", &fluid.size, "m", {1e-3, 1e5},
-     "The box along the wind, across it and upward, rounded up to whole cells. By default, fitted to the trees and probes."},
+     "The box along the wind, across it and upward, rounded up to whole cells. By default, fitted to the trees, blocks and probes."},
     {"origin", &fluid.origin, "m", anywhere,
      "The box's low corner, in axes turned with the wind; its z is 0. By default the box follows the trees."},
     {"cfl", &fluid.cfl, "", {0.01, 1.7}, "The solver's largest Courant number, summed over the axes."},
@@ -107,17 +107,30 @@ Section section_of(TreeSection& tree) {
     {"leaf_flutter_deg", &leaves.flutter_deg, "°", {0, 90}, "The flutter's amplitude in a strong wind."},
   }};
 }
+
+Section section_of(BlockSection& block) {
+  return {"block", true, {
+    {"position", &block.position, "m", anywhere, "The middle of the underside of a box of rigid foliage, such as a hedge or a canopy."},
+    {"size", &block.size, "m", {1e-3, 1e6}, "Along x, y and z, before it is turned. It may reach past the sides of `fluid.size`."},
+    {"yaw_deg", &block.yaw_deg, "°", any_angle, "Turns the block about the vertical, from +x toward +y."},
+    {"leaf_area_density", &block.leaf_area_density, "m²/m³", {0, 100},
+     "One-sided. One number, or a list for layers of equal thickness from the bottom up."},
+    {"drag_coefficient", &block.drag_coefficient, "", {0, 10},
+     "As in canopy papers, with no half: force = ρ Cd × leaf area × speed². A tree's `leaf_drag_coefficient` is twice this."},
+  }};
+}
 // clang-format on
 
 std::vector<Section> sections_of(Experiment& experiment) {
   std::vector<Section> sections{section_of(experiment.run), section_of(experiment.wind),
                                 section_of(experiment.fluid)};
   for (TreeSection& tree : experiment.trees) sections.push_back(section_of(tree));
+  for (BlockSection& block : experiment.blocks) sections.push_back(section_of(block));
   sections.push_back(section_of(experiment.compare));
   sections.push_back(section_of(experiment.record));
   return sections;
 }
 
-Experiment specimen_experiment() { return {.trees = {TreeSection{}}}; }
+Experiment specimen_experiment() { return {.trees = {TreeSection{}}, .blocks = {BlockSection{}}}; }
 
 }  // namespace bough

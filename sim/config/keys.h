@@ -48,8 +48,9 @@ struct Section {
 };
 
 Section section_of(TreeSection& tree);
+Section section_of(BlockSection& block);
 
-// In the order of a file, with one for each tree.
+// In the order of a file, with one for each tree and block.
 std::vector<Section> sections_of(Experiment& experiment);
 
 // The defaults, with one of each section that can repeat.

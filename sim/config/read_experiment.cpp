@@ -85,6 +85,7 @@ class Reader {
     for (const toml::table* table : tables_of(document, "tree"))
       experiment.trees.push_back(read_tree(table, {}));
     name_trees(experiment.trees);
+    read_blocks(document, experiment);
     return experiment;
   }
 
@@ -93,6 +94,7 @@ class Reader {
     for (const Section& section : sections_of(experiment)) fill(section, nullptr);
     experiment.trees.push_back(read_tree(nullptr, {.file = file_}));
     name_trees(experiment.trees);
+    read_blocks({}, experiment);
     return experiment;
   }
 
@@ -161,6 +163,11 @@ class Reader {
     fill(section_of(tree), table);
     tree.species = species;
     return tree;
+  }
+
+  void read_blocks(const toml::table& document, Experiment& experiment) const {
+    for (const toml::table* table : tables_of(document, "block"))
+      fill(section_of(experiment.blocks.emplace_back()), table);
   }
 
   // Names become groups of the recording.

@@ -50,7 +50,8 @@ Tunnel::Tunnel(const Scene& scene, Backend backend, double time)
 
 std::size_t Tunnel::bytes_for(const Scene& scene, Backend backend) {
   const Grid& grid = scene.flow.value().grid;
-  return Flow::bytes_for(backend, grid.cells) + PointExchange::bytes_for(reach_of_trees(scene, grid));
+  return Flow::bytes_for(backend, grid.cells) + PointExchange::bytes_for(reach_of_trees(scene, grid)) +
+         PorousDrag::bytes_for(grid, scene.flow.value().blocks);
 }
 
 // In a light wind the solver could take steps so long that it would miss the trees' sway.

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/coupling/tunnel.h"
+#include "sim/scene/blocks.h"
 
 namespace bough {
 namespace {
@@ -15,6 +16,11 @@ constexpr double downwind = 3.4;
 constexpr double aside = 3.2;
 constexpr double overhead = 4;
 constexpr double cells_per_tree = 15;
+
+// In heights of a block, from its outline. Air cannot pass round a long hedge, so it needs more room.
+constexpr Vec3 before_block{5, 3, 0};
+constexpr Vec3 beyond_block{10, 3, 5};
+constexpr double cells_per_block = 8;
 
 constexpr double fewest_cells = 4;
 constexpr double most_cells = 32768;  // along one axis
@@ -33,10 +39,29 @@ struct Contents {
   }
 };
 
+// A block that outreaches a box of given size counts only where it is nearest to the trees, or the probes.
+void include_blocks(const Scene& scene, Contents& contents) {
+  Bounds focus = contents.solid;
+  if (focus.empty()) {
+    for (const Vec3& probe : scene.experiment.record.probes) focus.include(scene.to_tunnel(probe));
+  }
+  const std::optional<Vec3>& size = scene.experiment.fluid.size;
+  for (const PorousBlock& block : blocks_in_tunnel(scene)) {
+    Bounds bounds = block.bounds();
+    const double height = bounds.high.z;
+    if (size && (bounds.size().x >= size->x || bounds.size().y >= size->y))
+      bounds.low = bounds.high = block.nearest_to(focus.empty() ? block.base : focus.centre());
+    contents.largest = greater(contents.largest, height * cells_per_tree / cells_per_block);
+    contents.solid.include(bounds);
+    contents.room.include({bounds.low - height * before_block, bounds.high + height * beyond_block});
+  }
+}
+
 Contents contents_of(const Scene& scene) {
   Contents contents;
   for (const Tree& tree : scene.trees)
     contents.include(bounds_in_tunnel(tree, scene.to_tunnel), scene.to_tunnel(tree.base));
+  include_blocks(scene, contents);
   if (contents.solid.empty())
     contents.include({{}, {0, 0, scene.experiment.wind.settings.reference_height}}, {});
   if (scene.experiment.fluid.size) return contents;

@@ -4,6 +4,7 @@
 
 #include "core/checksum.h"
 #include "core/text.h"
+#include "sim/scene/blocks.h"
 #include "sim/scene/box.h"
 #include "sim/scene/planting.h"
 
@@ -73,10 +74,11 @@ Scene make_scene(Experiment experiment) {
   set_timing(scene);
   plant_trees(scene);
   for (const Tree& tree : scene.trees) warn_of_trouble(scene, tree);
-  if (scene.trees.empty())
+  if (scene.trees.empty() && scene.experiment.blocks.empty())
     scene.warnings.emplace_back("the experiment has no [[tree]], so the tunnel is empty");
   set_wind(scene);
   if (scene.experiment.fluid.coupling != Coupling::off) fit_box(scene);
+  place_blocks(scene);
   return scene;
 }
 
