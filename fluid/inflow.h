@@ -6,8 +6,10 @@
 
 namespace bough {
 
-// The grid carries gusts down to this many cells long; shorter ones are added at the drag points.
-inline constexpr double shortest_resolved_gust = 4;
+// The grid carries gusts down to this many cells long; shorter ones are added at the drag points. Central
+// differences have no travelling wave above speed / cell size in rad/s, so a shorter gust would die at the
+// inlet.
+inline constexpr double shortest_resolved_gust = 2 * pi;
 
 // The undisturbed wind on the faces of a grid, ghost cells included.
 struct InflowView {

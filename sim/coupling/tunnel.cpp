@@ -40,7 +40,9 @@ Tunnel::Tunnel(const Scene& scene, Backend backend, double time)
   const auto add_point = [&](const Vec3& position) {
     places_.push_back(flow_.grid().in_cells(scene.to_tunnel(position)).as<float>());
     const double mean = scene.wind.mean_speed(greater(position.z, flow_.grid().cell_size / 2));
-    inverse_mean_speed_.push_back(mean > 0 ? static_cast<float>(1 / mean) : 0);
+    const double deviation = scene.wind.settings().turbulence_intensity * scene.wind.settings().speed;
+    const double rms = std::sqrt(square(mean) + 3 * square(deviation));
+    inverse_rms_speed_.push_back(rms > 0 ? static_cast<float>(1 / rms) : 0);
   };
   for (const Tree& tree : scene.trees) {
     for (const Cylinder& cylinder : tree.skeleton) add_point(tree.base + cylinder.middle());
@@ -64,7 +66,7 @@ double Tunnel::longest_interval() const {
 // Short gusts are carried by the wind, so they weaken with it in a crown's shelter.
 ResolvedWind Tunnel::resolved(const Vec3f& velocity, int point) const {
   return {in_floats(scene_.to_tunnel.inverse())(velocity),
-          lesser(norm(velocity) * inverse_mean_speed_[point], 2.0F)};
+          lesser(norm(velocity) * inverse_rms_speed_[point], 2.0F)};
 }
 
 void Tunnel::sample(std::span<SwayingTree> trees) {

@@ -43,8 +43,8 @@ class Tunnel {
   // For each segment of each tree, and then for each probe.
   std::vector<Vec3f> places_;  // in cells
   std::vector<PointValues> values_;
-  std::vector<Vec3f> winds_;               // m/s, in the tunnel's axes
-  std::vector<float> inverse_mean_speed_;  // s/m, of the undisturbed wind at its height
+  std::vector<Vec3f> winds_;              // m/s, in the tunnel's axes
+  std::vector<float> inverse_rms_speed_;  // s/m, of the undisturbed wind at its height
 
   std::size_t first_probe_;
   std::vector<Vec3f> earlier_probes_;
