@@ -164,7 +164,8 @@ void Boundaries::fill_ghosts(const PlaneBatch& batch, const Velocity& velocity) 
           open.add({copy.to, copy.from, velocity[axis].sheet(axis, face(axis, end)), ambient(axis, end, c),
                     inward_sign(end)});
         } else if (kind == SideKind::outlet) {
-          outlet.add({copy.to, copy.from, velocity[c].sheet(axis, inside(axis, end) - 1)});
+          outlet.add({copy.to, copy.from, velocity[c].sheet(axis, inside(axis, end) - 1),
+                      velocity[c].sheet(axis, inside(axis, end) - 2)});
         } else if (kind == SideKind::wall) {
           copies.add({copy.to, copy.from, -1, static_cast<float>(2 * wall_velocity[c])});
         } else {

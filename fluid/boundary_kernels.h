@@ -80,12 +80,14 @@ struct UpwindGhost {
 };
 using UpwindGhosts = SheetRules<UpwindGhost, 4>;
 
-// Velocity along the outlet goes on in a straight line. Were it held level, a tenth of each vortex would
-// return upwind as a sawtooth, which central differences never damp.
+// Velocity along the outlet goes on in a parabola. What the ghost misses of a vortex returns upwind as a
+// sawtooth, which central differences never damp: a tenth if it is held level, and 3 % on a straight line.
 struct ExtrapolateGhost {
-  Sheet ghost, inside, further_inside;
+  Sheet ghost, inside, second, third;
 
-  BOUGH_KERNEL void operator()(int a, int b) const { ghost(a, b) = 2 * inside(a, b) - further_inside(a, b); }
+  BOUGH_KERNEL void operator()(int a, int b) const {
+    ghost(a, b) = 3 * (inside(a, b) - second(a, b)) + third(a, b);
+  }
 };
 using ExtrapolateGhosts = SheetRules<ExtrapolateGhost, 2>;
 
