@@ -27,6 +27,7 @@ bough_folder(fluid PUBLIC bough_core)
 bough_folder(sim PUBLIC bough_fluid PRIVATE Eigen3::Eigen HDF5::HDF5 Spectra::Spectra tomlplusplus::tomlplusplus
                                            ${DEFLATE_LIBRARY})
 bough_embed(bough_sim species data/species/*.toml)
+bough_embed(bough_sim validation data/validation/*.toml)
 target_compile_definitions(bough_sim PRIVATE BOUGH_VERSION="${PROJECT_VERSION}")
 
 bough_sources(app_sources app)

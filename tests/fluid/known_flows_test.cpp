@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "sim/validation/plane_vortices.h"
 #include "tests/fluid/flow_support.h"
 #include "tests/support/backends.h"
 
@@ -11,57 +12,23 @@ namespace {
 class KnownFlow : public OnEachBackend {};
 BOUGH_TEST_ON_EACH_BACKEND(KnownFlow);
 
-// Taylor and Green's plane vortices, carried along axis a at `drift`: an exact solution.
-struct Vortices {
-  int a, b;
-  double drift, viscosity;
-
-  Vec3 operator()(const Vec3& position, double time) const {
-    const double size = std::exp(-2 * viscosity * time);
-    const double x = position[a] - drift * time;
-    Vec3 velocity;
-    velocity[a] = drift + size * std::sin(x) * std::cos(position[b]);
-    velocity[b] = -size * std::cos(x) * std::sin(position[b]);
-    return velocity;
+// `bough validate` checks the orders on one back end. This checks the error's size on each.
+TEST_P(KnownFlow, PlaneVorticesErrOnlyAsCentralDifferencesMust) {
+  for (const PlaneVortices& vortices : {PlaneVortices{0, 1, 1},
+                                        {1, 0, 1},
+                                        {0, 2, 1},
+                                        {1, 2, 1},
+                                        {.a = 0, .b = 1, .drift = -1, .upwind = true}}) {
+    // They carry a wave too slowly by (k h)^2 / 6.
+    EXPECT_LT(vortices.error(backend(), 32), 1.1 * square(2 * pi / 32) / 6)
+        << "axes " << vortices.a << vortices.b;
   }
-
-  Grid grid(int cells) const {
-    Index3 count{2, 2, 2};
-    count[a] = count[b] = cells;
-    return {{count.x, count.y, count.z}, 2 * pi / cells};
-  }
-};
-
-double error_after_a_second(Backend backend, const Vortices& vortices, int cells, bool upwind) {
-  FlowSettings settings = plain_settings(vortices.grid(cells), periodic_sides, vortices.viscosity);
-  settings.upwind_along_x = upwind;
-  Flow flow(backend, settings, still_air());
-  flow.assign([&](const Vec3& position) { return vortices(position, 0); });
-  run_until(flow, 1);
-  return Snapshot(flow).largest_error([&](const Vec3& position) { return vortices(position, 1); });
-}
-
-TEST_P(KnownFlow, TaylorGreenVorticesConvergeAtSecondOrderInEachPlane) {
-  for (const auto& [a, b] : {std::pair{0, 1}, {1, 0}, {0, 2}, {1, 2}}) {
-    const Vortices vortices{a, b, 1, 0.05};
-    const double coarse = error_after_a_second(backend(), vortices, 16, false);
-    const double fine = error_after_a_second(backend(), vortices, 32, false);
-    EXPECT_NEAR(std::log2(coarse / fine), 2, 0.1) << "axes " << a << b;
-    // Central differences carry a wave too slowly by (k h)^2 / 6.
-    EXPECT_LT(fine, 1.1 * square(2 * pi / 32) / 6);
-  }
-}
-
-TEST_P(KnownFlow, UpwindingKeepsSecondOrder) {
-  const Vortices vortices{0, 1, -1, 0.05};
-  const double coarse = error_after_a_second(backend(), vortices, 16, true);
-  EXPECT_NEAR(std::log2(coarse / error_after_a_second(backend(), vortices, 32, true)), 2, 0.15);
 }
 
 TEST_P(KnownFlow, SubgridModelDrainsEnergyAtVremansRate) {
   constexpr int cells = 48;
   for (const auto& [a, b] : {std::pair{0, 1}, {0, 2}, {1, 2}}) {
-    const Vortices vortices{a, b, 0, 0};
+    const PlaneVortices vortices{a, b, 0, 0};
     FlowSettings settings = plain_settings(vortices.grid(cells), periodic_sides, 0);
     settings.subgrid_model = true;
     Flow flow(backend(), settings, still_air());

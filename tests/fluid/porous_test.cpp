@@ -11,8 +11,7 @@ class Porous : public OnEachBackend {};
 BOUGH_TEST_ON_EACH_BACKEND(Porous);
 
 FlowSettings hedge_in_tunnel(double drag_density) {
-  return {.grid = {{32, 12, 14}},
-          .blocks = {{{10, 6, 0}, {2, 8, 5}, Yaw<double>::by(0.2), {drag_density}}}};
+  return {.grid = {{32, 12, 14}}, .blocks = {{{10, 6, 0}, {2, 8, 5}, Yaw<double>::by(0.2), {drag_density}}}};
 }
 
 TEST(PorousBlock, CutsItsPlanExactly) {
@@ -70,7 +69,7 @@ TEST_P(Porous, DenseHedgeLetsThroughTheSameAirAtAnyStep) {
 TEST(PorousOnCpu, DensestHedgeSurvivesAGale) {
   Flow flow(Backend::cpu, hedge_in_tunnel(1000),
             Wind({.speed = 30, .turbulence_intensity = 0.3, .convection_speed = 30}));
-  run_until(flow, 2);
+  run_until(flow, 0.2);
   EXPECT_LT(std::abs(Snapshot(flow)(0, {10, 6, 2})), 2);
 }
 

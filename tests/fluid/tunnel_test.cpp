@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fluid/point_exchange.h"
+#include "sim/validation/wind_cases.h"
 #include "tests/fluid/flow_support.h"
 #include "tests/support/backends.h"
 
@@ -70,19 +71,8 @@ TEST(TunnelOnCpu, MeanProfileAndIntensityReachTheMiddle) {
 }
 
 TEST_P(Tunnel, VortexLeavesThroughTheOutlet) {
-  constexpr double speed = 10;
-  constexpr double radius = 4;
-  const auto uniform = [](const Vec3&) { return Vec3{speed}; };
-  Flow flow(backend(), {.grid = {{48, 32, 2}}, .rough_ground = false}, steady_wind(speed));
-  flow.assign([&](const Vec3& position) {
-    const Vec3 r = Vec3{position.x - 28, position.y - 16, 0} / radius;
-    return uniform(position) + 5 * std::exp(-dot(r, r)) * cross({0, 0, 1}, r);
-  });
-  const double swirl = Snapshot(flow).largest_error(uniform);
-  run_until(flow, 0.8);
-  EXPECT_GT(Snapshot(flow).largest_error(uniform), 0.9 * swirl);
-  run_until(flow, 4);
-  EXPECT_LT(Snapshot(flow).largest_error(uniform), 0.05 * swirl);
+  for (const Check& check : outlet({backend()}).checks)
+    EXPECT_TRUE(check.passed()) << check.name << " " << check.error;
 }
 
 // A block of drag points, 4 cells each way, at x = 10 to 14 in the middle of the tunnel.
