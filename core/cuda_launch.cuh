@@ -2,6 +2,7 @@
 
 #include "core/cuda.h"
 #include "core/error.h"
+#include "core/kernel_timer.h"
 
 // Makes a kernel available to the CUDA back end. A kernel that is launched but not listed fails to link.
 #define BOUGH_CUDA_KERNEL(...) template void bough::cuda::launch(bough::Extent, const __VA_ARGS__&)
@@ -32,6 +33,7 @@ __global__ void run_kernel(const Extent extent, const __grid_constant__ Kernel k
 template <class Kernel>
 void launch(Extent extent, const Kernel& kernel) {
   if (extent.count() == 0) return;
+  const KernelTimer::Launch span(Backend::cuda, typeid(Kernel), extent.count());
   // A warp lies along i, which is contiguous in memory.
   const unsigned width = extent.ny < 4 ? 128 : 32;
   const unsigned height = 128 / width;

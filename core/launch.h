@@ -11,6 +11,7 @@
 #include "core/cpu.h"
 #include "core/cuda.h"
 #include "core/extent.h"
+#include "core/kernel_timer.h"
 #include "core/portable.h"
 #include "core/read_ahead.h"
 
@@ -44,6 +45,8 @@ void run_row(const Kernel& kernel, int nx, int j, int k) {
 template <class Kernel>
 void run_block(const Kernel& shared, int row_length, Range rows, Range planes,
                cpu::ReadAhead* ahead = nullptr) {
+  const Extent extent{row_length, rows.end - rows.begin, planes.end - planes.begin};
+  const KernelTimer::Launch launch(Backend::cpu, typeid(Kernel), extent.count());
   cpu::vectorised([&] {
     // Copies that stores cannot alias, so that they stay in registers.
     const Kernel kernel = shared;
@@ -117,6 +120,7 @@ template <class Kernel>
 void scatter(Backend backend, int items, int channels, const Kernel& shared) {
   const Extent extent{items, channels, 1};
   if (backend == Backend::cuda) return cuda::launch(extent, shared);
+  const KernelTimer::Launch launch(Backend::cpu, typeid(Kernel), extent.count());
   cpu::share_out(channels, detail::threads_for(extent), [&](cpu::Share share) {
     cpu::vectorised([&] {
       const Kernel kernel = shared;

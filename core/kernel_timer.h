@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <typeinfo>
+
+#include "core/backend.h"
+#include "core/stopwatch.h"
+
+namespace bough {
+
+// While it lives, counts and times the kernels that its own thread runs or launches. It waits for the GPU
+// after each, so it slows what it measures there.
+class KernelTimer {
+ public:
+  struct Entry {
+    std::int64_t launches = 0;
+    std::int64_t indices = 0;
+    double seconds = 0;
+  };
+
+  // Spans one launch. Without a timer it costs one test of a pointer.
+  class Launch {
+   public:
+    Launch(Backend backend, const std::type_info& kernel, std::int64_t indices) {
+      if (active != nullptr) begin(backend, kernel, indices);
+    }
+    ~Launch() {
+      if (entry_ != nullptr) end();
+    }
+    Launch(const Launch&) = delete;
+    Launch& operator=(const Launch&) = delete;
+
+   private:
+    void begin(Backend backend, const std::type_info& kernel, std::int64_t indices);
+    void end() noexcept;
+
+    Backend backend_ = Backend::cpu;
+    Entry* entry_ = nullptr;
+    std::optional<Stopwatch> watch_;
+  };
+
+  KernelTimer() { active = this; }
+  ~KernelTimer() { active = nullptr; }
+  KernelTimer(const KernelTimer&) = delete;
+  KernelTimer& operator=(const KernelTimer&) = delete;
+
+  // By the kernel's type, as it is written in the source.
+  std::map<std::string, Entry> entries() const;
+
+ private:
+  static inline thread_local KernelTimer* active = nullptr;
+  std::map<const std::type_info*, Entry> entries_;
+};
+
+}  // namespace bough
