@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "core/portable.h"
+#include "core/complex.h"
 
 namespace bough {
 
@@ -25,6 +25,18 @@ BOUGH_KERNEL float fast_pow(float base, float exponent) {
   const float rest =
       1 + x * (1 + x * (1.0F / 2 + x * (1.0F / 6 + x * (1.0F / 24 + x * (1.0F / 120 + x * (1.0F / 720))))));
   return rest * __builtin_bit_cast(float, (whole + 127) * one_octave);
+}
+
+// exp(2 pi i turns) for up to half a turn either way, to about 1e-6. Unlike std::sin it vectorises.
+BOUGH_KERNEL Complex fast_turn(float turns) {
+  // Taylor's series for a quarter of the angle, squared twice.
+  const float x = 1.5707963F * turns;
+  const float x2 = x * x;
+  const Complex quarter{
+      1 - x2 * (1.0F / 2 - x2 * (1.0F / 24 - x2 * (1.0F / 720 - x2 * (1.0F / 40320)))),
+      x * (1 - x2 * (1.0F / 6 - x2 * (1.0F / 120 - x2 * (1.0F / 5040 - x2 * (1.0F / 362880)))))};
+  const Complex half = quarter * quarter;
+  return half * half;
 }
 
 }  // namespace bough

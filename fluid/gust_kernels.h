@@ -5,57 +5,91 @@
 
 #include <cmath>
 
-#include "core/complex.h"
+#include "core/fast_math.h"
 #include "core/view.h"
 
 namespace bough {
 
-struct PhaseModes {
-  const double* wavenumbers;  // kx, rad/m
-  Complex* phases;
-  double x;  // m; in double because it grows without bound
+// A table of complex numbers whose columns lie in strips one vector wide. A sum down a strip then reads
+// memory in order, and by a step that the compiler knows, without which it would not vectorise the sum.
+struct Strips {
+  static constexpr int width = 16;
+  static constexpr std::ptrdiff_t row_size = std::ptrdiff_t{2} * width;  // real parts, then imaginary
 
-  BOUGH_KERNEL void operator()(int mode, int /*j*/, int /*k*/) const {
-    const double turns = wavenumbers[mode] * x / (2 * pi);
-    const auto angle = static_cast<float>(2 * pi * (turns - std::floor(turns)));
-    phases[mode] = {std::cos(angle), std::sin(angle)};
+  float* values = nullptr;
+  std::ptrdiff_t rows = 0;
+
+  static constexpr int across(int columns) { return (columns + width - 1) / width; }
+  static constexpr std::size_t floats_for(int columns, int rows) { return row_size * across(columns) * rows; }
+
+  BOUGH_KERNEL float& re(int lane, int strip, std::ptrdiff_t row) const {
+    return values[(strip * rows + row) * row_size + lane];
+  }
+  BOUGH_KERNEL float& im(int lane, int strip, std::ptrdiff_t row) const {
+    return re(lane + width, strip, row);
+  }
+  BOUGH_KERNEL Complex operator()(int lane, int strip, std::ptrdiff_t row) const {
+    return {re(lane, strip, row), im(lane, strip, row)};
   }
 };
 
-// Tables keep real parts in plane 0 and imaginary parts in plane 1.
+struct PhaseModes {
+  const double* wavenumbers;  // kx, in turns a metre
+  View<float> phases;         // (mode, part)
+  double x;                   // m; in double because it grows without bound
+
+  BOUGH_KERNEL void operator()(int mode, int /*j*/, int /*k*/) const {
+    const double turns = wavenumbers[mode] * x;
+    Complex phase = fast_turn(static_cast<float>(turns - std::nearbyint(turns)));
+    phases(mode, 0, 0) = phase.re;
+    phases(mode, 1, 0) = phase.im;
+  }
+};
+
 struct SumModesInGroups {
-  View<float> profiles;  // (level, mode)
-  View<float> sums;      // (level, group)
-  const Complex* phases;
+  Strips profiles;     // (level, mode)
+  Strips sums;         // (level, group)
+  View<float> phases;  // (mode, part)
   const int* group_starts;
 
-  BOUGH_KERNEL void operator()(int level, int group, int /*k*/) const {
-    Complex sum;
+  BOUGH_KERNEL void operator()(int lane, int group, int strip) const {
+    // Two sums, so that no multiplication waits for the one before.
+    Complex by_cosines;
+    Complex by_sines;
     int mode = group_starts[group];
+    const int end = group_starts[group + 1];
     do {  // No group is empty, and a loop that need not test for that can be vectorised across levels.
-      sum = sum + phases[mode] * Complex{profiles(level, mode, 0), profiles(level, mode, 1)};
-    } while (++mode < group_starts[group + 1]);
-    sums(level, group, 0) = sum.re;
-    sums(level, group, 1) = sum.im;
+      by_cosines = by_cosines + phases(mode, 0, 0) * profiles(lane, strip, mode);
+      by_sines = by_sines + phases(mode, 1, 0) * profiles(lane, strip, mode);
+    } while (++mode < end);
+    sums.re(lane, strip, group) = by_cosines.re - by_sines.im;
+    sums.im(lane, strip, group) = by_cosines.im + by_sines.re;
   }
 };
 
 struct SumGroups {
-  View<float> sums;     // (level, group)
-  View<float> lateral;  // (j, group + groups * component)
-  View<float> slice;    // (j, level)
+  Strips sums;        // (level, group)
+  Strips lateral;     // (j, 3 group + component)
+  View<float> slice;  // (j, level)
   int groups, heights;
 
-  BOUGH_KERNEL void operator()(int j, int k, int component) const {
-    const int level = k + heights * component;
-    float real_products = 0;
-    float imaginary_products = 0;
+  BOUGH_KERNEL void operator()(int lane, int strip, int k) const {
+    constexpr int width = Strips::width;
+    Vec3f real_products;
+    Vec3f imaginary_products;
     int group = 0;
     do {
-      real_products += sums(level, group, 0) * lateral(j, group + groups * component, 0);
-      imaginary_products += sums(level, group, 1) * lateral(j, group + groups * component, 1);
+      BOUGH_UNROLL
+      for (int c = 0; c < 3; ++c) {
+        const int level = k + heights * c;
+        const std::ptrdiff_t row = std::ptrdiff_t{3} * group + c;
+        real_products[c] += sums.re(level % width, level / width, group) * lateral.re(lane, strip, row);
+        imaginary_products[c] += sums.im(level % width, level / width, group) * lateral.im(lane, strip, row);
+      }
     } while (++group < groups);
-    slice(j, level, 0) = real_products - imaginary_products;
+    BOUGH_UNROLL
+    for (int c = 0; c < 3; ++c)
+      slice(strip * width + lane, k + heights * c, 0) = real_products[c] - imaginary_products[c];
   }
 };
 

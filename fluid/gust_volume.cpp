@@ -26,21 +26,21 @@ double interpolation_gain(const Vec3& wavevector, double spacing) {
   return gain;
 }
 
-// A table of complex numbers with the real parts first, as the kernels read them.
-class SplitTable {
+// Fills a table on the host, for upload.
+class StripTable {
  public:
-  SplitTable(int columns, int rows) : columns_(columns), values_(std::size_t{2} * columns * rows) {}
+  StripTable(int columns, int rows) : values_(Strips::floats_for(columns, rows)), rows_(rows) {}
 
   void set(int column, int row, std::complex<double> value) {
-    const std::size_t index = column + std::size_t{1} * row * columns_;
-    values_[index] = static_cast<float>(value.real());
-    values_[index + values_.size() / 2] = static_cast<float>(value.imag());
+    const Strips strips{values_.data(), rows_};
+    strips.re(column % Strips::width, column / Strips::width, row) = static_cast<float>(value.real());
+    strips.im(column % Strips::width, column / Strips::width, row) = static_cast<float>(value.imag());
   }
   const std::vector<float>& values() const { return values_; }
 
  private:
-  int columns_;
   std::vector<float> values_;
+  int rows_;
 };
 
 }  // namespace
@@ -74,10 +74,10 @@ void GustVolume::tabulate(const std::vector<GustMode>& modes) {
 
   std::vector<double> wavenumbers;
   std::vector<int> group_starts;
-  SplitTable profiles(padded_levels(nodes), count);
+  StripTable profiles(padded_levels(nodes), count);
   for (int m = 0; m < count; ++m) {
     const GustMode& mode = modes[m];
-    wavenumbers.push_back(mode.wavevector.x);
+    wavenumbers.push_back(mode.wavevector.x / (2 * pi));
     if (m == 0 || mode.wavevector.y != modes[m - 1].wavevector.y) group_starts.push_back(m);
     const double boost =
         layout == Layout::interpolated ? 1 / interpolation_gain(mode.wavevector, spacing) : 1;
@@ -91,21 +91,21 @@ void GustVolume::tabulate(const std::vector<GustMode>& modes) {
   }
   groups_ = static_cast<int>(group_starts.size());
 
-  SplitTable lateral(padded_row(nodes.ny), 3 * groups_);
+  StripTable lateral(padded_row(nodes.ny), 3 * groups_);
   for (int row = 0; row < 3 * groups_; ++row) {
-    const double wavenumber = modes[group_starts[row % groups_]].wavevector.y;
-    const double offset = row / groups_ == 1 ? 0 : stagger;
+    const double wavenumber = modes[group_starts[row / 3]].wavevector.y;
+    const double offset = row % 3 == 1 ? 0 : stagger;
     for (int j = 0; j < nodes.ny; ++j)
       lateral.set(j, row, std::polar(1.0, wavenumber * (origin.y + (j + offset) * spacing)));
   }
   group_starts.push_back(count);
 
   wavenumbers_ = {backend_, wavenumbers};
-  phases_ = {backend_, modes.size()};
+  phases_ = {backend_, 2 * modes.size()};
   group_starts_ = {backend_, group_starts};
   profiles_ = {backend_, profiles.values()};
   lateral_ = {backend_, lateral.values()};
-  sums_ = {backend_, std::size_t{2} * padded_levels(nodes) * groups_};
+  sums_ = {backend_, Strips::floats_for(padded_levels(nodes), groups_)};
 }
 
 int GustVolume::slot_of(std::int64_t slice) const {
@@ -114,18 +114,17 @@ int GustVolume::slot_of(std::int64_t slice) const {
 
 // Slice s holds the gusts that were at x = s * spacing at time 0.
 void GustVolume::compute_slice(std::int64_t slice) {
-  const auto modes = static_cast<int>(phases_.size());
+  const auto modes = static_cast<int>(wavenumbers_.size());
   const int levels = padded_levels(lattice_.nodes);
-  const int width = padded_row(lattice_.nodes.ny);
-  const View<float> sums(sums_, {levels, groups_, 2});
-  parallel_for(
-      backend_, {modes},
-      PhaseModes{wavenumbers_.data(), phases_.data(), static_cast<double>(slice) * lattice_.spacing});
-  parallel_for(backend_, {levels, groups_},
-               SumModesInGroups{{profiles_, {levels, modes, 2}}, sums, phases_.data(), group_starts_.data()});
-  parallel_for(backend_, {width, ring_.heights, 3},
+  const View<float> phases(phases_, {modes, 2});
+  const Strips sums{sums_.data(), groups_};
+  parallel_for(backend_, {modes},
+               PhaseModes{wavenumbers_.data(), phases, static_cast<double>(slice) * lattice_.spacing});
+  parallel_for(backend_, {Strips::width, groups_, Strips::across(levels)},
+               SumModesInGroups{{profiles_.data(), modes}, sums, phases, group_starts_.data()});
+  parallel_for(backend_, {Strips::width, Strips::across(lattice_.nodes.ny), ring_.heights},
                SumGroups{sums,
-                         {lateral_, {width, 3 * groups_, 2}},
+                         {lateral_.data(), std::ptrdiff_t{3} * groups_},
                          ring_.slices.single_plane(slot_of(slice)),
                          groups_,
                          ring_.heights});

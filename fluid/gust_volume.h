@@ -47,9 +47,8 @@ class GustVolume {
   double convection_speed_;
   int groups_ = 0;
   Buffer<double> wavenumbers_;
-  Buffer<Complex> phases_;
   Buffer<int> group_starts_;
-  Buffer<float> profiles_, lateral_, sums_, slices_;
+  Buffer<float> phases_, profiles_, lateral_, sums_, slices_;
   GustRing ring_;
   std::optional<std::int64_t> first_slice_;
 };

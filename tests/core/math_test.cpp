@@ -20,6 +20,14 @@ TEST(FastPow, MatchesTheStandardLibrary) {
   EXPECT_EQ(fast_pow(5, 0), 1);
 }
 
+TEST(FastTurn, MatchesTheStandardLibrary) {
+  for (int n = -1000; n <= 1000; ++n) {
+    const float turns = static_cast<float>(n) / 2000;
+    ASSERT_NEAR(fast_turn(turns).re, std::cos(2 * pi * turns), 1e-6);
+    ASSERT_NEAR(fast_turn(turns).im, std::sin(2 * pi * turns), 1e-6);
+  }
+}
+
 TEST(Noise, IsBoundedSmoothAndLively) {
   constexpr double step = 0.01;
   constexpr int samples = 20000;
