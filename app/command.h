@@ -15,7 +15,7 @@ struct Arguments {
   std::string input, output;
   std::vector<std::string> settings, names;
   std::string backend = "auto";
-  int threads = 0;
+  int threads = 0, count = 0;
   bool json = false, quiet = false, force = false, config = false, quick = false;
 };
 
@@ -38,6 +38,7 @@ struct Command {
 Command run_command();
 Command compare_command();
 Command inspect_command();
+Command modes_command();
 Command validate_command();
 Command keys_command();
 

@@ -18,8 +18,18 @@ std::size_t characters_in(std::string_view utf8) {
   return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
 }
 
+Experiment load_experiment(const Arguments& arguments) {
+  if (Recording::looks_like_one(arguments.input)) {
+    throw InputError(arguments.input +
+                     ": this needs an experiment or a tree file, not a recording. To repeat a run, "
+                     "save its experiment with `bough inspect RUN.h5 --config`");
+  }
+  return read_experiment(arguments.input, arguments.settings);
+}
+
 }  // namespace
 
+Option force_option() { return {"--force", &Arguments::force, "Replace the output if it exists"}; }
 Option set_option() {
   return {"--set", &Arguments::settings,
           "Override a key, as in --set wind.speed=12. Repeatable; tree.KEY sets every tree"};
@@ -40,6 +50,8 @@ void note(const Arguments& arguments, std::string_view text) {
 }
 
 void warn(std::string_view text) { fmt::print(stderr, "warning: {}\n", text); }
+
+Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
 void print_json(const Json& value) {
   fmt::print("{}\n", value.dump(2, ' ', false, Json::error_handler_t::replace));
@@ -88,14 +100,9 @@ Backend choose_backend(const Arguments& arguments) {
   return backend;
 }
 
-Scene load_scene(const Arguments& arguments) {
-  if (Recording::looks_like_one(arguments.input)) {
-    throw InputError(arguments.input +
-                     ": this needs an experiment or a tree file, not a recording. To repeat a run, "
-                     "save its experiment with `bough inspect RUN.h5 --config`");
-  }
-  return make_scene(read_experiment(arguments.input, arguments.settings));
-}
+Scene load_scene(const Arguments& arguments) { return make_scene(load_experiment(arguments)); }
+
+Scene load_trees(const Arguments& arguments) { return make_trees_alone(load_experiment(arguments)); }
 
 std::string describe_air(const Scene& scene) {
   if (!scene.flow) return "the undisturbed wind, with no solver";

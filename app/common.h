@@ -12,6 +12,7 @@ namespace bough::app {
 
 using Json = nlohmann::ordered_json;
 
+Option force_option();
 Option set_option();
 Option backend_option();
 Option threads_option();
@@ -22,6 +23,7 @@ Option quiet_option();
 void note(const Arguments& arguments, std::string_view text);
 void warn(std::string_view text);
 
+Json or_null(const std::optional<double>& value);
 void print_json(const Json& value);
 
 // Columns as wide as their widest cell. The first `text_columns` are set to the left, and the rest to the
@@ -36,6 +38,8 @@ Backend choose_backend(const Arguments& arguments);
 
 // The input with its --set options, ready to run.
 Scene load_scene(const Arguments& arguments);
+// The same with its trees alone.
+Scene load_trees(const Arguments& arguments);
 // Such as "96 x 96 x 60 cells of 0.67 m".
 std::string describe_air(const Scene& scene);
 // Of all that was repaired or looks wrong.

@@ -10,8 +10,6 @@
 namespace bough::app {
 namespace {
 
-Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
 std::string percent(const Json& ratio) {
   return ratio.is_null() ? "-" : fmt::format("{:.1f} %", 100 * ratio.get<double>());
 }

@@ -26,6 +26,7 @@ Json tree_facts(const Tree& tree, const TreeSource& source) {
           {"branches", tree.branching.branches.size()},
           {"mass", tree.mass()},
           {"leaf_area", tree.foliage.area},
+          {"youngs_modulus", tree.wood.youngs_modulus},
           {"first_frequency", tree.frequency},
           {"buckling_factor", tree.buckling_factor}};
 }
@@ -40,6 +41,7 @@ void print_tree(const Tree& tree, const TreeSource& source) {
        fmt::format("{} segments in {} branches", tree.skeleton.size(), tree.branching.branches.size())},
       {"mass", fmt::format("{:.4g} kg", tree.mass())},
       {"leaf area", tree.foliage.area > 0 ? fmt::format("{:.4g} m²", tree.foliage.area) : "bare"},
+      {"Young's modulus", fmt::format("{:.4g} GPa", tree.wood.youngs_modulus / 1e9)},
       {"first frequency",
        fmt::format("{:.4g} Hz{}", tree.frequency, tree.stands() ? "" : ", without gravity")},
       {"buckling factor", fmt::format("{:.3g}", tree.buckling_factor)}};
@@ -71,10 +73,16 @@ void inspect_scene(const Arguments& arguments) {
 Json recording_facts(const Recording& recording) {
   Json trees = Json::array();
   for (const std::string& tree : recording.trees()) {
+    const LoadSummary loads = recording.loads(tree);
     trees.push_back({{"name", tree},
                      {"segments", recording.segments(tree)},
                      {"tips", recording.tips(tree)},
-                     {"models", recording.models(tree)}});
+                     {"models", recording.models(tree)},
+                     {"mean_drag", loads.mean_drag},
+                     {"peak_base_moment", loads.peak_moment},
+                     {"peak_stress_ratio", or_null(loads.peak_stress_ratio)},
+                     {"breaking_speed", or_null(loads.breaking_speed)},
+                     {"breaking_height", or_null(loads.breaking_height)}});
   }
   return {{"format_version", recording.format_version()},
           {"bough_version", recording.attribute("bough_version")},
@@ -85,6 +93,30 @@ Json recording_facts(const Recording& recording) {
           {"probes", recording.probes()},
           {"trees", trees},
           {"warnings", recording.complete() ? Json::array() : Json::array({recording.why_incomplete()})}};
+}
+
+void print_recorded_tree(const Recording& recording, const std::string& tree) {
+  std::vector<std::string> models = recording.models(tree);
+  models.insert(models.begin(), "rigid_body");
+  const LoadSummary loads = recording.loads(tree);
+  std::vector<std::vector<std::string>> rows{
+      {"segments", fmt::format("{}, with {} tracked tips", recording.segments(tree), recording.tips(tree))},
+      {"models", fmt::format("{}", fmt::join(models, ", "))},
+      {"mean drag", fmt::format("{:.5g} N", loads.mean_drag)},
+      {"peak base moment", fmt::format("{:.5g} N m", loads.peak_moment)}};
+  if (loads.peak_stress_ratio) {
+    const auto [x, y, z] = loads.peak_stress_at;
+    rows.push_back(
+        {"peak stress",
+         fmt::format("{:.3g} % of the wood's strength, at [{:.1f}, {:.1f}, {:.1f}] m from the base",
+                     100 * *loads.peak_stress_ratio, x, y, z)});
+  }
+  if (loads.breaking_speed && loads.breaking_height) {
+    rows.push_back({"stem breaks", fmt::format("at a wind.speed of about {:.0f} m/s, {:.1f} m up",
+                                               *loads.breaking_speed, *loads.breaking_height)});
+  }
+  fmt::print("{}\n", tree);
+  print_table(rows, 2);
 }
 
 void inspect_recording(const Arguments& arguments) {
@@ -98,14 +130,8 @@ void inspect_recording(const Arguments& arguments) {
       {"complete", recording.complete() ? "yes" : "no. " + recording.why_incomplete()},
       {"frames", fmt::format("{}, over {:g} s", recording.frames(), recording.duration())},
       {"probes", fmt::to_string(recording.probes())}};
-  for (const std::string& tree : recording.trees()) {
-    std::vector<std::string> models = recording.models(tree);
-    models.insert(models.begin(), "rigid_body");
-    rows.push_back(
-        {"tree", fmt::format("{}: {} segments, {} tracked tips; {}", tree, recording.segments(tree),
-                             recording.tips(tree), fmt::join(models, ", "))});
-  }
   print_table(rows, 2);
+  for (const std::string& tree : recording.trees()) print_recorded_tree(recording, tree);
 }
 
 Exit inspect(const Arguments& arguments) {

@@ -8,6 +8,7 @@
 #include "app/common.h"
 #include "app/progress.h"
 #include "core/error.h"
+#include "sim/record/output.h"
 #include "sim/scene/box.h"
 
 namespace bough::app {
@@ -84,7 +85,7 @@ Command run_command() {
           "Simulate an experiment, and record it",
           {{"INPUT", &Arguments::input, "An experiment file, or a tree file to run with all defaults", true},
            {"-o,--output", &Arguments::output, "The HDF5 recording to write", true},
-           {"--force", &Arguments::force, "Replace the output if it exists"},
+           force_option(),
            set_option(),
            backend_option(),
            threads_option(),

@@ -1,32 +1,22 @@
 #include "sim/run.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "core/error.h"
 #include "core/stopwatch.h"
+#include "sim/record/output.h"
 #include "sim/record/recorder.h"
 #include "sim/scene/box.h"
 
 namespace bough {
 namespace {
 
-namespace fs = std::filesystem;
-
-void refuse_to_replace_input(const Scene& scene, const fs::path& output) {
-  for (const InputFile& input : scene.inputs) {
-    if (std::error_code ignored; fs::equivalent(input.file, output, ignored)) {
-      throw InputError(output.string() + ": this is an input of the run. Give the recording another name");
-    }
-  }
-}
-
 // Returns why it ended early, if it did.
 std::string simulate(Simulation& simulation, Recorder& recorder, const RunWatcher& watcher,
                      double& record_seconds) {
   const Timing& timing = simulation.scene().timing;
-  const std::function<void()> capture = [&] { timed(record_seconds, [&] { recorder.capture(simulation); }); };
-  const auto commit = [&] { timed(record_seconds, [&] { recorder.commit(simulation); }); };
+  const std::function<void()> capture = [&] { timed(record_seconds, [&] { recorder.capture(); }); };
+  const auto commit = [&] { timed(record_seconds, [&] { recorder.commit(); }); };
   const auto when = [&] {
     return simulation.step() < 0 ? "in the spin-up" : fmt::format("at {:.2f} s", simulation.time());
   };
@@ -48,34 +38,13 @@ std::string simulate(Simulation& simulation, Recorder& recorder, const RunWatche
 
 }  // namespace
 
-void require_writable(const fs::path& output, bool replace) {
-  std::error_code ignored;
-  if (fs::exists(fs::symlink_status(output, ignored)) || !output.has_filename()) {
-    if (!fs::is_regular_file(output, ignored))
-      throw InputError(output.string() + ": the recording needs the name of a file, such as run.h5");
-    if (!replace)
-      throw InputError(output.string() +
-                       ": it exists already. Choose another name, or replace it with --force");
-  }
-  fs::path folder = fs::absolute(output).parent_path();
-  while (!fs::exists(folder, ignored) && folder.has_relative_path()) folder = folder.parent_path();
-  if (!fs::is_directory(folder, ignored) || access(folder.c_str(), W_OK | X_OK) != 0) {
-    throw InputError(
-        fmt::format("{}: {} is not a folder that you can write in", output.string(), folder.string()));
-  }
-}
-
-RunReport run_and_record(const Scene& scene, Backend backend, const fs::path& output, bool replace,
-                         const RunWatcher& watcher) {
-  refuse_to_replace_input(scene, output);
-  require_writable(output, replace);
+RunReport run_and_record(const Scene& scene, Backend backend, const std::filesystem::path& output,
+                         bool replace, const RunWatcher& watcher) {
   require_memory(scene, backend);
   Simulation simulation(scene, backend);
 
-  fs::create_directories(fs::absolute(output).parent_path());
-  if (replace) fs::remove(output);
   const Stopwatch opening;
-  Recorder recorder(output, scene, backend);
+  Recorder recorder(create_output(output, replace, scene), simulation, backend);
   double record_seconds = opening.seconds();
   const std::string stopped_by = simulate(simulation, recorder, watcher, record_seconds);
   timed(record_seconds, [&] { recorder.finish(stopped_by); });

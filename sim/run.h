@@ -18,9 +18,6 @@ struct RunReport {
 // Is told the fraction done, and returns false to stop the run.
 using RunWatcher = std::function<bool(double)>;
 
-// Refuses an output that cannot be written, or that exists and is not to be replaced. Changes nothing.
-void require_writable(const std::filesystem::path& output, bool replace);
-
 // Simulates a scene into a recording. A run that diverges or is stopped keeps the frames that it has.
 RunReport run_and_record(const Scene& scene, Backend backend, const std::filesystem::path& output,
                          bool replace = false, const RunWatcher& watcher = {});

@@ -43,14 +43,19 @@ void Simulation::advance(std::int64_t last_step, const std::function<void()>& af
 
 void Simulation::step_trees() {
   ++step_;
+  if (const std::optional<Rope>& rope = scene_.rope) {
+    const double tension = step_ <= rope->last_step ? load_strength() : 0;
+    for (const Pull& pull : rope->pulls)
+      trees_[rope->tree].dynamics().set_pull(pull.segment, tension * pull.force);
+  }
   timed(costs_.coupling,
-        [&] { for_each_tree(trees_, [&](SwayingTree& tree) { tree.feel_wind(time(), wind_strength()); }); });
+        [&] { for_each_tree(trees_, [&](SwayingTree& tree) { tree.feel_wind(time(), load_strength()); }); });
   timed(costs_.trees, [&] { for_each_tree(trees_, [](SwayingTree& tree) { tree.dynamics().step(); }); });
   for (const SwayingTree& tree : trees_) tree.dynamics().require_sound();
 }
 
-// A wind switched on at once would leave a lightly damped tree ringing far into the recording.
-double Simulation::wind_strength() const {
+// A wind or a pull switched on at once would leave a lightly damped tree ringing far into the recording.
+double Simulation::load_strength() const {
   if (step_ >= 0) return 1;
   const double part =
       lesser(2 + 2 * static_cast<double>(step_) / static_cast<double>(scene_.timing.spin_up_steps), 1.0);

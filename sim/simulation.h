@@ -37,7 +37,7 @@ class Simulation {
 
  private:
   void step_trees();
-  double wind_strength() const;
+  double load_strength() const;
 
   const Scene& scene_;
   std::int64_t step_;

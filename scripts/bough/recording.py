@@ -70,6 +70,21 @@ class Tree:
         """T x 3, less that of the weight at rest."""
         return _floats(self.group["base_moment"])
 
+    @property
+    def strain_height(self) -> Floats:
+        """G, of the gauges above the stem's base."""
+        return _floats(self.group["strain_height"])
+
+    @property
+    def strain(self) -> Floats:
+        """T x G x 2, on the sides that face +x and +y; tension is positive."""
+        return _floats(self.group["strain"])
+
+    @property
+    def peak_stress_ratio(self) -> Floats:
+        """N, the greatest bending stress over the wood's strength."""
+        return _floats(self.group["peak_stress_ratio"])
+
     def displacement(self, model: str = REFERENCE_MODEL) -> Floats:
         """T x M x 3, of the tracked tips from rest."""
         return _floats(self._displacement(model))

@@ -49,6 +49,7 @@ struct TreeSection {
   std::int64_t seed = 1;
   std::optional<double> max_segment_length;
   Wood wood;
+  std::optional<double> measured_frequency;
   std::optional<double> leaf_area;
   double leaf_area_index = 0;
   Foliage foliage;  // but for its area, which the two members above decide
@@ -62,6 +63,14 @@ struct BlockSection {
   double drag_coefficient = 0.2;
 };
 
+struct PullSection {
+  double force = 0;
+  std::string tree;
+  std::optional<double> height;
+  double heading_deg = 0, incline_deg = 0;
+  double release = 1;
+};
+
 struct CompareSection {
   std::vector<std::string> models{"cross_product", "mean_pose"};
 };
@@ -69,6 +78,7 @@ struct CompareSection {
 struct RecordSection {
   double rate = 30;
   std::vector<Vec3> probes;
+  std::vector<double> strain_heights{1.3};
   std::int64_t tips = 256;
   bool poses = true;
 };
@@ -80,6 +90,7 @@ struct Experiment {
   FluidSection fluid;
   std::vector<TreeSection> trees;
   std::vector<BlockSection> blocks;
+  PullSection pull;
   CompareSection compare;
   RecordSection record;
 };

@@ -61,6 +61,17 @@ Section section_of(FluidSection& fluid) {
   }};
 }
 
+Section section_of(PullSection& pull) {
+  return {"pull", false, {
+    {"force", &pull.force, "N", {0, 1e8}, "A rope on a stem, which tightens through the first half of the spin-up. At 0 there is none."},
+    {"tree", &pull.tree, "", {}, "Its name; by default the first."},
+    {"height", &pull.height, "m", {0, 200}, "Of the knot above the stem's base; by default half way up."},
+    {"heading_deg", &pull.heading_deg, "°", any_angle, "The rope pulls toward +x at 0 and toward +y at 90."},
+    {"incline_deg", &pull.incline_deg, "°", {-90, 90}, "Above the horizontal: negative for a winch on the ground."},
+    {"release", &pull.release, "s", {0, 1e7}, "When the rope lets go, from the start of the recording."},
+  }};
+}
+
 Section section_of(CompareSection& compare) {
   return {"compare", false, {
     {"models", NameList{&compare.models, model_names()}, "", {}, "Recorded beside `rigid_body`, which always is."},
@@ -71,6 +82,7 @@ Section section_of(RecordSection& record) {
   return {"record", false, {
     {"rate", &record.rate, "1/s", {0.01, 1e4}, "Frames a second."},
     {"probes", &record.probes, "m", anywhere, "Points at which the wind is recorded."},
+    {"strain_heights", &record.strain_heights, "m", {0, 200}, "Above each stem's base, where its strain is recorded on two axes."},
     {"tips", &record.tips, "", {1, 1e4}, "How many tips of each tree are tracked and scored, spread through its crown."},
     {"poses", &record.poses, "", {}, "Keep every joint's angle and the leaves' flutter. They are most of the file."},
   }};
@@ -90,13 +102,17 @@ Section section_of(TreeSection& tree) {
     {"yaw_deg", &tree.yaw_deg, "°", any_angle, "Turns the tree about the vertical, from +x toward +y."},
     {"height", &tree.height, "m", {0.01, 200}, "Scales the tree. By default, the species' or the file's own."},
     {"seed", &tree.seed, "", any_seed, "Picks the grown tree, and where its leaves are drawn."},
-    {"max_segment_length", &tree.max_segment_length, "m", {1e-4, 1000}, "Cuts longer cylinders into pieces, so that they can curve."},
+    {"max_segment_length", &tree.max_segment_length, "m", {1e-4, 1000}, "Cuts longer cylinders into pieces, so that they can curve. By default, an eighth of the tree's size."},
     {"youngs_modulus", &wood.youngs_modulus, "Pa", {1e4, 1e15}, "Along the grain: it sets bending."},
     {"shear_modulus", &wood.shear_modulus, "Pa", {1e3, 1e15}, "It sets twisting."},
     {"density", &wood.density, "kg/m³", {10, 30000}, "Of the green wood."},
     {"damping_ratio", &wood.damping_ratio, "", {0, 0.5}, "Of the first mode in a vacuum. Drag adds its own."},
     {"drag_coefficient", &wood.drag_coefficient, "", {0, 10}, "Of the wood: force = ½ ρ Cd × diameter × length × speed²."},
     {"root_stiffness", &wood.root_stiffness, "N m/rad", {1e-6, 1e15}, "A spring at the base. By default the base is clamped."},
+    {"measured_frequency", &tree.measured_frequency, "Hz", {1e-3, 1000},
+     "Scales both moduli until the first frequency is this, with the leaves, roots and gravity as they are set."},
+    {"rupture_modulus", &wood.rupture_modulus, "Pa", {1e3, 1e12}, "The bending stress at which clear wood breaks. It is reported against; nothing breaks."},
+    {"knot_factor", &wood.knot_factor, "", {0.01, 1}, "The part of that strength that knots leave, usually 0.8 to 1."},
     {"leaf_area", &tree.leaf_area, "m²", {0, 1e5}, "One-sided; 0 is bare. By default, from `leaf_area_index`."},
     {"leaf_area_index", &tree.leaf_area_index, "", {0, 50}, "Leaf area over the crown's plan area."},
     {"leaf_mass_per_area", &leaves.mass_per_area, "kg/m²", {0, 20}, "Of fresh leaves."},
@@ -126,6 +142,7 @@ std::vector<Section> sections_of(Experiment& experiment) {
                                 section_of(experiment.fluid)};
   for (TreeSection& tree : experiment.trees) sections.push_back(section_of(tree));
   for (BlockSection& block : experiment.blocks) sections.push_back(section_of(block));
+  sections.push_back(section_of(experiment.pull));
   sections.push_back(section_of(experiment.compare));
   sections.push_back(section_of(experiment.record));
   return sections;

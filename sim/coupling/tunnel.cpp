@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/error.h"
+
 namespace bough {
 namespace {
 
@@ -60,7 +62,7 @@ std::size_t Tunnel::bytes_for(const Scene& scene, Backend backend) {
 double Tunnel::longest_interval() const {
   double interval = 0.5;
   for (const Tree& tree : scene_.trees) interval = lesser(interval, greater(0.05, 0.2 / tree.frequency));
-  return lesser(interval, stable_step_);
+  return lesser(lesser(interval, stable_step_), interval_for_foliage_);
 }
 
 // Short gusts are carried by the wind, so they weaken with it in a crown's shelter.
@@ -83,12 +85,14 @@ void Tunnel::sample(std::span<SwayingTree> trees) {
   exchange_.sample(places_, values_);
 
   point = 0;
+  float heaviest_loading = 0;
   for (SwayingTree& tree : trees) {
     for (const Slot slot : tree.dynamics().segment_slots()) {
       // Dense foliage can take more from a cell in one interval than the cell's air has. Leaning on the last
       // wind by that ratio keeps the exchange stable, and changes nothing in a steady state.
       const auto [u, v, w, loading] = values_[point];
       winds_[point] = (Vec3f{u, v, w} + loading * winds_[point]) / (1 + loading);
+      heaviest_loading = greater(heaviest_loading, loading);
       tree.set_resolved(slot, resolved(winds_[point], point));
       ++point;
     }
@@ -98,6 +102,20 @@ void Tunnel::sample(std::span<SwayingTree> trees) {
     ++point;
   }
   earlier_time_ = std::exchange(sample_time_, flow_.time());
+  limit_loading(heaviest_loading);
+}
+
+// Leaning on the last wind holds only up to a loading of about ten, so the interval gives way long before.
+void Tunnel::limit_loading(double loading) {
+  constexpr double wanted = 2;
+  constexpr double unstable = 30;
+  const double interval = sample_time_ - earlier_time_;
+  if (loading > unstable && interval < 1.5 * scene_.timing.dt) {
+    throw Divergence(
+        "the foliage stops a cell's air many times over in one step. Lower run.dt or tree.leaf_area");
+  }
+  // Nothing is known of the first interval, so that is as short as can be.
+  interval_for_foliage_ = steps_taken_ == 0 ? 0 : loading > 0 ? interval * wanted / loading : Bounds::far;
 }
 
 void Tunnel::push_back(std::span<SwayingTree> trees, double interval) {

@@ -32,11 +32,12 @@ class Tunnel {
 
  private:
   ResolvedWind resolved(const Vec3f& velocity, int point) const;
+  void limit_loading(double loading);
 
   const Scene& scene_;
   Flow flow_;
   PointExchange exchange_;
-  double stable_step_;
+  double stable_step_, interval_for_foliage_ = 0;  // s
   std::int64_t steps_taken_ = 0;
   bool pushed_ = false;
 

@@ -55,6 +55,10 @@ BOUGH_KERNEL Vec3f effective_angle(const StepConstants& k, const Vec3f& angle, c
   return k.relaxed * angle + k.dashpot * rate + k.slow_weight * slow_stretch + k.fast_weight * fast_stretch;
 }
 
+BOUGH_KERNEL Vec3f effective_angle(const StepConstants& k, const Integrated& now, const Vec3f& rate) {
+  return effective_angle(k, now.angle, rate, now.angle - now.slow_arm, now.angle - now.fast_arm);
+}
+
 // A velocity, or a change of one, at a pivot.
 struct Twist {
   Vec3f spin, velocity;
@@ -152,6 +156,15 @@ struct Spring {
 BOUGH_KERNEL Vec3f joint_torque(const LinkConstants& link, const Mat3f& torque_map, const Vec3f& effective) {
   Vec3f elastic = link.stiffness * effective;
   return torque_map * (link.holding_torque - elastic) - elastic;
+}
+
+// The part of the joint's whole torque that lies across the link, in the parent's rest axes.
+BOUGH_KERNEL Vec3f bending_moment(const StepConstants& k, const LinkConstants& link, const Integrated& now,
+                                  const Vec3f& rate) {
+  const JointTurn joint(now.angle);
+  Vec3f torque = link.holding_torque + joint_torque(link, joint.torque_map(), effective_angle(k, now, rate));
+  Vec3f axis = link.axis + joint.turn() * link.axis;
+  return torque - dot(torque, axis) * axis;
 }
 
 BOUGH_KERNEL Spring spring_of(const StepConstants& k, const LinkConstants& link, const Hinge& hinge,

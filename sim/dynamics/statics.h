@@ -2,20 +2,37 @@
 
 #include <vector>
 
-#include "sim/dynamics/pose.h"
-#include "sim/tree/tree.h"
+#include "sim/dynamics/pull.h"
+#include "sim/dynamics/tree_dynamics.h"
 
 namespace bough {
 
-struct Pull {
-  int segment = 0;
-  Vec3 force;  // N, on its far end
-};
-
 struct StaticLoad {
-  Vec3 wind;                   // m/s, uniform, with no shelter
+  Vec3 wind;                   // m/s
   double air_density = 1.225;  // kg/m^3
   std::vector<Pull> pulls;
+  std::vector<double> exposure;  // each segment's factor on the wind; empty for a uniform wind
+};
+
+// Finds where a tree's springs balance a steady load, by stepping its dynamics under heavy damping.
+class SteadyLoading {
+ public:
+  SteadyLoading(const Tree& tree, StaticLoad load);
+
+  // Goes from the last balance to that with the wind times `scale`, and the pulls times its square. Throws
+  // Divergence if the tree cannot bear that.
+  const TreeDynamics& settle(double scale);
+  const TreeDynamics& dynamics() const { return dynamics_; }
+
+ private:
+  void apply(double scale);
+  // Whether no joint has turned since the last call.
+  bool at_rest();
+
+  StaticLoad load_;
+  TreeDynamics dynamics_;
+  double scale_ = 0;
+  std::vector<Vec3f> angles_, earlier_angles_;
 };
 
 struct Equilibrium {
@@ -24,8 +41,6 @@ struct Equilibrium {
   Vec3 base_moment;  // N m
 };
 
-// Where the tree's springs balance a steady load, found by stepping its dynamics under heavy damping.
-// Throws Divergence if the tree cannot bear the load.
 Equilibrium equilibrium(const Tree& tree, const StaticLoad& load);
 
 }  // namespace bough

@@ -205,10 +205,26 @@ void TreeDynamics::require_sound() const {
 }
 
 void TreeDynamics::joint_angles(std::span<Vec3f> angles) const {
-  for (int link = 0; link < std::ssize(angles); ++link) {
-    const auto [row, lane] = schedule_.slot_of(link);
-    angles[link] = rows_[row].now.get(lane).angle;
-  }
+  for (int link = 0; link < std::ssize(angles); ++link) angles[link] = joint_angle(link);
+}
+
+Vec3f TreeDynamics::joint_angle(int link) const {
+  const auto [row, lane] = schedule_.slot_of(link);
+  return rows_[row].now.get(lane).angle;
+}
+
+void TreeDynamics::raise_to_square_moments(std::span<Lanes<float>> peaks) const {
+  cpu::vectorised([&] {
+    const StepConstants k = constants_;
+    for (std::size_t r = 0; r < rows_.size(); ++r) {
+      const Row& row = rows_[r];
+      Lanes<float>& peak = peaks[r];
+      for_lanes([&](int lane) BOUGH_LANE {
+        Vec3f moment = bending_moment(k, row.link.get(lane), row.now.get(lane), row.rate.get(lane));
+        peak.set(lane, greater(peak.get(lane), dot(moment, moment)));
+      });
+    }
+  });
 }
 
 Flutter TreeDynamics::flutter(int segment) const {
@@ -241,9 +257,14 @@ Vec3 TreeDynamics::momentum() const {
 Vec3 TreeDynamics::base_moment() const {
   const Row& root = rows_.front();
   const Integrated now = root.now.get(0);
-  const Vec3f effective = effective_angle(constants_, now.angle, root.rate.get(0), now.angle - now.slow_arm,
-                                          now.angle - now.fast_arm);
+  const Vec3f effective = effective_angle(constants_, now, root.rate.get(0));
   return -joint_torque(root.link.get(0), JointTurn(now.angle).torque_map(), effective).as<double>();
+}
+
+Pose pose_of(const TreeDynamics& dynamics) {
+  std::vector<Vec3f> angles(dynamics.tree().linkage.links.size());
+  dynamics.joint_angles(angles);
+  return Kinematics(dynamics.tree().linkage).pose(angles);
 }
 
 }  // namespace bough

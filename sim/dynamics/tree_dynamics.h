@@ -5,6 +5,7 @@
 
 #include "sim/dynamics/damping.h"
 #include "sim/dynamics/link_equations.h"
+#include "sim/dynamics/pose.h"
 #include "sim/dynamics/schedule.h"
 #include "sim/tree/tree.h"
 
@@ -32,8 +33,10 @@ class TreeDynamics {
 
   const Tree& tree() const { return tree_; }
 
+  std::size_t rows() const { return rows_.size(); }
   // Lanes that hold no segment feel no wind.
   std::span<DragPoints> drag_points() { return points_; }
+  std::span<const DragPoints> drag_points() const { return points_; }
   std::span<const Slot> segment_slots() const { return segment_slots_; }
   void set_uniform_wind(const Vec3& wind);
   // A force (N) on a segment's far end, until it is set again.
@@ -45,6 +48,9 @@ class TreeDynamics {
 
   // rad, a rotation vector for each link.
   void joint_angles(std::span<Vec3f> angles) const;
+  Vec3f joint_angle(int link) const;
+  // Raises each entry to the square of the bending moment (N m, weight included) at that link's pivot.
+  void raise_to_square_moments(std::span<Lanes<float>> peaks) const;
   Flutter flutter(int segment) const;
   Vec3f wind_at(int segment) const;  // m/s
   Vec3 drag() const;                 // N
@@ -82,5 +88,8 @@ class TreeDynamics {
   std::vector<Subtree> joined_;  // what the first link of each run hands to its parent
   Lanes<float> widest_turn_;     // rad^2, in each lane so far
 };
+
+// Allocates; for every frame of a run, keep a Kinematics.
+Pose pose_of(const TreeDynamics& dynamics);
 
 }  // namespace bough

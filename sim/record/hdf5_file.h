@@ -67,7 +67,12 @@ class File {
 
   template <class T>
   void write(const std::string& path, const std::vector<T>& values, const std::string& units) {
-    write(path, Element<T>::number, Element<T>::shape({values.size()}), values.data(), units);
+    write(path, values, {values.size()}, units);
+  }
+  template <class T>
+  void write(const std::string& path, const std::vector<T>& values, const Shape& shape,
+             const std::string& units) {
+    write(path, Element<T>::number, Element<T>::shape(shape), values.data(), units);
   }
   void flush();
 

@@ -2,11 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
-#include "sim/config/write_experiment.h"
 #include "sim/record/layout.h"
-#include "sim/version.h"
 
 namespace bough {
 namespace {
@@ -19,37 +15,26 @@ std::size_t frames_per_chunk(const Scene& scene) {
   return frames;
 }
 
-// As sha256sum prints them, so that `sha256sum -c` checks the inputs.
-std::string input_checksums(const Scene& scene) {
-  std::set<std::string> lines;
-  for (const auto& [file, checksum] : scene.inputs) {
-    lines.insert(fmt::format("{}  {}\n", checksum,
-                             std::filesystem::weakly_canonical(std::filesystem::absolute(file)).string()));
-  }
-  std::string text;
-  for (const std::string& line : lines) text += line;
-  return text;
-}
-
 }  // namespace
 
-Recorder::Recorder(const std::filesystem::path& path, const Scene& scene, Backend backend)
-    : scene_(scene),
-      file_(hdf5::File::create(path)),
-      chunk_frames_(frames_per_chunk(scene)),
+Recorder::Recorder(hdf5::File file, Simulation& simulation, Backend backend)
+    : simulation_(simulation),
+      scene_(simulation.scene()),
+      file_(std::move(file)),
+      chunk_frames_(frames_per_chunk(scene_)),
       series_(file_, chunk_frames_),
       time_(series_.add<double>("time", {}, "s")),
-      probe_wind_(series_.add<Vec3f>("wind/probes/velocity", {scene.experiment.record.probes.size()}, "m/s")),
-      winds_(scene.experiment.record.probes.size()) {
+      probe_wind_(
+          series_.add<Vec3f>("wind/probes/velocity", {scene_.experiment.record.probes.size()}, "m/s")),
+      winds_(scene_.experiment.record.probes.size()) {
   file_.set_integer(".", "format_version", recording_format);
-  file_.set_text(".", "bough_version", version());
-  file_.set_text(".", "config", experiment_as_toml(scene.experiment));
   file_.set_text(".", "backend", std::string(name_of(backend)));
-  file_.set_text(".", "input_checksums", input_checksums(scene));
   file_.set_flag(".", "complete", false);
-  file_.write("wind/probes/position", scene.experiment.record.probes, "m");
-  trees_.reserve(scene.trees.size());
-  for (std::size_t n = 0; n < scene.trees.size(); ++n) trees_.emplace_back(file_, series_, scene, n);
+  file_.write("wind/probes/position", scene_.experiment.record.probes, "m");
+  for (std::size_t n = 0; n < scene_.trees.size(); ++n) {
+    trees_.emplace_back(file_, series_, scene_, n);
+    loads_.emplace_back(file_, series_, scene_, simulation.tree(n));
+  }
   file_.flush();
 }
 
@@ -57,15 +42,18 @@ double Recorder::time_of(std::size_t frame) const {
   return static_cast<double>(frame) / scene_.experiment.record.rate;
 }
 
-void Recorder::capture(const Simulation& simulation) {
-  if (simulation.step() < 0 || simulation.step() % scene_.timing.steps_per_frame != 0) return;
-  for (std::size_t n = 0; n < trees_.size(); ++n) trees_[n].capture(simulation.tree(n), simulation.time());
+void Recorder::capture() {
+  if (simulation_.step() < 0) return;
+  for (LoadRecorder& loads : loads_) loads.watch();
+  if (simulation_.step() % scene_.timing.steps_per_frame != 0) return;
+  for (std::size_t n = 0; n < trees_.size(); ++n) trees_[n].capture(simulation_.tree(n), simulation_.time());
+  for (LoadRecorder& loads : loads_) loads.capture();
   ++captured_;
 }
 
-void Recorder::commit(Simulation& simulation) {
+void Recorder::commit() {
   for (std::size_t frame = frames(); frame < captured_; ++frame) {
-    simulation.read_probes(time_of(frame), winds_);
+    simulation_.read_probes(time_of(frame), winds_);
     probe_wind_.append<Vec3f>(winds_);
     time_.append_one(time_of(frame));
   }
@@ -75,6 +63,7 @@ void Recorder::commit(Simulation& simulation) {
 void Recorder::finish(const std::string& stopped_by) {
   series_.finish();
   for (std::size_t n = 0; n < trees_.size(); ++n) record_models(scene_.trees[n], trees_[n].static_bend());
+  for (const LoadRecorder& loads : loads_) loads.finish(file_);
   if (!stopped_by.empty()) file_.set_text(".", "stopped_by", stopped_by);
   file_.set_flag(".", "complete", stopped_by.empty());
   file_.flush();

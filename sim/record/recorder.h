@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/record/load_recorder.h"
 #include "sim/record/tree_recorder.h"
 #include "sim/simulation.h"
 
@@ -8,14 +9,13 @@ namespace bough {
 // Writes a simulation's recording.
 class Recorder {
  public:
-  // The file must not exist.
-  Recorder(const std::filesystem::path& path, const Scene& scene, Backend backend);
+  Recorder(hdf5::File file, Simulation& simulation, Backend backend);
 
   // After each of the trees' steps: takes a frame if one falls there.
-  void capture(const Simulation& simulation);
+  void capture();
   // After each advance(), once the air has caught up: adds the probes to those frames, which makes them
   // whole.
-  void commit(Simulation& simulation);
+  void commit();
   // Plays the cheap models over the whole frames, and closes the recording. `stopped_by` says why a run
   // ended early, and is empty if it did not.
   void finish(const std::string& stopped_by);
@@ -26,12 +26,14 @@ class Recorder {
   double time_of(std::size_t frame) const;
   void record_models(const Tree& tree, const StaticBend& bend);
 
+  Simulation& simulation_;
   const Scene& scene_;
   hdf5::File file_;
   std::size_t chunk_frames_;
   TimeSeries series_;
   TimeSeries::Dataset &time_, &probe_wind_;
   std::vector<TreeRecorder> trees_;
+  std::vector<LoadRecorder> loads_;
   std::vector<Vec3f> winds_;
   std::size_t captured_ = 0;
 };

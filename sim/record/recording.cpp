@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "core/error.h"
@@ -84,6 +85,30 @@ WindStatistics Recording::top_wind(const std::string& tree) const {
   double variance = 0;
   for (const Vec3& wind : winds) variance += square(dot(wind - mean, normalized(mean))) / count;
   return {norm(mean), std::sqrt(variance)};
+}
+
+LoadSummary Recording::loads(const std::string& tree) const {
+  const std::string path = tree_path(tree);
+  LoadSummary loads;
+  Vec3 drag;
+  for (const Vec3& force : file_.read<Vec3>(path + "/drag", 0, frames_))
+    drag += force / static_cast<double>(frames_);
+  loads.mean_drag = norm(drag);
+  for (const Vec3& moment : file_.read<Vec3>(path + "/base_moment", 0, frames_))
+    loads.peak_moment = greater(loads.peak_moment, std::hypot(moment.x, moment.y));
+
+  if (file_.has(path + "/peak_stress_ratio") && segments(tree) > 0) {
+    const auto ratios = file_.read<double>(path + "/peak_stress_ratio", 0, segments(tree));
+    const auto starts = file_.read<Vec3>(path + "/rest/start", 0, ratios.size());
+    const auto worst = std::ranges::max_element(ratios);
+    loads.peak_stress_ratio = *worst;
+    loads.peak_stress_at = starts[worst - ratios.begin()] - starts.front();
+  }
+  if (file_.has_attribute(path, "breaking_speed")) {
+    loads.breaking_speed = file_.number(path, "breaking_speed");
+    loads.breaking_height = file_.number(path, "breaking_height");
+  }
+  return loads;
 }
 
 Score Recording::score(const std::string& tree, const std::string& model) const {

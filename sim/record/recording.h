@@ -11,6 +11,15 @@ struct WindStatistics {
   double deviation = 0;  // m/s, along it
 };
 
+// How hard a tree was loaded. A run that was killed has no peak stress.
+struct LoadSummary {
+  double mean_drag = 0;    // N
+  double peak_moment = 0;  // N m, horizontal, at the base
+  std::optional<double> peak_stress_ratio;
+  Vec3 peak_stress_at;                                    // m from the base
+  std::optional<double> breaking_speed, breaking_height;  // m/s and m
+};
+
 // Reads a recording. Throws an InputError if the file is something else, or is damaged.
 class Recording {
  public:
@@ -37,6 +46,7 @@ class Recording {
   std::vector<std::string> models(const std::string& tree) const;
   bool fitted(const std::string& tree, const std::string& model) const;
   WindStatistics top_wind(const std::string& tree) const;
+  LoadSummary loads(const std::string& tree) const;
 
   // Against the physical motion.
   Score score(const std::string& tree, const std::string& model) const;

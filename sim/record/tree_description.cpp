@@ -44,10 +44,11 @@ std::vector<int> leafy_segments(const Tree& tree) {
   return segments;
 }
 
-void describe_tree(hdf5::File& file, const Tree& tree, std::uint64_t leaf_seed) {
+void describe_wood(hdf5::File& file, const Tree& tree) {
   const std::string path = tree_path(tree.name);
   file.set_number(path, "first_frequency", tree.frequency);
   file.set_number(path, "buckling_factor", tree.buckling_factor);
+  file.set_number(path, "youngs_modulus", tree.wood.youngs_modulus);
 
   const Columns rest(file, path + "/rest", tree.skeleton, tree.base);
   rest.write("parent", &Cylinder::parent);
@@ -56,6 +57,11 @@ void describe_tree(hdf5::File& file, const Tree& tree, std::uint64_t leaf_seed) 
   rest.write("radius", &Cylinder::radius, "m");
   rest.write("stiffness_factor", &Cylinder::stiffness_factor);
   file.write(path + "/rest/leaf_area", tree.leaf_area, "m^2");
+}
+
+void describe_tree(hdf5::File& file, const Tree& tree, std::uint64_t leaf_seed) {
+  const std::string path = tree_path(tree.name);
+  describe_wood(file, tree);
   file.write(path + "/rest/branch", tree.branching.branch_of_segment, "1");
   file.write(path + "/rest/joint", tree.linkage.link_of_segment, "1");
 

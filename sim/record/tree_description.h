@@ -5,7 +5,9 @@
 
 namespace bough {
 
-// Writes all that does not move: segments, joints, branches and leaves, in world axes.
+// Writes the segments at rest, in world axes.
+void describe_wood(hdf5::File& file, const Tree& tree);
+// Writes all that does not move: those, and the joints, branches and leaves.
 void describe_tree(hdf5::File& file, const Tree& tree, std::uint64_t leaf_seed);
 
 // The segments that have leaves, in the order of the recorded flutter.

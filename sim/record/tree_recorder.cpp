@@ -21,8 +21,6 @@ TreeRecorder::TreeRecorder(hdf5::File& file, TimeSeries& series, const Scene& sc
       ambient_(scene, tree_, AmbientWind::Part::whole),
       displacement_(
           series.add<Vec3f>(model_path(tree_.name, reference_model) + "/displacement", {tips_.size()}, "m")),
-      drag_(series.add<Vec3>(tree_path(tree_.name) + "/drag", {}, "N")),
-      base_moment_(series.add<Vec3>(tree_path(tree_.name) + "/base_moment", {}, "N m")),
       top_wind_(series.add<Vec3f>(tree_path(tree_.name) + "/top_wind", {}, "m/s")),
       branch_wind_(series.add<Vec3f>(tree_path(tree_.name) + "/branches/wind",
                                      {tree_.branching.branches.size()}, "m/s", rounded)),
@@ -47,8 +45,6 @@ void TreeRecorder::capture(const TreeDynamics& dynamics, double time) {
   ++frames_;
   capture_pose(dynamics);
   capture_branch_wind(time);
-  drag_.append_one(dynamics.drag());
-  base_moment_.append_one(dynamics.base_moment());
   top_wind_.append_one(dynamics.wind_at(top_));
   if (!poses_) return;
   poses_->joint_angle.append<Vec3f>(angles_);

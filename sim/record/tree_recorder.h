@@ -39,7 +39,7 @@ class TreeRecorder {
   AmbientWind ambient_;
   std::vector<Vec3f> branch_middles_;
 
-  TimeSeries::Dataset &displacement_, &drag_, &base_moment_, &top_wind_, &branch_wind_;
+  TimeSeries::Dataset &displacement_, &top_wind_, &branch_wind_;
   std::optional<PoseDatasets> poses_;
 
   std::vector<Vec3f> angles_, winds_;

@@ -5,12 +5,15 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/tree/calibration.h"
 #include "sim/tree/foliage.h"
 #include "sim/tree/species.h"
 
 namespace bough {
 namespace {
 
+// A rod of so many has its first frequency to within 1 %.
+constexpr double fewest_segments_across = 8;
 constexpr double most_segments = 5e6;  // in all trees together
 
 ImportedTree grown(const TreeSection& section) {
@@ -31,6 +34,26 @@ void place(Skeleton& skeleton, double scale, double yaw_deg) {
   }
 }
 
+void calibrate(Scene& scene, double frequency, const std::string& place_in_file) {
+  Tree& tree = scene.trees.back();
+  std::optional<Tree> matched = calibrated(tree, frequency);
+  if (!matched) {
+    throw InputError(
+        fmt::format("{} sways at {:.3g} Hz, and no wood from a thousandth to a thousand times as stiff makes "
+                    "that {:g} Hz. Check tree.measured_frequency{}",
+                    place_in_file, tree.frequency, frequency,
+                    tree.wood.root_stiffness ? ", or raise tree.root_stiffness" : ""));
+  }
+  const double factor = matched->wood.youngs_modulus / tree.wood.youngs_modulus;
+  tree = std::move(*matched);
+  if (factor > 0.5 && factor < 2) return;
+  scene.warnings.push_back(
+      fmt::format("tree {} needs wood {:.3g} times as stiff as was given ({:.3g} GPa) to sway at {:g} Hz. "
+                  "Check its radii, "
+                  "its leaf area and its roots",
+                  in_quotes(tree.name), factor, tree.wood.youngs_modulus / 1e9, frequency));
+}
+
 void plant(Scene& scene, TreeSection& section) {
   const std::string place_in_file =
       fmt::format("{}: tree {}", scene.experiment.source.string(), in_quotes(section.name));
@@ -46,7 +69,9 @@ void plant(Scene& scene, TreeSection& section) {
     throw InputError(place_in_file + " is flat, so tree.height cannot scale it");
   place(skeleton, from_file && section.height ? *section.height / facts.height : 1, section.yaw_deg);
 
-  const double longest = section.max_segment_length.value_or(Bounds::far);
+  const double longest = section.max_segment_length.value_or(
+      clamped(bounds_of(skeleton).longest_side() / fewest_segments_across, 1e-4, 1e3));
+  section.max_segment_length = longest;
   if (static_cast<double>(scene.segments()) + subdivided_count(skeleton, longest) > most_segments) {
     throw InputError(
         fmt::format("{} takes the experiment past the limit of {:.0f} segments. Use fewer trees or a larger "
@@ -58,6 +83,7 @@ void plant(Scene& scene, TreeSection& section) {
 
   scene.trees.push_back(make_tree(section.name, section.position, subdivided(skeleton, longest), section.wood,
                                   foliage, scene.experiment.run.gravity));
+  if (section.measured_frequency) calibrate(scene, *section.measured_frequency, place_in_file);
   scene.sources.push_back({format, facts, repairs});
   if (from_file) scene.inputs.push_back({section.file, sha256_of(section.file)});
   scene.warnings.insert(scene.warnings.end(), warnings.begin(), warnings.end());

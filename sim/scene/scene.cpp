@@ -7,6 +7,8 @@
 #include "sim/scene/blocks.h"
 #include "sim/scene/box.h"
 #include "sim/scene/planting.h"
+#include "sim/scene/rope.h"
+#include "sim/tree/stem.h"
 
 namespace bough {
 namespace {
@@ -26,20 +28,31 @@ void set_timing(Scene& scene) {
                   std::llround(run.duration * rate) + 1};
 }
 
-void warn_of_trouble(Scene& scene, const Tree& tree) {
-  const auto warn = [&](const std::string& text) {
-    scene.warnings.push_back(fmt::format("tree {} {}", in_quotes(tree.name), text));
-  };
-  if (!tree.stands()) {
-    warn(
-        fmt::format("cannot hold its own weight (buckling factor {:.2f}), so parts of it will sag far. Raise "
-                    "tree.youngs_modulus, lower tree.leaf_area or set run.gravity = 0",
-                    tree.buckling_factor));
-  }
+void warn_about(Scene& scene, const Tree& tree, const std::string& text) {
+  scene.warnings.push_back(fmt::format("tree {} {}", in_quotes(tree.name), text));
+}
+
+void warn_if_unable_to_stand(Scene& scene, const Tree& tree) {
+  if (tree.stands()) return;
+  warn_about(
+      scene, tree,
+      fmt::format("cannot hold its own weight (buckling factor {:.2f}), so parts of it will sag far. Raise "
+                  "tree.youngs_modulus, lower tree.leaf_area or set run.gravity = 0",
+                  tree.buckling_factor));
+}
+
+void warn_of_what_a_run_will_miss(Scene& scene, const Tree& tree) {
   constexpr double steps_per_swing = 20;
   if (tree.frequency * scene.timing.dt * steps_per_swing > 1) {
-    warn(fmt::format("sways at {:.3g} Hz, too fast for run.dt to follow closely. Use {:.1g} s or less",
-                     tree.frequency, 1 / (30 * tree.frequency)));
+    warn_about(scene, tree,
+               fmt::format("sways at {:.3g} Hz, too fast for run.dt to follow closely. Use {:.1g} s or less",
+                           tree.frequency, 1 / (30 * tree.frequency)));
+  }
+  const std::vector<double>& heights = scene.experiment.record.strain_heights;
+  if (heights == RecordSection{}.strain_heights) return;
+  for (const double height : heights) {
+    if (!stem_at(tree, height))
+      warn_about(scene, tree, fmt::format("has no stem at {:g} m, so no strain is recorded there", height));
   }
 }
 
@@ -66,14 +79,21 @@ std::size_t Scene::segments() const {
   return count;
 }
 
-Scene make_scene(Experiment experiment) {
+Scene make_trees_alone(Experiment experiment) {
   Scene scene{.experiment = std::move(experiment)};
   const std::filesystem::path& source = scene.experiment.source;
   if (std::error_code ignored; std::filesystem::is_regular_file(source, ignored))
     scene.inputs.push_back({source, sha256_of(source)});
-  set_timing(scene);
   plant_trees(scene);
-  for (const Tree& tree : scene.trees) warn_of_trouble(scene, tree);
+  for (const Tree& tree : scene.trees) warn_if_unable_to_stand(scene, tree);
+  return scene;
+}
+
+Scene make_scene(Experiment experiment) {
+  Scene scene = make_trees_alone(std::move(experiment));
+  set_timing(scene);
+  for (const Tree& tree : scene.trees) warn_of_what_a_run_will_miss(scene, tree);
+  tie_rope(scene);
   if (scene.trees.empty() && scene.experiment.blocks.empty())
     scene.warnings.emplace_back("the experiment has no [[tree]], so the tunnel is empty");
   set_wind(scene);

@@ -2,6 +2,7 @@
 
 #include "fluid/flow.h"
 #include "sim/config/experiment.h"
+#include "sim/dynamics/pull.h"
 #include "sim/import/tree_file.h"
 #include "sim/tree/tree.h"
 
@@ -28,6 +29,13 @@ struct InputFile {
   std::string checksum;  // SHA-256
 };
 
+// Pulls a tree through the spin-up, and then lets go.
+struct Rope {
+  std::size_t tree = 0;
+  std::vector<Pull> pulls;
+  std::int64_t last_step = 0;
+};
+
 // An experiment made ready to run: checked, with every default worked out. It never changes.
 struct Scene {
   Experiment experiment;
@@ -35,6 +43,7 @@ struct Scene {
   std::vector<Tree> trees;
   std::vector<TreeSource> sources;  // one for each tree
   std::vector<InputFile> inputs;
+  std::optional<Rope> rope;
   // The wind and the flow are in the tunnel's axes, where the mean wind blows along +x.
   Yaw<double> to_tunnel;
   Wind wind{{}};
@@ -51,6 +60,8 @@ struct Scene {
 
 // Throws an InputError for anything that would keep the experiment from running.
 Scene make_scene(Experiment experiment);
+// With no timing, wind or flow, for what concerns the trees alone.
+Scene make_trees_alone(Experiment experiment);
 
 // m, in the tunnel's axes.
 Bounds bounds_in_tunnel(const Tree& tree, const Yaw<double>& to_tunnel);

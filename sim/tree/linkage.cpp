@@ -6,8 +6,7 @@ namespace {
 // rad/(N m) of half a cylinder. Giving each joint half of both its neighbours is second-order accurate,
 // where giving it one whole segment is first-order.
 Sym3 half_compliance(const Cylinder& cylinder, const Wood& wood) {
-  const double second_moment = pi / 4 * square(square(cylinder.radius));
-  const double per_modulus = cylinder.length() / (2 * second_moment * cylinder.stiffness_factor);
+  const double per_modulus = cylinder.length() / (2 * cylinder.second_moment() * cylinder.stiffness_factor);
   return axial_tensor(cylinder.direction(), per_modulus / (2 * wood.shear_modulus),
                       per_modulus / wood.youngs_modulus);
 }

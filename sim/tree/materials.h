@@ -11,14 +11,16 @@ struct Wood {
   double density = 800;          // kg/m^3
   double damping_ratio = 0.05;
   double drag_coefficient = 1;
+  double rupture_modulus = 60e6;  // Pa
+  double knot_factor = 1;
   std::optional<double> root_stiffness;  // N m/rad; clamped without it
 };
 
 struct Foliage {
   double area = 0;              // m^2, one-sided
   double mass_per_area = 0.15;  // kg/m^2
-  double drag_coefficient = 0.15;
-  double vogel_exponent = -0.3;
+  double drag_coefficient = 0.27;
+  double vogel_exponent = -0.8;
   double streamlining_speed = 2;  // m/s
   double size = 0.08;             // m
   double flutter_deg = 35;

@@ -126,6 +126,17 @@ std::vector<std::pair<double, Vector>> largest_against(const std::function<Vecto
   return result;
 }
 
+// kg m, the sum of each link's mass times its displacement.
+Vec3 mass_moved(const Linkage& linkage, const Vector& rotations) {
+  const std::vector<Vec3> moved = pivot_displacements(linkage, rotations);
+  Vec3 sum;
+  for (int n = 0; n < std::ssize(moved); ++n) {
+    const Link& link = linkage.links[n];
+    sum += link.mass * (moved[n] + cross(rotation_of(linkage, rotations, n), 0.5 * link.span));
+  }
+  return sum;
+}
+
 std::vector<Vec3> unit_end_displacements(const Linkage& linkage, const Vector& rotations) {
   const std::vector<Vec3> moved = pivot_displacements(linkage, rotations);
   std::vector<Vec3> ends;
@@ -159,8 +170,11 @@ std::vector<Mode> natural_modes(const Linkage& linkage, int count, bool with_gra
   std::vector<Mode> modes;
   for (const auto& [inverse_square, shape] :
        largest_against([&](const Vector& x) { return times_mass(linkage, x); }, stiffness, wanted)) {
+    // With unit stiffness, the modal mass is the inverse square of the angular frequency.
+    const auto [x, y, z] = mass_moved(linkage, shape);
     modes.push_back({1 / (2 * pi * std::sqrt(inverse_square)), shape.dot(springs * shape),
-                     unit_end_displacements(linkage, shape)});
+                     norm(linkage.links[0].stiffness * rotation_of(linkage, shape, 0)),
+                     Vec3{x * x, y * y, z * z} / inverse_square, unit_end_displacements(linkage, shape)});
   }
   return modes;
 }

@@ -11,6 +11,10 @@ struct Mode {
   double frequency = 0;  // Hz
   // The springs' part of the mode's stiffness: above one where gravity softens the mode.
   double elastic_share = 1;
+  double base_moment = 0;  // N m, at the size at which the mode holds half a joule
+  // The mass (kg) that a push along x, y or z sets moving in this mode. Over all modes it adds up to
+  // nearly the tree's.
+  Vec3 effective_mass;
   // Of each segment's far end, scaled so that the largest is one.
   std::vector<Vec3> displacement;
 };

@@ -15,6 +15,7 @@ struct Cylinder {
   double length() const { return norm(end - start); }
   Vec3 direction() const { return normalized(end - start); }
   Vec3 middle() const { return 0.5 * (start + end); }
+  double second_moment() const { return pi / 4 * square(square(radius)); }  // m^4
   double volume() const { return pi * square(radius) * length(); }
 };
 

@@ -22,6 +22,8 @@ Tree make_tree(std::string name, const Vec3& base, Skeleton skeleton, const Wood
   const Mode first = natural_modes(tree.linkage, 1, tree.stands()).front();
   tree.frequency = first.frequency;
   tree.elastic_share = first.elastic_share;
+  tree.wood_share =
+      first.elastic_share - (wood.root_stiffness ? square(first.base_moment) / *wood.root_stiffness : 0);
   return tree;
 }
 

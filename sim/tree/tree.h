@@ -23,8 +23,9 @@ struct Tree {
 
   double buckling_factor = 0;
   // The first mode, to which damping is tuned. Without gravity if the tree cannot stand.
-  double frequency = 0;  // Hz
-  double elastic_share = 1;
+  double frequency = 0;      // Hz
+  double elastic_share = 1;  // as in Mode
+  double wood_share = 1;     // the same, without the root spring
 
   double mass() const;  // kg, of wood and leaves
   bool stands() const { return buckling_factor > 1; }

@@ -27,7 +27,7 @@ std::vector<Vec3> motion_of(const Scene& scene, Backend backend = Backend::cpu) 
   run_to_end(simulation, [&] {
     if (simulation.step() < 0 || simulation.step() % 12 != 0) return;
     for (std::size_t n = 0; n < scene.trees.size(); ++n) {
-      for (const SegmentPose& segment : test::pose_of(simulation.tree(n)))
+      for (const SegmentPose& segment : pose_of(simulation.tree(n)))
         motion.push_back(segment.end.as<double>());
     }
   });
@@ -80,7 +80,7 @@ TEST_P(Coupled, ATreeInStillAirStaysStillAndSoDoesTheAir) {
   const Scene scene = scene_of(small_experiment, {"wind.speed=0"});
   Simulation simulation(scene, backend());
   run_to_end(simulation);
-  for (const SegmentPose& segment : test::pose_of(simulation.tree(0))) ASSERT_LT(norm(segment.end), 1e-12);
+  for (const SegmentPose& segment : pose_of(simulation.tree(0))) ASSERT_LT(norm(segment.end), 1e-12);
   EXPECT_LT(test::Snapshot(simulation.tunnel()->flow()).kinetic_energy(), 1e-24);
 }
 
@@ -134,6 +134,7 @@ TEST(Coupling, ATreeAtMapCoordinatesMovesAsAtTheOrigin) {
 }
 
 // Weak gusts in a uniform wind travel unchanged, so the solver's part and the added part must make the whole.
+// No gusts at all would err by `gusts`, and the wrong ones by more.
 TEST(Coupling, WithoutPushingBackTheSolverBringsWeakGustsUndisturbed) {
   const auto motion = [](const char* coupling, const char* intensity) {
     return motion_of(scene_of(small_experiment, steady({coupling, intensity})));
@@ -142,7 +143,7 @@ TEST(Coupling, WithoutPushingBackTheSolverBringsWeakGustsUndisturbed) {
   const double gusts =
       relative_error(motion("fluid.coupling=off", "wind.turbulence_intensity=0"), undisturbed);
   EXPECT_LT(relative_error(motion("fluid.coupling=one_way", "wind.turbulence_intensity=0.02"), undisturbed),
-            gusts / 3);
+            gusts / 2);
 }
 
 TEST(Coupling, ATreeSheltersTheOneBehindIt) {

@@ -11,11 +11,7 @@
 namespace bough {
 namespace {
 
-using test::bare_tree;
-using test::plain_wood;
-using test::pose_of;
 using test::relative_error;
-using test::rod;
 
 constexpr double air_density = 1.225;
 constexpr double rod_rigidity = 9e9 * pi / 4 * 1e-4;  // N m^2, at a radius of 0.1 m

@@ -7,10 +7,6 @@
 namespace bough {
 namespace {
 
-using test::bare_tree;
-using test::plain_wood;
-using test::rod;
-
 // Beam finite elements with rotary inertia, for a rod of 10 m and radius 0.1 m.
 constexpr std::array<double, 3> cantilever_frequencies{0.93840847, 5.8788654, 16.451774};
 

@@ -11,8 +11,6 @@
 namespace bough {
 namespace {
 
-using test::bare_tree;
-
 Vec3 end_in_wind(CrossProduct& model, const Tree& tree, int segment, const Vec3f& wind) {
   const std::vector<Vec3f> winds(tree.branching.branches.size(), wind);
   model.advance({.branch_wind = winds});
@@ -20,7 +18,7 @@ Vec3 end_in_wind(CrossProduct& model, const Tree& tree, int segment, const Vec3f
 }
 
 TEST(CrossProduct, APoleTurnsDownwindByGainTimesSpeedToThePower) {
-  const Tree pole = bare_tree(test::rod(10, 0.1, 10));
+  const Tree pole = bare_tree(rod(10, 0.1, 10));
   CrossProduct model(pole, {0.01, 0, 0, 0}, 1.5);
   const double angle = 0.01 * 8;
   const Vec3 top = end_in_wind(model, pole, 9, {0, 4, 0});

@@ -5,10 +5,6 @@
 
 namespace bough::test {
 
-Skeleton rod(double length, double radius, int segments) {
-  return subdivided({{.end = {0, 0, length}, .radius = radius}}, length / segments);
-}
-
 Skeleton random_skeleton(std::uint64_t seed, int segments) {
   Random random(seed);
   const auto jitter = [&] {
@@ -25,18 +21,8 @@ Skeleton random_skeleton(std::uint64_t seed, int segments) {
   return skeleton;
 }
 
-Tree bare_tree(Skeleton skeleton, const Wood& wood, double gravity) {
-  return make_tree("bare", {}, std::move(skeleton), wood, {}, gravity);
-}
-
 Tree leafy_tree(std::string_view species, double leaf_area) {
   return make_tree("leafy", {}, grow_tree(species, 1), {}, {.area = leaf_area}, 9.81);
-}
-
-Pose pose_of(const TreeDynamics& dynamics) {
-  std::vector<Vec3f> angles(dynamics.tree().linkage.links.size());
-  dynamics.joint_angles(angles);
-  return Kinematics(dynamics.tree().linkage).pose(angles);
 }
 
 }  // namespace bough::test

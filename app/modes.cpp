@@ -1,0 +1,115 @@
+#include "sim/tree/modes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "app/common.h"
+#include "core/error.h"
+#include "sim/record/mode_file.h"
+#include "sim/record/output.h"
+
+namespace bough::app {
+namespace {
+
+constexpr int default_count = 10;
+constexpr int most_modes = 200;
+
+Json as_json(const Vec3& vector) { return {vector.x, vector.y, vector.z}; }
+
+int moving_most(const Mode& mode) {
+  const auto largest =
+      std::ranges::max_element(mode.displacement, {}, [](const Vec3& d) { return dot(d, d); });
+  return static_cast<int>(largest - mode.displacement.begin());
+}
+
+Json tree_as_json(const Tree& tree, const std::vector<Mode>& modes) {
+  Json frequencies = Json::array();
+  Json summaries = Json::array();
+  for (const Mode& mode : modes) {
+    const int segment = moving_most(mode);
+    frequencies.push_back(mode.frequency);
+    summaries.push_back({{"frequency", mode.frequency},
+                         {"mass_share", as_json(mode.effective_mass / tree.mass())},
+                         {"largest_at", as_json(tree.base + tree.skeleton[segment].end)},
+                         {"largest_toward", as_json(mode.displacement[segment])}});
+  }
+  return {{"name", tree.name},
+          {"frequencies", frequencies},
+          {"buckling_factor", tree.buckling_factor},
+          {"stands", tree.stands()},
+          {"youngs_modulus", tree.wood.youngs_modulus},
+          {"modes", summaries}};
+}
+
+void print_tree(const Tree& tree, const std::vector<Mode>& modes) {
+  fmt::print("{}: {} segments, {}, {:.4g} GPa. {}\n\n", tree.name, tree.skeleton.size(),
+             tree.foliage.area > 0 ? fmt::format("{:.4g} m² of leaf", tree.foliage.area) : "bare",
+             tree.wood.youngs_modulus / 1e9,
+             std::isinf(tree.buckling_factor) ? "No weight buckles it."
+                                              : fmt::format("Buckling factor {:.3g}.", tree.buckling_factor));
+  std::vector<std::vector<std::string>> rows{
+      {"mode", "Hz", "period, s", "mass along x", "along y", "along z", "moves most at, m"}};
+  for (const Mode& mode : modes) {
+    const Vec3 share = 100 / tree.mass() * mode.effective_mass;
+    const int segment = moving_most(mode);
+    const Vec3& at = tree.skeleton[segment].end;
+    rows.push_back({std::to_string(rows.size()), fmt::format("{:.4f}", mode.frequency),
+                    fmt::format("{:.4f}", 1 / mode.frequency), fmt::format("{:.1f} %", share.x),
+                    fmt::format("{:.1f} %", share.y), fmt::format("{:.1f} %", share.z),
+                    mode.displacement[segment] == Vec3{}
+                        ? "twists in place"
+                        : fmt::format("{:5.1f} {:5.1f} {:5.1f}", at.x, at.y, at.z)});
+  }
+  print_table(rows, 0);
+  fmt::print("\n");
+}
+
+Exit modes(const Arguments& arguments) {
+  if (arguments.count > most_modes)
+    throw InputError(fmt::format("--count is {}, but the limit is {}", arguments.count, most_modes));
+  if (!arguments.output.empty()) require_writable(arguments.output, arguments.force);
+  const Scene scene = load_trees(arguments);
+  if (scene.trees.empty()) throw InputError(arguments.input + ": it has no [[tree]], so there are no modes");
+  warn_about(scene);
+
+  std::vector<std::vector<Mode>> modes;
+  Json trees = Json::array();
+  for (const Tree& tree : scene.trees) {
+    if (!tree.stands()) warn(fmt::format("the modes of {} are those without gravity", tree.name));
+    modes.push_back(
+        natural_modes(tree.linkage, arguments.count > 0 ? arguments.count : default_count, tree.stands()));
+    trees.push_back(tree_as_json(tree, modes.back()));
+    if (!arguments.json) print_tree(tree, modes.back());
+  }
+  if (!arguments.output.empty()) write_modes(arguments.output, arguments.force, scene, modes);
+  if (arguments.json) {
+    print_json({{"trees", trees}});
+  } else {
+    fmt::print(
+        "Undamped, in a vacuum. A mode with much of the mass sways the whole tree; one with little, a "
+        "limb.\n{}\n",
+        arguments.output.empty() ? "Add -o MODES.h5 to save the shapes."
+                                 : fmt::format("The shapes are in {}.", arguments.output));
+  }
+  return Exit::done;
+}
+
+}  // namespace
+
+Command modes_command() {
+  return {"modes",
+          "Find natural frequencies, mode shapes and the buckling factor",
+          {{"INPUT", &Arguments::input, "An experiment file, or a tree file", true},
+           {"-n,--count", &Arguments::count, fmt::format("How many modes; by default {}", default_count)},
+           {"-o,--output", &Arguments::output, "An HDF5 file to write the shapes to"},
+           force_option(),
+           set_option(),
+           threads_option(),
+           json_option(),
+           quiet_option()},
+          modes};
+}
+
+}  // namespace bough::app

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "sim/dynamics/rupture.h"
+#include "sim/dynamics/strain_gauge.h"
+#include "sim/record/series.h"
+#include "sim/scene/scene.h"
+
+namespace bough {
+
+// Records what instruments on a tree would: its drag, base moment and strain, and how near it came to
+// breaking.
+class LoadRecorder {
+ public:
+  LoadRecorder(hdf5::File& file, TimeSeries& series, const Scene& scene, const TreeDynamics& dynamics);
+
+  // After every step, since peaks fall between frames.
+  void watch();
+  void capture();
+  void finish(hdf5::File& file) const;
+
+ private:
+  WindLoad wind_load() const;
+
+  const Scene& scene_;
+  const TreeDynamics& dynamics_;
+  const Tree& tree_;
+  std::vector<StrainGauge> gauges_;
+  TimeSeries::Dataset &drag_, &base_moment_, &strain_;
+
+  PeakStress stress_;
+  double peak_moment_ = 0;                 // N m
+  std::vector<double> square_speed_sums_;  // m^2/s^2, for each lane of each row
+  double frames_ = 0;
+};
+
+}  // namespace bough

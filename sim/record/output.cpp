@@ -1,0 +1,68 @@
+#include "sim/record/output.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "core/error.h"
+#include "sim/config/write_experiment.h"
+#include "sim/version.h"
+
+namespace bough {
+namespace {
+
+namespace fs = std::filesystem;
+
+void refuse_to_replace_input(const Scene& scene, const fs::path& output) {
+  for (const InputFile& input : scene.inputs) {
+    if (std::error_code ignored; fs::equivalent(input.file, output, ignored)) {
+      throw InputError(output.string() + ": this is an input. Give the output another name");
+    }
+  }
+}
+
+// As sha256sum prints them, so that `sha256sum -c` checks the inputs.
+std::string input_checksums(const Scene& scene) {
+  std::set<std::string> lines;
+  for (const auto& [file, checksum] : scene.inputs) {
+    lines.insert(fmt::format("{}  {}\n", checksum,
+                             std::filesystem::weakly_canonical(std::filesystem::absolute(file)).string()));
+  }
+  std::string text;
+  for (const std::string& line : lines) text += line;
+  return text;
+}
+
+}  // namespace
+
+void require_writable(const fs::path& output, bool replace) {
+  std::error_code ignored;
+  if (fs::exists(fs::symlink_status(output, ignored)) || !output.has_filename()) {
+    if (!fs::is_regular_file(output, ignored))
+      throw InputError(output.string() + ": the output needs the name of a file, such as run.h5");
+    if (!replace)
+      throw InputError(output.string() +
+                       ": it exists already. Choose another name, or replace it with --force");
+  }
+  fs::path folder = fs::absolute(output).parent_path();
+  while (!fs::exists(folder, ignored) && folder.has_relative_path()) folder = folder.parent_path();
+  if (!fs::is_directory(folder, ignored) || access(folder.c_str(), W_OK | X_OK) != 0) {
+    throw InputError(
+        fmt::format("{}: {} is not a folder that you can write in", output.string(), folder.string()));
+  }
+}
+
+hdf5::File create_output(const fs::path& output, bool replace, const Scene& scene) {
+  refuse_to_replace_input(scene, output);
+  require_writable(output, replace);
+  fs::create_directories(fs::absolute(output).parent_path());
+  if (replace) fs::remove(output);
+  hdf5::File file = hdf5::File::create(output);
+  file.set_text(".", "bough_version", version());
+  file.set_text(".", "config", experiment_as_toml(scene.experiment));
+  file.set_text(".", "input_checksums", input_checksums(scene));
+  return file;
+}
+
+}  // namespace bough

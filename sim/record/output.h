@@ -1,0 +1,16 @@
+#pragma once
+
+// Makes output files without ever harming a file that the user did not ask to replace.
+
+#include "sim/record/hdf5_file.h"
+#include "sim/scene/scene.h"
+
+namespace bough {
+
+// Refuses an output that cannot be written, or that exists and is not to be replaced. Changes nothing.
+void require_writable(const std::filesystem::path& output, bool replace);
+
+// A new file that says which Bough, experiment and inputs it came from. Refuses to replace one of those.
+hdf5::File create_output(const std::filesystem::path& output, bool replace, const Scene& scene);
+
+}  // namespace bough

@@ -1,0 +1,63 @@
+"""Modes, pull tests, calibration and breaking, as a researcher would use them."""
+
+import h5py
+import numpy as np
+import pytest
+
+from bough import Recording
+
+
+def test_the_strain_after_a_pull_rings_at_the_first_frequency(bough, root):
+    experiment = root / "experiments" / "pull.toml"
+    (modes,) = bough.json("modes", experiment)["trees"]
+    with Recording(bough.record(experiment)) as recording:
+        tree = recording.trees["pine"]
+        np.testing.assert_array_equal(tree.strain_height, [1.3, 4])
+        assert (tree.strain[0, :, 0] < 0).all()
+        ringing = tree.strain[recording.time > 2, 0, 0]
+    power = np.abs(np.fft.rfft(ringing - ringing.mean(), 1 << 17))
+    assert np.fft.rfftfreq(1 << 17, 1 / 30)[power.argmax()] == pytest.approx(
+        modes["frequencies"][0], rel=0.01
+    )
+
+
+def test_one_long_cylinder_is_cut_up_and_has_a_cantilevers_modes(bough):
+    (bough.folder / "pole.csv").write_text("id,parent,x0,y0,z0,x1,y1,z1,radius\n0,-1,0,0,0,0,0,10,0.1\n")
+    (tree,) = bough.json("modes", "pole.csv", "-o", "modes.h5", run__gravity=0)["trees"]
+    assert tree["frequencies"] == sorted(tree["frequencies"])
+    assert tree["frequencies"][:2] == pytest.approx([0.9384] * 2, rel=0.01)
+    with h5py.File(bough.folder / "modes.h5") as file:
+        shapes = file["trees/tree0/modes/shape"][...]
+    assert shapes.shape == (10, 8, 3)
+    assert np.linalg.norm(shapes[0, [3, 7]], axis=1) == pytest.approx([0.3395, 1], rel=0.01)
+
+
+def test_leaves_and_gravity_lower_the_frequency_and_calibration_sets_it(bough):
+    def first(**settings):
+        return bough.json("modes", "small.toml", **settings)["trees"][0]["frequencies"][0]
+
+    assert first() < first(run__gravity=0) < first(run__gravity=0, tree__leaf_area=0)
+    assert first(tree__root_stiffness=2e3) < first()
+    assert first(tree__root_stiffness=2e4, tree__measured_frequency=2.2) == pytest.approx(2.2)
+
+
+def test_a_run_at_the_estimated_speed_just_breaks_the_stem(bough, root):
+    def run(speed):
+        settings = {"tree__species": "pine", "wind__reference_height": 10, "wind__length_scale": 30}
+        path = bough.record(
+            root / "experiments" / "quick.toml",
+            f"{speed}.h5",
+            wind__speed=speed,
+            run__duration=600 / speed,
+            **settings,
+        )
+        with Recording(path) as recording:
+            (tree,) = recording.trees.values()
+            on_stem = (tree.group["rest/branch"][...] == 0) & (tree.start[:, 2] < tree.end[:, 2].max() / 2)
+            return bough.json("inspect", path)["trees"][0]["breaking_speed"], tree.peak_stress_ratio[
+                on_stem
+            ].max()
+
+    estimate, stress = run(12)
+    assert stress < 0.6
+    assert run(estimate)[1] == pytest.approx(1, abs=0.2)

@@ -1,0 +1,142 @@
+#include <gmock/gmock.h>
+
+#include "sim/dynamics/rupture.h"
+#include "sim/dynamics/strain_gauge.h"
+#include "sim/tree/calibration.h"
+#include "sim/tree/modes.h"
+#include "tests/core/input_error.h"
+#include "tests/support/allocations.h"
+#include "tests/support/scenes.h"
+#include "tests/support/trees.h"
+
+namespace bough {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr double section_modulus = pi / 4 * 1e-3;  // m^3, at a radius of 0.1 m
+
+TEST(Strain, IsTheMomentTimesTheRadiusOverTheRigidityAtAnyHeight) {
+  const Tree tree = bare_tree(rod(10, 0.1, 8));
+  SteadyLoading loading(tree, {.pulls = {{7, {3, -4, 0}}}});
+  const TreeDynamics& bent = loading.settle(1);
+  for (const double height : {0.0, 1.3, 5.0, 9.5}) {
+    const auto [x, y] = StrainGauge(tree, stem_at(tree, height).value_or(StemPoint{})).read(bent);
+    const double per_newton = (10 - height) * 0.1 / rigidity(0.1);
+    EXPECT_NEAR(x / per_newton, -3, 1e-3) << height;
+    EXPECT_NEAR(y / per_newton, 4, 1e-3) << height;
+  }
+  EXPECT_FALSE(stem_at(tree, 10.1));
+}
+
+TEST(Strain, BelowAForkCountsBothLimbs) {
+  const Tree tree = bare_tree(y_tree(false, 2));
+  SteadyLoading loading(tree, {.pulls = {{3, {1, 0, 0}}, {5, {1, 0, 0}}}});
+  const auto [x, y] = StrainGauge(tree, stem_at(tree, 3.5).value_or(StemPoint{})).read(loading.settle(1));
+  EXPECT_NEAR(x * rigidity(0.06) / 0.06, -((7 - 3.5) + (6.2 - 3.5)), 0.01);
+  EXPECT_NEAR(y / x, 0, 1e-3);
+}
+
+TEST(PeakStress, AtRestIsThatOfTheWeight) {
+  const Tree tree = bare_tree({{-1, {}, {2, 0, 0}, 0.1}, {0, {2, 0, 0}, {4, 0, 0}, 0.1}}, plain_wood, 9.81);
+  const TreeDynamics still(tree, 0.01, 1.225);
+  PeakStress stress(still);
+  EXPECT_EQ(test::allocations_during([&] { stress.update(); }), 0);
+  const double weight = 800 * 9.81 * pi * 0.01;  // N/m
+  EXPECT_NEAR(stress.ratio(0), weight * square(4) / 2 / section_modulus / 60e6, 1e-7);
+  EXPECT_NEAR(stress.ratio(1), weight * square(2) / 2 / section_modulus / 60e6, 1e-7);
+}
+
+TEST(PeakStress, KeepsTheGreatestAndIgnoresTwist) {
+  const Tree tree = bare_tree({{-1, {}, {0, 0, 3}, 0.1}, {0, {0, 0, 3}, {4, 0, 3}, 0.1}});
+  SteadyLoading loading(tree, {.pulls = {{1, {0, 10, 0}}}});
+  PeakStress stress(loading.settle(1));
+  stress.update();
+  loading.settle(0.5);
+  stress.update();
+  EXPECT_NEAR(stress.ratio(0) * 60e6 * section_modulus, 30, 0.03);
+  EXPECT_NEAR(stress.ratio(1) * 60e6 * section_modulus, 40, 0.04);
+}
+
+// A stiff pole's base moment is rho Cd r U^2 L^2 / 2.
+TEST(Breaking, AStiffPoleBreaksWhereBeamTheorySays) {
+  const Wood wood{.youngs_modulus = 1e13, .shear_modulus = 1e13, .rupture_modulus = 20e6, .knot_factor = 0.9};
+  const Tree tree = bare_tree(rod(10, 0.1, 20), wood);
+  const double per_square_speed = 1.225 * 0.1 * 100 / 2;
+  const double fatal_gust = std::sqrt(0.9 * 20e6 * section_modulus / per_square_speed);
+  // A mean of 10 m/s whose worst gust was 15.
+  const WindLoad load{{.wind = {0, 10, 0}}, per_square_speed * square(15)};
+  const Breaking breaking = estimate_breaking(tree, load, 10).value_or(Breaking{-1, -1});
+  EXPECT_NEAR(breaking.wind_factor * 15 / fatal_gust, 1, 0.003);
+  EXPECT_EQ(breaking.height, 0);
+  EXPECT_FALSE(estimate_breaking(tree, load, 2));
+  EXPECT_FALSE(estimate_breaking(tree, {}, 10));
+}
+
+TEST(Breaking, AStemBreaksWhereItNarrows) {
+  Skeleton skeleton = rod(10, 0.1, 20);
+  skeleton[6].radius = 0.05;
+  const WindLoad load{{.wind = {10, 0, 0}}, 600};
+  EXPECT_EQ(estimate_breaking(bare_tree(skeleton), load, 15).value_or(Breaking{}).height, 3);
+}
+
+TEST(Calibration, ScalesTheModulusByTheSquareOfTheFrequency) {
+  const Tree tree = bare_tree(rod(10, 0.1, 20));
+  const Tree matched = calibrated(tree, tree.frequency / 2).value_or(tree);
+  EXPECT_NEAR(matched.wood.youngs_modulus, 9e9 / 4, 1e4);
+  EXPECT_NEAR(matched.wood.shear_modulus, plain_wood.shear_modulus / 4, 1e4);
+}
+
+TEST(Calibration, ReachesTheFrequencyUnderGravityOnRootsAndFromBuckling) {
+  for (const double length : {10.0, 24.0, 35.0}) {
+    for (const double frequency : {0.02, 0.2}) {
+      Wood wood = plain_wood;
+      wood.root_stiffness = 3e6;
+      const Tree tree = bare_tree(rod(length, 0.1, 20), wood, 9.81);
+      const Tree matched = calibrated(tree, frequency).value_or(tree);
+      EXPECT_TRUE(matched.stands());
+      EXPECT_NEAR(matched.frequency / frequency, 1, 1e-6) << length << " m, " << frequency << " Hz";
+    }
+  }
+}
+
+TEST(Calibration, RefusesWhatSoftRootsCannotGive) {
+  const auto calibrate = [] {
+    test::scene_of("", {"tree.species=pole", "tree.root_stiffness=1e5", "tree.measured_frequency=2"});
+  };
+  EXPECT_THAT(test::refusal_of(calibrate), HasSubstr("raise tree.root_stiffness"));
+}
+
+// A cantilever's first three modes hold 61.3, 18.8 and 6.5 % of its mass.
+TEST(Modes, ACantileversEffectiveMassesAreBeamTheorys) {
+  const Tree tree = bare_tree(rod(10, 0.05, 80));
+  const std::vector<Mode> modes = natural_modes(tree.linkage, 6);
+  constexpr std::array<double, 3> shares{0.6131, 0.1883, 0.0647};
+  for (std::size_t n = 0; n < shares.size(); ++n)
+    EXPECT_NEAR((modes[2 * n].effective_mass.x + modes[2 * n + 1].effective_mass.x) / tree.mass(), shares[n],
+                5e-4);
+}
+
+TEST(Rope, HoldsTheStemAtTheKnotAndLetsGo) {
+  const Scene scene = test::scene_of(
+      "[run]\ngravity = 0\nduration = 12\nspin_up = 20\n[wind]\nspeed = 0\n[fluid]\ncoupling = 'off'",
+      {"tree.species=pole", "tree.damping_ratio=0.3", "pull.force=10", "pull.height=6.1",
+       "pull.heading_deg=90", "pull.incline_deg=-60", "pull.release=0.5"});
+  Simulation simulation(scene, Backend::cpu);
+  while (simulation.step() < 60) simulation.advance(60);
+  EXPECT_LT(norm(simulation.tree(0).base_moment() - Vec3{-5 * 6.1, 0, 0}), 0.05);
+  test::run_to_end(simulation);
+  EXPECT_LT(norm(simulation.tree(0).base_moment()), 0.01);
+}
+
+TEST(Rope, NeedsATreeAndAStemAtItsHeight) {
+  const auto refusal = [](const std::vector<std::string>& settings) {
+    return test::refusal_of([&] { test::scene_of("[pull]\nforce = 1", settings); });
+  };
+  EXPECT_THAT(refusal({}), HasSubstr("no tree to pull"));
+  EXPECT_THAT(refusal({"tree.species=pole", "pull.tree=ash"}), HasSubstr("no tree \"ash\""));
+  EXPECT_THAT(refusal({"tree.species=pole", "pull.height=11"}), HasSubstr("ends at 10.000 m"));
+}
+
+}  // namespace
+}  // namespace bough
