@@ -19,7 +19,7 @@ struct FlowSettings {
   bool upwind_along_x = true;
   bool rough_ground = true;  // with the wind's roughness length
   double cfl = 1.5;          // summed over the axes; the scheme's limit is about 1.6
-  std::vector<PorousBlock> blocks{};
+  std::vector<PorousBlock> blocks;
 };
 
 // Incompressible large-eddy simulation on a staggered grid. All fields stay on the back end.

@@ -44,6 +44,7 @@ Check mean_error_check(std::string name, const Figures& expected, const Figures&
 }
 
 constexpr double hedge_height = 7;  // m
+constexpr double inlet_x = -32;     // m from its lee face
 
 Experiment windbreak_experiment(double cell_size, double duration) {
   constexpr double speed = 5.6;    // m/s
@@ -56,7 +57,7 @@ Experiment windbreak_experiment(double cell_size, double duration) {
                                 .profile = Profile::power,
                                 .power_exponent = 0.22,
                                 .turbulence_intensity = std::sqrt(2 * energy / 3) / speed}},
-          .fluid = {.cell_size = cell_size, .size = Vec3{96, 32, 40}, .origin = Vec3{-32, -16, 0}},
+          .fluid = {.cell_size = cell_size, .size = Vec3{96, 32, 40}, .origin = Vec3{inlet_x, -16, 0}},
           .blocks = {{.position = {-1, 0, gap},
                       .size = {2, endless, hedge_height - gap},
                       .leaf_area_density = {1.17},
@@ -71,7 +72,7 @@ struct Wake {
 
 Wake wake_of(Experiment experiment, const Trial& trial) {
   const Rows masts = add_masts(experiment, "windbreak", 1);
-  const auto inlet = add_mast_row(experiment, experiment.fluid.origin.value().x, hedge_height);
+  const auto inlet = add_mast_row(experiment, inlet_x, hedge_height);
   const ProbeRecord record(make_scene(experiment), trial);
   const double reference = record.mean(inlet).x;
   Wake wake;

@@ -119,7 +119,7 @@ Findings inflow(const Trial& trial) {
   check_spectrum(records, checks);
   checks.push_back(relative_check("gusts_travel_at", scene.wind.settings().convection_speed,
                                   travel / records.tunnel.delay(upwind, downwind, 4), "m/s", 0.1));
-  const Grid& grid = scene.flow.value().grid;
+  const Grid grid = scene.flow.value_or(FlowSettings{}).grid;
   return {fmt::format(
               "The default wind in the empty default tunnel of a 10 m tree ({} x {} x {} cells of {:.2f} m), "
               "recorded for {:g} s by rows of probes where the crown would be. The octaves' standard "

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
+#include <cmath>
 #include <map>
 #include <stdexcept>
 
@@ -17,7 +18,7 @@ std::vector<double> published(std::string_view file, std::string_view key) {
   if (list == nullptr)
     throw std::logic_error(fmt::format("data/validation/{}.toml has no list {}", file, key));
   std::vector<double> figures;
-  for (const toml::node& item : *list) figures.push_back(item.value<double>().value());
+  for (const toml::node& item : *list) figures.push_back(item.value_or(std::nan("")));
   return figures;
 }
 

@@ -53,13 +53,13 @@ struct PassingVortex {
 
   Flow flow(Backend backend, int along) const {
     FlowSettings settings{.grid = {cells(along)}, .rough_ground = false};
-    settings.sides[2 * axis] = settings.sides[2 * axis + 1] = slip;
+    for (const int side : {2 * axis, 2 * axis + 1}) settings.sides[side] = slip;
     Flow result(backend, settings, Wind({.speed = wind_speed}));
     result.assign([&](const Vec3& position) {
       Vec3 r = (position - Vec3{start, width / 2.0, width / 2.0}) / radius;
       r[axis] = 0;
       const Vec3 spin = unit_step(axis).as<double>();
-      return Vec3{wind_speed} + swirl * std::sqrt(2.0) * std::exp(0.5 - dot(r, r)) * cross(spin, r);
+      return Vec3{wind_speed} + swirl * std::numbers::sqrt2 * std::exp(0.5 - dot(r, r)) * cross(spin, r);
     });
     return result;
   }

@@ -32,6 +32,8 @@ Scene hedge_with(const std::vector<std::string>& settings) {
   return make_scene(parse_experiment(hedge, "hedge.toml", settings));
 }
 
+Grid grid_of(const Scene& scene) { return scene.flow.value_or(FlowSettings{}).grid; }
+
 Vec3f wind_after_three_seconds(const Scene& scene) {
   Simulation simulation(scene, Backend::cpu);
   while (simulation.step() < 360) simulation.advance(360);
@@ -42,7 +44,7 @@ Vec3f wind_after_three_seconds(const Scene& scene) {
 
 TEST(Block, DefaultBoxAndCellsFitIt) {
   const Scene scene = hedge_with({});
-  const Grid& grid = scene.flow.value().grid;
+  const Grid grid = grid_of(scene);
   EXPECT_DOUBLE_EQ(grid.cell_size, 0.5);
   EXPECT_TRUE(grid.bounds().contains({-20, -17, 0}));
   EXPECT_TRUE(grid.bounds().contains({40, 17, 23}));
@@ -51,7 +53,7 @@ TEST(Block, DefaultBoxAndCellsFitIt) {
 
 TEST(Block, EndlessOneIsCutByABoxThatStaysWithTheProbes) {
   const Scene scene = hedge_with({"block.size=2,5000,4", "block.position=0,900,0", "fluid.size=60,20,20"});
-  EXPECT_TRUE(scene.flow.value().grid.bounds().contains({-15, 9, 0}));
+  EXPECT_TRUE(grid_of(scene).bounds().contains({-15, 9, 0}));
   EXPECT_THAT(scene.warnings, IsEmpty());
 }
 
