@@ -46,6 +46,10 @@ function(bough_gpu_library target)
     # Without -Werror, a host-only call in a kernel is a warning and the kernel compiles to nothing.
     target_compile_options(${target} PRIVATE -std=c++20 --expt-relaxed-constexpr --extended-lambda
                                              -diag-suppress=20012 "SHELL:-Werror all-warnings")
+    if(BOUGH_WARNINGS_AS_ERRORS)
+      # A kernel that spills registers, or keeps an array in local memory, then fails the build.
+      target_compile_options(${target} PRIVATE -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
+    endif()
     target_link_libraries(${target} PUBLIC CUDA::cudart_static)
   else()
     bough_as_cxx(wrappers ${ARGN})

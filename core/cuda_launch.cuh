@@ -18,28 +18,44 @@ void bough::cuda::launch(Extent /*extent*/, const Kernel& /*kernel*/) {
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
+#include <bit>
+
 namespace bough::cuda {
 
 // Throws a RunError that names the action unless the status is success.
 void check(cudaError_t status, const char* action);
 
+inline constexpr unsigned block_threads = 256;
+
 template <class Kernel>
-__global__ void run_kernel(const Extent extent, const __grid_constant__ Kernel kernel) {
+__global__ void __launch_bounds__(block_threads)
+    run_kernel(const Extent extent, const __grid_constant__ Kernel kernel) {
   const auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   const auto j = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
   if (i < extent.nx && j < extent.ny) kernel(i, j, static_cast<int>(blockIdx.z));
 }
 
+// A warp lies along i, which is contiguous in memory, unless the rows are short or the kernel asks for a
+// tile.
+template <class Kernel>
+dim3 block_for(Extent extent) {
+  unsigned width = extent.nx <= 16 ? 16 : 32;
+  if constexpr (requires { Kernel::gpu_block_width; }) width = Kernel::gpu_block_width;
+  // A launch of one plane is small, and small blocks spread it over more multiprocessors.
+  const unsigned threads = extent.nz == 1 ? block_threads / 4 : block_threads;
+  if (extent.ny == 1) return {threads, 1, 1};
+  return {width, std::min(threads / width, std::bit_ceil(static_cast<unsigned>(extent.ny))), 1};
+}
+
 template <class Kernel>
 void launch(Extent extent, const Kernel& kernel) {
   if (extent.count() == 0) return;
-  const KernelTimer::Launch span(Backend::cuda, typeid(Kernel), extent.count());
-  // A warp lies along i, which is contiguous in memory.
-  const unsigned width = extent.ny < 4 ? 128 : 32;
-  const unsigned height = 128 / width;
+  const KernelTimer::Launch span(Backend::cuda, typeid(Kernel));
+  const dim3 block = block_for<Kernel>(extent);
   cudaLaunchConfig_t config{};
-  config.blockDim = {width, height, 1};
-  config.gridDim = {(extent.nx + width - 1) / width, (extent.ny + height - 1) / height,
+  config.blockDim = block;
+  config.gridDim = {(extent.nx + block.x - 1) / block.x, (extent.ny + block.y - 1) / block.y,
                     static_cast<unsigned>(extent.nz)};
   check(cudaLaunchKernelEx(&config, run_kernel<Kernel>, extent, kernel), "launching a kernel");
 }

@@ -22,12 +22,11 @@ std::string source_name(const std::type_info& type) {
 
 }  // namespace
 
-void KernelTimer::Launch::begin(Backend backend, const std::type_info& kernel, std::int64_t indices) {
+void KernelTimer::Launch::begin(Backend backend, const std::type_info& kernel) {
   synchronize(backend);
   backend_ = backend;
   entry_ = &active->entries_[&kernel];
   ++entry_->launches;
-  entry_->indices += indices;
   watch_.emplace();
 }
 

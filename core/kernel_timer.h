@@ -17,15 +17,14 @@ class KernelTimer {
  public:
   struct Entry {
     std::int64_t launches = 0;
-    std::int64_t indices = 0;
     double seconds = 0;
   };
 
   // Spans one launch. Without a timer it costs one test of a pointer.
   class Launch {
    public:
-    Launch(Backend backend, const std::type_info& kernel, std::int64_t indices) {
-      if (active != nullptr) begin(backend, kernel, indices);
+    Launch(Backend backend, const std::type_info& kernel) {
+      if (active != nullptr) begin(backend, kernel);
     }
     ~Launch() {
       if (entry_ != nullptr) end();
@@ -34,7 +33,7 @@ class KernelTimer {
     Launch& operator=(const Launch&) = delete;
 
    private:
-    void begin(Backend backend, const std::type_info& kernel, std::int64_t indices);
+    void begin(Backend backend, const std::type_info& kernel);
     void end() noexcept;
 
     Backend backend_ = Backend::cpu;

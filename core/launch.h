@@ -17,6 +17,12 @@
 
 namespace bough {
 
+// A kernel may have a member read_ahead(i, j, k) that prefetches what a later index will need.
+template <class Kernel>
+BOUGH_KERNEL void read_ahead(const Kernel& kernel, int i, int j, int k) {
+  if constexpr (requires { kernel.read_ahead(i, j, k); }) kernel.read_ahead(i, j, k);
+}
+
 namespace detail {
 
 // Rows in a tile: few enough that a stencil's three planes of every field stay in the L2 cache.
@@ -29,15 +35,23 @@ struct Range {
   int begin = 0, end = 0;
 };
 
-// Whole vectors first: g++ allocates registers far better for a loop of known length.
+inline constexpr int lanes = 16;
+
+// g++ allocates registers far better for a loop of known length. Returns the indices done.
 template <class Kernel>
-void run_row(const Kernel& kernel, int nx, int j, int k) {
-  constexpr int lanes = 16;
+int run_vectors(const Kernel& kernel, int nx, int j, int k) {
   int first = 0;
   for (; first + lanes <= nx; first += lanes) {
+    read_ahead(kernel, first, j, k);
 #pragma omp simd
     for (int lane = 0; lane < lanes; ++lane) kernel(first + lane, j, k);
   }
+  return first;
+}
+
+template <class Kernel>
+void run_row(const Kernel& kernel, int nx, int j, int k) {
+  const int first = run_vectors(kernel, nx, j, k);
 #pragma omp simd simdlen(lanes / 2)
   for (int i = first; i < nx; ++i) kernel(i, j, k);
 }
@@ -45,8 +59,7 @@ void run_row(const Kernel& kernel, int nx, int j, int k) {
 template <class Kernel>
 void run_block(const Kernel& shared, int row_length, Range rows, Range planes,
                cpu::ReadAhead* ahead = nullptr) {
-  const Extent extent{row_length, rows.end - rows.begin, planes.end - planes.begin};
-  const KernelTimer::Launch launch(Backend::cpu, typeid(Kernel), extent.count());
+  const KernelTimer::Launch launch(Backend::cpu, typeid(Kernel));
   cpu::vectorised([&] {
     // Copies that stores cannot alias, so that they stay in registers.
     const Kernel kernel = shared;
@@ -83,7 +96,10 @@ struct Column {
   int steps;
 
   BOUGH_KERNEL void operator()(int i, int j, int /*k*/) const {
-    for (int k = 0; k < steps; ++k) kernel(i, j, k);
+    for (int k = 0; k < steps; ++k) {
+      read_ahead(kernel, i, j, k);
+      kernel(i, j, k);
+    }
   }
 };
 
@@ -120,7 +136,7 @@ template <class Kernel>
 void scatter(Backend backend, int items, int channels, const Kernel& shared) {
   const Extent extent{items, channels, 1};
   if (backend == Backend::cuda) return cuda::launch(extent, shared);
-  const KernelTimer::Launch launch(Backend::cpu, typeid(Kernel), extent.count());
+  const KernelTimer::Launch launch(Backend::cpu, typeid(Kernel));
   cpu::share_out(channels, detail::threads_for(extent), [&](cpu::Share share) {
     cpu::vectorised([&] {
       const Kernel kernel = shared;

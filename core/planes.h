@@ -12,8 +12,8 @@ namespace bough {
 // Planes that go through a chain together.
 class PlaneBatch {
  public:
-  PlaneBatch(Backend backend, int first, int count, int worker)
-      : backend_(backend), first_(first), count_(count), worker_(worker) {}
+  PlaneBatch(Backend backend, int first, int count, int worker, bool continues = false)
+      : backend_(backend), first_(first), count_(count), worker_(worker), continues_(continues) {}
 
   // Planes of scratch that a chain over `planes` planes needs.
   static int scratch_planes(Backend backend, int planes) {
@@ -25,8 +25,11 @@ class PlaneBatch {
     return backend_ == Backend::cuda ? all : all.single_plane(worker_);
   }
 
+  Backend backend() const { return backend_; }
   int first() const { return first_; }
   bool holds(int k) const { return k >= first_ && k < first_ + count_; }
+  // Whether the plane before it in the pass has just led with the same scratch.
+  bool continues() const { return continues_; }
 
   // Those of its planes that lie among `count` from `first`. Kernels see k counted from `first`.
   PlaneBatch among(int first, int count) const {
@@ -59,32 +62,52 @@ class PlaneBatch {
  private:
   Backend backend_;
   int first_, count_, worker_;
+  bool continues_;
   cpu::ReadAhead* ahead_ = nullptr;
 };
 
-// Calls lead(batch) and follow(batch) for batches that cover all planes, given scratch for `scratch_planes`
-// of them. A plane follows only once it and both its neighbours have led. Scratch lasts for one call.
-template <class Lead, class Follow>
-void for_planes(Backend backend, int planes, int scratch_planes, const Lead& lead, const Follow& follow) {
-  if (backend == Backend::cuda) {
-    const PlaneBatch all(backend, 0, planes, 0);
-    lead(all);
-    return follow(all);
-  }
-  const auto plane = [](std::int64_t k, cpu::Share share) {
-    return PlaneBatch(Backend::cpu, static_cast<int>(k), 1, share.thread);
-  };
-  cpu::share_out(planes, scratch_planes, [&](cpu::Share share) {
-    for (std::int64_t k = share.begin; k < share.end; ++k) {
-      lead(plane(k, share));
-      if (k - 1 > share.begin) follow(plane(k - 1, share));
+// One pass through all the planes. Passes that alternate in direction start where the cache is still warm.
+struct PlanePass {
+  enum class Direction : std::uint8_t { upward, downward };
+
+  Backend backend;
+  int planes;
+  int scratch_planes;
+  Direction direction = Direction::upward;
+
+  static void nothing(const PlaneBatch& /*batch*/) {}
+
+  // Calls each function with batches that cover all planes. A plane follows once it and the one before it
+  // have led, and finishes once it and both its neighbours have followed.
+  template <class Lead, class Follow = decltype(nothing), class Finish = decltype(nothing)>
+  void run(const Lead& lead, const Follow& follow = nothing, const Finish& finish = nothing) const {
+    if (backend == Backend::cuda) {
+      const PlaneBatch all(backend, 0, planes, 0);
+      lead(all);
+      follow(all);
+      return finish(all);
     }
-  });
-  // The two ends of a share wait for their neighbours' threads.
-  cpu::share_out(planes, scratch_planes, [&](cpu::Share share) {
-    follow(plane(share.end - 1, share));
-    if (share.begin < share.end - 1) follow(plane(share.begin, share));
-  });
-}
+    cpu::share_out(planes, scratch_planes, [&](cpu::Share share) {
+      for (std::int64_t n = share.begin; n < share.end; ++n) {
+        lead(plane(n, share));
+        if (n > share.begin) follow(plane(n, share));
+        if (n > share.begin + 2) finish(plane(n - 1, share));
+      }
+    });
+    // The ends of a share had to wait for the neighbouring shares.
+    cpu::share_out(planes, scratch_planes, [&](cpu::Share share) { follow(plane(share.begin, share)); });
+    cpu::share_out(planes, scratch_planes, [&](cpu::Share share) {
+      for (std::int64_t n = share.begin; n < share.end; ++n) {
+        if (n < share.begin + 2 || n == share.end - 1) finish(plane(n, share));
+      }
+    });
+  }
+
+ private:
+  PlaneBatch plane(std::int64_t n, cpu::Share share) const {
+    const auto k = static_cast<int>(direction == Direction::upward ? n : planes - 1 - n);
+    return {Backend::cpu, k, 1, share.thread, n > share.begin};
+  }
+};
 
 }  // namespace bough

@@ -47,4 +47,13 @@ BOUGH_KERNEL constexpr T square(T value) {
   return value * value;
 }
 
+// Starts to bring the memory at an address into the cache.
+BOUGH_KERNEL void prefetch(const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L2 [%0];" ::"l"(address));
+#else
+  __builtin_prefetch(address);
+#endif
+}
+
 }  // namespace bough

@@ -1,95 +1,122 @@
 #pragma once
 
+// Reductions of a functor of (i, j, k). Their results are the same for any number of threads.
+
 #include <cstdint>
-#include <cstring>
+#include <vector>
 
 #include "core/buffer.h"
-#include "core/launch.h"
-#include "core/view.h"
+#include "core/planes.h"
 
 namespace bough {
 
-struct Sum {
-  using Value = double;
-  BOUGH_KERNEL static double combine(double a, double b) { return a + b; }
-};
-
-// The largest of numbers that are not negative. It compares their bits, in which NaN outranks infinity,
-// so a NaN always reaches the result whatever the compiler assumes.
-struct Largest {
-  using Value = float;
-  BOUGH_KERNEL static float combine(float a, float b) {
-    return __builtin_bit_cast(
-        float, greater(__builtin_bit_cast(std::uint32_t, a), __builtin_bit_cast(std::uint32_t, b)));
-  }
-};
-
-// Folds term(i, j, k) along k into partial(i, j).
-template <class Operation, class Term>
-struct FoldTerms {
+// Adds term(i, j, k) along k into partial(i, j).
+template <class Term>
+struct AddTerms {
   Term term;
-  View<typename Operation::Value> partial;
+  View<double> partial;
 
-  BOUGH_KERNEL void operator()(int i, int j, int k) const {
-    partial(i, j, 0) = Operation::combine(partial(i, j, 0), term(i, j, k));
-  }
+  BOUGH_KERNEL void operator()(int i, int j, int k) const { partial(i, j, 0) += term(i, j, k); }
 };
 
-// Folds `count` values `stride` apart into result[i].
-template <class Operation>
-struct FoldValues {
-  const typename Operation::Value* values;
-  typename Operation::Value* result;
+// Adds `count` values `stride` apart into result[i].
+struct AddValues {
+  const double* values;
+  double* result;
   int count, stride;
 
   BOUGH_KERNEL void operator()(int i, int /*j*/, int /*k*/) const {
-    typename Operation::Value total{};
-    for (int n = 0; n < count; ++n) total = Operation::combine(total, values[i + std::ptrdiff_t{n} * stride]);
+    double total = 0;
+    for (int n = 0; n < count; ++n) total += values[i + std::ptrdiff_t{n} * stride];
     result[i] = total;
   }
 };
 
-// Reduces a functor of (i, j, k) over a fixed extent: along k, then j, then i. The order is the same on
-// both back ends and for any number of threads.
-template <class Operation>
-class Reduction {
+// Sums along k, then j, then i, on both back ends.
+class Sum {
  public:
-  using Value = typename Operation::Value;
+  Sum(Backend backend, Extent extent);
 
-  Reduction(Backend backend, Extent extent)
-      : backend_(backend),
-        extent_(extent),
-        plane_(backend, Extent{extent.nx, extent.ny, 1}.count()),
-        row_(backend, extent.nx),
-        result_(backend, 1) {}
-
-  static std::size_t bytes_for(Extent extent) {
-    return sizeof(Value) * (extent.nx * (extent.ny + std::size_t{1}) + 1);
-  }
+  static std::size_t bytes_for(Extent extent);
 
   template <class Term>
   void run(const Term& term) {
     plane_.zero();
-    sweep(backend_, extent_, FoldTerms<Operation, Term>{term, {plane_, extent_}});
-    parallel_for(backend_, {extent_.nx},
-                 FoldValues<Operation>{plane_.data(), row_.data(), extent_.ny, extent_.nx});
-    parallel_for(backend_, {1}, FoldValues<Operation>{row_.data(), result_.data(), extent_.nx, 1});
+    sweep(backend_, extent_, AddTerms<Term>{term, {plane_, extent_}});
+    add_up_plane();
   }
 
   // For a later kernel, with no wait.
-  const Value* result_for_kernels() const { return result_.data(); }
-
+  const double* result_for_kernels() const { return result_.data(); }
   // Waits for the back end.
-  Value result() const {
-    Value value{};
-    result_.download({&value, 1});
-    return value;
-  }
+  double result() const;
 
  private:
+  void add_up_plane();
+
   Backend backend_;
   Extent extent_;
-  Buffer<Value> plane_, row_, result_;
+  Buffer<double> plane_, row_, result_;
+};
+
+template <class Term>
+struct RaiseToTerms;
+
+// The largest of terms that are not negative, or a NaN among them.
+class Largest {
+ public:
+  Largest(Backend backend, Extent extent);
+
+  static std::size_t bytes_for(Backend backend, Extent extent);
+
+  // Compares bits, in which NaN outranks infinity, so a NaN always wins whatever the compiler assumes.
+  BOUGH_KERNEL static float combine(float a, float b) {
+    return __builtin_bit_cast(
+        float, greater(__builtin_bit_cast(std::uint32_t, a), __builtin_bit_cast(std::uint32_t, b)));
+  }
+
+  template <class Term>
+  void run(const Term& term) {
+    reset();
+    PlanePass{backend_, extent_.nz, workers_}.run([&](const PlaneBatch& batch) { include(batch, term); });
+  }
+
+  // The same in parts, within a pass that does other work too.
+  void reset() { rows_.zero(); }
+  template <class Term>
+  void include(const PlaneBatch& batch, const Term& term) const {
+    batch.run(extent_.nx, extent_.ny, RaiseToTerms<Term>{term, batch.scratch(rows())});
+  }
+
+  // Waits for the back end.
+  float result() const;
+
+ private:
+  View<float> rows() const;
+
+  Backend backend_;
+  Extent extent_;
+  int workers_;
+  Buffer<float> rows_;  // one for each CPU thread, or one that all the GPU's share
+  mutable std::vector<float> rows_on_host_;
+};
+
+template <class Term>
+struct RaiseToTerms {
+  Term term;
+  View<float> largest;  // (i)
+
+  BOUGH_KERNEL void operator()(int i, int j, int k) const {
+    const float value = term(i, j, k);
+    float& held = largest(i, 0, 0);
+#ifdef __CUDA_ARCH__
+    // A stale value costs only a needless atomic. After the first wave of threads, few pass the test.
+    if (__float_as_uint(value) > __float_as_uint(held))
+      atomicMax(reinterpret_cast<unsigned*>(&held), __float_as_uint(value));
+#else
+    held = Largest::combine(held, value);
+#endif
+  }
 };
 
 }  // namespace bough

@@ -42,7 +42,7 @@ void transpose_one_block(const float* from, std::ptrdiff_t from_row, float* to, 
 }  // namespace
 
 void transpose(int nx, int ny, const View<float>& from, const View<float>& to) {
-  const KernelTimer::Launch launch(Backend::cpu, typeid(Transpose), std::int64_t{nx} * ny);
+  const KernelTimer::Launch launch(Backend::cpu, typeid(Transpose));
   vectorised([&] {
     const Transpose views{from, to};
     const int last_i = nx - transpose_block;

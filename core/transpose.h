@@ -5,6 +5,10 @@
 namespace bough {
 
 struct Transpose {
+  // A GPU reads memory in sectors of eight floats. A tile this wide uses the whole of every sector, on both
+  // sides, with no barrier.
+  static constexpr unsigned gpu_block_width = 8;
+
   View<float> from, to;
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const { to(i, j, k) = from(j, i, k); }

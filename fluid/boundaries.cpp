@@ -21,10 +21,13 @@ void require_solvable(const Sides& sides) {
   if (open && sides[1].kind != SideKind::outlet) throw std::invalid_argument("an open box needs an outlet");
 }
 
-std::size_t ambient_count(Extent cells, int axis) { return sheet_extent(cells, axis, 3).count(); }
+// Covers the faces of any side: (a, side, b).
+Extent all_sides(Extent cells) { return {greater(cells.nx, cells.ny), 6, greater(cells.ny, cells.nz)}; }
 
-// Covers the faces of any side, and then all six.
-Extent all_sides(Extent cells) { return {greater(cells.nx, cells.ny), greater(cells.ny, cells.nz), 6}; }
+// With room for InwardFlow to read a row of the widest side.
+std::size_t ambient_count(Extent cells, int axis) {
+  return sheet_extent(cells, axis, 3).count() + all_sides(cells).nx;
+}
 
 }  // namespace
 
@@ -39,7 +42,7 @@ Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
 }
 
 std::size_t Boundaries::bytes_for(Extent cells) {
-  std::size_t bytes = Reduction<Sum>::bytes_for(all_sides(cells));
+  std::size_t bytes = Sum::bytes_for(all_sides(cells));
   for (int n = 0; n < 6; ++n) {
     if (is_open(wind_tunnel_sides[n].kind)) bytes += 2 * sizeof(float) * ambient_count(cells, n / 2);
   }
@@ -99,6 +102,7 @@ void Boundaries::begin_stage(const StageFields& fields, Stage stage, float outle
 
 void Boundaries::balance_outlet() {
   InwardFlow flow;
+  flow.sides.fill({ambient(0, 1, 0)});  // A closed side has no weight, but must have memory to read.
   for (int axis = 0; axis < 3; ++axis) {
     const auto [a, b] = axes_across(axis);
     for (int end = 0; end < 2; ++end) {
@@ -179,12 +183,13 @@ void Boundaries::fill_ghosts(const PlaneBatch& batch, const Velocity& velocity) 
   }
 }
 
-void Boundaries::fill_ghosts(const Field& scalar) const {
+void Boundaries::fill_ghosts(const PlaneBatch& batch, const Field& scalar) const {
   for (int axis = 0; axis < 3; ++axis) {
     CopySheets copies;
-    for (int end = 0; end < 2; ++end) copies.add(extend(scalar, axis, end));
-    const Extent sheet = sheet_extent(cells_, axis, 1);
-    parallel_for(backend_, {sheet.nx, copies.count, sheet.ny}, copies);
+    for (int end = 0; end < 2; ++end) {
+      if (touches(batch, axis, end)) copies.add(extend(scalar, axis, end));
+    }
+    apply(batch, axis, copies);
   }
 }
 

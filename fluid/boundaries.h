@@ -61,7 +61,7 @@ class Boundaries {
   void set_normal_velocity(const PlaneBatch& batch, const Velocity& velocity) const;
   void fill_ghosts(const PlaneBatch& batch, const Velocity& velocity) const;
 
-  void fill_ghosts(const Field& scalar) const;
+  void fill_ghosts(const PlaneBatch& batch, const Field& scalar) const;
 
  private:
   // `end` is 0 for the low side of an axis and 1 for the high one.
@@ -91,7 +91,7 @@ class Boundaries {
   // for its own normal velocity.
   std::array<Buffer<float>, 6> ambient_start_, ambient_end_;
   float stage_time_ = 1;  // as a fraction of the step
-  Reduction<Sum> net_inflow_;
+  Sum net_inflow_;
 };
 
 }  // namespace bough

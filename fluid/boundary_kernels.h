@@ -104,7 +104,8 @@ struct ConvectOutlet {
   }
 };
 
-// The terms of the net flow into the box, in m/s times cell faces.
+// The terms of the net flow into the box, in m/s times cell faces. Every side is read as if it were the
+// widest, which vectorises, and what lies beyond it gets no weight.
 struct InwardFlow {
   struct Side {
     AmbientSheet normal;
@@ -113,12 +114,11 @@ struct InwardFlow {
   };
   std::array<Side, 6> sides{};
 
-  BOUGH_KERNEL double operator()(int a, int b, int n) const {
+  BOUGH_KERNEL double operator()(int a, int n, int b) const {
     const Side& side = sides[n];
-    const AmbientSheet normal = side.normal;
-    const float inward = side.inward;
+    const float velocity = side.inward * side.normal(a + 1, lesser(b, side.height) + 1);
     const int width = b < side.height ? side.width : 0;
-    return a < width ? inward * normal(a + 1, b + 1) : 0.0F;
+    return (a < width ? 1.0F : 0.0F) * velocity;
   }
 };
 

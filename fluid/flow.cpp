@@ -37,6 +37,7 @@ Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, doub
       first_stage_(backend, settings.grid.cells),
       second_stage_(backend, settings.grid.cells),
       viscosity_(backend, settings.grid.cells),
+      momentum_(backend, settings.grid.cells),
       inflow_(backend, wind, settings.grid),
       boundaries_(backend, settings.grid.cells, settings.sides),
       pressure_(backend, settings.grid.cells, boundaries_.periodic(0), boundaries_.periodic(1)),
@@ -51,7 +52,8 @@ Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, doub
 
 std::size_t Flow::bytes_for(Backend backend, Extent cells) {
   return 10 * Field::bytes_for(cells) + Inflow::bytes_for(cells) + PressureSolver::bytes_for(backend, cells) +
-         Boundaries::bytes_for(cells) + Reduction<Largest>::bytes_for(cells);
+         Boundaries::bytes_for(cells) + Momentum::bytes_for(backend, cells) +
+         Largest::bytes_for(backend, cells);
 }
 
 void Flow::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {
@@ -65,19 +67,24 @@ void Flow::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {
 // `make` writes fields.next for a batch of planes.
 template <class Make>
 void Flow::project(const StageFields& fields, Stage stage, double dt, const Make& make) {
+  const bool ends_step = &fields.next == &velocity_;
   boundaries_.begin_stage(fields, stage, static_cast<float>(outlet_speed_ * dt / grid().cell_size));
+  if (ends_step) signal_speed_.reset();
   pressure_.project(
       fields.next,
       [&](const PlaneBatch& batch) {
         make(batch);
         boundaries_.set_normal_velocity(batch, fields.next);
       },
-      [&](const PlaneBatch& batch) { boundaries_.fill_ghosts(batch, fields.next); });
+      [&](const PlaneBatch& batch) { boundaries_.fill_ghosts(batch, fields.next); },
+      [&](const PlaneBatch& batch) {
+        if (ends_step) update_viscosity(batch);
+      });
+  if (ends_step && porous_) porous_->measure(velocity_);
 }
 
 void Flow::start() {
-  project({velocity_, velocity_, velocity_}, runge_kutta_stages.back(), 0, [](const PlaneBatch&) {});
-  update_viscosity();
+  project({velocity_, velocity_, velocity_}, runge_kutta_stages.back(), 0, PlanePass::nothing);
 }
 
 double Flow::stable_step() const {
@@ -99,7 +106,6 @@ void Flow::step(double dt, const BodyForce* force) {
     const Stage stage = runge_kutta_stages[n];
     project(fields, stage, dt, [&](const PlaneBatch& batch) { advance(batch, fields, stage, dt, force); });
   }
-  update_viscosity();
 }
 
 void Flow::advance(const PlaneBatch& batch, const StageFields& fields, Stage stage, double dt,
@@ -108,9 +114,8 @@ void Flow::advance(const PlaneBatch& batch, const StageFields& fields, Stage sta
   const auto dt_per_cell = static_cast<float>(dt / grid().cell_size);
   const VelocityView current = fields.current.view();
   const VelocityView next = fields.next.view();
-  batch.run(cells.nx, cells.ny,
-            AdvanceMomentum{fields.start.view(), current, next, viscosity_.view(), stage, dt_per_cell,
-                            settings_.upwind_along_x ? 1.0F / 6 : 0});
+  const MomentumFluxes fluxes{current, viscosity_.view(), settings_.upwind_along_x ? 1.0F / 6 : 0};
+  momentum_.advance(batch, {fluxes, fields.start.view(), next, stage, dt_per_cell});
   if (settings_.rough_ground) {
     batch.among(0, 1).run(
         cells.nx, cells.ny,
@@ -124,12 +129,11 @@ void Flow::advance(const PlaneBatch& batch, const StageFields& fields, Stage sta
   }
 }
 
-void Flow::update_viscosity() {
-  signal_speed_.run(UpdateViscosity{velocity_.view(), viscosity_.view(),
-                                    static_cast<float>(settings_.viscosity / grid().cell_size),
-                                    settings_.subgrid_model ? vreman_constant : 0});
-  boundaries_.fill_ghosts(viscosity_);
-  if (porous_) porous_->measure(velocity_);
+void Flow::update_viscosity(const PlaneBatch& batch) const {
+  signal_speed_.include(batch, UpdateViscosity{velocity_.view(), viscosity_.view(),
+                                               static_cast<float>(settings_.viscosity / grid().cell_size),
+                                               settings_.subgrid_model ? vreman_constant : 0});
+  boundaries_.fill_ghosts(batch, viscosity_);
 }
 
 }  // namespace bough

@@ -5,7 +5,7 @@
 
 #include "core/reduce.h"
 #include "fluid/boundaries.h"
-#include "fluid/momentum_kernels.h"
+#include "fluid/momentum.h"
 #include "fluid/porous_drag.h"
 #include "fluid/pressure_solver.h"
 
@@ -49,7 +49,7 @@ class Flow {
                const BodyForce* force) const;
   template <class Make>
   void project(const StageFields& fields, Stage stage, double dt, const Make& make);
-  void update_viscosity();
+  void update_viscosity(const PlaneBatch& batch) const;
   void start();
 
   Backend backend_;
@@ -60,10 +60,11 @@ class Flow {
   float ground_drag_, sustaining_stress_;  // see ApplyGroundStress
   Velocity velocity_, first_stage_, second_stage_;
   Field viscosity_;
+  Momentum momentum_;
   Inflow inflow_;
   Boundaries boundaries_;
   PressureSolver pressure_;
-  Reduction<Largest> signal_speed_;
+  Largest signal_speed_;
   std::optional<PorousDrag> porous_;
 };
 

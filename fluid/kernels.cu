@@ -16,8 +16,7 @@ namespace bough {
 BOUGH_CUDA_KERNEL(AdvanceMomentum);
 BOUGH_CUDA_KERNEL(ApplyGroundStress);
 BOUGH_CUDA_KERNEL(ApplyBodyForce);
-BOUGH_CUDA_KERNEL(Column<FoldTerms<Largest, UpdateViscosity>>);
-BOUGH_CUDA_KERNEL(FoldValues<Largest>);
+BOUGH_CUDA_KERNEL(RaiseToTerms<UpdateViscosity>);
 
 BOUGH_CUDA_KERNEL(MeasureOutflow);
 BOUGH_CUDA_KERNEL(Transpose);
@@ -35,10 +34,18 @@ BOUGH_CUDA_KERNEL(Butterflies<4, false>);
 BOUGH_CUDA_KERNEL(Butterflies<4, true>);
 BOUGH_CUDA_KERNEL(Butterflies<5, false>);
 BOUGH_CUDA_KERNEL(Butterflies<5, true>);
+BOUGH_CUDA_KERNEL(Butterflies<6, false>);
+BOUGH_CUDA_KERNEL(Butterflies<6, true>);
 BOUGH_CUDA_KERNEL(Butterflies<7, false>);
 BOUGH_CUDA_KERNEL(Butterflies<7, true>);
 BOUGH_CUDA_KERNEL(Butterflies<8, false>);
 BOUGH_CUDA_KERNEL(Butterflies<8, true>);
+BOUGH_CUDA_KERNEL(Butterflies<10, false>);
+BOUGH_CUDA_KERNEL(Butterflies<10, true>);
+BOUGH_CUDA_KERNEL(Butterflies<12, false>);
+BOUGH_CUDA_KERNEL(Butterflies<12, true>);
+BOUGH_CUDA_KERNEL(Butterflies<16, false>);
+BOUGH_CUDA_KERNEL(Butterflies<16, true>);
 BOUGH_CUDA_KERNEL(SeparateLines<false>);
 BOUGH_CUDA_KERNEL(SeparateLines<true>);
 
@@ -49,8 +56,8 @@ BOUGH_CUDA_KERNEL(ExtrapolateGhosts);
 BOUGH_CUDA_KERNEL(SampleInflow<1>);
 BOUGH_CUDA_KERNEL(SampleInflow<2>);
 BOUGH_CUDA_KERNEL(ConvectOutlet);
-BOUGH_CUDA_KERNEL(Column<FoldTerms<Sum, InwardFlow>>);
-BOUGH_CUDA_KERNEL(FoldValues<Sum>);
+BOUGH_CUDA_KERNEL(Column<AddTerms<InwardFlow>>);
+BOUGH_CUDA_KERNEL(AddValues);
 BOUGH_CUDA_KERNEL(BalanceOutlet);
 
 BOUGH_CUDA_KERNEL(PhaseModes);
@@ -63,6 +70,6 @@ BOUGH_CUDA_KERNEL(SpreadFromPoints);
 BOUGH_CUDA_KERNEL(CollectSums);
 
 BOUGH_CUDA_KERNEL(ApplyPorousDrag);
-BOUGH_CUDA_KERNEL(Column<FoldTerms<Largest, PorousRate>>);
+BOUGH_CUDA_KERNEL(RaiseToTerms<PorousRate>);
 
 }  // namespace bough

@@ -2,17 +2,31 @@
 
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 namespace bough {
 namespace {
 
+using Radices = std::integer_sequence<int, 16, 12, 10, 8, 7, 6, 5, 4, 3, 2>;
+
+template <int... Radix>
+constexpr std::array<int, sizeof...(Radix)> listed(std::integer_sequence<int, Radix...> /*radices*/) {
+  return {Radix...};
+}
+
+// The fewest passes, since each takes the plane through the cache; and of those, the smallest butterflies.
 // Empty when the length has a prime factor above 7.
-std::vector<int> radices_of(int length) {
-  std::vector<int> radices;
-  for (const int radix : {8, 4, 7, 5, 3, 2}) {
-    for (; length % radix == 0; length /= radix) radices.push_back(radix);
+std::vector<int> radices_of(int length, int largest = largest_radix) {
+  std::vector<int> best;
+  for (const int radix : listed(Radices{})) {
+    if (radix > largest || length % radix != 0) continue;
+    if (radix == length) return {radix};
+    std::vector<int> radices = radices_of(length / radix, radix);
+    if (radices.empty()) continue;
+    radices.insert(radices.begin(), radix);
+    if (best.empty() || radices.size() <= best.size()) best = radices;
   }
-  return length == 1 ? radices : std::vector<int>{};
+  return best;
 }
 
 Complex clockwise(double turns) {
@@ -85,15 +99,13 @@ std::size_t LineTransform::bytes_for(int length) {
 
 template <bool Inverse>
 void LineTransform::run(const Pass& pass, const PlaneBatch& batch, const ComplexLines& lines) const {
-  const auto run_radix = [&]<int Radix>() {
+  const auto run_if = [&]<int Radix>() {
+    if (pass.radix != Radix) return;
     batch.run(lines.half, length_ / Radix, Butterflies<Radix, Inverse>{lines, pass.legs.data(), pass.roots});
   };
-  if (pass.radix == 2) run_radix.template operator()<2>();
-  if (pass.radix == 3) run_radix.template operator()<3>();
-  if (pass.radix == 4) run_radix.template operator()<4>();
-  if (pass.radix == 5) run_radix.template operator()<5>();
-  if (pass.radix == 7) run_radix.template operator()<7>();
-  if (pass.radix == 8) run_radix.template operator()<8>();
+  [&]<int... Radix>(std::integer_sequence<int, Radix...>) {
+    (run_if.template operator()<Radix>(), ...);
+  }(Radices{});
 }
 
 void LineTransform::forward(const PlaneBatch& batch, const View<float>& planes, int columns) const {

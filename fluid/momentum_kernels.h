@@ -14,24 +14,21 @@ namespace bough {
 
 // Advection and viscous stress in flux form, by second-order central differences, which conserve
 // momentum and kinetic energy.
-struct AdvanceMomentum {
-  VelocityView start, current, next;
+struct MomentumFluxes {
+  VelocityView velocity;
   View<float> viscosity;
-  Stage stage;
-  float dt_per_cell;  // s/m
-  float upwinding;    // 1/6 or 0
+  float upwinding;  // 1/6 or 0
 
-  BOUGH_KERNEL View<float> like_viscosity(const View<float>& field) const {
+  // A field with the viscosity's strides, so that all share one set of offsets.
+  BOUGH_KERNEL View<float> aligned(const View<float>& field) const {
     return field.with_strides_of(viscosity);
   }
 
-  // Both kinds of flux are four times their true size, which spares the halving of every mean.
-
   // The flux of A-momentum along A, at the centre of cell p.
   template <int A>
-  BOUGH_KERNEL float normal_flux(const Index3& p) const {
+  BOUGH_KERNEL float normal(const Index3& p) const {
     constexpr Index3 step = unit_step(A);
-    const View<float> u = like_viscosity(current[A]);
+    View<float> u = aligned(velocity[A]);
     const float sum = u(p + step) + u(p);
     const float rise = u(p + step) - u(p);
     const float stress = 8 * viscosity(p) * rise;
@@ -48,34 +45,56 @@ struct AdvanceMomentum {
 
   // The flux of A-momentum along B, and of B-momentum along A, at cell p's low edge in both.
   template <int A, int B>
-  BOUGH_KERNEL float shear_flux(const Index3& p) const {
-    constexpr Index3 a = unit_step(lesser(A, B));
-    constexpr Index3 b = unit_step(greater(A, B));
-    const View<float> u = like_viscosity(current[lesser(A, B)]);
-    const View<float> v = like_viscosity(current[greater(A, B)]);
+  BOUGH_KERNEL float shear(const Index3& p) const {
+    constexpr Index3 a = unit_step(A);
+    constexpr Index3 b = unit_step(B);
+    View<float> u = aligned(velocity[A]);
+    View<float> v = aligned(velocity[B]);
     const float edge_viscosity =
         (viscosity(p) + viscosity(p - a)) + (viscosity(p - b) + viscosity(p - a - b));
     return (u(p) + u(p - b)) * (v(p) + v(p - a)) - edge_viscosity * ((u(p) - u(p - b)) + (v(p) - v(p - a)));
   }
 
-  template <int A>
-  BOUGH_KERNEL float advanced(const Index3& p) const {
+  // Either kind, for the cell at an offset from p. Each is four times its true size, which spares the halving
+  // of every mean.
+  template <int A, int B>
+  BOUGH_KERNEL float at(const Index3& p, const Index3& offset) const {
+    if constexpr (A == B) {
+      return normal<A>(p + offset);
+    } else {
+      return shear<lesser(A, B), greater(A, B)>(p + offset);
+    }
+  }
+};
+
+// One Runge-Kutta stage of those fluxes.
+struct AdvanceMomentum {
+  MomentumFluxes fluxes;  // of the current velocity
+  VelocityView start, next;
+  Stage stage;
+  float dt_per_cell;  // s/m
+
+  template <int A, class Fluxes>
+  BOUGH_KERNEL float advanced(const Fluxes& flux, const Index3& p) const {
     constexpr int b = (A + 1) % 3;
     constexpr int c = (A + 2) % 3;
-    const float gain = (normal_flux<A>(p - unit_step(A)) - normal_flux<A>(p)) +
-                       (shear_flux<A, b>(p) - shear_flux<A, b>(p + unit_step(b))) +
-                       (shear_flux<A, c>(p) - shear_flux<A, c>(p + unit_step(c)));
-    return stage.blend(like_viscosity(start[A])(p), like_viscosity(current[A])(p),
+    const float gain = (flux.template at<A, A>(p, -unit_step(A)) - flux.template at<A, A>(p, {})) +
+                       (flux.template at<A, b>(p, {}) - flux.template at<A, b>(p, unit_step(b))) +
+                       (flux.template at<A, c>(p, {}) - flux.template at<A, c>(p, unit_step(c)));
+    return stage.blend(fluxes.aligned(start[A])(p), fluxes.aligned(fluxes.velocity[A])(p),
                        0.25F * dt_per_cell * gain);
   }
 
-  BOUGH_KERNEL void operator()(int i, int j, int k) const {
-    const Index3 p{i, j, k};
-    const Vec3f result{advanced<0>(p), advanced<1>(p), advanced<2>(p)};
-    like_viscosity(next[0])(p) = result.x;
-    like_viscosity(next[1])(p) = result.y;
-    like_viscosity(next[2])(p) = result.z;
+  // `flux` is `fluxes`, or a store of their values.
+  template <class Fluxes>
+  BOUGH_KERNEL void advance(const Fluxes& flux, const Index3& p) const {
+    const Vec3f result{advanced<0>(flux, p), advanced<1>(flux, p), advanced<2>(flux, p)};
+    fluxes.aligned(next[0])(p) = result.x;
+    fluxes.aligned(next[1])(p) = result.y;
+    fluxes.aligned(next[2])(p) = result.z;
   }
+
+  BOUGH_KERNEL void operator()(int i, int j, int k) const { advance(fluxes, {i, j, k}); }
 };
 
 // Sets each cell's viscosity, and returns the speed (m/s) that limits the time step there.

@@ -46,7 +46,7 @@ PorousDrag::PorousDrag(Backend backend, const Grid& grid, std::span<const Porous
 std::size_t PorousDrag::bytes_for(const Grid& grid, std::span<const PorousBlock> blocks) {
   if (blocks.empty()) return 0;
   const Extent cells = region_of(grid, blocks).cells;
-  return 3 * sizeof(float) * cells.count() + Reduction<Largest>::bytes_for(cells);
+  return 3 * sizeof(float) * cells.count() + Largest::bytes_for(Backend::cpu, cells);
 }
 
 PorousRate PorousDrag::rate_of(const Velocity& velocity) const {

@@ -31,7 +31,7 @@ class PorousDrag {
 
   Region region_;
   std::array<Buffer<float>, 3> drag_density_;  // 1/m, on the faces of the region
-  Reduction<Largest> fastest_rate_;
+  Largest fastest_rate_;
 };
 
 }  // namespace bough

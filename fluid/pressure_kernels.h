@@ -28,11 +28,19 @@ struct InversePivots {
   BOUGH_KERNEL float operator()(int i, int j, int k) const { return rows(i, row_of(k, j, 0), 0); }
 };
 
+// Each plane of a column waits for the last, so memory is read this many planes ahead.
+inline constexpr int planes_ahead = 4;
+
 // Thomas's algorithm along z for each horizontal mode. The planes beyond both ends hold zero.
 struct EliminateUpward {
   View<float> modes;
   InversePivots inverse_pivot;
   float scale;
+  int top;
+
+  BOUGH_KERNEL void read_ahead(int i, int j, int k) const {
+    prefetch(&modes(i, j, lesser(k + planes_ahead, top)));
+  }
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
     modes(i, j, k) = (scale * modes(i, j, k) - modes(i, j, k - 1)) * inverse_pivot(i, j, k);
@@ -43,6 +51,10 @@ struct SubstituteDownward {
   View<float> modes;
   InversePivots inverse_pivot;
   int top;
+
+  BOUGH_KERNEL void read_ahead(int i, int j, int step) const {
+    prefetch(&modes(i, j, greater(top - step - planes_ahead, 0)));
+  }
 
   BOUGH_KERNEL void operator()(int i, int j, int step) const {
     const int k = top - step;

@@ -92,7 +92,7 @@ void PressureSolver::solve_columns() const {
   const InversePivots inverse_pivots{{inverse_pivots_, {padded_row(cells_.ny)}},
                                      {pivot_rows_, {cells_.nz, cells_.nx}}};
   const auto undo_transforms_gain = static_cast<float>(1.0 / cells_.nx / cells_.ny);
-  sweep(backend_, extent, EliminateUpward{modes(), inverse_pivots, undo_transforms_gain},
+  sweep(backend_, extent, EliminateUpward{modes(), inverse_pivots, undo_transforms_gain, cells_.nz - 1},
         SubstituteDownward{modes(), inverse_pivots, cells_.nz - 1});
 }
 

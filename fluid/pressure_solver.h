@@ -16,21 +16,22 @@ class PressureSolver {
 
   // Removes the divergence, leaving the velocity across the sides as it is. As much must flow in as out.
   // A periodic axis's last face is read, but only its twin, the first, is corrected.
-  // To save passes through memory, before(batch) makes the velocity of some planes just before it is
-  // read, and after(batch) gets them as soon as they are corrected.
-  template <class Before, class After>
-  void project(const Velocity& velocity, const Before& before, const After& after) {
+  // To save passes through memory, make(batch) makes the velocity of some planes, from the top down, just
+  // before it is read. follow(batch) gets them as soon as they are corrected, and finish(batch) once their
+  // neighbours have followed too.
+  template <class Make, class Follow, class Finish>
+  void project(const Velocity& velocity, const Make& make, const Follow& follow, const Finish& finish) {
     const VelocityView view = velocity.view();
-    for_planes(backend_, cells_.nz, scratch_planes_, before,
-               [&](const PlaneBatch& batch) { transform_outflow(batch, view); });
+    PlanePass{backend_, cells_.nz, scratch_planes_, PlanePass::Direction::downward}.run(
+        make, [&](const PlaneBatch& batch) { transform_outflow(batch, view); });
     solve_columns();
-    for_planes(
-        backend_, cells_.nz, scratch_planes_,
+    PlanePass{backend_, cells_.nz, scratch_planes_, PlanePass::Direction::upward}.run(
         [&](const PlaneBatch& batch) { correct_horizontal(batch, view); },
         [&](const PlaneBatch& batch) {
           correct_vertical(batch, view);
-          after(batch);
-        });
+          follow(batch);
+        },
+        finish);
   }
 
  private:

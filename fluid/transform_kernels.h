@@ -24,11 +24,12 @@ struct ComplexLines {
   }
 };
 
-inline constexpr int largest_radix = 8;
+inline constexpr int largest_radix = 16;
 using Roots = std::array<Complex, largest_radix>;  // exp(-2 pi i n / radix)
 
-// The discrete Fourier transform of 2, 4, 8 or an odd number of points.
-template <int Radix>
+// The discrete Fourier transform of a few points, by halving while their number is even. Its own roots are
+// every Stride-th of those given.
+template <int Radix, int Stride = 1>
 BOUGH_KERNEL std::array<Complex, Radix> small_dft(const std::array<Complex, Radix>& x, const Roots& roots) {
   constexpr int half = Radix / 2;
   std::array<Complex, Radix> y;
@@ -40,10 +41,10 @@ BOUGH_KERNEL std::array<Complex, Radix> small_dft(const std::array<Complex, Radi
       const Complex difference = x[n] - x[n + half];
       differences[n] = n == 0          ? difference
                        : 2 * n == half ? difference.times_minus_i()
-                                       : difference * roots[n];
+                                       : difference * roots[n * Stride];
     }
-    const std::array<Complex, half> even = small_dft<half>(sums, roots);
-    const std::array<Complex, half> odd = small_dft<half>(differences, roots);
+    const std::array<Complex, half> even = small_dft<half, 2 * Stride>(sums, roots);
+    const std::array<Complex, half> odd = small_dft<half, 2 * Stride>(differences, roots);
     BOUGH_UNROLL
     for (int n = 0; n < half; ++n) {
       y[2 * n] = even[n];
@@ -55,12 +56,12 @@ BOUGH_KERNEL std::array<Complex, Radix> small_dft(const std::array<Complex, Radi
       BOUGH_UNROLL
       for (int s = 1; s <= half; ++s) {
         y[0] = y[0] + (x[s] + x[Radix - s]);
-        Complex cosines = x[0] + roots[s].re * (x[1] + x[Radix - 1]);
-        Complex sines = roots[s].im * (x[1] - x[Radix - 1]);
+        Complex cosines = x[0] + roots[s * Stride].re * (x[1] + x[Radix - 1]);
+        Complex sines = roots[s * Stride].im * (x[1] - x[Radix - 1]);
         BOUGH_UNROLL
         for (int n = 2; n <= half; ++n) {
-          cosines = cosines + roots[n * s % Radix].re * (x[n] + x[Radix - n]);
-          sines = sines + roots[n * s % Radix].im * (x[n] - x[Radix - n]);
+          cosines = cosines + roots[n * s % Radix * Stride].re * (x[n] + x[Radix - n]);
+          sines = sines + roots[n * s % Radix * Stride].im * (x[n] - x[Radix - n]);
         }
         y[s] = cosines - sines.times_minus_i();
         y[Radix - s] = cosines + sines.times_minus_i();

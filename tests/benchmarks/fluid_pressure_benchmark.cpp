@@ -29,8 +29,7 @@ Velocity noise(Backend backend, Extent cells) {
 }
 
 void project(PressureSolver& solver, const Velocity& velocity) {
-  const auto nothing = [](const PlaneBatch&) {};
-  solver.project(velocity, nothing, nothing);
+  solver.project(velocity, PlanePass::nothing, PlanePass::nothing, PlanePass::nothing);
 }
 
 void fluid_projection(benchmark::State& state) {
@@ -87,7 +86,8 @@ class FftwSolver {
       if (!cosine) fftwf_execute_dft_r2c(forward_, plane, reinterpret_cast<fftwf_complex*>(plane));
     }
     const InversePivots pivots{{pivots_, modes_extent_}, {pivot_rows_, {nz, ny}}};
-    sweep(Backend::cpu, modes_extent_, EliminateUpward{planes_, pivots, 0.25F / static_cast<float>(nx * ny)},
+    sweep(Backend::cpu, modes_extent_,
+          EliminateUpward{planes_, pivots, 0.25F / static_cast<float>(nx * ny), nz - 1},
           SubstituteDownward{planes_, pivots, nz - 1});
     for (int k = 0; k < nz; ++k) {
       float* plane = &planes_(0, 0, k);

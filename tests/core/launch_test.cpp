@@ -47,10 +47,22 @@ TEST_P(Launch, ScatterLosesNoTerm) {
   for (int n = 0; n < 40; ++n) EXPECT_EQ(result[n], (4995000 + 1000 * (n % 10)) * (n / 10 + 1));
 }
 
-template <class Operation>
+TEST_P(Launch, KernelTimerCountsTheLaunchesOfItsOwnLifetime) {
+  constexpr Extent small{5, 4, 3};
+  const Buffer<int> values(backend(), small.count());
+  const auto launch = [&] { parallel_for(backend(), small, test::AddOwnIndex{{values, small}}); };
+  launch();
+  const KernelTimer timer;
+  launch();
+  launch();
+  ASSERT_EQ(timer.entries().size(), 1);
+  EXPECT_EQ(timer.entries().at("test::AddOwnIndex").launches, 2);
+}
+
+template <class Reduction>
 auto reduced(Backend backend, const std::vector<float>& values) {
   const Buffer<float> buffer(backend, values);
-  Reduction<Operation> reduction(backend, awkward);
+  Reduction reduction(backend, awkward);
   // Twice, since nothing may be left over from the run before.
   for (int run = 0; run < 2; ++run) reduction.run(test::ReadValue{{buffer, awkward}});
   return reduction.result();

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <thread>
@@ -50,18 +51,43 @@ TEST(ShareOut, WakesSleepingThreadsAndWaitsForThem) {
   }
 }
 
-TEST(ForPlanes, EachPlaneFollowsOnceAndOnlyAfterItsNeighboursHaveLed) {
-  for (int planes = 1; planes < 12; ++planes) {
+// How often each plane has been through a phase. The planes beyond both ends count as done.
+class Visits {
+ public:
+  explicit Visits(int planes) : counts_(planes + 2) { counts_.front() = counts_.back() = 1; }
+
+  void add(int k) { ++counts_[k + 1]; }
+  bool once(int first, int last) const {
+    return std::all_of(&counts_[first + 1], &counts_[last + 1] + 1, [](int count) { return count == 1; });
+  }
+
+ private:
+  std::vector<std::atomic<int>> counts_;
+};
+
+void expect_phases_in_order(const PlanePass& pass) {
+  const int below = pass.direction == PlanePass::Direction::upward ? 1 : 0;
+  Visits led(pass.planes);
+  Visits followed(pass.planes);
+  Visits finished(pass.planes);
+  pass.run([&](const PlaneBatch& batch) { led.add(batch.first()); },
+           [&](const PlaneBatch& batch) {
+             EXPECT_TRUE(led.once(batch.first() - below, batch.first() + 1 - below));
+             followed.add(batch.first());
+           },
+           [&](const PlaneBatch& batch) {
+             EXPECT_TRUE(followed.once(batch.first() - 1, batch.first() + 1));
+             finished.add(batch.first());
+           });
+  for (const Visits* phase : {&led, &followed, &finished}) EXPECT_TRUE(phase->once(0, pass.planes - 1));
+}
+
+TEST(PlanePass, EachPlaneGoesThroughEachPhaseOnceAndAfterThePlanesThatItNeeds) {
+  for (int planes = 1; planes < 14; ++planes) {
     for (int threads = 1; threads < 5; ++threads) {
-      std::vector<std::atomic<int>> led(planes + 2);
-      led.front() = led.back() = 1;
-      std::vector<int> seen(planes);
-      const auto follow = [&](const PlaneBatch& batch) {
-        for (int n = 0; n < 3; ++n) seen[batch.first()] += led[batch.first() + n];
-      };
-      for_planes(
-          Backend::cpu, planes, threads, [&](const PlaneBatch& batch) { ++led[batch.first() + 1]; }, follow);
-      EXPECT_EQ(seen, std::vector(planes, 3)) << threads << " threads";
+      SCOPED_TRACE(testing::Message() << planes << " planes, " << threads << " threads");
+      expect_phases_in_order({Backend::cpu, planes, threads, PlanePass::Direction::upward});
+      expect_phases_in_order({Backend::cpu, planes, threads, PlanePass::Direction::downward});
     }
   }
 }

@@ -100,6 +100,7 @@ cudaError_t cuda_stand_in::launch(const cudaLaunchConfig_t& config, std::span<st
   if (volume(grid) == 0 || volume(block) == 0 || volume(block) > 1024 || grid.y > 65535 || grid.z > 65535) {
     return cudaErrorInvalidConfiguration;
   }
+  ++calls.launches;
   admit_only_device_addresses(argument);
   blockDim = block;
   in_shuffled_order(volume(grid), [&](std::uint64_t block_index) {
@@ -136,6 +137,7 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 }
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  ++cuda_stand_in::calls.waits;
   std::size_t free = 0;
   std::size_t total = 0;
   cudaMemGetInfo(&free, &total);
@@ -152,6 +154,7 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
 }
 
 cudaError_t cudaFree(void* memory) {
+  ++cuda_stand_in::calls.waits;
   const Allocation* allocation = allocation_holding(memory, 0);
   if (allocation == nullptr || allocation->begin != memory) return cudaErrorInvalidValue;
   char* end = allocation->end;
@@ -161,13 +164,18 @@ cudaError_t cudaFree(void* memory) {
 }
 
 cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes) {
+  ++cuda_stand_in::calls.launches;
   return with_device_range(memory, bytes, [&] { std::memset(memory, value, bytes); });
 }
 
 // The host's end of the copy faults if it is device memory, which stays locked.
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
+  ++cuda_stand_in::calls.waits;
   return with_device_range(kind == cudaMemcpyHostToDevice ? to : from, bytes,
                            [&] { std::memcpy(to, from, bytes); });
 }
 
-cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
+cudaError_t cudaDeviceSynchronize() {
+  ++cuda_stand_in::calls.waits;
+  return cudaSuccess;
+}

@@ -53,6 +53,12 @@ cudaError_t cudaDeviceSynchronize();
 
 namespace cuda_stand_in {
 
+// What has been asked of the runtime. Copies, allocations and releases all make the host wait.
+struct Calls {
+  int launches = 0, waits = 0;
+};
+inline Calls calls;
+
 // Calls thread(context) once for each thread of the launch, with the memory named in `argument` unlocked.
 cudaError_t launch(const cudaLaunchConfig_t& config, std::span<std::byte> argument,
                    void (*thread)(const void*), const void* context);

@@ -12,7 +12,8 @@ namespace {
 constexpr int columns = 38;
 
 // Each radix alone or with a 2, first and later in a chain, and the sizes that are benchmarked.
-constexpr std::array lengths{2, 4, 6, 8, 10, 12, 14, 16, 18, 32, 50, 60, 64, 96, 98, 128, 210, 256};
+constexpr std::array lengths{2,  4,  6,  8,  10, 12,  14,  16,  18,  32,  36,
+                             50, 60, 64, 96, 98, 100, 128, 144, 162, 210, 256};
 
 class Transform : public test::OnEachBackend {
  protected:
