@@ -1,26 +1,20 @@
 #pragma once
 
-// What the fluid's benchmarks share: their cases, their wind and their way of timing.
+// What the fluid's benchmarks share: their cases and their way of timing.
 
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/launch.h"
 #include "core/stopwatch.h"
-#include "fluid/wind.h"
+#include "tests/benchmarks/fluid_shares.h"
 
 namespace bough::bench {
 
-inline constexpr double cell_size = 0.67;  // m
-inline constexpr int on_gpu = 0;           // in place of a thread count
-
-inline Wind gusty_wind() {
-  return Wind({.speed = 10, .profile = Profile::log, .turbulence_intensity = 0.2, .convection_speed = 10});
-}
+inline constexpr int on_gpu = 0;  // in place of a thread count
 
 inline void named_cases(benchmark::internal::Benchmark* family) {
   family->ArgNames({"side", "height", "threads"})->Unit(benchmark::kMillisecond)->UseRealTime();
@@ -71,11 +65,8 @@ double time_each(benchmark::State& state, Backend backend, const std::string& it
     synchronize(backend);
     seconds.push_back(watch.seconds());
   }
-  std::ranges::sort(seconds);
-  const double median = seconds[seconds.size() / 2];
-  state.counters["ns_per_" + item] = 1e9 * median / static_cast<double>(items);
-  state.counters["fastest"] = 1e9 * seconds.front() / static_cast<double>(items);
-  return median;
+  state.counters["ns_per_" + item] = 1e9 * median(seconds) / static_cast<double>(items);
+  return median(seconds);
 }
 
 }  // namespace bough::bench

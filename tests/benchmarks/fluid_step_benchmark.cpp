@@ -56,26 +56,36 @@ void fluid_vortex(benchmark::State& state) {
 }
 BENCHMARK(fluid_vortex)->Apply(bench::named_cases)->ArgsProduct({{128}, {128}, {1, 2}})->Iterations(25);
 
-// A yardstick: plain copies of as many floats as a step reads and writes, through as much memory as it uses.
-// A stage moves 10 for momentum (7 in the first), 1 for the divergence, 2 along z and 8 for the correction;
-// the viscosity moves 4 a step.
-void fluid_memory_floor(benchmark::State& state) {
-  constexpr int floats_moved = 3 * (10 + 1 + 2 + 8) - 3 + 4;
-  constexpr int fields = 12;
+void fluid_kernels(benchmark::State& state) {
   const Extent cells = bench::begin_case(state).cells;
-  const Buffer<float> memory(Backend::cpu, fields * cells.count());
-  bench::time_each(state, Backend::cpu, "cell", cells.count(), [&] {
-    cpu::share_out(cells.count(), cpu::thread_count(), [&](cpu::Share share) {
-      for (int copy = 0; copy < floats_moved / 2; ++copy) {
-        const float* from = memory.data() + 2 * copy % fields * cells.count();
-        float* to = memory.data() + (2 * copy + 1) % fields * cells.count();
-        std::copy(from + share.begin, from + share.end, to + share.begin);
-      }
-    });
-    benchmark::ClobberMemory();
-  });
+  Flow flow(Backend::cpu, {.grid = {cells, bench::cell_size}}, bench::gusty_wind());
+  std::vector<bench::KernelShare> shares;
+  while (state.KeepRunning()) shares = bench::kernel_shares(flow, 25);
+  for (const auto& [name, nanoseconds, bytes] : shares) {
+    state.counters["ns of " + std::string(name)] = nanoseconds;
+    state.counters["bytes of " + std::string(name)] = bytes;
+  }
 }
-BENCHMARK(fluid_memory_floor)->Apply(bench::cpu_grid_cases);
+BENCHMARK(fluid_kernels)->Apply(bench::one_thread_cases)->Iterations(1);
+
+// The yardstick of bandwidth: plain copies among as many fields as a step uses. Bytes count as they are read,
+// and again as they are written.
+void fluid_copy(benchmark::State& state) {
+  constexpr int fields = 12;
+  const std::int64_t cells = bench::begin_case(state).cells.count();
+  const Buffer<float> memory(Backend::cpu, fields * cells);
+  bench::time_each(state, Backend::cpu, "byte", static_cast<std::int64_t>(memory.size() * sizeof(float)),
+                   [&] {
+                     cpu::share_out(cells, cpu::thread_count(), [&](cpu::Share share) {
+                       for (int field = 0; field < fields; field += 2) {
+                         float* from = memory.data() + field * cells;
+                         std::copy(from + share.begin, from + share.end, from + cells + share.begin);
+                       }
+                     });
+                     benchmark::ClobberMemory();
+                   });
+}
+BENCHMARK(fluid_copy)->Apply(bench::cpu_grid_cases);
 
 }  // namespace
 }  // namespace bough

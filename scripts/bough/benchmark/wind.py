@@ -14,6 +14,9 @@ from bough.benchmark.vortex import VortexRun
 
 CELLS = 128
 CORES = {1: "one core", 2: "two cores"}
+# Bytes a cell that a step must move if a few planes fit in the cache. A stage moves 10 floats for momentum
+# (7 in the first), 1 into the modes, 2 along z and 8 for the correction; the new viscosity is 1 more.
+LEAST_TRAFFIC = 4 * (3 * (10 + 1 + 2 + 8) - 3 + 1)
 
 
 @dataclass(frozen=True)
@@ -135,8 +138,33 @@ def scale_the_tunnel(build: Path) -> Report:
     return Report(rows, [Table("The empty wind tunnel", columns, cells)])
 
 
+def share_out_the_step(build: Path) -> Report:
+    kernels = run_case(build, "kernels", CUBE, 1)
+    ns_per_byte = {threads: run_case(build, "copy", CUBE, threads)["ns_per_byte"] for threads in CORES}
+    names = [key.removeprefix("ns of ") for key in kernels if key.startswith("ns of ")]
+    costs = sorted(
+        ((kernels[f"ns of {name}"], kernels[f"bytes of {name}"], name) for name in names), reverse=True
+    )
+    total = sum(ns for ns, _, _ in costs)
+
+    columns = ("Kernel", "Share", "ns a cell a step", "Bytes", "Floor, ns", "Over the floor")
+    cells = []
+    for ns, size, name in (*costs, (total, LEAST_TRAFFIC, "The whole step, with planes kept in the cache")):
+        floor = size * ns_per_byte[1]
+        distance = (f"{size:.0f}", f"{floor:.2f}", f"{ns / floor:.1f}x") if size > 0 else ("", "", "")
+        cells.append((name, f"{100 * ns / total:.0f} %", f"{ns:.2f}", *distance))
+    rows = [
+        Row(f"Bandwidth of a plain copy, {CORES[n]}", f"{1 / ns:.0f} GB/s") for n, ns in ns_per_byte.items()
+    ]
+    return Report(rows, [Table(f"Kernels in the tunnel of {CUBE}, on one thread", columns, cells)])
+
+
 def measure(options: argparse.Namespace) -> Report:
-    reports = (compare_with_peers(options), scale_the_tunnel(options.build))
+    reports = (
+        compare_with_peers(options),
+        scale_the_tunnel(options.build),
+        share_out_the_step(options.build),
+    )
     return Report(
         [row for report in reports for row in report.rows],
         [table for report in reports for table in report.details],
