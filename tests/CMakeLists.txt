@@ -29,6 +29,10 @@ target_include_directories(bough_tests_emulated BEFORE PRIVATE cuda_stand_in)
 target_link_libraries(bough_tests_emulated PRIVATE test_cases test_support)
 add_test(NAME emulated_cuda COMMAND bough_tests_emulated --gtest_filter=*cuda*:*Cuda*)
 
+if(BOUGH_HAS_CUDA)
+  add_subdirectory(gpu_bundle)
+endif()
+
 bough_sources(benchmark_sources tests/benchmarks)
 add_executable(bough_benchmarks ${benchmark_sources})
 target_link_libraries(bough_benchmarks PRIVATE bough_sim bough_gpu benchmark::benchmark_main)
