@@ -38,6 +38,7 @@ void print_as_json(const Arguments& arguments, const Scene& scene, Backend backe
               {"fluid_steps", report.fluid_steps},
               {"simulated_seconds", report.simulated_seconds},
               {"wall_seconds", wall_seconds},
+              {"peak_memory_bytes", cpu::peak_memory()},
               {"seconds", {{"fluid", fluid}, {"trees", trees}, {"coupling", coupling}, {"record", record}}}});
 }
 

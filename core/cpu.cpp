@@ -38,12 +38,18 @@ InstructionSet chosen_instruction_set() {
   return best;
 }
 
-std::size_t free_system_memory() {
-  std::ifstream meminfo("/proc/meminfo");
-  for (std::string word; meminfo >> word;) {
+// From a line such as "MemAvailable: 1024 kB"; zero if there is none.
+std::size_t bytes_listed(const char* file, std::string_view label) {
+  std::ifstream lines(file);
+  for (std::string word; lines >> word;) {
     std::size_t kibibytes = 0;
-    if (word == "MemAvailable:" && meminfo >> kibibytes) return kibibytes * 1024;
+    if (word == label && lines >> kibibytes) return kibibytes * 1024;
   }
+  return 0;
+}
+
+std::size_t free_system_memory() {
+  if (const std::size_t bytes = bytes_listed("/proc/meminfo", "MemAvailable:"); bytes > 0) return bytes;
   return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
 }
 
@@ -85,6 +91,9 @@ InstructionSet instruction_set() {
 std::string_view name_of(InstructionSet set) {
   return set == InstructionSet::avx512 ? "avx512" : set == InstructionSet::avx2 ? "avx2" : "baseline";
 }
+
+// getrusage() would count what the parent held before exec.
+std::size_t peak_memory() { return bytes_listed("/proc/self/status", "VmHWM:"); }
 
 std::size_t available_memory() {
   return std::min({free_system_memory(), control_group_limit(), address_space_limit()});

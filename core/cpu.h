@@ -20,6 +20,8 @@ void set_thread_count(int threads);
 
 // Free memory in bytes, within the limits of the process and of its container or cluster job.
 std::size_t available_memory();
+// The most bytes that this process has held at once.
+std::size_t peak_memory();
 
 // Treats denormal numbers as zero on this thread while it lives. Decaying motion is full of them, and
 // each costs about a hundred cycles.

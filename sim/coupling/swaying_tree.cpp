@@ -14,18 +14,22 @@ SwayingTree::SwayingTree(const Scene& scene, const Tree& tree)
 void SwayingTree::feel_wind(double time, double strength) {
   const AmbientWind::Reader shared = ambient_.at(time);
   const std::span<DragPoints> rows = dynamics_.drag_points();
-  cpu::vectorised([&] {
-    AmbientWind::Reader ambient = shared;
-    const auto scale = static_cast<float>(strength);
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      DragPoints& points = rows[row];
-      const Lanes<ResolvedWind>& held = resolved_[row];
-      for_lanes([&](int lane) BOUGH_LANE {
-        ResolvedWind resolved = held.get(lane);
-        points.wind.set(lane, scale * (resolved.velocity +
-                                       resolved.ambient_gain * ambient.at(points.position.get(lane))));
-      });
-    }
+  constexpr int rows_worth_a_thread = 48;
+  const int threads = lesser(cpu::thread_count(), static_cast<int>(rows.size()) / rows_worth_a_thread);
+  cpu::share_out(std::ssize(rows), threads, [&](cpu::Share share) {
+    cpu::vectorised([&] {
+      AmbientWind::Reader ambient = shared;
+      const auto scale = static_cast<float>(strength);
+      for (std::int64_t row = share.begin; row < share.end; ++row) {
+        DragPoints& points = rows[row];
+        const Lanes<ResolvedWind>& held = resolved_[row];
+        for_lanes([&](int lane) BOUGH_LANE {
+          ResolvedWind resolved = held.get(lane);
+          points.wind.set(lane, scale * (resolved.velocity +
+                                         resolved.ambient_gain * ambient.at(points.position.get(lane))));
+        });
+      }
+    });
   });
 }
 

@@ -61,8 +61,11 @@ TreeDynamics::TreeDynamics(const Tree& tree, double dt, double air_density, cons
     : tree_(tree),
       constants_(step_constants(tree, dt, damping)),
       schedule_(tree.linkage),
-      rows_(schedule_.rows()),
-      points_(schedule_.rows()),
+      row_memory_(Backend::cpu, schedule_.rows()),
+      point_memory_(Backend::cpu, schedule_.rows()),
+      rows_(row_memory_.data(), row_memory_.size()),
+      points_(point_memory_.data(), point_memory_.size()),
+      inherited_(schedule_.join_count()),
       joined_(schedule_.join_count()) {
   for (const int link : tree.linkage.link_of_segment) segment_slots_.push_back(schedule_.slot_of(link));
   for (Row& row : rows_) {
@@ -75,6 +78,8 @@ TreeDynamics::TreeDynamics(const Tree& tree, double dt, double air_density, cons
     rows_[row].link.set(lane, link_constants(tree, link, air_density));
     rows_[row].rest_centre.set(lane, centre);
     points_[row].position.set(lane, centre);
+    Hinge at_rest{.lever = rows_[row].link.get(lane).offset};
+    rows_[row].hinge.set(lane, at_rest);
   }
 }
 
@@ -88,111 +93,106 @@ void TreeDynamics::set_pull(int segment, const Vec3& force) {
   rows_[row].pull.set(lane, force.as<float>());
 }
 
-void TreeDynamics::step() {
-  cpu::vectorised([this] { predict_outward(); });
-  cpu::vectorised([this] { eliminate_inward(); });
-  cpu::vectorised([this] { correct_outward(); });
-}
-
-// `parents` holds the row before; this mends the lanes whose parent is elsewhere.
-template <class T>
-void TreeDynamics::inherit(int row, Lanes<T> Row::* member, Lanes<T>& parents) const {
-  for (const auto& join : schedule_.joins_with_child_in(row)) {
-    parents.set(join.child.lane, (rows_[join.parent.row].*member).get(join.parent.lane));
-  }
-}
-
-void TreeDynamics::predict_outward() {
+void TreeDynamics::predict_row(int r, Lanes<Frame>& parents) {
   const float b = constants_.b;
-  Lanes<Frame> parents;
-  for (int r = 0; r < schedule_.rows(); ++r) {
-    Row& row = rows_[r];
-    inherit(r, &Row::frame, parents);
-    for_lanes([&](int lane) BOUGH_LANE {
-      Vec3f rate = row.rate.get(lane);
-      auto [frame, hinge] =
-          predict(parents.get(lane), row.link.get(lane).offset, row.base.get(lane).angle + b * rate, rate);
-      row.frame.set(lane, frame);
-      row.hinge.set(lane, hinge);
-      parents.set(lane, frame);
-    });
+  Row& row = rows_[r];
+  for_lanes([&](int lane) BOUGH_LANE {
+    Vec3f rate = row.rate.get(lane);
+    auto [frame, hinge] =
+        predict(parents.get(lane), row.link.get(lane).offset, row.base.get(lane).angle + b * rate, rate);
+    row.frame.set(lane, frame);
+    row.hinge.set(lane, hinge);
+    parents.set(lane, frame);
+  });
+}
+
+void TreeDynamics::eliminate_row(int r, Lanes<Subtree>& children) {
+  const StepConstants k = constants_;
+  Row& row = rows_[r];
+  DragPoints& points = points_[r];
+  for (const auto& join : schedule_.joins_with_parent_in(r)) {
+    children.set(join.parent.lane, children.get(join.parent.lane) + joined_[join.index]);
+  }
+  for_lanes([&](int lane) BOUGH_LANE {
+    LinkConstants link = row.link.get(lane);
+    Frame frame = row.frame.get(lane);
+    Vec3f turned = frame.turn * link.axis;
+    Vec3f axis = link.axis + turned;
+    Drag drag =
+        drag_on(link.drag, k.leaves, axis, points.wind.get(lane) - frame.twist.at(link.half_length * axis));
+    Subtree beyond = children.get(lane);
+    children.set(lane, beyond + free_link(k, link, frame, row.base.get(lane), axis, drag, row.pull.get(lane),
+                                          beyond.outside_force));
+    row.axis.set(lane, axis);
+    row.drag.set(lane, drag);
+    points.position.set(lane, row.rest_centre.get(lane) + (frame.shift + link.half_length * turned));
+  });
+  for_lanes([&](int lane) BOUGH_LANE {
+    Hinge hinge = row.hinge.get(lane);
+    auto [response, passed] = eliminate(
+        children.get(lane), spring_of(k, row.link.get(lane), hinge, row.base.get(lane), row.rate.get(lane)));
+    row.response.set(lane, response);
+    children.set(lane, passed.seen_from(hinge.lever));
+  });
+  for (const auto& join : schedule_.joins_with_child_in(r)) {
+    joined_[join.index] = children.get(join.child.lane);
+    children.set(join.child.lane, {});
   }
 }
 
-void TreeDynamics::eliminate_inward() {
+void TreeDynamics::correct_row(int r, Lanes<Twist>& parents) {
   const StepConstants k = constants_;
-  Lanes<Subtree> children;
-  for (int r = schedule_.rows(); r-- > 0;) {
-    Row& row = rows_[r];
-    DragPoints& points = points_[r];
-    for (const auto& join : schedule_.joins_with_parent_in(r)) {
-      children.set(join.parent.lane, children.get(join.parent.lane) + joined_[join.index]);
-    }
-    for_lanes([&](int lane) BOUGH_LANE {
-      LinkConstants link = row.link.get(lane);
-      Frame frame = row.frame.get(lane);
-      Vec3f turned = frame.turn * link.axis;
-      Vec3f axis = link.axis + turned;
-      Drag drag =
-          drag_on(link.drag, k.leaves, axis, points.wind.get(lane) - frame.twist.at(link.half_length * axis));
-      Subtree beyond = children.get(lane);
-      children.set(lane, beyond + free_link(k, link, frame, row.base.get(lane), axis, drag,
-                                            row.pull.get(lane), beyond.outside_force));
-      row.axis.set(lane, axis);
-      row.drag.set(lane, drag);
-      points.position.set(lane, row.rest_centre.get(lane) + (frame.shift + link.half_length * turned));
-    });
-    for_lanes([&](int lane) BOUGH_LANE {
-      Hinge hinge = row.hinge.get(lane);
-      auto [response, passed] =
-          eliminate(children.get(lane),
-                    spring_of(k, row.link.get(lane), hinge, row.base.get(lane), row.rate.get(lane)));
-      row.response.set(lane, response);
-      children.set(lane, passed.seen_from(hinge.lever));
-    });
-    for (const auto& join : schedule_.joins_with_child_in(r)) {
-      joined_[join.index] = children.get(join.child.lane);
-      children.set(join.child.lane, {});
-    }
-  }
+  Row& row = rows_[r];
+  DragPoints& points = points_[r];
+  for_lanes([&](int lane) BOUGH_LANE {
+    LinkConstants link = row.link.get(lane);
+    Hinge hinge = row.hinge.get(lane);
+    Twist parent = parents.get(lane);
+    Twist carried{parent.spin, parent.at(hinge.lever)};
+    Vec3f spin = row.response.get(lane).to(carried);
+    Twist change{carried.spin + spin, carried.velocity};
+    parents.set(lane, change);
+
+    Vec3f axis = row.axis.get(lane);
+    Vec3f rate = row.rate.get(lane) + (spin + spin * hinge.torque_map);
+    Twist predicted = row.frame.get(lane).twist;
+    Integrated next = correct(k, link, row.base.get(lane), axis,
+                              {predicted.spin + change.spin, predicted.velocity + change.velocity}, rate);
+    row.rate.set(lane, rate);
+    row.base.set(lane, next_base(next, row.now.get(lane)));
+    row.now.set(lane, next);
+    widest_turn_.set(lane, Largest::combine(widest_turn_.get(lane), dot(next.angle, next.angle)));
+
+    // The force that the solve really applied, so that the air can be given exactly its opposite.
+    Drag drag = row.drag.get(lane);
+    Vec3f force = drag.force - drag.slope * change.at(link.half_length * axis);
+    DragSum sum = points.sum.get(lane);
+    points.force.set(lane, force);
+    points.sum.set(lane, {sum.impulse + k.dt * force, sum.resistance + k.dt * drag.resistance});
+    row.flutter.set(lane, fluttered(row.flutter.get(lane), k.leaves, drag.speed, k.dt));
+  });
 }
 
-void TreeDynamics::correct_outward() {
-  const StepConstants k = constants_;
-  Lanes<Twist> parents;
-  for (int r = 0; r < schedule_.rows(); ++r) {
-    Row& row = rows_[r];
-    DragPoints& points = points_[r];
-    inherit(r, &Row::change, parents);
-    for_lanes([&](int lane) BOUGH_LANE {
-      LinkConstants link = row.link.get(lane);
-      Hinge hinge = row.hinge.get(lane);
-      Twist parent = parents.get(lane);
-      Twist carried{parent.spin, parent.at(hinge.lever)};
-      Vec3f spin = row.response.get(lane).to(carried);
-      Twist change{carried.spin + spin, carried.velocity};
-      row.change.set(lane, change);
-      parents.set(lane, change);
-
-      Vec3f axis = row.axis.get(lane);
-      Vec3f rate = row.rate.get(lane) + (spin + spin * hinge.torque_map);
-      Twist predicted = row.frame.get(lane).twist;
-      Integrated next = correct(k, link, row.base.get(lane), axis,
-                                {predicted.spin + change.spin, predicted.velocity + change.velocity}, rate);
-      row.rate.set(lane, rate);
-      row.base.set(lane, next_base(next, row.now.get(lane)));
-      row.now.set(lane, next);
-      widest_turn_.set(lane, Largest::combine(widest_turn_.get(lane), dot(next.angle, next.angle)));
-
-      // The force that the solve really applied, so that the air can be given exactly its opposite.
-      Drag drag = row.drag.get(lane);
-      Vec3f force = drag.force - drag.slope * change.at(link.half_length * axis);
-      DragSum sum = points.sum.get(lane);
-      points.force.set(lane, force);
-      points.sum.set(lane, {sum.impulse + k.dt * force, sum.resistance + k.dt * drag.resistance});
-      row.flutter.set(lane, fluttered(row.flutter.get(lane), k.leaves, drag.speed, k.dt));
-    });
-  }
+// A prediction needs no wind, so the next step's is made while each row is still in the cache.
+void TreeDynamics::step() {
+  cpu::vectorised([this] {
+    Lanes<Subtree> children;
+    for (int r = schedule_.rows(); r-- > 0;) eliminate_row(r, children);
+  });
+  cpu::vectorised([this] {
+    Lanes<Twist> changes;
+    Lanes<Frame> frames;
+    for (int r = 0; r < schedule_.rows(); ++r) {
+      for (const auto& join : schedule_.joins_with_child_in(r)) {
+        changes.set(join.child.lane, inherited_[join.index].change);
+        frames.set(join.child.lane, inherited_[join.index].frame);
+      }
+      correct_row(r, changes);
+      predict_row(r, frames);
+      for (const auto& join : schedule_.joins_with_parent_in(r))
+        inherited_[join.index] = {changes.get(join.parent.lane), frames.get(join.parent.lane)};
+    }
+  });
 }
 
 void TreeDynamics::require_sound() const {

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/buffer.h"
 #include "sim/dynamics/damping.h"
 #include "sim/dynamics/link_equations.h"
 #include "sim/dynamics/pose.h"
@@ -70,21 +71,27 @@ class TreeDynamics {
     Lanes<Vec3f> axis;
     Lanes<Drag> drag;
     Lanes<JointResponse> response;
-    Lanes<Twist> change;
   };
 
-  template <class T>
-  BOUGH_KERNEL void inherit(int row, Lanes<T> Row::* member, Lanes<T>& parents) const;
-  void predict_outward();
-  void eliminate_inward();
-  void correct_outward();
+  // What the first link of a run takes from its parent.
+  struct Inheritance {
+    Twist change;
+    Frame frame;
+  };
+
+  BOUGH_KERNEL void predict_row(int r, Lanes<Frame>& parents);
+  BOUGH_KERNEL void eliminate_row(int r, Lanes<Subtree>& children);
+  BOUGH_KERNEL void correct_row(int r, Lanes<Twist>& parents);
 
   const Tree& tree_;
   StepConstants constants_;
   Schedule schedule_;
   std::vector<Slot> segment_slots_;
-  std::vector<Row> rows_;
-  std::vector<DragPoints> points_;
+  Buffer<Row> row_memory_;
+  Buffer<DragPoints> point_memory_;
+  std::span<Row> rows_;
+  std::span<DragPoints> points_;
+  std::vector<Inheritance> inherited_;
   std::vector<Subtree> joined_;  // what the first link of each run hands to its parent
   Lanes<float> widest_turn_;     // rad^2, in each lane so far
 };

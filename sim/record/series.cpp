@@ -5,7 +5,11 @@
 
 #include <libdeflate.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cstring>
+
+#include "core/cpu.h"
 
 namespace bough {
 namespace {
@@ -33,11 +37,7 @@ void shuffle(std::span<const std::uint8_t> numbers, std::span<std::uint8_t> plan
 }  // namespace
 
 TimeSeries::TimeSeries(hdf5::File& file, std::size_t chunk_frames)
-    : file_(file),
-      chunk_frames_(chunk_frames),
-      compressor_(libdeflate_alloc_compressor(1), libdeflate_free_compressor) {
-  if (!compressor_) throw std::bad_alloc();
-}
+    : file_(file), chunk_frames_(chunk_frames) {}
 
 TimeSeries::Dataset& TimeSeries::add(const std::string& path, hdf5::Number number,
                                      const hdf5::Shape& row_shape, const std::string& units,
@@ -48,6 +48,18 @@ TimeSeries::Dataset& TimeSeries::add(const std::string& path, hdf5::Number numbe
   dataset.number_bytes_ = number == hdf5::Number::float64 ? 8 : 4;
   dataset.row_bytes_ = dataset.number_bytes_;
   for (const std::size_t length : row_shape) dataset.row_bytes_ *= length;
+
+  const std::size_t chunk_bytes = chunk_frames_ * dataset.row_bytes_;
+  dataset.deflated_.resize(libdeflate_zlib_compress_bound(nullptr, chunk_bytes));
+  largest_first_.insert(
+      std::ranges::upper_bound(largest_first_, dataset.row_bytes_, std::greater{}, &Dataset::row_bytes_),
+      &dataset);
+  if (std::ssize(packers_) < cpu::thread_count()) {
+    packers_.push_back({{libdeflate_alloc_compressor(1), libdeflate_free_compressor}});
+    if (!packers_.back().compressor) throw std::bad_alloc();
+  }
+  // So that packing, which must not throw, allocates nothing.
+  for (Packer& packer : packers_) packer.shuffled.reserve(chunk_frames_ * largest_first_.front()->row_bytes_);
   return dataset;
 }
 
@@ -61,23 +73,28 @@ void TimeSeries::finish() {
 }
 
 void TimeSeries::write_chunks(std::size_t rows) {
-  for (Dataset& dataset : datasets_) file_.write_chunk(dataset.handle_, written_, rows, pack(dataset, rows));
+  std::atomic<std::size_t> next = 0;
+  cpu::share_out(std::ssize(packers_), cpu::thread_count(), [&](cpu::Share share) {
+    for (std::size_t n = next++; n < largest_first_.size(); n = next++)
+      pack(*largest_first_[n], rows, packers_[share.begin]);
+  });
+  for (const Dataset& dataset : datasets_)
+    file_.write_chunk(dataset.handle_, written_, rows,
+                      std::span(dataset.deflated_).first(dataset.deflated_bytes_));
   written_ += rows;
   file_.flush();
 }
 
-std::span<const std::uint8_t> TimeSeries::pack(Dataset& dataset, std::size_t rows) {
-  if (dataset.row_bytes_ == 0) return {};
+void TimeSeries::pack(Dataset& dataset, std::size_t rows, Packer& packer) const {
+  if (dataset.row_bytes_ == 0) return;
   const std::span<std::uint8_t> numbers = std::span(dataset.waiting_).first(rows * dataset.row_bytes_);
   if (dataset.precision_ == Precision::rounded) round_away_last_bytes(numbers);
-  shuffled_.assign(chunk_frames_ * dataset.row_bytes_, 0);
-  (dataset.number_bytes_ == 8 ? shuffle<8> : shuffle<4>)(numbers, shuffled_);
+  packer.shuffled.assign(chunk_frames_ * dataset.row_bytes_, 0);
+  (dataset.number_bytes_ == 8 ? shuffle<8> : shuffle<4>)(numbers, packer.shuffled);
   dataset.waiting_.erase(dataset.waiting_.begin(), dataset.waiting_.begin() + std::ssize(numbers));
-
-  auto* compressor = static_cast<libdeflate_compressor*>(compressor_.get());
-  deflated_.resize(std::max(deflated_.size(), libdeflate_zlib_compress_bound(compressor, shuffled_.size())));
-  return {deflated_.data(), libdeflate_zlib_compress(compressor, shuffled_.data(), shuffled_.size(),
-                                                     deflated_.data(), deflated_.size())};
+  dataset.deflated_bytes_ = libdeflate_zlib_compress(
+      static_cast<libdeflate_compressor*>(packer.compressor.get()), packer.shuffled.data(),
+      packer.shuffled.size(), dataset.deflated_.data(), dataset.deflated_.size());
 }
 
 }  // namespace bough

@@ -33,7 +33,8 @@ class TimeSeries {
     hdf5::Handle handle_;
     std::size_t number_bytes_ = 0, row_bytes_ = 0;
     Precision precision_ = Precision::full;
-    std::vector<std::uint8_t> waiting_;
+    std::vector<std::uint8_t> waiting_, deflated_;
+    std::size_t deflated_bytes_ = 0;
   };
 
   TimeSeries(hdf5::File& file, std::size_t chunk_frames);
@@ -52,17 +53,23 @@ class TimeSeries {
   std::size_t frames() const { return committed_; }
 
  private:
+  // One thread's tools.
+  struct Packer {
+    std::shared_ptr<void> compressor;
+    std::vector<std::uint8_t> shuffled;
+  };
+
   Dataset& add(const std::string& path, hdf5::Number number, const hdf5::Shape& row_shape,
                const std::string& units, Precision precision);
   void write_chunks(std::size_t rows);
-  std::span<const std::uint8_t> pack(Dataset& dataset, std::size_t rows);
+  void pack(Dataset& dataset, std::size_t rows, Packer& packer) const;
 
   hdf5::File& file_;
   std::size_t chunk_frames_;
   std::size_t committed_ = 0, written_ = 0;
   std::deque<Dataset> datasets_;
-  std::shared_ptr<void> compressor_;
-  std::vector<std::uint8_t> shuffled_, deflated_;
+  std::vector<Dataset*> largest_first_;
+  std::vector<Packer> packers_;
 };
 
 }  // namespace bough

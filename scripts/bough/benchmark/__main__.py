@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
-from bough.benchmark import wind
+from bough.benchmark import trees, wind
 from bough.benchmark.programs import BenchmarkError, say
 from bough.benchmark.table import Report, targets_table
 
@@ -19,7 +19,7 @@ class Part(Protocol):
     def measure(self, options: argparse.Namespace) -> Report: ...
 
 
-PARTS: dict[str, Part] = {"wind": wind}
+PARTS: dict[str, Part] = {"wind": wind, "trees": trees}
 
 
 def processor() -> str:
