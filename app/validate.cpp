@@ -90,7 +90,7 @@ Exit validate(const Arguments& arguments) {
   }
   if (arguments.json) {
     print_json(result);
-  } else {
+  } else if (!result["cases"].empty()) {
     fmt::print("{} of {} checks passed.\n", std::ssize(result["cases"]) - failures, result["cases"].size());
   }
   return failures == 0 ? Exit::done : Exit::failed;

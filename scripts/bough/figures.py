@@ -12,13 +12,6 @@ MODEL_COLOURS = {REFERENCE_MODEL: "#0072b2", "cross_product": "#d55e00"}
 WOOD_COLOUR = "#5b4636"
 
 
-def _wind_axes(recording: Recording) -> Floats:
-    """Takes world axes to downwind, across the wind and up, when it multiplies from the right."""
-    heading = np.radians(recording.config["wind"]["heading_deg"])
-    cosine, sine = np.cos(heading), np.sin(heading)
-    return np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
-
-
 def _draw_tree(axes: Axes, tree: Tree, to_wind: Floats) -> None:
     base = tree.start[0]
     lines = (np.stack([tree.start, tree.end], axis=1) - base) @ to_wind
@@ -38,7 +31,7 @@ def treetop_figure(recording: Recording, tree: Tree) -> Figure:
     """The highest tip's path under each model that moves: from above, and against time."""
     figure = Figure(figsize=(10, 7), layout="constrained")
     axes = figure.subplot_mosaic([["tree", "path"], ["sway", "sway"]], height_ratios=[3, 2])
-    to_wind = _wind_axes(recording)
+    to_wind = recording.to_wind_axes
     _draw_tree(axes["tree"], tree, to_wind)
     for model in tree.models:
         if model == "mean_pose":

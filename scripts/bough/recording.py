@@ -136,6 +136,13 @@ class Recording:
         return tomllib.loads(self.file.attrs["config"])
 
     @property
+    def to_wind_axes(self) -> Floats:
+        """`vectors @ to_wind_axes` gives their parts downwind, across the wind and up."""
+        heading = np.radians(self.config["wind"]["heading_deg"])
+        cosine, sine = np.cos(heading), np.sin(heading)
+        return np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
+
+    @property
     def time(self) -> Floats:
         return _floats(self.file["time"])
 

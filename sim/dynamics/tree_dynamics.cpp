@@ -51,6 +51,21 @@ LinkConstants link_constants(const Tree& tree, const Link& link, double air_dens
           drag_factors(tree, link.segment, air_density)};
 }
 
+// A pass jumps about within a row, which the processor's own prefetcher cannot follow. Each call asks for
+// one of `parts`, since more at once would stall the work in between.
+template <class T>
+BOUGH_KERNEL void read_ahead(std::span<T> rows, int row, std::size_t part, std::size_t parts) {
+  constexpr std::size_t line = 64;
+  constexpr std::size_t lines = (sizeof(T) + line - 1) / line;
+  constexpr int to_l2 = 2;
+  if (row < 0 || row >= std::ssize(rows)) return;
+  const auto* bytes = reinterpret_cast<const char*>(&rows[row]);
+  for (std::size_t n = lines * part / parts; n < lines * (part + 1) / parts; ++n) {
+    __builtin_prefetch(bytes + n * line, 0, to_l2);
+    asm volatile("");  // Without this, GCC deletes the loop as one that does nothing.
+  }
+}
+
 }  // namespace
 
 TreeDynamics::TreeDynamics(const Tree& tree, double dt, double air_density)
@@ -113,6 +128,7 @@ void TreeDynamics::eliminate_row(int r, Lanes<Subtree>& children) {
   for (const auto& join : schedule_.joins_with_parent_in(r)) {
     children.set(join.parent.lane, children.get(join.parent.lane) + joined_[join.index]);
   }
+  read_ahead(rows_, r - 2, 0, 2);
   for_lanes([&](int lane) BOUGH_LANE {
     LinkConstants link = row.link.get(lane);
     Frame frame = row.frame.get(lane);
@@ -127,6 +143,10 @@ void TreeDynamics::eliminate_row(int r, Lanes<Subtree>& children) {
     row.drag.set(lane, drag);
     points.position.set(lane, row.rest_centre.get(lane) + (frame.shift + link.half_length * turned));
   });
+  read_ahead(rows_, r - 2, 1, 2);
+  read_ahead(points_, r - 2, 0, 1);
+  for (const auto& join : schedule_.joins_with_parent_in(greater(r - 2, 0)))
+    read_ahead(std::span(joined_), join.index, 0, 1);
   for_lanes([&](int lane) BOUGH_LANE {
     Hinge hinge = row.hinge.get(lane);
     auto [response, passed] = eliminate(
@@ -187,7 +207,10 @@ void TreeDynamics::step() {
         changes.set(join.child.lane, inherited_[join.index].change);
         frames.set(join.child.lane, inherited_[join.index].frame);
       }
+      read_ahead(rows_, r + 2, 0, 2);
       correct_row(r, changes);
+      read_ahead(rows_, r + 2, 1, 2);
+      read_ahead(points_, r + 2, 0, 1);
       predict_row(r, frames);
       for (const auto& join : schedule_.joins_with_parent_in(r))
         inherited_[join.index] = {changes.get(join.parent.lane), frames.get(join.parent.lane)};

@@ -1,5 +1,8 @@
 """Modes, pull tests, calibration and breaking, as a researcher would use them."""
 
+import subprocess
+import sys
+
 import h5py
 import numpy as np
 import pytest
@@ -61,3 +64,14 @@ def test_a_run_at_the_estimated_speed_just_breaks_the_stem(bough, root):
     estimate, stress = run(12)
     assert stress < 0.6
     assert run(estimate)[1] == pytest.approx(1, abs=0.2)
+
+
+def test_the_sensitivity_study_finds_that_a_tight_box_raises_the_drag(bough):
+    command = [sys.executable, "-m", "bough", "sensitivity", "small.toml", "--program", bough.program]
+    command += ["--set=wind.turbulence_intensity=0", "--set=run.duration=1", "--set=tree.leaf_area=40"]
+    table = subprocess.run(command, cwd=bough.folder, capture_output=True, text=True, check=True).stdout
+    drag = {
+        row.split(" | ")[0].strip("| "): float(row.split(" | ")[1][:-2]) for row in table.splitlines()[2:]
+    }
+    assert abs(drag["`run.dt` = 1/480 s"]) < 1
+    assert drag["Box of 6.4 x 4 x 3.2 m"] > 3 > drag["Box of 19.2 x 12 x 9.6 m"]
