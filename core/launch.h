@@ -67,7 +67,7 @@ void run_block(const Kernel& shared, int row_length, Range rows, Range planes,
     const auto [first_row, last_row] = rows;
     for (int k = planes.begin; k < planes.end; ++k) {
       for (int j = first_row; j < last_row; ++j) {
-        if (ahead != nullptr) ahead->advance();
+        if (ahead != nullptr) ahead->advance(last_row - first_row);
         run_row(kernel, nx, j, k);
       }
     }

@@ -16,10 +16,10 @@ class ReadAhead {
     planes_.at(count_++) = {first, first + view.plane};
   }
 
-  // Called once a row.
-  void advance() {
+  // Called for each of a kernel's rows. A plane of 128 x 128 is then read in about seven kernels.
+  void advance(int rows) {
     constexpr std::ptrdiff_t line = 16;  // floats
-    constexpr int lines_per_row = 3;
+    const int lines_per_row = 1 + 160 / rows;
     constexpr int to_l2 = 2;
     for (int n = 0; n < count_; ++n) {
       auto& [next, end] = planes_[n];

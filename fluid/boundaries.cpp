@@ -29,6 +29,11 @@ std::size_t ambient_count(Extent cells, int axis) {
   return sheet_extent(cells, axis, 3).count() + all_sides(cells).nx;
 }
 
+// A side across x needs no lines.
+Extent line_extent(Extent cells, int axis) {
+  return {axis == 0 ? 0 : 2 * Inflow::slots_for(cells), sheet_extent(cells, axis, 1).ny, 3};
+}
+
 }  // namespace
 
 Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
@@ -38,13 +43,15 @@ Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
     if (!is_open(sides[n].kind)) continue;
     ambient_start_[n] = {backend, ambient_count(cells, n / 2)};
     ambient_end_[n] = {backend, ambient_count(cells, n / 2)};
+    gust_lines_[n] = Buffer<float>(backend, line_extent(cells, n / 2).count());
   }
 }
 
 std::size_t Boundaries::bytes_for(Extent cells) {
   std::size_t bytes = Sum::bytes_for(all_sides(cells));
   for (int n = 0; n < 6; ++n) {
-    if (is_open(wind_tunnel_sides[n].kind)) bytes += 2 * sizeof(float) * ambient_count(cells, n / 2);
+    if (is_open(wind_tunnel_sides[n].kind))
+      bytes += sizeof(float) * (2 * ambient_count(cells, n / 2) + line_extent(cells, n / 2).count());
   }
   return bytes;
 }
@@ -65,28 +72,25 @@ AmbientSheet Boundaries::ambient(int axis, int end, int component) const {
           sheet.nx, side(axis, end).kind == SideKind::outlet ? 1 : stage_time_};
 }
 
-template <int RowAxis>
 void Boundaries::sample_side(const InflowView& inflow, int axis, int end) const {
-  const int other_axis = 3 - axis - RowAxis;
-  SampleInflow<RowAxis> kernel{inflow, {}, {}, unit_step(other_axis)};
+  SideCells side{{}, unit_step(axes_across(axis)[1])};
   for (int c = 0; c < 3; ++c) {
-    const AmbientSheet sheet = ambient(axis, end, c);
-    kernel.sheets[c] = RowAxis < other_axis ? Sheet{sheet.end, 1, sheet.row} : Sheet{sheet.end, sheet.row, 1};
-    kernel.corners[c] = {-1, -1, -1};
-    kernel.corners[c][axis] = c == axis ? face(axis, end) : ghost(axis, end);
+    side.corners[c] = {-1, -1, -1};
+    side.corners[c][axis] = c == axis ? face(axis, end) : ghost(axis, end);
   }
-  parallel_for(backend_, {cells_[RowAxis] + 2, cells_[other_axis] + 2, 3}, kernel);
+  const Extent extent = sheet_extent(cells_, axis, 3);
+  const View<float> sheets(ambient_end_[2 * axis + end], extent);
+  if (axis == 0) return parallel_for(backend_, extent, SampleAcrossWind{inflow, side, sheets});
+  const View<float> lines(gust_lines_[2 * axis + end], line_extent(cells_, axis));
+  parallel_for(backend_, {extent.ny, 3, inflow.gusts.new_slots}, KeepGustLines{inflow.gusts, side, lines});
+  parallel_for(backend_, extent, SampleAlongWind{inflow, side, lines, sheets});
 }
 
 void Boundaries::set_ambient(const InflowView& inflow) {
   for (int n = 0; n < 6; ++n) {
     if (sides_[n].kind != SideKind::ambient) continue;
     std::swap(ambient_start_[n], ambient_end_[n]);
-    if (n / 2 == 1) {
-      sample_side<2>(inflow, n / 2, n % 2);
-    } else {
-      sample_side<1>(inflow, n / 2, n % 2);
-    }
+    sample_side(inflow, n / 2, n % 2);
   }
 }
 

@@ -51,7 +51,8 @@ class Boundaries {
 
   bool periodic(int axis) const { return side(axis, 0).kind == SideKind::periodic; }
 
-  // Takes the wind at the end of the coming step; the last one's end becomes its start.
+  // Takes the wind at the end of the coming step; the last one's end becomes its start. It must be
+  // given every move of the inflow.
   void set_ambient(const InflowView& inflow);
 
   // Settles the flow across the open sides. `outlet_courant` is the cells that the outlet carries the air
@@ -79,7 +80,6 @@ class Boundaries {
   void add_normal_ghosts(const Field& normal, int axis, CopySheets& copies) const;
   void balance_outlet();
 
-  template <int RowAxis>
   void sample_side(const InflowView& inflow, int axis, int end) const;
   template <class Rules>
   void apply(const PlaneBatch& batch, int axis, Rules& rules) const;
@@ -90,7 +90,8 @@ class Boundaries {
   // On each open side, three components at the start and at the end of the step. The outlet uses only one,
   // for its own normal velocity.
   std::array<Buffer<float>, 6> ambient_start_, ambient_end_;
-  float stage_time_ = 1;  // as a fraction of the step
+  std::array<Buffer<float>, 6> gust_lines_;  // see KeepGustLines
+  float stage_time_ = 1;                     // as a fraction of the step
   Sum net_inflow_;
 };
 

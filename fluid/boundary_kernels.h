@@ -43,18 +43,52 @@ struct AmbientSheet {
   }
 };
 
-// Takes the undisturbed wind on a side. Rows lie across the wind, along y or z, so that each has one set of
-// weights for interpolating along x.
-template <int RowAxis>
-struct SampleInflow {
-  InflowView inflow;
-  std::array<Sheet, 3> sheets;
+// The cells whose wind an open side takes: each component's first, and the step from one row to the next.
+struct SideCells {
   std::array<Index3, 3> corners;
   Index3 next_row;
 
-  BOUGH_KERNEL void operator()(int i, int row, int component) const {
-    sheets[component](i, row) =
-        inflow(component, corners[component] + row * next_row + i * unit_step(RowAxis));
+  BOUGH_KERNEL Index3 row_start(int b, int component) const { return corners[component] + b * next_row; }
+};
+
+// Takes the undisturbed wind on a side across x.
+struct SampleAcrossWind {
+  InflowView inflow;
+  SideCells side;
+  View<float> sheets;  // (a, b, component)
+
+  BOUGH_KERNEL void operator()(int a, int b, int component) const {
+    sheets(a, b, component) = inflow(component, side.row_start(b, component) + a * unit_step(1));
+  }
+};
+
+// A side along x cuts through every slice of the gusts, so its values lie far apart. They are copied into
+// lines as each slice is made. A line holds its ring twice, so that it can be read straight from any slot.
+struct KeepGustLines {
+  GustRing gusts;
+  SideCells side;
+  View<float> lines;  // (slot, b, component)
+
+  BOUGH_KERNEL void operator()(int b, int component, int n) const {
+    const Index3 cell = side.row_start(b, component);
+    const int slot = (gusts.first_new_slot + n) % gusts.slots;
+    const float gust = gusts.slices(cell.y + 1, cell.z + 1 + gusts.heights * component, slot);
+    lines(slot, b, component) = gust;
+    lines(slot + gusts.slots, b, component) = gust;
+  }
+};
+
+struct SampleAlongWind {
+  InflowView inflow;
+  SideCells side;
+  View<float> lines, sheets;
+
+  BOUGH_KERNEL void operator()(int a, int b, int component) const {
+    const float place = InflowView::stagger(component) + inflow.gusts.fraction;
+    const auto whole = static_cast<int>(place);
+    const float* line = &lines(inflow.gusts.first_slot + whole + a, b, component);
+    sheets(a, b, component) = cubic(place - static_cast<float>(whole), line[0], line[1], line[2], line[3]) +
+                              inflow.mean(component, side.row_start(b, component).z);
   }
 };
 

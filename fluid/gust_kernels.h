@@ -93,12 +93,20 @@ struct SumGroups {
   }
 };
 
+// Lagrange's cubic through four evenly spaced values, a fraction t of the way from the second to the third.
+BOUGH_KERNEL float cubic(float t, float first, float second, float third, float fourth) {
+  const float inner = (2 - t) * (t + 1) / 2;
+  const float outer = t * (t - 1) / 6;
+  return inner * ((1 - t) * second + t * third) + outer * ((2 - t) * first + (t + 1) * fourth);
+}
+
 // The gusts in a box, as a ring of slices across the wind.
 struct GustRing {
   View<float> slices;  // (j, level, slot)
   int slots = 0, heights = 0;
-  int first_slot = 0;  // of the slice one before the last that is upwind of node 0
-  float fraction = 0;  // of a spacing from that last one to node 0
+  int first_slot = 0;                     // of the slice one before the last that is upwind of node 0
+  float fraction = 0;                     // of a spacing from that last one to node 0
+  int first_new_slot = 0, new_slots = 0;  // that the last move filled
 
   // `slice` counts from first_slot.
   BOUGH_KERNEL float stored(int component, int slice, int j, int k) const {
@@ -110,11 +118,8 @@ struct GustRing {
   BOUGH_KERNEL float along_line(int component, float x, int j, int k) const {
     const float place = x + fraction;
     const auto i = static_cast<int>(place);
-    const float t = place - static_cast<float>(i);
-    const float inner = (2 - t) * (t + 1) / 2;
-    const float outer = t * (t - 1) / 6;
-    return inner * ((1 - t) * stored(component, i + 1, j, k) + t * stored(component, i + 2, j, k)) +
-           outer * ((2 - t) * stored(component, i, j, k) + (t + 1) * stored(component, i + 3, j, k));
+    return cubic(place - static_cast<float>(i), stored(component, i, j, k), stored(component, i + 1, j, k),
+                 stored(component, i + 2, j, k), stored(component, i + 3, j, k));
   }
 
   // Trilinear, at a position in spacings from node 0 that lies inside the box.

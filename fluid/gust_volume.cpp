@@ -9,12 +9,11 @@
 namespace bough {
 namespace {
 
-// The cubic's stencil, and the half cell by which v and w lie further downwind.
-constexpr int spare_slices = 5;
-
 // Whole vectors only: padding is cheaper than a scalar remainder of these long sums.
 int padded_levels(Extent nodes) { return padded_row(3 * nodes.nz); }
-Extent ring_extent(Extent nodes) { return {padded_row(nodes.ny), 3 * nodes.nz, nodes.nx + spare_slices}; }
+Extent ring_extent(Extent nodes) {
+  return {padded_row(nodes.ny), 3 * nodes.nz, GustVolume::slots_for(nodes.nx)};
+}
 
 // Linear interpolation passes sinc^2(k h / 2) of a wave along each axis.
 double interpolation_gain(const Vec3& wavevector, double spacing) {
@@ -134,9 +133,12 @@ void GustVolume::move_to(double time) {
   if (empty()) return;
   const double place = (lattice_.origin.x - convection_speed_ * time) / lattice_.spacing;
   const auto first = static_cast<std::int64_t>(std::floor(place)) - 1;
+  ring_.new_slots = 0;
   for (std::int64_t slice = first; slice < first + ring_.slots; ++slice) {
     const bool held = first_slice_ && slice >= *first_slice_ && slice < *first_slice_ + ring_.slots;
-    if (!held) compute_slice(slice);
+    if (held) continue;
+    compute_slice(slice);
+    if (ring_.new_slots++ == 0) ring_.first_new_slot = slot_of(slice);
   }
   first_slice_ = first;
   ring_.first_slot = slot_of(first);

@@ -26,6 +26,9 @@ class GustVolume {
 
   GustVolume(Backend backend, const Wind& wind, Band band, const Lattice& lattice);
 
+  // The spare ones are for the cubic's stencil, and the half cell by which v and w lie further downwind.
+  static constexpr int slots_for(int nodes_along_x) { return nodes_along_x + 5; }
+
   // At most: for a band that holds every mode.
   static std::size_t bytes_for(Extent nodes);
 

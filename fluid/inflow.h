@@ -16,10 +16,17 @@ struct InflowView {
   GustRing gusts;
   const float* mean_speed;  // m/s, from the ghost layer under the ground upward
 
+  // How far a component lies downwind of its cell's low face, in cells.
+  BOUGH_KERNEL static float stagger(int component) { return component == 0 ? 0 : 0.5F; }
+
+  BOUGH_KERNEL float mean(int component, int k) const {
+    const float speed = mean_speed[k + 1];
+    return component == 0 ? speed : 0;
+  }
+
   BOUGH_KERNEL float operator()(int component, const Index3& cell) const {
-    const float x = static_cast<float>(cell.x + 1) + (component == 0 ? 0 : 0.5F);
-    const float mean = mean_speed[cell.z + 1];
-    return gusts.along_line(component, x, cell.y + 1, cell.z + 1) + (component == 0 ? mean : 0);
+    const float x = static_cast<float>(cell.x + 1) + stagger(component);
+    return gusts.along_line(component, x, cell.y + 1, cell.z + 1) + mean(component, cell.z);
   }
 };
 
@@ -39,6 +46,8 @@ class Inflow {
   Inflow(Backend backend, const Wind& wind, const Grid& grid);
 
   static std::size_t bytes_for(Extent cells);
+
+  static constexpr int slots_for(Extent cells) { return GustVolume::slots_for(cells.nx + 2); }
 
   InflowView at(double time);
 

@@ -38,7 +38,7 @@ TEST_F(CudaCalls, CouplingWaitsOnlyForThePointsAndTheStepSize) {
 }
 
 TEST_F(CudaCalls, AStepWithANewSliceOfGustsMakesTheLaunchesThatAreDocumented) {
-  EXPECT_EQ(calls_during([&] { flow.step(0.05, &exchange.force()); }).launches, 129);
+  EXPECT_EQ(calls_during([&] { flow.step(0.05, &exchange.force()); }).launches, 132);
 }
 
 }  // namespace

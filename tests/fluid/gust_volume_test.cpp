@@ -33,6 +33,26 @@ TEST_P(Inflows, MatchTheDirectSumOfModesAtAnyTime) {
   }
 }
 
+// The sides read the gusts through copies of their own, which must follow the ring as it turns.
+TEST_P(Inflows, CrossTheOpenSidesOfAFlow) {
+  const Wind wind = gusty_wind();
+  const Grid grid{{6, 4, 5}, 0.5, {-3, 7, 0}};
+  Flow flow(backend(), {.grid = grid}, wind);
+  Inflow inflow(Backend::cpu, wind, grid);
+  for (int step = 1; step <= 20; ++step) {
+    run_until(flow, 0.07 * step);
+    const InflowView expected = inflow.at(flow.time());
+    const Snapshot velocity(flow);
+    for_each_cell(grid.cells, [&](Index3 cell) {
+      for (const auto& [axis, face] : {std::pair{0, 0}, {1, 0}, {1, grid.cells.ny}, {2, grid.cells.nz}}) {
+        Index3 on_side = cell;
+        on_side[axis] = face;
+        ASSERT_NEAR(velocity(axis, on_side), expected(axis, on_side), 1e-5) << "step " << step;
+      }
+    });
+  }
+}
+
 TEST(GustVolume, InterpolationKeepsTheEnergyOfItsBand) {
   const Wind wind = gusty_wind();
   const Band band{1, 3};
