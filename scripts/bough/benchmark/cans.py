@@ -16,9 +16,9 @@ STEP_TIME = re.compile(r"elapsed time:\s+\S+\s+\S+\s+(\S+)")  # of the slowest r
 FLOW_TIME = re.compile(r"Time step #\s*\d+\s+Time =\s*(\S+)")
 
 
-def namelists(cells: int, ranks: int, subgrid_model: bool) -> str:
-    """Each choice here is the one that runs fastest, and the step is 95 % of the code's own limit."""
-    # Between walls CaLES would also damp its model, at a cost. CaNS's solve along z is cheaper with them.
+def namelists(cells: int, split: tuple[int, int], subgrid_model: bool) -> str:
+    """The step is 95 % of the code's own limit, found once at the start."""
+    # Between walls CaLES would damp its model to nothing. CaNS's solve along z is cheaper with them.
     along, across = ("'P','P'", "'P','P'") if subgrid_model else ("'N','N'", "'D','D'")
     periodic = "'P','P', 'P','P'"
     flow = f"""&dns
@@ -35,7 +35,7 @@ cbcvel = {periodic}, {along}, {periodic}, {along}, {periodic}, {across}
 cbcpre = {periodic}, {along}
 bcvel = 18*0., bcpre = 6*0.
 bforce = 3*0., is_forced = 3*F, velf = 3*0.
-dims = 1, {ranks}
+dims = {split[0]}, {split[1]}
 """
     if subgrid_model:
         model = "&les\nsgstype = 'smag', lwm = 6*0, hwm = 0.\n/\n"
@@ -57,14 +57,20 @@ def saved_energy(folder: Path, cells: int) -> float:
 
 
 def time_vortex(program: Path, cells: int, ranks: int, subgrid_model: bool) -> VortexRun:
+    """The faster of the ways to split the grid among the ranks."""
+    runs = [time_split(program, cells, split, subgrid_model) for split in sorted({(1, ranks), (ranks, 1)})]
+    return min(runs, key=lambda run: run.cost)
+
+
+def time_split(program: Path, cells: int, split: tuple[int, int], subgrid_model: bool) -> VortexRun:
     # With its best flags, Fortran keeps whole fields on the stack.
     _, most = resource.getrlimit(resource.RLIMIT_STACK)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "data").mkdir()
-        (folder / "input.nml").write_text(namelists(cells, ranks, subgrid_model))
+        (folder / "input.nml").write_text(namelists(cells, split, subgrid_model))
         stack = "unlimited" if most == resource.RLIM_INFINITY else str(most // 1024)
-        log = run_on_ranks(ranks, ["sh", "-c", f'ulimit -s {stack} && exec "$0"', program], folder)
+        log = run_on_ranks(max(split), ["sh", "-c", f'ulimit -s {stack} && exec "$0"', program], folder)
         seconds = [float(value) for value in STEP_TIME.findall(log)]
         if len(seconds) != STEPS:
             raise BenchmarkError(f"{program} timed {len(seconds)} steps of {STEPS}:\n{log[-600:]}")
