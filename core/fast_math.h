@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numbers>
 
 #include "core/complex.h"
 
@@ -18,7 +19,7 @@ BOUGH_KERNEL float fast_pow(float base, float exponent) {
   const float s2 = s * s;
   const float ln_m = 2 * s * (1 + s2 * (1.0F / 3 + s2 * (1.0F / 5 + s2 * (1.0F / 7))));
 
-  constexpr float ln2 = 0.69314718F;
+  constexpr float ln2 = std::numbers::ln2_v<float>;
   const float octaves = exponent * (static_cast<float>(octave) + ln_m * (1 / ln2));
   const std::int32_t whole = static_cast<std::int32_t>(octaves + 128.5F) - 128;
   const float x = (octaves - static_cast<float>(whole)) * ln2;

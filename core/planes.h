@@ -4,6 +4,8 @@
 // A CPU thread takes one plane through all the kernels, so that it comes from memory only once.
 
 #include "core/launch.h"
+#include "core/plane_shares.h"
+#include "core/stopwatch.h"
 #include "core/transpose.h"
 #include "core/view.h"
 
@@ -71,8 +73,7 @@ struct PlanePass {
   enum class Direction : std::uint8_t { upward, downward };
 
   Backend backend;
-  int planes;
-  int scratch_planes;
+  cpu::PlaneShares& shares;
   Direction direction = Direction::upward;
 
   static void nothing(const PlaneBatch& /*batch*/) {}
@@ -82,31 +83,41 @@ struct PlanePass {
   template <class Lead, class Follow = decltype(nothing), class Finish = decltype(nothing)>
   void run(const Lead& lead, const Follow& follow = nothing, const Finish& finish = nothing) const {
     if (backend == Backend::cuda) {
-      const PlaneBatch all(backend, 0, planes, 0);
+      const PlaneBatch all(backend, 0, shares.planes(), 0);
       lead(all);
       follow(all);
       return finish(all);
     }
-    cpu::share_out(planes, scratch_planes, [&](cpu::Share share) {
-      for (std::int64_t n = share.begin; n < share.end; ++n) {
+    for_each_share([&](cpu::Share share, int count) {
+      const Stopwatch watch;
+      for (int n = 0; n < count; ++n) {
         lead(plane(n, share));
-        if (n > share.begin) follow(plane(n, share));
-        if (n > share.begin + 2) finish(plane(n - 1, share));
+        if (n > 0) follow(plane(n, share));
+        if (n > 2) finish(plane(n - 1, share));
       }
+      shares.add_time(share.thread, watch.seconds());
     });
     // The ends of a share had to wait for the neighbouring shares.
-    cpu::share_out(planes, scratch_planes, [&](cpu::Share share) { follow(plane(share.begin, share)); });
-    cpu::share_out(planes, scratch_planes, [&](cpu::Share share) {
-      for (std::int64_t n = share.begin; n < share.end; ++n) {
-        if (n < share.begin + 2 || n == share.end - 1) finish(plane(n, share));
+    for_each_share([&](cpu::Share share, int /*count*/) { follow(plane(0, share)); });
+    for_each_share([&](cpu::Share share, int count) {
+      for (int n = 0; n < count; ++n) {
+        if (n < 2 || n == count - 1) finish(plane(n, share));
       }
     });
   }
 
  private:
-  PlaneBatch plane(std::int64_t n, cpu::Share share) const {
-    const auto k = static_cast<int>(direction == Direction::upward ? n : planes - 1 - n);
-    return {Backend::cpu, k, 1, share.thread, n > share.begin};
+  template <class Body>
+  void for_each_share(const Body& body) const {
+    cpu::share_out(shares.threads(), shares.threads(), [&](cpu::Share one) {
+      const cpu::Share share = shares.of(one.thread);
+      body(share, static_cast<int>(share.end - share.begin));
+    });
+  }
+
+  PlaneBatch plane(int n, cpu::Share share) const {
+    const auto k = static_cast<int>(direction == Direction::upward ? share.begin + n : share.end - 1 - n);
+    return {Backend::cpu, k, 1, share.thread, n > 0};
   }
 };
 

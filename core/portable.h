@@ -9,7 +9,7 @@
 
 // Unrolls a short loop of fixed length, so that its arrays stay in registers and the loop round it
 // can be vectorised.
-#if defined(__CUDA_ARCH__)
+#ifdef __CUDA_ARCH__
 #define BOUGH_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)
 #define BOUGH_UNROLL

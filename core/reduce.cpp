@@ -37,7 +37,7 @@ double Sum::result() const {
 Largest::Largest(Backend backend, Extent extent)
     : backend_(backend),
       extent_(extent),
-      workers_(workers_for(backend, extent)),
+      shares_(extent.nz, workers_for(backend, extent)),
       rows_(backend, bytes_for(backend, extent) / sizeof(float)),
       rows_on_host_(rows_.size()) {}
 

@@ -78,7 +78,7 @@ class Largest {
   template <class Term>
   void run(const Term& term) {
     reset();
-    PlanePass{backend_, extent_.nz, workers_}.run([&](const PlaneBatch& batch) { include(batch, term); });
+    PlanePass{backend_, shares_}.run([&](const PlaneBatch& batch) { include(batch, term); });
   }
 
   // The same in parts, within a pass that does other work too.
@@ -96,7 +96,7 @@ class Largest {
 
   Backend backend_;
   Extent extent_;
-  int workers_;
+  cpu::PlaneShares shares_;
   Buffer<float> rows_;  // one for each CPU thread, or one that all the GPU's share
   mutable std::vector<float> rows_on_host_;
 };

@@ -1,12 +1,14 @@
 // The threads behind cpu::share_out. OpenMP's would do on an idle machine, but they spin for milliseconds
 // and every one must reach every barrier, so two are many times slower than one when a core is busy.
-// Here a wait soon sleeps, and the caller takes back any share whose thread has not yet woken.
+// Here a wait soon gives way, and the caller takes back any share whose thread has not yet woken.
 
 #include <sched.h>
 
 #include <atomic>
+#include <charconv>
 #include <condition_variable>
 #include <cstdlib>
+#include <cstring>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -18,8 +20,10 @@
 namespace bough::cpu {
 namespace {
 
-// Longer than most gaps between a step's kernels, and about what falling asleep and waking cost.
-constexpr double longest_spin = 200e-6;  // s
+// A wait spins, then offers its core to other programs, and only then sleeps: a virtual machine whose core
+// falls idle may not get it back for milliseconds.
+constexpr double longest_spin = 50e-6;  // s
+constexpr double longest_poll = 20e-3;  // s
 
 struct Task {
   void (*call)(const void*, Share) = nullptr;
@@ -62,14 +66,15 @@ class Worker {
   }
 
   void announce(State state) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     state_ = state;
     changed_.notify_all();
   }
 
   void wait_for(State wanted) {
-    for (const Stopwatch watch; watch.seconds() < longest_spin;) {
+    for (const Stopwatch watch; watch.seconds() < longest_poll;) {
       if (state_ == wanted) return;
+      if (watch.seconds() > longest_spin) std::this_thread::yield();
     }
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return state_ == wanted; });
@@ -84,7 +89,9 @@ class Worker {
 // Clusters tell every program its share of the cores through OpenMP's variable.
 int default_thread_count() {
   const char* wanted = std::getenv("OMP_NUM_THREADS");
-  if (const int count = wanted == nullptr ? 0 : std::atoi(wanted); count > 0) return count;
+  int count = 0;
+  if (wanted != nullptr) std::from_chars(wanted, wanted + std::strlen(wanted), count);
+  if (count > 0) return count;
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
   return greater(1, static_cast<int>(std::thread::hardware_concurrency()));

@@ -19,11 +19,11 @@ using PointValues = std::array<float, point_channels>;
 
 // A point's three nodes and weights along one axis. A node beyond either end gives its weight to the end.
 struct Spline {
-  std::array<int, 3> node;
-  std::array<float, 3> weight;
+  std::array<int, 3> node{};
+  std::array<float, 3> weight{};
 
   // `place` is in cells from the low face of cell 0.
-  BOUGH_KERNEL Spline(float place, bool on_faces, int last) : node{}, weight{} {
+  BOUGH_KERNEL Spline(float place, bool on_faces, int last) {
     // In this order a NaN becomes 0, so that a tree that has blown up cannot index outside the grid.
     const float shifted = lesser(greater(0.0F, place + (on_faces ? 0.5F : 0)), static_cast<float>(last + 1));
     const auto nearest = static_cast<int>(shifted);
@@ -38,9 +38,9 @@ struct Spline {
 struct SplineRow {
   static constexpr int width = 4;
   int first;
-  std::array<float, width> weight;
+  std::array<float, width> weight{};
 
-  BOUGH_KERNEL explicit SplineRow(const Spline& spline) : first(spline.node[0]), weight{} {
+  BOUGH_KERNEL explicit SplineRow(const Spline& spline) : first(spline.node[0]) {
     const auto [low, middle, high] = spline.weight;
     const int span = spline.node[2] - first;
     weight = {low, middle, high, 0};

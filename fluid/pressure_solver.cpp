@@ -29,9 +29,9 @@ PressureSolver::PressureSolver(Backend backend, Extent cells, bool periodic_x, b
       periodic_y_(periodic_y),
       along_x_(backend, cells.nx, periodic_x),
       along_y_(backend, cells.ny, periodic_y),
-      scratch_planes_(PlaneBatch::scratch_planes(backend, cells.nz)),
+      shares_(cells.nz, cpu::thread_count()),
       planes_(backend, shared_plane(cells) * (cells.nz + 2)),
-      scratch_(backend, scratch_plane(cells) * scratch_planes_) {
+      scratch_(backend, scratch_plane(cells) * PlaneBatch::scratch_planes(backend, cells.nz)) {
   factorise();
 }
 

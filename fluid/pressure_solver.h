@@ -22,16 +22,17 @@ class PressureSolver {
   template <class Make, class Follow, class Finish>
   void project(const Velocity& velocity, const Make& make, const Follow& follow, const Finish& finish) {
     const VelocityView view = velocity.view();
-    PlanePass{backend_, cells_.nz, scratch_planes_, PlanePass::Direction::downward}.run(
+    PlanePass{backend_, shares_, PlanePass::Direction::downward}.run(
         make, [&](const PlaneBatch& batch) { transform_outflow(batch, view); });
     solve_columns();
-    PlanePass{backend_, cells_.nz, scratch_planes_, PlanePass::Direction::upward}.run(
+    PlanePass{backend_, shares_, PlanePass::Direction::upward}.run(
         [&](const PlaneBatch& batch) { correct_horizontal(batch, view); },
         [&](const PlaneBatch& batch) {
           correct_vertical(batch, view);
           follow(batch);
         },
         finish);
+    shares_.balance();
   }
 
  private:
@@ -50,7 +51,7 @@ class PressureSolver {
   Extent cells_;
   bool periodic_x_, periodic_y_;
   LineTransform along_x_, along_y_;
-  int scratch_planes_;
+  cpu::PlaneShares shares_;
   Buffer<float> planes_, scratch_, inverse_pivots_;
   Buffer<int> pivot_rows_;
 };

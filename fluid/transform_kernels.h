@@ -32,16 +32,18 @@ using Roots = std::array<Complex, largest_radix>;  // exp(-2 pi i n / radix)
 template <int Radix, int Stride = 1>
 BOUGH_KERNEL std::array<Complex, Radix> small_dft(const std::array<Complex, Radix>& x, const Roots& roots) {
   constexpr int half = Radix / 2;
+  const auto root = [&](std::size_t n) { return roots[n * Stride]; };
   std::array<Complex, Radix> y;
   if constexpr (Radix % 2 == 0) {
-    std::array<Complex, half> sums, differences;
+    std::array<Complex, half> sums;
+    std::array<Complex, half> differences;
     BOUGH_UNROLL
     for (int n = 0; n < half; ++n) {
       sums[n] = x[n] + x[n + half];
       const Complex difference = x[n] - x[n + half];
       differences[n] = n == 0          ? difference
                        : 2 * n == half ? difference.times_minus_i()
-                                       : difference * roots[n * Stride];
+                                       : difference * root(n);
     }
     const std::array<Complex, half> even = small_dft<half, 2 * Stride>(sums, roots);
     const std::array<Complex, half> odd = small_dft<half, 2 * Stride>(differences, roots);
@@ -56,12 +58,12 @@ BOUGH_KERNEL std::array<Complex, Radix> small_dft(const std::array<Complex, Radi
       BOUGH_UNROLL
       for (int s = 1; s <= half; ++s) {
         y[0] = y[0] + (x[s] + x[Radix - s]);
-        Complex cosines = x[0] + roots[s * Stride].re * (x[1] + x[Radix - 1]);
-        Complex sines = roots[s * Stride].im * (x[1] - x[Radix - 1]);
+        Complex cosines = x[0] + root(s).re * (x[1] + x[Radix - 1]);
+        Complex sines = root(s).im * (x[1] - x[Radix - 1]);
         BOUGH_UNROLL
         for (int n = 2; n <= half; ++n) {
-          cosines = cosines + roots[n * s % Radix * Stride].re * (x[n] + x[Radix - n]);
-          sines = sines + roots[n * s % Radix * Stride].im * (x[n] - x[Radix - n]);
+          cosines = cosines + root(n * s % Radix).re * (x[n] + x[Radix - n]);
+          sines = sines + root(n * s % Radix).im * (x[n] - x[Radix - n]);
         }
         y[s] = cosines - sines.times_minus_i();
         y[Radix - s] = cosines + sines.times_minus_i();

@@ -17,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 CHECKS = ROOT / ".clang-tidy"
-TIDY = ["clang-tidy-19", "--quiet", f"--config-file={CHECKS}", "-p", str(BUILD)]
+TIDY = ["clang-tidy-22", "--quiet", f"--config-file={CHECKS}", "-p", str(BUILD)]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bough" / "tidy"
 
 Command = list[str]

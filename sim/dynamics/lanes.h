@@ -14,7 +14,8 @@ inline constexpr int lane_count = 16;
 // and set(), inside for_lanes(), then compiles to vector instructions of any width.
 template <class T>
 class Lanes {
-  static constexpr std::size_t floats = sizeof(T) / sizeof(float);
+  static constexpr std::size_t floats =
+      sizeof(T) / sizeof(float);  // NOLINT(bugprone-sizeof-expression): T may be float
   using Flat = std::array<float, floats>;
   using Members = std::make_index_sequence<floats>;
 

@@ -12,6 +12,8 @@ namespace {
 
 // Swings of a leaf for each of its own lengths of air that passes.
 constexpr double flutter_strouhal_number = 0.15;
+// Reading ahead slows a tree that is smaller than this.
+constexpr std::size_t usual_cache_bytes = 8 << 20;
 
 StepConstants step_constants(const Tree& tree, double dt, const Damping& damping) {
   const double b = 2 * dt / 3;
@@ -80,6 +82,7 @@ TreeDynamics::TreeDynamics(const Tree& tree, double dt, double air_density, cons
       point_memory_(Backend::cpu, schedule_.rows()),
       rows_(row_memory_.data(), row_memory_.size()),
       points_(point_memory_.data(), point_memory_.size()),
+      outgrows_cache_(rows_.size_bytes() > usual_cache_bytes),
       inherited_(schedule_.join_count()),
       joined_(schedule_.join_count()) {
   for (const int link : tree.linkage.link_of_segment) segment_slots_.push_back(schedule_.slot_of(link));
@@ -128,7 +131,7 @@ void TreeDynamics::eliminate_row(int r, Lanes<Subtree>& children) {
   for (const auto& join : schedule_.joins_with_parent_in(r)) {
     children.set(join.parent.lane, children.get(join.parent.lane) + joined_[join.index]);
   }
-  read_ahead(rows_, r - 2, 0, 2);
+  if (outgrows_cache_) read_ahead(rows_, r - 2, 0, 2);
   for_lanes([&](int lane) BOUGH_LANE {
     LinkConstants link = row.link.get(lane);
     Frame frame = row.frame.get(lane);
@@ -143,10 +146,12 @@ void TreeDynamics::eliminate_row(int r, Lanes<Subtree>& children) {
     row.drag.set(lane, drag);
     points.position.set(lane, row.rest_centre.get(lane) + (frame.shift + link.half_length * turned));
   });
-  read_ahead(rows_, r - 2, 1, 2);
-  read_ahead(points_, r - 2, 0, 1);
-  for (const auto& join : schedule_.joins_with_parent_in(greater(r - 2, 0)))
-    read_ahead(std::span(joined_), join.index, 0, 1);
+  if (outgrows_cache_) {
+    read_ahead(rows_, r - 2, 1, 2);
+    read_ahead(points_, r - 2, 0, 1);
+    for (const auto& join : schedule_.joins_with_parent_in(greater(r - 2, 0)))
+      read_ahead(std::span(joined_), join.index, 0, 1);
+  }
   for_lanes([&](int lane) BOUGH_LANE {
     Hinge hinge = row.hinge.get(lane);
     auto [response, passed] = eliminate(
@@ -207,10 +212,12 @@ void TreeDynamics::step() {
         changes.set(join.child.lane, inherited_[join.index].change);
         frames.set(join.child.lane, inherited_[join.index].frame);
       }
-      read_ahead(rows_, r + 2, 0, 2);
+      if (outgrows_cache_) read_ahead(rows_, r + 2, 0, 2);
       correct_row(r, changes);
-      read_ahead(rows_, r + 2, 1, 2);
-      read_ahead(points_, r + 2, 0, 1);
+      if (outgrows_cache_) {
+        read_ahead(rows_, r + 2, 1, 2);
+        read_ahead(points_, r + 2, 0, 1);
+      }
       predict_row(r, frames);
       for (const auto& join : schedule_.joins_with_parent_in(r))
         inherited_[join.index] = {changes.get(join.parent.lane), frames.get(join.parent.lane)};

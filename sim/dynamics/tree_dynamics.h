@@ -91,6 +91,7 @@ class TreeDynamics {
   Buffer<DragPoints> point_memory_;
   std::span<Row> rows_;
   std::span<DragPoints> points_;
+  bool outgrows_cache_;
   std::vector<Inheritance> inherited_;
   std::vector<Subtree> joined_;  // what the first link of each run hands to its parent
   Lanes<float> widest_turn_;     // rad^2, in each lane so far

@@ -31,7 +31,7 @@ std::vector<CylinderRecord> read_bough_csv(TreeSource& source) {
 
 }  // namespace
 
-extern const TreeFormat bough_csv_format{
+extern constinit const TreeFormat bough_csv_format{
     .name = "Bough CSV",
     .hallmark = "the columns id,parent,x0,y0,z0,x1,y1,z1,radius",
     .resemblance = [](TreeSource& source) { return header_match(source.text(), columns); },

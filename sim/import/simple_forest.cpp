@@ -33,7 +33,7 @@ std::vector<CylinderRecord> read_simple_forest(TreeSource& source) {
 
 }  // namespace
 
-extern const TreeFormat simple_forest_format{
+extern constinit const TreeFormat simple_forest_format{
     .name = "SimpleForest",
     .hallmark = "the columns ID,parentID,startX,startY,startZ,endX,endY,endZ,radius",
     .resemblance = [](TreeSource& source) { return header_match(source.text(), columns); },

@@ -40,7 +40,7 @@ Handle text_type() {
 // Without timestamps, the same run gives the same bytes.
 Handle untimed(hid_t kind) {
   Handle options(H5Pcreate(kind));
-  H5Pset_obj_track_times(options, 0);
+  H5Pset_obj_track_times(options, false);
   return options;
 }
 

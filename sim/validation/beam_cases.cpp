@@ -36,6 +36,7 @@ std::vector<Check> cantilever_checks(double base_radius, double tip_radius,
                                      const std::array<double, 3>& frequencies, double deflection) {
   const auto beam = [&](int count) { return tapered_rod(length, base_radius, tip_radius, count); };
   std::vector<Check> checks;
+  checks.reserve(frequencies.size());
   const std::vector<Mode> modes = natural_modes(bare_tree(beam(segments)).linkage, 6);
   // A round beam bends alike in two planes, so each frequency comes twice.
   for (std::size_t n = 0; n < frequencies.size(); ++n)

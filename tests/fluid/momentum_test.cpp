@@ -35,8 +35,8 @@ TEST(Momentum, KeptFluxesGiveWhatEachCellWorksOutAlone) {
     parallel_for(Backend::cpu, cells, stage_into(alone));
     const Velocity kept(Backend::cpu, cells);
     const Momentum momentum(Backend::cpu, cells);
-    const PlanePass pass{Backend::cpu, cells.nz, PlaneBatch::scratch_planes(Backend::cpu, cells.nz),
-                         PlanePass::Direction::downward};
+    cpu::PlaneShares shares(cells.nz, cpu::thread_count());
+    const PlanePass pass{Backend::cpu, shares, PlanePass::Direction::downward};
     pass.run([&](const PlaneBatch& batch) { momentum.advance(batch, stage_into(kept)); });
 
     for_each_cell(cells, [&](Index3 cell) {

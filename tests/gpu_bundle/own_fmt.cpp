@@ -7,8 +7,7 @@
 
 namespace bough {
 
-void instantiate_fmt(int number) {
-  fmt::print("{}", fmt::format("{}", number));
-}  // NOLINT(misc-use-internal-linkage)
+// NOLINTNEXTLINE(misc-use-internal-linkage): the compiler must keep it
+void instantiate_fmt(int number) { fmt::print("{}", fmt::format("{}", number)); }
 
 }  // namespace bough

@@ -37,6 +37,9 @@ def main() -> int:
     parser.add_argument(
         "--build", type=Path, default=Path("build"), metavar="DIR", help="Bough's build folder"
     )
+    parser.add_argument(
+        "--rounds", type=int, choices=range(1, 21), default=3, metavar="N", help="the fastest of them counts"
+    )
     for part in PARTS.values():
         part.add_options(parser)
     options = parser.parse_args()

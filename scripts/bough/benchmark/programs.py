@@ -7,9 +7,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+Case = TypeVar("Case")
+Result = TypeVar("Result")
 
 
 class BenchmarkError(Exception):
@@ -34,6 +37,17 @@ def run(
         last_lines = "\n".join((result.stdout + result.stderr).splitlines()[-12:])
         raise BenchmarkError(f"{shlex.join(words)} failed with status {result.returncode}:\n{last_lines}")
     return result.stdout
+
+
+def fastest_of(
+    rounds: int, cases: Iterable[Case], time: Callable[[Case], Result], cost: Callable[[Result], float]
+) -> dict[Case, Result]:
+    """Each case's best result. The cases take turns, so that a busy spell does not fall on one alone."""
+    results: dict[Case, list[Result]] = {case: [] for case in cases}
+    for _ in range(rounds):
+        for case, so_far in results.items():
+            so_far.append(time(case))
+    return {case: min(all_rounds, key=cost) for case, all_rounds in results.items()}
 
 
 def run_on_ranks(

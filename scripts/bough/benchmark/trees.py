@@ -4,19 +4,19 @@ import argparse
 import json
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bough.benchmark.programs import BenchmarkError, program_path, run, say
+from bough.benchmark.programs import BenchmarkError, fastest_of, program_path, run, say
 from bough.benchmark.table import Report, Row, Table, at_least, at_most, skipped
 from bough.recording import Recording
 
 SIZES = (500, 5_000, 50_000)  # segments
 PEER_SIZE = 5_000
 STEPS_A_SECOND = 120
-TRIALS = 3  # of which the fastest counts, for Bough and for the peer
 # A ball joint of MuJoCo's is as stiff in twist as in bending, and cannot be preloaded against gravity.
 STEADY_WIND = (
     "fluid.coupling=off wind.profile=uniform wind.speed=3 wind.turbulence_intensity=0 run.gravity=0 "
@@ -68,9 +68,9 @@ def time_tree(build: Path, folder: Path, segments: int) -> TreeRun:
     tree, recording = folder / f"{segments}.csv", folder / f"{segments}.h5"
     write_tree(tree, segments)
     settings = [f"--set={setting}" for setting in (*STEADY_WIND.split(), "run.duration=8")]
-    trials = [run_bough(build, tree, "-o", recording, "--threads", "1", *settings) for _ in range(TRIALS)]
-    fastest = min(report["seconds"]["trees"] / report["simulated_seconds"] for report in trials)
-    return TreeRun(fastest / STEPS_A_SECOND, trials[0]["peak_memory_bytes"], recording)
+    report = run_bough(build, tree, "-o", recording, "--threads", "1", *settings)
+    steps = STEPS_A_SECOND * report["simulated_seconds"]
+    return TreeRun(report["seconds"]["trees"] / steps, report["peak_memory_bytes"], recording)
 
 
 def compare_with_mujoco(python: Path, ours: TreeRun, folder: Path) -> list[Row]:
@@ -134,7 +134,12 @@ def run_the_oak(build: Path, folder: Path) -> Report:
 def measure(options: argparse.Namespace) -> Report:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        runs = {size: time_tree(options.build, folder, size) for size in SIZES}
+        runs = fastest_of(
+            options.rounds,
+            SIZES,
+            partial(time_tree, options.build, folder),
+            lambda tree: tree.seconds_per_step,
+        )
         peer = [skipped("Speed over MuJoCo", "no --mujoco")]
         if options.mujoco:
             peer = compare_with_mujoco(options.mujoco, runs[PEER_SIZE], folder)

@@ -4,11 +4,12 @@ import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from bough.benchmark import cans, openfoam
-from bough.benchmark.programs import google_benchmarks, program_path, say
+from bough.benchmark.programs import fastest_of, google_benchmarks, program_path, say
 from bough.benchmark.table import Report, Row, Table, at_least, at_most, skipped
 from bough.benchmark.vortex import VortexRun
 
@@ -70,25 +71,27 @@ def run_case(build: Path, family: str, grid: Grid, threads: int) -> dict[str, An
 
 
 def compare_with_peers(options: argparse.Namespace) -> Report:
-    ours = {}
-    for cores in CORES:
-        case = run_case(options.build, "vortex", CUBE, cores)
-        ours[cores] = VortexRun(case["seconds_per_step"], case["time_step"], case["energy"]).checked("Bough")
-    runs = [("Bough", cores, run) for cores, run in ours.items()]
+    peers = {peer.name: peer for peer in PEERS if getattr(options, peer.option)}
+
+    def time_vortex(case: tuple[str, int]) -> VortexRun:
+        name, cores = case
+        if name in peers:
+            say(f"{name}: vortex on {CUBE}, {CORES[cores]}")
+            return peers[name].time_vortex(getattr(options, peers[name].option), CELLS, cores).checked(name)
+        result = run_case(options.build, "vortex", CUBE, cores)
+        return VortexRun(result["seconds_per_step"], result["time_step"], result["energy"]).checked(name)
+
+    runs = fastest_of(options.rounds, product(("Bough", *peers), CORES), time_vortex, lambda run: run.cost)
+    ours = {cores: runs["Bough", cores] for cores in CORES}
 
     rows = []
     for peer in PEERS:
-        program = getattr(options, peer.option)
-        if program is None:
+        if peer.name not in peers:
             rows.append(skipped(f"Speed over {peer.name}", f"no --{peer.option}"))
             continue
         for cores, words in CORES.items():
-            say(f"{peer.name}: vortex on {CUBE}, {words}")
-            run = peer.time_vortex(program, CELLS, cores).checked(peer.name)
-            runs.append((peer.name, cores, run))
-            rows.append(
-                at_least(f"Speed over {peer.name}, {words}", run.cost / ours[cores].cost, peer.target)
-            )
+            ratio = runs[peer.name, cores].cost / ours[cores].cost
+            rows.append(at_least(f"Speed over {peer.name}, {words}", ratio, peer.target))
     rows.append(at_least(f"Two threads over one, vortex on {CUBE}", ours[1].cost / ours[2].cost, 1.7))
 
     columns = ("Code", "Cores", "ns a cell a step", "Step, s", "s a simulated s", "Final energy, m2/s2")
@@ -101,15 +104,17 @@ def compare_with_peers(options: argparse.Namespace) -> Report:
             f"{run.cost:.3g}",
             f"{run.energy:.4f}",
         )
-        for name, cores, run in runs
+        for (name, cores), run in runs.items()
     ]
     return Report(rows, [Table(f"The Taylor-Green vortex on {CUBE}", columns, cells)])
 
 
-def scale_the_tunnel(build: Path) -> Report:
+def scale_the_tunnel(build: Path, rounds: int) -> Report:
     cases = [(grid, threads) for grid in TEN_TIMES for threads in CORES]
     cases += [(grid, 1) for grid in TEN_TIMES.values()]
-    runs = {case: run_case(build, "tunnel", *case) for case in cases}
+    runs = fastest_of(
+        rounds, cases, lambda case: run_case(build, "tunnel", *case), lambda run: run["ns_per_cell"]
+    )
 
     rows: list[Row] = []
     for small, large in TEN_TIMES.items():
@@ -162,7 +167,7 @@ def share_out_the_step(build: Path) -> Report:
 def measure(options: argparse.Namespace) -> Report:
     reports = (
         compare_with_peers(options),
-        scale_the_tunnel(options.build),
+        scale_the_tunnel(options.build, options.rounds),
         share_out_the_step(options.build),
     )
     return Report(
