@@ -20,12 +20,13 @@ find_package(Spectra REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
+find_library(MATIO_LIBRARY matio REQUIRED)
 
 # One library for each folder, each using only those before it.
 bough_folder(core PUBLIC fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto)
 bough_folder(fluid PUBLIC bough_core)
 bough_folder(sim PUBLIC bough_fluid PRIVATE Eigen3::Eigen HDF5::HDF5 Spectra::Spectra tomlplusplus::tomlplusplus
-                                           ${DEFLATE_LIBRARY})
+                                           ${DEFLATE_LIBRARY} ${MATIO_LIBRARY})
 bough_embed(bough_sim species data/species/*.toml)
 bough_embed(bough_sim validation data/validation/*.toml)
 target_compile_definitions(bough_sim PRIVATE BOUGH_VERSION="${PROJECT_VERSION}")

@@ -39,6 +39,7 @@ Command run_command();
 Command compare_command();
 Command inspect_command();
 Command modes_command();
+Command export_command();
 Command validate_command();
 Command keys_command();
 

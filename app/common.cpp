@@ -113,7 +113,7 @@ std::string describe_air(const Scene& scene) {
 
 void warn_about(const Scene& scene) {
   for (std::size_t n = 0; n < scene.trees.size(); ++n) {
-    for (const Repair& repair : scene.sources[n].repairs) {
+    for (const Repair& repair : scene.origins[n].repairs) {
       warn(fmt::format("tree {} was repaired: {}", in_quotes(scene.trees[n].name), repair.description));
     }
   }

@@ -11,16 +11,18 @@
 namespace bough::app {
 namespace {
 
-Json tree_facts(const Tree& tree, const TreeSource& source) {
+Json tree_facts(const Tree& tree, const TreeOrigin& origin) {
   Json repairs = Json::array();
-  for (const auto& [kind, count, description] : source.repairs) {
+  for (const auto& [kind, count, description] : origin.repairs) {
     repairs.push_back({{"kind", kind}, {"count", count}, {"description", description}});
   }
   return {{"name", tree.name},
-          {"format", source.format},
-          {"cylinders", source.facts.cylinders},
-          {"height", source.facts.height},
-          {"wood_volume", source.facts.wood_volume},
+          {"format", origin.format},
+          {"index", origin.index},
+          {"choices", origin.choices},
+          {"cylinders", origin.facts.cylinders},
+          {"height", origin.facts.height},
+          {"wood_volume", origin.facts.wood_volume},
           {"repairs", repairs},
           {"segments", tree.skeleton.size()},
           {"branches", tree.branching.branches.size()},
@@ -31,12 +33,15 @@ Json tree_facts(const Tree& tree, const TreeSource& source) {
           {"buckling_factor", tree.buckling_factor}};
 }
 
-void print_tree(const Tree& tree, const TreeSource& source) {
-  fmt::print("{} ({})\n", tree.name, source.format);
+void print_tree(const Tree& tree, const TreeOrigin& origin) {
+  fmt::print("{} ({}{})\n", tree.name, origin.format,
+             origin.choices > 1
+                 ? fmt::format("; tree.index = {}, of 0 to {}", origin.index, origin.choices - 1)
+                 : "");
   std::vector<std::vector<std::string>> rows{
-      {"cylinders", fmt::to_string(source.facts.cylinders)},
-      {"height", fmt::format("{:.3f} m", source.facts.height)},
-      {"wood volume", fmt::format("{:.5g} m³", source.facts.wood_volume)},
+      {"cylinders", fmt::to_string(origin.facts.cylinders)},
+      {"height", fmt::format("{:.3f} m", origin.facts.height)},
+      {"wood volume", fmt::format("{:.5g} m³", origin.facts.wood_volume)},
       {"simulated as",
        fmt::format("{} segments in {} branches", tree.skeleton.size(), tree.branching.branches.size())},
       {"mass", fmt::format("{:.4g} kg", tree.mass())},
@@ -45,7 +50,7 @@ void print_tree(const Tree& tree, const TreeSource& source) {
       {"first frequency",
        fmt::format("{:.4g} Hz{}", tree.frequency, tree.stands() ? "" : ", without gravity")},
       {"buckling factor", fmt::format("{:.3g}", tree.buckling_factor)}};
-  for (const Repair& repair : source.repairs) rows.push_back({"repaired", repair.description});
+  for (const Repair& repair : origin.repairs) rows.push_back({"repaired", repair.description});
   print_table(rows, 2);
 }
 
@@ -56,14 +61,14 @@ void inspect_scene(const Arguments& arguments) {
   if (arguments.json) {
     Json trees = Json::array();
     for (std::size_t n = 0; n < scene.trees.size(); ++n)
-      trees.push_back(tree_facts(scene.trees[n], scene.sources[n]));
+      trees.push_back(tree_facts(scene.trees[n], scene.origins[n]));
     return print_json({{"trees", trees},
                        {"cells", scene.cells()},
                        {"fluid_bytes", bytes},
                        {"frames", scene.timing.frames},
                        {"warnings", scene.warnings}});
   }
-  for (std::size_t n = 0; n < scene.trees.size(); ++n) print_tree(scene.trees[n], scene.sources[n]);
+  for (std::size_t n = 0; n < scene.trees.size(); ++n) print_tree(scene.trees[n], scene.origins[n]);
   fmt::print("A run records {} frames of {:g} m/s, in {}{}.\n", scene.timing.frames,
              scene.wind.settings().speed, describe_air(scene),
              bytes > 0 ? fmt::format(" ({:.0f} MB of memory)", static_cast<double>(bytes) / 1e6) : "");

@@ -16,20 +16,11 @@ namespace {
 
 using Cells = std::vector<std::string_view>;
 
-constexpr int header_search_lines = 1000;
-constexpr std::size_t longest_header = 65536;  // bytes
-constexpr int most_unit_rows = 2;              // Campbell's loggers write two
+constexpr int most_unit_rows = 2;  // Campbell's loggers write two
 
 bool is_letter_or_digit(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; }
 
 bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
-
-// "Start X (m)" gives "startx".
-std::string key_of(std::string_view name) {
-  std::string key = lower_case(name.substr(0, name.find_first_of("([")));
-  std::erase_if(key, [](char letter) { return !is_letter_or_digit(letter); });
-  return key;
-}
 
 std::string_view bracketed(std::string_view text) {
   const std::size_t open = text.find_first_of("([");
@@ -45,63 +36,14 @@ std::string required_names(std::span<const TableColumn> columns) {
   return fmt::format("{}", fmt::join(names, ","));
 }
 
-struct Header {
-  Cells names;
-  char separator = ',';
-  int line = 0;
-  int matches = 0;  // of required columns
-};
-
-Cells split_header(std::string_view line, char separator) {
-  // NumPy and CloudCompare write the header as a comment.
-  if (!line.starts_with('"')) line.remove_prefix(comment_mark_length(line));
-  Cells cells;
-  if (!RowScanner(line, separator).read_row(cells)) return {};
-  if (separator != ' ') return cells;
-  Cells names;
-  for (const std::string_view cell : cells) {
-    const bool is_unit = !names.empty() && (cell.starts_with('(') || cell.starts_with('['));
-    if (is_unit) names.back() = {names.back().begin(), cell.end()};
-    if (!is_unit) names.push_back(cell);
-  }
-  return names;
-}
-
-// The line and the separator that give the most of the wanted names. Of equals it takes the first, but a
-// plain line before a comment, which may only be describing the header.
-Header find_header(std::string_view text, std::span<const TableColumn> columns) {
-  std::vector<std::string> required;
-  for (const TableColumn& column : columns) {
-    if (column.required) required.push_back(key_of(column.name));
-  }
-  Header best;
-  int best_score = 1;
-  for (RowScanner lines(text, ','); !lines.done() && lines.line() <= header_search_lines; lines.skip_line()) {
-    const std::string_view line = lines.peek_line();
-    if (line.size() > longest_header) continue;
-    for (const char separator : {',', ';', '\t', '|', ' '}) {
-      Cells names = split_header(line, separator);
-      std::vector<std::string> missing = required;
-      for (const std::string_view name : names) std::erase(missing, key_of(name));
-      const int matches = static_cast<int>(required.size() - missing.size());
-      const int score = 2 * matches + (comment_mark_length(line) == 0 ? 1 : 0);
-      if (score <= best_score) continue;
-      best_score = score;
-      best = {std::move(names), separator, lines.line(), matches};
-    }
-    if (best_score > 2 * std::ssize(required)) break;
-  }
-  return best;
-}
-
 // Blank rows, rows of bare separators, rules such as "-----", and comments.
 bool holds_no_data(std::string_view line) {
   return comment_mark_length(line) > 0 || std::ranges::none_of(line, is_letter_or_digit);
 }
 
 // R's write.table starts the first row with "1", in quotes, and leaves that column out of the header.
-bool starts_with_row_name(std::string_view line, const Cells& cells, const Header& header) {
-  return line.starts_with("\"1\"") && cells.size() == header.names.size() + 1 && !cells.back().empty();
+bool starts_with_row_name(std::string_view line, const Cells& cells, const TableHeader& header) {
+  return line.starts_with("\"1\"") && cells.size() == header.cells.size() + 1 && !cells.back().empty();
 }
 
 std::size_t width_without_trailing_blanks(std::span<const std::string_view> cells) {
@@ -112,18 +54,31 @@ std::size_t width_without_trailing_blanks(std::span<const std::string_view> cell
 
 }  // namespace
 
-double header_match(std::string_view text, std::span<const TableColumn> columns) {
-  const auto required = std::ranges::count_if(columns, &TableColumn::required);
-  return find_header(text, columns).matches / static_cast<double>(required);
-}
-
 Table::Table(std::filesystem::path file, std::string_view text, std::span<const TableColumn> columns,
              int most_rows)
     : file_(std::move(file)) {
-  const Header header = find_header(text, columns);
+  const TableHeader header = find_header(text, columns);
   header_line_ = header.line;
-  find_columns(header.names, columns);
+  find_columns(header.cells, columns);
+  read_rows(text, header, most_rows);
+}
 
+Table::Table(std::filesystem::path file, std::string_view text, std::span<const TableColumn> columns,
+             int most_rows, ByPlace /*tag*/)
+    : file_(std::move(file)), model_row_("the first row") {
+  // Half is enough, so that a damaged first row is refused rather than passed over.
+  TableHeader header = find_row_of_numbers(text, static_cast<int>(columns.size() + 1) / 2);
+  if (header.cells.empty()) throw InputError(file_.string() + ": there is no row of numbers near the top");
+  header_line_ = header.line--;
+  header.cells.assign(std::max(columns.size(), width_without_trailing_blanks(header.cells)), "(unused)");
+  for (const TableColumn& column : columns) {
+    header.cells[columns_.size()] = column.name;
+    columns_.push_back({.name = column.name, .place = static_cast<int>(columns_.size())});
+  }
+  read_rows(text, header, most_rows);
+}
+
+void Table::read_rows(std::string_view text, const TableHeader& header, int most_rows) {
   RowScanner scanner(text, header.separator);
   while (scanner.line() <= header.line) scanner.skip_line();
   Cells cells;
@@ -139,12 +94,12 @@ Table::Table(std::filesystem::path file, std::string_view text, std::span<const 
     if (!scanner.read_row(cells))
       refuse_line(line, "a quote opens a cell but does not end it; close or remove it");
     if (rows() == 0 && unit_rows < most_unit_rows && std::ranges::none_of(cells, is_number)) {
-      if (unit_rows++ == 0) take_units(cells, width_without_trailing_blanks(header.names), line);
+      if (unit_rows++ == 0) take_units(cells, width_without_trailing_blanks(header.cells), line);
       continue;
     }
     if (rows() == 0) has_row_names = starts_with_row_name(start, cells, header);
     const auto row = std::span(cells).subspan(has_row_names ? 1 : 0);
-    check_width(row, header.names, line);
+    check_width(row, header.cells, line);
     if (rows() == most_rows) {
       refuse_line(line, fmt::format("the table passes the limit of {} rows; split or thin it", most_rows));
     }
@@ -161,14 +116,13 @@ void Table::find_columns(std::span<const std::string_view> header, std::span<con
   }
   for (const TableColumn& want : wanted) {
     Column& column = columns_.emplace_back(Column{.name = want.name});
-    for (int place = 0; place < std::ssize(header); ++place) {
-      if (key_of(header[place]) != key_of(want.name)) continue;
-      if (column.place >= 0) {
-        refuse_line(header_line_, fmt::format("columns {} and {} are both named {}; rename or remove one",
-                                              column.place + 1, place + 1, in_quotes(want.name)));
-      }
-      column = {.name = header[place], .unit = bracketed(header[place]), .place = place};
+    const std::vector<int> places = places_named(header, want);
+    if (places.size() > 1) {
+      refuse_line(header_line_, fmt::format("columns {} and {} are both named {}; rename or remove one",
+                                            places[0] + 1, places[1] + 1, in_quotes(header[places[0]])));
     }
+    for (const int place : places)
+      column = {.name = header[place], .unit = bracketed(header[place]), .place = place};
     if (column.place < 0 && want.required) {
       refuse_line(header_line_, fmt::format("the header has no column {}; add or rename one, to give {}",
                                             in_quotes(want.name), required_names(wanted)));
@@ -193,18 +147,16 @@ void Table::check_width(std::span<const std::string_view> cells, std::span<const
                         int line) const {
   const std::size_t width = width_without_trailing_blanks(header);
   if (cells.size() < width) {
-    refuse_line(line,
-                fmt::format("the row ends after {} of the header's {} cells, before column {}; complete or "
-                            "remove it, and check that the file was saved whole",
-                            cells.size(), width, in_quotes(header[cells.size()])));
+    refuse_line(line, fmt::format("the row ends after {} of {}'s {} cells, before column {}; complete or "
+                                  "remove it, and check that the file was saved whole",
+                                  cells.size(), model_row_, width, in_quotes(header[cells.size()])));
   }
   // A spreadsheet pads the header for a note beside the table. Any other surplus has shifted the columns.
   const std::size_t filled = width_without_trailing_blanks(cells);
   if (filled > header.size() || std::ranges::any_of(cells.subspan(width), is_number)) {
-    refuse_line(line,
-                fmt::format("the row has {} cells but the header names {}; name every column, and quote "
-                            "any cell that holds the separator, such as a decimal comma",
-                            filled, width));
+    refuse_line(line, fmt::format("the row has {} cells but {} has {}; name every column, and quote "
+                                  "any cell that holds the separator, such as a decimal comma",
+                                  filled, model_row_, width));
   }
 }
 

@@ -7,18 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "core/table_header.h"
 #include "core/table_number.h"
 
 namespace bough {
 
-// Names match whatever their letter case, spaces and punctuation, and with or without a unit in brackets.
-struct TableColumn {
-  std::string_view name;
-  bool required = true;
-};
-
-// The share of the required columns that the likeliest header row in a text names, from 0 to 1.
-double header_match(std::string_view text, std::span<const TableColumn> columns);
+// For a table whose columns are known by their order. Any header is passed over like a title.
+struct ByPlace {};
 
 // Named columns of a text table, saved with any usual separator, decimal mark and quoting. Titles above the
 // header, comments, blank rows and other columns are passed over. Every fault is an InputError that names
@@ -28,9 +23,12 @@ class Table {
   // `text` is from read_text and must outlive the table. A `column` below is an index into `columns`.
   Table(std::filesystem::path file, std::string_view text, std::span<const TableColumn> columns,
         int most_rows);
+  Table(std::filesystem::path file, std::string_view text, std::span<const TableColumn> columns,
+        int most_rows, ByPlace /*tag*/);
 
   int rows() const { return static_cast<int>(lines_.size()); }
   int line_of(int row) const { return lines_[row]; }
+  bool has(int column) const { return columns_[column].place >= 0; }
   // From brackets after the column's name or from a row under the header; empty if the file gives none.
   std::string_view unit(int column) const { return columns_[column].unit; }
 
@@ -52,6 +50,7 @@ class Table {
     DecimalMarks marks;
   };
 
+  void read_rows(std::string_view text, const TableHeader& header, int most_rows);
   void find_columns(std::span<const std::string_view> header, std::span<const TableColumn> wanted);
   void take_units(std::span<const std::string_view> cells, std::size_t width, int line);
   void check_width(std::span<const std::string_view> cells, std::span<const std::string_view> header,
@@ -62,6 +61,7 @@ class Table {
 
   std::filesystem::path file_;
   int header_line_ = 0;
+  std::string_view model_row_ = "the header";  // which sets the number of cells
   std::vector<Column> columns_;
   std::vector<int> lines_;
 };

@@ -9,6 +9,11 @@
 
 namespace bough {
 
+// Throws an InputError if the file is missing, unreadable, a folder, or larger than `most_bytes`.
+std::string read_bytes(const std::filesystem::path& file, std::size_t most_bytes);
+// The same as read_text, for bytes that have been read.
+std::string as_text(const std::filesystem::path& file, std::string bytes);
+
 // A text file as UTF-8 with \n line ends and no byte-order mark, however it was saved. Throws an
 // InputError if it is missing, unreadable, a folder, not text, or larger than `most_bytes`.
 std::string read_text(const std::filesystem::path& file, std::size_t most_bytes);

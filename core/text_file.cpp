@@ -21,32 +21,6 @@ using namespace std::string_view_literals;
   throw InputError(fmt::format("{}: {}", file.string(), cause));
 }
 
-std::string read_bytes(const std::filesystem::path& file, std::size_t most_bytes) {
-  const std::string too_large =
-      fmt::format("the file is larger than the limit of {:.4g} MiB; check that it is the right file",
-                  static_cast<double>(most_bytes) / 0x1p20);
-  std::error_code error;
-  if (std::filesystem::is_directory(file, error)) refuse(file, "this is a folder; name a file");
-  std::ifstream stream(file, std::ios::binary);
-  if (!stream && errno == ENOENT) refuse(file, "there is no such file; check the path");
-  if (!stream) refuse(file, fmt::format("cannot open the file: {}", std::strerror(errno)));
-
-  std::string bytes;
-  // A pipe has no size, so the limit is checked again while reading.
-  if (const std::uintmax_t size = std::filesystem::file_size(file, error); !error) {
-    if (size > most_bytes) refuse(file, too_large);
-    bytes.reserve(size);
-  }
-  std::array<char, 65536> block{};
-  while (stream) {
-    stream.read(block.data(), block.size());
-    bytes.append(block.data(), stream.gcount());
-    if (bytes.size() > most_bytes) refuse(file, too_large);
-  }
-  if (stream.bad()) refuse(file, fmt::format("cannot read the file: {}", std::strerror(errno)));
-  return bytes;
-}
-
 void append_utf8(std::string& text, char32_t code) {
   if (code < 0x80) {
     text += static_cast<char>(code);
@@ -137,8 +111,38 @@ void refuse_known_binaries(const std::filesystem::path& file, std::string_view b
 
 }  // namespace
 
+std::string read_bytes(const std::filesystem::path& file, std::size_t most_bytes) {
+  const std::string too_large =
+      fmt::format("the file is larger than the limit of {:.4g} MiB; check that it is the right file",
+                  static_cast<double>(most_bytes) / 0x1p20);
+  std::error_code error;
+  if (std::filesystem::is_directory(file, error)) refuse(file, "this is a folder; name a file");
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream && errno == ENOENT) refuse(file, "there is no such file; check the path");
+  if (!stream) refuse(file, fmt::format("cannot open the file: {}", std::strerror(errno)));
+
+  std::string bytes;
+  // A pipe has no size, so the limit is checked again while reading.
+  if (const std::uintmax_t size = std::filesystem::file_size(file, error); !error) {
+    if (size > most_bytes) refuse(file, too_large);
+    bytes.reserve(size);
+  }
+  std::array<char, 65536> block{};
+  while (stream) {
+    stream.read(block.data(), block.size());
+    bytes.append(block.data(), stream.gcount());
+    if (bytes.size() > most_bytes) refuse(file, too_large);
+  }
+  if (stream.bad()) refuse(file, fmt::format("cannot read the file: {}", std::strerror(errno)));
+  return bytes;
+}
+
 std::string read_text(const std::filesystem::path& file, std::size_t most_bytes) {
-  std::string text = read_bytes(file, most_bytes);
+  return as_text(file, read_bytes(file, most_bytes));
+}
+
+std::string as_text(const std::filesystem::path& file, std::string bytes) {
+  std::string text = std::move(bytes);
   refuse_known_binaries(file, text);
   if (const auto order = utf16_order(text)) {
     if (text.size() % 2 != 0) refuse(file, "the UTF-16 text ends within a character; save or copy it again");

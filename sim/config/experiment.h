@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fluid/wind.h"
+#include "sim/import/import_options.h"
 #include "sim/tree/materials.h"
 
 namespace bough {
@@ -39,10 +40,15 @@ struct FluidSection {
   double cfl = 1.5;
 };
 
+enum class RepairLevel : std::uint8_t { automatic, minimal };
+
 struct TreeSection {
   std::string name;
   std::string species;
   std::filesystem::path file;
+  std::optional<std::int64_t> index;
+  ImportOptions reading;
+  RepairLevel repair = RepairLevel::automatic;
   Vec3 position;
   double yaw_deg = 0;
   std::optional<double> height;

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/config/windows_paths.h"
 
 namespace bough {
 namespace {
@@ -29,12 +30,13 @@ class Assignment {
     if (whole != std::floor(whole)) refuse("a whole number", value_);
     *target = value_.is_integer() ? value_.as_integer()->get() : static_cast<std::int64_t>(whole);
   }
+  void operator()(std::optional<std::int64_t>* target) const { (*this)(&target->emplace()); }
   void operator()(double* target) const { *target = number(value_); }
   void operator()(std::optional<double>* target) const { *target = number(value_); }
   void operator()(std::string* target) const { *target = text(value_); }
   void operator()(std::filesystem::path* target) const {
     const std::string path = text(value_);
-    *target = path.empty() ? std::filesystem::path() : folder_ / path;
+    *target = path.empty() ? std::filesystem::path() : find_file(folder_, path);
   }
   void operator()(Vec3* target) const { *target = point(value_); }
   void operator()(std::optional<Vec3>* target) const { *target = point(value_); }

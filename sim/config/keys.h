@@ -33,8 +33,9 @@ struct NameList {
 // and the reference page all work from these.
 struct Key {
   std::string_view name;
-  std::variant<bool*, std::int64_t*, double*, std::optional<double>*, std::string*, std::filesystem::path*,
-               Vec3*, std::optional<Vec3>*, std::vector<Vec3>*, std::vector<double>*, Choice, Name, NameList>
+  std::variant<bool*, std::int64_t*, std::optional<std::int64_t>*, double*, std::optional<double>*,
+               std::string*, std::filesystem::path*, Vec3*, std::optional<Vec3>*, std::vector<Vec3>*,
+               std::vector<double>*, Choice, Name, NameList>
       target;
   std::string_view unit;
   Range range;

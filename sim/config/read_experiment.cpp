@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/config/key_values.h"
+#include "sim/config/windows_paths.h"
 #include "sim/tree/species.h"
 
 namespace bough {
@@ -219,7 +220,7 @@ Experiment read_experiment(const std::filesystem::path& file, std::span<const st
 Experiment parse_experiment(std::string_view text, const std::filesystem::path& file,
                             std::span<const std::string> settings) {
   try {
-    return Reader(file, settings).read(toml::parse(text));
+    return Reader(file, settings).read(toml::parse(with_plain_paths(text)));
   } catch (const toml::parse_error& error) {
     const toml::source_position& at = error.source().begin;
     throw InputError(fmt::format(

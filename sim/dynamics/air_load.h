@@ -21,6 +21,20 @@ struct LeafResponse {
   float flutter_amplitude = 0;     // rad, in a strong wind
 };
 
+inline DragFactors drag_factors(const Cylinder& segment, double leaf_area, const Wood& wood,
+                                const Foliage& leaves, double air_density) {
+  return {static_cast<float>(air_density * wood.drag_coefficient * segment.radius * segment.length()),
+          static_cast<float>(air_density / 2 * leaves.drag_coefficient * leaf_area)};
+}
+
+inline LeafResponse leaf_response(const Foliage& leaves) {
+  // Swings of a leaf for each of its own lengths of air that passes.
+  constexpr double strouhal_number = 0.15;
+  return {static_cast<float>(leaves.vogel_exponent / 2),
+          static_cast<float>(1 / square(leaves.streamlining_speed)),
+          static_cast<float>(strouhal_number / leaves.size), static_cast<float>(radians(leaves.flutter_deg))};
+}
+
 struct Drag {
   Vec3f force;           // N
   Sym3f slope;           // kg/s, the force's derivative by the relative wind

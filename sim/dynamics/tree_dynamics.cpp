@@ -10,8 +10,6 @@
 namespace bough {
 namespace {
 
-// Swings of a leaf for each of its own lengths of air that passes.
-constexpr double flutter_strouhal_number = 0.15;
 // Reading ahead slows a tree that is smaller than this.
 constexpr std::size_t usual_cache_bytes = 8 << 20;
 
@@ -19,7 +17,6 @@ StepConstants step_constants(const Tree& tree, double dt, const Damping& damping
   const double b = 2 * dt / 3;
   const auto f = [](double value) { return static_cast<float>(value); };
   const auto& [slow, fast] = damping.arms;
-  const Foliage& leaves = tree.foliage;
   return {f(dt),
           f(b),
           f(-tree.linkage.gravity.z),
@@ -29,15 +26,7 @@ StepConstants step_constants(const Tree& tree, double dt, const Damping& damping
           f(slow.time / (slow.time + b)),
           f(fast.weight),
           f(fast.time / (fast.time + b)),
-          {f(leaves.vogel_exponent / 2), f(1 / square(leaves.streamlining_speed)),
-           f(flutter_strouhal_number / leaves.size), f(radians(leaves.flutter_deg))}};
-}
-
-DragFactors drag_factors(const Tree& tree, int segment, double air_density) {
-  if (segment < 0) return {};
-  const Cylinder& cylinder = tree.skeleton[segment];
-  return {static_cast<float>(air_density * tree.wood.drag_coefficient * cylinder.radius * cylinder.length()),
-          static_cast<float>(air_density / 2 * tree.foliage.drag_coefficient * tree.leaf_area[segment])};
+          leaf_response(tree.foliage)};
 }
 
 LinkConstants link_constants(const Tree& tree, const Link& link, double air_density) {
@@ -50,7 +39,9 @@ LinkConstants link_constants(const Tree& tree, const Link& link, double air_dens
           link.stiffness.as<float>(),
           link.weight_lever.as<float>(),
           link.holding_torque.as<float>(),
-          drag_factors(tree, link.segment, air_density)};
+          link.segment < 0 ? DragFactors{}
+                           : drag_factors(tree.skeleton[link.segment], tree.leaf_area[link.segment],
+                                          tree.wood, tree.foliage, air_density)};
 }
 
 // A pass jumps about within a row, which the processor's own prefetcher cannot follow. Each call asks for

@@ -1,17 +1,14 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <vector>
 
-#include "sim/import/tree_file.h"
 #include "sim/import/tree_format.h"
 
 namespace bough {
 
 // Connects and cleans a file's cylinders into a valid skeleton, adding each kind of change to `repairs`.
 // Sound cylinders keep their ends, radius and stiffness. What cannot be mended is an InputError.
-Skeleton assemble(const std::filesystem::path& file, std::span<const CylinderRecord> records,
-                  std::vector<Repair>& repairs);
+Skeleton assemble(const std::filesystem::path& file, const ListedTree& listed, std::vector<Repair>& repairs);
 
 }  // namespace bough

@@ -16,17 +16,26 @@ constexpr auto columns = std::to_array<TableColumn>({{"id"},
                                                      {"y1"},
                                                      {"z1"},
                                                      {"radius"},
-                                                     {"stiffness_factor", false}});
-constexpr int stiffness_factor = columns.size() - 1;
+                                                     {"stiffness_factor", false},
+                                                     {"leaf_area", false},
+                                                     {"tree", false}});
+constexpr int stiffness_factor = 9;
+constexpr int leaf_area = 10;
+constexpr int tree_name = 11;
 
-std::vector<CylinderRecord> read_bough_csv(TreeSource& source) {
+std::vector<ListedTree> read_bough_csv(TreeSource& source) {
   const Table table(source.file(), source.text(), columns, most_cylinders);
-  std::vector<CylinderRecord> records = read_cylinders(table);
+  std::vector<CylinderRecord> records = read_cylinders(table, source.options());
   for (int row = 0; row < table.rows(); ++row) {
-    if (table.text(row, stiffness_factor).empty()) continue;
-    records[row].shape.stiffness_factor = table.number(row, stiffness_factor);
+    Cylinder& shape = records[row].shape;
+    if (!table.text(row, stiffness_factor).empty())
+      shape.stiffness_factor = table.number(row, stiffness_factor);
+    if (!table.text(row, leaf_area).empty()) shape.leaf_area = table.number(row, leaf_area);
   }
-  return records;
+  std::vector<ListedTree> trees = split_into_trees(table, tree_name, std::move(records));
+  // That column marks a tree that has been through repair.
+  for (ListedTree& tree : trees) tree.gaps_are_meant = table.has(stiffness_factor);
+  return trees;
 }
 
 }  // namespace

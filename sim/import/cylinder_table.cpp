@@ -1,44 +1,91 @@
 #include "sim/import/cylinder_table.h"
 
-#include <array>
+#include <unordered_map>
 
 #include "core/text.h"
 
 namespace bough {
+namespace {
 
-double units_in_a_metre(const Table& table, int column) {
-  std::string unit = lower_case(table.unit(column));
-  if (unit.size() > 1 && unit.ends_with('s')) unit.pop_back();
-  if (unit.empty() || unit == "m" || unit == "metre" || unit == "meter") return 1;
-  if (unit == "cm" || unit == "centimetre" || unit == "centimeter") return 100;
-  if (unit == "mm" || unit == "millimetre" || unit == "millimeter") return 1000;
-  table.refuse_column(column, "the unit " + in_quotes(table.unit(column)) + " is unknown; use m, cm or mm");
+double stated_unit(const Table& table, int column) {
+  if (table.unit(column).empty()) return 1;
+  if (const std::optional<double> metres = metres_in(table.unit(column))) return *metres;
+  table.refuse_column(column,
+                      "the unit " + in_quotes(table.unit(column)) + " is unknown; use m, cm, mm, in or ft");
 }
 
-std::vector<CylinderRecord> read_cylinders(const Table& table) {
+}  // namespace
+
+double length_unit_of(const Table& table, int column, const ImportOptions& options) {
+  return options.length_unit(stated_unit(table, column));
+}
+
+double radius_unit_of(const Table& table, int column, const ImportOptions& options) {
+  return options.radius_unit(stated_unit(table, column));
+}
+
+PointColumns::PointColumns(const Table& table, int x, const ImportOptions& options)
+    : table_(table),
+      x_(x),
+      unit_{length_unit_of(table, x, options), length_unit_of(table, x + 1, options),
+            length_unit_of(table, x + 2, options)},
+      up_(options.up_axis) {}
+
+Vec3 PointColumns::operator()(int row) const {
+  return to_z_up({unit_.x * table_.number(row, x_), unit_.y * table_.number(row, x_ + 1),
+                  unit_.z * table_.number(row, x_ + 2)},
+                 up_);
+}
+
+std::vector<CylinderRecord> read_cylinders(const Table& table, const ImportOptions& options, int no_parent) {
   constexpr int id = 0;
   constexpr int parent = 1;
-  constexpr int start = 2;
-  constexpr int end = 5;
   constexpr int radius = 8;
-  std::array<double, radius + 1> per_metre{};
-  for (int column = start; column <= radius; ++column) per_metre[column] = units_in_a_metre(table, column);
+  const PointColumns start(table, 2, options);
+  const PointColumns end(table, 5, options);
+  const double radius_unit = radius_unit_of(table, radius, options);
 
   std::vector<CylinderRecord> records(table.rows());
   for (int row = 0; row < table.rows(); ++row) {
-    const auto metres = [&](int column) { return table.number(row, column) / per_metre[column]; };
-    const auto point = [&](int x) { return Vec3{metres(x), metres(x + 1), metres(x + 2)}; };
     CylinderRecord& record = records[row];
-    record.line = table.line_of(row);
+    record.place = table.line_of(row);
     record.id = table.whole_number(row, id);
     if (table.text(row, parent).empty()) {
-      table.refuse_cell(row, parent, "the cell is empty; give the parent's id, or -1 for the root");
+      table.refuse_cell(
+          row, parent,
+          "the cell is empty; give the parent's id, or " + std::to_string(no_parent) + " for the root");
     }
-    if (const std::int64_t parent_id = table.whole_number(row, parent); parent_id != -1)
+    if (const std::int64_t parent_id = table.whole_number(row, parent); parent_id != no_parent)
       record.parent_id = parent_id;
-    record.shape = {.start = point(start), .end = point(end), .radius = metres(radius)};
+    record.shape = {.start = start(row), .end = end(row), .radius = radius_unit * table.number(row, radius)};
   }
   return records;
+}
+
+void read_stated_lengths(const Table& table, int column, const ImportOptions& options,
+                         std::vector<CylinderRecord>& records) {
+  const double unit = length_unit_of(table, column, options);
+  for (int row = 0; row < table.rows(); ++row) {
+    // The ends make the tree, so a gap in this column is no reason to refuse it.
+    if (parse_number(table.text(row, column)) > 0)
+      records[row].stated_length = unit * table.number(row, column);
+  }
+}
+
+std::vector<ListedTree> split_into_trees(const Table& table, int column,
+                                         std::vector<CylinderRecord> records) {
+  std::vector<ListedTree> trees;
+  if (!table.has(column)) {
+    trees.push_back({std::move(records)});
+    return trees;
+  }
+  std::unordered_map<std::string_view, std::size_t> tree_named;
+  for (int row = 0; row < table.rows(); ++row) {
+    const auto [entry, is_new] = tree_named.emplace(table.text(row, column), trees.size());
+    if (is_new) trees.emplace_back();
+    trees[entry->second].cylinders.push_back(records[row]);
+  }
+  return trees;
 }
 
 }  // namespace bough

@@ -5,11 +5,34 @@
 
 namespace bough {
 
-// 1, unless the table gives the column another unit of length.
-double units_in_a_metre(const Table& table, int column);
+// m in one unit of a column: by the options, or else by the table, or else 1.
+double length_unit_of(const Table& table, int column, const ImportOptions& options);
+double radius_unit_of(const Table& table, int column, const ImportOptions& options);
 
-// One record for each row of a table whose first nine columns are: id; parent, or -1; the start's x, y and
-// z; the end's; and radius.
-std::vector<CylinderRecord> read_cylinders(const Table& table);
+// Three columns from `x` on, in metres with z up.
+class PointColumns {
+ public:
+  PointColumns(const Table& table, int x, const ImportOptions& options);
+
+  Vec3 operator()(int row) const;
+
+ private:
+  const Table& table_;
+  int x_;
+  Vec3 unit_;
+  UpAxis up_;
+};
+
+// One record for each row of a table whose first nine columns are: id; parent, or `no_parent`; the start's
+// x, y and z; the end's; and radius.
+std::vector<CylinderRecord> read_cylinders(const Table& table, const ImportOptions& options,
+                                           int no_parent = -1);
+
+// Where a file states lengths as well as ends, its own volume comes from them.
+void read_stated_lengths(const Table& table, int column, const ImportOptions& options,
+                         std::vector<CylinderRecord>& records);
+
+// One tree for each value in a column, in the order in which they first appear.
+std::vector<ListedTree> split_into_trees(const Table& table, int column, std::vector<CylinderRecord> records);
 
 }  // namespace bough

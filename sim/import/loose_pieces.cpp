@@ -34,6 +34,11 @@ double distance_to_axis(const Vec3& point, const Cylinder& cylinder) {
   return norm(offset - clamped(dot(offset, axis) / dot(axis, axis), 0.0, 1.0) * axis);
 }
 
+double gap_to_parent(const Skeleton& wood, int child) {
+  const Cylinder& parent = wood[wood[child].parent];
+  return distance_to_axis(wood[child].start, parent) - parent.radius;
+}
+
 int likeliest_base(const Skeleton& wood, std::span<const int> roots) {
   double thickest = 0;
   for (const int root : roots) thickest = std::max(thickest, wood[root].radius);

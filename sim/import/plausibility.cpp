@@ -26,14 +26,10 @@ std::string nearest_axis(const Vec3& direction) {
   return {direction[axis] < 0 ? '-' : '+', "xyz"[axis]};
 }
 
-// m, from a child's start to its parent's bark.
 double widest_gap(const Skeleton& skeleton) {
   double widest = 0;
-  for (const Cylinder& child : skeleton) {
-    if (child.parent < 0) continue;
-    const Cylinder& parent = skeleton[child.parent];
-    widest = std::max(widest, distance_to_axis(child.start, parent) - parent.radius);
-  }
+  for (int child = 1; child < std::ssize(skeleton); ++child)
+    widest = std::max(widest, gap_to_parent(skeleton, child));
   return widest;
 }
 
@@ -45,24 +41,25 @@ bool contradicts_its_ends(const CylinderRecord& record) {
 
 }  // namespace
 
-std::vector<std::string> doubts_about(std::span<const CylinderRecord> records, const Skeleton& skeleton) {
+std::vector<std::string> doubts_about(const ListedTree& listed, const Skeleton& skeleton) {
+  const std::vector<CylinderRecord>& records = listed.cylinders;
   std::vector<std::string> doubts;
   const double size = bounds_of(skeleton).longest_side();
   if (size > largest_tree || size < smallest_tree) {
     doubts.push_back(
-        fmt::format("the tree spans {:.4g} m, which suggests that the file is not in metres; convert it, "
-                    "or give the unit after each name in the header, as in \"radius (cm)\"",
+        fmt::format("the tree spans {:.4g} m, which suggests that the file is not in metres; set tree.units, "
+                    "or scale it with tree.height",
                     size));
   }
   if (const double radius = std::ranges::max(skeleton, {}, &Cylinder::radius).radius; radius > size / 5) {
     doubts.push_back(
         fmt::format("a radius of {:.4g} m in a tree that spans {:.4g} m suggests that the radii are in "
-                    "another unit; convert them, or give it in the header, as in \"radius (cm)\"",
+                    "another unit; set tree.radius_units",
                     radius, size));
   }
   if (const Vec3 direction = growth_direction(skeleton); direction.z < 0.5) {
     doubts.push_back(
-        fmt::format("the tree grows along {}, but up is +z; turn it, unless it really leans so far",
+        fmt::format("the tree grows along {}, but up is +z; set tree.up_axis, unless it really leans so far",
                     nearest_axis(direction)));
   }
   if (const double gap = widest_gap(skeleton); gap > size / 5) {
@@ -75,7 +72,7 @@ std::vector<std::string> doubts_about(std::span<const CylinderRecord> records, c
     doubts.push_back(
         fmt::format("the stated length differs from the distance between the ends in {} of the rows, first "
                     "on line {}; the ends are used",
-                    std::ranges::count_if(records, contradicts_its_ends), first->line));
+                    std::ranges::count_if(records, contradicts_its_ends), first->place));
   }
   return doubts;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -9,6 +8,6 @@
 namespace bough {
 
 // Warnings about a file that contradicts itself, or whose skeleton is unlike a tree in metres with z up.
-std::vector<std::string> doubts_about(std::span<const CylinderRecord> records, const Skeleton& skeleton);
+std::vector<std::string> doubts_about(const ListedTree& listed, const Skeleton& skeleton);
 
 }  // namespace bough

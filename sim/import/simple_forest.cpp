@@ -16,19 +16,16 @@ constexpr auto columns = std::to_array<TableColumn>({{"ID"},
                                                      {"endY"},
                                                      {"endZ"},
                                                      {"radius"},
-                                                     {"length", false}});
-constexpr int length = columns.size() - 1;
+                                                     {"length", false},
+                                                     {"treeID", false}});
+constexpr int length = 9;
+constexpr int tree_id = 10;
 
-std::vector<CylinderRecord> read_simple_forest(TreeSource& source) {
+std::vector<ListedTree> read_simple_forest(TreeSource& source) {
   const Table table(source.file(), source.text(), columns, most_cylinders);
-  std::vector<CylinderRecord> records = read_cylinders(table);
-  const double per_metre = units_in_a_metre(table, length);
-  for (int row = 0; row < table.rows(); ++row) {
-    // The ends make the tree, so a gap in this column is no reason to refuse it.
-    const std::optional<double> stated = parse_number(table.text(row, length));
-    if (stated > 0) records[row].stated_length = table.number(row, length) / per_metre;
-  }
-  return records;
+  std::vector<CylinderRecord> records = read_cylinders(table, source.options());
+  read_stated_lengths(table, length, source.options(), records);
+  return split_into_trees(table, tree_id, std::move(records));
 }
 
 }  // namespace

@@ -4,20 +4,27 @@
 
 #include <array>
 
-#include "core/error.h"
 #include "core/text.h"
 #include "sim/import/assembly.h"
 #include "sim/import/plausibility.h"
-#include "sim/import/tree_format.h"
 
 namespace bough {
 
-extern const TreeFormat bough_csv_format, simple_forest_format;
+extern const TreeFormat tree_qsm_mat_format;
+extern const TreeFormat ply_skeleton_format;
+extern const TreeFormat mtg_format;
+extern const TreeFormat ray_cloud_format;
+extern const TreeFormat bough_csv_format;
+extern const TreeFormat simple_forest_format;
+extern const TreeFormat archi_format;
+extern const TreeFormat tree_qsm_table_format;
 
 namespace {
 
 // Binary formats belong before text formats, which refuse a file that is not text.
-constexpr std::array formats{&bough_csv_format, &simple_forest_format};
+constexpr std::array formats{&tree_qsm_mat_format, &ply_skeleton_format,  &mtg_format,
+                             &ray_cloud_format,    &bough_csv_format,     &simple_forest_format,
+                             &archi_format,        &tree_qsm_table_format};
 
 [[noreturn]] void refuse_unknown(TreeSource& source) {
   const std::string_view text = trimmed(source.text());
@@ -27,7 +34,7 @@ constexpr std::array formats{&bough_csv_format, &simple_forest_format};
   message += " Give one of these:";
   for (const TreeFormat* format : formats)
     message += fmt::format("\n  {}, with {}", format->name, format->hallmark);
-  throw InputError(fmt::format("{}: {}", source.file().string(), message));
+  source.refuse(message);
 }
 
 const TreeFormat& recognise(TreeSource& source) {
@@ -59,18 +66,31 @@ FileFacts facts_of(const std::vector<CylinderRecord>& records) {
 
 }  // namespace
 
-std::string_view TreeSource::text() {
-  if (!text_) text_ = read_text(file_, most_tree_file_bytes);
-  return *text_;
+TreeFile::TreeFile(const std::filesystem::path& file, const ImportOptions& options) : file_(file) {
+  TreeSource source(file, options);
+  const TreeFormat& format = recognise(source);
+  format_ = format.name;
+  trees_ = format.read(source);
+  if (size() > most_trees_in_a_file) {
+    source.refuse(
+        fmt::format("it holds {} trees, but the limit is {}; split it", size(), most_trees_in_a_file));
+  }
 }
 
-ImportedTree read_tree_file(const std::filesystem::path& file) {
-  TreeSource source(file);
-  const TreeFormat& format = recognise(source);
-  const std::vector<CylinderRecord> records = format.read(source);
-  ImportedTree tree{.format = std::string(format.name), .facts = facts_of(records)};
-  tree.skeleton = assemble(file, records, tree.repairs);
-  tree.warnings = doubts_about(records, tree.skeleton);
+std::vector<int> TreeFile::distinct_trees() const {
+  std::vector<int> indices;
+  for (int index = 0; index < size(); ++index) {
+    if (!trees_[index].is_alternative) indices.push_back(index);
+  }
+  return indices;
+}
+
+ImportedTree TreeFile::tree(int index) const {
+  const ListedTree& listed = trees_.at(index);
+  ImportedTree tree{
+      .facts = facts_of(listed.cylinders), .repairs = listed.repairs, .warnings = listed.warnings};
+  tree.skeleton = assemble(file_, listed, tree.repairs);
+  for (std::string& doubt : doubts_about(listed, tree.skeleton)) tree.warnings.push_back(std::move(doubt));
   return tree;
 }
 

@@ -1,19 +1,8 @@
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <vector>
-
-#include "sim/tree/skeleton.h"
+#include "sim/import/tree_format.h"
 
 namespace bough {
-
-// One kind of change that made a file's tree fit to simulate.
-struct Repair {
-  std::string kind;  // a stable name, such as "zero_length"
-  int count = 0;     // of cylinders
-  std::string description;
-};
 
 // A tree as its file has it, before any repair.
 struct FileFacts {
@@ -23,14 +12,29 @@ struct FileFacts {
 };
 
 struct ImportedTree {
-  std::string format;  // such as "SimpleForest"
   FileFacts facts;
   Skeleton skeleton;  // connected and cleaned, where the file had it
   std::vector<Repair> repairs;
   std::vector<std::string> warnings;
 };
 
-// Recognises the format by the file's content. Throws an InputError that names the file, row and cause.
-ImportedTree read_tree_file(const std::filesystem::path& file);
+// A file of one or more trees, in a format that is recognised by its content. Every fault is an InputError
+// that names the file, place and cause.
+class TreeFile {
+ public:
+  explicit TreeFile(const std::filesystem::path& file, const ImportOptions& options = {});
+
+  std::string_view format() const { return format_; }
+  // Of trees and their alternative fits.
+  int size() const { return static_cast<int>(trees_.size()); }
+  // One fit of each tree.
+  std::vector<int> distinct_trees() const;
+  ImportedTree tree(int index) const;
+
+ private:
+  std::filesystem::path file_;
+  std::string_view format_;
+  std::vector<ListedTree> trees_;
+};
 
 }  // namespace bough

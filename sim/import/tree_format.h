@@ -1,39 +1,62 @@
 #pragma once
 
+// What the reader of one kind of tree file is given, and what it gives back.
+
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include "sim/import/import_options.h"
+#include "sim/import/repair.h"
 #include "sim/tree/skeleton.h"
 
 namespace bough {
 
 inline constexpr int most_cylinders = 4'000'000;
+inline constexpr int most_trees_in_a_file = 10'000;
 inline constexpr std::size_t most_tree_file_bytes = std::size_t{1} << 30U;
 
-// A cylinder as a file has it, converted to metres.
+// A cylinder as a file has it, in metres with z up.
 struct CylinderRecord {
-  int line = 0;
+  int place = 0;  // for messages: see ListedTree::counted_in
   std::int64_t id = 0;
   std::optional<std::int64_t> parent_id;  // none for a root
-  Cylinder shape;                         // its `parent` is not set
+  Cylinder shape;                         // its `parent` and `source` are not set
   std::optional<double> stated_length;    // if the file gives one as well as both ends
 };
 
-// A file that is read as text only when a format asks, so that a binary format can claim it first.
+// One tree as its file lists it. Links and sizes are checked afterwards.
+struct ListedTree {
+  std::vector<CylinderRecord> cylinders;  // at least one
+  std::string counted_in = "line";        // the words before a cylinder's place, such as "line 3, node"
+  bool is_alternative = false;            // a further fit of a tree that is listed before it
+  bool gaps_are_meant = false;            // so that they are not reported as repairs
+  std::vector<Repair> repairs;            // that the reader had to make
+  std::vector<std::string> warnings;
+};
+
 class TreeSource {
  public:
-  explicit TreeSource(std::filesystem::path file) : file_(std::move(file)) {}
+  TreeSource(std::filesystem::path file, const ImportOptions& options);
 
   const std::filesystem::path& file() const { return file_; }
+  const ImportOptions& options() const { return options_; }
+  std::string_view bytes() const { return bytes_; }
+  // Refuses a file that is not text, so binary formats must look first.
   std::string_view text();
+
+  // Throws an InputError that names the file.
+  [[noreturn]] void refuse(std::string_view cause) const;
+  // Call before making room for so many.
+  void require_within_limit(std::size_t cylinders) const;
 
  private:
   std::filesystem::path file_;
+  ImportOptions options_;
+  std::string bytes_;
   std::optional<std::string> text_;
 };
 
@@ -43,8 +66,8 @@ struct TreeFormat {
   std::string_view hallmark;  // what marks such a file, for a user whose file matches no format
   // From 0 to 1, which is certain and ends the search. The best above a half reads the file.
   double (*resemblance)(TreeSource& source);
-  // At least one cylinder, with finite numbers. Links and sizes are checked afterwards.
-  std::vector<CylinderRecord> (*read)(TreeSource& source);
+  // At least one tree. It applies the source's options.
+  std::vector<ListedTree> (*read)(TreeSource& source);
 };
 
 }  // namespace bough

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstring>
+#include <fstream>
 #include <set>
 
 #include "core/error.h"
@@ -34,6 +37,12 @@ std::string input_checksums(const Scene& scene) {
   return text;
 }
 
+void make_room(const fs::path& output, bool replace, const Scene& scene) {
+  refuse_to_replace_input(scene, output);
+  require_writable(output, replace);
+  fs::create_directories(fs::absolute(output).parent_path());
+}
+
 }  // namespace
 
 void require_writable(const fs::path& output, bool replace) {
@@ -53,10 +62,22 @@ void require_writable(const fs::path& output, bool replace) {
   }
 }
 
+void write_output(const fs::path& output, bool replace, const Scene& scene, std::string_view text) {
+  make_room(output, replace, scene);
+  const fs::path partial = fmt::format("{}.{}.partial", output.string(), getpid());
+  std::ofstream stream(partial, std::ios::binary);
+  stream.write(text.data(), std::ssize(text));
+  stream.close();
+  if (!stream) {
+    const std::string cause = std::strerror(errno);
+    fs::remove(partial);
+    throw RunError(fmt::format("{}: it could not be written: {}", output.string(), cause));
+  }
+  fs::rename(partial, output);
+}
+
 hdf5::File create_output(const fs::path& output, bool replace, const Scene& scene) {
-  refuse_to_replace_input(scene, output);
-  require_writable(output, replace);
-  fs::create_directories(fs::absolute(output).parent_path());
+  make_room(output, replace, scene);
   if (replace) fs::remove(output);
   hdf5::File file = hdf5::File::create(output);
   file.set_text(".", "bough_version", version());

@@ -13,4 +13,8 @@ void require_writable(const std::filesystem::path& output, bool replace);
 // A new file that says which Bough, experiment and inputs it came from. Refuses to replace one of those.
 hdf5::File create_output(const std::filesystem::path& output, bool replace, const Scene& scene);
 
+// The same care for a file of text, which appears whole or not at all.
+void write_output(const std::filesystem::path& output, bool replace, const Scene& scene,
+                  std::string_view text);
+
 }  // namespace bough

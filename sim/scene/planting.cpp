@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/dynamics/stiffening.h"
+#include "sim/scene/seedlings.h"
 #include "sim/tree/calibration.h"
 #include "sim/tree/foliage.h"
-#include "sim/tree/species.h"
+#include "sim/tree/modes.h"
 
 namespace bough {
 namespace {
@@ -15,13 +19,6 @@ namespace {
 // A rod of so many has its first frequency to within 1 %.
 constexpr double fewest_segments_across = 8;
 constexpr double most_segments = 5e6;  // in all trees together
-
-ImportedTree grown(const TreeSection& section) {
-  Skeleton skeleton = grow_tree(section.species, section.seed, section.height);
-  const FileFacts facts{static_cast<int>(skeleton.size()), bounds_of(skeleton).size().z,
-                        wood_volume(skeleton)};
-  return {"grown " + section.species, facts, std::move(skeleton)};
-}
 
 // Moves the stem's base to the origin, then scales and turns the tree about it.
 void place(Skeleton& skeleton, double scale, double yaw_deg) {
@@ -31,7 +28,46 @@ void place(Skeleton& skeleton, double scale, double yaw_deg) {
     cylinder.start = scale * yaw(cylinder.start - base);
     cylinder.end = scale * yaw(cylinder.end - base);
     cylinder.radius *= scale;
+    cylinder.leaf_area *= square(scale);
   }
+}
+
+double leaf_area_of(const TreeSection& section, const Skeleton& skeleton) {
+  if (section.leaf_area) return *section.leaf_area;
+  return section.leaf_area_index > 0 ? section.leaf_area_index * crown_plan_area(skeleton)
+                                     : own_leaf_area(skeleton);
+}
+
+// Hz, of the bare wood without gravity, which a tree has whether it stands or not.
+double wood_frequency(const Skeleton& cylinders, const Growing& tree) {
+  const Skeleton segments = subdivided(cylinders, tree.longest_segment);
+  return natural_modes(make_linkage(segments, tree.wood, std::vector<double>(segments.size()), 0), 1)
+      .front()
+      .frequency;
+}
+
+void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& warnings) {
+  constexpr std::size_t most_to_compare = 50'000;  // cylinders: two more eigensolves would double the wait
+  const Skeleton given = origin.cylinders.size() <= most_to_compare ? origin.cylinders : Skeleton();
+  const std::size_t earlier_repairs = origin.repairs.size();
+  const auto report = [&](const char* kind, const Stiffened& change, const std::string& purpose) {
+    if (change.count == 0) return;
+    origin.repairs.push_back({kind, change.count,
+                              fmt::format("made {} of the cylinders up to {:.3g} times as stiff, {}",
+                                          change.count, change.largest_factor, purpose)});
+  };
+  report("weak_wood", stiffen_against_gale(origin.cylinders, tree),
+         fmt::format("where wood is too thin to bear a wind of {:g} m/s", gale_speed));
+  report("buckling", stiffen_against_buckling(origin.cylinders, tree),
+         fmt::format("so that the tree stands under {:g} times its weight", least_buckling_factor));
+  if (given.empty() || origin.repairs.size() == earlier_repairs) return;
+  const double rise = wood_frequency(origin.cylinders, tree) / wood_frequency(given, tree) - 1;
+  if (rise < 0.01) return;
+  warnings.push_back(
+      fmt::format("stiffening raised its wood's first frequency by {:.0f} %; set tree.measured_frequency if "
+                  "you know it, or "
+                  "tree.repair = \"minimal\" to keep the file's stiffness",
+                  100 * rise));
 }
 
 void calibrate(Scene& scene, double frequency, const std::string& place_in_file) {
@@ -49,12 +85,12 @@ void calibrate(Scene& scene, double frequency, const std::string& place_in_file)
   if (factor > 0.5 && factor < 2) return;
   scene.warnings.push_back(
       fmt::format("tree {} needs wood {:.3g} times as stiff as was given ({:.3g} GPa) to sway at {:g} Hz. "
-                  "Check its radii, "
-                  "its leaf area and its roots",
+                  "Check its radii, its leaf area and its roots",
                   in_quotes(tree.name), factor, tree.wood.youngs_modulus / 1e9, frequency));
 }
 
-void plant(Scene& scene, TreeSection& section) {
+void plant(Scene& scene, Seedling seedling) {
+  auto& [section, origin, scale, warnings] = seedling;
   const std::string place_in_file =
       fmt::format("{}: tree {}", scene.experiment.source.string(), in_quotes(section.name));
   if (section.position.z < 0) {
@@ -62,37 +98,40 @@ void plant(Scene& scene, TreeSection& section) {
         "{} is outside the box: its base is {:g} m under the ground, which is z = 0. Raise tree.position",
         place_in_file, -section.position.z));
   }
-  const bool from_file = !section.file.empty();
-  auto [format, facts, skeleton, repairs, warnings] =
-      from_file ? read_tree_file(section.file) : grown(section);
-  if (from_file && section.height && facts.height == 0)
-    throw InputError(place_in_file + " is flat, so tree.height cannot scale it");
-  place(skeleton, from_file && section.height ? *section.height / facts.height : 1, section.yaw_deg);
+  Skeleton& cylinders = origin.cylinders;
+  place(cylinders, scale, section.yaw_deg);
 
   const double longest = section.max_segment_length.value_or(
-      clamped(bounds_of(skeleton).longest_side() / fewest_segments_across, 1e-4, 1e3));
+      clamped(bounds_of(cylinders).longest_side() / fewest_segments_across, 1e-4, 1e3));
   section.max_segment_length = longest;
-  if (static_cast<double>(scene.segments()) + subdivided_count(skeleton, longest) > most_segments) {
+  if (static_cast<double>(scene.segments()) + subdivided_count(cylinders, longest) > most_segments) {
     throw InputError(
         fmt::format("{} takes the experiment past the limit of {:.0f} segments. Use fewer trees or a larger "
                     "tree.max_segment_length",
                     place_in_file, most_segments));
   }
-  Foliage foliage = section.foliage;
-  foliage.area = section.leaf_area.value_or(section.leaf_area_index * crown_plan_area(skeleton));
+  Growing growing{section.wood, section.foliage, scene.experiment.run.gravity, longest};
+  growing.foliage.area = leaf_area_of(section, cylinders);
+  if (!section.file.empty() && section.repair == RepairLevel::automatic) stiffen(origin, growing, warnings);
+  for (const std::string& warning : warnings)
+    scene.warnings.push_back(fmt::format("tree {}: {}", in_quotes(section.name), warning));
 
-  scene.trees.push_back(make_tree(section.name, section.position, subdivided(skeleton, longest), section.wood,
-                                  foliage, scene.experiment.run.gravity));
+  scene.trees.push_back(make_tree(section.name, section.position, subdivided(cylinders, longest),
+                                  growing.wood, growing.foliage, growing.gravity));
   if (section.measured_frequency) calibrate(scene, *section.measured_frequency, place_in_file);
-  scene.sources.push_back({format, facts, repairs});
-  if (from_file) scene.inputs.push_back({section.file, sha256_of(section.file)});
-  scene.warnings.insert(scene.warnings.end(), warnings.begin(), warnings.end());
+  scene.origins.push_back(std::move(origin));
+  scene.experiment.trees.push_back(std::move(section));
 }
 
 }  // namespace
 
 void plant_trees(Scene& scene) {
-  for (TreeSection& section : scene.experiment.trees) plant(scene, section);
+  const std::vector<TreeSection> sections = std::exchange(scene.experiment.trees, {});
+  Nursery nursery(scene.experiment.source, sections);
+  for (const TreeSection& section : sections) {
+    for (Seedling& seedling : nursery.seedlings_for(section)) plant(scene, std::move(seedling));
+  }
+  for (const std::filesystem::path& file : nursery.files()) scene.inputs.push_back({file, sha256_of(file)});
 }
 
 }  // namespace bough

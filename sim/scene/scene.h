@@ -3,7 +3,7 @@
 #include "fluid/flow.h"
 #include "sim/config/experiment.h"
 #include "sim/dynamics/pull.h"
-#include "sim/import/tree_file.h"
+#include "sim/scene/tree_origin.h"
 #include "sim/tree/tree.h"
 
 namespace bough {
@@ -15,13 +15,6 @@ struct Timing {
 
   std::int64_t last_step() const { return (frames - 1) * steps_per_frame; }
   double time_at(std::int64_t step) const { return static_cast<double>(step) * dt; }
-};
-
-// Where a tree came from.
-struct TreeSource {
-  std::string format;
-  FileFacts facts;
-  std::vector<Repair> repairs;
 };
 
 struct InputFile {
@@ -41,7 +34,7 @@ struct Scene {
   Experiment experiment;
   Timing timing;
   std::vector<Tree> trees;
-  std::vector<TreeSource> sources;  // one for each tree
+  std::vector<TreeOrigin> origins;  // one for each tree
   std::vector<InputFile> inputs;
   std::optional<Rope> rope;
   // The wind and the flow are in the tunnel's axes, where the mean wind blows along +x.

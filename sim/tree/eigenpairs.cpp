@@ -65,9 +65,12 @@ std::vector<Eigenpair> by_lanczos(const SymmetricOperator& apply, const std::vec
   deflated.scale = image.norm() / start.norm();
   if (deflated.scale == 0) return {pair_of(0, start.normalized())};
 
-  Spectra::SymEigsSolver<Deflated> solver(deflated, count, krylov_size(count));
-  solver.init(start.data());
-  solver.compute(Spectra::SortRule::LargestAlge, 1000, 1e-9);
+  // Vectors far larger than the cache make each one dear. A value's error is about the square of the
+  // tolerance.
+  const bool is_huge = count == 1 && known.empty() && size > 250'000;
+  Spectra::SymEigsSolver<Deflated> solver(deflated, count, is_huge ? 8 : krylov_size(count));
+  solver.init(is_huge ? image.data() : start.data());
+  solver.compute(Spectra::SortRule::LargestAlge, 1000, is_huge ? 1e-4 : 1e-9);
   if (solver.info() != Spectra::CompInfo::Successful) throw RunError("the eigensolver did not converge");
   const Eigen::VectorXd values = solver.eigenvalues();
   const Eigen::MatrixXd vectors = solver.eigenvectors();

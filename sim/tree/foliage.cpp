@@ -61,13 +61,15 @@ double crown_plan_area(const Skeleton& skeleton) {
 }
 
 std::vector<double> spread_leaf_area(const Skeleton& skeleton, double area) {
+  if (area == 0) return std::vector<double>(skeleton.size());
+  const bool has_own = own_leaf_area(skeleton) > 0;
   const double thickest = median_radius_by_length(skeleton);
   std::vector<double> shares;
   shares.reserve(skeleton.size());
   for (const Cylinder& cylinder : skeleton)
-    shares.push_back(cylinder.radius <= thickest ? cylinder.length() : 0);
-  const double per_metre = area / std::reduce(shares.begin(), shares.end());
-  for (double& share : shares) share *= per_metre;
+    shares.push_back(has_own ? cylinder.leaf_area : cylinder.radius <= thickest ? cylinder.length() : 0);
+  const double per_share = area / std::reduce(shares.begin(), shares.end());
+  for (double& share : shares) share *= per_share;
   return shares;
 }
 

@@ -12,7 +12,8 @@ namespace bough {
 // m^2 of the convex hull of the tree, seen from above.
 double crown_plan_area(const Skeleton& skeleton);
 
-// Each segment's part of a leaf area (m^2), which covers the thinnest half of the wood's length evenly.
+// Each segment's part of a leaf area (m^2), in proportion to the leaves that its file gave it. A tree with
+// none has the thinnest half of its wood's length covered evenly.
 std::vector<double> spread_leaf_area(const Skeleton& skeleton, double area);
 
 // How one segment's leaves flutter at some moment.

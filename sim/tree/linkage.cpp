@@ -1,15 +1,9 @@
 #include "sim/tree/linkage.h"
 
+#include <algorithm>
+
 namespace bough {
 namespace {
-
-// rad/(N m) of half a cylinder. Giving each joint half of both its neighbours is second-order accurate,
-// where giving it one whole segment is first-order.
-Sym3 half_compliance(const Cylinder& cylinder, const Wood& wood) {
-  const double per_modulus = cylinder.length() / (2 * cylinder.second_moment() * cylinder.stiffness_factor);
-  return axial_tensor(cylinder.direction(), per_modulus / (2 * wood.shear_modulus),
-                      per_modulus / wood.youngs_modulus);
-}
 
 // The roots resist tilting, and are taken to be as stiff in twist.
 Sym3 root_compliance(const Wood& wood) {
@@ -59,10 +53,17 @@ double pieces_of(const Cylinder& cylinder, double longest) {
 
 }  // namespace
 
+Sym3 half_compliance(const Cylinder& cylinder, const Wood& wood) {
+  const double per_modulus = cylinder.length() / (2 * cylinder.second_moment() * cylinder.stiffness_factor);
+  return axial_tensor(cylinder.direction(), per_modulus / (2 * wood.shear_modulus),
+                      per_modulus / wood.youngs_modulus);
+}
+
 Linkage make_linkage(const Skeleton& skeleton, const Wood& wood, std::span<const double> leaf_mass,
                      double gravity) {
   const std::vector<bool> has_end_joint = segments_needing_end_joints(skeleton);
   Linkage linkage{.gravity = {0, 0, -gravity}};
+  linkage.links.reserve(skeleton.size() + std::count(has_end_joint.begin(), has_end_joint.end(), true));
   for (std::size_t n = 0; n < skeleton.size(); ++n) {
     const Cylinder& cylinder = skeleton[n];
     const Sym3 own = half_compliance(cylinder, wood);
@@ -96,10 +97,12 @@ double subdivided_count(const Skeleton& skeleton, double longest) {
 
 Skeleton subdivided(const Skeleton& skeleton, double longest) {
   Skeleton result;
+  result.reserve(static_cast<std::size_t>(subdivided_count(skeleton, longest)));
   std::vector<int> last_piece;
   for (const Cylinder& cylinder : skeleton) {
     const auto pieces = static_cast<int>(pieces_of(cylinder, longest));
     Cylinder piece = cylinder;
+    piece.leaf_area /= pieces;
     if (cylinder.parent >= 0) piece.parent = last_piece[cylinder.parent];
     for (int n = 1; n <= pieces; ++n) {
       piece.end =

@@ -41,6 +41,10 @@ struct Linkage {
   }
 };
 
+// rad/(N m) of half a cylinder. Giving each joint half of both its neighbours is second-order accurate,
+// where giving it one whole segment is first-order.
+Sym3 half_compliance(const Cylinder& cylinder, const Wood& wood);
+
 // `leaf_mass` is in kg for each segment.
 Linkage make_linkage(const Skeleton& skeleton, const Wood& wood, std::span<const double> leaf_mass,
                      double gravity);

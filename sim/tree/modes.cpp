@@ -1,181 +1,134 @@
-// The unknowns are each link's absolute rotation. Stiffness is then sparse, with the tree's own pattern, and
-// factorises without fill; mass is dense, but two passes over the tree apply it.
+// The unknowns are each link's absolute rotation. Stiffness is then sparse, with the tree's own pattern;
+// mass is dense, but two passes over the tree apply it.
 
 #include "sim/tree/modes.h"
 
-#include <Eigen/SparseCholesky>
 #include <algorithm>
+#include <limits>
 
 #include "core/error.h"
 #include "sim/tree/eigenpairs.h"
+#include "sim/tree/link_matrix.h"
 
 namespace bough {
 namespace {
 
-using SparseMatrix = Eigen::SparseMatrix<double>;
-using Vector = Eigen::VectorXd;
+using Rotations = std::span<const double>;
 
-// Leaves come first, which is the order of elimination that makes no fill.
-Eigen::Index first_row(const Linkage& linkage, int link) {
-  return 3 * (std::ssize(linkage.links) - 1 - link);
+void find_pivot_displacements(const Linkage& linkage, Rotations rotations, std::vector<Vec3>& moved) {
+  moved.resize(linkage.links.size());
+  for (std::size_t n = 1; n < moved.size(); ++n) {
+    const Link& link = linkage.links[n];
+    moved[n] = moved[link.parent] + cross(part_of(rotations, link.parent), linkage.offset(link));
+  }
 }
 
-class Assembly {
+class MassMatrix {
  public:
-  explicit Assembly(const Linkage& linkage) : linkage_(linkage) {}
+  explicit MassMatrix(const Linkage& linkage) : linkage_(linkage) {}
 
-  void add(int row_link, int column_link, const Mat3& block) {
-    if (row_link < 0 || column_link < 0) return;
-    const std::array<Vec3, 3> rows{block.x, block.y, block.z};
-    for (int r = 0; r < 3; ++r) {
-      for (int c = 0; c < 3; ++c) {
-        entries_.emplace_back(first_row(linkage_, row_link) + r, first_row(linkage_, column_link) + c,
-                              rows[r][c]);
-      }
+  void operator()(Rotations rotations, std::span<double> couples) {
+    find_pivot_displacements(linkage_, rotations, moved_);
+    forces_.assign(moved_.size(), {});
+    std::ranges::fill(couples, 0);
+    for (auto n = moved_.size(); n-- > 0;) {
+      const Link& link = linkage_.links[n];
+      const Vec3 rotation = part_of(rotations, n);
+      const Vec3 own = link.mass * (moved_[n] + cross(rotation, 0.5 * link.span));
+      forces_[n] += own;
+      set_part(couples, n, part_of(couples, n) + link.inertia() * rotation + cross(0.5 * link.span, own));
+      if (link.parent < 0) continue;
+      forces_[link.parent] += forces_[n];
+      set_part(couples, link.parent,
+               part_of(couples, link.parent) + cross(linkage_.offset(link), forces_[n]));
     }
-  }
-
-  SparseMatrix matrix() const {
-    SparseMatrix result(first_row(linkage_, -1), first_row(linkage_, -1));
-    result.setFromTriplets(entries_.begin(), entries_.end());
-    return result;
   }
 
  private:
   const Linkage& linkage_;
-  std::vector<Eigen::Triplet<double>> entries_;
+  std::vector<Vec3> moved_, forces_;
 };
 
-SparseMatrix spring_stiffness(const Linkage& linkage) {
-  Assembly assembly(linkage);
-  for (int n = 0; n < std::ssize(linkage.links); ++n) {
-    const int parent = linkage.links[n].parent;
-    const Mat3 spring = linkage.links[n].stiffness.full();
-    assembly.add(n, n, spring);
-    assembly.add(parent, parent, spring);
-    assembly.add(n, parent, -1.0 * spring);
-    assembly.add(parent, n, -1.0 * spring);
-  }
-  return assembly.matrix();
-}
-
-// The second derivatives of the energy -g . R h of each link's weight lever h, and of the energy
-// -torque . angle of each holding torque, where angle = b - a - (a x b) / 2 between rotations a and b.
-SparseMatrix gravity_stiffness(const Linkage& linkage) {
-  Assembly assembly(linkage);
-  const Vec3& g = linkage.gravity;
-  for (int n = 0; n < std::ssize(linkage.links); ++n) {
-    const Link& link = linkage.links[n];
-    const Vec3& h = link.weight_lever;
-    const Mat3 product{g.x * h, g.y * h, g.z * h};
-    assembly.add(n, n, Mat3::diagonal(dot(g, h)) - 0.5 * (product + transpose(product)));
-    assembly.add(link.parent, n, skew(-0.5 * link.holding_torque));
-    assembly.add(n, link.parent, skew(0.5 * link.holding_torque));
-  }
-  return assembly.matrix();
-}
-
-Vec3 rotation_of(const Linkage& linkage, const Vector& rotations, int link) {
-  const Eigen::Index row = first_row(linkage, link);
-  return {rotations[row], rotations[row + 1], rotations[row + 2]};
-}
-
-std::vector<Vec3> pivot_displacements(const Linkage& linkage, const Vector& rotations) {
-  std::vector<Vec3> moved(linkage.links.size());
-  for (std::size_t n = 1; n < moved.size(); ++n) {
-    const Link& link = linkage.links[n];
-    moved[n] = moved[link.parent] + cross(rotation_of(linkage, rotations, link.parent), linkage.offset(link));
-  }
-  return moved;
-}
-
-Vector times_mass(const Linkage& linkage, const Vector& rotations) {
-  const std::vector<Vec3> moved = pivot_displacements(linkage, rotations);
-  std::vector<Vec3> force(moved.size());
-  std::vector<Vec3> couple(moved.size());
-  Vector result(rotations.size());
-  for (auto n = static_cast<int>(moved.size()); n-- > 0;) {
-    const Link& link = linkage.links[n];
-    const Vec3 rotation = rotation_of(linkage, rotations, n);
-    const Vec3 own = link.mass * (moved[n] + cross(rotation, 0.5 * link.span));
-    force[n] += own;
-    couple[n] += link.inertia() * rotation + cross(0.5 * link.span, own);
-    result.segment<3>(first_row(linkage, n)) << couple[n].x, couple[n].y, couple[n].z;
-    if (link.parent < 0) continue;
-    force[link.parent] += force[n];
-    couple[link.parent] += cross(linkage.offset(link), force[n]);
-  }
-  return result;
-}
-
 // The largest values of v in A x = v K x, with x . K x = 1.
-std::vector<std::pair<double, Vector>> largest_against(const std::function<Vector(const Vector&)>& times_a,
-                                                       const SparseMatrix& stiffness, int count) {
-  const Eigen::SimplicialLLT<SparseMatrix, Eigen::Lower, Eigen::NaturalOrdering<int>> factors(stiffness);
-  if (factors.info() != Eigen::Success) throw RunError("the tree's stiffness is not positive");
-  const auto shape_of = [&](std::span<const double> x) -> Vector {
-    return factors.matrixU().solve(Eigen::Map<const Vector>(x.data(), std::ssize(x)));
+std::vector<Eigenpair> largest_against(const SymmetricOperator& times_a, const Linkage& linkage,
+                                       double gravity_factor, int count) {
+  const std::optional<LinkFactors> factors = LinkFactors::of({linkage, 1, gravity_factor});
+  if (!factors) throw RunError("the tree's stiffness is not positive");
+  std::vector<double> shape(3 * linkage.links.size());
+  const auto apply = [&](Rotations x, std::span<double> result) {
+    std::ranges::copy(x, shape.begin());
+    factors->solve_upper(shape);
+    times_a(shape, result);
+    factors->solve_lower(result);
   };
-  const auto apply = [&](std::span<const double> x, std::span<double> result) {
-    Eigen::Map<Vector>(result.data(), std::ssize(result)) = factors.matrixL().solve(times_a(shape_of(x)));
-  };
-  std::vector<std::pair<double, Vector>> result;
-  for (const Eigenpair& pair : largest_eigenpairs(apply, static_cast<int>(stiffness.rows()), count)) {
-    result.emplace_back(pair.value, shape_of(pair.vector));
-  }
-  return result;
+  std::vector<Eigenpair> pairs = largest_eigenpairs(apply, static_cast<int>(shape.size()), count);
+  for (Eigenpair& pair : pairs) factors->solve_upper(pair.vector);
+  return pairs;
 }
 
-// kg m, the sum of each link's mass times its displacement.
-Vec3 mass_moved(const Linkage& linkage, const Vector& rotations) {
-  const std::vector<Vec3> moved = pivot_displacements(linkage, rotations);
-  Vec3 sum;
-  for (int n = 0; n < std::ssize(moved); ++n) {
+Vec3 joint_turn(const Linkage& linkage, Rotations rotations, std::size_t link) {
+  const int parent = linkage.links[link].parent;
+  return part_of(rotations, link) - (parent < 0 ? Vec3{} : part_of(rotations, parent));
+}
+
+// With unit stiffness, the modal mass is the inverse square of the angular frequency.
+Mode mode_of(const Linkage& linkage, Rotations rotations, double inverse_square) {
+  Mode mode{1 / (2 * pi * std::sqrt(inverse_square)), 0,
+            norm(linkage.links[0].stiffness * part_of(rotations, 0))};
+  std::vector<Vec3> moved;
+  find_pivot_displacements(linkage, rotations, moved);
+  Vec3 mass_moved;
+  double largest_turn = 0;
+  double largest = 0;
+  for (std::size_t n = 0; n < moved.size(); ++n) {
     const Link& link = linkage.links[n];
-    sum += link.mass * (moved[n] + cross(rotation_of(linkage, rotations, n), 0.5 * link.span));
+    const Vec3 turn = joint_turn(linkage, rotations, n);
+    const Vec3 swing = cross(part_of(rotations, n), link.span);
+    mode.elastic_share += dot(turn, link.stiffness * turn);
+    mass_moved += link.mass * (moved[n] + 0.5 * swing);
+    largest_turn = std::max(largest_turn, norm(part_of(rotations, n)));
+    if (link.segment >= 0)
+      largest = std::max(largest, norm(mode.displacement.emplace_back(moved[n] + swing)));
   }
-  return sum;
-}
-
-std::vector<Vec3> unit_end_displacements(const Linkage& linkage, const Vector& rotations) {
-  const std::vector<Vec3> moved = pivot_displacements(linkage, rotations);
-  std::vector<Vec3> ends;
-  ends.reserve(linkage.link_of_segment.size());
-  for (const int n : linkage.link_of_segment) {
-    ends.push_back(moved[n] + cross(rotation_of(linkage, rotations, n), linkage.links[n].span));
-  }
+  mode.effective_mass =
+      Vec3{square(mass_moved.x), square(mass_moved.y), square(mass_moved.z)} / inverse_square;
   // A straight pole's twist moves no end: leave its rounding errors small.
-  const double turning = rotations.lpNorm<Eigen::Infinity>() * norm(linkage.links.front().span);
-  const double largest = norm(std::ranges::max(ends, {}, [](const Vec3& end) { return dot(end, end); }));
-  for (Vec3& end : ends) end = largest > 1e-6 * turning ? end / largest : Vec3{};
-  return ends;
+  const bool moves = largest > 1e-6 * largest_turn * norm(linkage.links.front().span);
+  for (Vec3& end : mode.displacement) end = moves ? end / largest : Vec3{};
+  return mode;
 }
 
 }  // namespace
 
+bool bears(const Linkage& linkage, double gravity_factor) {
+  return LinkFactors::of({linkage, 1, gravity_factor}).has_value();
+}
+
+std::vector<BucklingMode> buckling_modes(const Linkage& linkage, int count) {
+  const LinkStiffness softening(linkage, 0, -1);
+  const auto times_softening = [&](Rotations x, std::span<double> result) { softening.multiply(x, result); };
+  std::vector<BucklingMode> modes;
+  for (const auto& [inverse_factor, shape] : largest_against(times_softening, linkage, 0, count)) {
+    if (inverse_factor <= 1e-12) break;
+    BucklingMode& mode = modes.emplace_back(BucklingMode{1 / inverse_factor});
+    for (std::size_t n = 0; n < linkage.links.size(); ++n)
+      mode.joint_turns.push_back(joint_turn(linkage, shape, n));
+  }
+  return modes;
+}
+
 double buckling_factor(const Linkage& linkage) {
-  const SparseMatrix softening = -gravity_stiffness(linkage);
-  const double inverse_factor =
-      largest_against([&](const Vector& x) -> Vector { return softening * x; }, spring_stiffness(linkage), 1)
-          .front()
-          .first;
-  return inverse_factor > 1e-12 ? 1 / inverse_factor : std::numeric_limits<double>::infinity();
+  const std::vector<BucklingMode> modes = buckling_modes(linkage, 1);
+  return modes.empty() ? std::numeric_limits<double>::infinity() : modes.front().factor;
 }
 
 std::vector<Mode> natural_modes(const Linkage& linkage, int count, bool with_gravity) {
-  const SparseMatrix springs = spring_stiffness(linkage);
-  const SparseMatrix stiffness = with_gravity ? springs + gravity_stiffness(linkage) : springs;
   // Massless links add unknowns, but no modes worth the name.
   const int wanted = std::min(count, 3 * static_cast<int>(linkage.link_of_segment.size()));
   std::vector<Mode> modes;
   for (const auto& [inverse_square, shape] :
-       largest_against([&](const Vector& x) { return times_mass(linkage, x); }, stiffness, wanted)) {
-    // With unit stiffness, the modal mass is the inverse square of the angular frequency.
-    const auto [x, y, z] = mass_moved(linkage, shape);
-    modes.push_back({1 / (2 * pi * std::sqrt(inverse_square)), shape.dot(springs * shape),
-                     norm(linkage.links[0].stiffness * rotation_of(linkage, shape, 0)),
-                     Vec3{x * x, y * y, z * z} / inverse_square, unit_end_displacements(linkage, shape)});
-  }
+       largest_against(MassMatrix(linkage), linkage, with_gravity ? 1 : 0, wanted))
+    modes.push_back(mode_of(linkage, shape, inverse_square));
   return modes;
 }
 

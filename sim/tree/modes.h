@@ -23,6 +23,17 @@ struct Mode {
 // weight would do it.
 double buckling_factor(const Linkage& linkage);
 
+// The same question for one factor, at a fraction of the cost.
+bool bears(const Linkage& linkage, double gravity_factor);
+
+struct BucklingMode {
+  double factor = 0;
+  std::vector<Vec3> joint_turns;  // rad, at the size at which the springs hold half a joule
+};
+
+// Up to `count`, the weakest first.
+std::vector<BucklingMode> buckling_modes(const Linkage& linkage, int count);
+
 // The lowest modes, in rising order. With gravity, the tree must be able to stand.
 std::vector<Mode> natural_modes(const Linkage& linkage, int count, bool with_gravity = true);
 

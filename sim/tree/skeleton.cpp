@@ -17,4 +17,10 @@ double wood_volume(const Skeleton& skeleton) {
   return volume;
 }
 
+double own_leaf_area(const Skeleton& skeleton) {
+  double area = 0;
+  for (const Cylinder& cylinder : skeleton) area += cylinder.leaf_area;
+  return area;
+}
+
 }  // namespace bough

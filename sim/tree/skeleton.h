@@ -11,6 +11,8 @@ struct Cylinder {
   Vec3 start, end;              // m; the start may lie anywhere along the parent, or off it
   double radius = 0;            // m
   double stiffness_factor = 1;  // on both moduli
+  double leaf_area = 0;         // m^2, one-sided, of leaves that the tree's file puts here
+  int source = -1;  // the place, among its file's cylinders, of the one that this is or was cut from
 
   double length() const { return norm(end - start); }
   Vec3 direction() const { return normalized(end - start); }
@@ -27,5 +29,7 @@ using Skeleton = std::vector<Cylinder>;
 Bounds bounds_of(const Skeleton& skeleton);
 // m^3, counting overlaps twice.
 double wood_volume(const Skeleton& skeleton);
+// m^2.
+double own_leaf_area(const Skeleton& skeleton);
 
 }  // namespace bough

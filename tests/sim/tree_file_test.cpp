@@ -21,7 +21,7 @@ using testing::IsEmpty;
 
 ImportedTree read_file_of(std::string_view bytes) {
   const test::ScratchFolder folder;
-  return read_tree_file(folder.write("tree.csv", bytes));
+  return TreeFile(folder.write("tree.csv", bytes)).tree(0);
 }
 
 ImportedTree read_rows(const std::string& rows) {
@@ -49,7 +49,6 @@ TEST(TreeFile, LeavesASoundTreeAsItIs) {
       "7,-1,500000,6000000,100,500000,6000000,102,0.1,1\n"
       "3,7,500000.125,6000000,101,500001.125,6000000,101,0.02,2.5\n"
       "5,7,500000,6000000,102,500000,6000000,103,0.2,\n");
-  EXPECT_EQ(tree.format, "Bough CSV");
   EXPECT_EQ(tree.facts.cylinders, 3);
   EXPECT_EQ(tree.facts.height, 3);
   EXPECT_NEAR(tree.facts.wood_volume, pi * (0.02 + 0.0004 + 0.04), 1e-12);
@@ -57,7 +56,7 @@ TEST(TreeFile, LeavesASoundTreeAsItIs) {
   EXPECT_THAT(each(tree, &Cylinder::radius), ElementsAre(0.1, 0.02, 0.2));
   EXPECT_THAT(each(tree, &Cylinder::stiffness_factor), ElementsAre(1, 2.5, 1));
   EXPECT_EQ(tree.skeleton[1].start, (Vec3{500000.125, 6000000, 101}));
-  EXPECT_THAT(tree.repairs, IsEmpty());
+  EXPECT_THAT(repairs_of(tree), ElementsAre("3 map_coordinates"));
   EXPECT_THAT(tree.warnings, IsEmpty());
 }
 
@@ -67,7 +66,7 @@ TEST(TreeFile, ReadsASpreadsheetsExportInOtherUnits) {
       "[cm];Note\r\n12,5;1;-1;0;0;0;0;0;150;stem\r\n");
   EXPECT_THAT(each(tree, &Cylinder::radius), ElementsAre(0.0125));
   EXPECT_EQ(tree.facts.height, 1.5);
-  EXPECT_THAT(test::refusal_of([] { read_rows(",,ft,ft,ft,ft,ft,ft,in\n0,-1,0,0,0,0,0,9,1\n"); }),
+  EXPECT_THAT(test::refusal_of([] { read_rows(",,yd,yd,yd,yd,yd,yd,in\n0,-1,0,0,0,0,0,9,1\n"); }),
               HasSubstr(R"(in column "x0", the unit "ft" is unknown)"));
 }
 
@@ -77,7 +76,6 @@ TEST(TreeFile, ReadsSimpleForestWithItsQuirks) {
       "cylinder,0,-1,1,2,250,1,2,251,0.1,1, SPHEREFOLLOWING,0\n"
       "cylinder,40,0,1,2,251,1,2,252,0.1,0.5, MEDIAN,0\n"
       "cylinder,41,40,1,2,252,1,2,253,0.1,NA, MEDIAN,0\n");
-  EXPECT_EQ(tree.format, "SimpleForest");
   EXPECT_THAT(each(tree, &Cylinder::parent), ElementsAre(-1, 0, 1));
   EXPECT_NEAR(tree.facts.wood_volume, pi * 0.01 * 2.5, 1e-12);
   EXPECT_EQ(tree.skeleton[1].length(), 1);
@@ -91,7 +89,7 @@ TEST(TreeFile, GivesTheKnownFactsOfRealScans) {
     const std::filesystem::path file = test::outside_data(name);
     if (!std::filesystem::exists(file))
       GTEST_SKIP() << file << " is absent: real scans are not part of the checkout";
-    const ImportedTree tree = read_tree_file(file);
+    const ImportedTree tree = TreeFile(file).tree(0);
     EXPECT_EQ(tree.facts.cylinders, facts.cylinders);
     EXPECT_NEAR(tree.facts.height, facts.height, 5e-4);
     EXPECT_NEAR(tree.facts.wood_volume, facts.wood_volume, 5e-7);
@@ -210,7 +208,7 @@ TEST(TreeFile, RefusesInputPastItsLimits) {
   const test::ScratchFolder folder;
   const std::filesystem::path sparse = folder.write("huge.csv", "");
   std::filesystem::resize_file(sparse, most_tree_file_bytes + 1);
-  EXPECT_THAT(test::refusal_of([&] { read_tree_file(sparse); }), HasSubstr("limit of 1024 MiB"));
+  EXPECT_THAT(test::refusal_of([&] { TreeFile{sparse}; }), HasSubstr("limit of 1024 MiB"));
 }
 
 TEST(TreeFile, WarnsOfUnlikelyUnitsAxesAndGaps) {

@@ -1,0 +1,33 @@
+#pragma once
+
+// A scan has radii that are far too thin here and there. The gentlest cure changes stiffness, and never mass.
+
+#include "sim/tree/materials.h"
+#include "sim/tree/skeleton.h"
+
+namespace bough {
+
+inline constexpr double gale_speed = 25;  // m/s
+inline constexpr double least_buckling_factor = 1.2;
+
+// The tree as it will be simulated, but for its root spring.
+struct Growing {
+  Wood wood;
+  Foliage foliage;
+  double gravity = 0;          // m/s^2
+  double longest_segment = 0;  // m
+};
+
+struct Stiffened {
+  int count = 0;  // of cylinders
+  double largest_factor = 1;
+};
+
+// Raises the stiffness factor of each cylinder that the gale's drag would curl up.
+Stiffened stiffen_against_gale(Skeleton& cylinders, const Growing& tree);
+
+// Raises stiffness factors as little as it can, until the tree bears `least_buckling_factor` times its
+// weight.
+Stiffened stiffen_against_buckling(Skeleton& cylinders, const Growing& tree);
+
+}  // namespace bough

@@ -1,0 +1,35 @@
+#include "sim/record/tree_table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/record/output.h"
+
+namespace bough {
+
+void write_tree_table(const std::filesystem::path& output, bool replace, const Scene& scene) {
+  const bool has_leaves = std::ranges::any_of(
+      scene.origins, [](const TreeOrigin& origin) { return own_leaf_area(origin.cylinders) > 0; });
+  const bool has_several = scene.trees.size() > 1;
+  std::string text = fmt::format("id,parent,x0,y0,z0,x1,y1,z1,radius,stiffness_factor{}{}\n",
+                                 has_leaves ? ",leaf_area" : "", has_several ? ",tree" : "");
+  const auto out = std::back_inserter(text);
+  int id = 0;
+  for (std::size_t n = 0; n < scene.trees.size(); ++n) {
+    const int root = id;
+    for (const Cylinder& cylinder : scene.origins[n].cylinders) {
+      const Vec3 start = scene.trees[n].base + cylinder.start;
+      const Vec3 end = scene.trees[n].base + cylinder.end;
+      fmt::format_to(out, "{},{},{},{},{},{},{},{},{},{}", id++,
+                     cylinder.parent < 0 ? -1 : root + cylinder.parent, start.x, start.y, start.z, end.x,
+                     end.y, end.z, cylinder.radius, cylinder.stiffness_factor);
+      if (has_leaves) fmt::format_to(out, ",{}", cylinder.leaf_area);
+      if (has_several) fmt::format_to(out, ",{}", n);
+      text += '\n';
+    }
+  }
+  write_output(output, replace, scene, text);
+}
+
+}  // namespace bough

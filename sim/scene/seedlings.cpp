@@ -1,0 +1,104 @@
+#include "sim/scene/seedlings.h"
+
+#include <fmt/core.h>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "sim/tree/species.h"
+
+namespace bough {
+namespace {
+
+Seedling grown(const TreeSection& section) {
+  Skeleton skeleton = grow_tree(section.species, section.seed, section.height);
+  const FileFacts facts{static_cast<int>(skeleton.size()), bounds_of(skeleton).size().z,
+                        wood_volume(skeleton)};
+  return {section, {.format = "grown " + section.species, .facts = facts, .cylinders = std::move(skeleton)}};
+}
+
+Seedling from_file(const TreeSection& section, const TreeFile& file, int index) {
+  ImportedTree tree = file.tree(index);
+  Seedling seedling{section,
+                    {std::string(file.format()), index, file.size(), tree.facts, std::move(tree.repairs),
+                     std::move(tree.skeleton)},
+                    1,
+                    std::move(tree.warnings)};
+  if (file.size() > 1) seedling.section.index = index;
+  return seedling;
+}
+
+// The trees keep their places in plan, about the middle of their bases, and stand on level ground.
+void arrange(std::vector<Seedling>& stand) {
+  Bounds bases;
+  for (const Seedling& seedling : stand) bases.include(seedling.origin.cylinders.front().start);
+  for (auto& [section, origin, scale, warnings] : stand) {
+    const Vec3 offset = origin.cylinders.front().start - bases.centre();
+    section.position += scale * Yaw<double>::by(radians(section.yaw_deg))({offset.x, offset.y, 0});
+  }
+}
+
+}  // namespace
+
+Nursery::Nursery(std::filesystem::path experiment, const std::vector<TreeSection>& sections)
+    : experiment_(std::move(experiment)), has_one_section_(sections.size() == 1) {
+  for (const TreeSection& section : sections) names_.insert(section.name);
+}
+
+void Nursery::refuse(const TreeSection& section, std::string_view cause) const {
+  throw InputError(fmt::format("{}: tree {} {}", experiment_.string(), in_quotes(section.name), cause));
+}
+
+const TreeFile& Nursery::open(const TreeSection& section) {
+  if (file_ && opened_as_ == std::pair(section.file, section.reading)) return *file_;
+  opened_as_ = {section.file, section.reading};
+  files_.insert(section.file);
+  return file_.emplace(section.file, section.reading);
+}
+
+void Nursery::name_stand(std::vector<Seedling>& stand) {
+  names_.erase(stand.front().section.name);
+  for (auto& [section, origin, scale, warnings] : stand) {
+    const bool is_default = has_one_section_ && section.name == "tree0";
+    std::string name = fmt::format("{}{}", is_default ? "tree" : section.name + "_", origin.index);
+    if (!names_.insert(name).second)
+      refuse(section,
+             fmt::format("has several trees, and the name {} is taken. Rename one", in_quotes(name)));
+    section.name = std::move(name);
+  }
+}
+
+std::vector<Seedling> Nursery::seedlings_for(const TreeSection& section) {
+  if (section.file.empty()) return {grown(section)};
+  const TreeFile& file = open(section);
+  if (section.index >= file.size()) {
+    refuse(section, fmt::format("has tree.index = {}, but the trees and fits in {} are 0 to {}",
+                                section.index.value(), section.file.string(), file.size() - 1));
+  }
+  const std::vector<int> indices =
+      section.index ? std::vector{static_cast<int>(*section.index)} : file.distinct_trees();
+  std::vector<Seedling> stand;
+  double tallest = 0;
+  for (const int index : indices)
+    tallest = std::max(tallest, stand.emplace_back(from_file(section, file, index)).origin.facts.height);
+  if (!section.index && std::ssize(indices) < file.size()) {
+    stand.front().warnings.push_back(
+        fmt::format("the file holds {} fits, and the first of each tree is used; pick another with "
+                    "tree.index, from 0 to {}",
+                    file.size(), file.size() - 1));
+  }
+  if (section.height) {
+    if (tallest == 0) refuse(section, "is flat, so tree.height cannot scale it");
+    for (Seedling& seedling : stand) {
+      seedling.scale = *section.height / tallest;
+      if (seedling.origin.facts.height < tallest)
+        seedling.section.height = seedling.scale * seedling.origin.facts.height;
+    }
+  }
+  if (stand.size() > 1) {
+    arrange(stand);
+    name_stand(stand);
+  }
+  return stand;
+}
+
+}  // namespace bough

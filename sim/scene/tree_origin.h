@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/import/tree_file.h"
+
+namespace bough {
+
+// Where a scene's tree came from.
+struct TreeOrigin {
+  std::string format;
+  int index = 0, choices = 1;  // among its file's trees and fits
+  FileFacts facts;
+  std::vector<Repair> repairs;
+  Skeleton cylinders;  // repaired and placed as the tree is, but not cut into segments
+};
+
+}  // namespace bough
