@@ -42,8 +42,8 @@ void print_tree(const Tree& tree, const TreeOrigin& origin) {
       {"cylinders", fmt::to_string(origin.facts.cylinders)},
       {"height", fmt::format("{:.3f} m", origin.facts.height)},
       {"wood volume", fmt::format("{:.5g} m³", origin.facts.wood_volume)},
-      {"simulated as",
-       fmt::format("{} segments in {} branches", tree.skeleton.size(), tree.branching.branches.size())},
+      {"simulated as", fmt::format("{} segments in {} branches, {:.3f} m tall", tree.skeleton.size(),
+                                   tree.branching.branches.size(), bounds_of(tree.skeleton).size().z)},
       {"mass", fmt::format("{:.4g} kg", tree.mass())},
       {"leaf area", tree.foliage.area > 0 ? fmt::format("{:.4g} m²", tree.foliage.area) : "bare"},
       {"Young's modulus", fmt::format("{:.4g} GPa", tree.wood.youngs_modulus / 1e9)},
@@ -83,8 +83,8 @@ Json recording_facts(const Recording& recording) {
                      {"segments", recording.segments(tree)},
                      {"tips", recording.tips(tree)},
                      {"models", recording.models(tree)},
-                     {"mean_drag", loads.mean_drag},
-                     {"peak_base_moment", loads.peak_moment},
+                     {"mean_drag", recording.frames() > 0 ? Json(loads.mean_drag) : Json()},
+                     {"peak_base_moment", recording.frames() > 0 ? Json(loads.peak_moment) : Json()},
                      {"peak_stress_ratio", or_null(loads.peak_stress_ratio)},
                      {"breaking_speed", or_null(loads.breaking_speed)},
                      {"breaking_height", or_null(loads.breaking_height)}});
@@ -106,9 +106,11 @@ void print_recorded_tree(const Recording& recording, const std::string& tree) {
   const LoadSummary loads = recording.loads(tree);
   std::vector<std::vector<std::string>> rows{
       {"segments", fmt::format("{}, with {} tracked tips", recording.segments(tree), recording.tips(tree))},
-      {"models", fmt::format("{}", fmt::join(models, ", "))},
-      {"mean drag", fmt::format("{:.5g} N", loads.mean_drag)},
-      {"peak base moment", fmt::format("{:.5g} N m", loads.peak_moment)}};
+      {"models", fmt::format("{}", fmt::join(models, ", "))}};
+  if (recording.frames() > 0) {
+    rows.push_back({"mean drag", fmt::format("{:.5g} N", loads.mean_drag)});
+    rows.push_back({"peak base moment", fmt::format("{:.5g} N m", loads.peak_moment)});
+  }
   if (loads.peak_stress_ratio) {
     const auto [x, y, z] = loads.peak_stress_at;
     rows.push_back(
@@ -119,6 +121,9 @@ void print_recorded_tree(const Recording& recording, const std::string& tree) {
   if (loads.breaking_speed && loads.breaking_height) {
     rows.push_back({"stem breaks", fmt::format("at a wind.speed of about {:.0f} m/s, {:.1f} m up",
                                                *loads.breaking_speed, *loads.breaking_height)});
+    rows.push_back(
+        {"", fmt::format("in the gusts of these {:g} s; a longer record has worse ones, and gives less",
+                         recording.duration())});
   }
   fmt::print("{}\n", tree);
   print_table(rows, 2);

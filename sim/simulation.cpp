@@ -45,8 +45,7 @@ void Simulation::step_trees() {
   ++step_;
   if (const std::optional<Rope>& rope = scene_.rope) {
     const double tension = step_ <= rope->last_step ? load_strength() : 0;
-    for (const Pull& pull : rope->pulls)
-      trees_[rope->tree].dynamics().set_pull(pull.segment, tension * pull.force);
+    trees_[rope->tree].dynamics().set_pull(rope->pull.times(tension));
   }
   timed(costs_.coupling,
         [&] { for_each_tree(trees_, [&](SwayingTree& tree) { tree.feel_wind(time(), load_strength()); }); });

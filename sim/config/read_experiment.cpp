@@ -106,6 +106,9 @@ class Reader {
 
   void check_outline(const toml::table& document) const {
     const toml::node* format = document.get("format");
+    if (format != nullptr && !format->is_number())
+      throw InputError(
+          fmt::format("{}: write format = {}, with no quotes", place_of(*format), experiment_format));
     if (format != nullptr && format->value<double>() != experiment_format) {
       throw InputError(
           fmt::format("{}: this Bough reads only format = {}. A later format needs a later Bough",

@@ -1,6 +1,7 @@
 #include "sim/coupling/tunnel.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/error.h"
 
@@ -35,7 +36,8 @@ Tunnel::Tunnel(const Scene& scene, Backend backend, double time)
       flow_(backend, scene.flow.value(), scene.wind, time),
       exchange_(flow_, reach_of_trees(scene, flow_.grid()), point_count(scene)),
       stable_step_(flow_.stable_step()),
-      values_(point_count(scene)),
+      samples_(point_count(scene)),
+      pushes_(scene.segments()),
       winds_(point_count(scene)),
       first_probe_(scene.segments()),
       earlier_probes_(scene.experiment.record.probes.size()) {
@@ -82,7 +84,7 @@ void Tunnel::sample(std::span<SwayingTree> trees) {
       places_[point++] = base + per_metre * to_tunnel(dynamics.drag_points()[row].position.get(lane));
     }
   }
-  exchange_.sample(places_, values_);
+  exchange_.sample(places_, samples_);
 
   point = 0;
   float heaviest_loading = 0;
@@ -90,7 +92,7 @@ void Tunnel::sample(std::span<SwayingTree> trees) {
     for (const Slot slot : tree.dynamics().segment_slots()) {
       // Dense foliage can take more from a cell in one interval than the cell's air has. Leaning on the last
       // wind by that ratio keeps the exchange stable, and changes nothing in a steady state.
-      const auto [u, v, w, loading] = values_[point];
+      const auto [u, v, w, loading] = samples_[point];
       winds_[point] = (Vec3f{u, v, w} + loading * winds_[point]) / (1 + loading);
       heaviest_loading = greater(heaviest_loading, loading);
       tree.set_resolved(slot, resolved(winds_[point], point));
@@ -98,7 +100,7 @@ void Tunnel::sample(std::span<SwayingTree> trees) {
     }
   }
   for (Vec3f& earlier : earlier_probes_) {
-    earlier = std::exchange(winds_[point], {values_[point][0], values_[point][1], values_[point][2]});
+    earlier = std::exchange(winds_[point], {samples_[point][0], samples_[point][1], samples_[point][2]});
     ++point;
   }
   earlier_time_ = std::exchange(sample_time_, flow_.time());
@@ -114,8 +116,8 @@ void Tunnel::limit_loading(double loading) {
     throw Divergence(
         "the foliage stops a cell's air many times over in one step. Lower run.dt or tree.leaf_area");
   }
-  // Nothing is known of the first interval, so that is as short as can be.
-  interval_for_foliage_ = steps_taken_ == 0 ? 0 : loading > 0 ? interval * wanted / loading : Bounds::far;
+  if (steps_taken_ == 0) return;  // Nothing is known of the first interval, so that is as short as can be.
+  interval_for_foliage_ = loading > 0 ? interval * wanted / loading : std::numeric_limits<double>::infinity();
 }
 
 void Tunnel::push_back(std::span<SwayingTree> trees, double interval) {
@@ -129,11 +131,11 @@ void Tunnel::push_back(std::span<SwayingTree> trees, double interval) {
     for (const auto [row, lane] : tree.dynamics().segment_slots()) {
       const DragSum sum = rows[row].sum.get(lane);
       const Vec3f acceleration = per_impulse * to_tunnel(sum.impulse);
-      values_[point++] = {acceleration.x, acceleration.y, acceleration.z, per_mass * sum.resistance};
+      pushes_[point++] = {acceleration.x, acceleration.y, acceleration.z, per_mass * sum.resistance};
     }
     for (DragPoints& points : rows) points.sum = {};
   }
-  exchange_.spread(std::span(places_).first(first_probe_), std::span(values_).first(first_probe_));
+  exchange_.spread(std::span(places_).first(first_probe_), pushes_);
   pushed_ = true;
 }
 

@@ -42,8 +42,9 @@ class Tunnel {
   bool pushed_ = false;
 
   // For each segment of each tree, and then for each probe.
-  std::vector<Vec3f> places_;  // in cells
-  std::vector<PointValues> values_;
+  std::vector<Vec3f> places_;             // in cells
+  std::vector<PointValues> samples_;      // the wind, and the loading that the last push left there
+  std::vector<PointValues> pushes_;       // the air's acceleration, and the loading; for segments only
   std::vector<Vec3f> winds_;              // m/s, in the tunnel's axes
   std::vector<float> inverse_rms_speed_;  // s/m, of the undisturbed wind at its height
 

@@ -122,18 +122,23 @@ struct Subtree {
   }
 };
 
-// The link alone, about its pivot. `pull` acts at its far end, and `beyond` is the outside force on all
-// that it carries.
+struct Tug {
+  Vec3f force;      // N
+  float reach = 0;  // from the pivot, in half lengths
+};
+
+// The link alone, about its pivot. `beyond` is the outside force on all that it carries.
 BOUGH_KERNEL Subtree free_link(const StepConstants& k, const LinkConstants& link, const Frame& frame,
-                               const Integrated& base, const Vec3f& axis, const Drag& drag, const Vec3f& pull,
+                               const Integrated& base, const Vec3f& axis, const Drag& drag, const Tug& pull,
                                const Vec3f& beyond) {
   Vec3f centre = link.half_length * axis;
-  Vec3f outside = drag.force + pull;
+  Vec3f outside = drag.force + pull.force;
   Sym3f inertia = axial_tensor(axis, link.inertia_along, link.inertia_across);
   Vec3f sagged = frame.turn * link.weight_lever;
-  Vec3f couple = k.gravity * Vec3f{-sagged.y, sagged.x, 0} + cross(centre, pull);
+  Vec3f couple = k.gravity * Vec3f{-sagged.y, sagged.x, 0} + (pull.reach - 1) * cross(centre, pull.force);
   // A twig that streams in the wind is held straight by its tension, far more stiffly than by its wood.
-  const float tension = square(k.b) * greater(0.0F, dot(centre, 2.0F * (beyond + pull) + drag.force));
+  const float tension =
+      square(k.b) * greater(0.0F, dot(centre, 2.0F * beyond + pull.reach * pull.force + drag.force));
 
   Sym3f mass = Sym3f::diagonal(link.mass) + k.b * drag.slope;
   Mat3f coupling = cross(centre, mass.full());

@@ -43,7 +43,7 @@ void SteadyLoading::apply(double scale) {
     dynamics_.drag_points()[slots[n].row].wind.set(slots[n].lane,
                                                    (scale * exposure * load_.wind).as<float>());
   }
-  for (const Pull& pull : load_.pulls) dynamics_.set_pull(pull.segment, square(scale) * pull.force);
+  for (const Pull& pull : load_.pulls) dynamics_.set_pull(pull.times(square(scale)));
 }
 
 bool SteadyLoading::at_rest() {

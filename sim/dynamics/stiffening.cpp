@@ -6,6 +6,7 @@
 #include "sim/dynamics/air_load.h"
 #include "sim/tree/linkage.h"
 #include "sim/tree/modes.h"
+#include "sim/tree/subdivision.h"
 
 namespace bough {
 namespace {

@@ -97,9 +97,9 @@ void TreeDynamics::set_uniform_wind(const Vec3& wind) {
     for_lanes([&](int lane) BOUGH_LANE { points.wind.set(lane, wind.as<float>()); });
 }
 
-void TreeDynamics::set_pull(int segment, const Vec3& force) {
-  const auto [row, lane] = segment_slots_[segment];
-  rows_[row].pull.set(lane, force.as<float>());
+void TreeDynamics::set_pull(const Pull& pull) {
+  const auto [row, lane] = segment_slots_[pull.segment];
+  rows_[row].pull.set(lane, {pull.force.as<float>(), static_cast<float>(2 * pull.along)});
 }
 
 void TreeDynamics::predict_row(int r, Lanes<Frame>& parents) {

@@ -7,6 +7,7 @@
 #include "sim/dynamics/damping.h"
 #include "sim/dynamics/link_equations.h"
 #include "sim/dynamics/pose.h"
+#include "sim/dynamics/pull.h"
 #include "sim/dynamics/schedule.h"
 #include "sim/tree/tree.h"
 
@@ -40,8 +41,8 @@ class TreeDynamics {
   std::span<const DragPoints> drag_points() const { return points_; }
   std::span<const Slot> segment_slots() const { return segment_slots_; }
   void set_uniform_wind(const Vec3& wind);
-  // A force (N) on a segment's far end, until it is set again.
-  void set_pull(int segment, const Vec3& force);
+  // It holds until that segment's is set again.
+  void set_pull(const Pull& pull);
 
   void step();
   // Throws Divergence if any step has broken down.
@@ -61,7 +62,8 @@ class TreeDynamics {
  private:
   struct Row {
     Lanes<LinkConstants> link;
-    Lanes<Vec3f> rest_centre, pull;
+    Lanes<Vec3f> rest_centre;
+    Lanes<Tug> pull;
     Lanes<Integrated> now, base;
     Lanes<Vec3f> rate;  // rad/s, of the joint's rotation vector
     Lanes<Flutter> flutter;

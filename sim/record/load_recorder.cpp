@@ -71,7 +71,7 @@ void LoadRecorder::finish(hdf5::File& file) const {
 
   const double speed = scene_.wind.settings().speed;
   const bool pulled = scene_.rope && &scene_.trees[scene_.rope->tree] == &tree_;
-  if (speed == 0 || pulled) return;
+  if (speed == 0 || pulled || frames_ == 1) return;
   if (const std::optional<Breaking> breaking =
           estimate_breaking(tree_, wind_load(), strongest_wind / speed)) {
     file.set_number(path, "breaking_speed", breaking->wind_factor * speed);

@@ -27,6 +27,9 @@ hdf5::File open_recording(const std::filesystem::path& path) {
       path.string() + ": this is not a Bough recording. Make one with `bough run INPUT -o RUN.h5`";
   if (std::ifstream(path) && !has_hdf5_signature(path)) throw InputError(not_ours);
   hdf5::File file = hdf5::File::open(path);
+  if (file.has_attribute(".", "modes_format_version"))
+    throw InputError(path.string() +
+                     ": this holds mode shapes from `bough modes`, not a recording. Read it with h5py");
   if (!file.has_attribute(".", "format_version") || !file.has_attribute(".", "bough_version"))
     throw InputError(not_ours);
   const double format = file.number(".", "format_version");

@@ -132,6 +132,29 @@ void require_inside(Scene& scene, const Bounds& box) {
   }
 }
 
+// Only the largest tree counts, since it sets the defaults.
+void warn_if_drag_is_too_high(Scene& scene, const Grid& grid) {
+  constexpr double fewest_cells_across = 4;
+  constexpr double most_blockage = 0.25;
+  Vec3 size;
+  for (const Tree& tree : scene.trees) {
+    if (const Vec3 own = bounds_in_tunnel(tree, scene.to_tunnel).size(); norm(own) > norm(size)) size = own;
+  }
+  if (scene.trees.empty() || scene.experiment.fluid.coupling != Coupling::two_way) return;
+  if (const double across = greater(size.y, size.z) / grid.cell_size; across < fewest_cells_across) {
+    scene.warnings.push_back(
+        fmt::format("the largest tree is only {:.2g} cells across, so it cannot shelter itself, and its drag "
+                    "will be too high. Lower fluid.cell_size",
+                    across));
+  }
+  if (const double blockage = size.y * size.z / (grid.size().y * grid.size().z); blockage > most_blockage) {
+    scene.warnings.push_back(
+        fmt::format("the largest tree spans {:.0f} % of the box's cross-section, so its drag will be too "
+                    "high. Enlarge fluid.size",
+                    100 * blockage));
+  }
+}
+
 }  // namespace
 
 void fit_box(Scene& scene) {
@@ -146,6 +169,7 @@ void fit_box(Scene& scene) {
   grid.cells = cells_for(scene, fluid.size.value_or(fitted), grid.cell_size);
   grid.origin = fluid.origin.value_or(origin_for(contents, grid.size()));
   require_inside(scene, grid.bounds());
+  warn_if_drag_is_too_high(scene, grid);
   fluid.cell_size = grid.cell_size;
   fluid.size = grid.size();
   fluid.origin = grid.origin;

@@ -12,6 +12,7 @@
 #include "sim/tree/calibration.h"
 #include "sim/tree/foliage.h"
 #include "sim/tree/modes.h"
+#include "sim/tree/subdivision.h"
 
 namespace bough {
 namespace {

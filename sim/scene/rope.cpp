@@ -49,11 +49,7 @@ void tie_rope(Scene& scene) {
   const double incline = radians(pull.incline_deg);
   const Vec3 force =
       pull.force * Yaw<double>::by(radians(pull.heading_deg))(Vec3{std::cos(incline), 0, std::sin(incline)});
-  // Shared between the segment's ends by the lever rule, it gives every joint the right moment.
-  Rope rope{index, {{knot->segment, knot->along * force}}, std::llround(pull.release / scene.timing.dt)};
-  if (const int parent = tree.skeleton[knot->segment].parent; parent >= 0)
-    rope.pulls.push_back({parent, (1 - knot->along) * force});
-  scene.rope = rope;
+  scene.rope = {index, {knot->segment, force, knot->along}, std::llround(pull.release / scene.timing.dt)};
 
   constexpr double swings_to_settle = 6;
   if (scene.experiment.run.spin_up * tree.frequency < swings_to_settle) {

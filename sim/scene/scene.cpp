@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/checksum.h"
+#include "core/error.h"
 #include "core/text.h"
 #include "sim/scene/blocks.h"
 #include "sim/scene/box.h"
@@ -26,6 +27,12 @@ void set_timing(Scene& scene) {
   run.dt = dt;
   scene.timing = {dt, std::llround(steps_per_frame), std::llround(run.spin_up / dt),
                   std::llround(run.duration * rate) + 1};
+  if (const double recorded = scene.timing.time_at(scene.timing.last_step());
+      std::abs(recorded / run.duration - 1) > 0.1) {
+    scene.warnings.push_back(
+        fmt::format("{:g} s is recorded instead of {:g}, so that the run ends on a frame. Raise record.rate",
+                    recorded, run.duration));
+  }
 }
 
 void warn_about(Scene& scene, const Tree& tree, const std::string& text) {
@@ -37,8 +44,8 @@ void warn_if_unable_to_stand(Scene& scene, const Tree& tree) {
   warn_about(
       scene, tree,
       fmt::format("cannot hold its own weight (buckling factor {:.2f}), so parts of it will sag far. Raise "
-                  "tree.youngs_modulus, lower tree.leaf_area or set run.gravity = 0",
-                  tree.buckling_factor));
+                  "{}tree.youngs_modulus, lower tree.leaf_area or set run.gravity = 0",
+                  tree.buckling_factor, tree.wood.root_stiffness ? "tree.root_stiffness or " : ""));
 }
 
 void warn_of_what_a_run_will_miss(Scene& scene, const Tree& tree) {
@@ -56,16 +63,23 @@ void warn_of_what_a_run_will_miss(Scene& scene, const Tree& tree) {
   }
 }
 
-void set_wind(Scene& scene) {
-  WindSection& wind = scene.experiment.wind;
-  if (!wind.convection_speed) {
-    double top = 0;
-    for (const Tree& tree : scene.trees) top = greater(top, tree.base.z + bounds_of(tree.skeleton).high.z);
-    wind.convection_speed =
-        lesser(top > 0 ? mean_speed(wind.settings, top * 2 / 3) : wind.settings.speed, 500.0);
+void require_probes_above_ground(const Scene& scene) {
+  for (const Vec3& probe : scene.experiment.record.probes) {
+    if (probe.z >= 0) continue;
+    throw InputError(
+        fmt::format("{}: the probe at [{:g}, {:g}, {:g}] is under the ground, which is z = 0. Raise it",
+                    scene.experiment.source.string(), probe.x, probe.y, probe.z));
   }
+}
+
+void set_wind(Scene& scene) {
+  const WindSection& wind = scene.experiment.wind;
+  double top = 0;
+  for (const Tree& tree : scene.trees) top = greater(top, tree.base.z + bounds_of(tree.skeleton).high.z);
   WindSettings settings = wind.settings;
-  settings.convection_speed = *wind.convection_speed;
+  // The default stays out of the resolved experiment, where it would outlive a change of wind.speed.
+  settings.convection_speed = wind.convection_speed.value_or(
+      lesser(top > 0 ? mean_speed(wind.settings, top * 2 / 3) : wind.settings.speed, 500.0));
   settings.seed = scene.experiment.run.seed;
   scene.wind = Wind(settings);
   scene.to_tunnel = Yaw<double>::by(-radians(wind.heading_deg));
@@ -92,6 +106,7 @@ Scene make_trees_alone(Experiment experiment) {
 Scene make_scene(Experiment experiment) {
   Scene scene = make_trees_alone(std::move(experiment));
   set_timing(scene);
+  require_probes_above_ground(scene);
   for (const Tree& tree : scene.trees) warn_of_what_a_run_will_miss(scene, tree);
   tie_rope(scene);
   if (scene.trees.empty() && scene.experiment.blocks.empty())

@@ -25,7 +25,7 @@ struct InputFile {
 // Pulls a tree through the spin-up, and then lets go.
 struct Rope {
   std::size_t tree = 0;
-  std::vector<Pull> pulls;
+  Pull pull;
   std::int64_t last_step = 0;
 };
 

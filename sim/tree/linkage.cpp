@@ -47,10 +47,6 @@ void hang_weight(Linkage& linkage) {
   }
 }
 
-double pieces_of(const Cylinder& cylinder, double longest) {
-  return greater(1.0, std::ceil(cylinder.length() / longest - 1e-9));
-}
-
 }  // namespace
 
 Sym3 half_compliance(const Cylinder& cylinder, const Wood& wood) {
@@ -87,33 +83,6 @@ Linkage make_linkage(const Skeleton& skeleton, const Wood& wood, std::span<const
   }
   hang_weight(linkage);
   return linkage;
-}
-
-double subdivided_count(const Skeleton& skeleton, double longest) {
-  double count = 0;
-  for (const Cylinder& cylinder : skeleton) count += pieces_of(cylinder, longest);
-  return count;
-}
-
-Skeleton subdivided(const Skeleton& skeleton, double longest) {
-  Skeleton result;
-  result.reserve(static_cast<std::size_t>(subdivided_count(skeleton, longest)));
-  std::vector<int> last_piece;
-  for (const Cylinder& cylinder : skeleton) {
-    const auto pieces = static_cast<int>(pieces_of(cylinder, longest));
-    Cylinder piece = cylinder;
-    piece.leaf_area /= pieces;
-    if (cylinder.parent >= 0) piece.parent = last_piece[cylinder.parent];
-    for (int n = 1; n <= pieces; ++n) {
-      piece.end =
-          n == pieces ? cylinder.end : cylinder.start + (1.0 * n / pieces) * (cylinder.end - cylinder.start);
-      result.push_back(piece);
-      piece.parent = static_cast<int>(result.size()) - 1;
-      piece.start = piece.end;
-    }
-    last_piece.push_back(piece.parent);
-  }
-  return result;
 }
 
 }  // namespace bough

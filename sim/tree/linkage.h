@@ -49,9 +49,4 @@ Sym3 half_compliance(const Cylinder& cylinder, const Wood& wood);
 Linkage make_linkage(const Skeleton& skeleton, const Wood& wood, std::span<const double> leaf_mass,
                      double gravity);
 
-// The same wood in equal pieces no longer than `longest` (m). Children hang on their parent's last piece.
-Skeleton subdivided(const Skeleton& skeleton, double longest);
-// Its number of cylinders, which may be far too many to make.
-double subdivided_count(const Skeleton& skeleton, double longest);
-
 }  // namespace bough

@@ -1,5 +1,7 @@
 #include "sim/validation/beams.h"
 
+#include "sim/tree/subdivision.h"
+
 namespace bough {
 
 Skeleton tapered_rod(double length, double base_radius, double tip_radius, int segments) {
@@ -15,16 +17,24 @@ Skeleton tapered_rod(double length, double base_radius, double tip_radius, int s
 
 Skeleton y_tree(bool with_gap, double longest) {
   const Vec3 fork{0, 0, 4};
-  const Vec3 gap = with_gap ? Vec3{-0.2, 0.1, -0.3} : Vec3{};
   const Vec3 right{1, 0, 5.5};
-  const Vec3 left = Vec3{-0.8, 0.3, 5.2} + gap;
-  return subdivided({{-1, {}, {0, 0, 2}, 0.08},
-                     {0, {0, 0, 2}, fork, 0.06},
-                     {1, fork, right, 0.04},
-                     {2, right, {1.8, 0.2, 7}, 0.025},
-                     {1, fork + gap, left, 0.035},
-                     {4, left, Vec3{-1.7, 0.4, 6.2} + gap, 0.02}},
-                    longest);
+  const Vec3 left{-0.8, 0.3, 5.2};
+  Skeleton tree = subdivided({{-1, {}, {0, 0, 2}, 0.08},
+                              {0, {0, 0, 2}, fork, 0.06},
+                              {1, fork, right, 0.04},
+                              {2, right, {1.8, 0.2, 7}, 0.025},
+                              {1, fork, left, 0.035},
+                              {4, left, {-1.7, 0.4, 6.2}, 0.02}},
+                             longest);
+  // The reference ties the left limb to the fork across the gap, so it moves only after it has been hung
+  // there.
+  for (Cylinder& segment : tree) {
+    if (!with_gap || segment.end.x >= 0) continue;
+    constexpr Vec3 gap{-0.2, 0.1, -0.3};
+    segment.start += gap;
+    segment.end += gap;
+  }
+  return tree;
 }
 
 Tree bare_tree(Skeleton skeleton, const Wood& wood, double gravity) {

@@ -54,7 +54,7 @@ std::vector<double> spectral_peaks(std::vector<Vec3> signal, double rate, double
   for (std::size_t n = 0; n < power.size(); ++n)
     power[n] = power_at(signal, static_cast<double>(n) * spacing / rate);
 
-  constexpr int side_lobes = 40;                 // spacings within which a lower peak is only the window's
+  constexpr int side_lobes = 12;                 // spacings within which a lower peak is only the window's
   std::vector<std::pair<double, double>> peaks;  // power and frequency
   for (auto at = power.begin() + side_lobes; at + side_lobes < power.end(); ++at) {
     if (std::max_element(at - side_lobes, at + side_lobes) != at) continue;
@@ -76,16 +76,17 @@ Findings pull_and_release(const Trial& trial) {
                   "run.dt=0.001", "record.rate=50", "run.duration=100"});
   const std::vector<Mode> modes = natural_modes(scene.trees[0].linkage, 12);
   Findings findings{
-      "A sapling in leaf, under gravity and with almost no damping or air, is pulled and let go. The four "
-      "highest "
-      "peaks in the spectrum of its base moment, each against the nearest of the eigensolver's first twelve "
-      "modes. Errors are relative."};
+      "A sapling in leaf, under gravity and with almost no damping or air, is pulled and let go. The six "
+      "highest peaks in the spectrum of its base moment: the lowest against the eigensolver's first mode, "
+      "and each other "
+      "against the nearest of its first twelve. Errors are relative."};
   for (const double peak :
-       spectral_peaks(base_moments(scene, trial.backend), 50, modes.back().frequency, 4)) {
-    const Mode& nearest = *std::ranges::min_element(
-        modes, {}, [&](const Mode& mode) { return std::abs(mode.frequency - peak); });
+       spectral_peaks(base_moments(scene, trial.backend), 50, modes.back().frequency, 6)) {
+    const auto distance = [&](const Mode& mode) { return std::abs(mode.frequency - peak); };
+    const Mode& mode =
+        findings.checks.empty() ? modes.front() : *std::ranges::min_element(modes, {}, distance);
     findings.checks.push_back(relative_check(fmt::format("peak_{}", findings.checks.size() + 1),
-                                             nearest.frequency, peak, "Hz", 0.005));
+                                             mode.frequency, peak, "Hz", 0.005));
   }
   return findings;
 }

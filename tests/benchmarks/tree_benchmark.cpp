@@ -4,6 +4,7 @@
 
 #include "sim/config/read_experiment.h"
 #include "sim/coupling/tunnel.h"
+#include "sim/tree/subdivision.h"
 #include "tests/benchmarks/fluid_benchmark.h"
 
 namespace bough {

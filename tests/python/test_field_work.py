@@ -75,3 +75,50 @@ def test_the_sensitivity_study_finds_that_a_tight_box_raises_the_drag(bough):
     }
     assert abs(drag["`run.dt` = 1/480 s"]) < 1
     assert drag["Box of 6.4 x 4 x 3.2 m"] > 3 > drag["Box of 19.2 x 12 x 9.6 m"]
+
+
+def write_table(bough, name, *rows):
+    (bough.folder / name).write_text("\n".join(["id,parent,x0,y0,z0,x1,y1,z1,radius", *rows]))
+    return name
+
+
+def test_a_limb_moves_with_the_part_of_the_stem_that_it_starts_on(bough):
+    limb = "9,0,0,0,1.7,2,0,2.7,0.02"
+    whole = write_table(bough, "whole.csv", "0,-1,0,0,0,0,0,10,0.1", limb)
+    cut = write_table(bough, "cut.csv", "0,-1,0,0,0,0,0,1.7,0.1", "1,0,0,0,1.7,0,0,10,0.1", limb)
+    one, two = (bough.json("modes", table)["trees"][0]["frequencies"] for table in (whole, cut))
+    assert one == pytest.approx(two, rel=1e-9)
+
+
+@pytest.mark.parametrize("height", [0.4, 2.1, 2.9])
+def test_a_rope_has_the_lever_of_its_knot_across_a_gap(bough, height):
+    table = write_table(bough, "gap.csv", "0,-1,0,0,0,0,0,1,0.1", "1,0,0,0,2,0,0,3,0.1")
+    still = {"fluid__coupling": "off", "wind__speed": 0, "run__gravity": 0, "run__duration": 1}
+    run = bough.record(table, pull__force=100, pull__release=100, pull__height=height, **still)
+    with Recording(run) as recording:
+        assert recording.trees["tree0"].base_moment[-1, 1] == pytest.approx(100 * height, rel=1e-3)
+
+
+def test_a_saved_experiment_follows_a_new_wind_speed(bough):
+    (bough.folder / "saved.toml").write_text(bough("inspect", "small.toml", "--config").stdout)
+    drags = []
+    for name in ("small", "saved"):
+        with Recording(
+            bough.record(f"{name}.toml", f"{name}.h5", wind__speed=15, fluid__coupling="off")
+        ) as run:
+            drags.append(run.trees["ash"].drag)
+    assert np.array_equal(*drags)
+
+
+@pytest.mark.parametrize(
+    ("settings", "warning"),
+    [
+        ({"fluid__cell_size": 9}, "only 1.1 cells across"),
+        ({"fluid__size": [12, 12, 11]}, "of the box's cross-section"),
+        ({"record__rate": 0.05, "run__duration": 5}, "0 s is recorded instead of 5"),
+    ],
+)
+def test_a_set_up_that_would_mislead_draws_a_warning(bough, settings, warning):
+    (bough.folder / "oak.toml").write_text("[[tree]]")
+    assert bough.json("inspect", "oak.toml")["warnings"] == []
+    assert warning in bough.json("inspect", "oak.toml", **settings)["warnings"][0]

@@ -28,8 +28,8 @@ Decay free_decay(const Tree& tree, int segment) {
   TreeDynamics dynamics(tree, dt, 0);
   constexpr int pushed = 6 * steps_per_period;
   for (int n = 1; n <= pushed; ++n) {
-    dynamics.set_pull(segment,
-                      {square(std::sin(pi * n / pushed)) * std::sin(2 * pi * n / steps_per_period), 0, 0});
+    dynamics.set_pull(
+        {segment, {square(std::sin(pi * n / pushed)) * std::sin(2 * pi * n / steps_per_period), 0, 0}});
     dynamics.step();
   }
   std::vector<std::pair<double, double>> peaks;  // time and height
@@ -108,7 +108,7 @@ TEST(Dynamics, AtRestTheBaseMomentBalancesPullsAndWeight) {
     const std::vector<Pull> pulls{{119, {3, -1, 2}}, {60, {-2, 6, 1}}};
     const Equilibrium bent = equilibrium(tree, {.pulls = pulls});
     Vec3 moment;
-    for (const auto& [segment, force] : pulls) {
+    for (const auto& [segment, force, along] : pulls) {
       moment += cross(tree.skeleton[segment].end + bent.pose[segment].end.as<double>(), force);
     }
     for (int n = 0; n < 120; ++n) {
@@ -182,7 +182,7 @@ TEST(Dynamics, LeavesFlutterFasterAndFurtherInAStrongerWind) {
 TEST(Dynamics, NotANumberIsReportedAsDivergence) {
   const Tree tree = bare_tree(rod(10, 0.1, 5));
   TreeDynamics dynamics(tree, 0.01, air_density);
-  dynamics.set_pull(4, {std::nan(""), 0, 0});
+  dynamics.set_pull({4, {std::nan(""), 0, 0}});
   dynamics.step();
   EXPECT_THROW(dynamics.require_sound(), Divergence);
 }

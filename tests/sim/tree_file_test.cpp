@@ -67,7 +67,7 @@ TEST(TreeFile, ReadsASpreadsheetsExportInOtherUnits) {
   EXPECT_THAT(each(tree, &Cylinder::radius), ElementsAre(0.0125));
   EXPECT_EQ(tree.facts.height, 1.5);
   EXPECT_THAT(test::refusal_of([] { read_rows(",,yd,yd,yd,yd,yd,yd,in\n0,-1,0,0,0,0,0,9,1\n"); }),
-              HasSubstr(R"(in column "x0", the unit "ft" is unknown)"));
+              HasSubstr(R"(in column "x0", the unit "yd" is unknown)"));
 }
 
 TEST(TreeFile, ReadsSimpleForestWithItsQuirks) {
@@ -121,7 +121,7 @@ TEST(TreeRepair, JoinsLoosePiecesToEachOtherAndTheStem) {
       "1\n");
   EXPECT_THAT(each(tree, &Cylinder::radius), ElementsAre(0.1, 0.02, 0.01, 0.1));
   EXPECT_THAT(each(tree, &Cylinder::parent), ElementsAre(-1, 0, 1, 0));
-  EXPECT_THAT(repairs_of(tree), ElementsAre("1 missing_parent", "1 extra_root"));
+  EXPECT_THAT(repairs_of(tree), ElementsAre("1 missing_parent", "1 extra_root", "1 gap"));
 }
 
 TEST(TreeRepair, FindsTheRootOfATableThatCountsFromOne) {
@@ -174,7 +174,8 @@ TEST(TreeFile, NamesTheRowOfWhatCannotBeMended) {
        "line 4: this cylinder is its own"},
       {root + "1,0,0,0,1,0,nan,2,0.1\n", R"(line 3, column "y1")"},
       {root + "1,0,0,0,1,0,0,2,-0.1\n", "line 3: the radius is negative"},
-      {root + "1,0,0,0,1,0,0,1e200,0.1\n", "line 3: a coordinate or the radius is beyond any map"},
+      {root + "1,0,0,0,1,0,0,1e200,0.1\n",
+       "line 3: a coordinate or the radius is not a number, or is beyond any map"},
       {root + "1,0,0,0,1,0", "line 3: the row ends after 6"},
       {"0,,0,0,0,0,0,1,0.1\n", "-1 for the root"},
       {"0,-1,0,0,0,0,0,0,0.1\n", "every cylinder ends where it starts"},
