@@ -76,7 +76,8 @@ def sensitivity_table(program: str, experiment: Path, overrides: Sequence[str]) 
             raise ValueError(f"{experiment} did not run")
         with Recording(output) as recording:
             usual, others = answers(recording), list(variations(recording))
-        yield "| Change | Mean drag | Mean base moment | Sway of the tips | Solver's work |\n|---|---|---|---|---|"
+        yield "| Change | Mean drag | Mean base moment | Sway of the tips | Solver's work |"
+        yield "|---|---|---|---|---|"
         yield "| None | {:.5g} N | {:.5g} N m | {:.3g} mm | 1x |".format(*usual)
         for variation in others:
             if (work := simulate(variation.settings)) is None:

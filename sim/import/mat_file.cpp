@@ -1,20 +1,19 @@
 #include "sim/import/mat_file.h"
 
 #include <fmt/core.h>
-#include <hdf5.h>
 #include <matio.h>
 
 #include <algorithm>
 #include <memory>
 
+#include "sim/import/mat_hdf5.h"
+
 namespace bough {
 namespace {
 
 constexpr std::size_t header_bytes = 128;
-constexpr int deepest_nesting = 8;
 
 using Variable = std::unique_ptr<matvar_t, decltype(&Mat_VarFree)>;
-using Wanted = std::function<bool(std::string_view, std::size_t, std::size_t)>;
 
 // matio reports through one global function, and carries on.
 std::string& first_complaint() {
@@ -25,10 +24,6 @@ std::string& first_complaint() {
 // NOLINTNEXTLINE(readability-non-const-parameter): matio sets the signature
 void note_complaint(int level, char* message) {
   if (level <= MATIO_LOG_LEVEL_CRITICAL && first_complaint().empty()) first_complaint() = message;
-}
-
-[[noreturn]] void refuse_damaged(const TreeSource& source, std::string_view how) {
-  source.refuse(fmt::format("this MAT file is damaged or cut short ({}); save or copy it again", how));
 }
 
 // matio takes a version 5 file that ends within a variable for one that ends before it.
@@ -44,7 +39,7 @@ void require_whole(const TreeSource& source) {
   std::size_t end = header_bytes;
   while (end + 8 <= bytes.size()) end += 8 + word(end + 4);
   if (end > bytes.size())
-    refuse_damaged(source, fmt::format("it has {} of {} bytes or more", bytes.size(), end));
+    refuse_damaged_mat_file(source, fmt::format("it has {} of {} bytes or more", bytes.size(), end));
 }
 
 template <class Number>
@@ -74,15 +69,15 @@ std::vector<double> values_of(const matvar_t& matrix, std::size_t count) {
 
 class Collector {
  public:
-  explicit Collector(const Wanted& wanted) : wanted_(wanted), scopes_(1) {}
+  explicit Collector(const MatFilter& wanted) : wanted_(wanted), scopes_(1) {}
 
   void take(matvar_t* variable, const std::string& name, std::size_t scope, int depth) {
-    if (variable == nullptr || variable->data == nullptr || variable->rank < 2 || depth > deepest_nesting)
+    if (variable == nullptr || variable->data == nullptr || variable->rank < 2 || depth > deepest_mat_nesting)
       return;
     std::size_t count = 1;
     for (int axis = 0; axis < variable->rank; ++axis) count *= variable->dims[axis];
     if (variable->class_type == MAT_C_STRUCT || variable->class_type == MAT_C_CELL) {
-      const std::string path = scopes_[scope].path + (scope == 0 ? "" : ".") + name;
+      const std::string path = scopes_[scope].path_to(name);
       for (std::size_t n = 0; n < count; ++n) take_element(variable, path, n, count, depth);
     } else if (variable->isComplex == 0 && variable->rank == 2 &&
                wanted_(name, variable->dims[0], variable->dims[1])) {
@@ -111,11 +106,15 @@ class Collector {
     }
   }
 
-  const Wanted& wanted_;
+  const MatFilter& wanted_;
   std::vector<MatScope> scopes_;
 };
 
 }  // namespace
+
+void refuse_damaged_mat_file(const TreeSource& source, std::string_view how) {
+  source.refuse(fmt::format("this MAT file is damaged or cut short ({}); save or copy it again", how));
+}
 
 bool is_mat_file(std::string_view bytes) {
   if (bytes.starts_with("MATLAB ") &&
@@ -124,15 +123,15 @@ bool is_mat_file(std::string_view bytes) {
   return bytes.size() >= header_bytes && bytes.substr(header_bytes - 4, 4) == std::string_view("\0\1IM", 4);
 }
 
-std::vector<MatScope> read_mat_file(const TreeSource& source, const Wanted& wanted,
+std::vector<MatScope> read_mat_file(const TreeSource& source, const MatFilter& wanted,
                                     std::vector<std::string>& names) {
-  if (source.bytes().size() <= header_bytes) refuse_damaged(source, "it has no variables");
+  if (source.bytes().size() <= header_bytes) refuse_damaged_mat_file(source, "it has no variables");
+  if (source.bytes().starts_with("MATLAB 7.3")) return read_hdf5_mat_file(source, wanted, names);
   first_complaint().clear();
   Mat_LogInitFunc("bough", note_complaint);
-  H5Eset_auto(H5E_DEFAULT, nullptr, nullptr);
   const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(source.file().c_str(), MAT_ACC_RDONLY),
                                                           Mat_Close);
-  if (!file) refuse_damaged(source, "it does not open");
+  if (!file) refuse_damaged_mat_file(source, "it does not open");
   if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) require_whole(source);
 
   Collector collector(wanted);
@@ -140,7 +139,7 @@ std::vector<MatScope> read_mat_file(const TreeSource& source, const Wanted& want
     if (variable->name == nullptr) continue;
     collector.take(variable.get(), names.emplace_back(variable->name), 0, 0);
   }
-  if (!first_complaint().empty()) refuse_damaged(source, first_complaint());
+  if (!first_complaint().empty()) refuse_damaged_mat_file(source, first_complaint());
   return std::move(collector).scopes();
 }
 

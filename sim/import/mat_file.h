@@ -1,6 +1,6 @@
 #pragma once
 
-// MATLAB's files, through libmatio.
+// MATLAB's files.
 
 #include <functional>
 #include <string>
@@ -22,15 +22,21 @@ struct MatMatrix {
 struct MatScope {
   std::string path;  // such as "QSM(2).cylinder"; empty at the top
   std::vector<MatMatrix> matrices;
+
+  std::string path_to(const std::string& name) const { return path.empty() ? name : path + "." + name; }
 };
+
+inline constexpr int deepest_mat_nesting = 8;
+
+using MatFilter = std::function<bool(std::string_view name, std::size_t rows, std::size_t columns)>;
 
 // Of version 5 or later.
 bool is_mat_file(std::string_view bytes);
 
-// Every scope that has a matrix for which `wanted(name, rows, columns)` holds, with only those matrices.
-// `names` gets the file's variables.
-std::vector<MatScope> read_mat_file(
-    const TreeSource& source, const std::function<bool(std::string_view, std::size_t, std::size_t)>& wanted,
-    std::vector<std::string>& names);
+// Every scope that has a wanted matrix, with only those matrices. `names` gets the file's variables.
+std::vector<MatScope> read_mat_file(const TreeSource& source, const MatFilter& wanted,
+                                    std::vector<std::string>& names);
+
+[[noreturn]] void refuse_damaged_mat_file(const TreeSource& source, std::string_view how);
 
 }  // namespace bough

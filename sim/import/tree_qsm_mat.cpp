@@ -54,8 +54,8 @@ std::optional<MatMatrix> joined_parts(const TreeSource& source, const MatScope& 
     const bool upright = part.rows == table.rows;
     if (part.values.size() != table.rows * parts[n].width || (!upright && part.columns != table.rows)) {
       source.refuse(fmt::format("{} is {} x {}, but there are {} radii, so it should be {} x {}",
-                                in_quotes(scope.path + (scope.path.empty() ? "" : ".") + part.name),
-                                part.rows, part.columns, table.rows, table.rows, parts[n].width));
+                                in_quotes(scope.path_to(part.name)), part.rows, part.columns, table.rows,
+                                table.rows, parts[n].width));
     }
     for (std::size_t column = 0; column < parts[n].width; ++column) {
       for (std::size_t row = 0; row < table.rows; ++row)
@@ -114,7 +114,7 @@ std::vector<MatMatrix> tables_in(const TreeSource& source, std::vector<MatScope>
   if (!tables.empty()) return tables;
   for (MatScope& scope : scopes) {
     for (MatMatrix& matrix : scope.matrices) {
-      if (!scope.path.empty()) matrix.name = scope.path + "." + matrix.name;
+      matrix.name = scope.path_to(matrix.name);
       if (is_bare_table(matrix)) tables.push_back(std::move(matrix));
     }
   }
