@@ -124,6 +124,9 @@ void convert_to_metres(std::vector<ListedTree>& plants, const ImportOptions& opt
 
 std::vector<ListedTree> read_mtg(TreeSource& source) {
   std::vector<ListedTree> plants = list_plants(source, read_mtg_entities(source, features));
+  const auto has_radius = [](const CylinderRecord& record) { return record.shape.radius != 0; };
+  if (std::ranges::none_of(plants.front().cylinders, has_radius))
+    source.refuse("its entities have no diameters; give them in a feature named TopDia or Diameter");
   convert_to_metres(plants, source.options());
   return plants;
 }

@@ -36,7 +36,8 @@ constexpr std::array types{type_of<std::int8_t, std::uint8_t>("char", "int8"),
                            type_of<double, std::uint64_t>("double", "float64")};
 
 bool starts_as_ply(std::string_view text) {
-  return text.size() > 3 && lower_case(text.substr(0, 3)) == "ply" && (text[3] == '\n' || text[3] == '\r');
+  const std::string_view start = text.substr(0, 100);
+  return lower_case(trimmed(start.substr(0, start.find_first_of("\r\n")))) == "ply";
 }
 
 // A text file may have been saved again in any encoding.
