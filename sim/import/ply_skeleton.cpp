@@ -51,11 +51,11 @@ void read_edges(const TreeSource& source, const PlyFile& file, Graph& graph) {
   const PlyProperty* second = scalar(edges, {"vertex2", "v2", "target"});
   const PlyProperty* chains = edges == nullptr ? nullptr : edges->find({"vertex_indices", "vertex_index"});
   if (first != nullptr && second != nullptr) {
-    for (std::size_t n = 0; n < edges->count; ++n)
+    for (std::size_t n = 0; n < first->values.size(); ++n)
       add_edge(source, graph, n, first->values[n], second->values[n]);
   } else if (chains != nullptr && chains->count_type) {
     std::size_t begin = 0;
-    for (std::size_t n = 0; n < edges->count; begin = chains->list_ends[n++]) {
+    for (std::size_t n = 0; n < chains->list_ends.size(); begin = chains->list_ends[n++]) {
       for (std::size_t at = begin + 1; at < chains->list_ends[n]; ++at)
         add_edge(source, graph, n, chains->values[at - 1], chains->values[at]);
     }

@@ -59,7 +59,7 @@ std::optional<MatMatrix> joined_parts(const TreeSource& source, const MatScope& 
     }
     for (std::size_t column = 0; column < parts[n].width; ++column) {
       for (std::size_t row = 0; row < table.rows; ++row)
-        table.values.push_back(upright ? part(row, column) : part(column, row));
+        table.values.push_back(upright ? part(row, column) : part.values[column + row * part.rows]);
     }
   }
   table.values.resize(table.rows * placed_columns);

@@ -66,7 +66,7 @@ void write_output(const fs::path& output, bool replace, const Scene& scene, std:
   make_room(output, replace, scene);
   const fs::path partial = fmt::format("{}.{}.partial", output.string(), getpid());
   std::ofstream stream(partial, std::ios::binary);
-  stream.write(text.data(), std::ssize(text));
+  stream << text;
   stream.close();
   if (!stream) {
     const std::string cause = std::strerror(errno);
