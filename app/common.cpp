@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "app/inspect_wind.h"
 #include "core/cuda.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -24,6 +25,7 @@ Experiment load_experiment(const Arguments& arguments) {
                      ": this needs an experiment or a tree file, not a recording. To repeat a run, "
                      "save its experiment with `bough inspect RUN.h5 --config`");
   }
+  if (is_wind_record(arguments)) refuse_wind_record(arguments);
   return read_experiment(arguments.input, arguments.settings);
 }
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/common.h"
+#include "app/inspect_wind.h"
 #include "core/error.h"
 #include "sim/config/write_experiment.h"
 #include "sim/coupling/tunnel.h"
@@ -145,7 +146,11 @@ void inspect_recording(const Arguments& arguments) {
 }
 
 Exit inspect(const Arguments& arguments) {
-  (Recording::looks_like_one(arguments.input) ? inspect_recording : inspect_scene)(arguments);
+  if (Recording::looks_like_one(arguments.input)) {
+    inspect_recording(arguments);
+  } else {
+    (is_wind_record(arguments) ? inspect_wind : inspect_scene)(arguments);
+  }
   return Exit::done;
 }
 
@@ -153,8 +158,8 @@ Exit inspect(const Arguments& arguments) {
 
 Command inspect_command() {
   return {"inspect",
-          "Show the facts, repairs and warnings of a tree, an experiment or a recording",
-          {{"FILE", &Arguments::input, "A tree file, an experiment file or a recording", true},
+          "Show the facts, repairs and warnings of a tree, a wind record, an experiment or a recording",
+          {{"FILE", &Arguments::input, "A tree file, a wind record, an experiment file or a recording", true},
            {"--config", &Arguments::config, "Print the experiment instead, with every default worked out"},
            set_option(),
            threads_option(),

@@ -86,7 +86,10 @@ void Boundaries::sample_side(const InflowView& inflow, int axis, int end) const 
   parallel_for(backend_, extent, SampleAlongWind{inflow, side, lines, sheets});
 }
 
-void Boundaries::set_ambient(const InflowView& inflow) {
+void Boundaries::set_ambient(const InflowView& inflow, bool blows_to_outlet) {
+  height_factor_ = inflow.height_factor;
+  blows_to_outlet_ = blows_to_outlet;
+  if (side(0, 1).kind == SideKind::outlet && !blows_to_outlet) sample_side(inflow, 0, 1);
   for (int n = 0; n < 6; ++n) {
     if (sides_[n].kind != SideKind::ambient) continue;
     std::swap(ambient_start_[n], ambient_end_[n]);
@@ -94,14 +97,21 @@ void Boundaries::set_ambient(const InflowView& inflow) {
   }
 }
 
-void Boundaries::begin_stage(const StageFields& fields, Stage stage, float outlet_courant) {
+void Boundaries::begin_stage(const StageFields& fields, Stage stage, OutletStep outlet) {
   stage_time_ = stage.end_time;
   if (side(0, 1).kind != SideKind::outlet) return;
+  if (blows_to_outlet_) carry_out(fields, stage, outlet);
+  balance_outlet();
+}
+
+void Boundaries::carry_out(const StageFields& fields, Stage stage, OutletStep outlet) {
   const int last = cells_.nx;
   parallel_for(backend_, sheet_extent(cells_, 0, 1),
                ConvectOutlet{fields.start[0].sheet(0, last), fields.current[0].sheet(0, last),
-                             fields.current[0].sheet(0, last - 1), ambient(0, 1, 0), stage, outlet_courant});
-  balance_outlet();
+                             fields.current[0].sheet(0, last - 1), ambient(0, 1, 0), stage, outlet.courant});
+  if (outlet.gain == 0) return;
+  parallel_for(backend_, sheet_extent(cells_, 0, 1),
+               DriveOutlet{ambient(0, 1, 0), height_factor_, stage.weight * outlet.gain});
 }
 
 void Boundaries::balance_outlet() {
@@ -168,7 +178,7 @@ void Boundaries::fill_ghosts(const PlaneBatch& batch, const Velocity& velocity) 
       const auto& [kind, wall_velocity] = side(axis, end);
       for (const int c : axes_across(axis)) {
         const CopySheet copy = extend(velocity[c], axis, end);
-        if (kind == SideKind::ambient) {
+        if (kind == SideKind::ambient || (kind == SideKind::outlet && !blows_to_outlet_)) {
           open.add({copy.to, copy.from, velocity[axis].sheet(axis, face(axis, end)), ambient(axis, end, c),
                     inward_sign(end)});
         } else if (kind == SideKind::outlet) {

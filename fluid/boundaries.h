@@ -41,6 +41,12 @@ struct StageFields {
   const Velocity& next;
 };
 
+// What the outlet does in one step.
+struct OutletStep {
+  float courant = 0;  // cells by which it carries the air
+  float gain = 0;     // m/s by which the wind at the reference height rises along x
+};
+
 // Sets the velocity across the sides of the box, and the ghost cells beyond them.
 class Boundaries {
  public:
@@ -52,12 +58,12 @@ class Boundaries {
   bool periodic(int axis) const { return side(axis, 0).kind == SideKind::periodic; }
 
   // Takes the wind at the end of the coming step; the last one's end becomes its start. It must be
-  // given every move of the inflow.
-  void set_ambient(const InflowView& inflow);
+  // given every move of the inflow. Unless the wind blows to the outlet, that is an ambient side for the
+  // step.
+  void set_ambient(const InflowView& inflow, bool blows_to_outlet);
 
-  // Settles the flow across the open sides. `outlet_courant` is the cells that the outlet carries the air
-  // in a step.
-  void begin_stage(const StageFields& fields, Stage stage, float outlet_courant);
+  // Settles the flow across the open sides.
+  void begin_stage(const StageFields& fields, Stage stage, OutletStep outlet);
   // Before the stage's projection, and after it.
   void set_normal_velocity(const PlaneBatch& batch, const Velocity& velocity) const;
   void fill_ghosts(const PlaneBatch& batch, const Velocity& velocity) const;
@@ -78,6 +84,7 @@ class Boundaries {
   AmbientSheet ambient(int axis, int end, int component) const;
   CopySheet extend(const Field& field, int axis, int end) const;
   void add_normal_ghosts(const Field& normal, int axis, CopySheets& copies) const;
+  void carry_out(const StageFields& fields, Stage stage, OutletStep outlet);
   void balance_outlet();
 
   void sample_side(const InflowView& inflow, int axis, int end) const;
@@ -92,6 +99,8 @@ class Boundaries {
   std::array<Buffer<float>, 6> ambient_start_, ambient_end_;
   std::array<Buffer<float>, 6> gust_lines_;  // see KeepGustLines
   float stage_time_ = 1;                     // as a fraction of the step
+  const float* height_factor_ = nullptr;     // the inflow's
+  bool blows_to_outlet_ = true;
   Sum net_inflow_;
 };
 

@@ -138,6 +138,15 @@ struct ConvectOutlet {
   }
 };
 
+// The air at the outlet gains what a changing wind gives to the rest.
+struct DriveOutlet {
+  AmbientSheet outlet;
+  const float* profile;  // from the ghost layer under the ground upward
+  float gain;            // m/s at the reference height
+
+  BOUGH_KERNEL void operator()(int a, int b, int /*n*/) const { outlet.at_end(a, b) += gain * profile[b]; }
+};
+
 // The terms of the net flow into the box, in m/s times cell faces. Every side is read as if it were the
 // widest, which vectorises, and what lies beyond it gets no weight.
 struct InwardFlow {

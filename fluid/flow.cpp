@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 
 namespace bough {
@@ -19,8 +21,14 @@ double ground_drag_coefficient(const Grid& grid, const Wind& wind) {
 
 // Eddies too small or too large for the box bring down just the momentum that the ground takes from the
 // mean profile. Without this stress the lowest cells would stall, and the trees would not get that profile.
+// A wind that changes has its own, which the Drive adds.
 double sustaining_stress(const Grid& grid, const Wind& wind) {
+  if (wind.history()) return 0;
   return ground_drag_coefficient(grid, wind) * square(wind.mean_speed(grid.cell_size / 2));
+}
+
+double fastest_mean_wind(const Grid& grid, const Wind& wind) {
+  return wind.height_factor(grid.bounds().high.z) * (wind.history() ? wind.history()->peak_speed() : 1);
 }
 
 }  // namespace
@@ -30,7 +38,7 @@ Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, doub
       settings_(settings),
       time_(time),
       outlet_speed_(wind.mean_speed(settings.grid.bounds().centre().z)),
-      speed_limit_(100 + 30 * wind.mean_speed(settings.grid.bounds().high.z)),
+      speed_limit_(100 + 30 * fastest_mean_wind(settings.grid, wind)),
       ground_drag_(static_cast<float>(ground_drag_coefficient(settings.grid, wind))),
       sustaining_stress_(static_cast<float>(sustaining_stress(settings.grid, wind))),
       velocity_(backend, settings.grid.cells),
@@ -43,10 +51,14 @@ Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, doub
       pressure_(backend, settings.grid.cells, boundaries_.periodic(0), boundaries_.periodic(1)),
       signal_speed_(backend, settings.grid.cells) {
   if (!settings.blocks.empty()) porous_.emplace(backend, settings.grid, settings.blocks);
+  if (wind.history()) {
+    drive_.emplace(backend, wind, settings.grid, settings.rough_ground ? ground_drag_ : 0);
+    drive_->begin_step(time_, 0);
+  }
   const auto [nx, ny, nz] = grid().cells;
   const InflowView inflow = inflow_.at(time_);
   parallel_for(backend_, {nx + 1, ny + 1, nz + 1}, FillWithInflow{inflow, velocity_.view()});
-  boundaries_.set_ambient(inflow);
+  boundaries_.set_ambient(inflow, !drive_ || drive_->blows_to_outlet());
   start();
 }
 
@@ -68,7 +80,7 @@ void Flow::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {
 template <class Make>
 void Flow::project(const StageFields& fields, Stage stage, double dt, const Make& make) {
   const bool ends_step = &fields.next == &velocity_;
-  boundaries_.begin_stage(fields, stage, static_cast<float>(outlet_speed_ * dt / grid().cell_size));
+  boundaries_.begin_stage(fields, stage, outlet_step(dt));
   if (ends_step) signal_speed_.reset();
   pressure_.project(
       fields.next,
@@ -87,6 +99,12 @@ void Flow::start() {
   project({velocity_, velocity_, velocity_}, runge_kutta_stages.back(), 0, PlanePass::nothing);
 }
 
+OutletStep Flow::outlet_step(double dt) const {
+  const double speed = drive_ ? drive_->outlet_speed() : outlet_speed_;
+  return {static_cast<float>(speed * dt / grid().cell_size),
+          drive_ && dt > 0 ? static_cast<float>(drive_->gain_along()) : 0};
+}
+
 double Flow::stable_step() const {
   const double speed = signal_speed_.result();
   const double molecular_speed = 12 * settings_.viscosity / grid().cell_size;
@@ -94,17 +112,35 @@ double Flow::stable_step() const {
     throw Divergence(fmt::format("the wind solver blew up (the air reached {:.3g} m/s)", speed));
   }
   const double step = settings_.cfl * grid().cell_size / speed;
-  return porous_ ? lesser(step, porous_->stable_step(settings_.cfl)) : step;
+  return shortened_for_drive(porous_ ? lesser(step, porous_->stable_step(settings_.cfl)) : step, speed);
+}
+
+// A step must also suit the wind at its end, which may be a gale after a calm.
+double Flow::shortened_for_drive(double step, double signal_speed) const {
+  if (!drive_) return step;
+  constexpr double longest_look_ahead = 1;  // s
+  step = lesser(step, longest_look_ahead);
+  const double gain = drive_->speed_gain(time_, step);
+  step = lesser(step, settings_.cfl * grid().cell_size / (signal_speed + gain));
+  if (!porous_) return step;
+  double densest = 0;
+  for (const PorousBlock& block : settings_.blocks)
+    densest = greater(densest, std::ranges::max(block.drag_density));
+  return lesser(step, 1 / (1 / porous_->stable_step(settings_.cfl) + 2 * densest * gain / settings_.cfl));
 }
 
 void Flow::step(double dt, const BodyForce* force) {
+  if (drive_) drive_->begin_step(time_, dt);
   time_ += dt;
-  boundaries_.set_ambient(inflow_.at(time_));
+  boundaries_.set_ambient(inflow_.at(time_), !drive_ || drive_->blows_to_outlet());
   const std::array<const Velocity*, 4> chain{&velocity_, &first_stage_, &second_stage_, &velocity_};
   for (int n = 0; n < 3; ++n) {
     const StageFields fields{velocity_, *chain[n], *chain[n + 1]};
     const Stage stage = runge_kutta_stages[n];
-    project(fields, stage, dt, [&](const PlaneBatch& batch) { advance(batch, fields, stage, dt, force); });
+    project(fields, stage, dt, [&](const PlaneBatch& batch) {
+      advance(batch, fields, stage, dt, force);
+      if (drive_) drive_->apply(batch, fields.next, n);
+    });
   }
 }
 

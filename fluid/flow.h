@@ -5,6 +5,7 @@
 
 #include "core/reduce.h"
 #include "fluid/boundaries.h"
+#include "fluid/drive.h"
 #include "fluid/momentum.h"
 #include "fluid/porous_drag.h"
 #include "fluid/pressure_solver.h"
@@ -34,7 +35,8 @@ class Flow {
   // Replaces the velocity by the divergence-free part of a function of position (m).
   void assign(const std::function<Vec3(const Vec3&)>& velocity_at);
 
-  // The longest stable step in s; infinite in still air. Throws Divergence once the flow has blown up.
+  // The longest stable step in s; infinite in air that stays still. Throws Divergence once the flow has blown
+  // up.
   double stable_step() const;
   // The force, if any, is held through the step.
   void step(double dt, const BodyForce* force = nullptr);
@@ -51,6 +53,8 @@ class Flow {
   void project(const StageFields& fields, Stage stage, double dt, const Make& make);
   void update_viscosity(const PlaneBatch& batch) const;
   void start();
+  OutletStep outlet_step(double dt) const;
+  double shortened_for_drive(double step, double signal_speed) const;
 
   Backend backend_;
   FlowSettings settings_;
@@ -66,6 +70,7 @@ class Flow {
   PressureSolver pressure_;
   Largest signal_speed_;
   std::optional<PorousDrag> porous_;
+  std::optional<Drive> drive_;  // of a wind with a history
 };
 
 }  // namespace bough

@@ -14,14 +14,14 @@ inline constexpr double shortest_resolved_gust = 2 * pi;
 // The undisturbed wind on the faces of a grid, ghost cells included.
 struct InflowView {
   GustRing gusts;
-  const float* mean_speed;  // m/s, from the ghost layer under the ground upward
+  const float* height_factor;  // see Wind; from the ghost layer under the ground upward
+  float along, across;         // its time factor
 
   // How far a component lies downwind of its cell's low face, in cells.
   BOUGH_KERNEL static float stagger(int component) { return component == 0 ? 0 : 0.5F; }
 
   BOUGH_KERNEL float mean(int component, int k) const {
-    const float speed = mean_speed[k + 1];
-    return component == 0 ? speed : 0;
+    return height_factor[k + 1] * (component == 0 ? along : component == 1 ? across : 0);
   }
 
   BOUGH_KERNEL float operator()(int component, const Index3& cell) const {
@@ -53,7 +53,8 @@ class Inflow {
 
  private:
   GustVolume gusts_;
-  Buffer<float> mean_speed_;
+  Buffer<float> height_factor_;
+  std::shared_ptr<const WindHistory> history_;
 };
 
 }  // namespace bough

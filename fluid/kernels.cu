@@ -4,6 +4,7 @@
 #include "core/reduce.h"
 #include "core/transpose.h"
 #include "fluid/boundary_kernels.h"
+#include "fluid/drive_kernels.h"
 #include "fluid/gust_kernels.h"
 #include "fluid/momentum_kernels.h"
 #include "fluid/point_kernels.h"
@@ -16,6 +17,7 @@ namespace bough {
 BOUGH_CUDA_KERNEL(AdvanceMomentum);
 BOUGH_CUDA_KERNEL(ApplyGroundStress);
 BOUGH_CUDA_KERNEL(ApplyBodyForce);
+BOUGH_CUDA_KERNEL(DriveAir);
 BOUGH_CUDA_KERNEL(RaiseToTerms<UpdateViscosity>);
 
 BOUGH_CUDA_KERNEL(MeasureOutflow);
@@ -57,6 +59,7 @@ BOUGH_CUDA_KERNEL(SampleAcrossWind);
 BOUGH_CUDA_KERNEL(KeepGustLines);
 BOUGH_CUDA_KERNEL(SampleAlongWind);
 BOUGH_CUDA_KERNEL(ConvectOutlet);
+BOUGH_CUDA_KERNEL(DriveOutlet);
 BOUGH_CUDA_KERNEL(Column<AddTerms<InwardFlow>>);
 BOUGH_CUDA_KERNEL(AddValues);
 BOUGH_CUDA_KERNEL(BalanceOutlet);

@@ -4,9 +4,10 @@
 #include <complex>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <vector>
 
-#include "core/vec3.h"
+#include "fluid/wind_history.h"
 
 namespace bough {
 
@@ -48,25 +49,36 @@ struct Band {
 };
 
 // The wind with nothing in its way, in the tunnel's axes: a mean profile along x, and frozen von Karman
-// turbulence that travels with it. A pure function of position, time and seed.
+// turbulence that travels with it. With a history, that wind takes the place of the steady mean, everywhere
+// at once and in proportion to the profile. A pure function of position, time and seed.
 class Wind {
  public:
-  explicit Wind(const WindSettings& settings);
+  explicit Wind(const WindSettings& settings, std::shared_ptr<const WindHistory> history = nullptr);
 
   const WindSettings& settings() const { return settings_; }
   // Sorted by ky.
   const std::vector<GustMode>& modes() const { return modes_; }
 
+  // Null for a steady mean.
+  const std::shared_ptr<const WindHistory>& history() const { return history_; }
+
   double mean_speed(double z) const;
+  // The profile over its value at the reference height.
+  double profile_scale(double z) const;
+  // The wind without its gusts is the product of these two. A steady one keeps its speed in the first.
+  double height_factor(double z) const { return history_ ? profile_scale(z) : mean_speed(z); }
+  Vec3 time_factor(double time) const { return history_ ? history_->at(time) : Vec3{1, 0, 0}; }
+
   // The sum of the modes, one by one: exact, and too slow for more than a few points.
   Vec3 gust(const Vec3& position, double time, Band band = {}) const;
   Vec3 velocity(const Vec3& position, double time) const {
-    return Vec3{mean_speed(position.z), 0, 0} + gust(position, time);
+    return height_factor(position.z) * time_factor(time) + gust(position, time);
   }
 
  private:
   WindSettings settings_;
   std::vector<GustMode> modes_;
+  std::shared_ptr<const WindHistory> history_;
 };
 
 double mean_speed(const WindSettings& settings, double z);

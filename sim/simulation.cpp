@@ -62,7 +62,7 @@ double Simulation::load_strength() const {
 }
 
 void Simulation::read_probes(double time, std::span<Vec3f> winds) {
-  const std::span<const Vec3> ambient = probes_.at(time);
+  const std::span<const Vec3> ambient = probes_.at(time, tunnel_ ? tunnel_->carried_at(time) : Vec3{});
   for (int n = 0; n < std::ssize(winds); ++n) {
     const ResolvedWind resolved = tunnel_ ? tunnel_->probe(n, time) : ResolvedWind{};
     winds[n] = resolved.velocity + resolved.ambient_gain * ambient[n].as<float>();

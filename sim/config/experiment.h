@@ -11,6 +11,7 @@
 #include "fluid/wind.h"
 #include "sim/import/import_options.h"
 #include "sim/tree/materials.h"
+#include "sim/wind/record_options.h"
 
 namespace bough {
 
@@ -22,13 +23,27 @@ struct RunSection {
   double dt = 1.0 / 120;
   std::int64_t seed = 1;
   double gravity = 9.81;
+  bool duration_is_given = false;  // if not, a short wind record may shorten it
 };
+
+enum class Script : std::uint8_t { steady, ramp, step, gust };
+enum class MeanOver : std::uint8_t { record, run };
 
 struct WindSection {
   WindSettings settings{.speed = 8, .profile = Profile::log, .turbulence_intensity = 0.2};
   double heading_deg = 0;
   std::optional<double> convection_speed;
   double air_density = 1.225;
+  bool speed_is_given = false;  // if not, a record keeps its own
+
+  Script script = Script::steady;
+  std::optional<double> script_speed;
+  double script_start = 5, script_duration = 10;
+
+  std::filesystem::path file;
+  double file_start = 0, scale = 1;
+  MeanOver mean_over = MeanOver::record;
+  RecordOptions reading;
 };
 
 enum class Coupling : std::uint8_t { two_way, one_way, off };

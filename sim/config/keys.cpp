@@ -19,7 +19,7 @@ Choice choice(Enumeration& value, std::vector<std::string_view> names) {
 // clang-format off
 Section section_of(RunSection& run) {
   return {"run", false, {
-    {"duration", &run.duration, "s", {1e-3, 1e6}, "Time recorded, after the spin-up."},
+    {"duration", &run.duration, "s", {1e-3, 1e6}, "Time recorded, after the spin-up. The default is shortened to fit a wind record."},
     {"spin_up", &run.spin_up, "s", {0, 1e6},
      "Time simulated before recording starts. The wind on the trees rises smoothly through its first half."},
     {"dt", &run.dt, "s", {1e-6, 1},
@@ -31,19 +31,42 @@ Section section_of(RunSection& run) {
 
 Section section_of(WindSection& wind) {
   WindSettings& mean = wind.settings;
+  RecordOptions& reading = wind.reading;
   return {"wind", false, {
-    {"speed", &mean.speed, "m/s", {0, 120}, "The mean, at the reference height."},
-    {"reference_height", &mean.reference_height, "m", {1e-3, 1000}, "Where the mean speed is given."},
+    {"speed", &mean.speed, "m/s", {0, 120}, "The mean, at the reference height. With `file`, the default is the record's own."},
+    {"reference_height", &mean.reference_height, "m", {1e-3, 1000}, "Where the mean speed is given, or the record was measured."},
     {"heading_deg", &wind.heading_deg, "°", any_angle, "The wind blows toward +x at 0 and toward +y at 90."},
     {"profile", choice(mean.profile, {"uniform", "log", "power"}), "", {}, "How the mean speed grows with height."},
     {"roughness_length", &mean.roughness_length, "m", {1e-6, 10}, "Of the ground; it also shapes the log profile."},
     {"power_exponent", &mean.power_exponent, "", {0, 1}, "Of the power profile."},
     {"turbulence_intensity", &mean.turbulence_intensity, "", {0, 1},
-     "The standard deviation of the along-wind speed over `speed`, at every height."},
+     "The standard deviation of the along-wind speed over `speed`, at every height. With `file` or `script`, the default is 0."},
     {"length_scale", &mean.length_scale, "m", {0.01, 5000}, "The gusts' integral length."},
     {"convection_speed", &wind.convection_speed, "m/s", {0, 500},
      "How fast the gusts travel. By default, the mean speed at two thirds of the tallest tree."},
     {"air_density", &wind.air_density, "kg/m³", {0.01, 2000}, "1.225 is dry air at sea level and 15 °C."},
+    {"script", choice(wind.script, {"steady", "ramp", "step", "gust"}), "", {},
+     "`ramp`: a straight line from `speed` to `script_speed`. `step`: a jump to it. `gust`: up to it and back, as 1 - cos."},
+    {"script_speed", &wind.script_speed, "m/s", {0, 120}, "At the reference height. By default, twice `speed`."},
+    {"script_start", &wind.script_start, "s", {0, 1e6}, "When the change begins, from the start of the recording."},
+    {"script_duration", &wind.script_duration, "s", {1e-3, 1e6}, "Of the ramp, or of the whole gust."},
+    {"file", &wind.file, "", {}, "A [measured wind](wind-records.md), TOA5 or CSV, relative to the experiment file."},
+    {"file_start", &wind.file_start, "s", {0, 1e9}, "The time in the record, from its first sample, at which recording starts."},
+    {"scale", &wind.scale, "", {0, 1000}, "Multiplies the record, after any `speed` has set its mean."},
+    {"mean_over", choice(wind.mean_over, {"record", "run"}), "", {},
+     "The stretch whose mean wind is turned to `heading_deg` and set by `speed`: the whole record, or the part that is run."},
+    {"time_column", &reading.time_column, "", {}, "A column's name, or its number from 1, in quotes. By default, columns are found by their names."},
+    {"u_column", &reading.u_column, "", {}, "The first horizontal component. Its anemometer's v and w follow, if named alike."},
+    {"v_column", &reading.v_column, "", {}, "The second, to the left of the first."},
+    {"w_column", &reading.w_column, "", {}, "The upward component."},
+    {"speed_column", &reading.speed_column, "", {}, "The horizontal speed, in place of components."},
+    {"direction_column", &reading.direction_column, "", {}, "Where the wind comes from, clockwise from north."},
+    {"sample_rate", &reading.sample_rate, "Hz", {1e-5, 1e5}, "Rows a second, in place of a time column."},
+    {"speed_units", choice(reading.speed_units, {"auto", "m/s", "km/h", "knots", "mph", "cm/s", "ft/s"}), "", {},
+     "Of the record's speeds and components, whatever it says itself."},
+    {"direction_units", choice(reading.direction_units, {"auto", "degrees", "radians"}), "", {}, "Of its directions."},
+    {"time_units", choice(reading.time_units, {"auto", "s", "ms", "min", "h", "days"}), "", {}, "Of its times, where they are plain numbers."},
+    {"date_order", choice(reading.date_order, {"auto", "day_first", "month_first"}), "", {}, "Of dates such as 06/07/2012, where the record cannot settle it."},
   }};
 }
 

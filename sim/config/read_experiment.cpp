@@ -83,6 +83,7 @@ class Reader {
     check_outline(document);
     Experiment experiment{.source = file_};
     for (const Section& section : sections_of(experiment)) fill(section, document[section.name].as_table());
+    settle_wind_defaults(document, experiment);
     for (const toml::table* table : tables_of(document, "tree"))
       experiment.trees.push_back(read_tree(table, {}));
     name_trees(experiment.trees);
@@ -93,6 +94,7 @@ class Reader {
   Experiment read_bare_tree() const {
     Experiment experiment{.source = file_};
     for (const Section& section : sections_of(experiment)) fill(section, nullptr);
+    settle_wind_defaults({}, experiment);
     experiment.trees.push_back(read_tree(nullptr, {.file = file_}));
     name_trees(experiment.trees);
     read_blocks({}, experiment);
@@ -154,6 +156,22 @@ class Reader {
       assign(key, value, fmt::format("{}: {}.{}", place_of(value), section.name, key.name),
              file_.parent_path());
     }
+  }
+
+  bool is_given(const toml::table& document, std::string_view section, std::string_view key) const {
+    return document[section][key] || std::ranges::any_of(settings_, [&](const Setting& setting) {
+             return setting.section == section && setting.key == key;
+           });
+  }
+
+  // A record holds its own gusts, and synthetic ones would bury a script.
+  void settle_wind_defaults(const toml::table& document, Experiment& experiment) const {
+    WindSection& wind = experiment.wind;
+    experiment.run.duration_is_given = is_given(document, "run", "duration");
+    wind.speed_is_given = is_given(document, "wind", "speed");
+    const bool changes = !wind.file.empty() || wind.script != Script::steady;
+    if (changes && !is_given(document, "wind", "turbulence_intensity"))
+      wind.settings.turbulence_intensity = 0;
   }
 
   // Reads it twice: once to learn the species, and again on top of that species' defaults.

@@ -28,23 +28,26 @@ GustVolume gusts_round(const Scene& scene, const Tree& tree, AmbientWind::Part p
 }  // namespace
 
 AmbientWind::AmbientWind(const Scene& scene, const Tree& tree, Part part)
-    : gusts_(gusts_round(scene, tree, part)),
-      mean_speed_(std::size_t{mean_levels} * gusts_.lattice().nodes.nz) {
+    : wind_(scene.wind),
+      gusts_(gusts_round(scene, tree, part)),
+      height_factor_(std::size_t{mean_levels} * gusts_.lattice().nodes.nz) {
   const auto& [origin, spacing, nodes, layout] = gusts_.lattice();
-  for (int level = 0; part == Part::whole && level < std::ssize(mean_speed_); ++level) {
-    mean_speed_[level] = static_cast<float>(scene.wind.mean_speed(origin.z + spacing * level / mean_levels));
+  const bool has_mean = part == Part::whole || wind_.history();
+  for (int level = 0; has_mean && level < std::ssize(height_factor_); ++level) {
+    height_factor_[level] = static_cast<float>(wind_.height_factor(origin.z + spacing * level / mean_levels));
   }
   reader_ = {
-      .mean_speed = mean_speed_.data(),
+      .height_factor = height_factor_.data(),
       .to_tunnel = {static_cast<float>(scene.to_tunnel.cosine), static_cast<float>(scene.to_tunnel.sine)},
       .base = ((scene.to_tunnel(tree.base) - origin) / spacing).as<float>(),
       .farthest = Index3{nodes.nx, nodes.ny, nodes.nz}.as<float>() - Vec3f{1.001F, 1.001F, 1.001F},
       .per_metre = static_cast<float>(1 / spacing)};
 }
 
-AmbientWind::Reader AmbientWind::at(double time) {
+AmbientWind::Reader AmbientWind::at(double time, const Vec3& carried) {
   gusts_.move_to(time);
   reader_.gusts = gusts_.ring();
+  reader_.time_factor = (wind_.time_factor(time) - carried).as<float>();
   return reader_;
 }
 

@@ -13,12 +13,13 @@ class AmbientWind {
  public:
   enum class Part : std::uint8_t {
     whole,
-    subgrid,  // only the gusts that are too short for the solver's grid
+    subgrid,  // only what the solver does not carry
   };
 
   struct Reader {
     GustRing gusts;
-    const float* mean_speed;  // m/s, at mean_levels heights to each spacing
+    const float* height_factor;  // see Wind; at mean_levels heights to each spacing
+    Vec3f time_factor;
     Yaw<float> to_tunnel;
     Vec3f base, farthest;  // in spacings from node 0
     float per_metre;       // spacings
@@ -31,22 +32,25 @@ class AmbientWind {
                lesser(greater(0.0F, place.z), farthest.z)};
       const float level = mean_levels * place.z;
       const auto below = static_cast<int>(level);
-      const float mean = mean_speed[below] +
-                         (level - static_cast<float>(below)) * (mean_speed[below + 1] - mean_speed[below]);
-      return Yaw<float>{to_tunnel.cosine, -to_tunnel.sine}(gusts.at(place) + Vec3f{mean, 0, 0});
+      const float mean = height_factor[below] + (level - static_cast<float>(below)) *
+                                                    (height_factor[below + 1] - height_factor[below]);
+      return Yaw<float>{to_tunnel.cosine, -to_tunnel.sine}(gusts.at(place) + mean * time_factor);
     }
   };
 
+  // The scene must outlive it.
   AmbientWind(const Scene& scene, const Tree& tree, Part part);
 
-  // Valid until the next call.
-  Reader at(double time);
+  // Valid until the next call. It leaves out `carried`, the part of a history's wind (m/s) that a solver
+  // gives.
+  Reader at(double time, const Vec3& carried = {});
 
  private:
   static constexpr int mean_levels = 8;
 
+  const Wind& wind_;
   GustVolume gusts_;
-  std::vector<float> mean_speed_;
+  std::vector<float> height_factor_;
   Reader reader_;
 };
 

@@ -3,11 +3,11 @@
 namespace bough {
 
 ProbeWind::ProbeWind(const Scene& scene)
-    : to_world_(scene.to_tunnel.inverse()), winds_(scene.experiment.record.probes.size()) {
+    : wind_(scene.wind), to_world_(scene.to_tunnel.inverse()), winds_(scene.experiment.record.probes.size()) {
   const Band band{.longest = scene.shortest_resolved_gust()};
   for (const Vec3& probe : scene.experiment.record.probes) {
     const Vec3 at = scene.to_tunnel(probe);
-    means_.push_back(scene.flow ? 0 : scene.wind.mean_speed(at.z));
+    height_factors_.push_back(scene.flow && !wind_.history() ? 0 : wind_.height_factor(at.z));
     frequencies_.clear();
     for (const GustMode& mode : scene.wind.modes()) {
       if (!band.contains(mode)) continue;
@@ -21,12 +21,13 @@ ProbeWind::ProbeWind(const Scene& scene)
   phases_.resize(frequencies_.size());
 }
 
-std::span<const Vec3> ProbeWind::at(double time) {
+std::span<const Vec3> ProbeWind::at(double time, const Vec3& carried) {
+  const Vec3 time_factor = wind_.time_factor(time) - carried;
   for (std::size_t mode = 0; mode < phases_.size(); ++mode)
     phases_[mode] = std::polar(1.0, frequencies_[mode] * time);
   auto amplitude = amplitudes_.begin();
   for (std::size_t probe = 0; probe < winds_.size(); ++probe) {
-    Vec3 sum{means_[probe], 0, 0};
+    Vec3 sum = height_factors_[probe] * time_factor;
     for (const std::complex<float> phase : phases_) {
       const auto real_part = [&](std::complex<float> a) {
         return a.real() * phase.real() - a.imag() * phase.imag();

@@ -12,7 +12,7 @@ SwayingTree::SwayingTree(const Scene& scene, const Tree& tree)
 }
 
 void SwayingTree::feel_wind(double time, double strength) {
-  const AmbientWind::Reader shared = ambient_.at(time);
+  const AmbientWind::Reader shared = ambient_.at(time, carried_);
   const std::span<DragPoints> rows = dynamics_.drag_points();
   constexpr int rows_worth_a_thread = 48;
   const int threads = lesser(cpu::thread_count(), static_cast<int>(rows.size()) / rows_worth_a_thread);

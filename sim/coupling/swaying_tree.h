@@ -11,8 +11,8 @@ struct ResolvedWind {
   float ambient_gain = 1;
 };
 
-// A tree in its wind. With a solver, that is the solver's wind plus the gusts that are too short for the
-// grid; without one, it is the whole ambient wind.
+// A tree in its wind. With a solver, that is the solver's wind plus what the solver does not carry;
+// without one, it is the whole ambient wind.
 class SwayingTree {
  public:
   SwayingTree(const Scene& scene, const Tree& tree);
@@ -22,6 +22,8 @@ class SwayingTree {
 
   // Held until it is set again.
   void set_resolved(Slot slot, const ResolvedWind& wind) { resolved_[slot.row].set(slot.lane, wind); }
+  // The part of the wind's history (m/s) that is in those.
+  void set_carried(const Vec3& carried) { carried_ = carried; }
   // Sets the wind for a step that ends at `time` (s), scaled by `strength`.
   void feel_wind(double time, double strength);
 
@@ -29,6 +31,7 @@ class SwayingTree {
   TreeDynamics dynamics_;
   AmbientWind ambient_;
   std::vector<Lanes<ResolvedWind>> resolved_;
+  Vec3 carried_;
 };
 
 }  // namespace bough

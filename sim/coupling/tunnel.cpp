@@ -43,7 +43,9 @@ Tunnel::Tunnel(const Scene& scene, Backend backend, double time)
       earlier_probes_(scene.experiment.record.probes.size()) {
   const auto add_point = [&](const Vec3& position) {
     places_.push_back(flow_.grid().in_cells(scene.to_tunnel(position)).as<float>());
-    const double mean = scene.wind.mean_speed(greater(position.z, flow_.grid().cell_size / 2));
+    const double height = greater(position.z, flow_.grid().cell_size / 2);
+    profile_scales_.push_back(static_cast<float>(scene.wind.profile_scale(height)));
+    const double mean = scene.wind.mean_speed(height);
     const double deviation = scene.wind.settings().turbulence_intensity * scene.wind.settings().speed;
     const double rms = std::sqrt(square(mean) + 3 * square(deviation));
     inverse_rms_speed_.push_back(rms > 0 ? static_cast<float>(1 / rms) : 0);
@@ -68,9 +70,16 @@ double Tunnel::longest_interval() const {
 }
 
 // Short gusts are carried by the wind, so they weaken with it in a crown's shelter.
-ResolvedWind Tunnel::resolved(const Vec3f& velocity, int point) const {
-  return {in_floats(scene_.to_tunnel.inverse())(velocity),
-          lesser(norm(velocity) * inverse_rms_speed_[point], 2.0F)};
+ResolvedWind Tunnel::resolved(const Vec3f& velocity, int point, const Vec3& carried) const {
+  const Vec3f in_world = in_floats(scene_.to_tunnel.inverse())(velocity);
+  const Wind& wind = scene_.wind;
+  if (!wind.history()) return {in_world, lesser(norm(velocity) * inverse_rms_speed_[point], 2.0F)};
+  // A wind that changes may drop to nothing, and a calm shows no shelter.
+  const double scale = profile_scales_[point];
+  const double calm = 0.05 * scale * wind.history()->peak_speed() + 1e-6;
+  const double deviation = wind.settings().turbulence_intensity * wind.settings().speed;
+  const double rms = std::sqrt(square(scale) * dot(carried, carried) + 3 * square(deviation));
+  return {in_world, static_cast<float>(lesser((norm(velocity) + calm) / (rms + calm), 2.0))};
 }
 
 void Tunnel::sample(std::span<SwayingTree> trees) {
@@ -85,17 +94,20 @@ void Tunnel::sample(std::span<SwayingTree> trees) {
     }
   }
   exchange_.sample(places_, samples_);
+  if (const auto& history = scene_.wind.history())
+    earlier_carried_ = std::exchange(carried_, history->horizontal_at(flow_.time()));
 
   point = 0;
   float heaviest_loading = 0;
   for (SwayingTree& tree : trees) {
+    tree.set_carried(carried_);
     for (const Slot slot : tree.dynamics().segment_slots()) {
       // Dense foliage can take more from a cell in one interval than the cell's air has. Leaning on the last
       // wind by that ratio keeps the exchange stable, and changes nothing in a steady state.
       const auto [u, v, w, loading] = samples_[point];
       winds_[point] = (Vec3f{u, v, w} + loading * winds_[point]) / (1 + loading);
       heaviest_loading = greater(heaviest_loading, loading);
-      tree.set_resolved(slot, resolved(winds_[point], point));
+      tree.set_resolved(slot, resolved(winds_[point], point, carried_));
       ++point;
     }
   }
@@ -151,8 +163,17 @@ void Tunnel::advance(double interval) {
 
 ResolvedWind Tunnel::probe(int index, double time) const {
   const auto point = static_cast<int>(first_probe_) + index;
-  const double back = time < sample_time_ - 1e-9 ? (sample_time_ - time) / (sample_time_ - earlier_time_) : 0;
-  return resolved(winds_[point] + static_cast<float>(back) * (earlier_probes_[index] - winds_[point]), point);
+  const auto back = static_cast<float>(part_way_back(time));
+  return resolved(winds_[point] + back * (earlier_probes_[index] - winds_[point]), point, carried_at(time));
+}
+
+Vec3 Tunnel::carried_at(double time) const {
+  return carried_ + part_way_back(time) * (earlier_carried_ - carried_);
+}
+
+// From 0 at the last sample to 1 at the one before.
+double Tunnel::part_way_back(double time) const {
+  return time < sample_time_ - 1e-9 ? (sample_time_ - time) / (sample_time_ - earlier_time_) : 0;
 }
 
 }  // namespace bough

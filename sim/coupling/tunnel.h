@@ -29,9 +29,12 @@ class Tunnel {
 
   // Between the last two samples.
   ResolvedWind probe(int index, double time) const;
+  // The part of the wind's history (m/s) that is in such a reading; zero if the wind has none.
+  Vec3 carried_at(double time) const;
 
  private:
-  ResolvedWind resolved(const Vec3f& velocity, int point) const;
+  ResolvedWind resolved(const Vec3f& velocity, int point, const Vec3& carried) const;
+  double part_way_back(double time) const;
   void limit_loading(double loading);
 
   const Scene& scene_;
@@ -46,10 +49,12 @@ class Tunnel {
   std::vector<PointValues> samples_;      // the wind, and the loading that the last push left there
   std::vector<PointValues> pushes_;       // the air's acceleration, and the loading; for segments only
   std::vector<Vec3f> winds_;              // m/s, in the tunnel's axes
-  std::vector<float> inverse_rms_speed_;  // s/m, of the undisturbed wind at its height
+  std::vector<float> inverse_rms_speed_;  // s/m, of a steady undisturbed wind at its height
+  std::vector<float> profile_scales_;     // at its height
 
   std::size_t first_probe_;
   std::vector<Vec3f> earlier_probes_;
+  Vec3 carried_, earlier_carried_;
   double sample_time_ = 0, earlier_time_ = 0;
 };
 

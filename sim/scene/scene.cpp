@@ -9,6 +9,7 @@
 #include "sim/scene/box.h"
 #include "sim/scene/planting.h"
 #include "sim/scene/rope.h"
+#include "sim/scene/weather.h"
 #include "sim/tree/stem.h"
 
 namespace bough {
@@ -72,16 +73,17 @@ void require_probes_above_ground(const Scene& scene) {
   }
 }
 
-void set_wind(Scene& scene) {
+void set_wind(Scene& scene, std::shared_ptr<const WindHistory> history) {
   const WindSection& wind = scene.experiment.wind;
   double top = 0;
   for (const Tree& tree : scene.trees) top = greater(top, tree.base.z + bounds_of(tree.skeleton).high.z);
   WindSettings settings = wind.settings;
+  settings.speed *= wind.scale;
   // The default stays out of the resolved experiment, where it would outlive a change of wind.speed.
   settings.convection_speed = wind.convection_speed.value_or(
-      lesser(top > 0 ? mean_speed(wind.settings, top * 2 / 3) : wind.settings.speed, 500.0));
+      lesser(top > 0 ? mean_speed(settings, top * 2 / 3) : settings.speed, 500.0));
   settings.seed = scene.experiment.run.seed;
-  scene.wind = Wind(settings);
+  scene.wind = Wind(settings, std::move(history));
   scene.to_tunnel = Yaw<double>::by(-radians(wind.heading_deg));
 }
 
@@ -105,13 +107,14 @@ Scene make_trees_alone(Experiment experiment) {
 
 Scene make_scene(Experiment experiment) {
   Scene scene = make_trees_alone(std::move(experiment));
+  std::shared_ptr<const WindHistory> history = settle_weather(scene);
   set_timing(scene);
   require_probes_above_ground(scene);
   for (const Tree& tree : scene.trees) warn_of_what_a_run_will_miss(scene, tree);
   tie_rope(scene);
   if (scene.trees.empty() && scene.experiment.blocks.empty())
     scene.warnings.emplace_back("the experiment has no [[tree]], so the tunnel is empty");
-  set_wind(scene);
+  set_wind(scene, std::move(history));
   if (scene.experiment.fluid.coupling != Coupling::off) fit_box(scene);
   place_blocks(scene);
   return scene;

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "core/planes.h"
+#include "fluid/drive_kernels.h"
+#include "fluid/grid.h"
+#include "fluid/stage.h"
+#include "fluid/wind.h"
+
+namespace bough {
+
+// Makes the whole box follow a wind's history H(t). With s(z) the mean profile, s H has no divergence and
+// does not advect itself, so under the force s dH/dt it solves the equations, whichever way it blows.
+class Drive {
+ public:
+  // The wind must have a history. `ground_drag` is the ground's stress over density and speed squared.
+  Drive(Backend backend, const Wind& wind, const Grid& grid, double ground_drag);
+
+  // The most (m/s) by which the wind's change can raise any speed within `span` (s) of `time`.
+  double speed_gain(double time, double span) const {
+    return top_scale_ * history_->largest_change(time, time + span);
+  }
+
+  void begin_step(double time, double dt);
+  // Adds the force of the step's n-th stage.
+  void apply(const PlaneBatch& batch, const Velocity& next, int stage) const;
+
+  // Whether the wind leaves by the outlet all through the step. If not, the outlet must let it in.
+  bool blows_to_outlet() const;
+  // m/s in this step: the wind along x at mid-height, and its gain at the reference height.
+  double outlet_speed() const { return middle_scale_ * (start_.x + end_.x) / 2; }
+  double gain_along() const { return end_.x - start_.x; }
+
+ private:
+  std::shared_ptr<const WindHistory> history_;
+  Grid grid_;
+  double ground_drag_;
+  double ground_scale_, middle_scale_, top_scale_;  // of the profile
+  Buffer<float> profile_;                           // see DriveAir
+  Vec3 start_, end_;                                // m/s, of the step
+  double dt_ = 0;
+};
+
+}  // namespace bough

@@ -1,0 +1,142 @@
+#include "sim/scene/weather.h"
+
+#include <fmt/format.h>
+
+#include "core/checksum.h"
+#include "core/error.h"
+#include "sim/wind/record_facts.h"
+
+namespace bough {
+namespace {
+
+constexpr double fastest_mean = 120;  // m/s, the most that wind.speed takes
+constexpr double fastest_gust = 200;  // m/s
+
+[[noreturn]] void refuse(const Scene& scene, std::string_view cause) {
+  throw InputError(fmt::format("{}: {}", scene.experiment.source.string(), cause));
+}
+
+WindHistory scripted_wind(Scene& scene) {
+  const WindSection& wind = scene.experiment.wind;
+  const double from = wind.settings.speed;
+  const double to = wind.script_speed.value_or(lesser(2 * from, fastest_mean));
+  if (to == from) scene.warnings.emplace_back("the wind's script changes nothing. Set wind.script_speed");
+  const double end = wind.script_start + (wind.script == Script::step ? 0 : wind.script_duration);
+  if (end > scene.experiment.run.duration) {
+    scene.warnings.push_back(fmt::format("the wind's script lasts until {:g} s, but the run ends at {:g} s",
+                                         end, scene.experiment.run.duration));
+  }
+  if (wind.script == Script::step) return WindHistory::step(from, to, wind.script_start);
+  const auto shape = wind.script == Script::ramp ? WindHistory::ramp : WindHistory::gust;
+  return shape(from, to, wind.script_start, wind.script_duration);
+}
+
+// A record never loops. Its last sample stands for one more interval, so 18,000 rows at 20 Hz give 900 s.
+void fit_run_to(const WindRecord& record, Scene& scene) {
+  RunSection& run = scene.experiment.run;
+  const double start = scene.experiment.wind.file_start;
+  const double rate = scene.experiment.record.rate;
+  const double left = record.duration() - start;
+  const double whole_frames = std::floor(left * rate + 1e-6) / rate;
+  if (left <= 0 || (whole_frames <= 0 && !run.duration_is_given)) {
+    record.refuse(
+        fmt::format("the record lasts {:g} s, which leaves no frame after wind.file_start = {:g} s. "
+                    "Lower that, or raise record.rate",
+                    record.duration(), start));
+  }
+  if (run.duration <= left + (run.duration_is_given ? record.interval : 0) + 1e-6) return;
+  if (run.duration_is_given) {
+    record.refuse(
+        fmt::format("the record has {:g} s left after wind.file_start = {:g} s, but run.duration is "
+                    "{:g} s. Lower either",
+                    left, start, run.duration));
+  }
+  run.duration = whole_frames;
+  scene.warnings.push_back(
+      fmt::format("the run is shortened to {:g} s, where the wind record ends", run.duration));
+}
+
+void warn_about(const WindRecord& record, const WindFacts& mean, const WindFacts& in_run, Scene& scene) {
+  const auto warn = [&](std::string_view text) {
+    scene.warnings.push_back(fmt::format("{}: {}", record.file.string(), text));
+  };
+  for (const Repair& repair : record.repairs) warn(repair.description);
+  for (const std::string& assumption : record.assumptions) warn("assumed that " + assumption);
+  for (const std::string& warning : warnings_about(record, mean)) warn(warning);
+  const double start = scene.experiment.wind.file_start;
+  if (const auto gap = long_gap_between(record, start, start + scene.experiment.run.duration)) {
+    warn(
+        fmt::format("the run crosses a gap of {:g} s, which starts {:g} s into the record and has no gusts. "
+                    "Move wind.file_start",
+                    gap->length, gap->start));
+  }
+  const double veer = std::abs(std::remainder(in_run.heading - mean.heading, 2 * pi));
+  if (veer > radians(45) && in_run.mean_speed > 0) {
+    warn(
+        fmt::format("in this run the wind blows {:.0f}° from the record's mean direction, and so from "
+                    "wind.heading_deg. To turn it by its own mean, set wind.mean_over = \"run\"",
+                    veer * 180 / pi));
+  }
+}
+
+// The factor on the record. The resolved wind.speed is its measured mean unless one was given, so a resolved
+// experiment finds the same factor.
+double settle_scale(const WindRecord& record, const WindFacts& mean, WindSection& wind) {
+  if (!wind.speed_is_given) wind.settings.speed = mean.mean_speed;
+  if (wind.settings.speed == mean.mean_speed) return wind.scale;
+  if (mean.mean_speed == 0)
+    record.refuse("its mean wind is zero, so wind.speed cannot set it. Use wind.scale instead");
+  return wind.scale * wind.settings.speed / mean.mean_speed;
+}
+
+WindHistory recorded_wind(Scene& scene) {
+  WindSection& wind = scene.experiment.wind;
+  const RunSection& run = scene.experiment.run;
+  const WindRecord record = read_wind_record(wind.file, wind.reading);
+  scene.inputs.push_back({wind.file, sha256_of(wind.file)});
+  fit_run_to(record, scene);
+
+  const double start = wind.file_start;
+  const WindFacts in_run = facts_of(record, samples_between(record, start, start + run.duration));
+  const WindFacts mean = wind.mean_over == MeanOver::run ? in_run : facts_of(record);
+  warn_about(record, mean, in_run, scene);
+  const double scale = settle_scale(record, mean, wind);
+
+  // A run is rounded to whole steps and frames, which may add a little at either end.
+  const double margin = 1 + 1 / scene.experiment.record.rate;
+  const auto [first, count] =
+      samples_between(record, start - run.spin_up - margin, start + run.duration + margin);
+  const auto to_mean_wind = Yaw<double>::by(-mean.heading);
+  std::vector<double> times(count);
+  std::vector<Vec3> velocities(count);
+  for (std::size_t n = 0; n < count; ++n) {
+    times[n] = record.times[first + n] - start;
+    velocities[n] = scale * to_mean_wind(record.velocities[first + n]);
+  }
+  WindHistory history(std::move(times), std::move(velocities));
+  if (history.peak_speed() > fastest_gust || mean.mean_speed > fastest_mean) {
+    record.refuse(
+        fmt::format("scaled by {:.3g}, it reaches {:.0f} m/s, but the limit is {:g}. Lower wind.speed or "
+                    "wind.scale",
+                    scale, history.peak_speed(), fastest_gust));
+  }
+  return history;
+}
+
+}  // namespace
+
+std::shared_ptr<const WindHistory> settle_weather(Scene& scene) {
+  const WindSection& wind = scene.experiment.wind;
+  const bool recorded = !wind.file.empty();
+  const bool scripted = wind.script != Script::steady;
+  if (recorded && scripted)
+    refuse(scene, "the wind cannot follow both wind.file and wind.script. Leave one out");
+  if (!recorded && (wind.scale != 1 || wind.file_start != 0))
+    refuse(scene, "wind.scale and wind.file_start need a record. Set wind.file, or leave them out");
+  if (!scripted && wind.script_speed)
+    scene.warnings.emplace_back("wind.script_speed does nothing without wind.script");
+  if (!recorded && !scripted) return nullptr;
+  return std::make_shared<const WindHistory>(recorded ? recorded_wind(scene) : scripted_wind(scene));
+}
+
+}  // namespace bough

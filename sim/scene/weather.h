@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/scene/scene.h"
+
+namespace bough {
+
+// The history of the experiment's wind, from its record or its script; null if the wind is steady. A record
+// also settles the experiment's wind.speed and run.duration, where those were not given.
+std::shared_ptr<const WindHistory> settle_weather(Scene& scene);
+
+}  // namespace bough

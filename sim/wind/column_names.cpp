@@ -1,0 +1,223 @@
+#include "sim/wind/column_names.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <span>
+#include <vector>
+
+#include "core/text.h"
+#include "core/vec3.h"
+
+namespace bough {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// In each of these lists, spaces separate the spellings.
+struct Unit {
+  std::string_view spellings;
+  double size;
+};
+
+constexpr std::array<Unit, 6> speed_units{{
+    {"ms ms1 mps msec msec1 mpers meterssecond metressecond metersecond meterspersecond metrespersecond", 1},
+    {"kmh kmh1 kph kmph kmhr kmhour kilometershour kilometersperhour kilometresperhour", 1 / 3.6},
+    {"kt kts kn knot knots", 1852.0 / 3600},
+    {"mph mih mihr mileshour milesperhour", 0.44704},
+    {"cms cms1 cmsec", 0.01},
+    {"fts fts1 fps ftsec feetsecond", 0.3048},
+}};
+
+constexpr std::array<Unit, 2> angle_units{{
+    {"deg degs degree degrees degt degn degtrue degreestrue degreetrue degreesnorth", pi / 180},
+    {"rad rads radian radians", 1},
+}};
+
+constexpr std::array<Unit, 7> time_units{{
+    {"s sec secs second seconds", 1},
+    {"ms msec millis millisecond milliseconds", 1e-3},
+    {"us micros microseconds", 1e-6},
+    {"ns nanoseconds", 1e-9},
+    {"min mins minute minutes", 60},
+    {"h hr hrs hour hours", 3600},
+    {"d day days", 86400},
+}};
+
+struct Naming {
+  std::string_view spellings;
+  Quantity quantity;
+  int doubt = 0;
+};
+
+// The first that a name holds decides. A lone T or Ts is as often a temperature as a time.
+constexpr std::array<Naming, 12> namings{{
+    {"timestamp datetime time zeit zeitstempel uhrzeit heure", Quantity::time},
+    {"date datum", Quantity::date},
+    {"direction dir wd wdir winddir winddirection drct windrichtung richtung", Quantity::direction},
+    {"ux vx x eastward east zonal", Quantity::u},
+    {"uy vy y northward north meridional", Quantity::v},
+    {"uz vz z upward vertical", Quantity::w},
+    {"u uwind uwnd windu", Quantity::u},
+    {"v vwind vwnd windv", Quantity::v},
+    {"w wwind windw", Quantity::w},
+    {"speed ws wspd wsp spd wspeed windspeed windspd windgeschwindigkeit", Quantity::speed},
+    {"seconds secs sec elapsed epoch unix unixtime utc millis", Quantity::time, 2},
+    {"t ts", Quantity::time, 4},
+}};
+
+constexpr std::string_view wind_words = "wind velocity vel";
+constexpr std::string_view axis_words = "x y z east north eastward northward upward vertical";
+constexpr std::string_view filler_words = "avg ave mean average smp wvt component comp horizontal stamp of";
+constexpr std::string_view other_statistics =
+    "std stdev stddev sd sig sigma dev deviation var variance cov max maximum min minimum gust peak "
+    "star flag qc diag status sound err error zone";
+
+bool is_among(std::string_view word, std::string_view spellings) {
+  if (word.empty()) return false;
+  for (std::size_t at = spellings.find(word); at != std::string_view::npos;
+       at = spellings.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || spellings[at - 1] == ' ') && (end == spellings.size() || spellings[end] == ' '))
+      return true;
+  }
+  return false;
+}
+
+bool holds(const Words& words, std::string_view spellings) {
+  return std::ranges::any_of(words, [&](const std::string& word) { return is_among(word, spellings); });
+}
+
+bool take_out(Words& words, std::string_view spellings) {
+  return std::erase_if(words, [&](const std::string& word) { return is_among(word, spellings); }) > 0;
+}
+
+// "WindSpeed_10m" gives wind, speed, 10 and m.
+Words words_of(std::string_view name) {
+  Words words;
+  unsigned char before = ' ';
+  for (const unsigned char letter : name) {
+    const bool starts = std::isalnum(before) == 0 ||
+                        (std::isdigit(before) == 0) != (std::isdigit(letter) == 0) ||
+                        (std::islower(before) != 0 && std::isupper(letter) != 0);
+    before = letter;
+    if (std::isalnum(letter) == 0) continue;
+    if (starts) words.emplace_back();
+    words.back() += static_cast<char>(std::tolower(letter));
+  }
+  return words;
+}
+
+std::string joined(const Words& words) {
+  std::string text;
+  for (const std::string& word : words) text += word;
+  return text;
+}
+
+std::optional<double> size_among(std::span<const Unit> units, std::string_view unit) {
+  const std::string key = joined(words_of(unit));
+  const auto found = std::ranges::find_if(units, [&](const Unit& u) { return is_among(key, u.spellings); });
+  return found == units.end() ? std::nullopt : std::optional(found->size);
+}
+
+// A unit within a name may be two words, as "km/h" is.
+std::string take_unit(Words& words, std::span<const Unit> units) {
+  for (const int length : {2, 1}) {
+    for (auto first = words.begin(); words.end() - first >= length; ++first) {
+      std::string unit = joined({first, first + length});
+      if (!size_among(units, unit)) continue;
+      words.erase(first, first + length);
+      return unit;
+    }
+  }
+  return "";
+}
+
+bool is_unit(std::string_view text) {
+  return speed_unit_size(text) || angle_unit_size(text) || time_unit_size(text);
+}
+
+// Brackets hold the unit, or else more of the name, as in "Speed (10 m)" and "Speed (max)".
+Words split_off_brackets(std::string_view name, std::string& unit) {
+  std::string rest;
+  for (std::size_t open = name.find_first_of("(["); open != std::string_view::npos;
+       open = name.find_first_of("([")) {
+    const std::size_t close = std::min(name.find_first_of(")]", open), name.size());
+    const std::string_view inside = trimmed(name.substr(open + 1, close - open - 1));
+    const Words words = words_of(inside);
+    const bool qualifies = inside.find_first_of("0123456789") != std::string_view::npos ||
+                           holds(words, other_statistics) || holds(words, filler_words);
+    rest.append(name.substr(0, open)).push_back(' ');
+    if (is_unit(inside) || (!qualifies && unit.empty())) {
+      unit = inside;
+    } else {
+      rest.append(inside).push_back(' ');
+    }
+    name.remove_prefix(std::min(close + 1, name.size()));
+  }
+  return words_of(rest.append(name));
+}
+
+std::span<const Unit> units_of(Quantity quantity) {
+  if (quantity == Quantity::time || quantity == Quantity::date) return time_units;
+  return quantity == Quantity::direction ? std::span<const Unit>(angle_units) : speed_units;
+}
+
+}  // namespace
+
+ColumnName understand_column(std::string_view name) {
+  ColumnName column;
+  Words words = split_off_brackets(name, column.unit);
+  // An axis alone is a position, not a wind.
+  const bool of_wind = take_out(words, wind_words);
+  if (!of_wind && !holds(words, "u v w speed ws")) take_out(words, axis_words);
+  const auto* naming =
+      std::ranges::find_if(namings, [&](const Naming& n) { return holds(words, n.spellings); });
+  if (naming != namings.end()) {
+    take_out(words, naming->spellings);
+    column.quantity = naming->quantity;
+    column.doubt = naming->doubt;
+  }
+  if (const std::string unit = take_unit(words, units_of(column.quantity)); column.unit.empty())
+    column.unit = unit;
+  if (holds(words, other_statistics)) column.quantity = Quantity::other;
+  take_out(words, filler_words);
+  if (naming == namings.end() && of_wind && words.empty()) column = {Quantity::speed, column.unit, "", 2};
+  take_out(words, "u v w speed date");
+  column.sensor = joined(words);
+  column.doubt += column.sensor.empty() ? 0 : 1;
+  return column;
+}
+
+std::optional<double> speed_unit_size(std::string_view unit) { return size_among(speed_units, unit); }
+
+std::optional<double> angle_unit_size(std::string_view unit) {
+  const bool degree_sign = unit.starts_with("°") || unit.starts_with("º");
+  return size_among(angle_units, degree_sign ? "deg" : unit);
+}
+
+std::optional<double> time_unit_size(std::string_view unit) {
+  return size_among(time_units, unit == "µs" || unit == "μs" ? "us" : unit);
+}
+
+std::string_view symbol_of(SpeedUnit unit) {
+  return std::array{"", "m/s", "km/h", "knots", "mph", "cm/s", "ft/s"}.at(static_cast<std::size_t>(unit));
+}
+
+std::string_view symbol_of(AngleUnit unit) {
+  return std::array{"", "degrees", "radians"}.at(static_cast<std::size_t>(unit));
+}
+
+std::string_view symbol_of(TimeUnit unit) {
+  return std::array{"", "s", "ms", "min", "h", "days"}.at(static_cast<std::size_t>(unit));
+}
+
+std::optional<double> compass_bearing(std::string_view point) {
+  constexpr std::array<std::string_view, 16> points{"n", "nne", "ne", "ene", "e", "ese", "se", "sse",
+                                                    "s", "ssw", "sw", "wsw", "w", "wnw", "nw", "nnw"};
+  const auto* found = std::ranges::find(points, lower_case(point));
+  if (found == points.end()) return std::nullopt;
+  return static_cast<double>(found - points.begin()) * pi / 8;
+}
+
+}  // namespace bough

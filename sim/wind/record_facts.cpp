@@ -1,0 +1,116 @@
+#include "sim/wind/record_facts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+namespace bough {
+namespace {
+
+constexpr double calm = 1e-9;  // m/s; a smaller mean has no direction
+
+double horizontal_speed(const Vec3& velocity) { return std::sqrt(square(velocity.x) + square(velocity.y)); }
+
+void find_gust(std::span<const double> times, std::span<const Vec3> velocities, double interval,
+               WindFacts& facts) {
+  if (interval > gust_seconds) return;
+  const auto count = static_cast<std::size_t>(std::lround(gust_seconds / greater(interval, 1e-6)));
+  double sum = 0;
+  for (std::size_t n = 0; n < times.size(); ++n) {
+    sum += horizontal_speed(velocities[n]) - (n >= count ? horizontal_speed(velocities[n - count]) : 0);
+    if (n + 1 < count) continue;
+    const double start = times[n + 1 - count];
+    const double mean = sum / static_cast<double>(count);
+    if (times[n] - start > 1.5 * gust_seconds || mean <= facts.gust_speed.value_or(-1)) continue;
+    facts.gust_speed = mean;
+    facts.gust_time = (start + times[n]) / 2;
+  }
+}
+
+}  // namespace
+
+std::optional<double> WindFacts::intensity() const {
+  return mean_speed > 0 ? std::optional(deviations.x / mean_speed) : std::nullopt;
+}
+
+double WindFacts::bearing_deg() const { return std::fmod(630 - heading * 180 / pi, 360); }
+
+SampleRange samples_between(const WindRecord& record, double start, double end) {
+  const std::vector<double>& times = record.times;
+  const auto first = std::ranges::upper_bound(times, greater(start, 0.0)) - 1;
+  const auto last = std::min(std::ranges::lower_bound(times, end), times.end() - 1);
+  return {static_cast<std::size_t>(first - times.begin()),
+          static_cast<std::size_t>(std::max(last, first) - first) + 1};
+}
+
+WindFacts facts_of(const WindRecord& record) { return facts_of(record, {0, record.times.size()}); }
+
+WindFacts facts_of(const WindRecord& record, SampleRange samples) {
+  const auto times = std::span(record.times).subspan(samples.first, samples.count);
+  const auto velocities = std::span(record.velocities).subspan(samples.first, samples.count);
+  const auto count = static_cast<double>(samples.count);
+  Vec3 sum;
+  for (const Vec3& velocity : velocities) sum += velocity;
+  const Vec3 mean = sum / count;
+
+  WindFacts facts{.mean_vertical = mean.z};
+  if (horizontal_speed(mean) > calm) {
+    facts.mean_speed = horizontal_speed(mean);
+    facts.heading = std::atan2(mean.y, mean.x);
+  }
+  const auto to_mean_wind = Yaw<double>::by(-facts.heading);
+  Vec3 squares;
+  for (std::size_t n = 0; n < times.size(); ++n) {
+    const Vec3 gust = to_mean_wind(velocities[n] - mean);
+    squares += Vec3{square(gust.x), square(gust.y), square(gust.z)};
+    facts.reversed_share += to_mean_wind(velocities[n]).x < -calm ? 1 : 0;
+    const double speed = horizontal_speed(velocities[n]);
+    facts.mean_scalar_speed += speed;
+    if (speed <= facts.peak_speed) continue;
+    facts.peak_speed = speed;
+    facts.peak_time = times[n];
+  }
+  facts.reversed_share /= count;
+  facts.mean_scalar_speed /= count;
+  for (int c = 0; c < 3; ++c) facts.deviations[c] = std::sqrt(squares[c] / count);
+  find_gust(times, velocities, record.interval, facts);
+  return facts;
+}
+
+std::optional<WindRecord::Gap> long_gap_between(const WindRecord& record, double start, double end) {
+  std::optional<WindRecord::Gap> longest;
+  double length = greater(gust_seconds, 3 * record.interval);
+  for (const WindRecord::Gap& gap : record.gaps) {
+    if (gap.length <= length || gap.start >= end || gap.start + gap.length <= start) continue;
+    longest = gap;
+    length = gap.length;
+  }
+  return longest;
+}
+
+std::vector<std::string> warnings_about(const WindRecord& record, const WindFacts& facts) {
+  std::vector<std::string> warnings = record.warnings;
+  if (const double used = static_cast<double>(record.times.size()) / record.rows; used < 0.9)
+    warnings.push_back(fmt::format("only {} of its {} rows can be used", record.times.size(), record.rows));
+  if (record.interval > 1) {
+    warnings.push_back(fmt::format(
+        "samples {:g} s apart miss the gusts that sway a tree. wind.turbulence_intensity adds synthetic ones",
+        record.interval));
+  }
+  const double spread = std::hypot(facts.deviations.x, facts.deviations.y);
+  if (record.interval <= 1 && facts.peak_speed > facts.mean_speed + 8 * spread + 1) {
+    warnings.push_back(fmt::format(
+        "{:.3g} m/s at {:g} s is far above the rest. If it is a fault of the sensor, replace it with NAN",
+        facts.peak_speed, facts.peak_time));
+  }
+  if (std::abs(facts.mean_vertical) > 0.2 * facts.mean_scalar_speed + 0.1) {
+    warnings.push_back(
+        fmt::format("the mean vertical wind is {:.2g} m/s. It is used as measured, so check that the "
+                    "anemometer was level",
+                    facts.mean_vertical));
+  }
+  return warnings;
+}
+
+}  // namespace bough

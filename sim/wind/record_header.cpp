@@ -1,0 +1,286 @@
+#include "sim/wind/record_header.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <set>
+
+#include "core/table_header.h"
+#include "core/table_number.h"
+#include "core/table_rows.h"
+#include "core/text.h"
+
+namespace bough {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+using Column = RecordHeader::Column;
+
+constexpr std::size_t longest_header = 65536;  // bytes
+constexpr int most_unit_rows = 3;
+
+bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
+
+// A number, or a date or a time.
+bool is_data(std::string_view cell) {
+  return is_number(cell) || (cell.size() > 4 && std::isdigit(static_cast<unsigned char>(cell[0])) != 0 &&
+                             cell.find(':') != std::string_view::npos);
+}
+
+bool same_name(std::string_view name, std::string_view wanted) {
+  const auto bare = [](std::string_view text) { return trimmed(text.substr(0, text.find_first_of("(["))); };
+  return lower_case(name) == lower_case(wanted) || lower_case(bare(name)) == lower_case(wanted);
+}
+
+bool is_wind(Quantity quantity) { return quantity >= Quantity::u; }
+
+std::vector<Column> split_header(std::string_view line, char separator) {
+  // NumPy writes the header as a comment.
+  if (!line.starts_with('"')) line.remove_prefix(comment_mark_length(line));
+  Cells cells;
+  if (!RowScanner(line, separator).read_row(cells) || std::ranges::any_of(cells, is_number)) return {};
+  std::vector<Column> columns;
+  for (const std::string_view cell : cells) {
+    const bool is_unit =
+        separator == ' ' && !columns.empty() && (cell.starts_with('(') || cell.starts_with('['));
+    if (is_unit) columns.back().name.append(" ").append(cell);
+    if (!is_unit) columns.push_back({std::string(cell)});
+  }
+  while (!columns.empty() && columns.back().name.empty()) columns.pop_back();
+  for (Column& column : columns) column.meaning = understand_column(column.name);
+  return columns;
+}
+
+// How many of a wind's quantities the columns name, with time counted only beside one of them.
+int quantities_named(const std::vector<Column>& columns, const RecordOptions& options) {
+  std::set<Quantity> found;
+  for (const auto& [name, meaning] : columns) {
+    found.insert(meaning.quantity);
+    if (!options.u_column.empty() && same_name(name, options.u_column)) found.insert(Quantity::u);
+    if (!options.speed_column.empty() && same_name(name, options.speed_column)) found.insert(Quantity::speed);
+  }
+  found.erase(Quantity::other);
+  return std::ranges::any_of(found, is_wind) ? static_cast<int>(found.size()) : 0;
+}
+
+void take_units(const Cells& cells, std::vector<Column>& columns) {
+  for (std::size_t n = 0; n < std::min(cells.size(), columns.size()); ++n) {
+    std::string_view unit = cells[n];
+    if (unit.size() >= 2 && (unit.starts_with('(') || unit.starts_with('[')))
+      unit = unit.substr(1, unit.size() - 2);
+    if (!says_missing(unit)) columns[n].meaning.unit = unit;
+  }
+}
+
+// Reads on from the header to the first row of data. Returns whether that has the header's shape.
+bool read_to_data(RowScanner rows, RecordHeader& header) {
+  Cells cells;
+  for (int unit_rows = 0; !rows.done() && unit_rows <= most_unit_rows;) {
+    header.first_data_line = rows.line();
+    const std::string_view line = rows.peek_line();
+    if (holds_no_data(line)) {
+      rows.skip_line();
+      continue;
+    }
+    if (!rows.read_row(cells)) return false;
+    if (std::ranges::any_of(cells, is_data)) {
+      const std::size_t width = header.columns.size();
+      header.has_row_names = line.starts_with("\"1\"") && cells.size() == width + 1;
+      while (cells.size() > width && cells.back().empty()) cells.pop_back();
+      return header.has_row_names || cells.size() == width;
+    }
+    if (unit_rows++ == 0) take_units(cells, header.columns);
+  }
+  header.first_data_line = rows.line();
+  return false;
+}
+
+RecordHeader find_named_header(std::string_view text, const RecordOptions& options) {
+  RecordHeader best;
+  int best_score = 0;
+  for (RowScanner lines(text, ','); !lines.done() && lines.line() <= header_search_lines;) {
+    const std::string_view line = lines.peek_line();
+    const int number = lines.line();
+    lines.skip_line();
+    if (line.size() > longest_header) continue;
+    const std::size_t next_line = std::min<std::size_t>(line.end() - text.begin() + 1, text.size());
+    for (const char separator : {';', '\t', '|', ',', ' '}) {
+      RecordHeader header{split_header(line, separator), separator, number};
+      const int named = quantities_named(header.columns, options);
+      if (named == 0) continue;
+      const bool fits = read_to_data(RowScanner(text.substr(next_line), separator, number + 1), header);
+      header.convincing = fits || (named > 1 && separator != ' ');
+      // Of equals the later is taken, since the earlier is then a title.
+      const int score = named + (fits ? 10 : 0) + (header.convincing ? 10 : 0);
+      if (score < best_score || (score == best_score && number == best.line)) continue;
+      best_score = score;
+      best = std::move(header);
+    }
+    if (best.convincing && lines.line() > best.first_data_line + 20) break;
+  }
+  return best;
+}
+
+RecordHeader numbered_header(std::string_view text) {
+  const TableHeader row = find_row_of_numbers(text, 1);
+  RecordHeader header{.separator = row.separator, .line = row.line, .first_data_line = row.line};
+  header.convincing = !row.cells.empty();
+  for (std::size_t n = 1; n <= row.cells.size(); ++n) header.columns.push_back({fmt::to_string(n)});
+  return header;
+}
+
+class Chooser {
+ public:
+  Chooser(const RecordHeader& header, WindRecord& record) : header_(header), record_(record) {}
+
+  // The column that a key names; -1 if it is not set.
+  int named_by(std::string_view key, const std::string& wanted) const {
+    if (wanted.empty()) return -1;
+    for (int place = 0; place < width(); ++place) {
+      if (same_name(name(place), wanted)) return place;
+    }
+    const double number = parse_number(wanted).value_or(0);
+    if (number >= 1 && number <= width() && number == std::floor(number)) return static_cast<int>(number) - 1;
+    record_.refuse_line(header_.line,
+                        fmt::format("wind.{} is {}, but there is no such column. Use one of: {}", key,
+                                    in_quotes(wanted), all_names()));
+  }
+
+  // The likeliest column of a quantity; of the same sensor as column `beside`, if that is given.
+  int find(Quantity quantity, int beside = -1) const {
+    int best = -1;
+    for (int place = 0; place < width(); ++place) {
+      if (meaning(place).quantity != quantity || place == beside) continue;
+      if (beside >= 0 && meaning(place).sensor != meaning(beside).sensor) continue;
+      if (best < 0 || meaning(place).doubt < meaning(best).doubt) best = place;
+    }
+    return best;
+  }
+
+  // The likeliest u that has a v.
+  int find_paired_u() const {
+    int best = -1;
+    for (int place = 0; place < width(); ++place) {
+      if (meaning(place).quantity != Quantity::u || find(Quantity::v, place) < 0) continue;
+      if (best < 0 || meaning(place).doubt < meaning(best).doubt) best = place;
+    }
+    return best;
+  }
+
+  void warn_of_others(int taken, std::string_view key) const {
+    std::vector<std::string> others;
+    for (int place = 0; place < width(); ++place) {
+      if (place != taken && meaning(place).quantity == meaning(taken).quantity)
+        others.push_back(in_quotes(name(place)));
+    }
+    if (others.empty()) return;
+    record_.warnings.push_back(fmt::format("column {} is read, and not {}. Pick another with wind.{}",
+                                           in_quotes(name(taken)), fmt::join(others, " or "), key));
+  }
+
+  std::string all_names() const {
+    constexpr int most_shown = 30;
+    std::vector<std::string> names;
+    for (int place = 0; place < std::min(width(), most_shown); ++place)
+      names.push_back(in_quotes(name(place)));
+    return fmt::format("{}{}", fmt::join(names, ", "), width() > most_shown ? " and more" : "");
+  }
+
+ private:
+  int width() const { return static_cast<int>(header_.columns.size()); }
+  const std::string& name(int place) const { return header_.columns[place].name; }
+  const ColumnName& meaning(int place) const { return header_.columns[place].meaning; }
+
+  const RecordHeader& header_;
+  WindRecord& record_;
+};
+
+void fill_in(int& place, int found) { place = place >= 0 ? place : found; }
+
+// Components say more than a speed and a direction, so they come first.
+void find_wind(const Chooser& chooser, RecordColumns& columns) {
+  if (columns.v >= 0) fill_in(columns.u, chooser.find(Quantity::u, columns.v));
+  if (columns.direction < 0) fill_in(columns.u, chooser.find_paired_u());
+  if (columns.u >= 0) return chooser.warn_of_others(columns.u, "u_column");
+  if (columns.direction >= 0) columns.speed = chooser.find(Quantity::speed, columns.direction);
+  fill_in(columns.speed, chooser.find(Quantity::speed));
+  // Beside a direction, U or V is the speed.
+  if (columns.direction >= 0 || chooser.find(Quantity::direction) >= 0) {
+    fill_in(columns.speed, chooser.find(Quantity::u));
+    fill_in(columns.speed, chooser.find(Quantity::v));
+  }
+  if (columns.speed >= 0) return chooser.warn_of_others(columns.speed, "speed_column");
+  columns.u = chooser.find(Quantity::u);
+}
+
+void find_time(const Chooser& chooser, RecordColumns& columns) {
+  columns.date = chooser.find(Quantity::date);
+  fill_in(columns.time, chooser.find(Quantity::time));
+  fill_in(columns.time, columns.date);
+  if (columns.date == columns.time) columns.date = -1;
+}
+
+}  // namespace
+
+bool holds_no_data(std::string_view line) {
+  return comment_mark_length(line) > 0 ||
+         std::ranges::none_of(line, [](unsigned char letter) { return std::isalnum(letter) != 0; });
+}
+
+bool says_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 19> words{"",     "nan", "-nan", "na",      "n/a", "#n/a", "null",
+                                                   "none", "inf", "-inf", "missing", "m",   "mm",   "?",
+                                                   "-",    "--",  "---",  "–",       "—"};
+  return cell.size() < 8 && std::ranges::count(words, lower_case(cell)) > 0;
+}
+
+RecordHeader find_record_header(std::string_view text, const RecordOptions& options) {
+  RecordHeader header = find_named_header(text, options);
+  const bool by_number = is_number(options.u_column) || is_number(options.speed_column);
+  return by_number && !header.convincing ? numbered_header(text) : header;
+}
+
+RecordColumns choose_columns(const RecordHeader& header, const RecordOptions& options, WindRecord& record) {
+  const Chooser chooser(header, record);
+  RecordColumns columns{.time = chooser.named_by("time_column", options.time_column),
+                        .u = chooser.named_by("u_column", options.u_column),
+                        .v = chooser.named_by("v_column", options.v_column),
+                        .w = chooser.named_by("w_column", options.w_column),
+                        .speed = chooser.named_by("speed_column", options.speed_column),
+                        .direction = chooser.named_by("direction_column", options.direction_column)};
+  if (greater(columns.u, columns.v) >= 0 && greater(columns.speed, columns.direction) >= 0)
+    record.refuse(
+        "name either wind.u_column and wind.v_column, or wind.speed_column and wind.direction_column");
+  if (columns.u < 0 && columns.speed < 0) find_wind(chooser, columns);
+  if (columns.u >= 0) {
+    fill_in(columns.v, chooser.find(Quantity::v, columns.u));
+    fill_in(columns.w, chooser.find(Quantity::w, columns.u));
+    record.kind = WindRecord::Kind::components;
+  } else if (columns.speed >= 0) {
+    fill_in(columns.direction, chooser.find(Quantity::direction, columns.speed));
+    fill_in(columns.direction, chooser.find(Quantity::direction));
+    record.kind = columns.direction >= 0 ? WindRecord::Kind::speed_and_direction : WindRecord::Kind::speed;
+  } else {
+    record.refuse_line(header.line,
+                       fmt::format("no column is a wind's speed or its u. Set wind.speed_column or "
+                                   "wind.u_column to one of: {}",
+                                   chooser.all_names()));
+  }
+
+  if (options.sample_rate) {
+    columns.time = -1;
+    return columns;
+  }
+  find_time(chooser, columns);
+  if (columns.time < 0) {
+    record.refuse_line(header.line,
+                       fmt::format("no column gives the time. Set wind.sample_rate to the rows a "
+                                   "second, or wind.time_column to one of: {}",
+                                   chooser.all_names()));
+  }
+  return columns;
+}
+
+}  // namespace bough

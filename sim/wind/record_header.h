@@ -1,0 +1,45 @@
+#pragma once
+
+// Finds a wind record's header, and the columns to read.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/wind/column_names.h"
+#include "sim/wind/wind_record.h"
+
+namespace bough {
+
+struct RecordHeader {
+  struct Column {
+    std::string name;
+    ColumnName meaning;  // its unit may come from a row under the header
+  };
+
+  std::vector<Column> columns;  // empty if no line names a wind
+  char separator = ',';
+  int line = 0;
+  int first_data_line = 0;
+  bool convincing = false;     // more than a word that happens to be a wind's name
+  bool has_row_names = false;  // each row starts with a cell that the header leaves out, as R writes them
+};
+
+// Places among the header's columns; -1 where there is none.
+struct RecordColumns {
+  int time = -1, date = -1, u = -1, v = -1, w = -1, speed = -1, direction = -1;
+};
+
+RecordHeader find_record_header(std::string_view text, const RecordOptions& options);
+
+// Those that the options name, and the likeliest for the rest. Sets the record's kind, and warns in it of
+// other anemometers.
+RecordColumns choose_columns(const RecordHeader& header, const RecordOptions& options, WindRecord& record);
+
+// Blank rows, rows of bare separators, rules and comments.
+bool holds_no_data(std::string_view line);
+
+// An empty cell, or a word such as NAN by which a logger or a spreadsheet says that it has no value.
+bool says_missing(std::string_view cell);
+
+}  // namespace bough

@@ -1,0 +1,206 @@
+// put_in_order: from rows as a logger left them to samples at rising times.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "sim/wind/record_rows.h"
+
+namespace bough {
+namespace {
+
+// Every spelling of a time then gives the same bits.
+double to_microseconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
+
+double median(std::vector<double> values) {
+  if (values.empty()) return 0;
+  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+bool is_missing(const Vec3& velocity) { return std::isnan(velocity.x + velocity.y + velocity.z); }
+
+class Sorter {
+ public:
+  Sorter(const RecordRows& rows, std::vector<double> times, WindRecord& record)
+      : rows_(rows), record_(record), times_(std::move(times)), order_(times_.size()) {
+    std::iota(order_.begin(), order_.end(), 0);
+  }
+
+  void sort() {
+    turn_if_newest_first();
+    spread_coarse_times();
+    record_.interval = to_microseconds(usual_rise(times_));
+    const std::vector<int> kept = without_missing(in_order());
+    const double first = times_[kept.front()];
+    for (const int n : kept) {
+      record_.times.push_back(to_microseconds(times_[n] - first));
+      record_.velocities.push_back(velocity(n));
+    }
+    if (!rows_.time_cells.empty()) {
+      const int row = order_[kept.front()];
+      record_.first_time = fmt::format("{}{}{}", rows_.date_cells.empty() ? "" : rows_.date_cells[row],
+                                       rows_.date_cells.empty() ? "" : " ", rows_.time_cells[row]);
+    }
+    find_gaps(kept);
+  }
+
+ private:
+  int size() const { return static_cast<int>(times_.size()); }
+  int line(int n) const { return rows_.lines[order_[n]]; }
+  const Vec3& velocity(int n) const { return rows_.velocities[order_[n]]; }
+
+  void turn_if_newest_first() {
+    int rises = 0;
+    int falls = 0;
+    for (int n = 1; n < size(); ++n) {
+      rises += times_[n] > times_[n - 1] ? 1 : 0;
+      falls += times_[n] < times_[n - 1] ? 1 : 0;
+    }
+    if (lesser(rises, falls) > 2 + (rises + falls) / 5) {
+      record_.refuse(
+          fmt::format("its times fall {} times in {} rows, so that column is no clock, or the rows are "
+                      "shuffled. Sort them, "
+                      "or set wind.time_column or wind.sample_rate",
+                      falls, size()));
+    }
+    if (falls <= rises) return;
+    std::ranges::reverse(times_);
+    std::ranges::reverse(order_);
+    record_.repairs.push_back(
+        {"newest_first", size(), "read the rows from the last, since the newest comes first"});
+  }
+
+  // A clock that shows whole seconds or minutes gives one time to many samples.
+  void spread_coarse_times() {
+    std::vector<int> starts;
+    int differing = 0;
+    for (int n = 0; n < size(); ++n) {
+      if (n == 0 || times_[n] != times_[n - 1]) {
+        starts.push_back(n);
+      } else if (velocity(n) != velocity(n - 1)) {
+        ++differing;
+      }
+    }
+    const double tick = usual_rise(times_);
+    if (differing < 3 || differing < size() / 5 || tick == 0) return;
+    starts.push_back(size());
+    std::vector<double> counts;
+    for (std::size_t run = 1; run < starts.size(); ++run) counts.push_back(starts[run] - starts[run - 1]);
+    const double usual = counts.size() < 5 ? std::ranges::max(counts) : median(counts);
+    for (std::size_t run = 0; run < counts.size(); ++run) {
+      // The first and the last tick may have been caught only in part.
+      const double slots = run == 0 || run + 1 == counts.size() ? greater(counts[run], usual) : counts[run];
+      const double skipped = run == 0 ? slots - counts[run] : 0;
+      for (int n = starts[run]; n < starts[run + 1]; ++n)
+        times_[n] += tick * (skipped + n - starts[run]) / slots;
+    }
+    record_.repairs.push_back(
+        {"coarse_time", size(),
+         fmt::format("spread the rows that share a time evenly, since the clock shows only steps of {:g} s",
+                     tick)});
+  }
+
+  // A row that comes late may fill a hole. Where the clock was set back it would fall among other samples,
+  // and mix two stretches of wind.
+  std::vector<int> in_order() {
+    std::vector<bool> late(times_.size());
+    double latest = -Bounds::far;
+    for (int n = 0; n < size(); ++n) {
+      late[n] = times_[n] < latest;
+      latest = greater(latest, times_[n]);
+    }
+    std::vector<int> sorted(times_.size());
+    std::iota(sorted.begin(), sorted.end(), 0);
+    std::ranges::stable_sort(sorted, {}, [&](int n) { return times_[n]; });
+
+    std::vector<int> kept;
+    Tally repeated;
+    Tally moved;
+    for (auto at = sorted.begin(); at != sorted.end(); ++at) {
+      const int n = *at;
+      const double room = late[n] ? greater(0.6 * record_.interval, 2e-6) : 2e-6;
+      const bool crowds_next =
+          late[n] && at + 1 != sorted.end() && !late[at[1]] && times_[at[1]] - times_[n] < room;
+      if (crowds_next || (!kept.empty() && times_[n] - times_[kept.back()] < room)) {
+        repeated.add(line(n));
+        continue;
+      }
+      if (late[n]) moved.add(line(n));
+      kept.push_back(n);
+    }
+    repeated.report("repeated_time", "left out a row whose time an earlier row already has", "line",
+                    record_.repairs);
+    moved.report("backward_time", "moved a row whose time goes backward into its place", "line",
+                 record_.repairs);
+    if (kept.size() < 2) {
+      record_.refuse(size() < 2
+                         ? "a record needs at least two whole rows; check that the file was saved whole"
+                         : "every row has the same time. Set wind.time_column or wind.sample_rate");
+    }
+    return kept;
+  }
+
+  std::vector<int> without_missing(const std::vector<int>& rows) {
+    std::vector<int> kept;
+    Tally missing;
+    Tally skips;
+    double longest = 0;
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      const int n = rows[at];
+      if (const double step = at > 0 ? times_[n] - times_[rows[at - 1]] : 0; is_gap(step)) {
+        skips.add(line(n));
+        longest = greater(longest, step);
+      }
+      if (is_missing(velocity(n))) {
+        missing.add(line(n));
+      } else {
+        kept.push_back(n);
+      }
+    }
+    if (kept.size() < 2) {
+      record_.refuse(
+          fmt::format("{} of its {} rows have no wind, but NAN, nothing or a code such as -9999. Check "
+                      "the columns ({}) and their units",
+                      missing.count, rows.size(), fmt::join(record_.columns, ", ")));
+    }
+    missing.report("missing_value", "passed over a row with NAN, an empty cell or a code such as -9999",
+                   "line", record_.repairs);
+    skips.report("gap",
+                 fmt::format("bridged a skip in time by a straight line, the longest being {:g} s", longest),
+                 "line", record_.repairs);
+    return kept;
+  }
+
+  bool is_gap(double step) const { return step > 1.75 * record_.interval; }
+
+  void find_gaps(const std::vector<int>& kept) {
+    const std::vector<double>& times = record_.times;
+    for (std::size_t n = 1; n < kept.size(); ++n) {
+      if (is_gap(times[n] - times[n - 1])) record_.gaps.push_back({times[n - 1], times[n] - times[n - 1]});
+    }
+  }
+
+  const RecordRows& rows_;
+  WindRecord& record_;
+  std::vector<double> times_;
+  std::vector<int> order_;  // the row that each of those times belongs to
+};
+
+}  // namespace
+
+double usual_rise(const std::vector<double>& times) {
+  std::vector<double> rises;
+  for (std::size_t n = 1; n < times.size(); ++n) {
+    if (times[n] > times[n - 1]) rises.push_back(times[n] - times[n - 1]);
+  }
+  return median(std::move(rises));
+}
+
+void put_in_order(const RecordRows& rows, std::vector<double> times, WindRecord& record) {
+  Sorter(rows, std::move(times), record).sort();
+}
+
+}  // namespace bough

@@ -1,0 +1,257 @@
+#include "sim/wind/record_rows.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "core/table_number.h"
+#include "core/table_rows.h"
+#include "core/text.h"
+
+namespace bough {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+
+constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+constexpr double fastest_wind = 120;  // m/s; the fastest gust ever measured was 113
+
+// A column of speeds, components or directions.
+struct Channel {
+  int place = -1;
+  double unit = 1;  // m/s or rad
+  bool is_direction = false, unit_is_assumed = false;
+  std::vector<double> values;
+};
+
+// The numbers that loggers write for "no value". 99.9 is one only where no wind could be that fast.
+bool is_sentinel(double value, const Channel& channel) {
+  if (channel.is_direction) return value < -360 || value > 540 || value == -99.9 || value == -99.99;
+  const double size = std::abs(value);
+  const bool nines = size == 99 || size == 99.9 || size == 99.99;
+  return size * channel.unit > fastest_wind || value == -999 || size == 999.9 || size == 9999 ||
+         (nines && channel.unit == 1) || (nines && value < -99);
+}
+
+std::size_t decimals_of(std::string_view cell) {
+  const std::size_t mark = cell.find_last_of(".,");
+  return mark == std::string_view::npos ? 0 : cell.size() - mark - 1;
+}
+
+class RowReader {
+ public:
+  RowReader(const RecordHeader& header, const RecordColumns& columns, const RecordOptions& options,
+            WindRecord& record)
+      : header_(header), columns_(columns), record_(record) {
+    const bool components = record.kind == WindRecord::Kind::components;
+    channels_[0] = speeds_at(components ? columns.u : columns.speed, options);
+    channels_[1] = components ? speeds_at(columns.v, options) : directions_at(columns.direction, options);
+    channels_[2] = speeds_at(columns.w, options);
+  }
+
+  RecordRows read(std::string_view text) {
+    RowScanner scanner(text, header_.separator);
+    Cells header_lines;
+    for (; !scanner.done() && scanner.line() < header_.first_data_line; scanner.skip_line())
+      header_lines.push_back(scanner.peek_line());
+    Cells cells;
+    while (!scanner.done()) {
+      const int line = scanner.line();
+      const std::string_view whole = scanner.peek_line();
+      const bool blank = holds_no_data(whole);
+      if (blank || whole.starts_with("\"TOA5\"") || std::ranges::count(header_lines, whole) > 0) {
+        if (!blank) repeated_headers_.add(line);
+        if (blank && is_empty_sample(whole)) add_empty_sample(line);
+        scanner.skip_line();
+        continue;
+      }
+      ++record_.rows;
+      const bool last = trimmed(text.substr(whole.end() - text.begin())).empty();
+      const bool closed = scanner.read_row(cells);
+      if (closed && header_.has_row_names) cells.erase(cells.begin());
+      if (last && (!closed || is_cut_short(cells, whole.end() == text.end()))) {
+        report_cut(line);
+        break;
+      }
+      if (!closed) record_.refuse_line(line, "a quote opens a cell but does not end it; close or remove it");
+      add_row(cells, line);
+    }
+    return finish();
+  }
+
+ private:
+  const std::string& name(int place) const { return header_.columns[place].name; }
+
+  Channel speeds_at(int place, const RecordOptions& options) const {
+    if (place < 0) return {};
+    std::string_view unit = symbol_of(options.speed_units);
+    if (unit.empty()) unit = header_.columns[place].meaning.unit;
+    // A header may give the unit once for all three components.
+    if (unit.empty() && channels_[0].place >= 0) return {place, channels_[0].unit};
+    const std::optional<double> size = speed_unit_size(unit.empty() ? "m/s" : unit);
+    if (!size) refuse_unit(place, "wind.speed_units to m/s, km/h, knots, mph, cm/s or ft/s");
+    return {place, *size, false, unit.empty()};
+  }
+
+  Channel directions_at(int place, const RecordOptions& options) const {
+    if (place < 0) return {};
+    std::string_view unit = symbol_of(options.direction_units);
+    if (unit.empty()) unit = header_.columns[place].meaning.unit;
+    const std::optional<double> size = angle_unit_size(unit.empty() ? "degrees" : unit);
+    if (!size) refuse_unit(place, "wind.direction_units to degrees or radians");
+    return {place, *size, true, unit.empty()};
+  }
+
+  [[noreturn]] void refuse_unit(int place, std::string_view mend) const {
+    record_.refuse_line(header_.line,
+                        fmt::format("the unit of column {}, {}, is not known. Set {}", in_quotes(name(place)),
+                                    in_quotes(header_.columns[place].meaning.unit), mend));
+  }
+
+  // With no time column, a row of bare separators holds the place of a sample.
+  bool is_empty_sample(std::string_view line) const {
+    return columns_.time < 0 && header_.separator != ' ' && comment_mark_length(line) == 0 &&
+           line.find(header_.separator) != std::string_view::npos;
+  }
+
+  void add_empty_sample(int line) {
+    ++record_.rows;
+    add_row(Cells(header_.columns.size()), line);
+  }
+
+  // A logger ends every row with a newline. Other files may not, but then keep to their count of decimals.
+  bool is_cut_short(const Cells& cells, bool unended) const {
+    constexpr int rows_that_show_a_habit = 10;
+    if (cells.size() < header_.columns.size()) return true;
+    if (!unended) return false;
+    return record_.format == campbell_format ||
+           (rows_alike_ >= rows_that_show_a_habit && decimals_of(cells.back()) < last_decimals_);
+  }
+
+  void report_cut(int line) {
+    record_.repairs.push_back(
+        {"cut_short", 1, fmt::format("left out an unfinished last row (line {})", line)});
+    record_.warnings.push_back(fmt::format(
+        "the file ends within line {}, so it was cut short. Check that it was copied whole", line));
+  }
+
+  void check_width(const Cells& cells, int line) const {
+    const std::size_t width = header_.columns.size();
+    if (cells.size() < width) {
+      record_.refuse_line(line,
+                          fmt::format("the row ends after {} of {} cells, before column {}; complete or "
+                                      "remove it",
+                                      cells.size(), width, in_quotes(header_.columns[cells.size()].name)));
+    }
+    const auto is_number = [](std::string_view cell) { return parse_number(cell).has_value(); };
+    if (std::ranges::any_of(std::span(cells).subspan(width), is_number)) {
+      record_.refuse_line(line, fmt::format("the row has {} cells but the table has {} columns; name every "
+                                            "column, and quote any cell that holds the separator, such as a "
+                                            "decimal comma",
+                                            cells.size(), width));
+    }
+  }
+
+  double value_of(std::string_view cell, const Channel& channel, int line) const {
+    if (const std::optional<double> value = parse_number(cell))
+      return std::isfinite(*value) && !is_sentinel(*value, channel) ? *value * channel.unit : missing;
+    if (says_missing(cell)) return missing;
+    const std::string word = lower_case(cell);
+    if (word == "calm") return channel.is_direction ? missing : 0;
+    if (channel.is_direction && (word == "vrb" || word == "variable")) return missing;
+    if (const std::optional<double> bearing = compass_bearing(word); bearing && channel.is_direction)
+      return *bearing;
+    record_.refuse_line(line,
+                        fmt::format("in column {}, {} is not a number; write it like -1.25, or NAN if it "
+                                    "is missing",
+                                    in_quotes(name(channel.place)), in_quotes(cell)));
+  }
+
+  void add_row(const Cells& cells, int line) {
+    check_width(cells, line);
+    const std::size_t decimals = decimals_of(cells.back());
+    rows_alike_ = decimals == std::exchange(last_decimals_, decimals) ? rows_alike_ + 1 : 1;
+    if (columns_.time >= 0 && says_missing(cells[columns_.time])) return untimed_.add(line);
+    rows_.lines.push_back(line);
+    if (columns_.time >= 0) rows_.time_cells.push_back(cells[columns_.time]);
+    if (columns_.date >= 0) rows_.date_cells.push_back(cells[columns_.date]);
+    for (Channel& channel : channels_) {
+      if (channel.place >= 0) channel.values.push_back(value_of(cells[channel.place], channel, line));
+    }
+  }
+
+  // A dead vane or a two-axis anemometer should not cost every row.
+  void drop_if_empty(Channel& channel) {
+    if (channel.place < 0 || !std::ranges::all_of(channel.values, [](double v) { return std::isnan(v); }))
+      return;
+    record_.warnings.push_back(
+        fmt::format("column {} has no values, so it is left out", in_quotes(name(channel.place))));
+    if (channel.is_direction) record_.kind = WindRecord::Kind::speed;
+    channel = {};
+  }
+
+  Vec3 velocity_at(std::size_t row) const {
+    Vec3 values;
+    for (int c = 0; c < 3; ++c) values[c] = channels_[c].place >= 0 ? channels_[c].values[row] : 0;
+    if (record_.kind == WindRecord::Kind::components) return values;
+    const double speed = values.x < 0 ? missing : values.x;
+    if (record_.kind == WindRecord::Kind::speed || speed == 0) return {speed, 0, values.z};
+    return {-speed * std::sin(values.y), -speed * std::cos(values.y), values.z};
+  }
+
+  void note_assumptions() {
+    std::vector<std::string>& assumptions = record_.assumptions;
+    if (channels_[0].unit_is_assumed) assumptions.emplace_back("speeds are in m/s (or set wind.speed_units)");
+    const Channel& directions = channels_[1];
+    if (!directions.is_direction) return;
+    assumptions.emplace_back("a direction is where the wind comes from, clockwise from north");
+    if (!directions.unit_is_assumed) return;
+    assumptions.emplace_back("directions are in degrees (or set wind.direction_units)");
+    const auto past_a_turn = [](double value) { return std::abs(value) > radians(2 * pi); };
+    if (std::ranges::none_of(directions.values, past_a_turn)) {
+      record_.warnings.emplace_back(
+          "no direction is above 6.28, so they may be radians. If so, set wind.direction_units = "
+          "\"radians\"");
+    }
+  }
+
+  RecordRows finish() {
+    if (record_.rows == 0)
+      record_.refuse_line(header_.line, "no rows follow the header; check that the file was saved whole");
+    repeated_headers_.report("repeated_header", "passed over a header line among the data", "line",
+                             record_.repairs);
+    untimed_.report("no_time", "left out a row that has no time", "line", record_.repairs);
+    if (channels_[1].is_direction) drop_if_empty(channels_[1]);
+    drop_if_empty(channels_[2]);
+    for (const int place :
+         {columns_.date, columns_.time, channels_[0].place, channels_[1].place, channels_[2].place}) {
+      if (place >= 0) record_.columns.push_back(name(place));
+    }
+    note_assumptions();
+    rows_.velocities.resize(rows_.lines.size());
+    for (std::size_t row = 0; row < rows_.lines.size(); ++row) rows_.velocities[row] = velocity_at(row);
+    return std::move(rows_);
+  }
+
+  const RecordHeader& header_;
+  const RecordColumns& columns_;
+  WindRecord& record_;
+  std::array<Channel, 3> channels_;
+  RecordRows rows_;
+  Tally repeated_headers_, untimed_;
+  std::size_t last_decimals_ = 0;  // of the last row's last cell
+  int rows_alike_ = 0;             // in that, up to the last row
+};
+
+}  // namespace
+
+RecordRows read_rows(std::string_view text, const RecordHeader& header, const RecordColumns& columns,
+                     const RecordOptions& options, WindRecord& record) {
+  return RowReader(header, columns, options, record).read(text);
+}
+
+}  // namespace bough

@@ -1,0 +1,33 @@
+#pragma once
+
+// The steps from a wind record's text to its samples. Each reports in the record what it mends or assumes.
+
+#include <string_view>
+#include <vector>
+
+#include "sim/wind/record_header.h"
+
+namespace bough {
+
+// The rows of data, in the file's order. The cells are views of its text.
+struct RecordRows {
+  std::vector<int> lines;
+  std::vector<std::string_view> time_cells, date_cells;  // empty if there is no such column
+  std::vector<Vec3> velocities;                          // m/s; NaN where a value is missing
+};
+
+RecordRows read_rows(std::string_view text, const RecordHeader& header, const RecordColumns& columns,
+                     const RecordOptions& options, WindRecord& record);
+
+// Each row's time, in s from any moment.
+std::vector<double> read_times(const RecordRows& rows, const RecordHeader& header,
+                               const RecordColumns& columns, const RecordOptions& options,
+                               WindRecord& record);
+
+// Fills the record's samples, interval and gaps from the rows that can be used, in order of time.
+void put_in_order(const RecordRows& rows, std::vector<double> times, WindRecord& record);
+
+// The middle one of the rises from each time to the next; zero if none rises.
+double usual_rise(const std::vector<double>& times);
+
+}  // namespace bough

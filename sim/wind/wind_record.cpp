@@ -1,0 +1,81 @@
+#include "sim/wind/wind_record.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "sim/wind/record_rows.h"
+
+namespace bough {
+namespace {
+
+// Campbell's loggers start a file with its kind: TOA5 for text, and TOB1 to TOB3 for binary.
+bool starts_with_kind(std::string_view text, std::string_view kind) {
+  if (text.starts_with('"')) text.remove_prefix(1);
+  return lower_case(text.substr(0, kind.size())) == kind;
+}
+
+bool is_campbell_binary(std::string_view bytes) { return bytes.starts_with("\"TOB"); }
+
+std::string text_of(const WindRecord& record) {
+  std::string bytes = read_bytes(record.file, most_wind_record_bytes);
+  if (is_campbell_binary(bytes))
+    record.refuse("this is a Campbell logger's binary table. Convert it to TOA5, as CardConvert does");
+  std::string text = as_text(record.file, std::move(bytes));
+  if (trimmed(text).empty()) record.refuse("the file is empty");
+  if (const auto lines = std::ranges::count(text, '\n'); lines > most_wind_record_rows) {
+    record.refuse(fmt::format("it has {} lines, but the limit is {}. Cut out the stretch to simulate", lines,
+                              most_wind_record_rows));
+  }
+  return text;
+}
+
+[[noreturn]] void refuse_unknown(const WindRecord& record, std::string_view text) {
+  text = trimmed(text);
+  record.refuse(fmt::format(
+      "{}; it begins {}. A wind record needs a header with u and v, or speed and direction, above rows of "
+      "numbers. For other names or no header, set wind.u_column or wind.speed_column to a name or a number",
+      starts_with_kind(text, "toa5") ? "this TOA5 file names no wind, or is cut short in its header"
+                                     : "this is not a wind record",
+      in_quotes(text.substr(0, text.find('\n')))));
+}
+
+}  // namespace
+
+void WindRecord::refuse(std::string_view cause) const {
+  throw InputError(fmt::format("{}: {}", file.string(), cause));
+}
+
+void WindRecord::refuse_line(int line, std::string_view cause) const {
+  refuse(fmt::format("line {}: {}", line, cause));
+}
+
+bool looks_like_wind_record(const std::filesystem::path& file, const RecordOptions& options) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return false;
+  std::string start(1U << 18U, '\0');
+  start.resize(std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
+  if (is_campbell_binary(start) || starts_with_kind(start, "toa5")) return true;
+  try {
+    const std::string text = as_text(file, std::move(start));
+    return starts_with_kind(text, "toa5") || find_record_header(text, options).convincing;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+WindRecord read_wind_record(const std::filesystem::path& file, const RecordOptions& options) {
+  WindRecord record{.file = file};
+  const std::string text = text_of(record);
+  record.format = starts_with_kind(text, "toa5") ? campbell_format : "CSV";
+  const RecordHeader header = find_record_header(text, options);
+  if (header.columns.empty() || (!header.convincing && header.separator == ' ')) refuse_unknown(record, text);
+  const RecordColumns columns = choose_columns(header, options, record);
+  const RecordRows rows = read_rows(text, header, columns, options, record);
+  put_in_order(rows, read_times(rows, header, columns, options, record), record);
+  return record;
+}
+
+}  // namespace bough
