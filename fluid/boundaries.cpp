@@ -29,6 +29,8 @@ std::size_t ambient_count(Extent cells, int axis) {
   return sheet_extent(cells, axis, 3).count() + all_sides(cells).nx;
 }
 
+std::size_t outlet_count(Extent cells) { return sheet_extent(cells, 0, 1).count() + all_sides(cells).nx; }
+
 // A side across x needs no lines.
 Extent line_extent(Extent cells, int axis) {
   return {axis == 0 ? 0 : 2 * Inflow::slots_for(cells), sheet_extent(cells, axis, 1).ny, 3};
@@ -39,6 +41,7 @@ Extent line_extent(Extent cells, int axis) {
 Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
     : backend_(backend), cells_(cells), sides_(sides), net_inflow_(backend, all_sides(cells)) {
   require_solvable(sides);
+  if (sides[1].kind == SideKind::outlet) outlet_ = {backend, outlet_count(cells)};
   for (int n = 0; n < 6; ++n) {
     if (!is_open(sides[n].kind)) continue;
     ambient_start_[n] = {backend, ambient_count(cells, n / 2)};
@@ -48,7 +51,7 @@ Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
 }
 
 std::size_t Boundaries::bytes_for(Extent cells) {
-  std::size_t bytes = Sum::bytes_for(all_sides(cells));
+  std::size_t bytes = Sum::bytes_for(all_sides(cells)) + sizeof(float) * outlet_count(cells);
   for (int n = 0; n < 6; ++n) {
     if (is_open(wind_tunnel_sides[n].kind))
       bytes += sizeof(float) * (2 * ambient_count(cells, n / 2) + line_extent(cells, n / 2).count());
@@ -69,7 +72,12 @@ AmbientSheet Boundaries::ambient(int axis, int end, int component) const {
   const Extent sheet = sheet_extent(cells_, axis, 1);
   const std::ptrdiff_t offset = sheet.count() * component;
   return {ambient_start_[2 * axis + end].data() + offset, ambient_end_[2 * axis + end].data() + offset,
-          sheet.nx, side(axis, end).kind == SideKind::outlet ? 1 : stage_time_};
+          sheet.nx, stage_time_};
+}
+
+AmbientSheet Boundaries::normal_velocity(int axis, int end) const {
+  if (side(axis, end).kind != SideKind::outlet) return ambient(axis, end, axis);
+  return {outlet_.data(), outlet_.data(), sheet_extent(cells_, 0, 1).nx, 1};
 }
 
 void Boundaries::sample_side(const InflowView& inflow, int axis, int end) const {
@@ -86,12 +94,12 @@ void Boundaries::sample_side(const InflowView& inflow, int axis, int end) const 
   parallel_for(backend_, extent, SampleAlongWind{inflow, side, lines, sheets});
 }
 
-void Boundaries::set_ambient(const InflowView& inflow, bool blows_to_outlet) {
+void Boundaries::set_ambient(const InflowView& inflow, OutletWind outlet_wind) {
   height_factor_ = inflow.height_factor;
-  blows_to_outlet_ = blows_to_outlet;
-  if (side(0, 1).kind == SideKind::outlet && !blows_to_outlet) sample_side(inflow, 0, 1);
+  outlet_wind_ = outlet_wind;
   for (int n = 0; n < 6; ++n) {
-    if (sides_[n].kind != SideKind::ambient) continue;
+    const SideKind kind = sides_[n].kind;
+    if (!is_open(kind) || (kind == SideKind::outlet && outlet_wind == OutletWind::steady)) continue;
     std::swap(ambient_start_[n], ambient_end_[n]);
     sample_side(inflow, n / 2, n % 2);
   }
@@ -100,34 +108,42 @@ void Boundaries::set_ambient(const InflowView& inflow, bool blows_to_outlet) {
 void Boundaries::begin_stage(const StageFields& fields, Stage stage, OutletStep outlet) {
   stage_time_ = stage.end_time;
   if (side(0, 1).kind != SideKind::outlet) return;
-  if (blows_to_outlet_) carry_out(fields, stage, outlet);
+  if (outlet_wind_ == OutletWind::turned) {
+    const Extent sheet = sheet_extent(cells_, 0, 1);
+    ImposeAmbients ambient_wind;
+    ambient_wind.add({{outlet_.data(), 1, sheet.nx}, ambient(0, 1, 0)});
+    parallel_for(backend_, {sheet.nx, 1, sheet.ny}, ambient_wind);
+  } else {
+    carry_out(fields, stage, outlet);
+  }
   balance_outlet();
 }
 
 void Boundaries::carry_out(const StageFields& fields, Stage stage, OutletStep outlet) {
   const int last = cells_.nx;
-  parallel_for(backend_, sheet_extent(cells_, 0, 1),
-               ConvectOutlet{fields.start[0].sheet(0, last), fields.current[0].sheet(0, last),
-                             fields.current[0].sheet(0, last - 1), ambient(0, 1, 0), stage, outlet.courant});
+  parallel_for(
+      backend_, sheet_extent(cells_, 0, 1),
+      ConvectOutlet{fields.start[0].sheet(0, last), fields.current[0].sheet(0, last),
+                    fields.current[0].sheet(0, last - 1), normal_velocity(0, 1), stage, outlet.courant});
   if (outlet.gain == 0) return;
   parallel_for(backend_, sheet_extent(cells_, 0, 1),
-               DriveOutlet{ambient(0, 1, 0), height_factor_, stage.weight * outlet.gain});
+               DriveOutlet{normal_velocity(0, 1), height_factor_, stage.weight * outlet.gain});
 }
 
 void Boundaries::balance_outlet() {
   InwardFlow flow;
-  flow.sides.fill({ambient(0, 1, 0)});  // A closed side has no weight, but must have memory to read.
+  flow.sides.fill({normal_velocity(0, 1)});  // A closed side has no weight, but must have memory to read.
   for (int axis = 0; axis < 3; ++axis) {
     const auto [a, b] = axes_across(axis);
     for (int end = 0; end < 2; ++end) {
       if (!is_open(side(axis, end).kind)) continue;
-      flow.sides[2 * axis + end] = {ambient(axis, end, axis), cells_[a], cells_[b], inward_sign(end)};
+      flow.sides[2 * axis + end] = {normal_velocity(axis, end), cells_[a], cells_[b], inward_sign(end)};
     }
   }
   net_inflow_.run(flow);
   parallel_for(
       backend_, sheet_extent(cells_, 0, 1),
-      BalanceOutlet{ambient(0, 1, 0), net_inflow_.result_for_kernels(), 1.0 / cells_.ny / cells_.nz});
+      BalanceOutlet{normal_velocity(0, 1), net_inflow_.result_for_kernels(), 1.0 / cells_.ny / cells_.nz});
 }
 
 void Boundaries::set_normal_velocity(const PlaneBatch& batch, const Velocity& velocity) const {
@@ -140,7 +156,7 @@ void Boundaries::set_normal_velocity(const PlaneBatch& batch, const Velocity& ve
       const SideKind kind = side(axis, end).kind;
       if (kind == SideKind::slip || kind == SideKind::wall) copies.add({normal, normal, 0});
       if (kind == SideKind::periodic && end == 1) copies.add({normal, velocity[axis].sheet(axis, 0)});
-      if (is_open(kind)) ambients.add({normal, ambient(axis, end, axis)});
+      if (is_open(kind)) ambients.add({normal, normal_velocity(axis, end)});
     }
     apply(batch, axis, copies);
     apply(batch, axis, ambients);
@@ -178,7 +194,7 @@ void Boundaries::fill_ghosts(const PlaneBatch& batch, const Velocity& velocity) 
       const auto& [kind, wall_velocity] = side(axis, end);
       for (const int c : axes_across(axis)) {
         const CopySheet copy = extend(velocity[c], axis, end);
-        if (kind == SideKind::ambient || (kind == SideKind::outlet && !blows_to_outlet_)) {
+        if (kind == SideKind::ambient || (kind == SideKind::outlet && outlet_wind_ == OutletWind::turned)) {
           open.add({copy.to, copy.from, velocity[axis].sheet(axis, face(axis, end)), ambient(axis, end, c),
                     inward_sign(end)});
         } else if (kind == SideKind::outlet) {

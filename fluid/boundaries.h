@@ -41,6 +41,9 @@ struct StageFields {
   const Velocity& next;
 };
 
+// How the wind meets the outlet in one step. One that has turned from it makes it an ambient side.
+enum class OutletWind : std::uint8_t { steady, toward, turned };
+
 // What the outlet does in one step.
 struct OutletStep {
   float courant = 0;  // cells by which it carries the air
@@ -58,9 +61,8 @@ class Boundaries {
   bool periodic(int axis) const { return side(axis, 0).kind == SideKind::periodic; }
 
   // Takes the wind at the end of the coming step; the last one's end becomes its start. It must be
-  // given every move of the inflow. Unless the wind blows to the outlet, that is an ambient side for the
-  // step.
-  void set_ambient(const InflowView& inflow, bool blows_to_outlet);
+  // given every move of the inflow.
+  void set_ambient(const InflowView& inflow, OutletWind outlet_wind);
 
   // Settles the flow across the open sides.
   void begin_stage(const StageFields& fields, Stage stage, OutletStep outlet);
@@ -82,6 +84,7 @@ class Boundaries {
   }
 
   AmbientSheet ambient(int axis, int end, int component) const;
+  AmbientSheet normal_velocity(int axis, int end) const;
   CopySheet extend(const Field& field, int axis, int end) const;
   void add_normal_ghosts(const Field& normal, int axis, CopySheets& copies) const;
   void carry_out(const StageFields& fields, Stage stage, OutletStep outlet);
@@ -94,13 +97,14 @@ class Boundaries {
   Backend backend_;
   Extent cells_;
   Sides sides_;
-  // On each open side, three components at the start and at the end of the step. The outlet uses only one,
-  // for its own normal velocity.
+  // On each open side, three components at the start and at the end of the step. The outlet's are kept only
+  // for a wind that can turn.
   std::array<Buffer<float>, 6> ambient_start_, ambient_end_;
+  Buffer<float> outlet_;                     // its normal velocity in this stage
   std::array<Buffer<float>, 6> gust_lines_;  // see KeepGustLines
   float stage_time_ = 1;                     // as a fraction of the step
   const float* height_factor_ = nullptr;     // the inflow's
-  bool blows_to_outlet_ = true;
+  OutletWind outlet_wind_ = OutletWind::steady;
   Sum net_inflow_;
 };
 

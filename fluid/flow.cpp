@@ -58,7 +58,7 @@ Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, doub
   const auto [nx, ny, nz] = grid().cells;
   const InflowView inflow = inflow_.at(time_);
   parallel_for(backend_, {nx + 1, ny + 1, nz + 1}, FillWithInflow{inflow, velocity_.view()});
-  boundaries_.set_ambient(inflow, !drive_ || drive_->blows_to_outlet());
+  boundaries_.set_ambient(inflow, outlet_wind());
   start();
 }
 
@@ -99,10 +99,15 @@ void Flow::start() {
   project({velocity_, velocity_, velocity_}, runge_kutta_stages.back(), 0, PlanePass::nothing);
 }
 
+OutletWind Flow::outlet_wind() const {
+  if (!drive_) return OutletWind::steady;
+  return drive_->blows_to_outlet() ? OutletWind::toward : OutletWind::turned;
+}
+
 OutletStep Flow::outlet_step(double dt) const {
   const double speed = drive_ ? drive_->outlet_speed() : outlet_speed_;
   return {static_cast<float>(speed * dt / grid().cell_size),
-          drive_ && dt > 0 ? static_cast<float>(drive_->gain_along()) : 0};
+          drive_ ? static_cast<float>(drive_->gain_along()) : 0};
 }
 
 double Flow::stable_step() const {
@@ -132,7 +137,7 @@ double Flow::shortened_for_drive(double step, double signal_speed) const {
 void Flow::step(double dt, const BodyForce* force) {
   if (drive_) drive_->begin_step(time_, dt);
   time_ += dt;
-  boundaries_.set_ambient(inflow_.at(time_), !drive_ || drive_->blows_to_outlet());
+  boundaries_.set_ambient(inflow_.at(time_), outlet_wind());
   const std::array<const Velocity*, 4> chain{&velocity_, &first_stage_, &second_stage_, &velocity_};
   for (int n = 0; n < 3; ++n) {
     const StageFields fields{velocity_, *chain[n], *chain[n + 1]};

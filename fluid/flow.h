@@ -53,6 +53,7 @@ class Flow {
   void project(const StageFields& fields, Stage stage, double dt, const Make& make);
   void update_viscosity(const PlaneBatch& batch) const;
   void start();
+  OutletWind outlet_wind() const;
   OutletStep outlet_step(double dt) const;
   double shortened_for_drive(double step, double signal_speed) const;
 

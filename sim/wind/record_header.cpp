@@ -91,6 +91,7 @@ bool read_to_data(RowScanner rows, RecordHeader& header) {
       while (cells.size() > width && cells.back().empty()) cells.pop_back();
       return header.has_row_names || cells.size() == width;
     }
+    if (cells.size() == 1 && header.columns.size() > 1) return false;
     if (unit_rows++ == 0) take_units(cells, header.columns);
   }
   header.first_data_line = rows.line();
@@ -112,9 +113,11 @@ RecordHeader find_named_header(std::string_view text, const RecordOptions& optio
       if (named == 0) continue;
       const bool fits = read_to_data(RowScanner(text.substr(next_line), separator, number + 1), header);
       header.convincing = fits || (named > 1 && separator != ' ');
-      // Of equals the later is taken, since the earlier is then a title.
+      // Of equals the later is taken if no data lie between, since the earlier is then a title.
       const int score = named + (fits ? 10 : 0) + (header.convincing ? 10 : 0);
-      if (score < best_score || (score == best_score && number == best.line)) continue;
+      if (score < best_score ||
+          (score == best_score && (number == best.line || number > best.first_data_line)))
+        continue;
       best_score = score;
       best = std::move(header);
     }
@@ -230,9 +233,11 @@ bool holds_no_data(std::string_view line) {
 }
 
 bool says_missing(std::string_view cell) {
-  constexpr std::array<std::string_view, 19> words{"",     "nan", "-nan", "na",      "n/a", "#n/a", "null",
-                                                   "none", "inf", "-inf", "missing", "m",   "mm",   "?",
-                                                   "-",    "--",  "---",  "–",       "—"};
+  constexpr std::array<std::string_view, 18> words{"",     "nan", "-nan", "na",      "n/a", "null",
+                                                   "none", "inf", "-inf", "missing", "m",   "mm",
+                                                   "?",    "-",   "--",   "---",     "–",   "—"};
+  // The errors of a spreadsheet start with #.
+  if (cell.starts_with('#')) return true;
   return cell.size() < 8 && std::ranges::count(words, lower_case(cell)) > 0;
 }
 

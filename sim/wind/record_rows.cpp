@@ -62,7 +62,7 @@ class RowReader {
     while (!scanner.done()) {
       const int line = scanner.line();
       const std::string_view whole = scanner.peek_line();
-      const bool blank = holds_no_data(whole);
+      const bool blank = holds_no_data(whole) && whole != "\"";
       if (blank || whole.starts_with("\"TOA5\"") || std::ranges::count(header_lines, whole) > 0) {
         if (!blank) repeated_headers_.add(line);
         if (blank && is_empty_sample(whole)) add_empty_sample(line);
@@ -73,8 +73,8 @@ class RowReader {
       const bool last = trimmed(text.substr(whole.end() - text.begin())).empty();
       const bool closed = scanner.read_row(cells);
       if (closed && header_.has_row_names) cells.erase(cells.begin());
-      if (last && (!closed || is_cut_short(cells, whole.end() == text.end()))) {
-        report_cut(line);
+      if (last) {
+        add_last_row(cells, line, closed, whole.end() != text.end());
         break;
       }
       if (!closed) record_.refuse_line(line, "a quote opens a cell but does not end it; close or remove it");
@@ -123,20 +123,30 @@ class RowReader {
     add_row(Cells(header_.columns.size()), line);
   }
 
-  // A logger ends every row with a newline. Other files may not, but then keep to their count of decimals.
-  bool is_cut_short(const Cells& cells, bool unended) const {
-    constexpr int rows_that_show_a_habit = 10;
-    if (cells.size() < header_.columns.size()) return true;
-    if (!unended) return false;
-    return record_.format == campbell_format ||
-           (rows_alike_ >= rows_that_show_a_habit && decimals_of(cells.back()) < last_decimals_);
+  bool reads_last_column() const {
+    const int last = static_cast<int>(header_.columns.size()) - 1;
+    return columns_.time == last || columns_.date == last ||
+           std::ranges::count(channels_, last, &Channel::place) > 0;
   }
 
-  void report_cut(int line) {
-    record_.repairs.push_back(
-        {"cut_short", 1, fmt::format("left out an unfinished last row (line {})", line)});
-    record_.warnings.push_back(fmt::format(
-        "the file ends within line {}, so it was cut short. Check that it was copied whole", line));
+  // A logger ends every row with a newline. Other files may not, but most keep to one count of decimals.
+  void add_last_row(const Cells& cells, int line, bool closed, bool ended) {
+    constexpr int rows_that_show_a_habit = 10;
+    const bool from_logger = record_.format == campbell_format;
+    const bool in_doubt = !ended && reads_last_column();
+    const bool unfinished = !closed || cells.size() < header_.columns.size() ||
+                            (in_doubt && (from_logger || (rows_alike_ >= rows_that_show_a_habit &&
+                                                          decimals_of(cells.back()) < last_decimals_)));
+    if (unfinished || (from_logger && !ended)) {
+      record_.warnings.push_back(fmt::format(
+          "the file ends within line {}, so it seems cut short. Check that it was copied whole", line));
+    }
+    if (unfinished) {
+      return record_.repairs.push_back(
+          {"cut_short", 1, fmt::format("left out an unfinished last row (line {})", line)});
+    }
+    if (in_doubt) record_.assumptions.emplace_back("the last row is whole, though no newline ends it");
+    add_row(cells, line);
   }
 
   void check_width(const Cells& cells, int line) const {

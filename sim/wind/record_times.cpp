@@ -71,6 +71,8 @@ class TimeReader {
     const bool within_a_day = std::ranges::all_of(times, [&](double t) { return t >= 0 && t * unit <= day; });
     const double first = times.front();
     for (double& time : times) time = (time - first) * unit;
+    // A count of days has too few digits for microseconds.
+    if (unit == day) std::ranges::for_each(times, [](double& time) { time = std::round(time * 1e3) / 1e3; });
     if (within_a_day) unwrap(times, day, rows_, record_);
     return times;
   }

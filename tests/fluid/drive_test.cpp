@@ -65,14 +65,14 @@ TEST_P(Driven, TheBoxFollowsAGustThroughTheOutlet) {
 }
 
 TEST_P(Driven, NoStepLeapsFromACalmIntoAGale) {
-  const Wind wind = wind_of(WindHistory::step(0, 30, 0.3), Profile::uniform);
+  const Wind wind = wind_of(WindHistory::step(0, 30, 0.3003), Profile::uniform);
   const PorousBlock hedge{.base = {8, 6, 0}, .size = {2, 6, 4}, .drag_density = {20}};
   Flow flow(backend(), {.grid = {{16, 12, 8}}, .rough_ground = false, .blocks = {hedge}}, wind);
   while (flow.time() < 0.4) {
     const double dt = flow.stable_step();
     flow.step(dt);
     // The limits of advection and of the hedge's drag, in the wind that the step brings.
-    if (flow.time() > 0.3 && flow.time() - dt < 0.3) {
+    if (flow.time() > 0.3003 && flow.time() - dt < 0.3003) {
       EXPECT_LE(dt * 30, 1.5);
       EXPECT_LE(dt * 2 * 20 * 30, 1.5001);
     }

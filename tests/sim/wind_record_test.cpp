@@ -11,12 +11,10 @@ namespace {
 
 using testing::AllOf;
 using testing::Contains;
-using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Pair;
-using testing::Pointwise;
 
 constexpr std::string_view toa5_header =
     "\"TOA5\",\"mast\",\"CR3000\"\r\n\"TIMESTAMP\",\"RECORD\",\"Ux\",\"Uy\",\"Uz\",\"Ts\"\r\n"
@@ -148,7 +146,7 @@ TEST(WindRecord, EverySpellingOfTimeCrossesMidnightAlike) {
            {"1325375999.5", "1325376000", "1325376000.5"},
            {"1325375999500", "1325376000000", "1325376000500"},
            {"40908.99999421296", "40909", "40909.00000578704"}}) {
-    EXPECT_THAT(read(with_times(times)).times, Pointwise(DoubleNear(1.1e-6), {0.0, 0.5, 1.0})) << times[0];
+    EXPECT_THAT(read(with_times(times)).times, ElementsAre(0, 0.5, 1)) << times[0];
   }
   EXPECT_THAT(read("Date,Time,speed\n13/01/2012,23:59,1\n14/01/2012,00:01,1\n").times, ElementsAre(0, 120));
   EXPECT_THAT(read(with_times({"0", "2"}, "Time (min)")).times, ElementsAre(0, 120));
@@ -180,8 +178,8 @@ TEST(WindRecord, MissingValuesAndGapsAreReported) {
 }
 
 TEST(WindRecord, FaultyClocksAreMended) {
-  const WindRecord swapped = read(with_times({"0", "2", "1", "3", "3", "4"}));
-  EXPECT_THAT(along(swapped), ElementsAre(1, 3, 2, 4, 6));
+  const WindRecord swapped = read(with_times({"0", "2", "1", "3", "3", "4", "5", "6"}));
+  EXPECT_THAT(along(swapped), ElementsAre(1, 3, 2, 4, 6, 7, 8));
   EXPECT_THAT(repairs_of(swapped), ElementsAre(Pair("repeated_time", 1), Pair("backward_time", 1)));
 
   const WindRecord set_back = read(with_times({"0", "1", "2", "3", "1.7", "2.7", "3.7", "4.7"}));
