@@ -34,7 +34,11 @@ bool same_name(std::string_view name, std::string_view wanted) {
   return lower_case(name) == lower_case(wanted) || lower_case(bare(name)) == lower_case(wanted);
 }
 
-bool is_wind(Quantity quantity) { return quantity >= Quantity::u; }
+// A tree's table has directions and axes too.
+bool belongs_to_a_tree(const Column& column) {
+  const std::string name = lower_case(column.name);
+  return name.find("radius") != std::string::npos || name.find("parent") != std::string::npos;
+}
 
 std::vector<Column> split_header(std::string_view line, char separator) {
   // NumPy writes the header as a comment.
@@ -53,7 +57,7 @@ std::vector<Column> split_header(std::string_view line, char separator) {
   return columns;
 }
 
-// How many of a wind's quantities the columns name, with time counted only beside one of them.
+// How many of a wind's quantities the columns name, if those are enough to give a speed.
 int quantities_named(const std::vector<Column>& columns, const RecordOptions& options) {
   std::set<Quantity> found;
   for (const auto& [name, meaning] : columns) {
@@ -62,7 +66,9 @@ int quantities_named(const std::vector<Column>& columns, const RecordOptions& op
     if (!options.speed_column.empty() && same_name(name, options.speed_column)) found.insert(Quantity::speed);
   }
   found.erase(Quantity::other);
-  return std::ranges::any_of(found, is_wind) ? static_cast<int>(found.size()) : 0;
+  const bool gives_speed = found.contains(Quantity::u) || found.contains(Quantity::speed) ||
+                           (found.contains(Quantity::v) && found.contains(Quantity::direction));
+  return gives_speed ? static_cast<int>(found.size()) : 0;
 }
 
 void take_units(const Cells& cells, std::vector<Column>& columns) {
@@ -110,7 +116,7 @@ RecordHeader find_named_header(std::string_view text, const RecordOptions& optio
     for (const char separator : {';', '\t', '|', ',', ' '}) {
       RecordHeader header{split_header(line, separator), separator, number};
       const int named = quantities_named(header.columns, options);
-      if (named == 0) continue;
+      if (named == 0 || std::ranges::any_of(header.columns, belongs_to_a_tree)) continue;
       const bool fits = read_to_data(RowScanner(text.substr(next_line), separator, number + 1), header);
       header.convincing = fits || (named > 1 && separator != ' ');
       // Of equals the later is taken if no data lie between, since the earlier is then a title.

@@ -140,6 +140,11 @@ class Sorter {
                          ? "a record needs at least two whole rows; check that the file was saved whole"
                          : "every row has the same time. Set wind.time_column or wind.sample_rate");
     }
+    if (repeated.count > 0.7 * size()) {
+      record_.refuse_line(repeated.first_place,
+                          "this and most other rows repeat an earlier time, so the column holds only a part "
+                          "of it. Set wind.time_column or wind.sample_rate");
+    }
     return kept;
   }
 

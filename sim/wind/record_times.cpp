@@ -22,6 +22,11 @@ bool is_plain_number(std::string_view cell) {
   return !(in_our_era && (digits == 12 || digits == 14) && parse_timestamp(cell));
 }
 
+std::string as_clock(std::string_view digits) {
+  return fmt::format("{}:{}:{}", digits.substr(0, 2), digits.substr(2, 2),
+                     digits.size() > 4 ? digits.substr(4) : "0");
+}
+
 // Adds a period wherever a clock with no date starts again.
 void unwrap(std::vector<double>& times, double period, const RecordRows& rows, WindRecord& record) {
   Tally restarts;
@@ -43,10 +48,15 @@ class TimeReader {
  public:
   TimeReader(const RecordRows& rows, const RecordHeader::Column& column, const RecordOptions& options,
              WindRecord& record)
-      : rows_(rows), column_(column), options_(options), record_(record) {}
+      : rows_(rows),
+        column_(column),
+        options_(options),
+        record_(record),
+        digits_are_a_clock_(digits_are_a_clock()) {}
 
   std::vector<double> read() const {
-    return is_plain_number(rows_.time_cells.front()) ? from_numbers() : from_timestamps();
+    return is_plain_number(rows_.time_cells.front()) && !digits_are_a_clock_ ? from_numbers()
+                                                                             : from_timestamps();
   }
 
  private:
@@ -55,6 +65,17 @@ class TimeReader {
                         fmt::format("{} is not {}. Mend or remove the row, or set wind.time_column or "
                                     "wind.sample_rate",
                                     in_quotes(cell), wanted));
+  }
+
+  // Beside a date, 0930 and 093000 are times of day.
+  bool digits_are_a_clock() const {
+    const std::size_t width = rows_.time_cells.front().size();
+    const bool counted = time_unit_size(column_.meaning.unit) || options_.time_units != TimeUnit::automatic;
+    if (rows_.date_cells.empty() || counted || (width != 4 && width != 6)) return false;
+    return std::ranges::all_of(rows_.time_cells, [&](std::string_view cell) {
+      return cell.size() == width && cell.find_first_not_of("0123456789") == std::string_view::npos &&
+             parse_timestamp(as_clock(cell));
+    });
   }
 
   std::vector<double> from_numbers() const {
@@ -96,8 +117,10 @@ class TimeReader {
   }
 
   Timestamp stamp_of(std::size_t row) const {
-    std::optional<Timestamp> stamp = parse_timestamp(rows_.time_cells[row]);
-    if (!stamp) refuse_cell(row, rows_.time_cells[row], "a time, such as 2012-06-07 12:45:00.05");
+    const std::string_view cell = rows_.time_cells[row];
+    std::optional<Timestamp> stamp =
+        digits_are_a_clock_ ? parse_timestamp(as_clock(cell)) : parse_timestamp(cell);
+    if (!stamp) refuse_cell(row, cell, "a time, such as 2012-06-07 12:45:00.05");
     if (stamp->date || rows_.date_cells.empty()) return *stamp;
     const std::optional<Timestamp> date = parse_timestamp(rows_.date_cells[row]);
     if (!date || !date->date) refuse_cell(row, rows_.date_cells[row], "a date, such as 2012-06-07");
@@ -183,6 +206,7 @@ class TimeReader {
   const RecordHeader::Column& column_;
   const RecordOptions& options_;
   WindRecord& record_;
+  bool digits_are_a_clock_;
 };
 
 }  // namespace

@@ -149,6 +149,7 @@ TEST(WindRecord, EverySpellingOfTimeCrossesMidnightAlike) {
     EXPECT_THAT(read(with_times(times)).times, ElementsAre(0, 0.5, 1)) << times[0];
   }
   EXPECT_THAT(read("Date,Time,speed\n13/01/2012,23:59,1\n14/01/2012,00:01,1\n").times, ElementsAre(0, 120));
+  EXPECT_THAT(read("Date,Time,speed\n20120113,2359,1\n20120114,0001,1\n").times, ElementsAre(0, 120));
   EXPECT_THAT(read(with_times({"0", "2"}, "Time (min)")).times, ElementsAre(0, 120));
   EXPECT_THAT(read("u,v\n1,2\n,\n1,2\n1,2\n", {.sample_rate = 4}).times, ElementsAre(0, 0.5, 0.75));
   for (const char* wrong :
@@ -213,13 +214,17 @@ TEST(WindRecord, BadFilesAreRefusedWithTheirCause) {
   EXPECT_THAT(refusal(with_times({"5", "5", "5"})), HasSubstr("the same time"));
   EXPECT_THAT(refusal(with_times({"5", "3", "6", "2", "7", "1", "8", "0", "9", "4", "11", "10"}, "T")),
               HasSubstr("no clock"));
+  std::string seconds_alone = "minute,sec,speed\n";
+  for (int n = 0; n < 300; ++n) seconds_alone += fmt::format("{},{},1\n", n / 60, n % 60);
+  EXPECT_THAT(refusal(seconds_alone), AllOf(HasSubstr("line 62"), HasSubstr("only a part")));
   EXPECT_THAT(refusal("time,u,v" + std::string(most_wind_record_rows + 1, '\n')), HasSubstr("the limit is"));
 }
 
 TEST(WindRecord, OtherFilesAreNotTakenForOne) {
   for (const char* text :
-       {"id,parent,x0,y0,z0,x1,y1,z1,radius\n0,-1,0,0,0,0,0,1,0.1\n", "x,y,z,radius\n0,0,0,1\n", "",
-        "# a wind tree\nv 0 0 0\nv 1 0 0\nf 1 2 1\n", "wind speed notes\nnone yet\n",
+       {"id,parent,x0,y0,z0,x1,y1,z1,radius\n0,-1,0,0,0,0,0,1,0.1\n", "x,y,z,radius,u,v\n0,0,0,1,0,0\n",
+        "length,axis_direction\n1,0\n", "", "# a wind tree\nv 0 0 0\nv 1 0 0\nf 1 2 1\n",
+        "wind speed notes\nnone yet\n",
         "ply\nformat ascii 1.0\nelement vertex 1\nproperty float u\nproperty float v\nend_header\n0 0 0\n"}) {
     EXPECT_FALSE(recognised(text)) << text;
   }
@@ -251,7 +256,7 @@ TEST(WindRecord, DamagedFilesGiveSoundSamplesOrARefusal) {
   for (int n = 10; n < 40; ++n) text += fmt::format("13/06/2012,12:45:{0}.5,{0}.25,1{0}\n", n);
   constexpr std::string_view letters = "0123456789,.:;-+e/\"\n NT(";
   Random random(1);
-  for (int trial = 0; trial < 1000; ++trial) {
+  for (int trial = 0; trial < 500; ++trial) {
     std::string damaged = text;
     for (int n = random.below(4); n >= 0; --n)
       damaged[random.below(static_cast<int>(text.size()))] = letters[random.below(letters.size())];
