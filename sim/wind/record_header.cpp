@@ -34,10 +34,11 @@ bool same_name(std::string_view name, std::string_view wanted) {
   return lower_case(name) == lower_case(wanted) || lower_case(bare(name)) == lower_case(wanted);
 }
 
-// A tree's table has directions and axes too.
+// A tree's table has directions and axes too, and an MTG file relates classes such as U and V by + and <.
 bool belongs_to_a_tree(const Column& column) {
   const std::string name = lower_case(column.name);
-  return name.find("radius") != std::string::npos || name.find("parent") != std::string::npos;
+  return name == "+" || name == "<" || name.find("radius") != std::string::npos ||
+         name.find("parent") != std::string::npos;
 }
 
 std::vector<Column> split_header(std::string_view line, char separator) {
@@ -118,6 +119,7 @@ RecordHeader find_named_header(std::string_view text, const RecordOptions& optio
       const int named = quantities_named(header.columns, options);
       if (named == 0 || std::ranges::any_of(header.columns, belongs_to_a_tree)) continue;
       const bool fits = read_to_data(RowScanner(text.substr(next_line), separator, number + 1), header);
+      header.quantities = named;
       header.convincing = fits || (named > 1 && separator != ' ');
       // Of equals the later is taken if no data lie between, since the earlier is then a title.
       const int score = named + (fits ? 10 : 0) + (header.convincing ? 10 : 0);

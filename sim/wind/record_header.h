@@ -21,6 +21,7 @@ struct RecordHeader {
   char separator = ',';
   int line = 0;
   int first_data_line = 0;
+  int quantities = 0;          // of time and wind, that it names
   bool convincing = false;     // more than a word that happens to be a wind's name
   bool has_row_names = false;  // each row starts with a cell that the header leaves out, as R writes them
 };

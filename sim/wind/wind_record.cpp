@@ -60,7 +60,11 @@ bool looks_like_wind_record(const std::filesystem::path& file, const RecordOptio
   if (is_campbell_binary(start) || starts_with_kind(start, "toa5")) return true;
   try {
     const std::string text = as_text(file, std::move(start));
-    return starts_with_kind(text, "toa5") || find_record_header(text, options).convincing;
+    if (starts_with_kind(text, "toa5")) return true;
+    // One wind's name among other columns is too little, unless the user has said how to read them.
+    const RecordHeader header = find_record_header(text, options);
+    const bool described = options.sample_rate || !options.u_column.empty() || !options.speed_column.empty();
+    return header.convincing && (header.quantities > 1 || header.columns.size() == 1 || described);
   } catch (const InputError&) {
     return false;
   }

@@ -88,8 +88,15 @@ def test_a_record_alone_is_explained_and_not_run(bough, mast):
     )
 
 
+def test_no_real_scan_is_taken_for_a_record(bough, orchard):
+    for scan in (orchard.parents[1] / "scans").iterdir():
+        assert "wind record" not in bough("modes", scan, status=2, tree__index=999).stderr
+
+
 def test_a_day_at_20_hz_loads_in_seconds(bough):
-    minute = "".join(f'"2012-06-07 HH:MM:{n / 20:05.2f}",{n},2.00875,-1.59625,-0.4375\r\n' for n in range(1200))
+    minute = "".join(
+        f'"2012-06-07 HH:MM:{n / 20:05.2f}",{n},2.00875,-1.59625,-0.4375\r\n' for n in range(1200)
+    )
     with (bough.folder / "day.dat").open("w", newline="") as file:
         file.write('"TOA5","mast"\r\n"TIMESTAMP","RECORD","Ux","Uy","Uz"\r\n')
         for n in range(24 * 60):

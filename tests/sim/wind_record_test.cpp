@@ -223,8 +223,8 @@ TEST(WindRecord, BadFilesAreRefusedWithTheirCause) {
 TEST(WindRecord, OtherFilesAreNotTakenForOne) {
   for (const char* text :
        {"id,parent,x0,y0,z0,x1,y1,z1,radius\n0,-1,0,0,0,0,0,1,0.1\n", "x,y,z,radius,u,v\n0,0,0,1,0,0\n",
-        "length,axis_direction\n1,0\n", "", "# a wind tree\nv 0 0 0\nv 1 0 0\nf 1 2 1\n",
-        "wind speed notes\nnone yet\n",
+        "length,axis_direction\n1,0\n", "z,U\n1,0.5\n", "CODE:\tFORM-A\nU\tV\t+\t?\nU\tU\t<\t1\n", "",
+        "# a wind tree\nv 0 0 0\nv 1 0 0\nf 1 2 1\n", "wind speed notes\nnone yet\n",
         "ply\nformat ascii 1.0\nelement vertex 1\nproperty float u\nproperty float v\nend_header\n0 0 0\n"}) {
     EXPECT_FALSE(recognised(text)) << text;
   }
