@@ -105,31 +105,35 @@ bool read_to_data(RowScanner rows, RecordHeader& header) {
   return false;
 }
 
+// How well a line does as the header, given the text after it; 0 if it cannot be one.
+int score_as_header(RecordHeader& header, std::string_view rest, const RecordOptions& options) {
+  header.quantities = quantities_named(header.columns, options);
+  if (header.quantities == 0 || std::ranges::any_of(header.columns, belongs_to_a_tree)) return 0;
+  const bool fits = read_to_data(RowScanner(rest, header.separator, header.line + 1), header);
+  header.convincing = fits || (header.quantities > 1 && header.separator != ' ');
+  return header.quantities + (fits ? 10 : 0) + (header.convincing ? 10 : 0);
+}
+
 RecordHeader find_named_header(std::string_view text, const RecordOptions& options) {
+  constexpr int lines_past_a_title = 20;  // a small table of settings may stand above the real one
   RecordHeader best;
   int best_score = 0;
-  for (RowScanner lines(text, ','); !lines.done() && lines.line() <= header_search_lines;) {
+  for (RowScanner lines(text, ','); !lines.done() && lines.line() <= header_search_lines; lines.skip_line()) {
     const std::string_view line = lines.peek_line();
     const int number = lines.line();
-    lines.skip_line();
+    if (best.convincing && number > best.first_data_line + lines_past_a_title) break;
     if (line.size() > longest_header) continue;
-    const std::size_t next_line = std::min<std::size_t>(line.end() - text.begin() + 1, text.size());
+    const std::string_view rest =
+        text.substr(std::min<std::size_t>(line.end() - text.begin() + 1, text.size()));
     for (const char separator : {';', '\t', '|', ',', ' '}) {
       RecordHeader header{split_header(line, separator), separator, number};
-      const int named = quantities_named(header.columns, options);
-      if (named == 0 || std::ranges::any_of(header.columns, belongs_to_a_tree)) continue;
-      const bool fits = read_to_data(RowScanner(text.substr(next_line), separator, number + 1), header);
-      header.quantities = named;
-      header.convincing = fits || (named > 1 && separator != ' ');
+      const int score = score_as_header(header, rest, options);
       // Of equals the later is taken if no data lie between, since the earlier is then a title.
-      const int score = named + (fits ? 10 : 0) + (header.convincing ? 10 : 0);
-      if (score < best_score ||
-          (score == best_score && (number == best.line || number > best.first_data_line)))
-        continue;
+      const bool follows_a_title = number > best.line && number <= best.first_data_line;
+      if (score < best_score + (follows_a_title ? 0 : 1)) continue;
       best_score = score;
       best = std::move(header);
     }
-    if (best.convincing && lines.line() > best.first_data_line + 20) break;
   }
   return best;
 }
