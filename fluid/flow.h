@@ -35,8 +35,7 @@ class Flow {
   // Replaces the velocity by the divergence-free part of a function of position (m).
   void assign(const std::function<Vec3(const Vec3&)>& velocity_at);
 
-  // The longest stable step in s; infinite in air that stays still. Throws Divergence once the flow has blown
-  // up.
+  // The longest stable step in s; infinite in a steady calm. Throws Divergence once the flow has blown up.
   double stable_step() const;
   // The force, if any, is held through the step.
   void step(double dt, const BodyForce* force = nullptr);

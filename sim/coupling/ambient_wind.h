@@ -41,8 +41,7 @@ class AmbientWind {
   // The scene must outlive it.
   AmbientWind(const Scene& scene, const Tree& tree, Part part);
 
-  // Valid until the next call. It leaves out `carried`, the part of a history's wind (m/s) that a solver
-  // gives.
+  // Valid until the next call. It leaves out `carried` (m/s), the solver's part of the wind's history.
   Reader at(double time, const Vec3& carried = {});
 
  private:

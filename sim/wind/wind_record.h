@@ -48,8 +48,7 @@ struct WindRecord {
 // By the content of its first lines. It never throws.
 bool looks_like_wind_record(const std::filesystem::path& file, const RecordOptions& options = {});
 
-// A Campbell TOA5 file or a plain table. Every fault is an InputError that names the file, place, cause and
-// mend.
+// A Campbell TOA5 file or a plain table. Every fault is an InputError that names the file, place and cause.
 WindRecord read_wind_record(const std::filesystem::path& file, const RecordOptions& options = {});
 
 }  // namespace bough
