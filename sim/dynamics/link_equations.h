@@ -139,11 +139,15 @@ BOUGH_KERNEL Subtree free_link(const StepConstants& k, const LinkConstants& link
   // A twig that streams in the wind is held straight by its tension, far more stiffly than by its wood.
   const float tension =
       square(k.b) * greater(0.0F, dot(centre, 2.0F * beyond + pull.reach * pull.force + drag.force));
+  // A whipping twig's swing leaks into its spin about its own axis, against which it has almost no inertia.
+  // The leak goes as the square of the angle swept in a step.
+  Vec3f swept = k.b * cross(frame.twist.spin, axis);
+  const float whipping = dot(swept, swept) * (link.inertia_across + link.mass * square(link.half_length));
 
   Sym3f mass = Sym3f::diagonal(link.mass) + k.b * drag.slope;
   Mat3f coupling = cross(centre, mass.full());
   Vec3f impulse = k.b * outside + link.mass * (base.velocity - frame.twist.at(centre));
-  return {inertia + axial_tensor(axis, 0.0F, tension) - Sym3f::from(cross(coupling, centre)),
+  return {inertia + axial_tensor(axis, whipping, tension) - Sym3f::from(cross(coupling, centre)),
           coupling,
           mass,
           k.b * couple + (base.momentum - inertia * frame.twist.spin) + cross(centre, impulse),
@@ -180,8 +184,12 @@ BOUGH_KERNEL Spring spring_of(const StepConstants& k, const LinkConstants& link,
   const float per_rate =
       k.dashpot + k.b * (k.relaxed + k.slow_weight * k.slow_lag + k.fast_weight * k.fast_lag);
   Mat3f to_world = hinge.torque_map + Mat3f::diagonal(1);
-  return {k.b * joint_torque(link, hinge.torque_map, effective),
-          k.b * per_rate * Sym3f::from(to_world * link.stiffness.full() * transpose(to_world))};
+  Vec3f torque = joint_torque(link, hinge.torque_map, effective);
+  // A joint's torque turns with it, which couples bend to twist about as stiffly as the torque is large. Wood
+  // is so soft in twist that a sharply bent twig would spin away if that were left to the prediction.
+  const float turning = square(k.b) * std::sqrt(dot(torque, torque));
+  return {k.b * torque, k.b * per_rate * Sym3f::from(to_world * link.stiffness.full() * transpose(to_world)) +
+                            Sym3f::diagonal(turning)};
 }
 
 // The change of a joint's spin, given the change of twist that its parent brings to the pivot.
