@@ -6,12 +6,17 @@
 
 #include "core/text.h"
 #include "sim/import/assembly.h"
+#include "sim/import/mesh_companions.h"
 #include "sim/import/plausibility.h"
 
 namespace bough {
 
 extern const TreeFormat tree_qsm_mat_format;
 extern const TreeFormat ply_skeleton_format;
+extern const TreeFormat gltf_format;
+extern const TreeFormat fbx_format;
+extern const TreeFormat speed_tree_format;
+extern const TreeFormat obj_format;
 extern const TreeFormat mtg_format;
 extern const TreeFormat ray_cloud_format;
 extern const TreeFormat bough_csv_format;
@@ -22,7 +27,7 @@ extern const TreeFormat tree_qsm_table_format;
 namespace {
 
 // Binary formats belong before text formats, which refuse a file that is not text.
-constexpr std::array formats{&tree_qsm_mat_format, &ply_skeleton_format,  &mtg_format,
+constexpr std::array formats{&tree_qsm_mat_format, &ply_skeleton_format,  &gltf_format, &fbx_format, &speed_tree_format, &obj_format, &mtg_format,
                              &ray_cloud_format,    &bough_csv_format,     &simple_forest_format,
                              &archi_format,        &tree_qsm_table_format};
 
@@ -38,6 +43,7 @@ constexpr std::array formats{&tree_qsm_mat_format, &ply_skeleton_format,  &mtg_f
 }
 
 const TreeFormat& recognise(TreeSource& source) {
+  refuse_mesh_companions(source);
   const TreeFormat* likeliest = nullptr;
   double best = 0.5;
   for (const TreeFormat* format : formats) {
@@ -88,7 +94,7 @@ std::vector<int> TreeFile::distinct_trees() const {
 ImportedTree TreeFile::tree(int index) const {
   const ListedTree& listed = trees_.at(index);
   ImportedTree tree{
-      .facts = facts_of(listed.cylinders), .repairs = listed.repairs, .warnings = listed.warnings};
+      .facts = facts_of(listed.cylinders), .repairs = listed.repairs, .warnings = listed.warnings, .mesh = listed.mesh};
   tree.skeleton = assemble(file_, listed, tree.repairs);
   for (std::string& doubt : doubts_about(listed, tree.skeleton)) tree.warnings.push_back(std::move(doubt));
   return tree;

@@ -16,6 +16,7 @@ struct ImportedTree {
   Skeleton skeleton;  // connected and cleaned, where the file had it
   std::vector<Repair> repairs;
   std::vector<std::string> warnings;
+  std::shared_ptr<const TreeMesh> mesh;  // if the file has one; bound to the cylinders' `source`
 };
 
 // A file of one or more trees, in a format that is recognised by its content. Every fault is an InputError

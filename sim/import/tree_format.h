@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@
 #include "sim/tree/skeleton.h"
 
 namespace bough {
+
+struct TreeMesh;
 
 inline constexpr int most_cylinders = 4'000'000;
 inline constexpr int most_trees_in_a_file = 10'000;
@@ -36,6 +39,7 @@ struct ListedTree {
   bool gaps_are_meant = false;            // so that they are not reported as repairs
   std::vector<Repair> repairs;            // that the reader had to make
   std::vector<std::string> warnings;
+  std::shared_ptr<const TreeMesh> mesh;  // if the file has one; bound to `cylinders` by their order
 };
 
 class TreeSource {

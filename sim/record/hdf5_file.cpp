@@ -14,6 +14,7 @@ namespace {
 using Dimensions = std::vector<hsize_t>;
 
 hid_t type_of(Number number) {
+  if (number == Number::byte) return H5T_NATIVE_UINT8;
   return number == Number::int32     ? H5T_NATIVE_INT32
          : number == Number::float32 ? H5T_NATIVE_FLOAT
                                      : H5T_NATIVE_DOUBLE;

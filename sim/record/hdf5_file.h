@@ -15,7 +15,7 @@ namespace bough::hdf5 {
 
 using Shape = std::vector<std::size_t>;
 
-enum class Number : std::uint8_t { int32, float32, float64 };
+enum class Number : std::uint8_t { int32, float32, float64, byte };
 
 // How a C++ type lies in a dataset: as one number, or as a last axis of three.
 template <class T>
@@ -24,6 +24,12 @@ struct Element {
   static constexpr Number number = std::is_integral_v<T> ? Number::int32
                                    : sizeof(T) == 4      ? Number::float32
                                                          : Number::float64;
+  static Shape shape(Shape outer) { return outer; }
+};
+
+template <>
+struct Element<std::uint8_t> {
+  static constexpr Number number = Number::byte;
   static Shape shape(Shape outer) { return outer; }
 };
 

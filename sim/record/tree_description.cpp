@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "sim/record/layout.h"
+#include "sim/record/mesh_record.h"
 #include "sim/tree/foliage.h"
 
 namespace bough {
@@ -83,6 +84,7 @@ void describe_tree(hdf5::File& file, const Tree& tree, std::uint64_t leaf_seed) 
   leaves.write("normal", [](const Leaf& leaf) { return leaf.normal.as<float>(); });
   leaves.write("size", [](const Leaf& leaf) { return static_cast<float>(leaf.size); }, "m");
   file.write(path + "/leaves/leafy_segments", leafy_segments(tree), "1");
+  if (tree.mesh) write_mesh(file, tree.name, *tree.mesh, tree.base);
 }
 
 }  // namespace bough

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/dynamics/stiffening.h"
+#include "sim/mesh/skinning.h"
 #include "sim/scene/seedlings.h"
 #include "sim/tree/calibration.h"
 #include "sim/tree/foliage.h"
@@ -100,6 +101,7 @@ void plant(Scene& scene, Seedling seedling) {
         place_in_file, -section.position.z));
   }
   Skeleton& cylinders = origin.cylinders;
+  const Placement placement{cylinders.front().start, scale, radians(section.yaw_deg)};
   place(cylinders, scale, section.yaw_deg);
 
   const double longest = section.max_segment_length.value_or(
@@ -120,6 +122,10 @@ void plant(Scene& scene, Seedling seedling) {
   scene.trees.push_back(make_tree(section.name, section.position, subdivided(cylinders, longest),
                                   growing.wood, growing.foliage, growing.gravity));
   if (section.measured_frequency) calibrate(scene, *section.measured_frequency, place_in_file);
+  if (const auto mesh = std::exchange(origin.mesh, nullptr)) {
+    Tree& tree = scene.trees.back();
+    tree.mesh = std::make_shared<const TreeMesh>(planted(*mesh, placement, tree.skeleton));
+  }
   scene.origins.push_back(std::move(origin));
   scene.experiment.trees.push_back(std::move(section));
 }

@@ -14,6 +14,7 @@ struct TreeOrigin {
   FileFacts facts;
   std::vector<Repair> repairs;
   Skeleton cylinders;  // repaired and placed as the tree is, but not cut into segments
+  std::shared_ptr<const TreeMesh> mesh;  // as in ImportedTree, until planting hands it on to the Tree
 };
 
 }  // namespace bough

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,8 @@
 #include "sim/tree/linkage.h"
 
 namespace bough {
+
+struct TreeMesh;
 
 // All that never changes about one tree. Its geometry is in world axes, measured from its base, so that
 // floats keep their precision however far away it stands.
@@ -20,6 +23,7 @@ struct Tree {
   std::vector<double> leaf_area;  // m^2 on each segment
   Linkage linkage;
   Branching branching;
+  std::shared_ptr<const TreeMesh> mesh;  // if its file has one; bound to the segments
 
   double buckling_factor = 0;
   // The first mode, to which damping is tuned. Without gravity if the tree cannot stand.

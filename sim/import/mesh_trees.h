@@ -1,0 +1,23 @@
+#pragma once
+
+#include "sim/import/tree_format.h"
+#include "sim/mesh/mesh_model.h"
+
+namespace bough {
+
+// Call before making room for so many.
+void require_mesh_within_limits(const TreeSource& source, double triangles, double vertices);
+
+// A name from a mesh file as UTF-8, whatever it was saved in.
+std::string printable(std::string_view name);
+
+// Where the image that a mesh file names should be.
+std::string texture_path(const TreeSource& source, std::string_view name);
+
+// For a format that names no up axis: whichever of y and z the mesh stands at zero on, if it does on only one.
+UpAxis resting_axis(const Surface& surface, UpAxis customary);
+
+// The plants in a mesh, each with its own part of it. Applies the source's options.
+std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model);
+
+}  // namespace bough

@@ -1,0 +1,54 @@
+#include "sim/import/trial.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <fstream>
+#include <new>
+
+namespace bough {
+namespace {
+
+void lower_limit(int resource, rlim_t most) {
+  rlimit limit{};
+  if (getrlimit(resource, &limit) != 0) return;
+  limit.rlim_cur = std::min(limit.rlim_cur, most);
+  setrlimit(resource, &limit);
+}
+
+// The time is the processor's, so that a busy machine does not fail a sound file.
+[[noreturn]] void run_as_copy(const std::function<void()>& work, unsigned seconds, std::size_t more_bytes) {
+  close(STDERR_FILENO);
+  lower_limit(RLIMIT_CORE, 0);
+  lower_limit(RLIMIT_CPU, seconds);
+  if (std::size_t pages = 0; std::ifstream("/proc/self/statm") >> pages)
+    lower_limit(RLIMIT_AS, pages * sysconf(_SC_PAGESIZE) + more_bytes);
+  // A library may catch the failure to allocate, and the real run would have no such limit.
+  std::set_new_handler([] { _exit(1); });
+  try {
+    work();
+  } catch (...) {
+    _exit(0);
+  }
+  _exit(0);
+}
+
+}  // namespace
+
+Trial try_in_a_copy(const std::function<void()>& work, unsigned seconds, std::size_t more_bytes) {
+  const pid_t copy = fork();
+  if (copy < 0) return Trial::survived;
+  if (copy == 0) run_as_copy(work, seconds, more_bytes);
+  int status = 0;
+  while (waitpid(copy, &status, 0) < 0) {
+    if (errno != EINTR) return Trial::survived;
+  }
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU) return Trial::timed_out;
+  return status == 0 ? Trial::survived : Trial::crashed;
+}
+
+}  // namespace bough

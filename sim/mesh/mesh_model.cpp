@@ -1,0 +1,68 @@
+#include "sim/mesh/mesh_model.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace bough {
+namespace {
+
+// "Branch" and "twig" are left out, since cards with pictures of sprays are often called so.
+constexpr auto wood_words = std::to_array<std::string_view>({"bark", "trunk", "wood", "stump"});
+constexpr auto leaf_words = std::to_array<std::string_view>(
+    {"leaf", "leafs", "leaves", "foliage", "frond", "fronds", "needle", "needles", "canopy", "crown"});
+
+}  // namespace
+
+std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words;
+  unsigned char last = ' ';
+  for (const unsigned char letter : name) {
+    if (std::isalpha(letter) != 0) {
+      if (std::isalpha(last) == 0 || (std::islower(last) != 0 && std::isupper(letter) != 0))
+        words.emplace_back();
+      words.back() += static_cast<char>(std::tolower(letter));
+    }
+    last = letter;
+  }
+  return words;
+}
+
+Tissue tissue_named(std::string_view material) {
+  const std::vector<std::string> words = words_of(material);
+  const bool is_wood = std::ranges::find_first_of(words, wood_words) != words.end();
+  const bool is_leaf = std::ranges::find_first_of(words, leaf_words) != words.end();
+  if (is_wood == is_leaf) return Tissue::unknown;
+  return is_wood ? Tissue::wood : Tissue::leaf;
+}
+
+void MeshModel::add_triangle(const Index3& vertices, int material, Tissue tissue) {
+  surface.triangles.push_back(vertices);
+  surface.material_of_triangle.push_back(material);
+  tissue_of_triangle.push_back(tissue);
+}
+
+void MeshModel::assign_new_vertices(int node) {
+  surface.pad_attributes();
+  node_of_vertex.resize(surface.positions.size(), node);
+  skin.resize(surface.positions.size());
+}
+
+void MeshModel::convert(const ImportOptions& options) {
+  const double radius_unit = options.radius_unit(unit);
+  unit = options.length_unit(unit);
+  up = options.up(up);
+  const auto convert_point = [&](Vec3& point) { point = unit * to_z_up(point, up); };
+  std::ranges::for_each(surface.positions, convert_point);
+  for (Vec3f& normal : surface.normals) normal = to_z_up(normal.as<double>(), up).as<float>();
+  for (MeshNode& node : nodes) {
+    if (node.leaf_pivot) convert_point(*node.leaf_pivot);
+  }
+  for (Bone& bone : bones) {
+    convert_point(bone.head);
+    for (Vec3& axis : bone.axes) axis = to_z_up(axis, up);
+    if (bone.tail) convert_point(*bone.tail);
+    if (bone.radius) *bone.radius *= radius_unit;
+  }
+}
+
+}  // namespace bough

@@ -1,0 +1,17 @@
+#pragma once
+
+// A tree's mesh in a recording, under trees/NAME/mesh.
+
+#include "sim/mesh/tree_mesh.h"
+#include "sim/record/hdf5_file.h"
+
+namespace bough {
+
+// The file has positions in world axes, where the mesh has them from the tree's `base` (m).
+void write_mesh(hdf5::File& file, const std::string& tree, const TreeMesh& mesh, const Vec3& base);
+
+// All that drawing and posing need, with positions from the tree's base; not its `origin` or `placement`.
+// Nothing if the tree has no mesh.
+std::optional<TreeMesh> read_mesh(const hdf5::File& file, const std::string& tree);
+
+}  // namespace bough
