@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/common.h"
+#include "app/inspect_mesh.h"
 #include "app/inspect_wind.h"
 #include "core/error.h"
 #include "sim/config/write_experiment.h"
@@ -17,21 +18,23 @@ Json tree_facts(const Tree& tree, const TreeOrigin& origin) {
   for (const auto& [kind, count, description] : origin.repairs) {
     repairs.push_back({{"kind", kind}, {"count", count}, {"description", description}});
   }
-  return {{"name", tree.name},
-          {"format", origin.format},
-          {"index", origin.index},
-          {"choices", origin.choices},
-          {"cylinders", origin.facts.cylinders},
-          {"height", origin.facts.height},
-          {"wood_volume", origin.facts.wood_volume},
-          {"repairs", repairs},
-          {"segments", tree.skeleton.size()},
-          {"branches", tree.branching.branches.size()},
-          {"mass", tree.mass()},
-          {"leaf_area", tree.foliage.area},
-          {"youngs_modulus", tree.wood.youngs_modulus},
-          {"first_frequency", tree.frequency},
-          {"buckling_factor", tree.buckling_factor}};
+  Json facts{{"name", tree.name},
+             {"format", origin.format},
+             {"index", origin.index},
+             {"choices", origin.choices},
+             {"cylinders", origin.facts.cylinders},
+             {"height", origin.facts.height},
+             {"wood_volume", origin.facts.wood_volume},
+             {"repairs", repairs},
+             {"segments", tree.skeleton.size()},
+             {"branches", tree.branching.branches.size()},
+             {"mass", tree.mass()},
+             {"leaf_area", tree.foliage.area},
+             {"youngs_modulus", tree.wood.youngs_modulus},
+             {"first_frequency", tree.frequency},
+             {"buckling_factor", tree.buckling_factor}};
+  add_mesh_facts(tree, facts);
+  return facts;
 }
 
 void print_tree(const Tree& tree, const TreeOrigin& origin) {
@@ -51,6 +54,7 @@ void print_tree(const Tree& tree, const TreeOrigin& origin) {
       {"first frequency",
        fmt::format("{:.4g} Hz{}", tree.frequency, tree.stands() ? "" : ", without gravity")},
       {"buckling factor", fmt::format("{:.3g}", tree.buckling_factor)}};
+  add_mesh_rows(tree, rows);
   for (const Repair& repair : origin.repairs) rows.push_back({"repaired", repair.description});
   print_table(rows, 2);
 }

@@ -14,7 +14,8 @@ std::string_view name_of(UpAxis up) { return up_axis_names()[static_cast<std::si
 // An FBX file may have any unit at all.
 std::string describe_unit(double metres) {
   const std::string_view name = name_of_unit(metres);
-  return std::abs(metres_in(name).value() / metres - 1) < 1e-4 ? std::string(name) : fmt::format("units of {:g} m", metres);
+  return std::abs(metres_in(name).value() / metres - 1) < 1e-4 ? std::string(name)
+                                                               : fmt::format("units of {:g} m", metres);
 }
 
 std::vector<std::string> material_names(const Surface& surface) {
@@ -54,11 +55,14 @@ void add_mesh_rows(const Tree& tree, std::vector<std::vector<std::string>>& rows
   const TreeMesh& mesh = *tree.mesh;
   const Surface& surface = mesh.surface;
   const std::vector<std::string>& bones = mesh.origin.bones;
-  rows.push_back({"read in", fmt::format("{}, with {} up", describe_unit(mesh.origin.unit), name_of(mesh.origin.up))});
-  rows.push_back({"mesh", fmt::format("{} vertices, {} triangles; UV sets: {}, colour sets: {}", surface.vertices(),
-                                      surface.triangles.size(), surface.uv_sets.size(), surface.colour_sets.size())});
+  rows.push_back(
+      {"read in", fmt::format("{}, with {} up", describe_unit(mesh.origin.unit), name_of(mesh.origin.up))});
+  rows.push_back(
+      {"mesh", fmt::format("{} vertices, {} triangles; UV sets: {}, colour sets: {}", surface.vertices(),
+                           surface.triangles.size(), surface.uv_sets.size(), surface.colour_sets.size())});
   rows.push_back({"materials", first_few(material_names(surface))});
-  rows.push_back({"elements", fmt::format("{}; by level {}", mesh.elements.size(), first_few(mesh.elements_per_level()))});
+  rows.push_back({"elements", fmt::format("{}; by level {}", mesh.elements.size(),
+                                          first_few(mesh.elements_per_level()))});
   rows.push_back({"leaf cards", fmt::to_string(mesh.count(ElementKind::leaf))});
   rows.push_back({"bones", bones.empty() ? "none; the skeleton follows the mesh's shape"
                                          : fmt::format("{}: {}", bones.size(), first_few(bones))});

@@ -71,19 +71,19 @@ bool is_stand_in(std::string_view node) {
 }
 
 // Of two types with one role, the first wins.
-constexpr auto texture_roles = std::to_array<std::pair<aiTextureType, std::string_view>>(
-    {{aiTextureType_BASE_COLOR, "base_colour"},
-     {aiTextureType_DIFFUSE, "base_colour"},
-     {aiTextureType_OPACITY, "opacity"},
-     {aiTextureType_NORMALS, "normal"},
-     {aiTextureType_HEIGHT, "height"},
-     {aiTextureType_DIFFUSE_ROUGHNESS, "roughness"},
-     {aiTextureType_METALNESS, "metallic"},
-     {aiTextureType_SPECULAR, "specular"},
-     {aiTextureType_SHININESS, "gloss"},
-     {aiTextureType_AMBIENT_OCCLUSION, "occlusion"},
-     {aiTextureType_LIGHTMAP, "occlusion"},
-     {aiTextureType_EMISSIVE, "emissive"}});
+constexpr auto texture_roles =
+    std::to_array<std::pair<aiTextureType, std::string_view>>({{aiTextureType_BASE_COLOR, "base_colour"},
+                                                               {aiTextureType_DIFFUSE, "base_colour"},
+                                                               {aiTextureType_OPACITY, "opacity"},
+                                                               {aiTextureType_NORMALS, "normal"},
+                                                               {aiTextureType_HEIGHT, "height"},
+                                                               {aiTextureType_DIFFUSE_ROUGHNESS, "roughness"},
+                                                               {aiTextureType_METALNESS, "metallic"},
+                                                               {aiTextureType_SPECULAR, "specular"},
+                                                               {aiTextureType_SHININESS, "gloss"},
+                                                               {aiTextureType_AMBIENT_OCCLUSION, "occlusion"},
+                                                               {aiTextureType_LIGHTMAP, "occlusion"},
+                                                               {aiTextureType_EMISSIVE, "emissive"}});
 
 class Converter {
  public:
@@ -91,7 +91,8 @@ class Converter {
 
   MeshModel convert() && {
     read_axes();
-    for (const aiMaterial* material : std::span(scene_.mMaterials, scene_.mNumMaterials)) add_material(*material);
+    for (const aiMaterial* material : std::span(scene_.mMaterials, scene_.mNumMaterials))
+      add_material(*material);
     list_nodes();
     list_bones();
     for (int node = 0; node < std::ssize(nodes_); ++node) {
@@ -111,7 +112,8 @@ class Converter {
   template <class Value>
   std::optional<Value> stated(const char* key) const {
     Value value{};
-    return scene_.mMetaData != nullptr && scene_.mMetaData->Get(key, value) ? std::optional(value) : std::nullopt;
+    return scene_.mMetaData != nullptr && scene_.mMetaData->Get(key, value) ? std::optional(value)
+                                                                            : std::nullopt;
   }
 
   // Only FBX has these. It counts its unit in centimetres.
@@ -170,9 +172,11 @@ class Converter {
       int parent;
       Matrix world;
     };
-    // Later versions of Assimp put an FBX file's unit and axes into its root, which has no transform of its own.
+    // Later versions of Assimp put an FBX file's unit and axes into its root, which has no transform of its
+    // own.
     std::vector<Visit> pending{
-        {scene_.mRootNode, -1, states_axes_ ? Matrix() : static_cast<Matrix>(scene_.mRootNode->mTransformation)}};
+        {scene_.mRootNode, -1,
+         states_axes_ ? Matrix() : static_cast<Matrix>(scene_.mRootNode->mTransformation)}};
     while (!pending.empty()) {
       auto [node, parent, world] = pending.back();
       pending.pop_back();
@@ -182,7 +186,8 @@ class Converter {
         model_.nodes.push_back({parent});
         parent = static_cast<int>(nodes_.size());
         Node& added = nodes_.emplace_back(Node{std::string(name), world});
-        for (const unsigned mesh : std::span(node->mMeshes, node->mNumMeshes)) added.meshes.push_back(scene_.mMeshes[mesh]);
+        for (const unsigned mesh : std::span(node->mMeshes, node->mNumMeshes))
+          added.meshes.push_back(scene_.mMeshes[mesh]);
       }
       for (unsigned child = node->mNumChildren; child-- > 0;) {
         const aiNode* next = node->mChildren[child];
@@ -209,8 +214,9 @@ class Converter {
     for (std::size_t node = 0; node < nodes_.size(); ++node) {
       if (is_dropped[node]) nodes_[node].meshes.clear();
     }
-    model_.repairs.push_back({"stand_ins", dropped,
-                              fmt::format("left out lower levels of detail and collision shapes ({} in the file)", dropped)});
+    model_.repairs.push_back(
+        {"stand_ins", dropped,
+         fmt::format("left out lower levels of detail and collision shapes ({} in the file)", dropped)});
   }
 
   void check_size() const {
@@ -230,7 +236,8 @@ class Converter {
     std::set<std::string, std::less<>> names;
     for (const Node& node : nodes_) {
       for (const aiMesh* mesh : node.meshes) {
-        for (const aiBone* bone : std::span(mesh->mBones, mesh->mNumBones)) names.emplace(bone->mName.C_Str());
+        for (const aiBone* bone : std::span(mesh->mBones, mesh->mNumBones))
+          names.emplace(bone->mName.C_Str());
       }
     }
     for (int index = 0; index < std::ssize(nodes_); ++index) {
@@ -240,11 +247,15 @@ class Converter {
       const bool is_named = names.contains(node.name);
       if (!node.meshes.empty() || (!is_named && parent < 0)) continue;
       if (is_named && !node_of_bone_.emplace(node.name, index).second) {
-        source_.refuse(fmt::format("two bones are called {}; give each its own name", in_quotes(printable(node.name))));
+        source_.refuse(
+            fmt::format("two bones are called {}; give each its own name", in_quotes(printable(node.name))));
       }
       node.bone = static_cast<int>(model_.bones.size());
       const auto [x, y, z] = transpose(linear_part(node.world));
-      model_.bones.push_back({printable(node.name), parent, origin_of(node.world), {normalized(x), normalized(y), normalized(z)}});
+      model_.bones.push_back({printable(node.name),
+                              parent,
+                              origin_of(node.world),
+                              {normalized(x), normalized(y), normalized(z)}});
     }
   }
 
@@ -276,7 +287,8 @@ class Converter {
       shift += weights[n] * origin_of(transforms.at(bones[n]));
     }
     model_.surface.positions[vertex] = turn * as_vec3(mesh.mVertices[index]) + shift;
-    if (mesh.HasNormals()) model_.surface.normals[vertex] = turned_normal(turn, as_vec3(mesh.mNormals[index])).as<float>();
+    if (mesh.HasNormals())
+      model_.surface.normals[vertex] = turned_normal(turn, as_vec3(mesh.mNormals[index])).as<float>();
   }
 
   void add_mesh(const aiMesh& mesh, int node) {
@@ -291,7 +303,8 @@ class Converter {
       const int vertex = first + static_cast<int>(index);
       place_vertex(mesh, index, vertex, transforms);
       for (unsigned set = 0; mesh.HasTextureCoords(set); ++set)
-        surface.uv_sets[set][vertex] = {mesh.mTextureCoords[set][index].x, 1 - mesh.mTextureCoords[set][index].y};
+        surface.uv_sets[set][vertex] = {mesh.mTextureCoords[set][index].x,
+                                        1 - mesh.mTextureCoords[set][index].y};
       for (unsigned set = 0; mesh.HasVertexColors(set); ++set) {
         const aiColor4D& colour = mesh.mColors[set][index];
         surface.colour_sets[set][vertex] = {colour.r, colour.g, colour.b, colour.a};
@@ -302,7 +315,8 @@ class Converter {
     const Tissue tissue = tissue_named(surface.materials.at(material).name);
     for (const aiFace& face : std::span(mesh.mFaces, mesh.mNumFaces)) {
       if (face.mNumIndices != 3) continue;
-      const Vector3<unsigned> corners{face.mIndices[0], face.mIndices[is_mirrored ? 2 : 1], face.mIndices[is_mirrored ? 1 : 2]};
+      const Vector3<unsigned> corners{face.mIndices[0], face.mIndices[is_mirrored ? 2 : 1],
+                                      face.mIndices[is_mirrored ? 1 : 2]};
       if (std::max({corners.x, corners.y, corners.z}) >= mesh.mNumVertices)
         source_.refuse("a face names a vertex that the mesh does not have; export it again");
       model_.add_triangle(corners.as<int>() + Index3{first, first, first}, material, tissue);
@@ -327,8 +341,9 @@ MeshModel read_here(const TreeSource& source, std::string_view bytes, std::strin
   importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
   const aiScene* scene = importer.ReadFile(name, aiProcess_Triangulate);
   if (scene == nullptr || scene->mRootNode == nullptr) {
-    source.refuse(fmt::format("the mesh cannot be read ({}); export it again, and keep it with the files that it names",
-                              printable(std::string_view(importer.GetErrorString()).substr(0, 300))));
+    source.refuse(
+        fmt::format("the mesh cannot be read ({}); export it again, and keep it with the files that it names",
+                    printable(std::string_view(importer.GetErrorString()).substr(0, 300))));
   }
   return Converter(source, *scene).convert();
 }
@@ -343,7 +358,8 @@ MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std
     case Trial::crashed:
       source.refuse("the mesh is damaged, too large, or has objects nested thousands deep; export it again");
     case Trial::timed_out:
-      source.refuse(fmt::format("the mesh could not be read in {} s, and is likely damaged; export it again", seconds));
+      source.refuse(
+          fmt::format("the mesh could not be read in {} s, and is likely damaged; export it again", seconds));
     default:
       return read_here(source, bytes, ending);
   }

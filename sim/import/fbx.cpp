@@ -1,5 +1,5 @@
-// FBX from 2011 on, binary or ASCII. Assimp takes what there is of a file that is cut short, so that is checked
-// here.
+// FBX from 2011 on, binary or ASCII. Assimp takes what there is of a file that is cut short, so that is
+// checked here.
 
 #include <fmt/core.h>
 
@@ -33,14 +33,16 @@ void check_records(const TreeSource& source) {
   const std::string_view bytes = source.bytes();
   const auto number_at = [&](std::uint64_t offset, std::size_t width) {
     if (offset > bytes.size() || width > bytes.size() - offset)
-      refuse_as_short(source, fmt::format("it has {} bytes, but its records go on past {}", bytes.size(), offset));
+      refuse_as_short(source,
+                      fmt::format("it has {} bytes, but its records go on past {}", bytes.size(), offset));
     std::uint64_t number = 0;
     std::memcpy(&number, bytes.data() + offset, width);
     return number;
   };
   const std::uint64_t version = number_at(version_offset, 4);
   if (version < oldest_version)
-    source.refuse(fmt::format("this is version {} of FBX; export it as FBX 2011 or later, or as glTF", version));
+    source.refuse(
+        fmt::format("this is version {} of FBX; export it as FBX 2011 or later, or as glTF", version));
   const std::size_t width = version < first_wide_version ? 4 : 8;
   for (std::uint64_t at = version_offset + 4; const std::uint64_t next = number_at(at, width); at = next) {
     if (next <= at) source.refuse(fmt::format("the record at byte {} is damaged; export it again", at));
@@ -60,7 +62,8 @@ void check_text(const TreeSource& source, std::string_view text) {
     }
   }
   if (depth > 0) refuse_as_short(source, "a block never closes");
-  if (const std::size_t last = text.rfind("Connections:"); last == std::string_view::npos || text.find('}', last) == std::string_view::npos)
+  if (const std::size_t last = text.rfind("Connections:");
+      last == std::string_view::npos || text.find('}', last) == std::string_view::npos)
     refuse_as_short(source, "it ends before its Connections");
 }
 
@@ -70,7 +73,8 @@ std::vector<ListedTree> read_fbx(TreeSource& source) {
   } else {
     check_text(source, source.text());
   }
-  return trees_of_mesh(source, read_with_assimp(source, is_binary(source) ? source.bytes() : source.text(), "fbx"));
+  return trees_of_mesh(source,
+                       read_with_assimp(source, is_binary(source) ? source.bytes() : source.text(), "fbx"));
 }
 
 }  // namespace

@@ -30,12 +30,14 @@ std::string_view check_container(const TreeSource& source) {
     std::uint32_t magic, version, length, json_length, json_type;
   } header{};
   const std::string_view bytes = source.bytes();
-  if (bytes.size() < sizeof header) source.refuse("the file is cut short within its GLB header; copy or export it again");
+  if (bytes.size() < sizeof header)
+    source.refuse("the file is cut short within its GLB header; copy or export it again");
   std::memcpy(&header, bytes.data(), sizeof header);
-  if (header.version != 2) source.refuse(fmt::format("this is version {} of GLB; export it as glTF 2.0", header.version));
+  if (header.version != 2)
+    source.refuse(fmt::format("this is version {} of GLB; export it as glTF 2.0", header.version));
   if (header.length > bytes.size()) {
-    source.refuse(fmt::format("the file is cut short: it has {} of its {} bytes; copy or export it again", bytes.size(),
-                              header.length));
+    source.refuse(fmt::format("the file is cut short: it has {} of its {} bytes; copy or export it again",
+                              bytes.size(), header.length));
   }
   return bytes.substr(sizeof header, header.json_length);
 }
@@ -55,7 +57,8 @@ void check_json(const TreeSource& source, std::string_view json) {
   if (json.find("\"EXT_meshopt_compression\"") != std::string_view::npos)
     source.refuse("its geometry is packed with meshopt; export it without compression");
   if (json.find("\"EXT_mesh_gpu_instancing\"") != std::string_view::npos)
-    source.refuse("it holds GPU instances, of which only one would be read; make them real and export it again");
+    source.refuse(
+        "it holds GPU instances, of which only one would be read; make them real and export it again");
 }
 
 std::vector<ListedTree> read_gltf(TreeSource& source) {

@@ -25,7 +25,8 @@ bool is_tga(std::string_view bytes) {
 std::optional<std::string_view> companion_kind(std::string_view bytes) {
   const std::string_view start = bytes.substr(0, 4096);
   const auto has = [&](std::string_view mark) { return start.find(mark) != std::string_view::npos; };
-  if (bytes.starts_with("v/1\x01")) return "an OpenEXR image, such as the pivot texture of a Pivot Painter bake";
+  if (bytes.starts_with("v/1\x01"))
+    return "an OpenEXR image, such as the pivot texture of a Pivot Painter bake";
   if (is_tga(bytes)) return "a TGA image, such as the axis texture of a Pivot Painter bake";
   if (bytes.starts_with("\x89PNG") || bytes.starts_with("\xff\xd8\xff")) return "an image";
   if (has("\"JointName\"") || has("\"SimulationGroups\""))
@@ -40,7 +41,8 @@ std::optional<std::filesystem::path> mesh_beside(const std::filesystem::path& fi
   std::optional<std::filesystem::path> best;
   std::ptrdiff_t most_shared = 0;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(file.has_parent_path() ? file.parent_path() : ".", error), end;
+  for (std::filesystem::directory_iterator entry(file.has_parent_path() ? file.parent_path() : ".", error),
+       end;
        entry != end; entry.increment(error)) {
     const std::filesystem::path& other = entry->path();
     if (std::ranges::count(mesh_endings, lower_case(other.extension().string())) == 0 ||
@@ -48,7 +50,8 @@ std::optional<std::filesystem::path> mesh_beside(const std::filesystem::path& fi
       continue;
     const std::string name = lower_case(other.stem().string());
     const auto shared = std::ranges::mismatch(name, own).in1 - name.begin();
-    if (2 * shared < std::ssize(name) || shared < most_shared || (shared == most_shared && best < other)) continue;
+    if (2 * shared < std::ssize(name) || shared < most_shared || (shared == most_shared && best < other))
+      continue;
     most_shared = shared;
     best = other;
   }

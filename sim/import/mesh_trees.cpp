@@ -16,12 +16,14 @@ void check_coordinates(const TreeSource& source, const MeshModel& model) {
   const auto is_sound = [](const Vec3& point) { return norm(point) < largest_coordinate; };
   const std::vector<Vec3>& positions = model.surface.positions;
   if (const auto bad = std::ranges::find_if_not(positions, is_sound); bad != positions.end()) {
-    source.refuse(fmt::format("vertex {}: a coordinate is not a number, or is beyond any map; export the mesh again",
-                              bad - positions.begin()));
+    source.refuse(
+        fmt::format("vertex {}: a coordinate is not a number, or is beyond any map; export the mesh again",
+                    bad - positions.begin()));
   }
   for (const Bone& bone : model.bones) {
     if (!is_sound(bone.head) || !is_sound(bone.tail.value_or(bone.head)))
-      source.refuse(fmt::format("bone {}: its place is not a number; export the rig again", in_quotes(bone.name)));
+      source.refuse(
+          fmt::format("bone {}: its place is not a number; export the rig again", in_quotes(bone.name)));
   }
 }
 
@@ -58,8 +60,10 @@ class Dealer {
           cylinder.parent < 0 ? Place{static_cast<int>(trees_.size()) - 1} : cylinders_[cylinder.parent];
       std::vector<CylinderRecord>& records = trees_[parent.plant].cylinders;
       const auto index = static_cast<int>(records.size());
-      records.push_back({index, index, parent.index < 0 ? std::nullopt : std::optional(parent.index), cylinder});
-      if (are_bones) meshes_[parent.plant].origin.bones.push_back(structure_.bone_of_cylinder[cylinders_.size()]);
+      records.push_back(
+          {index, index, parent.index < 0 ? std::nullopt : std::optional(parent.index), cylinder});
+      if (are_bones)
+        meshes_[parent.plant].origin.bones.push_back(structure_.bone_of_cylinder[cylinders_.size()]);
       cylinders_.push_back({parent.plant, index});
     }
   }
@@ -83,7 +87,8 @@ class Dealer {
     const auto& [carriers, weights] = structure_.bindings[vertex];
     Binding binding;
     for (int n = 0; n < Binding::most && weights[n] > 0; ++n) {
-      if (const Place carrier = cylinders_[carriers[n]]; carrier.plant == plant) binding.add(carrier.index, weights[n]);
+      if (const Place carrier = cylinders_[carriers[n]]; carrier.plant == plant)
+        binding.add(carrier.index, weights[n]);
     }
     binding.normalise();
     mesh.bindings.push_back(binding.empty() ? Binding::to(0) : binding);
@@ -101,7 +106,8 @@ class Dealer {
       const auto [plant, index] = elements_[part];
       vertices_[vertex] = {plant, add_vertex(vertex, plant)};
       MeshElement& element = meshes_[plant].elements[index];
-      element.extent = greater(element.extent, dot(model_.surface.positions[vertex] - element.pivot, element.direction));
+      element.extent =
+          greater(element.extent, dot(model_.surface.positions[vertex] - element.pivot, element.direction));
     }
   }
 
@@ -129,7 +135,8 @@ class Dealer {
       used.erase(std::ranges::unique(used).begin(), used.end());
       surface.materials = gathered(whole.materials, used);
       for (const int material : materials)
-        surface.material_of_triangle.push_back(static_cast<int>(std::ranges::lower_bound(used, material) - used.begin()));
+        surface.material_of_triangle.push_back(
+            static_cast<int>(std::ranges::lower_bound(used, material) - used.begin()));
       meshes_[plant].surface = std::move(surface);
     }
   }
@@ -146,8 +153,9 @@ class Dealer {
 
 void require_mesh_within_limits(const TreeSource& source, double triangles, double vertices) {
   if (triangles <= most_triangles && vertices <= most_vertices) return;
-  source.refuse(fmt::format("it holds more than the limit of {} triangles or {} vertices; export a lower level of detail",
-                            most_triangles, most_vertices));
+  source.refuse(fmt::format(
+      "it holds more than the limit of {} triangles or {} vertices; export a lower level of detail",
+      most_triangles, most_vertices));
 }
 
 std::string printable(std::string_view name) {
@@ -160,7 +168,9 @@ std::string texture_path(const TreeSource& source, std::string_view name) {
   std::string path = printable(name);
   std::ranges::replace(path, '\\', '/');
   const bool has_drive = path.size() > 1 && path[1] == ':';
-  return has_drive ? path : (std::filesystem::absolute(source.file()).parent_path() / path).lexically_normal().string();
+  return has_drive
+             ? path
+             : (std::filesystem::absolute(source.file()).parent_path() / path).lexically_normal().string();
 }
 
 UpAxis resting_axis(const Surface& surface, UpAxis customary) {
@@ -175,18 +185,24 @@ std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model)
   check_coordinates(source, model);
   const std::vector<Piece> pieces = cut_into_pieces(model);
   if (pieces.empty() && model.bones.empty())
-    source.refuse("it holds no faces, only points, curves or empty objects; convert the plant to a mesh and export that");
+    source.refuse(
+        "it holds no faces, only points, curves or empty objects; convert the plant to a mesh and export "
+        "that");
   Structure structure = structure_from_shapes(model, pieces);
-  if (std::optional<Structure> rigged = structure_from_bones(model, structure)) structure = std::move(*rigged);
+  if (std::optional<Structure> rigged = structure_from_bones(model, structure))
+    structure = std::move(*rigged);
   if (structure.cylinders.empty()) {
-    source.refuse(fmt::format(
-        "the mesh has no trunk or stem, only flat cards, and with {} as up none stands on the ground; export the "
-        "whole plant, or set tree.up_axis",
-        up_axis_names()[static_cast<std::size_t>(model.up)]));
+    source.refuse(
+        fmt::format("the mesh has no trunk or stem, only flat cards, and with {} as up none stands on the "
+                    "ground; export the "
+                    "whole plant, or set tree.up_axis",
+                    up_axis_names()[static_cast<std::size_t>(model.up)]));
   }
   source.require_within_limit(structure.cylinders.size());
-  if (const auto plants = std::ranges::count(structure.cylinders, -1, &Cylinder::parent); plants > most_trees_in_a_file)
-    source.refuse(fmt::format("it holds {} separate plants, but the limit is {}; split it", plants, most_trees_in_a_file));
+  if (const auto plants = std::ranges::count(structure.cylinders, -1, &Cylinder::parent);
+      plants > most_trees_in_a_file)
+    source.refuse(fmt::format("it holds {} separate plants, but the limit is {}; split it", plants,
+                              most_trees_in_a_file));
 
   std::vector<ListedTree> trees = Dealer(model, structure).deal();
   // What was done to the whole file is told once.

@@ -14,7 +14,8 @@ std::string printable(std::string_view name);
 // Where the image that a mesh file names should be.
 std::string texture_path(const TreeSource& source, std::string_view name);
 
-// For a format that names no up axis: whichever of y and z the mesh stands at zero on, if it does on only one.
+// For a format that names no up axis: whichever of y and z the mesh stands at zero on, if it does on only
+// one.
 UpAxis resting_axis(const Surface& surface, UpAxis customary);
 
 // The plants in a mesh, each with its own part of it. Applies the source's options.

@@ -1,5 +1,5 @@
-// Wavefront OBJ. Assimp passes over lines that it cannot read, which would shift every later vertex, so they are
-// checked and respelt here first.
+// Wavefront OBJ. Assimp passes over lines that it cannot read, which would shift every later vertex, so they
+// are checked and respelt here first.
 
 #include <fmt/format.h>
 
@@ -30,7 +30,8 @@ std::string_view take_word(std::string_view& line) {
 }
 
 double resemblance(TreeSource& source) {
-  constexpr auto keywords = std::to_array<std::string_view>({"v", "vt", "vn", "f", "o", "g", "s", "mtllib", "usemtl"});
+  constexpr auto keywords =
+      std::to_array<std::string_view>({"v", "vt", "vn", "f", "o", "g", "s", "mtllib", "usemtl"});
   int known = 0;
   int others = 0;
   for (std::string_view text = source.text(); !text.empty() && known + others < 50;) {
@@ -56,7 +57,8 @@ class Checker {
       joined.clear();
     }
     if (triangles_ == 0)
-      source.refuse("it holds no faces, so it is cut short or has only points and lines; export the plant as a mesh");
+      source.refuse(
+          "it holds no faces, so it is cut short or has only points and lines; export the plant as a mesh");
   }
 
   const std::string& respelt() const { return respelt_; }
@@ -66,8 +68,8 @@ class Checker {
   // The format has no count or last line, so these are the only signs.
   std::optional<std::string> doubt() const {
     if (const auto unused = std::ranges::count(is_used_, false); !is_used_.back()) {
-      return fmt::format("{} of the file's {} vertices are in no face; check that it is not cut short", unused,
-                         is_used_.size());
+      return fmt::format("{} of the file's {} vertices are in no face; check that it is not cut short",
+                         unused, is_used_.size());
     }
     if (ends_in_face_ && !source_.text().ends_with('\n'))
       return fmt::format("the file stops within line {}; check that it is not cut short", line_);
@@ -76,7 +78,8 @@ class Checker {
 
  private:
   [[noreturn]] void refuse(std::string_view cause) const {
-    source_.refuse(fmt::format("line {}: {}; the file is cut short or damaged, so export it again", line_, cause));
+    source_.refuse(
+        fmt::format("line {}: {}; the file is cut short or damaged, so export it again", line_, cause));
   }
 
   void check_line(std::string_view line) {
@@ -113,11 +116,14 @@ class Checker {
       const std::string_view word = take_word(rest);
       const std::optional<double> number = parse_number(word);
       // Exporters write NaN for the normals and UVs of collapsed faces.
-      if (!number || (keyword == "v" && !std::isfinite(*number))) refuse(fmt::format("{} is not a number", in_quotes(word)));
+      if (!number || (keyword == "v" && !std::isfinite(*number)))
+        refuse(fmt::format("{} is not a number", in_quotes(word)));
       // A position may have a colour after it, but Assimp would pass over one with alpha too.
-      if (count < 6) fmt::format_to(std::back_inserter(respelt_), " {}", std::isfinite(*number) ? *number : 0);
+      if (count < 6)
+        fmt::format_to(std::back_inserter(respelt_), " {}", std::isfinite(*number) ? *number : 0);
     }
-    if (count < (keyword == "vt" ? 1 : 3) || count == 5) refuse(fmt::format("this {} has {} numbers", in_quotes(keyword), count));
+    if (count < (keyword == "vt" ? 1 : 3) || count == 5)
+      refuse(fmt::format("this {} has {} numbers", in_quotes(keyword), count));
     respelt_ += count == 1 ? " 0\n" : "\n";
     ++counts_[keyword == "v" ? 0 : keyword == "vt" ? 1 : 2];
     is_used_.resize(counts_[0]);
@@ -134,7 +140,8 @@ class Checker {
       int index = 0;
       const bool is_whole = std::from_chars(digits.begin(), digits.end(), index).ptr == digits.end();
       if (!is_whole || index == 0 || index > counts_[field] || index < -counts_[field])
-        refuse(fmt::format("the corner {} names a vertex, UV or normal that is not above it", in_quotes(corner)));
+        refuse(fmt::format("the corner {} names a vertex, UV or normal that is not above it",
+                           in_quotes(corner)));
       if (field == 0) is_used_[index > 0 ? index - 1 : counts_[0] + index] = true;
     }
   }
@@ -145,7 +152,8 @@ class Checker {
     int corners = 0;
     for (; !rest.empty(); ++corners) {
       const std::string_view corner = take_word(rest);
-      if (std::ranges::count(corner, '/') != slashes) refuse(fmt::format("the corner {} is unlike the first", in_quotes(corner)));
+      if (std::ranges::count(corner, '/') != slashes)
+        refuse(fmt::format("the corner {} is unlike the first", in_quotes(corner)));
       check_corner(corner);
       (respelt_ += ' ') += corner;
     }

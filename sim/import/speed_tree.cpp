@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <pugixml.hpp>
+#include <utility>
 
 #include "core/table_number.h"
 #include "core/text.h"
@@ -66,18 +67,21 @@ class Reader {
   // SpeedTree writes decimal commas under some languages of Windows.
   double parse(const Xml& at, std::string_view word) const {
     const std::optional<double> value = parse_number(word);
-    if (!value || !std::isfinite(*value)) refuse(at, fmt::format("has {}, which is not a number", in_quotes(word)));
+    if (!value || !std::isfinite(*value))
+      refuse(at, fmt::format("has {}, which is not a number", in_quotes(word)));
     return *value;
   }
 
   double number(const Xml& at, const std::string& name, std::optional<double> otherwise = {}) const {
-    if (const pugi::xml_attribute given = at.attribute(name.c_str()); !given.empty()) return parse(at, trimmed(given.value()));
+    if (const pugi::xml_attribute given = at.attribute(name.c_str()); !given.empty())
+      return parse(at, trimmed(given.value()));
     if (!otherwise) refuse(at, "has no " + name);
     return *otherwise;
   }
 
   int as_whole(const Xml& at, double value) const {
-    if (std::abs(value) > 2e9 || value != std::floor(value)) refuse(at, fmt::format("has {} where a whole number belongs", value));
+    if (std::abs(value) > 2e9 || value != std::floor(value))
+      refuse(at, fmt::format("has {} where a whole number belongs", value));
     return static_cast<int>(value);
   }
 
@@ -86,7 +90,8 @@ class Reader {
   }
 
   Vec3 point(const Xml& at, const std::string& name, std::optional<double> otherwise = {}) const {
-    return {number(at, name + "X", otherwise), number(at, name + "Y", otherwise), number(at, name + "Z", otherwise)};
+    return {number(at, name + "X", otherwise), number(at, name + "Y", otherwise),
+            number(at, name + "Z", otherwise)};
   }
 
   Numbers list(const Xml& at) const {
@@ -108,11 +113,13 @@ class Reader {
     const Xml child = table.child(name.c_str());
     if (child.empty() && !otherwise) refuse(table, fmt::format("has no <{}>", name));
     Numbers numbers = child.empty() ? Numbers(count, otherwise.value()) : list(child);
-    if (std::ssize(numbers) != count) refuse(child, fmt::format("has {} numbers, but the Count is {}", numbers.size(), count));
+    if (std::ssize(numbers) != count)
+      refuse(child, fmt::format("has {} numbers, but the Count is {}", numbers.size(), count));
     return numbers;
   }
 
-  std::vector<Vec3> points(const Xml& table, const std::string& name, std::optional<double> otherwise = {}) const {
+  std::vector<Vec3> points(const Xml& table, const std::string& name,
+                           std::optional<double> otherwise = {}) const {
     std::vector<Vec3> result;
     for (int axis = 0; axis < 3; ++axis) {
       const Numbers numbers = column(table, name + "XYZ"[axis], otherwise);
@@ -129,11 +136,13 @@ class Reader {
     std::vector<int> corners;
     for (std::size_t face = 0; face < numbers.size(); face += sides) {
       for (std::size_t fan = 2; fan < sides; ++fan) {
-        for (const std::size_t corner : {face, face + fan - 1, face + fan}) corners.push_back(as_whole(at, numbers[corner]));
+        for (const std::size_t corner : {face, face + fan - 1, face + fan})
+          corners.push_back(as_whole(at, numbers[corner]));
       }
     }
     for (const int corner : corners) {
-      if (corner < 0 || std::cmp_greater_equal(corner, limit)) refuse(at, fmt::format("names number {} of only {}", corner, limit));
+      if (corner < 0 || std::cmp_greater_equal(corner, limit))
+        refuse(at, fmt::format("names number {} of only {}", corner, limit));
     }
     return corners;
   }
@@ -147,17 +156,22 @@ class Reader {
     if (const int count = whole(group, "Count", 0); count > std::ssize(by_id))
       refuse(group, fmt::format("holds {}, but the Count is {}", by_id.size(), count));
     std::multimap<int, int> children;
-    std::vector<std::pair<Xml, int>> order;
+    std::map<int, int> ready;  // an ID, and the place of its parent; so a sound order is kept
     for (const auto& [id, item] : by_id) {
       const int parent = whole(item, "ParentID", -1);
-      if (parent >= 0 && !by_id.contains(parent)) refuse(item, fmt::format("has the ParentID {}, which is not in the file", parent));
-      if (parent < 0) order.emplace_back(item, -1);
+      if (parent >= 0 && !by_id.contains(parent))
+        refuse(item, fmt::format("has the ParentID {}, which is not in the file", parent));
+      if (parent < 0) ready.emplace(id, -1);
       if (parent >= 0) children.emplace(parent, id);
     }
-    for (int next = 0; next < std::ssize(order); ++next) {
-      const int id = whole(order[next].first, "ID");
-      for (auto [child, last] = children.equal_range(id); child != last; ++child) order.emplace_back(by_id.at(child->second), next);
+    std::vector<std::pair<Xml, int>> order;
+    while (!ready.empty()) {
+      const auto [id, parent] = *ready.begin();
+      ready.erase(id);
+      for (auto [child, last] = children.equal_range(id); child != last; ++child)
+        ready.emplace(child->second, order.size());
       children.erase(id);
+      order.emplace_back(by_id.at(id), parent);
     }
     if (!children.empty()) refuse(by_id.at(children.begin()->second), "has parents that run in a cycle");
     return order;
@@ -165,7 +179,8 @@ class Reader {
 
   void add_material(const Xml& given) {
     material_of_id_[whole(given, "ID")] = static_cast<int>(model_.surface.materials.size());
-    Material& material = model_.surface.materials.emplace_back(Material{printable(given.attribute("Name").value())});
+    Material& material =
+        model_.surface.materials.emplace_back(Material{printable(given.attribute("Name").value())});
     material.is_two_sided = given.attribute("TwoSided").as_bool();
     for (const Xml& map : given.children("Map")) {
       std::string role = lower_case(printable(map.attribute("Name").value()));
@@ -215,7 +230,8 @@ class Reader {
       const Numbers u = column(vertices, set + "U", 0);
       const Numbers v = column(vertices, set + "V", 0);
       std::vector<Uv>& uvs = surface.uv_sets.emplace_back();
-      for (std::size_t n = 0; n < count; ++n) uvs.push_back({static_cast<float>(u[n]), static_cast<float>(1 - v[n])});
+      for (std::size_t n = 0; n < count; ++n)
+        uvs.push_back({static_cast<float>(u[n]), static_cast<float>(1 - v[n])});
     }
     std::vector<Rgba>& colours = surface.colour_sets.emplace_back(count);
     for (int channel = 0; channel < 4; ++channel) {
@@ -229,14 +245,16 @@ class Reader {
   int append_vertices(const Surface& part, int node) {
     Surface& all = model_.surface;
     const int first = all.vertices();
-    require_mesh_within_limits(source_, static_cast<double>(all.triangles.size() + part.triangles.size()), first + part.vertices());
+    require_mesh_within_limits(source_, static_cast<double>(all.triangles.size() + part.triangles.size()),
+                               first + part.vertices());
     all.positions.insert(all.positions.end(), part.positions.begin(), part.positions.end());
     all.uv_sets.resize(std::max(all.uv_sets.size(), part.uv_sets.size()));
     all.colour_sets.resize(1);
     model_.assign_new_vertices(node);
     std::ranges::copy(part.normals, all.normals.begin() + first);
     std::ranges::copy(part.colour_sets.front(), all.colour_sets.front().begin() + first);
-    for (std::size_t set = 0; set < part.uv_sets.size(); ++set) std::ranges::copy(part.uv_sets[set], all.uv_sets[set].begin() + first);
+    for (std::size_t set = 0; set < part.uv_sets.size(); ++set)
+      std::ranges::copy(part.uv_sets[set], all.uv_sets[set].begin() + first);
     return first;
   }
 
@@ -253,7 +271,8 @@ class Reader {
       for (const Xml& faces : object.children(name)) {
         const std::vector<int> at_point = indices(faces.child("PointIndices"), places.size(), sides);
         const std::vector<int> at_vertex = indices(faces.child("VertexIndices"), bones.size(), sides);
-        if (at_point.size() != at_vertex.size() || std::ssize(at_point) != 3L * (sides - 2) * whole(faces, "Count"))
+        if (at_point.size() != at_vertex.size() ||
+            std::ssize(at_point) != 3L * (sides - 2) * whole(faces, "Count"))
           refuse(faces, "has more or fewer indices than its Count needs");
         Surface corners = attributes.with_vertices(at_vertex);
         for (std::size_t n = 0; n < at_point.size(); ++n) corners.positions[n] = origin + places[at_point[n]];
@@ -263,7 +282,9 @@ class Reader {
         for (int n = 0; n < corners.vertices(); ++n) {
           model_.skin[first + n] = skin_on(vertices, bones[at_vertex[n]]);
           const bool is_branch = types[at_vertex[n]] == 0;
-          if (n % 3 == 0) model_.add_triangle({first + n, first + n + 1, first + n + 2}, material, is_branch ? Tissue::wood : named);
+          if (n % 3 == 0)
+            model_.add_triangle({first + n, first + n + 1, first + n + 2}, material,
+                                is_branch ? Tissue::wood : named);
         }
       }
     }
@@ -283,9 +304,10 @@ class Reader {
     for (Vec3& position : surface.positions) position = scale * position;
     // Where there are both, they are the same faces.
     const bool has_triangles = !detail.child("TriangleIndices").empty();
-    const std::vector<int> corners =
-        indices(detail.child(has_triangles ? "TriangleIndices" : "QuadIndices"), surface.positions.size(), has_triangles ? 3 : 4);
-    for (std::size_t n = 0; n < corners.size(); n += 3) surface.triangles.push_back({corners[n], corners[n + 1], corners[n + 2]});
+    const std::vector<int> corners = indices(detail.child(has_triangles ? "TriangleIndices" : "QuadIndices"),
+                                             surface.positions.size(), has_triangles ? 3 : 4);
+    for (std::size_t n = 0; n < corners.size(); n += 3)
+      surface.triangles.push_back({corners[n], corners[n + 1], corners[n + 2]});
     return leaf_meshes_[{id, level}] = std::move(surface);
   }
 
@@ -300,14 +322,17 @@ class Reader {
     const int material = material_of(leaves);
     for (std::size_t n = 0; n < places.size(); ++n) {
       const Vec3 pivot = point(objects_[parent], "Abs", 0) + places[n];
-      const auto turn = [&](const Vec3& vector) { return rotated(vector, normalized(axes[n]), radians(angles[n])); };
+      const auto turn = [&](const Vec3& vector) {
+        return rotated(vector, normalized(axes[n]), radians(angles[n]));
+      };
       Surface leaf = leaf_mesh(leaves, as_whole(leaves, meshes[n]), as_whole(leaves, levels[n]));
       for (Vec3& position : leaf.positions) position = pivot + scales[n] * turn(position);
       for (Vec3f& normal : leaf.normals) normal = turn(normal.as<double>()).as<float>();
       model_.nodes.push_back({parent, pivot});
       const int first = append_vertices(leaf, static_cast<int>(model_.nodes.size()) - 1);
       std::fill(model_.skin.begin() + first, model_.skin.end(), skin_on(leaves, bones[n]));
-      for (const Index3& triangle : leaf.triangles) model_.add_triangle(triangle + Index3{first, first, first}, material, Tissue::leaf);
+      for (const Index3& triangle : leaf.triangles)
+        model_.add_triangle(triangle + Index3{first, first, first}, material, Tissue::leaf);
     }
   }
 

@@ -27,9 +27,10 @@ extern const TreeFormat tree_qsm_table_format;
 namespace {
 
 // Binary formats belong before text formats, which refuse a file that is not text.
-constexpr std::array formats{&tree_qsm_mat_format, &ply_skeleton_format,  &gltf_format, &fbx_format, &speed_tree_format, &obj_format, &mtg_format,
-                             &ray_cloud_format,    &bough_csv_format,     &simple_forest_format,
-                             &archi_format,        &tree_qsm_table_format};
+constexpr std::array formats{&tree_qsm_mat_format,  &gltf_format,       &fbx_format,
+                             &ply_skeleton_format,  &speed_tree_format, &obj_format,
+                             &mtg_format,           &ray_cloud_format,  &bough_csv_format,
+                             &simple_forest_format, &archi_format,      &tree_qsm_table_format};
 
 [[noreturn]] void refuse_unknown(TreeSource& source) {
   const std::string_view text = trimmed(source.text());
@@ -93,8 +94,10 @@ std::vector<int> TreeFile::distinct_trees() const {
 
 ImportedTree TreeFile::tree(int index) const {
   const ListedTree& listed = trees_.at(index);
-  ImportedTree tree{
-      .facts = facts_of(listed.cylinders), .repairs = listed.repairs, .warnings = listed.warnings, .mesh = listed.mesh};
+  ImportedTree tree{.facts = facts_of(listed.cylinders),
+                    .repairs = listed.repairs,
+                    .warnings = listed.warnings,
+                    .mesh = listed.mesh};
   tree.skeleton = assemble(file_, listed, tree.repairs);
   for (std::string& doubt : doubts_about(listed, tree.skeleton)) tree.warnings.push_back(std::move(doubt));
   return tree;

@@ -90,7 +90,8 @@ class RigReader {
     for (int bone = size() - 1; bone >= 0; --bone) {
       Member& member = members_[bone];
       const std::vector<std::string> words = words_of(bones_[bone].name);
-      member.is_helper = !member.leads_to_skin && std::ranges::find_first_of(words, helper_words) != words.end();
+      member.is_helper =
+          !member.leads_to_skin && std::ranges::find_first_of(words, helper_words) != words.end();
       member.is_kept = bones_[bone].radius || (member.weight > negligible_weight && !member.is_helper);
       if (bones_[bone].parent >= 0 && (member.is_kept || member.leads_to_skin))
         members_[bones_[bone].parent].leads_to_skin = true;
@@ -107,7 +108,8 @@ class RigReader {
 
   // The bone's own axis, of either sign, that is nearest a direction.
   Vec3 nearest_axis(int bone, const Vec3& direction) const {
-    const Vec3 axis = std::ranges::max(bones_[bone].axes, {}, [&](const Vec3& one) { return std::abs(dot(one, direction)); });
+    const Vec3 axis = std::ranges::max(bones_[bone].axes, {},
+                                       [&](const Vec3& one) { return std::abs(dot(one, direction)); });
     return dot(axis, direction) < 0 ? -axis : axis;
   }
 
@@ -128,7 +130,8 @@ class RigReader {
       return std::pair(std::round(50 * fitness(child)), norm(bones_[child].head - bone.head));
     };
     if (!member.children.empty()) {
-      if (const int child = std::ranges::max(member.children, {}, rank); fitness(child) > 0.7) member.heir = child;
+      if (const int child = std::ranges::max(member.children, {}, rank); fitness(child) > 0.7)
+        member.heir = child;
     }
     const Vec3 axis = nearest_axis(index, inward);
     member.direction = dot(axis, inward) > 0.9 ? axis : inward;
@@ -146,7 +149,8 @@ class RigReader {
     const Member& member = members_[bone];
     if (member.heir >= 0 && !bones_[bone].tail) return bones_[member.heir].head;
     // Skin that other bones hold more firmly still shows how long this one is.
-    const double length = member.reach > 0 ? member.reach : norm(member.moment) / greater(member.weight, 1e-9);
+    const double length =
+        member.reach > 0 ? member.reach : norm(member.moment) / greater(member.weight, 1e-9);
     return bones_[bone].tail.value_or(bones_[bone].head + length * member.direction);
   }
 
@@ -225,13 +229,15 @@ class RigReader {
       Binding& binding = structure_.bindings[vertex];
       if (binding.empty()) {
         const bool is_leaf = part >= 0 && shapes_.parts[part].element.kind == ElementKind::leaf;
-        binding = Binding::to(wood.nearest(is_leaf ? shapes_.parts[part].element.pivot : position(vertex)).cylinder);
+        binding = Binding::to(
+            wood.nearest(is_leaf ? shapes_.parts[part].element.pivot : position(vertex)).cylinder);
         ++unweighted;
       }
       binding.normalise();
       structure_.part_of_vertex[vertex] = structure_.part_of_cylinder[binding.carriers.front()];
     }
-    structure_.report("unweighted_vertices", unweighted, "gave vertices that no bone moves to the nearest bone");
+    structure_.report("unweighted_vertices", unweighted,
+                      "gave vertices that no bone moves to the nearest bone");
   }
 
   // A leaf goes to the bone that holds its vertex nearest the pivot.
@@ -274,8 +280,8 @@ class RigReader {
       if (names.size() < most_named) names.push_back(in_quotes(bones_[bone].name));
     }
     structure_.report("helper_bones", dropped,
-                      fmt::format("left out bones that are helpers or move nothing: {}{}", fmt::join(names, ", "),
-                                  dropped > std::ssize(names) ? ", ..." : ""));
+                      fmt::format("left out bones that are helpers or move nothing: {}{}",
+                                  fmt::join(names, ", "), dropped > std::ssize(names) ? ", ..." : ""));
   }
 
   const MeshModel& model_;

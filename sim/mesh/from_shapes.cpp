@@ -119,8 +119,10 @@ class ShapeReader {
     for (const Stick& stick : sticks_) ++sticks_in[stick.node];
     std::vector<int> real_parent;
     for (const MeshNode& node : model_.nodes)
-      real_parent.push_back(node.parent < 0 || sticks_in[node.parent] > 0 ? node.parent : real_parent[node.parent]);
-    for (Stick& stick : sticks_) stick.named_parent = sticks_in[stick.node] == 1 ? real_parent[stick.node] : -1;
+      real_parent.push_back(node.parent < 0 || sticks_in[node.parent] > 0 ? node.parent
+                                                                          : real_parent[node.parent]);
+    for (Stick& stick : sticks_)
+      stick.named_parent = sticks_in[stick.node] == 1 ? real_parent[stick.node] : -1;
   }
 
   void find_solid_stems() {
@@ -142,7 +144,8 @@ class ShapeReader {
     double thickest_stem = 0;
     for (const Stick& stick : sticks_) {
       if (stick.stands)
-        thickest_stem = greater(thickest_stem, std::ranges::max(stick.limb.cylinders, {}, &Cylinder::radius).radius);
+        thickest_stem =
+            greater(thickest_stem, std::ranges::max(stick.limb.cylinders, {}, &Cylinder::radius).radius);
     }
     // One material for the whole plant says nothing of its parts.
     const bool names_tell =
@@ -152,7 +155,8 @@ class ShapeReader {
       if (stick.stands || tissue == Tissue::wood) continue;
       Facts& facts = facts_[stick.piece];
       // A thin stalk with a crown welded on is still a branch.
-      const bool has_stalk = stick.limb.roles.back().is_in_crown && stick.limb.cylinders.front().radius < thickest_stem &&
+      const bool has_stalk = stick.limb.roles.back().is_in_crown &&
+                             stick.limb.cylinders.front().radius < thickest_stem &&
                              stick.limb.cylinders.front().leaf_area == 0 && stick.ends[0].is_open;
       if (facts.is_ball || (stick.limb.widest > crown_over_stem * thickest_stem && !has_stalk)) {
         facts.kind = Kind::crown;
@@ -230,7 +234,8 @@ class ShapeReader {
       const Vec3 pivot = nearest_on_axis(wood[bearer], centre);
       const double area = facts_[index].area;
       if (norm(centre - pivot) < 0.1 * bounds.longest_side()) {
-        bind(pieces_[index], structure_.add_leaf(bearer, ElementKind::crown, pivot, wood[bearer].direction(), area), bearer);
+        bind(pieces_[index],
+             structure_.add_leaf(bearer, ElementKind::crown, pivot, wood[bearer].direction(), area), bearer);
         continue;
       }
       const Cylinder bough{bearer, pivot, centre, 0.7 * wood[bearer].radius, 1, area};
@@ -261,7 +266,8 @@ class ShapeReader {
       if (facts.kind != Kind::leaf && facts.kind != Kind::trim) continue;
       const Piece& piece = pieces_[index];
       const std::optional<Vec3>& given = model_.nodes[piece.node].leaf_pivot;
-      const auto [pivot, bearer] = given ? std::pair(*given, wood.nearest(*given).cylinder) : stalk_of(piece, wood);
+      const auto [pivot, bearer] =
+          given ? std::pair(*given, wood.nearest(*given).cylinder) : stalk_of(piece, wood);
       if (facts.kind == Kind::trim) {
         bind(piece, structure_.part_of_cylinder[bearer], bearer);
         continue;

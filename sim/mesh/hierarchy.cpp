@@ -9,9 +9,9 @@
 namespace bough {
 namespace {
 
-constexpr double ground_layer = 0.01;   // of the mesh's height
-constexpr double uneven_ground = 0.2;   // the same, within which a stick that touches nothing may stand
-constexpr double touching = 3;          // radii of a stick's end, from its middle to other bark
+constexpr double ground_layer = 0.01;  // of the mesh's height
+constexpr double uneven_ground = 0.2;  // the same, within which a stick that touches nothing may stand
+constexpr double touching = 3;         // radii of a stick's end, from its middle to other bark
 constexpr double clearly_thicker = 1.2;
 
 // A stick takes the cheapest way to the ground. Each joint costs 1, so that twigs which start in one place
@@ -220,7 +220,9 @@ void find_stems(std::span<Stick> sticks, const Bounds& all) {
     if (!grows_from_another(sticks, stick, wood, layer)) free.push_back(stick);
   }
   if (free.empty()) {
-    const auto rank = [](const Stick& stick) { return std::pair(stick.named_parent >= 0, stick.bounds.low.z); };
+    const auto rank = [](const Stick& stick) {
+      return std::pair(stick.named_parent >= 0, stick.bounds.low.z);
+    };
     std::ranges::min_element(sticks, {}, rank)->stands = true;
     return;
   }

@@ -42,7 +42,9 @@ class Slicer {
     return greater(length / std::ceil(clamped(wanted, fewest_levels, most_levels)), climb / most_chords);
   }
 
-  int level_of(int point) const { return static_cast<int>(std::lround(paths_.distance[point] / sets_.spacing)); }
+  int level_of(int point) const {
+    return static_cast<int>(std::lround(paths_.distance[point] / sets_.spacing));
+  }
 
   // Its nearer point first.
   std::pair<int, int> ends_of(int edge) const {
@@ -54,8 +56,8 @@ class Slicer {
 
   Vec3 place_of(int edge, int level) const {
     const auto [near, far] = ends_of(edge);
-    const double share =
-        ((level - 0.5) * sets_.spacing - paths_.distance[near]) / (paths_.distance[far] - paths_.distance[near]);
+    const double share = ((level - 0.5) * sets_.spacing - paths_.distance[near]) /
+                         (paths_.distance[far] - paths_.distance[near]);
     return piece_.points[near] + clamped(share, 0.0, 1.0) * (piece_.points[far] - piece_.points[near]);
   }
 

@@ -94,7 +94,8 @@ class Tracer {
                        : index > 0 ? nodes_[section.parent].direction
                                    : Vec3{0, 0, 1};
       node.outer_radius = least * section.perimeter;
-      if (!shell_.is_sheet()) node.outer_radius = greater(node.outer_radius, section.radius_along(node.direction));
+      if (!shell_.is_sheet())
+        node.outer_radius = greater(node.outer_radius, section.radius_along(node.direction));
       limb_.widest = greater(limb_.widest, node.outer_radius);
     }
     nodes_[0].outer_radius = nodes_[after(0)].outer_radius;
@@ -152,8 +153,8 @@ class Tracer {
     for (std::size_t point = 0; point < points.size(); ++point) {
       const int section = sets_.section_of_point[point];
       if (nodes_[section].heir >= 0) continue;
-      overhang_[section] =
-          greater(overhang_[section], dot(points[point] - sections_[section].centre, nodes_[section].direction));
+      overhang_[section] = greater(overhang_[section],
+                                   dot(points[point] - sections_[section].centre, nodes_[section].direction));
     }
   }
 
@@ -200,7 +201,8 @@ class Tracer {
         return lesser(norm(place_of(section) - start), norm(tip - place_of(section))) < shortest;
       };
       std::size_t count = 1;
-      while (count < rest.size() && (is_sliver(rest[count - 1]) || is_one_cylinder(start, rest.first(count + 1))))
+      while (count < rest.size() &&
+             (is_sliver(rest[count - 1]) || is_one_cylinder(start, rest.first(count + 1))))
         ++count;
       const std::span<const int> run = rest.first(count);
       limb_.cylinders.push_back({parent, start, place_of(run.back()), radius_of(start, run)});

@@ -1,6 +1,7 @@
 #include "sim/mesh/skinning.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/mesh/wood_index.h"
 
@@ -96,7 +97,8 @@ std::vector<RigidMotion> segment_motions(const Skeleton& segments, const Pose& p
     const Vec3 start = segment.start + moved.start.as<double>();
     const Vec3 end = segment.end + moved.end.as<double>();
     const Mat3 carried = segment.parent < 0 ? Mat3::diagonal(1) : motions[segment.parent].turn;
-    const Mat3 turn = turn_between(normalized(carried * segment.direction()), normalized(end - start)) * carried;
+    const Mat3 turn =
+        turn_between(normalized(carried * segment.direction()), normalized(end - start)) * carried;
     motions.push_back({turn, start - turn * segment.start});
   }
   return motions;

@@ -25,7 +25,8 @@ int Structure::add_leaf(int cylinder, ElementKind kind, const Vec3& pivot, const
 }
 
 void Structure::report(std::string_view kind, int count, std::string_view change) {
-  if (count > 0) repairs.push_back({std::string(kind), count, fmt::format("{} ({} in the file)", change, count)});
+  if (count > 0)
+    repairs.push_back({std::string(kind), count, fmt::format("{} ({} in the file)", change, count)});
 }
 
 }  // namespace bough

@@ -70,7 +70,8 @@ void WoodIndex::search(const Vec3& point, const double& reach, const Visit& visi
       continue;
     }
     for (int n = box.first; n < box.last; ++n) {
-      if (const double gap = gap_to_bark(cylinders_[order_[n]], point); gap <= reach) visit(Hit{order_[n], gap});
+      if (const double gap = gap_to_bark(cylinders_[order_[n]], point); gap <= reach)
+        visit(Hit{order_[n], gap});
     }
   }
 }

@@ -29,7 +29,8 @@ void write_rows(hdf5::File& file, const std::string& path, const std::vector<std
 }
 
 template <class T, std::size_t Width>
-std::vector<std::array<T, Width>> read_rows(const hdf5::File& file, const std::string& path, std::size_t count) {
+std::vector<std::array<T, Width>> read_rows(const hdf5::File& file, const std::string& path,
+                                            std::size_t count) {
   const std::vector<T> flat = file.read<T>(path, 0, count, {Width});
   std::vector<std::array<T, Width>> rows(count);
   for (std::size_t row = 0; row < count; ++row) std::copy_n(&flat[row * Width], Width, rows[row].begin());
@@ -71,7 +72,8 @@ Material read_material(const hdf5::File& file, const std::string& path) {
     Texture& texture = material.textures.emplace_back(
         Texture{file.text(at, "role"), static_cast<int>(file.number(at, "uv_set")), file.text(at, "path")});
     if (const std::size_t bytes = file.shape(at).front(); bytes > 0)
-      texture.embedded = std::make_shared<const std::vector<std::uint8_t>>(file.read<std::uint8_t>(at, 0, bytes));
+      texture.embedded =
+          std::make_shared<const std::vector<std::uint8_t>>(file.read<std::uint8_t>(at, 0, bytes));
   }
   return material;
 }
@@ -104,7 +106,8 @@ std::vector<MeshElement> read_elements(const hdf5::File& file, const std::string
   std::vector<MeshElement> elements;
   elements.reserve(count);
   for (std::size_t n = 0; n < count; ++n)
-    elements.push_back({parents[n], levels[n], static_cast<ElementKind>(kinds[n]), pivots[n] - base, directions[n], extents[n]});
+    elements.push_back({parents[n], levels[n], static_cast<ElementKind>(kinds[n]), pivots[n] - base,
+                        directions[n], extents[n]});
   return elements;
 }
 
@@ -114,12 +117,14 @@ bool has_sound_indices(const TreeMesh& mesh, std::size_t segments) {
   };
   for (int n = 0; n < std::ssize(mesh.elements); ++n) {
     const int parent = mesh.elements[n].parent;
-    if (parent >= n || mesh.elements[n].level != (parent < 0 ? 0 : mesh.elements[parent].level + 1)) return false;
+    if (parent >= n || mesh.elements[n].level != (parent < 0 ? 0 : mesh.elements[parent].level + 1))
+      return false;
   }
   const Surface& surface = mesh.surface;
   return are_below(mesh.element_of_vertex, mesh.elements.size()) &&
          are_below(surface.material_of_triangle, surface.materials.size()) &&
-         std::ranges::all_of(mesh.bindings, [&](const Binding& one) { return are_below(one.carriers, segments); }) &&
+         std::ranges::all_of(mesh.bindings,
+                             [&](const Binding& one) { return are_below(one.carriers, segments); }) &&
          std::ranges::all_of(surface.triangles, [&](const Index3& one) {
            return are_below(std::array{one.x, one.y, one.z}, surface.positions.size());
          });
@@ -130,16 +135,20 @@ bool has_sound_indices(const TreeMesh& mesh, std::size_t segments) {
 void write_mesh(hdf5::File& file, const std::string& tree, const TreeMesh& mesh, const Vec3& base) {
   const std::string path = tree_path(tree) + "/mesh";
   const Surface& surface = mesh.surface;
-  file.write(path + "/position", column_of(surface.positions, [&](const Vec3& point) { return base + point; }), "m");
+  file.write(path + "/position",
+             column_of(surface.positions, [&](const Vec3& point) { return base + point; }), "m");
   file.write(path + "/normal", surface.normals, "1");
-  for (std::size_t n = 0; n < surface.uv_sets.size(); ++n) write_rows(file, numbered(path, "uv", n), surface.uv_sets[n]);
-  for (std::size_t n = 0; n < surface.colour_sets.size(); ++n) write_rows(file, numbered(path, "colour", n), surface.colour_sets[n]);
+  for (std::size_t n = 0; n < surface.uv_sets.size(); ++n)
+    write_rows(file, numbered(path, "uv", n), surface.uv_sets[n]);
+  for (std::size_t n = 0; n < surface.colour_sets.size(); ++n)
+    write_rows(file, numbered(path, "colour", n), surface.colour_sets[n]);
   write_rows(file, path + "/segments", column_of(mesh.bindings, &Binding::carriers));
   write_rows(file, path + "/weights", column_of(mesh.bindings, &Binding::weights));
   file.write(path + "/element", mesh.element_of_vertex, "1");
   file.write(path + "/triangles", surface.triangles, "1");
   file.write(path + "/material", surface.material_of_triangle, "1");
-  for (std::size_t n = 0; n < surface.materials.size(); ++n) write_material(file, numbered(path, "material", n), surface.materials[n]);
+  for (std::size_t n = 0; n < surface.materials.size(); ++n)
+    write_material(file, numbered(path, "material", n), surface.materials[n]);
 
   const auto write_column = [&](const char* name, auto getter, const char* units) {
     file.write(path + "/elements/" + name, column_of(mesh.elements, getter), units);
@@ -162,9 +171,11 @@ std::optional<TreeMesh> read_mesh(const hdf5::File& file, const std::string& tre
   mesh.element_of_vertex = file.read<int>(path + "/element", 0, vertices);
   const auto segments = read_rows<int, Binding::most>(file, path + "/segments", vertices);
   const auto weights = read_rows<float, Binding::most>(file, path + "/weights", vertices);
-  for (std::size_t vertex = 0; vertex < vertices; ++vertex) mesh.bindings.push_back({segments[vertex], weights[vertex]});
+  for (std::size_t vertex = 0; vertex < vertices; ++vertex)
+    mesh.bindings.push_back({segments[vertex], weights[vertex]});
   if (!has_sound_indices(mesh, file.shape(starts).front()))
-    throw InputError(fmt::format("the recorded mesh of tree {} is damaged: an index is out of range; run it again", in_quotes(tree)));
+    throw InputError(fmt::format(
+        "the recorded mesh of tree {} is damaged: an index is out of range; run it again", in_quotes(tree)));
   return mesh;
 }
 

@@ -13,7 +13,7 @@ struct TreeOrigin {
   int index = 0, choices = 1;  // among its file's trees and fits
   FileFacts facts;
   std::vector<Repair> repairs;
-  Skeleton cylinders;  // repaired and placed as the tree is, but not cut into segments
+  Skeleton cylinders;                    // repaired and placed as the tree is, but not cut into segments
   std::shared_ptr<const TreeMesh> mesh;  // as in ImportedTree, until planting hands it on to the Tree
 };
 
