@@ -209,6 +209,7 @@ std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model)
   trees.front().repairs = std::move(model.repairs);
   std::ranges::move(structure.repairs, std::back_inserter(trees.front().repairs));
   trees.front().warnings = std::move(model.warnings);
+  std::ranges::move(structure.warnings, std::back_inserter(trees.front().warnings));
   return trees;
 }
 

@@ -72,7 +72,8 @@ class Checker {
                          unused, is_used_.size());
     }
     if (ends_in_face_ && !source_.text().ends_with('\n'))
-      return fmt::format("the file stops within line {}; check that it is not cut short", line_);
+      return fmt::format("the last face, on line {}, has no line end; check that the file is not cut short",
+                         line_);
     return std::nullopt;
   }
 

@@ -85,7 +85,16 @@ class RigReader {
     });
   }
 
-  // A bone with no skin is kept if it links two that have some.
+  bool runs_through_wood(int bone, int child) const {
+    const Cylinder span{.start = bones_[bone].head, .end = bones_[child].head};
+    const auto is_in_wood = [&](double share) {
+      return skin_wood_.nearest(span.start + share * (span.end - span.start), {}, 0).cylinder >= 0;
+    };
+    return span.length() > 0.01 * all_.size().z && is_in_wood(0.25) && is_in_wood(0.75);
+  }
+
+  // A bone with no skin is kept if it links two that have some, or if it is the foot of the trunk, which
+  // riggers leave unweighted to hold it still.
   void choose_bones() {
     for (int bone = size() - 1; bone >= 0; --bone) {
       Member& member = members_[bone];
@@ -100,6 +109,8 @@ class RigReader {
       Member& member = members_[bone];
       const int parent = bones_[bone].parent;
       if (parent < 0) continue;
+      if (!members_[parent].is_kept && (member.is_kept || member.leads_to_skin))
+        members_[parent].is_kept = runs_through_wood(parent, bone);
       member.kept_parent = members_[parent].is_kept ? parent : members_[parent].kept_parent;
       member.is_kept = member.is_kept || (member.leads_to_skin && member.kept_parent >= 0);
       if (!member.is_helper) members_[parent].children.push_back(bone);

@@ -33,6 +33,11 @@ Vec3 mean_of(std::span<const Vec3> points) {
   return sum / static_cast<double>(points.size());
 }
 
+bool lies_level(const Stick& stick) {
+  const Vec3 span = stick.ends[1].centre - stick.ends[0].centre;
+  return norm(span) > 8 * stick.limb.widest && stick.bounds.size().z < 0.35 * norm(span);
+}
+
 class ShapeReader {
  public:
   ShapeReader(const MeshModel& model, std::span<const Piece> pieces)
@@ -48,6 +53,7 @@ class ShapeReader {
     if (sticks_.empty()) return std::move(structure_);
     find_named_parents();
     find_solid_stems();
+    doubt_up_axis();
     set_foliage_aside();
     find_named_parents();
     add_wood();
@@ -133,11 +139,27 @@ class ShapeReader {
     if (blades != sticks_.end() && std::ranges::none_of(solids, is_low)) return;
     find_stems(solids, all_);
     for (Stick& stick : solids) {
-      if (!stick.stands) continue;
+      if (!stick.stands || lies_level(stick)) continue;
       const Shell shell(pieces_[stick.piece]);
       stick.ends[0] = shell.foot();
       stick.limb = trace_limb(shell, stick.ends[0], longest_);
     }
+  }
+
+  // A tree on its side stands on whichever twig is lowest, and would otherwise pass for a strange but upright
+  // plant.
+  void doubt_up_axis() {
+    constexpr double most_slender = 300;  // a tree's size over the radius at its foot
+    const Stick& largest =
+        *std::ranges::max_element(sticks_, {}, [&](const Stick& stick) { return facts_[stick.piece].area; });
+    const bool is_on_a_twig =
+        largest.stands && !largest.ends[0].is_open &&
+        largest.limb.cylinders.front().radius < largest.bounds.longest_side() / most_slender &&
+        largest.limb.widest > 4 * largest.limb.cylinders.front().radius;
+    if (!is_on_a_twig && (largest.stands || !lies_level(largest))) return;
+    structure_.warnings.emplace_back(
+        "the mesh seems to lie on its side, with a twig for its stem; set tree.up_axis, unless it really "
+        "grows so");
   }
 
   void set_foliage_aside() {

@@ -9,6 +9,10 @@ namespace {
 
 // Wood does not swell to this many times its thinnest radius below. A low-poly crown does.
 constexpr double crown_swelling = 2;
+// Less will do near a tip, where the swelling cannot be a fork.
+constexpr double knob_swelling = 1.4;
+constexpr double knob_length = 4;      // of its own radii
+constexpr double least_crown = 0.005;  // of the piece's surface; less is twigs that have grown together
 // A grass blade 5 mm wide and 0.3 mm thick bends like a rod whose radius is this share of its width.
 constexpr double ribbon_radius = 0.07;
 // A cylinder may span sections while they keep so near its axis, and their radii so near each other.
@@ -22,7 +26,7 @@ struct Node {
   int levels_beyond = 0;
   double area_beyond = 0, leafy_beyond = 0;  // m^2, with its own
   bool is_bump = false;                      // too short a branch to count
-  Vec3 direction;
+  Vec3 centre, direction;
   double outer_radius = 0;        // m, of the surface
   double thinnest = Bounds::far;  // m, on the way here
   int crown_entry = -1;           // the first section of the crown that it is in
@@ -43,6 +47,7 @@ class Tracer {
     find_heirs();
     measure();
     if (!shell_.is_sheet()) find_crowns();
+    for (int section = 1; section < size(); ++section) straighten_below_fork(section);
     size_wood();
     find_tips();
     for (int section = 0; section < size(); ++section) {
@@ -59,6 +64,8 @@ class Tracer {
   // Along the same branch, staying put at its ends.
   int before(int section) const { return starts_branch(section) ? section : parent_of(section); }
   int after(int section) const { return nodes_[section].heir < 0 ? section : nodes_[section].heir; }
+  // m, along the surface to the furthest section beyond.
+  double reach_of(int section) const { return nodes_[section].levels_beyond * sets_.spacing; }
   bool is_in_crown(int section) const { return nodes_[section].crown_entry >= 0; }
 
   void find_heirs() {
@@ -75,8 +82,9 @@ class Tracer {
     }
     for (int section = 1; section < size(); ++section) {
       Node& parent = nodes_[parent_of(section)];
-      const double reach = nodes_[section].levels_beyond * sets_.spacing;
-      const bool is_short = reach <= sections_[parent_of(section)].perimeter / (2 * pi);
+      const double own_size = greater(sections_[section].perimeter / (2 * pi), 1.5 * sets_.spacing);
+      const bool is_short =
+          reach_of(section) <= lesser(own_size, sections_[parent_of(section)].perimeter / (2 * pi));
       nodes_[section].is_bump = parent.is_bump || (starts_branch(section) && is_short);
       if (starts_branch(section) && !nodes_[section].is_bump) ++parent.forks;
     }
@@ -87,6 +95,7 @@ class Tracer {
     for (int index = 0; index < size(); ++index) {
       const Section& section = sections_[index];
       Node& node = nodes_[index];
+      node.centre = section.centre;
       const Vec3 along = sections_[after(after(index))].centre - sections_[before(before(index))].centre;
       // Contours on a cap or under a skirt spread without advancing.
       const bool advances = norm(along) > sets_.spacing / 2;
@@ -111,17 +120,29 @@ class Tracer {
       node.crown_entry = parent.crown_entry;
       if (is_in_crown(section) || node.is_bump) continue;
       const double next_radius = nodes_[after(section)].outer_radius;
-      const bool swells = lesser(node.outer_radius, next_radius) > crown_swelling * parent.thinnest;
+      const double radius = lesser(node.outer_radius, next_radius);
+      const bool is_knob = reach_of(section) < knob_length * radius;
+      const bool swells = radius > (is_knob ? knob_swelling : crown_swelling) * parent.thinnest;
       const bool is_named = names_tell && std::isfinite(parent.thinnest) &&
                             sections_[section].leafy_area > sections_[section].area / 2 &&
                             node.leafy_beyond > 0.7 * node.area_beyond;
-      if (swells || is_named) {
+      const bool is_sizeable = node.area_beyond > least_crown * nodes_[0].area_beyond;
+      if (is_named || (is_sizeable && (swells || is_lump(section)))) {
         start_crown(section);
       } else if (std::isfinite(node.thinnest) || next_radius < 1.05 * node.outer_radius) {
         // A pointed or rounded base widens at first, and is no measure of the wood.
         node.thinnest = lesser(node.thinnest, node.outer_radius);
       }
     }
+  }
+
+  // A side branch as thick as its parent and hardly longer than wide: a clump of leaves stuck to the trunk.
+  bool is_lump(int first) const {
+    if (!starts_branch(first)) return false;
+    double widest = 0;
+    for (int section = first; section >= 0; section = nodes_[section].heir)
+      widest = greater(widest, nodes_[section].outer_radius);
+    return widest > 0.7 * nodes_[parent_of(first)].thinnest && reach_of(first) < knob_length * widest;
   }
 
   // It begins where the swelling does.
@@ -136,13 +157,33 @@ class Tracer {
       nodes_[inside].crown_entry = entry;
   }
 
+  // Just below a fork a contour takes in the side branch too, which swells it and pulls it off the axis of a
+  // trunk that goes straight on.
+  void straighten_below_fork(int fork) {
+    if (nodes_[fork].forks == 0 || is_in_crown(fork)) return;
+    const Node& above = nodes_[after(fork)];
+    int sound = fork;
+    int steps = 1;
+    for (; nodes_[sound].outer_radius > 1.1 * nodes_[sound].thinnest && !starts_branch(sound); ++steps)
+      sound = parent_of(sound);
+    const Node& below = nodes_[sound];
+    if (above.outer_radius < 0.75 * below.outer_radius || steps * sets_.spacing > 3 * below.outer_radius)
+      return;
+    for (int step = 1, section = fork; step < steps; ++step, section = parent_of(section)) {
+      const double share = 1.0 * step / steps;
+      nodes_[section].centre = above.centre + share * (below.centre - above.centre);
+      nodes_[section].outer_radius = std::lerp(above.outer_radius, below.outer_radius, share);
+    }
+  }
+
   // Within a crown, the wood's section is in proportion to the leaves beyond it: the pipe model.
   void size_wood() {
     for (Node& node : nodes_) {
       node.wood_radius = node.outer_radius;
       if (node.crown_entry < 0) continue;
-      const double share = node.area_beyond / nodes_[node.crown_entry].area_beyond;
-      node.wood_radius = nodes_[parent_of(node.crown_entry)].thinnest * greater(std::sqrt(share), 0.15);
+      const Node& below = nodes_[parent_of(node.crown_entry)];
+      const double share = node.area_beyond / below.area_beyond;
+      node.wood_radius = below.thinnest * greater(std::sqrt(share), 0.15);
     }
   }
 
@@ -159,7 +200,7 @@ class Tracer {
   }
 
   Vec3 place_of(int section) const {
-    return sections_[section].centre + overhang_[section] * nodes_[section].direction;
+    return nodes_[section].centre + overhang_[section] * nodes_[section].direction;
   }
 
   // Whether one cylinder from `start` can stand for a run of sections.
@@ -191,7 +232,7 @@ class Tracer {
   void add_branch(int first) {
     std::vector chain{first};
     while (nodes_[chain.back()].heir >= 0) chain.push_back(nodes_[chain.back()].heir);
-    Vec3 start = sections_[first == 0 ? 0 : parent_of(first)].centre;
+    Vec3 start = nodes_[first == 0 ? 0 : parent_of(first)].centre;
     int parent = first == 0 ? -1 : nodes_[parent_of(first)].cylinder;
     const Vec3 tip = place_of(chain.back());
     for (std::span<const int> rest = chain; !rest.empty();) {

@@ -125,8 +125,9 @@ std::optional<End> Shell::widest_rim() const {
   return widest;
 }
 
-// A cap is the faces about the point that look along the piece, toward the middle of the few radii behind it.
-End Shell::end_at(int point) const {
+// A cap is the face at the point that looks most nearly along the piece, toward the middle of the few radii
+// behind it, with the faces that lie flush with that one.
+End Shell::end_at(int point, const Vec3& hint) const {
   std::vector<bool> is_rim = rim_edges();
   if (std::vector<int> rim = flood(point, is_rim); rim.size() > 1) return end_of(std::move(rim), true);
 
@@ -138,10 +139,19 @@ End Shell::end_at(int point) const {
     const Vec3 middle = (piece_.points[a] + piece_.points[b] + piece_.points[c]) / 3.0;
     inward += norm(area_vector(piece_.points, {a, b, c})) * (middle - piece_.points[point]);
   }
+  const Vec3 along = normalized(normalized(inward) + hint);
+  const auto normal_of = [&](const Index3& triangle) {
+    return normalized(area_vector(piece_.points, triangle));
+  };
+  Vec3 cap_normal;
+  for (const Index3& triangle : piece_.triangles) {
+    if (triangle.x != point && triangle.y != point && triangle.z != point) continue;
+    const Vec3 normal = normal_of(triangle);
+    if (std::abs(dot(normal, along)) > greater(std::abs(dot(cap_normal, along)), 0.6)) cap_normal = normal;
+  }
   std::vector<bool> is_cap(edges_.size());
   for (int triangle = 0; triangle < std::ssize(piece_.triangles); ++triangle) {
-    const Vec3 normal = normalized(area_vector(piece_.points, piece_.triangles[triangle]));
-    if (std::abs(dot(normal, normalized(inward))) < 0.72) continue;
+    if (std::abs(dot(normal_of(piece_.triangles[triangle]), cap_normal)) < 0.9) continue;
     for (int side = 0; side < 3; ++side) is_cap[edges_of(triangle)[side]] = true;
   }
   std::vector<int> cap = flood(point, is_cap);
@@ -171,7 +181,7 @@ End Shell::foot() const {
   }
   if (const std::optional<End> rim = widest_rim(); rim && is_within(0.15, rim->centre)) return *rim;
   const auto lowest = std::ranges::min_element(piece_.points, {}, &Vec3::z);
-  return end_at(static_cast<int>(lowest - piece_.points.begin()));
+  return end_at(static_cast<int>(lowest - piece_.points.begin()), {0, 0, 1});
 }
 
 }  // namespace bough

@@ -54,7 +54,8 @@ class Shell {
   std::vector<int> flood(int start, std::vector<bool>& is_chosen) const;
   std::vector<bool> rim_edges() const;
   std::optional<End> widest_rim() const;
-  End end_at(int point) const;
+  // `hint` is a unit vector along which the piece likely runs from there.
+  End end_at(int point, const Vec3& hint = {}) const;
 
   const Piece& piece_;
   std::vector<Edge> edges_;

@@ -21,6 +21,7 @@ struct Structure {
   std::vector<int> part_of_vertex;  // -1 for one that belongs to no plant
   std::vector<Binding> bindings;    // to cylinders
   std::vector<Repair> repairs;
+  std::vector<std::string> warnings;
 
   explicit Structure(int vertices) : part_of_vertex(vertices, -1), bindings(vertices) {}
 

@@ -79,6 +79,13 @@ def test_an_unlikely_size_warns_and_the_user_overrides_the_file(bough):
     assert "tree.up_axis" in bough("inspect", name, tree__units="cm").stderr
 
 
+def test_a_tree_on_its_side_draws_a_warning(bough):
+    name = save(bough, gltf_of(TRUNK, LIMB, TWIG).binary())
+    assert "tree.up_axis" not in bough("inspect", name).stderr
+    for wrong in "x", "-x", "z", "-z":
+        assert "tree.up_axis" in bough("inspect", name, tree__up_axis=wrong).stderr
+
+
 @pytest.mark.parametrize("caps", [(True, True), (False, False)])
 def test_cylinders_follow_a_bent_and_tapered_stem(bough, caps):
     angle = np.linspace(0, 1.2, 16)
@@ -212,6 +219,21 @@ def test_deforming_bones_are_the_skeleton_with_radii_from_the_skin(bough):
     tree = recorded(bough, rigged_pole().binary(), tree__max_segment_length=3)
     assert tree["rest/end"] == pytest.approx(np.outer([2, 4, 6], [0, 0, 1]), abs=1e-5)
     assert tree["rest/radius"] == pytest.approx(POLYGON * np.array([0.27, 0.21, 0.15]), rel=0.03)
+
+
+def test_an_unweighted_bone_in_the_foot_of_the_trunk_is_kept(bough):
+    bones = [("foot", None, [0, 0, 0]), ("a", 0, [0, 0, 2]), ("b", 1, [0, 0, 4]), ("neutral_bone", None, [0] * 3)]
+    file = Gltf()
+    file.skinned(tube(np.outer([0, 2, 4, 6], [0, 0, 1]), 0.2), bones, np.repeat([3, 1, 2, 2], SIDES))
+    tree = inspect(bough, file.binary())
+    assert (tree["mesh"]["bones"], tree["height"]) == (["foot", "a", "b"], pytest.approx(6))
+
+
+def test_a_flat_flared_blade_starts_at_its_foot(bough):
+    blade = tube([[0, 0, 0], [0, 0, 0.05], [0, 0, 0.23]], [0.03, 0.015, 0.006], sides=4)
+    x, y, z = blade.points.T
+    blade.points = np.c_[0.3 * x + 0.6 * z, y, z]
+    assert inspect(bough, obj([blade]))["height"] == pytest.approx(0.23, rel=0.03)
 
 
 def test_speed_tree_gives_its_bones_and_places_its_leaves(bough):

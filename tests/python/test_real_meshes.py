@@ -75,7 +75,7 @@ def test_the_rigged_pine_bends_along_its_four_bones(bough, meshes):
 
 def test_the_welded_tree_is_a_trunk_under_foliage(bough, meshes):
     (tree,) = bough.json("inspect", meshes / "welded_tree.fbx")["trees"]
-    assert tree["mesh"]["elements"] > 2
+    assert tree["mesh"]["elements"] > 1
     # Its trunk is about 3.7 m long and 1 m thick; the whole solid holds over 25 m3.
     assert 2 < tree["wood_volume"] < 4.5
     assert tree["leaf_area"] > 40
