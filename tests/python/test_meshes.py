@@ -222,7 +222,12 @@ def test_deforming_bones_are_the_skeleton_with_radii_from_the_skin(bough):
 
 
 def test_an_unweighted_bone_in_the_foot_of_the_trunk_is_kept(bough):
-    bones = [("foot", None, [0, 0, 0]), ("a", 0, [0, 0, 2]), ("b", 1, [0, 0, 4]), ("neutral_bone", None, [0] * 3)]
+    bones = [
+        ("foot", None, [0, 0, 0]),
+        ("a", 0, [0, 0, 2]),
+        ("b", 1, [0, 0, 4]),
+        ("neutral_bone", None, [0] * 3),
+    ]
     file = Gltf()
     file.skinned(tube(np.outer([0, 2, 4, 6], [0, 0, 1]), 0.2), bones, np.repeat([3, 1, 2, 2], SIDES))
     tree = inspect(bough, file.binary())
