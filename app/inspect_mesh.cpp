@@ -21,7 +21,8 @@ std::string describe_unit(double metres) {
 std::vector<std::string> material_names(const Surface& surface) {
   std::vector<std::string> names;
   names.reserve(surface.materials.size());
-  for (const Material& material : surface.materials) names.push_back(material.name);
+  for (const Material& material : surface.materials)
+    names.push_back(material.name.empty() ? "unnamed" : material.name);
   return names;
 }
 

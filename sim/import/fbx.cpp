@@ -44,8 +44,10 @@ void check_records(const TreeSource& source) {
     source.refuse(
         fmt::format("this is version {} of FBX; export it as FBX 2011 or later, or as glTF", version));
   const std::size_t width = version < first_wide_version ? 4 : 8;
-  for (std::uint64_t at = version_offset + 4; const std::uint64_t next = number_at(at, width); at = next) {
+  for (std::uint64_t at = version_offset + 4; number_at(at, width) != 0;) {
+    const std::uint64_t next = number_at(at, width);
     if (next <= at) source.refuse(fmt::format("the record at byte {} is damaged; export it again", at));
+    at = next;
   }
 }
 

@@ -38,6 +38,7 @@ class Dealer {
     deal_vertices();
     deal_triangles();
     for (std::size_t plant = 0; plant < trees_.size(); ++plant) {
+      if (meshes_[plant].surface.triangles.empty()) continue;  // SpeedTree can export bones alone
       meshes_[plant].surface.fill_normals();
       trees_[plant].mesh = std::make_shared<const TreeMesh>(std::move(meshes_[plant]));
     }

@@ -353,12 +353,15 @@ class Reader {
   std::map<std::pair<int, int>, Surface> leaf_meshes_;  // by ID and level of detail
 };
 
+std::vector<ListedTree> read_speed_tree(TreeSource& source) {
+  return trees_of_mesh(source, Reader(source).read());
+}
+
 }  // namespace
 
-extern constinit const TreeFormat speed_tree_format{
-    .name = "SpeedTree XML",
-    .hallmark = "<SpeedTreeRaw> at its top",
-    .resemblance = resemblance,
-    .read = [](TreeSource& source) { return trees_of_mesh(source, Reader(source).read()); }};
+extern constinit const TreeFormat speed_tree_format{.name = "SpeedTree XML",
+                                                    .hallmark = "<SpeedTreeRaw> at its top",
+                                                    .resemblance = resemblance,
+                                                    .read = read_speed_tree};
 
 }  // namespace bough

@@ -42,6 +42,7 @@ class RigReader {
         all_(bounds_of(model.surface.positions)),
         members_(bones_.size()),
         structure_(model.surface.vertices()) {
+    for (const Bone& bone : bones_) all_.include(bone.tail.value_or(bone.head));
     structure_.repairs = shapes.repairs;
     // How the pieces hang together no longer matters.
     std::erase_if(structure_.repairs, [](const Repair& repair) {
@@ -85,8 +86,7 @@ class RigReader {
     });
   }
 
-  bool runs_through_wood(int bone, int child) const {
-    const Cylinder span{.start = bones_[bone].head, .end = bones_[child].head};
+  bool runs_through_wood(const Cylinder& span) const {
     const auto is_in_wood = [&](double share) {
       return skin_wood_.nearest(span.start + share * (span.end - span.start), {}, 0).cylinder >= 0;
     };
@@ -110,7 +110,8 @@ class RigReader {
       const int parent = bones_[bone].parent;
       if (parent < 0) continue;
       if (!members_[parent].is_kept && (member.is_kept || member.leads_to_skin))
-        members_[parent].is_kept = runs_through_wood(parent, bone);
+        members_[parent].is_kept =
+            runs_through_wood({.start = bones_[parent].head, .end = bones_[bone].head});
       member.kept_parent = members_[parent].is_kept ? parent : members_[parent].kept_parent;
       member.is_kept = member.is_kept || (member.leads_to_skin && member.kept_parent >= 0);
       if (!member.is_helper) members_[parent].children.push_back(bone);

@@ -124,6 +124,7 @@ class ShapeReader {
     std::vector<int> sticks_in(model_.nodes.size());
     for (const Stick& stick : sticks_) ++sticks_in[stick.node];
     std::vector<int> real_parent;
+    real_parent.reserve(model_.nodes.size());
     for (const MeshNode& node : model_.nodes)
       real_parent.push_back(node.parent < 0 || sticks_in[node.parent] > 0 ? node.parent
                                                                           : real_parent[node.parent]);
@@ -176,11 +177,7 @@ class ShapeReader {
       const Tissue tissue = tissue_of(pieces_[stick.piece]);
       if (stick.stands || tissue == Tissue::wood) continue;
       Facts& facts = facts_[stick.piece];
-      // A thin stalk with a crown welded on is still a branch.
-      const bool has_stalk = stick.limb.roles.back().is_in_crown &&
-                             stick.limb.cylinders.front().radius < thickest_stem &&
-                             stick.limb.cylinders.front().leaf_area == 0 && stick.ends[0].is_open;
-      if (facts.is_ball || (stick.limb.widest > crown_over_stem * thickest_stem && !has_stalk)) {
+      if (facts.is_ball || stick.limb.widest > crown_over_stem * thickest_stem) {
         facts.kind = Kind::crown;
       } else if (names_tell && tissue == Tissue::leaf) {
         facts.kind = Kind::leaf;

@@ -60,8 +60,8 @@ void MeshModel::convert(const ImportOptions& options) {
   for (Bone& bone : bones) {
     convert_point(bone.head);
     for (Vec3& axis : bone.axes) axis = to_z_up(axis, up);
-    if (bone.tail) convert_point(*bone.tail);
-    if (bone.radius) *bone.radius *= radius_unit;
+    if (bone.tail) convert_point(bone.tail.value());
+    if (bone.radius) bone.radius.value() *= radius_unit;
   }
 }
 

@@ -233,6 +233,7 @@ class Cutter {
     Surface surface = model_.surface.with_vertices(kept_);
     surface.triangles = std::move(renumbered);
     surface.material_of_triangle = gathered(model_.surface.material_of_triangle, kept_triangles);
+    surface.materials = std::move(model_.surface.materials);
     model_.surface = std::move(surface);
     model_.tissue_of_triangle = gathered(model_.tissue_of_triangle, kept_triangles);
     model_.node_of_vertex = gathered(model_.node_of_vertex, kept_);

@@ -27,8 +27,7 @@ void Surface::fill_normals() {
 }
 
 Surface Surface::with_vertices(std::span<const int> chosen) const {
-  Surface result{
-      .positions = gathered(positions, chosen), .normals = gathered(normals, chosen), .materials = materials};
+  Surface result{gathered(positions, chosen), gathered(normals, chosen)};
   for (const std::vector<Uv>& set : uv_sets) result.uv_sets.push_back(gathered(set, chosen));
   for (const std::vector<Rgba>& set : colour_sets) result.colour_sets.push_back(gathered(set, chosen));
   return result;

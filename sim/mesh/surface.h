@@ -53,7 +53,7 @@ struct Surface {
   void pad_attributes();
   // Gives each vertex that has no normal the mean of its triangles'.
   void fill_normals();
-  // With those vertices, in that order, and all materials, but no triangles.
+  // With those vertices, in that order, but no triangles or materials.
   Surface with_vertices(std::span<const int> chosen) const;
 };
 

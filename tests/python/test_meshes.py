@@ -251,6 +251,12 @@ def test_speed_tree_gives_its_bones_and_places_its_leaves(bough):
     assert leaf.mean(axis=0) == pytest.approx([2.25, 0, 3])
 
 
+def test_speed_tree_with_bones_alone_has_no_mesh(bough):
+    whole = speed_tree()
+    tree = inspect(bough, whole[: whole.index("<Objects")] + whole[whole.index("<Bones") :])
+    assert (tree["cylinders"], tree["repairs"], "mesh" in tree) == (3, [], False)
+
+
 def test_speed_tree_without_bones_goes_by_its_shapes(bough):
     tree = inspect(bough, speed_tree(with_bones=False))
     assert tree["mesh"]["elements_per_level"] == [1, 1, 1]
@@ -285,6 +291,13 @@ def test_the_recording_keeps_what_the_artist_made_where_the_tree_stands(bough):
     assert tree["mesh/material0/texture0"].tobytes() == image
     top = tree["mesh/position"][:, 2] > 6
     assert (tree["mesh/segments"][:, 0] == np.where(top, len(tree["rest/parent"]) - 1, 0)).all()
+
+
+def test_a_chain_of_twenty_thousand_pieces_needs_no_recursion(bough):
+    link = tube([[0, 0, 0], [0, 0, 0.0052]], [0.0007, 0.0006], sides=4)
+    name = save(bough, obj([link.moved([0, 0, 0.005 * n]) for n in range(20_000)], scale=100))
+    (tree,) = bough.json("inspect", name, tree__repair="minimal", run__gravity=0)["trees"]
+    assert tree["mesh"]["elements_per_level"] == [1] * 20_000
 
 
 def test_half_a_million_triangles_load_in_seconds(bough):
