@@ -228,7 +228,8 @@ void find_stems(std::span<Stick> sticks, const Bounds& all) {
   }
   const auto foot_of = [&](int stick) { return sticks[stick].bounds.low.z; };
   const double ground = foot_of(std::ranges::min(free, {}, foot_of));
-  for (const int stick : free) sticks[stick].stands = foot_of(stick) <= ground + layer;
+  for (const int stick : free)
+    sticks[stick].stands = foot_of(stick) <= ground + lesser(layer, 0.1 * sticks[stick].bounds.size().z);
 }
 
 std::vector<Joint> find_joints(std::span<const Stick> sticks, const Bounds& all) {

@@ -1,6 +1,6 @@
 """Meshes of known shape give the wood, leaves and elements that their closed forms say."""
 
-import time
+import os
 
 import h5py
 import numpy as np
@@ -309,8 +309,8 @@ def test_half_a_million_triangles_load_in_seconds(bough):
         stalks = base + np.outer(random.uniform(0.3, 1, 150), reach)
         parts += [card(stalk, *random.normal(0, 0.05, (2, 3))) for stalk in stalks]
     name = save(bough, obj(parts))
-    start = time.monotonic()
+    start = os.times().children_user
     (tree,) = bough.json("inspect", name, tree__repair="minimal", run__gravity=0)["trees"]
-    assert time.monotonic() - start < 60
+    assert os.times().children_user - start < 20
     assert tree["mesh"]["triangles"] > 500_000
     assert tree["mesh"]["elements_per_level"] == [1, 200, 30_000]
