@@ -34,6 +34,7 @@ extern constinit const TreeFormat archi_format{
     .name = "aRchi",
     .hallmark = "the columns cyl_ID,parent_ID,startX,startY,startZ,endX,endY,endZ,radius_cyl",
     .resemblance = [](TreeSource& source) { return header_match(source.text(), columns); },
-    .read = read_archi};
+    .read = read_archi,
+    .has_no_end_mark = true};
 
 }  // namespace bough

@@ -44,6 +44,7 @@ extern constinit const TreeFormat bough_csv_format{
     .name = "Bough CSV",
     .hallmark = "the columns id,parent,x0,y0,z0,x1,y1,z1,radius",
     .resemblance = [](TreeSource& source) { return header_match(source.text(), columns); },
-    .read = read_bough_csv};
+    .read = read_bough_csv,
+    .has_no_end_mark = true};
 
 }  // namespace bough

@@ -137,6 +137,7 @@ extern constinit const TreeFormat mtg_format{
     .name = "MTG",
     .hallmark = "the features XX, YY, ZZ and TopDia",
     .resemblance = [](TreeSource& source) { return is_mtg(source.text()) ? 1.0 : 0.0; },
-    .read = read_mtg};
+    .read = read_mtg,
+    .has_no_end_mark = true};
 
 }  // namespace bough

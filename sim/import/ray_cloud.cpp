@@ -140,6 +140,7 @@ extern constinit const TreeFormat ray_cloud_format{
     .name = "raycloudtools",
     .hallmark = "a line of x,y,z,radius,parent_id nodes for each tree",
     .resemblance = resembles_ray_cloud,
-    .read = read_ray_cloud};
+    .read = read_ray_cloud,
+    .has_no_end_mark = true};
 
 }  // namespace bough

@@ -34,6 +34,7 @@ extern constinit const TreeFormat simple_forest_format{
     .name = "SimpleForest",
     .hallmark = "the columns ID,parentID,startX,startY,startZ,endX,endY,endZ,radius",
     .resemblance = [](TreeSource& source) { return header_match(source.text(), columns); },
-    .read = read_simple_forest};
+    .read = read_simple_forest,
+    .has_no_end_mark = true};
 
 }  // namespace bough

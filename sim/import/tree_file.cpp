@@ -34,13 +34,12 @@ constexpr std::array formats{&tree_qsm_mat_format,  &gltf_format,       &fbx_for
 
 [[noreturn]] void refuse_unknown(TreeSource& source) {
   const std::string_view text = trimmed(source.text());
-  std::string message = text.empty() ? "the file is empty."
-                                     : fmt::format("this is not a known kind of tree file; it begins {}.",
-                                                   in_quotes(text.substr(0, text.find('\n'))));
-  message += " Give one of these:";
+  if (text.empty()) source.refuse("the file is empty; check that it was saved whole");
+  std::string message = fmt::format("this is not a known kind of tree file; it begins {}. Give one of these:",
+                                    in_quotes(text.substr(0, text.find('\n'))));
   for (const TreeFormat* format : formats)
     message += fmt::format("\n  {}, with {}", format->name, format->hallmark);
-  source.refuse(message);
+  source.refuse(message + "\nA wind record needs a header that names its speed, or u and v");
 }
 
 const TreeFormat& recognise(TreeSource& source) {
@@ -56,6 +55,12 @@ const TreeFormat& recognise(TreeSource& source) {
   }
   if (likeliest == nullptr) refuse_unknown(source);
   return *likeliest;
+}
+
+// Programs end their last line; in a short file, a person may not have.
+bool ends_within_a_line(std::string_view text) {
+  constexpr std::size_t longest_typed = 4096;  // bytes
+  return text.size() > longest_typed && text.find_last_not_of(" \t") != text.rfind('\n');
 }
 
 FileFacts facts_of(const std::vector<CylinderRecord>& records) {
@@ -78,6 +83,9 @@ TreeFile::TreeFile(const std::filesystem::path& file, const ImportOptions& optio
   const TreeFormat& format = recognise(source);
   format_ = format.name;
   trees_ = format.read(source);
+  if (format.has_no_end_mark && ends_within_a_line(source.text()))
+    trees_.back().warnings.emplace_back(
+        "the file does not end with a line break, so it may have been cut short; check its last line");
   if (size() > most_trees_in_a_file) {
     source.refuse(
         fmt::format("it holds {} trees, but the limit is {}; split it", size(), most_trees_in_a_file));

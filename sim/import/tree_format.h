@@ -72,6 +72,7 @@ struct TreeFormat {
   double (*resemblance)(TreeSource& source);
   // At least one tree. It applies the source's options.
   std::vector<ListedTree> (*read)(TreeSource& source);
+  bool has_no_end_mark = false;  // so that a file which was cut short may still read
 };
 
 }  // namespace bough

@@ -97,6 +97,7 @@ extern constinit const TreeFormat tree_qsm_table_format{
           constexpr double likely = 0.6;  // so that a header with one name wrong is still reported as such
           return std::max(header_match(source.text(), columns), is_placed(source.text()) ? likely : 0);
         },
-    .read = read_tree_qsm_table};
+    .read = read_tree_qsm_table,
+    .has_no_end_mark = true};
 
 }  // namespace bough

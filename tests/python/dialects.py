@@ -136,7 +136,7 @@ def ray_cloud(*woods, attributes=False):
 
 def mtg(*woods):
     """In cm, with diameters in mm. Each side branch is an axis, one column further in."""
-    columns = 20
+    columns = 60
     text = "CODE:\tFORM-A\nCLASSES:\nSYMBOL\tSCALE\n$\t0\nP\t1\nA\t2\nS\t3\nDESCRIPTION:\nFEATURES:\nMTG:\n"
     text += "ENTITY-CODE" + "\t" * columns + "XX\tYY\tZZ\tTopDia\n"
 

@@ -205,3 +205,13 @@ def test_export_replaces_nothing_unasked_and_never_its_input(bough):
     assert "--force" in bough("export", "small.toml", "-o", "tree.csv", status=2).stderr
     assert "is an input" in bough("export", "tree.csv", "-o", "tree.csv", "--force", status=2).stderr
     assert (bough.folder / "tree.csv").read_bytes() == content
+
+
+@pytest.mark.parametrize("dialect", ["bough", "archi", "ray_cloud", "mtg"])
+def test_a_long_text_cut_within_its_last_number_draws_a_warning(bough, dialect):
+    content = DIALECTS[dialect](random_wood(1, 150), bough.folder)
+    for cut in (0, 2):
+        warnings = bough.json("inspect", save(bough, content[: len(content) - cut] + b"1"[: cut // 2]))[
+            "warnings"
+        ]
+        assert any("cut short" in warning for warning in warnings) == (cut > 0)

@@ -4,6 +4,8 @@ import dialects
 import numpy as np
 import pytest
 
+from bough import Recording
+
 YOUNGS_MODULUS, DENSITY, GRAVITY = 9e9, 800, 9.81
 
 
@@ -63,3 +65,20 @@ def test_a_chain_a_hundred_thousand_deep_has_a_beams_frequency(bough):
     (tree,) = bough.json("inspect", column(bough, 10, [0.1] * 100_000), run__gravity=0)["trees"]
     beam = 1.875104**2 / (2 * np.pi * 10**2) * np.sqrt(YOUNGS_MODULUS * 0.1**2 / (4 * DENSITY))
     assert tree["first_frequency"] == pytest.approx(beam, rel=1e-3)
+
+
+def test_a_leader_that_thins_to_a_millimetre_whips_through_a_gale(bough):
+    random = np.random.default_rng(1)
+    radii = [*np.linspace(0.08, 0.016, 18), 0.008, 0.004, 0.0034, 0.0026, 0.0018, 0.0014, 0.001]
+    lengths = np.array([1.0] * 18 + [0.3] * 7)
+    ends = np.cumsum(
+        [[0, 0, 0], *(lengths[:, None] * random.normal([0, 0, 1], [0.1, 0.1, 0], (25, 3)))], axis=0
+    )
+    wood = dialects.Wood(np.arange(25) - 1, ends[:-1], ends[1:], np.array(radii))
+    (bough.folder / "whip.csv").write_bytes(dialects.bough_csv(wood))
+    gale = {"wind__speed": 25, "fluid__coupling": "off", "run__duration": 20, "compare__models": "[]"}
+    motions = []
+    for steps in (120, 960):
+        with Recording(bough.record("whip.csv", f"{steps}.h5", run__dt=1 / steps, **gale)) as run:
+            motions.append(run.trees["tree0"].displacement())
+    assert np.linalg.norm(motions[0] - motions[1]) < 0.03 * np.linalg.norm(motions[1])
