@@ -37,6 +37,7 @@ struct Command {
 
 Command run_command();
 Command compare_command();
+Command fit_command();
 Command inspect_command();
 Command modes_command();
 Command export_command();

@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/config/read_experiment.h"
+#include "sim/record/fit_file.h"
 #include "sim/record/recording.h"
 
 namespace bough::app {
@@ -17,16 +18,6 @@ namespace {
 
 std::size_t characters_in(std::string_view utf8) {
   return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
-}
-
-Experiment load_experiment(const Arguments& arguments) {
-  if (Recording::looks_like_one(arguments.input)) {
-    throw InputError(arguments.input +
-                     ": this needs an experiment or a tree file, not a recording. To repeat a run, "
-                     "save its experiment with `bough inspect RUN.h5 --config`");
-  }
-  if (is_wind_record(arguments)) refuse_wind_record(arguments);
-  return read_experiment(arguments.input, arguments.settings);
 }
 
 }  // namespace
@@ -100,6 +91,19 @@ Backend choose_backend(const Arguments& arguments) {
   const Backend backend = no_gpu ? Backend::cpu : Backend::cuda;
   note(arguments, fmt::format("Back end: {} ({})", name_of(backend), describe(backend)));
   return backend;
+}
+
+Experiment load_experiment(const Arguments& arguments) {
+  if (is_fit_file(arguments.input)) {
+    throw InputError(arguments.input + ": this needs an experiment or a tree file, not a fit. Name that in compare.fit");
+  }
+  if (Recording::looks_like_one(arguments.input)) {
+    throw InputError(arguments.input +
+                     ": this needs an experiment or a tree file, not a recording. To repeat a run, "
+                     "save its experiment with `bough inspect RUN.h5 --config`");
+  }
+  if (is_wind_record(arguments)) refuse_wind_record(arguments);
+  return read_experiment(arguments.input, arguments.settings);
 }
 
 Scene load_scene(const Arguments& arguments) { return make_scene(load_experiment(arguments)); }

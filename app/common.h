@@ -36,7 +36,9 @@ std::string wrapped(std::string_view text, std::string_view indent);
 // By --backend. Says which it took, unless told to take the CPU.
 Backend choose_backend(const Arguments& arguments);
 
-// The input with its --set options, ready to run.
+// The input with its --set options.
+Experiment load_experiment(const Arguments& arguments);
+// The same, ready to run.
 Scene load_scene(const Arguments& arguments);
 // The same with its trees alone.
 Scene load_trees(const Arguments& arguments);

@@ -1,60 +1,133 @@
+#include "sim/compare.h"
+
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "app/common.h"
+#include "app/model_text.h"
 #include "core/error.h"
-#include "sim/motion/motion_model.h"
-#include "sim/record/recording.h"
 
 namespace bough::app {
 namespace {
 
-std::string percent(const Json& ratio) {
-  return ratio.is_null() ? "-" : fmt::format("{:.1f} %", 100 * ratio.get<double>());
-}
+using Rows = std::vector<std::vector<std::string>>;
 
-std::string length(const Json& metres) {
-  const double value = metres.get<double>();
-  return value < 1 ? fmt::format("{:.3g} mm", 1000 * value) : fmt::format("{:.3g} m", value);
-}
+// A companion's gusts are not the run's, so only its statistics mean anything.
+bool is_companion(const ModelReport& model) { return model.name.find('/') != std::string::npos; }
 
-Json score_tree(const Recording& recording, const std::string& tree) {
-  const Score own = recording.score(tree, std::string(reference_model));
-  const WindStatistics wind = recording.top_wind(tree);
-  Json models = Json::object();
-  for (const std::string& model : recording.models(tree)) {
-    const Score score = recording.score(tree, model);
-    models[model] = {{"error", or_null(score.error)},
-                     {"dynamic_error", or_null(score.dynamic_error)},
-                     {"error_metres", score.error_metres},
-                     {"amplitude_ratio", or_null(score.amplitude_ratio)},
-                     {"fitted", recording.fitted(tree, model)}};
+Json as_json(const Scores& scores, bool frame_by_frame) {
+  const auto& [tips, branches] = scores;
+  Json json = Json::object();
+  if (frame_by_frame) {
+    json = {{"error", or_null(tips.error)},
+            {"dynamic_error", or_null(tips.dynamic_error)},
+            {"error_metres", tips.tips > 0 ? Json(tips.error_metres) : Json()},
+            {"lag", or_null(tips.lag)},
+            {"axis_angle_deg", or_null(branches.axis_angle_deg)},
+            {"dynamic_axis_angle_deg", or_null(branches.dynamic_axis_angle_deg)}};
   }
-  return {{"name", tree},
-          {"tips", recording.tips(tree)},
-          {"rms_displacement", own.displacement},
-          {"rms_sway", own.sway},
+  json.update({{"bend_error", or_null(tips.bend_error)},
+               {"amplitude_ratio", or_null(tips.amplitude_ratio)},
+               {"spectral_distance", or_null(tips.spectral_distance)},
+               {"peak_frequency", or_null(tips.peak_frequency)},
+               {"stretch", or_null(branches.stretch)},
+               {"peak_stretch", or_null(branches.peak_stretch)}});
+  return json;
+}
+
+Json as_json(const ModelReport& model) {
+  Json json = as_json(model.whole, !is_companion(model));
+  const std::optional<ModelCost>& cost = model.cost;
+  json.update({{"fitted", model.fitted},
+               {"state_bytes", cost ? Json(cost->state_bytes) : Json()},
+               {"update_seconds", cost ? Json(cost->update_seconds) : Json()},
+               {"pose_seconds", cost ? Json(cost->pose_seconds) : Json()},
+               {"parameters", declared_as_json(model.name, model.parameters)},
+               {"levels", Json::array()}});
+  for (const Scores& level : model.levels) {
+    Json entry{{"level", json["levels"].size()}, {"tips", level.tips.tips}};
+    entry.update(as_json(level, !is_companion(model)));
+    json["levels"].push_back(entry);
+  }
+  return json;
+}
+
+Json as_json(const TreeReport& tree, const WindStatistics& wind) {
+  Json models = Json::object();
+  for (const ModelReport& model : tree.models) model_entry(models, model.name) = as_json(model);
+  return {{"name", tree.name},
+          {"tips", tree.reference.tips},
+          {"rms_displacement", tree.reference.displacement},
+          {"rms_sway", tree.reference.sway},
+          {"peak_frequency", or_null(tree.reference.reference_peak_frequency)},
           {"top_wind", {{"speed", wind.speed}, {"deviation", wind.deviation}}},
           {"models", models}};
 }
 
-void print_tree(const Json& tree) {
-  fmt::print(
-      "{}: {} tips moved {} rms, of which {} was sway. The top felt {:.2f} m/s, give or take {:.2f}.\n\n",
-      tree["name"].get<std::string>(), tree["tips"].get<int>(), length(tree["rms_displacement"]),
-      length(tree["rms_sway"]), tree["top_wind"]["speed"].get<double>(),
-      tree["top_wind"]["deviation"].get<double>());
-  if (tree["models"].empty()) return fmt::print("  No cheap model was recorded.\n\n");
-  std::vector<std::vector<std::string>> rows{
-      {"model", "error", "dynamic_error", "rms error", "amplitude", "fitted"}};
-  for (const auto& model : tree["models"].items()) {
-    const Json& score = model.value();
-    rows.push_back({model.key(), percent(score["error"]), percent(score["dynamic_error"]),
-                    length(score["error_metres"]), percent(score["amplitude_ratio"]),
-                    score["fitted"].get<bool>() ? "yes" : "no"});
+std::string length(double metres) {
+  return metres < 0.9995 ? fmt::format("{:.3g} mm", 1000 * metres) : fmt::format("{:.3g} m", metres);
+}
+
+std::string duration(double seconds) {
+  if (seconds < 1e-5) return fmt::format("{:.1f} µs", 1e6 * seconds);
+  return seconds < 1e-3 ? fmt::format("{:.0f} µs", 1e6 * seconds) : fmt::format("{:.1f} ms", 1e3 * seconds);
+}
+
+std::string size(std::size_t bytes) {
+  return bytes < 10'000 ? fmt::format("{} B", bytes) : fmt::format("{} kB", (bytes + 500) / 1000);
+}
+
+void print_motion(const TreeReport& tree) {
+  Rows rows{{"model", "fitted", "error", "dynamic_error", "rms error", "bend", "amplitude", "lag", "spectrum", "peak"}};
+  for (const ModelReport& model : tree.models) {
+    const Score& score = model.whole.tips;
+    const auto framed = [&](const std::string& text) { return is_companion(model) ? "" : text; };
+    rows.push_back({row_name(model.name), model.fitted ? "yes" : "no", framed(percent(score.error)),
+                    framed(percent(score.dynamic_error)), framed(length(score.error_metres)), percent(score.bend_error),
+                    percent(score.amplitude_ratio), framed(shown(score.lag, "{:+.2f} s")), percent(score.spectral_distance),
+                    shown(score.peak_frequency, "{:.2f} Hz")});
+  }
+  print_table(rows, 2);
+}
+
+// One cell for all the levels.
+template <class Value>
+std::string by_level(const ModelReport& model, const Value& value) {
+  std::string text;
+  for (const Scores& level : model.levels) text += fmt::format("{:>4}", shown(value(level), "{:.0f}"));
+  return text;
+}
+
+void print_branches(const TreeReport& tree) {
+  const auto error = [](const Scores& level) {
+    return level.tips.dynamic_error ? std::optional(100 * *level.tips.dynamic_error) : std::nullopt;
+  };
+  const std::string levels = "   0   1   2   3";
+  Rows rows{{"", "dynamic_error %", "axis error °", "without mean °"}, {"by level", levels, levels, levels, "stretch", "state", "update", "pose"}};
+  for (const ModelReport& model : tree.models) {
+    if (is_companion(model)) continue;
+    rows.push_back({model.name, by_level(model, error),
+                    by_level(model, [](const Scores& level) { return level.branches.axis_angle_deg; }),
+                    by_level(model, [](const Scores& level) { return level.branches.dynamic_axis_angle_deg; }),
+                    percent(model.whole.branches.stretch)});
+    if (const std::optional<ModelCost>& cost = model.cost)
+      rows.back().insert(rows.back().end(), {size(cost->state_bytes), duration(cost->update_seconds), duration(cost->pose_seconds)});
   }
   print_table(rows, 1);
+}
+
+void print_tree(const TreeReport& tree, const WindStatistics& wind) {
+  const Score& own = tree.reference;
+  fmt::print("{}: {} tips moved {} rms, of which {} was sway{}.\nThe top felt {:.2f} m/s, give or take {:.2f}.\n\n", tree.name,
+             own.tips, length(own.displacement), length(own.sway),
+             own.reference_peak_frequency ? fmt::format(", strongest at {:.2f} Hz", *own.reference_peak_frequency) : "",
+             wind.speed, wind.deviation);
+  if (tree.models.empty()) return fmt::print("  No cheap model was recorded.\n\n");
+  print_motion(tree);
+  fmt::print("\n");
+  print_branches(tree);
   fmt::print("\n");
 }
 
@@ -63,25 +136,22 @@ Exit compare(const Arguments& arguments) {
   if (recording.frames() == 0)
     throw InputError(arguments.input + ": it has no frames to score. " + recording.why_incomplete());
   if (!recording.complete())
-    warn(fmt::format("{} has only {:.2f} s. {}", arguments.input, recording.duration(),
-                     recording.why_incomplete()));
-  Json trees = Json::array();
-  for (const std::string& tree : recording.trees()) trees.push_back(score_tree(recording, tree));
+    warn(fmt::format("{} has only {:.2f} s. {}", arguments.input, recording.duration(), recording.why_incomplete()));
+  const auto [trees, warnings] = compare_models(recording, arguments.settings);
+  std::ranges::for_each(warnings, warn);
   if (arguments.json) {
-    print_json({{"frames", recording.frames()},
-                {"duration", recording.duration()},
-                {"complete", recording.complete()},
-                {"trees", trees}});
-    return Exit::done;
+    Json list = Json::array();
+    for (const TreeReport& tree : trees) list.push_back(as_json(tree, recording.top_wind(tree.name)));
+    print_json({{"frames", recording.frames()}, {"duration", recording.duration()}, {"complete", recording.complete()}, {"trees", list}});
+  } else if (trees.empty()) {
+    fmt::print("The recording has no trees.\n");
+  } else {
+    for (const TreeReport& tree : trees) print_tree(tree, recording.top_wind(tree.name));
+    fmt::print(
+        "Against rigid_body over {:g} s. error = rms |model - physics| / rms |physics|. dynamic_error is the same\n"
+        "without each tip's mean, bend of the means alone, and spectrum of the spectra. Level 0 is the stem.\n",
+        recording.duration());
   }
-  for (const Json& tree : trees) print_tree(tree);
-  fmt::print(
-      "{}\n",
-      trees.empty()
-          ? "The recording has no trees."
-          : fmt::format("Against rigid_body over {:g} s. error = rms |model - physics| / rms |physics|;\n"
-                        "dynamic_error and amplitude are taken without each tip's mean.",
-                        recording.duration()));
   return Exit::done;
 }
 
@@ -90,7 +160,12 @@ Exit compare(const Arguments& arguments) {
 Command compare_command() {
   return {"compare",
           "Score each recorded model against the physical motion",
-          {{"RUN", &Arguments::input, "A recording", true}, threads_option(), json_option(), quiet_option()},
+          {{"RUN", &Arguments::input, "A recording", true},
+           {"--set", &Arguments::settings,
+            "Play the models afresh with other keys, as in --set compare.fit=oak.fit or --set compare.models=spring"},
+           threads_option(),
+           json_option(),
+           quiet_option()},
           compare};
 }
 

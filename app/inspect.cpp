@@ -5,10 +5,13 @@
 #include "app/common.h"
 #include "app/inspect_mesh.h"
 #include "app/inspect_wind.h"
+#include "app/model_text.h"
 #include "core/error.h"
 #include "sim/config/write_experiment.h"
 #include "sim/coupling/tunnel.h"
+#include "sim/record/fit_file.h"
 #include "sim/record/recording.h"
+#include "sim/scene/lineup.h"
 
 namespace bough::app {
 namespace {
@@ -60,7 +63,13 @@ void print_tree(const Tree& tree, const TreeOrigin& origin) {
 }
 
 void inspect_scene(const Arguments& arguments) {
-  const Scene scene = load_scene(arguments);
+  Scene scene = with_weather(load_trees(arguments));
+  // An experiment may name a fit that is yet to be made.
+  try {
+    settle_models(scene);
+  } catch (const InputError& error) {
+    scene.warnings.push_back(fmt::format("it cannot run yet: {}", error.what()));
+  }
   if (arguments.config) return fmt::print("{}", experiment_as_toml(scene.experiment));
   const std::size_t bytes = scene.flow ? Tunnel::bytes_for(scene, Backend::cpu) : 0;
   if (arguments.json) {
@@ -149,8 +158,17 @@ void inspect_recording(const Arguments& arguments) {
   for (const std::string& tree : recording.trees()) print_recorded_tree(recording, tree);
 }
 
+void inspect_fit(const Arguments& arguments) {
+  if (!arguments.settings.empty()) throw InputError(arguments.input + ": --set cannot change a fit");
+  if (arguments.config) return fmt::print("{}", read_fit_config(arguments.input));
+  const Fit fit = read_fit(arguments.input);
+  arguments.json ? print_json(fit_as_json(fit)) : print_fit(fit);
+}
+
 Exit inspect(const Arguments& arguments) {
-  if (Recording::looks_like_one(arguments.input)) {
+  if (is_fit_file(arguments.input)) {
+    inspect_fit(arguments);
+  } else if (Recording::looks_like_one(arguments.input)) {
     inspect_recording(arguments);
   } else {
     (is_wind_record(arguments) ? inspect_wind : inspect_scene)(arguments);
@@ -162,8 +180,8 @@ Exit inspect(const Arguments& arguments) {
 
 Command inspect_command() {
   return {"inspect",
-          "Show the facts, repairs and warnings of a tree, a wind record, an experiment or a recording",
-          {{"FILE", &Arguments::input, "A tree file, a wind record, an experiment file or a recording", true},
+          "Show the facts, repairs and warnings of a tree, a wind record, an experiment, a recording or a fit",
+          {{"FILE", &Arguments::input, "A tree file, a wind record, an experiment file, a recording or a fit", true},
            {"--config", &Arguments::config, "Print the experiment instead, with every default worked out"},
            set_option(),
            threads_option(),

@@ -25,6 +25,8 @@ class Simulation {
   // Both are negative during the spin-up.
   std::int64_t step() const { return step_; }
   double time() const { return scene_.timing.time_at(step_); }
+  // The factor on the wind that the trees feel, which rises to one through the spin-up.
+  double load_strength() const;
 
   const Scene& scene() const { return scene_; }
   const TreeDynamics& tree(std::size_t index) const { return trees_[index].dynamics(); }
@@ -37,7 +39,6 @@ class Simulation {
 
  private:
   void step_trees();
-  double load_strength() const;
 
   const Scene& scene_;
   std::int64_t step_;

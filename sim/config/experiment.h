@@ -4,12 +4,15 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "fluid/wind.h"
 #include "sim/import/import_options.h"
+#include "sim/motion/model_options.h"
+#include "sim/motion/parameters.h"
 #include "sim/tree/materials.h"
 #include "sim/wind/record_options.h"
 
@@ -93,7 +96,17 @@ struct PullSection {
 };
 
 struct CompareSection {
-  std::vector<std::string> models{"cross_product", "mean_pose"};
+  std::vector<std::string> models{"cross_product", "pivot_painter", "mean_pose"};
+  bool models_are_given = false;  // if not, a fit adds its own, and `bough fit` takes all
+  std::filesystem::path fit;
+  ModelOptions options;
+};
+
+struct FitSection {
+  std::optional<double> duration;
+  std::vector<double> speeds, headings_deg;
+  std::int64_t shapes = 16, probes = 16;
+  double mean_weight = 1e-3;
 };
 
 struct RecordSection {
@@ -101,6 +114,7 @@ struct RecordSection {
   std::vector<Vec3> probes;
   std::vector<double> strain_heights{1.3};
   std::int64_t tips = 256;
+  std::int64_t wind_points = 512;
   bool poses = true;
 };
 
@@ -113,7 +127,16 @@ struct Experiment {
   std::vector<BlockSection> blocks;
   PullSection pull;
   CompareSection compare;
+  std::map<std::string, Parameters, std::less<>> given;  // by model; a parameter that was not has no values
+  FitSection fit;
   RecordSection record;
+
+  // A companion shares its model's.
+  const Parameters& given_for(std::string_view model) const {
+    static const Parameters none;
+    const auto found = given.find(model.substr(0, model.find('/')));
+    return found == given.end() ? none : found->second;
+  }
 };
 
 }  // namespace bough

@@ -51,6 +51,11 @@ class Assignment {
     if (value_.is_number()) return target->push_back(number(value_));
     for (const toml::node& item : list("a list of numbers")) target->push_back(number(item));
   }
+  void operator()(const Numbers& target) const {
+    (*this)(target.values);
+    if (target.values->size() <= target.most) return;
+    refuse(target.most == 1 ? "one number" : fmt::format("at most {} numbers", target.most), value_);
+  }
   void operator()(const Choice& target) const {
     *target.index = static_cast<std::uint8_t>(index_in(target.names, value_));
   }
@@ -147,8 +152,8 @@ toml::table value_typed_for(const Key& key, std::string_view text) {
   std::optional<toml::table> parsed = parsed_as_value(text);
   if (holds_any<std::string*, std::filesystem::path*, Choice, Name>(key)) {
     if (parsed && !(*parsed)["value"].is_string()) parsed.reset();
-  } else if (!parsed &&
-             holds_any<Vec3*, std::optional<Vec3>*, std::vector<Vec3>*, std::vector<double>*>(key)) {
+  } else if (!parsed && (text.find(',') != std::string_view::npos || !holds_any<Numbers>(key)) &&
+             holds_any<Vec3*, std::optional<Vec3>*, std::vector<Vec3>*, std::vector<double>*, Numbers>(key)) {
     parsed = parsed_as_value(fmt::format("[{}]", text));
   } else if (!parsed) {
     // People write .5 and 5. where TOML wants a digit on both sides of the point.

@@ -1,6 +1,6 @@
 #include "sim/config/keys.h"
 
-#include "sim/motion/motion_model.h"
+#include "sim/motion/model_kinds.h"
 #include "sim/tree/species.h"
 
 namespace bough {
@@ -97,7 +97,40 @@ Section section_of(PullSection& pull) {
 
 Section section_of(CompareSection& compare) {
   return {"compare", false, {
-    {"models", NameList{&compare.models, model_names()}, "", {}, "Recorded beside `rigid_body`, which always is."},
+    {"models", NameList{&compare.models, model_names()}, "", {}, 
+     "The [cheap models](models.md) to record beside `rigid_body`, which always is. By default also those in `fit`; and `bough fit` takes all."},
+    {"fit", &compare.fit, "", {}, "A file from `bough fit`, relative to the experiment file."},
+    {"xvector", choice(compare.options.xvector, {"pivot_to_tip", "bounding_box"}), "", {},
+     "A branch's direction for the shaders: from its pivot to its tip, or the long axis of the box round it."},
+    {"wind", choice(compare.options.wind, {"ambient", "local"}), "", {},
+     "What the models read. `ambient`: the wind with no tree in the way, as a game has it. `local`: what the physical tree felt."},
+  }};
+}
+
+// The keys that change a model's form.
+std::vector<Key> option_keys(std::string_view model, ModelOptions& options) {
+  if (model == "quasi_static") {
+    return {{"moment", choice(options.moment, {"drag", "textbook"}), "", {},
+             "`drag`: the moment of the air's force. `textbook`: N = L (M A), with A in proportion to the wind."}};
+  }
+  if (model != "cross_product") return {};
+  return {
+    {"levels", choice(options.levels, {"four", "all"}), "", {}, "`all` turns every twig, with up to eight gains."},
+    {"rotations", choice(options.rotations, {"added", "composed"}), "", {}, "`composed` turns a branch and then carries it with its parent."},
+    {"axis", choice(options.axis, {"cross", "moment"}), "", {},
+     "`moment` crosses the wind with the line to the centre of the branch's drag, in place of its XVector."},
+    {"inertia", &options.inertia, "", {}, "Makes each branch a damped oscillator, with the last three keys here."},
+  };
+}
+
+Section section_of(FitSection& fit) {
+  return {"fit", false, {
+    {"duration", &fit.duration, "s", {0.1, 1e6}, "Of the motion that is [fitted](fitting.md) in each wind. By default ten times `run.duration`, up to 600 s."},
+    {"speeds", &fit.speeds, "m/s", {0.01, 120}, "To fit at and blend between. By default, `wind.speed` alone."},
+    {"headings_deg", &fit.headings_deg, "°", any_angle, "Likewise; each speed is fitted at each. By default, `wind.heading_deg` alone."},
+    {"shapes", &fit.shapes, "", {1, 16}, "Of `modal`."},
+    {"probes", &fit.probes, "", {1, 64}, "The points at which `modal` reads the wind."},
+    {"mean_weight", &fit.mean_weight, "", {0, 1e3}, "Of the mean bend beside the sway. Near 0 a fit seeks the least `dynamic_error`, and at 1 the least `error`."},
   }};
 }
 
@@ -107,12 +140,33 @@ Section section_of(RecordSection& record) {
     {"probes", &record.probes, "m", anywhere, "Points at which the wind is recorded."},
     {"strain_heights", &record.strain_heights, "m", {0, 200}, "Above each stem's base, where its strain is recorded on two axes."},
     {"tips", &record.tips, "", {1, 1e4}, "How many tips of each tree are tracked and scored, spread through its crown."},
+    {"wind_points", &record.wind_points, "", {1, 1e4}, "How many points of each tree the cheap models can read the wind at. Each takes the nearest."},
     {"poses", &record.poses, "", {}, "Keep every joint's angle and the leaves' flutter. They are most of the file."},
   }};
+}
+// clang-format on
+
+Section section_of(const ModelKind& kind, Experiment& experiment) {
+  Section section{kind.name, false, option_keys(kind.name, experiment.compare.options)};
+  const std::vector<ParameterSpec> specs = kind.specs({.levels = Levels::all, .inertia = true});
+  Parameters& given = experiment.given[std::string(kind.name)];
+  for (const ParameterSpec& spec : specs) {
+    if (!given.has(spec.name)) given.set({std::string(spec.name)});
+  }
+  for (const ParameterSpec& spec : specs) {
+    const bool depends = spec.help.find("By default") != std::string_view::npos;
+    section.keys.push_back({spec.name,
+                            Numbers{&given[spec.name], spec.defaults.size(), depends ? std::vector<double>() : spec.defaults},
+                            spec.unit == "1" ? "" : spec.unit,
+                            {spec.low, spec.high},
+                            spec.help});
+  }
+  return section;
 }
 
 }  // namespace
 
+// clang-format off
 Section section_of(TreeSection& tree) {
   Wood& wood = tree.wood;
   Foliage& leaves = tree.foliage;
@@ -174,6 +228,10 @@ std::vector<Section> sections_of(Experiment& experiment) {
   for (BlockSection& block : experiment.blocks) sections.push_back(section_of(block));
   sections.push_back(section_of(experiment.pull));
   sections.push_back(section_of(experiment.compare));
+  for (const ModelKind* kind : model_kinds()) {
+    if (kind->declare != nullptr) sections.push_back(section_of(*kind, experiment));
+  }
+  sections.push_back(section_of(experiment.fit));
   sections.push_back(section_of(experiment.record));
   return sections;
 }

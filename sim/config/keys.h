@@ -29,13 +29,20 @@ struct NameList {
   std::vector<std::string_view> known;
 };
 
+// A model's parameter: one number or a short list, and empty unless it is given.
+struct Numbers {
+  std::vector<double>* values;
+  std::size_t most;
+  std::vector<double> usual;  // empty if that depends on the tree
+};
+
 // A key of the experiment file, bound to where its value lives. Reading, --set, the resolved experiment
 // and the reference page all work from these.
 struct Key {
   std::string_view name;
   std::variant<bool*, std::int64_t*, std::optional<std::int64_t>*, double*, std::optional<double>*,
                std::string*, std::filesystem::path*, Vec3*, std::optional<Vec3>*, std::vector<Vec3>*,
-               std::vector<double>*, Choice, Name, NameList>
+               std::vector<double>*, Choice, Name, NameList, Numbers>
       target;
   std::string_view unit;
   Range range;

@@ -83,7 +83,7 @@ class Reader {
     check_outline(document);
     Experiment experiment{.source = file_};
     for (const Section& section : sections_of(experiment)) fill(section, document[section.name].as_table());
-    settle_wind_defaults(document, experiment);
+    settle_defaults(document, experiment);
     for (const toml::table* table : tables_of(document, "tree"))
       experiment.trees.push_back(read_tree(table, {}));
     name_trees(experiment.trees);
@@ -94,7 +94,7 @@ class Reader {
   Experiment read_bare_tree() const {
     Experiment experiment{.source = file_};
     for (const Section& section : sections_of(experiment)) fill(section, nullptr);
-    settle_wind_defaults({}, experiment);
+    settle_defaults({}, experiment);
     experiment.trees.push_back(read_tree(nullptr, {.file = file_}));
     name_trees(experiment.trees);
     read_blocks({}, experiment);
@@ -164,11 +164,12 @@ class Reader {
            });
   }
 
-  // A record holds its own gusts, and synthetic ones would bury a script.
-  void settle_wind_defaults(const toml::table& document, Experiment& experiment) const {
+  void settle_defaults(const toml::table& document, Experiment& experiment) const {
     WindSection& wind = experiment.wind;
     experiment.run.duration_is_given = is_given(document, "run", "duration");
+    experiment.compare.models_are_given = is_given(document, "compare", "models");
     wind.speed_is_given = is_given(document, "wind", "speed");
+    // A record holds its own gusts, and synthetic ones would bury a script.
     const bool changes = !wind.file.empty() || wind.script != Script::steady;
     if (changes && !is_given(document, "wind", "turbulence_intensity"))
       wind.settings.turbulence_intensity = 0;

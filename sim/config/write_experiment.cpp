@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "sim/config/keys.h"
 
 namespace bough {
@@ -59,9 +61,23 @@ struct ValueOf {
   std::string operator()(const Choice& target) const {
     return written(std::string(target.names[*target.index]));
   }
+  std::string operator()(const Numbers& target) const {
+    const std::vector<double>& values = *target.values;
+    return values.size() > 1 ? written(values) : values.empty() ? "" : written(values.front());
+  }
   std::string operator()(const Name& target) const { return written(*target.value); }
   std::string operator()(const NameList& target) const { return written(*target.values); }
 };
+
+std::string default_of(const Key& key) {
+  if (const auto* number = std::get_if<double*>(&key.target)) return fmt::format("{:g}", **number);
+  const auto* numbers = std::get_if<Numbers>(&key.target);
+  if (numbers == nullptr) return std::visit(ValueOf{}, key.target);
+  const std::vector<double>& usual = numbers->usual;
+  if (usual.empty()) return "";
+  if (std::ranges::count(usual, usual.front()) == std::ssize(usual)) return fmt::format("{:g}", usual.front());
+  return fmt::format("[{:g}]", fmt::join(usual, ", "));
+}
 
 std::string heading(const Section& section) {
   return fmt::format(fmt::runtime(section.repeated ? "[[{}]]" : "[{}]"), section.name);
@@ -82,11 +98,12 @@ std::string allowed_values(const Key& key) {
 std::string experiment_as_toml(Experiment experiment) {
   std::string text = fmt::format("format = {}\n", experiment_format);
   for (const Section& section : sections_of(experiment)) {
-    text += fmt::format("\n{}\n", heading(section));
+    std::string lines;
     for (const Key& key : section.keys) {
       const std::string value = std::visit(ValueOf{}, key.target);
-      if (!value.empty()) text += fmt::format("{} = {}\n", key.name, value);
+      if (!value.empty()) lines += fmt::format("{} = {}\n", key.name, value);
     }
+    if (!lines.empty()) text += fmt::format("\n{}\n{}", heading(section), lines);
   }
   return text;
 }
@@ -97,15 +114,15 @@ std::string key_reference() {
       "`bough keys` prints this page. Every key is optional, and `--set section.key=value` overrides any of "
       "them;\n"
       "`tree.KEY` sets every tree. Units are SI and z is up. A species changes the defaults of its wood and "
-      "leaves.\n";
+      "leaves.\n"
+      "A model's parameter that is given is used as it is, fit or no fit. Where it has a value for each level of\n"
+      "branch, give a list that starts with the stem's; a short one goes on with its last value.\n";
   Experiment defaults = specimen_experiment();
   for (const Section& section : sections_of(defaults)) {
     text += fmt::format("\n## `{}`\n\n| Key | Default | Values | Meaning |\n|---|---|---|---|\n",
                         heading(section));
     for (const Key& key : section.keys) {
-      const auto* number = std::get_if<double*>(&key.target);
-      const std::string value =
-          number != nullptr ? fmt::format("{:g}", **number) : std::visit(ValueOf{}, key.target);
+      const std::string value = default_of(key);
       text += fmt::format("| `{}` | {} | {} | {} |\n", key.name, value.empty() ? "" : "`" + value + "`",
                           allowed_values(key), key.help);
     }

@@ -4,18 +4,11 @@
 
 namespace bough {
 
-// The null model, which any other must beat: the tree holds its mean pose and never moves.
-class MeanPose : public MotionModel {
- public:
-  MeanPose(const Tree& /*tree*/, const StaticBend& bend) : pose_(bend.pose) {}
+// The null model, which any other must beat: the tree holds the run's own mean pose and never moves.
+extern const ModelKind mean_pose_kind;
 
-  void advance(const MotionInput& /*input*/) override {}
-  SegmentPose pose(int segment) const override { return pose_[segment]; }
-  // The recording holds the mean pose for every tree.
-  std::vector<Parameter> parameters() const override { return {}; }
-
- private:
-  Pose pose_;
-};
+// A pose is stored as segments x 2 x 3 numbers: each start, and then each end.
+void append_pose(const Pose& pose, std::vector<double>& values);
+Pose pose_from(std::span<const double> values);
 
 }  // namespace bough

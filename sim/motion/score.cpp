@@ -1,5 +1,7 @@
 #include "sim/motion/score.h"
 
+#include <algorithm>
+
 namespace bough {
 
 void Scorer::Moments::add(const Vec3& value, double count) {
@@ -7,6 +9,13 @@ void Scorer::Moments::add(const Vec3& value, double count) {
   mean += step / count;
   deviations += dot(step, value - mean);
 }
+
+Scorer::Scorer(std::vector<int> levels, std::size_t frames, double dt)
+    : levels_(std::move(levels)),
+      reference_(levels_.size()),
+      model_(levels_.size()),
+      difference_(levels_.size()),
+      analyser_(levels_, branch_levels, frames, dt) {}
 
 void Scorer::add_frame(std::span<const Vec3f> reference, std::span<const Vec3f> model) {
   ++frames_;
@@ -17,30 +26,52 @@ void Scorer::add_frame(std::span<const Vec3f> reference, std::span<const Vec3f> 
     model_[tip].add(m, frames_);
     difference_[tip].add(m - d, frames_);
   }
+  analyser_.add_frame(reference, model);
 }
 
-Scorer::RootMeanSquare Scorer::over_tips(const std::vector<Moments>& tips) const {
-  if (frames_ == 0 || tips.empty()) return {0, 0};
+Scorer::RootMeanSquare Scorer::over_tips(const std::vector<Moments>& tips, std::optional<int> level) const {
   double variance = 0;
   double square_mean = 0;
-  for (const Moments& tip : tips) {
-    variance += tip.deviations / frames_;
-    square_mean += dot(tip.mean, tip.mean);
+  double count = 0;
+  for (std::size_t tip = 0; tip < tips.size() && frames_ > 0; ++tip) {
+    if (level && levels_[tip] != *level) continue;
+    variance += tips[tip].deviations / frames_;
+    square_mean += dot(tips[tip].mean, tips[tip].mean);
+    ++count;
   }
-  const auto count = static_cast<double>(tips.size());
-  return {std::sqrt((square_mean + variance) / count), std::sqrt(variance / count)};
+  if (count == 0) return {0, 0, 0};
+  return {std::sqrt((square_mean + variance) / count), std::sqrt(square_mean / count), std::sqrt(variance / count)};
 }
 
-Score Scorer::score() const {
+Spectra Scorer::spectra(std::optional<int> level) const {
+  Spectra sum = analyser_.groups()[level.value_or(0)];
+  for (int other = 1; !level && other < branch_levels; ++other) sum.add(analyser_.groups()[other]);
+  return sum;
+}
+
+Score Scorer::score(std::optional<int> level) const {
   const auto ratio = [](double a, double b) { return b > 0 ? std::optional(a / b) : std::nullopt; };
-  const RootMeanSquare reference = over_tips(reference_);
-  const RootMeanSquare difference = over_tips(difference_);
-  return {ratio(difference.whole, reference.whole),
+  const RootMeanSquare reference = over_tips(reference_, level);
+  const RootMeanSquare difference = over_tips(difference_, level);
+  const Spectra both = spectra(level);
+  return {level ? static_cast<std::size_t>(std::ranges::count(levels_, *level)) : levels_.size(),
+          ratio(difference.whole, reference.whole),
           ratio(difference.about_mean, reference.about_mean),
-          ratio(over_tips(model_).about_mean, reference.about_mean),
+          ratio(difference.of_mean, reference.of_mean),
+          ratio(over_tips(model_, level).about_mean, reference.about_mean),
           difference.whole,
           reference.whole,
-          reference.about_mean};
+          reference.about_mean,
+          both.lag(),
+          both.distance(),
+          both.peak(both.model),
+          both.peak(both.reference)};
+}
+
+std::vector<int> levels_of(std::span<const int> tips, const Branching& branching) {
+  std::vector<int> levels(tips.size());
+  std::ranges::transform(tips, levels.begin(), [&](int tip) { return branching.level_of(tip); });
+  return levels;
 }
 
 }  // namespace bough

@@ -4,28 +4,38 @@
 #include <span>
 #include <vector>
 
-#include "core/vec3.h"
+#include "sim/motion/spectra.h"
+#include "sim/tree/branches.h"
 
 namespace bough {
 
-// With d the reference's displacement and m the model's, over all tracked tips and frames. A ratio is empty
-// where the reference does not move.
+// With d the reference's displacement and m the model's, over some tracked tips and all frames. A value is
+// empty where there is no motion to judge it by.
 struct Score {
+  std::size_t tips = 0;
   std::optional<double> error;            // rms |m - d| / rms |d|
   std::optional<double> dynamic_error;    // the same, after taking each tip's mean out of both
+  std::optional<double> bend_error;       // the same, of those means alone
   std::optional<double> amplitude_ratio;  // rms |m| / rms |d|, without the means
   double error_metres = 0;                // rms |m - d|
   double displacement = 0;                // m, rms |d|
   double sway = 0;                        // m, rms |d| without the means
+  // See Spectra.
+  std::optional<double> lag, spectral_distance, peak_frequency, reference_peak_frequency;
 };
 
 // Scores a model a frame at a time, so that a recording of any length fits in memory.
 class Scorer {
  public:
-  explicit Scorer(std::size_t tips) : reference_(tips), model_(tips), difference_(tips) {}
+  // `levels` has that of each tip's branch. The rest is as for SpectrumAnalyser.
+  Scorer(std::vector<int> levels, std::size_t frames, double dt);
 
   void add_frame(std::span<const Vec3f> reference, std::span<const Vec3f> model);
-  Score score() const;
+  void cut() { analyser_.cut(); }
+
+  // Of the whole tree, or of the tips on one level.
+  Score score(std::optional<int> level = std::nullopt) const;
+  Spectra spectra(std::optional<int> level = std::nullopt) const;
 
  private:
   // Welford's running mean and sum of squared deviations, which do not cancel for a tip that hardly moves.
@@ -35,12 +45,16 @@ class Scorer {
     void add(const Vec3& value, double count);
   };
   struct RootMeanSquare {
-    double whole, about_mean;
+    double whole, of_mean, about_mean;
   };
-  RootMeanSquare over_tips(const std::vector<Moments>& tips) const;
+  RootMeanSquare over_tips(const std::vector<Moments>& tips, std::optional<int> level) const;
 
+  std::vector<int> levels_;
   std::vector<Moments> reference_, model_, difference_;
+  SpectrumAnalyser analyser_;
   double frames_ = 0;
 };
+
+std::vector<int> levels_of(std::span<const int> tips, const Branching& branching);
 
 }  // namespace bough

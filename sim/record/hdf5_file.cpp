@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #include "core/error.h"
 
@@ -96,6 +97,17 @@ File File::open(const std::filesystem::path& path) {
   File file(path, false);
   file.file_ = file.owned(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access_options()), "it as HDF5");
   return file;
+}
+
+bool File::is_one(const std::filesystem::path& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(4, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\x89HDF";
+}
+
+void File::refuse(const std::string& path, const std::string& cause) const {
+  throw InputError(fmt::format("{}: /{} {}", path_.string(), path, cause));
 }
 
 std::int64_t File::checked(std::int64_t status, const std::string& subject) const {

@@ -66,6 +66,9 @@ class File {
   static File create(const std::filesystem::path& path);
   static File open(const std::filesystem::path& path);
 
+  // By its first bytes.
+  static bool is_one(const std::filesystem::path& path);
+
   void set_text(const std::string& object, const char* name, const std::string& value);
   void set_integer(const std::string& object, const char* name, std::int64_t value);
   void set_number(const std::string& object, const char* name, double value);
@@ -102,6 +105,14 @@ class File {
     if (size > 0) read(path, Element<T>::number, first, count, values.data());
     return values;
   }
+
+  template <class T>
+  std::vector<T> read_all(const std::string& path) const {
+    const Shape whole = shape(path);
+    return read<T>(path, 0, whole.front());
+  }
+  // Throws an InputError that names the file and the object.
+  [[noreturn]] void refuse(const std::string& path, const std::string& cause) const;
 
   // For Series: a dataset that grows along a first axis, in shuffled and deflated chunks of whole rows.
   Handle create_series(const std::string& path, Number number, const Shape& row_shape, std::size_t chunk_rows,

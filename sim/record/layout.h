@@ -14,6 +14,13 @@ inline constexpr std::size_t longest_chunk = 64;
 
 inline std::string tree_path(std::string_view tree) { return std::string("trees/").append(tree); }
 
+// What the cheap models read during the spin-up is kept under this, at the same paths.
+inline constexpr std::string_view spin_up_prefix = "spin_up/";
+
+inline std::string station_wind_path(std::string_view tree, bool local) {
+  return tree_path(tree).append(local ? "/stations/local_wind" : "/stations/wind");
+}
+
 inline std::string model_path(std::string_view tree, std::string_view model) {
   return tree_path(tree).append("/models/").append(model);
 }

@@ -17,14 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void refuse_to_replace_input(const Scene& scene, const fs::path& output) {
-  for (const InputFile& input : scene.inputs) {
-    if (std::error_code ignored; fs::equivalent(input.file, output, ignored)) {
-      throw InputError(output.string() + ": this is an input. Give the output another name");
-    }
-  }
-}
-
 // As sha256sum prints them, so that `sha256sum -c` checks the inputs.
 std::string input_checksums(const Scene& scene) {
   std::set<std::string> lines;
@@ -44,6 +36,14 @@ void make_room(const fs::path& output, bool replace, const Scene& scene) {
 }
 
 }  // namespace
+
+void refuse_to_replace_input(const Scene& scene, const fs::path& output) {
+  for (const InputFile& input : scene.inputs) {
+    if (std::error_code ignored; fs::equivalent(input.file, output, ignored)) {
+      throw InputError(output.string() + ": this is an input. Give the output another name");
+    }
+  }
+}
 
 void require_writable(const fs::path& output, bool replace) {
   std::error_code ignored;

@@ -9,6 +9,7 @@ namespace bough {
 
 // Refuses an output that cannot be written, or that exists and is not to be replaced. Changes nothing.
 void require_writable(const std::filesystem::path& output, bool replace);
+void refuse_to_replace_input(const Scene& scene, const std::filesystem::path& output);
 
 // A new file that says which Bough, experiment and inputs it came from. Refuses to replace one of those.
 hdf5::File create_output(const std::filesystem::path& output, bool replace, const Scene& scene);

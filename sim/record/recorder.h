@@ -2,6 +2,7 @@
 
 #include "sim/record/load_recorder.h"
 #include "sim/record/tree_recorder.h"
+#include "sim/record/wind_recorder.h"
 #include "sim/simulation.h"
 
 namespace bough {
@@ -24,7 +25,6 @@ class Recorder {
 
  private:
   double time_of(std::size_t frame) const;
-  void record_models(const Tree& tree, const StaticBend& bend);
 
   Simulation& simulation_;
   const Scene& scene_;
@@ -32,6 +32,7 @@ class Recorder {
   std::size_t chunk_frames_;
   TimeSeries series_;
   TimeSeries::Dataset &time_, &probe_wind_;
+  WindRecorder model_winds_;
   std::vector<TreeRecorder> trees_;
   std::vector<LoadRecorder> loads_;
   std::vector<Vec3f> winds_;

@@ -7,29 +7,24 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/motion/motion_model.h"
+#include "sim/motion/model_kinds.h"
 #include "sim/record/layout.h"
 
 namespace bough {
 namespace {
-
-bool has_hdf5_signature(const std::filesystem::path& path) {
-  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
-  std::string start(4, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == "\x89HDF";
-}
 
 hdf5::File open_recording(const std::filesystem::path& path) {
   if (std::error_code ignored; !std::filesystem::exists(path, ignored))
     throw InputError(path.string() + ": there is no such file");
   const std::string not_ours =
       path.string() + ": this is not a Bough recording. Make one with `bough run INPUT -o RUN.h5`";
-  if (std::ifstream(path) && !has_hdf5_signature(path)) throw InputError(not_ours);
+  if (std::ifstream(path) && !hdf5::File::is_one(path)) throw InputError(not_ours);
   hdf5::File file = hdf5::File::open(path);
   if (file.has_attribute(".", "modes_format_version"))
     throw InputError(path.string() +
                      ": this holds mode shapes from `bough modes`, not a recording. Read it with h5py");
+  if (file.has_attribute(".", "fit_format_version"))
+    throw InputError(path.string() + ": this is a fit, not a recording. Use it with --set compare.fit=" + path.string());
   if (!file.has_attribute(".", "format_version") || !file.has_attribute(".", "bough_version"))
     throw InputError(not_ours);
   const double format = file.number(".", "format_version");
@@ -48,7 +43,7 @@ Recording::Recording(const std::filesystem::path& path)
 
 bool Recording::looks_like_one(const std::filesystem::path& path) {
   const std::string ending = lower_case(path.extension().string());
-  return ending == ".h5" || ending == ".hdf5" || has_hdf5_signature(path);
+  return ending == ".h5" || ending == ".hdf5" || hdf5::File::is_one(path);
 }
 
 std::string Recording::why_incomplete() const {
@@ -112,29 +107,6 @@ LoadSummary Recording::loads(const std::string& tree) const {
     loads.breaking_height = file_.number(path, "breaking_height");
   }
   return loads;
-}
-
-Score Recording::score(const std::string& tree, const std::string& model) const {
-  const std::size_t count = tips(tree);
-  Scorer scorer(count);
-  for (std::size_t first = 0; first < frames_; first += longest_chunk) {
-    const std::size_t frames = std::min(longest_chunk, frames_ - first);
-    const auto read = [&](std::string_view name) {
-      return file_.read<Vec3f>(model_path(tree, name) + "/displacement", first, frames, {count});
-    };
-    const std::vector<Vec3f> reference = read(reference_model);
-    const std::vector<Vec3f> cheap = read(model);
-    for (std::size_t n = 0; n < frames; ++n) {
-      scorer.add_frame(std::span(reference).subspan(n * count, count),
-                       std::span(cheap).subspan(n * count, count));
-    }
-  }
-  const Score score = scorer.score();
-  if (!std::isfinite(score.error_metres)) {
-    throw InputError(
-        fmt::format("{}: a displacement under /{}/models is not a number", path_.string(), tree_path(tree)));
-  }
-  return score;
 }
 
 }  // namespace bough

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sim/motion/score.h"
+#include <optional>
+
 #include "sim/record/hdf5_file.h"
 
 namespace bough {
@@ -48,8 +49,8 @@ class Recording {
   WindStatistics top_wind(const std::string& tree) const;
   LoadSummary loads(const std::string& tree) const;
 
-  // Against the physical motion.
-  Score score(const std::string& tree, const std::string& model) const;
+  const std::filesystem::path& path() const { return path_; }
+  const hdf5::File& file() const { return file_; }
 
  private:
   std::filesystem::path path_;

@@ -87,4 +87,31 @@ void describe_tree(hdf5::File& file, const Tree& tree, std::uint64_t leaf_seed) 
   if (tree.mesh) write_mesh(file, tree.name, *tree.mesh, tree.base);
 }
 
+Tree read_tree(const hdf5::File& file, const TreeSection& section, double gravity) {
+  const std::string path = tree_path(section.name);
+  const auto parents = file.read_all<int>(path + "/rest/parent");
+  const std::size_t count = parents.size();
+  const auto starts = file.read<Vec3>(path + "/rest/start", 0, count);
+  const auto ends = file.read<Vec3>(path + "/rest/end", 0, count);
+  const auto radii = file.read<double>(path + "/rest/radius", 0, count);
+  const auto factors = file.read<double>(path + "/rest/stiffness_factor", 0, count);
+  const auto leaf_areas = file.read<double>(path + "/rest/leaf_area", 0, count);
+  if (count == 0) file.refuse(path + "/rest", "has no segments");
+  Skeleton skeleton;
+  for (int n = 0; n < std::ssize(parents); ++n) {
+    const Cylinder& cylinder = skeleton.emplace_back(
+        Cylinder{parents[n], starts[n] - starts.front(), ends[n] - starts.front(), radii[n], factors[n], leaf_areas[n]});
+    const bool sound = cylinder.parent < n && cylinder.parent >= (n == 0 ? -1 : 0) && cylinder.radius > 0 &&
+                       cylinder.leaf_area >= 0 && std::isnormal(cylinder.volume()) && cylinder.stiffness_factor > 0;
+    if (!sound) file.refuse(path + "/rest", "has a segment that cannot be, number " + std::to_string(n));
+  }
+  // The file has the modulus after any calibration.
+  Wood wood = section.wood;
+  wood.youngs_modulus = file.number(path, "youngs_modulus");
+  wood.shear_modulus *= wood.youngs_modulus / section.wood.youngs_modulus;
+  Foliage foliage = section.foliage;
+  foliage.area = own_leaf_area(skeleton);
+  return make_tree(section.name, starts.front(), std::move(skeleton), wood, foliage, gravity);
+}
+
 }  // namespace bough

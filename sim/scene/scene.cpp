@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "sim/scene/blocks.h"
 #include "sim/scene/box.h"
+#include "sim/scene/lineup.h"
 #include "sim/scene/planting.h"
 #include "sim/scene/rope.h"
 #include "sim/scene/weather.h"
@@ -106,7 +107,19 @@ Scene make_trees_alone(Experiment experiment) {
 }
 
 Scene make_scene(Experiment experiment) {
-  Scene scene = make_trees_alone(std::move(experiment));
+  Scene scene = with_weather(make_trees_alone(std::move(experiment)));
+  settle_models(scene);
+  return scene;
+}
+
+Scene with_seed(Scene scene, std::uint64_t seed) {
+  WindSettings settings = scene.wind.settings();
+  settings.seed = seed;
+  scene.wind = Wind(settings, scene.wind.history());
+  return scene;
+}
+
+Scene with_weather(Scene scene) {
   std::shared_ptr<const WindHistory> history = settle_weather(scene);
   set_timing(scene);
   require_probes_above_ground(scene);

@@ -8,6 +8,8 @@
 
 namespace bough {
 
+struct Fit;
+
 // Time is counted in the trees' steps, and is zero where the spin-up ends.
 struct Timing {
   double dt = 0;  // s
@@ -41,6 +43,7 @@ struct Scene {
   Yaw<double> to_tunnel;
   Wind wind{{}};
   std::optional<FlowSettings> flow;  // empty when the coupling is off
+  std::shared_ptr<const Fit> fit;    // from compare.fit
   std::vector<std::string> warnings;
 
   std::int64_t cells() const { return flow ? flow->grid.cells.count() : 0; }
@@ -55,6 +58,10 @@ struct Scene {
 Scene make_scene(Experiment experiment);
 // With no timing, wind or flow, for what concerns the trees alone.
 Scene make_trees_alone(Experiment experiment);
+// Gives such a scene its timing, wind and flow. It can then be simulated, though it has no fit.
+Scene with_weather(Scene scene);
+// The same scene in other gusts.
+Scene with_seed(Scene scene, std::uint64_t seed);
 
 // m, in the tunnel's axes.
 Bounds bounds_in_tunnel(const Tree& tree, const Yaw<double>& to_tunnel);

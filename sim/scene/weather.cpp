@@ -139,4 +139,24 @@ std::shared_ptr<const WindHistory> settle_weather(Scene& scene) {
   return std::make_shared<const WindHistory>(recorded ? recorded_wind(scene) : scripted_wind(scene));
 }
 
+Vec3f weather_at(const Scene& scene, double time) {
+  constexpr int reach = 30;  // s either way
+  const std::shared_ptr<const WindHistory>& history = scene.wind.history();
+  Vec3 wind = history ? history->horizontal_at(time) : Vec3{scene.wind.settings().speed, 0, 0};
+  if (!scene.experiment.wind.file.empty()) {
+    // The samples stand still as the window slides over them, so the mean is smooth.
+    const double end = scene.experiment.run.duration;
+    Vec3 sum;
+    double weights = 0;
+    for (int offset = -reach; offset <= reach + 1; ++offset) {
+      const double at = std::floor(clamped(time, 0.0, end)) + offset;
+      const double weight = at < 0 || at > end ? 0 : greater(reach - std::abs(at - clamped(time, 0.0, end)), 0.0);
+      sum += weight * history->horizontal_at(at);
+      weights += weight;
+    }
+    wind = sum / weights;
+  }
+  return scene.to_tunnel.inverse()(wind).as<float>();
+}
+
 }  // namespace bough

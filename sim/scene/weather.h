@@ -8,4 +8,8 @@ namespace bough {
 // also settles the experiment's wind.speed and run.duration, where those were not given.
 std::shared_ptr<const WindHistory> settle_weather(Scene& scene);
 
+// m/s in world axes: the wind at the reference height without its gusts, as a game's weather would set it.
+// That of a record is its mean over a minute.
+Vec3f weather_at(const Scene& scene, double time);
+
 }  // namespace bough

@@ -1,0 +1,63 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "app/model_text.h"
+#include "app/progress.h"
+#include "core/error.h"
+#include "sim/fit/fitting.h"
+#include "sim/record/fit_file.h"
+#include "sim/record/output.h"
+
+namespace bough::app {
+namespace {
+
+Exit fit(const Arguments& arguments) {
+  const Stopwatch watch;
+  require_writable(arguments.output, arguments.force);
+  const Experiment experiment = load_experiment(arguments);
+  const Backend backend = choose_backend(arguments);
+  const FitPlan plan = plan_fit(experiment, backend);
+  refuse_to_replace_input(plan.scene, arguments.output);
+  warn_about(plan.scene);
+  const std::size_t winds = plan.grid.anchors();
+  note(arguments, fmt::format("{} segments in {}; {:g} s of motion to fit{}", plan.scene.segments(), describe_air(plan.scene),
+                              plan.seconds_in_each_wind(), winds > 1 ? fmt::format(" in each of {} winds", winds) : ""));
+
+  const Fit result = [&] {
+    ProgressBar bar(!arguments.quiet);
+    try {
+      return fit_models(plan, backend, [&](double done) { bar.show(done); });
+    } catch (const Divergence& divergence) {
+      throw RunError(fmt::format("the physics diverged, so nothing was fitted: {}", divergence.what()));
+    }
+  }();
+  write_fit(arguments.output, arguments.force, plan.scene, result);
+  if (arguments.json) {
+    Json json{{"output", arguments.output}, {"fitted_seconds", plan.seconds_in_each_wind()}, {"wall_seconds", watch.seconds()}};
+    json.update(fit_as_json(result));
+    print_json(json);
+    return Exit::done;
+  }
+  print_fit(result);
+  note(arguments, fmt::format("Wrote {0} in {1:.0f} s. Use it with --set compare.fit={0}", arguments.output, watch.seconds()));
+  return Exit::done;
+}
+
+}  // namespace
+
+Command fit_command() {
+  return {"fit",
+          "Fit the cheap models to the physical motion",
+          {{"INPUT", &Arguments::input, "An experiment file, or a tree file to fit with all defaults", true},
+           {"-o,--output", &Arguments::output, "The fit to write, for compare.fit", true},
+           force_option(),
+           set_option(),
+           backend_option(),
+           threads_option(),
+           json_option(),
+           quiet_option()},
+          fit};
+}
+
+}  // namespace bough::app

@@ -1,0 +1,47 @@
+#pragma once
+
+// What `bough fit` learns, and a fit file holds.
+
+#include <optional>
+
+#include "sim/fit/parameter_fit.h"
+#include "sim/motion/weather_grid.h"
+
+namespace bough {
+
+// Numbers that tell one tree from another, wherever it stands and whichever way it faces.
+Parameters traits_of(const Tree& tree);
+// Such as "its height is 12 m, not 10 m"; empty for the same tree.
+std::optional<std::string> difference_between(const Parameters& traits, const Parameters& fitted);
+
+struct FittedModel {
+  std::string name;
+  Fitted fitted;  // each parameter and score has a first axis of anchors; but see modal's
+};
+
+struct TreeFit {
+  std::string name;
+  double yaw_deg = 0;
+  Parameters traits;
+  std::vector<FittedModel> models;
+
+  const FittedModel* find(std::string_view model) const;
+};
+
+struct Fit {
+  WeatherGrid grid;
+  ModelOptions options;
+  std::vector<TreeFit> trees;
+
+  // For a tree with these traits, and by preference of this name.
+  const TreeFit* find(std::string_view name, const Parameters& traits) const;
+};
+
+// A model's parameters in a wind, given in the axes of the fit. Those of modal, which blends for itself, are
+// passed on whole.
+Parameters parameters_in(const Vec3f& weather, const WeatherGrid& grid, const FittedModel& model);
+
+// Of one anchor, from those with a first axis of them.
+Parameters anchor_of(const Parameters& all, std::size_t anchor, std::size_t anchors);
+
+}  // namespace bough

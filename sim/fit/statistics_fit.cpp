@@ -1,0 +1,150 @@
+#include "core/random.h"
+#include "sim/fit/parameter_fit.h"
+#include "sim/motion/painter_shader.h"
+#include "sim/motion/score.h"
+
+namespace bough {
+namespace {
+
+// Each tip's mean, and its deviation along the wind, across it and upward.
+class TipStatistics {
+ public:
+  TipStatistics(std::size_t tips, const Vec3f& weather)
+      : to_wind_(Yaw<double>::by(-std::atan2(weather.y, weather.x))), sums_(tips), squares_(tips) {}
+
+  void add(std::span<const Vec3f> ends) {
+    ++frames_;
+    for (std::size_t n = 0; n < ends.size(); ++n) {
+      const Vec3 end = to_wind_(ends[n].as<double>());
+      sums_[n] += end;
+      squares_[n] += {square(end.x), square(end.y), square(end.z)};
+    }
+  }
+
+  // Three numbers for each tip.
+  std::size_t size() const { return 3 * sums_.size(); }
+  double mean(std::size_t n) const { return sums_[n / 3][static_cast<int>(n % 3)] / frames_; }
+  double deviation(std::size_t n) const {
+    return std::sqrt(greater(squares_[n / 3][static_cast<int>(n % 3)] / frames_ - square(mean(n)), 0.0));
+  }
+
+ private:
+  Yaw<double> to_wind_;
+  std::vector<Vec3> sums_, squares_;
+  double frames_ = 0;
+};
+
+TipStatistics statistics_of(const Lesson& lesson) {
+  TipStatistics statistics(lesson.bend.tips.size(), lesson.bend.weather);
+  for (std::size_t episode = 0; episode < lesson.episodes.size(); ++episode) {
+    for (std::size_t frame = lesson.lead_in(); frame < lesson.frames(); ++frame) statistics.add(lesson.tips(episode, frame));
+  }
+  return statistics;
+}
+
+// The shader has no state, so moments far apart sample its noise best.
+TipStatistics statistics_of(MotionModel& model, const StaticBend& bend) {
+  constexpr int moments = 400;
+  constexpr double span = 1e5;  // s
+  TipStatistics statistics(bend.tips.size(), bend.weather);
+  std::vector<Vec3f> ends(bend.tips.size());
+  Random random(1);
+  for (int n = 0; n < moments; ++n) {
+    model.advance({.time = random.uniform(0, span), .wind = bend.wind, .weather = bend.weather});
+    model.ends(bend.tips, ends);
+    statistics.add(ends);
+  }
+  return statistics;
+}
+
+// The errors of the bend and of the amplitude count alike, each over its own size.
+void match_statistics(const Candidate& candidate, const StaticBend& bend, const TipStatistics& wanted,
+                      Parameters& parameters) {
+  double bend_size = 1e-30;
+  double sway_size = 0;
+  for (std::size_t n = 0; n < wanted.size(); ++n) {
+    bend_size += square(wanted.mean(n));
+    sway_size += square(wanted.deviation(n));
+  }
+  sway_size = greater(sway_size, 1e-4 * bend_size);
+  const Misfit misfit = [&](MotionModel& model, std::span<double> residuals) {
+    const TipStatistics got = statistics_of(model, bend);
+    for (std::size_t n = 0; n < wanted.size(); ++n) {
+      residuals[2 * n] = (got.mean(n) - wanted.mean(n)) / std::sqrt(bend_size);
+      residuals[2 * n + 1] = (got.deviation(n) - wanted.deviation(n)) / std::sqrt(sway_size);
+    }
+  };
+  tune(candidate, misfit, 2 * wanted.size(), {3e-3, 15}, parameters);
+}
+
+// Plays the model beside the physics, at every `tip_stride`th tip and about ten frames a second.
+Scorer played(MotionModel& model, const Candidate& candidate, const Lesson& lesson, std::size_t tip_stride,
+              std::size_t most_frames) {
+  const auto stride = static_cast<std::size_t>(greater(1.0, 0.1 / lesson.dt + 1e-6));
+  std::vector<int> tips;
+  for (std::size_t n = 0; n < lesson.bend.tips.size(); n += tip_stride) tips.push_back(lesson.bend.tips[n]);
+  const std::size_t length = lesser((lesson.counted_frames() + stride - 1) / stride, most_frames);
+  Scorer scorer(levels_of(tips, candidate.context.tree.branching), length, static_cast<double>(stride) * lesson.dt);
+  std::vector<Vec3f> wanted(tips.size());
+  std::vector<Vec3f> got(tips.size());
+  for (std::size_t episode = 0; episode < lesson.episodes.size() && episode * length < most_frames; ++episode) {
+    scorer.cut();
+    for (std::size_t count = 0; count < length; ++count) {
+      const std::size_t frame = lesson.lead_in() + count * stride;
+      model.advance(lesson.input(episode, frame));
+      model.ends(tips, got);
+      for (std::size_t n = 0; n < tips.size(); ++n) wanted[n] = lesson.tips(episode, frame)[n * tip_stride];
+      scorer.add_frame(wanted, got);
+    }
+  }
+  return scorer;
+}
+
+// x holds the logarithms of the first level's speed through the noise, and of the others' over it.
+Parameters at_speeds(const Candidate& candidate, const StaticBend& bend, std::span<const double> x, Parameters parameters) {
+  // An irrational slope, so that the path through the tile never closes.
+  constexpr double across_over_along = 0.381966;
+  const double speed = std::exp(x[0]);
+  parameters["wind_speed"] = {speed};
+  parameters["wind_horizontal_speed"] = {across_over_along * speed};
+  parameters["local_wind_scale"] = {1, std::exp(x[1]), std::exp(x[2]), std::exp(x[3])};
+  // The pattern crosses the tree as fast as the wind does.
+  parameters["wind_gust_world_scale"] = {greater(centimetres_per_metre * norm(bend.typical_wind()) / speed, 1.0)};
+  override_with(candidate.given, parameters);
+  return parameters;
+}
+
+}  // namespace
+
+Fitted fit_to_statistics(const Candidate& candidate, const Lesson& lesson) {
+  const StaticBend& bend = lesson.bend;
+  const TipStatistics wanted = statistics_of(lesson);
+  const double octave = std::numbers::ln2;
+  const Unknown level{-2 * octave, 5 * octave, octave};
+  const std::array<Unknown, branch_levels> unknowns{Unknown{std::log(1e-3), std::log(10), octave}, level, level, level};
+  std::array<double, branch_levels> speeds{std::log(0.05), 0, 0, 0};
+
+  Parameters parameters = first_parameters(candidate, bend);
+  // The jitter is the shader's only sway across the wind, so it must change as fast as the gusts do.
+  parameters["random_rotation_change_rate"].assign(branch_levels, 1);
+  parameters = at_speeds(candidate, bend, speeds, parameters);
+  match_bend(candidate, bend, parameters);
+  match_statistics(candidate, bend, wanted, parameters);
+
+  const auto spectrum_misfit = [&](std::span<const double> x) {
+    constexpr std::size_t tips = 32;
+    const auto model = candidate.make(at_speeds(candidate, bend, x, parameters));
+    return played(*model, candidate, lesson, 1 + bend.tips.size() / tips, 2'000).spectra().shape_distance().value_or(0);
+  };
+  search(spectrum_misfit, unknowns, speeds, 40);
+  Fitted fitted{at_speeds(candidate, bend, speeds, parameters)};
+  match_statistics(candidate, bend, wanted, fitted.parameters);
+
+  const Score score = played(*candidate.make(fitted.parameters), candidate, lesson, 1, 6'000).score();
+  fitted.scores.set({"bend_error", "1", {score.bend_error.value_or(0)}});
+  fitted.scores.set({"amplitude_ratio", "1", {score.amplitude_ratio.value_or(0)}});
+  fitted.scores.set({"spectral_distance", "1", {score.spectral_distance.value_or(0)}});
+  return fitted;
+}
+
+}  // namespace bough

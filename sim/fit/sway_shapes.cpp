@@ -1,0 +1,71 @@
+#include "sim/fit/sway_shapes.h"
+
+namespace bough {
+namespace {
+
+using algebra::Floats;
+using Eigen::Index;
+
+// Sirovich's method of snapshots. Each shape is a mix of whole poses, so that it reaches every segment.
+SwayShapes principal_shapes(const Floats& whole, const Floats& at_tips, int most) {
+  // Of the first shape's variance: floats hold nothing below.
+  constexpr double noise = 1e-7;
+  const auto [variances, vectors] = algebra::eigenpairs(algebra::gram(at_tips.transpose()));
+  Index count = 0;
+  while (count < lesser<Index>(most, variances.size()) && variances[count] > noise * variances[0] + 1e-30) ++count;
+  const Eigen::VectorXd sizes = variances.head(count).cwiseSqrt();
+  const Floats mix = (vectors.leftCols(count) * sizes.cwiseInverse().asDiagonal()).cast<float>();
+  return {algebra::times(whole, mix), algebra::times(at_tips, mix), sizes};
+}
+
+void put(Floats& matrix, Index row, Index column, const Vec3f& value) {
+  matrix.block<3, 1>(row, column) << value.x, value.y, value.z;
+}
+
+float tip_scale(const Lesson& lesson) { return 1 / std::sqrt(static_cast<float>(lesson.bend.tips.size())); }
+
+}  // namespace
+
+SwayShapes shapes_of(const Lesson& lesson, int most) {
+  const Pose& mean = lesson.bend.pose;
+  Floats whole(6 * std::ssize(mean), std::ssize(lesson.snapshots));
+  for (Index column = 0; column < whole.cols(); ++column) {
+    for (Index n = 0; n < std::ssize(mean); ++n) {
+      put(whole, 6 * n, column, lesson.snapshots[column][n].start - mean[n].start);
+      put(whole, 6 * n + 3, column, lesson.snapshots[column][n].end - mean[n].end);
+    }
+  }
+  whole /= std::sqrt(static_cast<float>(whole.cols()));
+  Floats at_tips(3 * std::ssize(lesson.bend.tips), whole.cols());
+  for (Index n = 0; n < std::ssize(lesson.bend.tips); ++n)
+    at_tips.middleRows<3>(3 * n) = tip_scale(lesson) * whole.middleRows<3>(6 * Index{lesson.bend.tips[n]} + 3);
+  return principal_shapes(whole, at_tips, most);
+}
+
+SwayShapes shared_shapes(std::span<const SwayShapes> sets, int most) {
+  Index columns = 0;
+  for (const SwayShapes& set : sets) columns += set.sizes.size();
+  Floats whole(sets.front().whole.rows(), columns);
+  Floats at_tips(sets.front().at_tips.rows(), columns);
+  Index column = 0;
+  for (const SwayShapes& set : sets) {
+    for (Index n = 0; n < set.sizes.size(); ++n, ++column) {
+      const auto weight = static_cast<float>(set.sizes[n] / set.sizes.norm());
+      whole.col(column) = weight * set.whole.col(n);
+      at_tips.col(column) = weight * set.at_tips.col(n);
+    }
+  }
+  return principal_shapes(whole, at_tips, most);
+}
+
+Floats tip_sway(const Lesson& lesson, std::size_t episode) {
+  const std::vector<int>& tips = lesson.bend.tips;
+  Floats sway(3 * std::ssize(tips), static_cast<Index>(lesson.counted_frames()));
+  for (Index column = 0; column < sway.cols(); ++column) {
+    const std::span<const Vec3f> ends = lesson.tips(episode, lesson.lead_in() + column);
+    for (Index n = 0; n < std::ssize(tips); ++n) put(sway, 3 * n, column, ends[n] - lesson.bend.pose[tips[n]].end);
+  }
+  return tip_scale(lesson) * sway;
+}
+
+}  // namespace bough

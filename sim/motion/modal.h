@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+
+#include "core/fast_math.h"
+#include "sim/dynamics/lanes.h"
+#include "sim/motion/motion_model.h"
+
+namespace bough {
+
+// Ours: the mean pose plus a few shapes of the simulated motion. Each frame,
+//   loads   = u |u|^(exponent - 1) at each probe, less their means
+//   targets = filter_gains loads
+//   each filter, a damped oscillator, follows its target
+//   amounts = mix (the filters' positions and rates, some products of those, 1) + direct_gains loads
+//   pose    = mean + the sum of each amount times its shape.
+// A fit holds one such bank of filters for each of its winds, and the nearest are blended.
+extern const ModelKind modal_kind;
+
+namespace modal {
+
+// The filters of a bank, and the most shapes. A fit of fewer has zeros for the rest.
+inline constexpr int width = lane_count;
+
+// The terms that are multiplied: the first three positions with each other.
+struct Product {
+  int first, second;
+};
+inline constexpr std::array<Product, 6> products{{{0, 0}, {0, 1}, {0, 2}, {1, 1}, {1, 2}, {2, 2}}};
+inline constexpr int terms = 2 * width + static_cast<int>(products.size()) + 1;
+
+BOUGH_KERNEL Vec3f load_of(const Vec3f& wind, float exponent) {
+  return fast_pow(dot(wind, wind) + 1e-12F, (exponent - 1) / 2) * wind;
+}
+
+}  // namespace modal
+}  // namespace bough

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bough {
+
+struct Parameter {
+  std::string name, unit;
+  std::vector<double> values;
+  std::vector<std::size_t> shape;  // empty for a plain list
+};
+
+// A model's numbers by name. With the tree, the options and the wind, they are enough to repeat its motion.
+class Parameters {
+ public:
+  // Replaces any of that name.
+  void set(Parameter parameter);
+  bool has(std::string_view name) const;
+  const std::vector<Parameter>& all() const { return all_; }
+
+  // These throw an InputError for a parameter that is missing or of the wrong size, as in a damaged file.
+  std::vector<double>& operator[](std::string_view name);
+  const std::vector<double>& operator[](std::string_view name) const;
+  std::span<const double> list(std::string_view name, std::size_t size) const;
+  double number(std::string_view name) const { return list(name, 1).front(); }
+
+ private:
+  std::size_t index_of(std::string_view name) const;
+
+  std::vector<Parameter> all_;
+};
+
+// Declares a parameter once, for the experiment file, the fit and the manual.
+struct ParameterSpec {
+  enum class Role : std::uint8_t {
+    held,    // never fitted
+    gain,    // matched to the static bend, and fitted from there
+    free,    // fitted
+    factor,  // fitted by its logarithm
+  };
+
+  std::string_view name, unit;
+  std::vector<double> defaults;  // one, or one for each level
+  double low = 0, high = 0;
+  Role role = Role::held;
+  std::string_view help;
+};
+
+Parameters default_parameters(std::span<const ParameterSpec> specs);
+
+// Puts in the values that a user gave. A short list goes on with its last value.
+void override_with(const Parameters& given, Parameters& parameters);
+
+}  // namespace bough

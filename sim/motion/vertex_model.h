@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sim/motion/motion_model.h"
+
+namespace bough {
+
+// A model that moves each point of a branch by itself, as a vertex shader does.
+class VertexModel : public MotionModel {
+ public:
+  void pose(std::span<SegmentPose> pose) final {
+    for (std::size_t n = 0; n < skeleton_.size(); ++n) {
+      const int branch = branching_.branch_of_segment[n];
+      pose[n] = {offset_of(skeleton_[n].start.as<float>(), branch), offset_of(skeleton_[n].end.as<float>(), branch)};
+    }
+  }
+
+  void ends(std::span<const int> segments, std::span<Vec3f> ends) final {
+    for (std::size_t n = 0; n < segments.size(); ++n)
+      ends[n] = offset_of(skeleton_[segments[n]].end.as<float>(), branching_.branch_of_segment[segments[n]]);
+  }
+
+ protected:
+  VertexModel(const Skeleton& skeleton, Branching branching) : skeleton_(skeleton), branching_(std::move(branching)) {}
+
+  const Branching& branching() const { return branching_; }
+  // m, of a point at rest.
+  virtual Vec3f offset_of(const Vec3f& point, int branch) const = 0;
+
+ private:
+  const Skeleton& skeleton_;
+  Branching branching_;
+};
+
+}  // namespace bough

@@ -1,0 +1,82 @@
+#include "sim/record/fit_file.h"
+
+#include <fmt/core.h>
+
+#include "core/error.h"
+#include "sim/config/read_experiment.h"
+#include "sim/motion/model_kinds.h"
+#include "sim/record/layout.h"
+#include "sim/record/output.h"
+#include "sim/record/parameter_record.h"
+
+namespace bough {
+namespace {
+
+constexpr const char* version_attribute = "fit_format_version";
+
+hdf5::File open_fit(const std::filesystem::path& path) {
+  const std::string mend = "Make one with `bough fit INPUT -o FIT`";
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored))
+    throw InputError(fmt::format("{}: there is no such fit. {}", path.string(), mend));
+  if (!is_fit_file(path)) throw InputError(fmt::format("{}: this is not a fit. {}", path.string(), mend));
+  hdf5::File file = hdf5::File::open(path);
+  if (const double format = file.number(".", version_attribute); format > fit_file_format) {
+    throw InputError(fmt::format("{}: its format is {:g}, but this Bough reads only up to {}. Use Bough {} or later",
+                                 path.string(), format, fit_file_format, file.text(".", "bough_version")));
+  }
+  return file;
+}
+
+TreeFit read_tree_fit(const hdf5::File& file, const std::string& name) {
+  const std::string path = tree_path(name);
+  TreeFit tree{name, file.number(path, "yaw_deg"), read_parameters(file, path + "/traits")};
+  const Parameters needed = traits_of({.skeleton = {Cylinder{}}});
+  for (const Parameter& trait : needed.all()) {
+    if (!tree.traits.has(trait.name) || tree.traits[trait.name].size() != 1)
+      file.refuse(path + "/traits", "lacks " + trait.name);
+  }
+  for (const ModelKind* kind : models_named(file.children(path + "/models"))) {
+    const std::string group = model_path(name, kind->name);
+    if (!file.has(group)) continue;
+    tree.models.push_back({std::string(kind->name),
+                           {read_parameters(file, group + "/parameters"), read_parameters(file, group + "/scores")}});
+  }
+  return tree;
+}
+
+}  // namespace
+
+// The version goes last, so a file that was cut short is not taken for a fit.
+void write_fit(const std::filesystem::path& path, bool replace, const Scene& scene, const Fit& fit) {
+  hdf5::File file = create_output(path, replace, scene);
+  file.write("speeds", fit.grid.speeds, "m/s");
+  file.write("headings_deg", fit.grid.headings_deg, "degrees");
+  for (const TreeFit& tree : fit.trees) {
+    file.set_number(tree_path(tree.name), "yaw_deg", tree.yaw_deg);
+    write_parameters(file, tree_path(tree.name) + "/traits", tree.traits);
+    for (const auto& [name, fitted] : tree.models) {
+      write_parameters(file, model_path(tree.name, name) + "/parameters", fitted.parameters);
+      write_parameters(file, model_path(tree.name, name) + "/scores", fitted.scores);
+    }
+  }
+  file.set_integer(".", version_attribute, fit_file_format);
+  file.flush();
+}
+
+bool is_fit_file(const std::filesystem::path& path) {
+  return hdf5::File::is_one(path) && hdf5::File::open(path).has_attribute(".", version_attribute);
+}
+
+Fit read_fit(const std::filesystem::path& path) {
+  const hdf5::File file = open_fit(path);
+  Fit fit{{file.read_all<double>("speeds"), file.read_all<double>("headings_deg")},
+          parse_experiment(file.text(".", "config"), path).compare.options};
+  if (!fit.grid.is_sound()) file.refuse("speeds", "and /headings_deg must each rise");
+  for (const std::string& name : file.children("trees")) fit.trees.push_back(read_tree_fit(file, name));
+  if (fit.trees.empty()) file.refuse("trees", "holds no tree");
+  return fit;
+}
+
+std::string read_fit_config(const std::filesystem::path& path) { return open_fit(path).text(".", "config"); }
+
+}  // namespace bough

@@ -1,0 +1,76 @@
+#include "sim/record/recorded_scene.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "sim/config/read_experiment.h"
+#include "sim/fit/fit.h"
+#include "sim/motion/model_kinds.h"
+#include "sim/record/layout.h"
+#include "sim/record/parameter_record.h"
+#include "sim/record/tree_description.h"
+#include "sim/scene/lineup.h"
+
+namespace bough {
+namespace {
+
+std::string_view key_of(std::string_view setting) { return trimmed(setting.substr(0, setting.find('='))); }
+
+void require_only_models_set(const Recording& recording, std::span<const std::string> settings) {
+  for (const std::string& setting : settings) {
+    const std::string_view section = key_of(setting).substr(0, key_of(setting).find('.'));
+    if (section == "compare" || find_model(section) != nullptr) continue;
+    throw InputError(fmt::format("{}: {} needs a new run. Only the keys of [compare] and of the models can change now",
+                                 recording.path().string(), key_of(setting)));
+  }
+}
+
+// Null if no model was fitted.
+std::shared_ptr<const Fit> recorded_fit(const Recording& recording, const Scene& scene) {
+  const WindSection& wind = scene.experiment.wind;
+  Fit fit{{{wind.settings.speed * wind.scale}, {wind.heading_deg}}, scene.experiment.compare.options};
+  for (std::size_t n = 0; n < scene.trees.size(); ++n) {
+    const std::string& name = scene.trees[n].name;
+    TreeFit tree{name, scene.experiment.trees[n].yaw_deg, traits_of(scene.trees[n])};
+    for (const ModelKind* kind : models_named(recording.models(name))) {
+      if (!recording.fitted(name, std::string(kind->name))) continue;
+      tree.models.push_back({std::string(kind->name), {read_parameters(recording.file(), model_path(name, kind->name) + "/parameters")}});
+    }
+    if (!tree.models.empty()) fit.trees.push_back(std::move(tree));
+  }
+  return fit.trees.empty() ? nullptr : std::make_shared<const Fit>(std::move(fit));
+}
+
+}  // namespace
+
+Scene recorded_scene(const Recording& recording) {
+  Scene scene{.experiment = parse_experiment(recording.attribute("config"), recording.path())};
+  for (const TreeSection& section : scene.experiment.trees)
+    scene.trees.push_back(read_tree(recording.file(), section, scene.experiment.run.gravity));
+  return scene;
+}
+
+Scene rescoring_scene(const Recording& recording, std::span<const std::string> settings) {
+  const Experiment changed = parse_experiment(recording.attribute("config"), recording.path(), settings);
+  require_only_models_set(recording, settings);
+  const auto sets = [&](std::string_view key) { return std::ranges::count(settings, key, key_of) > 0; };
+  Scene scene = recorded_scene(recording);
+  for (const Tree& tree : scene.trees) {
+    if (recording.file().has(tree_path(tree.name) + "/mean_pose")) continue;
+    throw InputError(fmt::format("{}: it has no mean pose for the models to start from. {}", recording.path().string(),
+                                 recording.why_incomplete()));
+  }
+  if (!sets("compare.fit")) scene.fit = recorded_fit(recording, scene);
+  scene.experiment = changed;
+  CompareSection& compare = scene.experiment.compare;
+  if (!sets("compare.fit")) compare.fit = scene.fit ? recording.path() : "";
+  compare.models_are_given = sets("compare.models");
+  if (!compare.models_are_given) std::erase(compare.models, reference_model);
+  settle_models(scene);
+  return scene;
+}
+
+}  // namespace bough

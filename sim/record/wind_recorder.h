@@ -1,0 +1,33 @@
+#pragma once
+
+#include "sim/coupling/station_wind.h"
+#include "sim/record/series.h"
+#include "sim/simulation.h"
+
+namespace bough {
+
+// Records what the cheap models are told: the weather, and the wind at each tree's stations. That starts with
+// the spin-up, so that a model with a state swings as the tree does when the recording starts.
+class WindRecorder {
+ public:
+  WindRecorder(hdf5::File& file, TimeSeries& series, const Scene& scene, std::size_t chunk_frames);
+
+  // At each frame.
+  void capture(const Simulation& simulation);
+  void finish() { spin_up_series_.finish(); }
+
+ private:
+  struct Datasets {
+    TimeSeries::Dataset* weather;
+    std::vector<TimeSeries::Dataset*> ambient, local;  // for each tree; the second is empty with no solver
+  };
+
+  Datasets add_datasets(TimeSeries& series, const std::string& prefix) const;
+
+  const Scene& scene_;
+  std::vector<StationWind> winds_;
+  TimeSeries spin_up_series_;
+  Datasets spin_up_, recorded_;
+};
+
+}  // namespace bough

@@ -1,0 +1,167 @@
+#include "sim/scene/lineup.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/checksum.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "sim/motion/model_kinds.h"
+#include "sim/record/fit_file.h"
+
+namespace bough {
+namespace {
+
+using Fitting = ModelKind::Fitting;
+
+// Null without a fit.
+const TreeFit* fit_for(const Scene& scene, std::size_t index) {
+  if (!scene.fit) return nullptr;
+  const Tree& tree = scene.trees[index];
+  const Parameters traits = traits_of(tree);
+  if (const TreeFit* found = scene.fit->find(tree.name, traits)) return found;
+  const auto namesake = std::ranges::find(scene.fit->trees, tree.name, &TreeFit::name);
+  const TreeFit& nearest = namesake == scene.fit->trees.end() ? scene.fit->trees.front() : *namesake;
+  throw InputError(fmt::format("{}: it was made for another tree: {} has {}. Make one for this tree with `bough fit`",
+                               scene.experiment.compare.fit.string(), in_quotes(tree.name),
+                               difference_between(traits, nearest.traits).value_or("")));
+}
+
+// Degrees by which a tree is turned from how it stood in its fit.
+double turn_of(const Scene& scene, std::size_t index, const TreeFit& fit) {
+  return scene.experiment.trees[index].yaw_deg - fit.yaw_deg;
+}
+
+void add_fitted_models(const Fit& fit, CompareSection& compare) {
+  std::vector<std::string> models;
+  for (const std::string_view name : model_names()) {
+    if (std::ranges::count(compare.models, name) > 0 || fit.trees.front().find(name) != nullptr) models.emplace_back(name);
+  }
+  compare.models = std::move(models);
+}
+
+void warn_of_other_options(Scene& scene) {
+  const ModelOptions& now = scene.experiment.compare.options;
+  const ModelOptions& then = scene.fit->options;
+  const auto check = [&](std::string_view key, auto ModelOptions::* option) {
+    if (now.*option == then.*option) return;
+    scene.warnings.push_back(fmt::format("the fit was made with another {}, so it may not suit. Fit again with this one", key));
+  };
+  check("compare.xvector", &ModelOptions::xvector);
+  check("compare.wind", &ModelOptions::wind);
+  check("cross_product.levels", &ModelOptions::levels);
+  check("cross_product.rotations", &ModelOptions::rotations);
+  check("cross_product.axis", &ModelOptions::axis);
+  check("cross_product.inertia", &ModelOptions::inertia);
+  check("quasi_static.moment", &ModelOptions::moment);
+}
+
+void warn_of_other_weather(Scene& scene, std::size_t index, const TreeFit& fit) {
+  const WindSection& wind = scene.experiment.wind;
+  const WeatherGrid& grid = scene.fit->grid;
+  const double speed = wind.settings.speed * wind.scale;
+  const double heading = wind.heading_deg - turn_of(scene, index, fit);
+  if (grid.covers(Yaw<double>::by(radians(heading))({speed, 0, 0}).as<float>())) return;
+  scene.warnings.push_back(fmt::format(
+      "tree {} meets {:.3g} m/s at a heading of {:g}°, but was fitted at {:.3g} m/s and {:g}°. A fit does not carry far: "
+      "add this wind to fit.speeds and fit.headings_deg",
+      in_quotes(scene.trees[index].name), speed, heading, fmt::join(grid.speeds, ", "), fmt::join(grid.headings_deg, ", ")));
+}
+
+void warn_of_unused_values(Scene& scene, const ModelKind& kind) {
+  const Parameters used = default_parameters(kind.specs(scene.experiment.compare.options));
+  for (const Parameter& given : scene.experiment.given_for(kind.name).all()) {
+    const std::size_t count = used.has(given.name) ? used[given.name].size() : 0;
+    if (given.values.size() <= count) continue;
+    scene.warnings.push_back(fmt::format("with these options, {}.{} {}", kind.name, given.name,
+                                         count == 0 ? "does nothing" : fmt::format("takes only {} values", count)));
+  }
+}
+
+void check_model(Scene& scene, const ModelKind& kind, const TreeFit* fit) {
+  const CompareSection& compare = scene.experiment.compare;
+  warn_of_unused_values(scene, kind);
+  if (kind.fitting == Fitting::none || (fit != nullptr && fit->find(kind.name) != nullptr)) return;
+  if (kind.fitting == Fitting::modal) {
+    throw InputError(fmt::format(
+        "{}: {} is learned from the physics, and {}. Run `bough fit INPUT -o FIT` with it among compare.models, then set "
+        "compare.fit=FIT",
+        scene.experiment.source.string(), kind.name, fit == nullptr ? "needs a fit" : "is not in this fit"));
+  }
+  if (fit != nullptr && compare.models_are_given)
+    scene.warnings.push_back(fmt::format("{} is not in the fit, so it plays unfitted", kind.name));
+}
+
+Parameters fitted_parameters(const Candidate& candidate, const WeatherGrid& grid, const FittedModel& model,
+                             const StaticBend& bend, double turn_deg) {
+  Parameters fitted = parameters_in(Yaw<float>::by(radians(-turn_deg))(bend.weather), grid, model);
+  if (candidate.kind.fitting == Fitting::modal) {
+    fitted["yaw_deg"] = {fitted.number("yaw_deg") + turn_deg};
+    return fitted;
+  }
+  Parameters parameters = default_parameters(candidate.kind.specs(candidate.context.options));
+  override_with(fitted, parameters);
+  override_with(candidate.given, parameters);
+  return parameters;
+}
+
+// Now, rather than at the end of a long run.
+void require_sound(const Scene& scene, std::size_t index, const TreeFit& fit) {
+  const Stations stations(scene.trees[index].skeleton, {0});
+  const ModelContext context = model_context(scene, index, stations);
+  for (const ModelKind* kind : models_named(scene.experiment.compare.models)) {
+    const FittedModel* model = fit.find(kind->name);
+    if (model == nullptr) continue;
+    try {
+      kind->make(context, fitted_parameters({*kind, context, {}}, scene.fit->grid, *model, {}, 0));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: its {} is damaged: {}", scene.experiment.compare.fit.string(), kind->name, error.what()));
+    }
+  }
+}
+
+}  // namespace
+
+void settle_models(Scene& scene) {
+  CompareSection& compare = scene.experiment.compare;
+  if (!scene.fit && !compare.fit.empty()) {
+    scene.fit = std::make_shared<const Fit>(read_fit(compare.fit));
+    scene.inputs.push_back({compare.fit, sha256_of(compare.fit)});
+  }
+  if (scene.fit) {
+    if (!compare.models_are_given) add_fitted_models(*scene.fit, compare);
+    warn_of_other_options(scene);
+  }
+  for (std::size_t n = 0; n < scene.trees.size(); ++n) {
+    if (const TreeFit* fit = fit_for(scene, n)) {
+      require_sound(scene, n, *fit);
+      warn_of_other_weather(scene, n, *fit);
+    }
+  }
+  // Every tree of a fit has the same models.
+  for (const std::string& name : compare.models) {
+    if (const ModelKind* kind = find_model(name)) check_model(scene, *kind, scene.fit ? &scene.fit->trees.front() : nullptr);
+  }
+}
+
+ModelContext model_context(const Scene& scene, std::size_t tree, const Stations& stations) {
+  return {scene.trees[tree], stations, scene.experiment.compare.options, scene.experiment.wind.air_density};
+}
+
+std::vector<Entrant> lineup(const Scene& scene, std::size_t tree, const ModelContext& context, const StaticBend& bend) {
+  const TreeFit* fit = fit_for(scene, tree);
+  std::vector<Entrant> entrants;
+  for (const ModelKind* kind : models_named(scene.experiment.compare.models)) {
+    const Candidate candidate{*kind, context, scene.experiment.given_for(kind->name)};
+    if (const FittedModel* model = fit != nullptr ? fit->find(kind->name) : nullptr) {
+      entrants.push_back({kind, fitted_parameters(candidate, scene.fit->grid, *model, bend, turn_of(scene, tree, *fit)), true});
+      continue;
+    }
+    entrants.push_back({kind, first_parameters(candidate, bend)});
+    if (kind->unfitted_gains_match) match_bend(candidate, bend, entrants.back().parameters);
+  }
+  return entrants;
+}
+
+}  // namespace bough

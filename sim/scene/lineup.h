@@ -1,0 +1,25 @@
+#pragma once
+
+// Which cheap models play in a scene, and with what parameters.
+
+#include "sim/motion/motion_model.h"
+#include "sim/scene/scene.h"
+
+namespace bough {
+
+// Reads compare.fit, unless the scene has a fit already, and settles compare.models. Throws an InputError
+// for a fit of another tree, or a model that cannot play without one.
+void settle_models(Scene& scene);
+
+ModelContext model_context(const Scene& scene, std::size_t tree, const Stations& stations);
+
+struct Entrant {
+  const ModelKind* kind;
+  Parameters parameters;
+  bool fitted = false;
+};
+
+// Those of compare.models for one tree, with their companions.
+std::vector<Entrant> lineup(const Scene& scene, std::size_t tree, const ModelContext& context, const StaticBend& bend);
+
+}  // namespace bough
