@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "fluid/wind.h"
-#include "sim/import/import_options.h"
+#include "sim/input/import_options.h"
 #include "sim/tree/materials.h"
 #include "sim/wind/record_options.h"
 

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/import/import_options.h"
-#include "sim/import/repair.h"
+#include "sim/input/import_options.h"
+#include "sim/input/repair.h"
 #include "sim/tree/skeleton.h"
 
 namespace bough {

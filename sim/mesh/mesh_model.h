@@ -2,7 +2,7 @@
 
 // A mesh file as its reader leaves it, before anything is known of its plants.
 
-#include "sim/import/repair.h"
+#include "sim/input/repair.h"
 #include "sim/mesh/tree_mesh.h"
 
 namespace bough {

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "sim/import/import_options.h"
+#include "sim/input/import_options.h"
 #include "sim/mesh/surface.h"
 
 namespace bough {

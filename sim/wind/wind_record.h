@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/vec3.h"
-#include "sim/import/repair.h"
+#include "sim/input/repair.h"
 #include "sim/wind/record_options.h"
 
 namespace bough {

@@ -1,4 +1,4 @@
-#include "sim/import/import_options.h"
+#include "sim/input/import_options.h"
 
 #include <algorithm>
 #include <array>

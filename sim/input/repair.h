@@ -6,14 +6,14 @@
 
 namespace bough {
 
-// One kind of change that made a file's tree fit to simulate.
+// One kind of change that made a file's tree or wind fit to simulate.
 struct Repair {
   std::string kind;  // a stable name, such as "zero_length"
-  int count = 0;     // of cylinders
+  int count = 0;     // of cylinders, pieces or rows
   std::string description;
 };
 
-// The cylinders that one kind of repair has touched.
+// The places that one kind of repair has touched.
 struct Tally {
   int count = 0;
   int first_place = 0;

@@ -1,4 +1,4 @@
-#include "sim/import/repair.h"
+#include "sim/input/repair.h"
 
 #include <fmt/core.h>
 
