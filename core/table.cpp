@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <utility>
 
@@ -18,38 +17,12 @@ using Cells = std::vector<std::string_view>;
 
 constexpr int most_unit_rows = 2;  // Campbell's loggers write two
 
-bool is_letter_or_digit(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; }
-
-bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
-
-std::string_view bracketed(std::string_view text) {
-  const std::size_t open = text.find_first_of("([");
-  if (open == std::string_view::npos) return {};
-  return trimmed(text.substr(open + 1, text.find_first_of(")]", open) - open - 1));
-}
-
 std::string required_names(std::span<const TableColumn> columns) {
   Cells names;
   for (const TableColumn& column : columns) {
     if (column.required) names.push_back(column.name);
   }
   return fmt::format("{}", fmt::join(names, ","));
-}
-
-// Blank rows, rows of bare separators, rules such as "-----", and comments.
-bool holds_no_data(std::string_view line) {
-  return comment_mark_length(line) > 0 || std::ranges::none_of(line, is_letter_or_digit);
-}
-
-// R's write.table starts the first row with "1", in quotes, and leaves that column out of the header.
-bool starts_with_row_name(std::string_view line, const Cells& cells, const TableHeader& header) {
-  return line.starts_with("\"1\"") && cells.size() == header.cells.size() + 1 && !cells.back().empty();
-}
-
-std::size_t width_without_trailing_blanks(std::span<const std::string_view> cells) {
-  std::size_t width = cells.size();
-  while (width > 0 && cells[width - 1].empty()) --width;
-  return width;
 }
 
 }  // namespace
@@ -64,16 +37,18 @@ Table::Table(std::filesystem::path file, std::string_view text, std::span<const 
 }
 
 Table::Table(std::filesystem::path file, std::string_view text, std::span<const TableColumn> columns,
-             int most_rows, ByPlace /*tag*/)
+             int most_rows, std::span<const ColumnPlace> places)
     : file_(std::move(file)), model_row_("the first row") {
   // Half is enough, so that a damaged first row is refused rather than passed over.
   TableHeader header = find_row_of_numbers(text, static_cast<int>(columns.size() + 1) / 2);
   if (header.cells.empty()) throw InputError(file_.string() + ": there is no row of numbers near the top");
   header_line_ = header.line--;
-  header.cells.assign(std::max(columns.size(), width_without_trailing_blanks(header.cells)), "(unused)");
-  for (const TableColumn& column : columns) {
-    header.cells[columns_.size()] = column.name;
-    columns_.push_back({.name = column.name, .place = static_cast<int>(columns_.size())});
+  const auto needed = static_cast<std::size_t>(std::ranges::max(places, {}, &ColumnPlace::place).place) + 1;
+  header.cells.assign(std::max(needed, width_without_trailing_blanks(header.cells)), "(unused)");
+  for (std::size_t n = 0; n < columns.size(); ++n) {
+    const auto [place, unit] = places[n];
+    if (place >= 0) header.cells[place] = columns[n].name;
+    columns_.push_back({.name = columns[n].name, .unit = unit, .place = place});
   }
   read_rows(text, header, most_rows);
 }
@@ -97,9 +72,9 @@ void Table::read_rows(std::string_view text, const TableHeader& header, int most
       if (unit_rows++ == 0) take_units(cells, width_without_trailing_blanks(header.cells), line);
       continue;
     }
-    if (rows() == 0) has_row_names = starts_with_row_name(start, cells, header);
+    if (rows() == 0) has_row_names = starts_with_row_name(start, cells, header.cells.size());
     const auto row = std::span(cells).subspan(has_row_names ? 1 : 0);
-    check_width(row, header.cells, line);
+    if (const auto fault = width_fault(row, header.cells, model_row_)) refuse_line(line, *fault);
     if (rows() == most_rows) {
       refuse_line(line, fmt::format("the table passes the limit of {} rows; split or thin it", most_rows));
     }
@@ -122,7 +97,7 @@ void Table::find_columns(std::span<const std::string_view> header, std::span<con
                                             places[0] + 1, places[1] + 1, in_quotes(header[places[0]])));
     }
     for (const int place : places)
-      column = {.name = header[place], .unit = bracketed(header[place]), .place = place};
+      column = {.name = header[place], .unit = unit_in_name(header[place]), .place = place};
     if (column.place < 0 && want.required) {
       refuse_line(header_line_, fmt::format("the header has no column {}; add or rename one, to give {}",
                                             in_quotes(want.name), required_names(wanted)));
@@ -138,25 +113,7 @@ void Table::take_units(std::span<const std::string_view> cells, std::size_t widt
   }
   for (Column& column : columns_) {
     if (column.place < 0 || !column.unit.empty()) continue;
-    const std::string_view cell = cells[column.place];
-    column.unit = bracketed(cell).empty() ? cell : bracketed(cell);
-  }
-}
-
-void Table::check_width(std::span<const std::string_view> cells, std::span<const std::string_view> header,
-                        int line) const {
-  const std::size_t width = width_without_trailing_blanks(header);
-  if (cells.size() < width) {
-    refuse_line(line, fmt::format("the row ends after {} of {}'s {} cells, before column {}; complete or "
-                                  "remove it, and check that the file was saved whole",
-                                  cells.size(), model_row_, width, in_quotes(header[cells.size()])));
-  }
-  // A spreadsheet pads the header for a note beside the table. Any other surplus has shifted the columns.
-  const std::size_t filled = width_without_trailing_blanks(cells);
-  if (filled > header.size() || std::ranges::any_of(cells.subspan(width), is_number)) {
-    refuse_line(line, fmt::format("the row has {} cells but {} has {}; name every column, and quote "
-                                  "any cell that holds the separator, such as a decimal comma",
-                                  filled, model_row_, width));
+    column.unit = unit_in_cell(cells[column.place]);
   }
 }
 
@@ -191,12 +148,7 @@ double Table::number(int row, int column) const {
     refuse_cell(row, column,
                 in_quotes(cell) + " is not a finite number; write it like -1.25, or remove the row");
   }
-  if (columns_[column].marks.leave_in_doubt(cell)) {
-    refuse_cell(row, column,
-                in_quotes(cell) +
-                    " is ambiguous, as its mark may separate decimals or thousands; save the "
-                    "table with decimal points and no thousands separators");
-  }
+  if (columns_[column].marks.leave_in_doubt(cell)) refuse_cell(row, column, ambiguous_mark(cell));
   return *value;
 }
 

@@ -12,8 +12,11 @@
 
 namespace bough {
 
-// For a table whose columns are known by their order. Any header is passed over like a title.
-struct ByPlace {};
+// Where a column is, in a table whose header does not name each one.
+struct ColumnPlace {
+  int place = -1;  // among the cells of a row; -1 if absent
+  std::string_view unit;
+};
 
 // Named columns of a text table, saved with any usual separator, decimal mark and quoting. Titles above the
 // header, comments, blank rows and other columns are passed over. Every fault is an InputError that names
@@ -23,13 +26,14 @@ class Table {
   // `text` is from read_text and must outlive the table. A `column` below is an index into `columns`.
   Table(std::filesystem::path file, std::string_view text, std::span<const TableColumn> columns,
         int most_rows);
+  // With a place for each column. Any header is passed over like a title.
   Table(std::filesystem::path file, std::string_view text, std::span<const TableColumn> columns,
-        int most_rows, ByPlace /*tag*/);
+        int most_rows, std::span<const ColumnPlace> places);
 
   int rows() const { return static_cast<int>(lines_.size()); }
   int line_of(int row) const { return lines_[row]; }
   bool has(int column) const { return columns_[column].place >= 0; }
-  // From brackets after the column's name or from a row under the header; empty if the file gives none.
+  // From the column's name or from a row under the header; empty if the file gives none.
   std::string_view unit(int column) const { return columns_[column].unit; }
 
   // Without its quotes and padding; empty if the file lacks the column.
@@ -53,8 +57,6 @@ class Table {
   void read_rows(std::string_view text, const TableHeader& header, int most_rows);
   void find_columns(std::span<const std::string_view> header, std::span<const TableColumn> wanted);
   void take_units(std::span<const std::string_view> cells, std::size_t width, int line);
-  void check_width(std::span<const std::string_view> cells, std::span<const std::string_view> header,
-                   int line) const;
   void add_row(std::span<const std::string_view> cells, int line);
   void settle_decimal_marks();
   [[noreturn]] void refuse_line(int line, std::string_view cause) const;

@@ -1,6 +1,7 @@
 #include "core/table_header.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <string>
 
@@ -23,9 +24,35 @@ std::string key_of(std::string_view name) {
   return key;
 }
 
+std::string_view bracketed(std::string_view text) {
+  const std::size_t open = text.find_first_of("([");
+  if (open == std::string_view::npos) return {};
+  return trimmed(text.substr(open + 1, text.find_first_of(")]", open) - open - 1));
+}
+
+// R respells "radius (mm)" as "radius..mm.".
+std::string_view unit_suffix(std::string_view name) {
+  constexpr auto units =
+      std::to_array<std::string_view>({"m", "cm", "mm", "in", "ft", "m2", "cm2", "mm2", "in2", "ft2"});
+  if (name.ends_with('.')) name.remove_suffix(1);
+  const std::size_t mark = name.find_last_of("_ ./-");
+  if (mark == std::string_view::npos) return {};
+  return std::ranges::count(units, lower_case(name.substr(mark + 1))) > 0 ? name.substr(mark + 1) : "";
+}
+
 Keys keys_of(std::span<const std::string_view> names) {
   Keys keys(names.size());
   std::ranges::transform(names, keys.begin(), key_of);
+  return keys;
+}
+
+// Each name as it stands, and then each without its suffix, so that "radius" is preferred to "radius_mm".
+Keys keys_given_by(std::span<const std::string_view> names) {
+  Keys keys = keys_of(names);
+  for (const std::string_view name : names) {
+    const std::string_view suffix = unit_suffix(name);
+    keys.push_back(suffix.empty() ? "" : key_of({name.begin(), suffix.begin()}));
+  }
   return keys;
 }
 
@@ -35,6 +62,16 @@ Keys keys_of(const TableColumn& column) {
   names.insert(names.begin(), column.name);
   return keys_of(names);
 }
+
+// Calls visit(line, number) for the first lines, until it returns true.
+template <class Visit>
+void search_lines(std::string_view text, const Visit& visit) {
+  for (RowScanner lines(text, ','); !lines.done() && lines.line() <= header_search_lines; lines.skip_line()) {
+    if (lines.peek_line().size() <= longest_header && visit(lines.peek_line(), lines.line())) return;
+  }
+}
+
+}  // namespace
 
 Cells split_header(std::string_view line, char separator) {
   // NumPy and CloudCompare write the header as a comment.
@@ -51,15 +88,13 @@ Cells split_header(std::string_view line, char separator) {
   return names;
 }
 
-// Calls visit(line, number) for the first lines, until it returns true.
-template <class Visit>
-void search_lines(std::string_view text, const Visit& visit) {
-  for (RowScanner lines(text, ','); !lines.done() && lines.line() <= header_search_lines; lines.skip_line()) {
-    if (lines.peek_line().size() <= longest_header && visit(lines.peek_line(), lines.line())) return;
-  }
+std::string_view unit_in_name(std::string_view name) {
+  return bracketed(name).empty() ? unit_suffix(name) : bracketed(name);
 }
 
-}  // namespace
+std::string_view unit_in_cell(std::string_view cell) {
+  return bracketed(cell).empty() ? cell : bracketed(cell);
+}
 
 // Of equals it takes the first, but a plain line before a comment, which may only be describing the header.
 TableHeader find_header(std::string_view text, std::span<const TableColumn> columns) {
@@ -72,7 +107,7 @@ TableHeader find_header(std::string_view text, std::span<const TableColumn> colu
   search_lines(text, [&](std::string_view line, int number) {
     for (const char separator : {',', ';', '\t', '|', ' '}) {
       Cells names = split_header(line, separator);
-      const Keys given = keys_of(names);
+      const Keys given = keys_given_by(names);
       const auto matches = static_cast<int>(std::ranges::count_if(required, [&](const Keys& keys) {
         return std::ranges::find_first_of(given, keys) != given.end();
       }));
@@ -92,13 +127,16 @@ double header_match(std::string_view text, std::span<const TableColumn> columns)
 }
 
 std::vector<int> places_named(std::span<const std::string_view> cells, const TableColumn& column) {
-  const Keys given = keys_of(cells);
+  const Keys given = keys_given_by(cells);
+  const auto width = static_cast<int>(cells.size());
   std::vector<int> places;
   for (const std::string& key : keys_of(column)) {
-    for (int place = 0; place < std::ssize(given); ++place) {
-      if (given[place] == key) places.push_back(place);
+    for (const int first : {0, width}) {
+      for (int place = 0; place < width; ++place) {
+        if (given[first + place] == key) places.push_back(place);
+      }
+      if (!places.empty()) return places;
     }
-    if (!places.empty()) break;
   }
   return places;
 }
@@ -111,8 +149,10 @@ TableHeader find_row_of_numbers(std::string_view text, int fewest) {
     for (const char separator : {';', '\t', '|', ' ', ','}) {
       Cells cells;
       if (!RowScanner(line, separator).read_row(cells)) continue;
-      const auto is_number = [](std::string_view cell) { return !cell.ends_with(',') && parse_number(cell); };
-      if (std::ranges::count_if(cells, is_number) < fewest) continue;
+      const auto is_whole_cell = [](std::string_view cell) {
+        return !cell.ends_with(',') && is_number(cell);
+      };
+      if (std::ranges::count_if(cells, is_whole_cell) < fewest) continue;
       row = {std::move(cells), separator, number};
       return true;
     }

@@ -10,7 +10,7 @@ namespace bough {
 
 inline constexpr int header_search_lines = 1000;
 
-// Names match whatever their letter case, spaces and punctuation, and with or without a unit in brackets.
+// Names match whatever their letter case, spaces and punctuation, and with or without a unit.
 struct TableColumn {
   std::string_view name;
   bool required = true;
@@ -23,6 +23,15 @@ struct TableHeader {
   int line = 0;
   int matches = 0;  // of required columns
 };
+
+// The names on a line, which may be a comment; none if a quote is left open.
+std::vector<std::string_view> split_header(std::string_view line, char separator);
+
+// From brackets, as in "radius (mm)", or a last word that is a length or an area, as in "radius_mm". Or
+// empty.
+std::string_view unit_in_name(std::string_view name);
+// From a row of units, with or without brackets.
+std::string_view unit_in_cell(std::string_view cell);
 
 // The line and the separator that give the most of the required columns.
 TableHeader find_header(std::string_view text, std::span<const TableColumn> columns);

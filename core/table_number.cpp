@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "core/text.h"
+
 namespace bough {
 namespace {
 
@@ -77,6 +79,12 @@ bool DecimalMarks::leave_in_doubt(std::string_view cell) const {
 
 bool DecimalMarks::show_thousands_in(std::string_view cell) const {
   return point != comma && leave_in_doubt(cell);
+}
+
+std::string ambiguous_mark(std::string_view cell) {
+  return in_quotes(cell) +
+         " is ambiguous, as its mark may separate decimals or thousands; save the "
+         "table with decimal points and no thousands separators";
 }
 
 std::optional<double> parse_number(std::string_view cell) {

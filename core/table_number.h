@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace bough {
@@ -20,5 +21,9 @@ struct DecimalMarks {
 // Takes a lone point or comma as the decimal mark, and allows thousands in whole groups: "1.234,5",
 // "1 234.5". The result may be NaN or infinite if the cell spells that.
 std::optional<double> parse_number(std::string_view cell);
+inline bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
+
+// The cause and the mend, for a cell that its marks leave in doubt.
+std::string ambiguous_mark(std::string_view cell);
 
 }  // namespace bough

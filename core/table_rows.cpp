@@ -1,7 +1,11 @@
 #include "core/table_rows.h"
 
-#include <algorithm>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
+
+#include "core/table_number.h"
 #include "core/text.h"
 
 namespace bough {
@@ -63,6 +67,40 @@ std::size_t comment_mark_length(std::string_view line) {
   }
   if (line.starts_with("//")) return start + 2;
   return line.starts_with('#') || line.starts_with('%') ? start + 1 : 0;
+}
+
+bool holds_no_data(std::string_view line) {
+  return comment_mark_length(line) > 0 ||
+         std::ranges::none_of(line, [](unsigned char letter) { return std::isalnum(letter) != 0; });
+}
+
+bool starts_with_row_name(std::string_view line, std::span<const std::string_view> cells,
+                          std::size_t header_width) {
+  return line.starts_with("\"1\"") && cells.size() == header_width + 1 && !cells.back().empty();
+}
+
+std::size_t width_without_trailing_blanks(std::span<const std::string_view> cells) {
+  std::size_t width = cells.size();
+  while (width > 0 && cells[width - 1].empty()) --width;
+  return width;
+}
+
+std::optional<std::string> width_fault(std::span<const std::string_view> cells,
+                                       std::span<const std::string_view> header, std::string_view model_row) {
+  const std::size_t width = width_without_trailing_blanks(header);
+  if (cells.size() < width) {
+    return fmt::format(
+        "the row ends after {} of {}'s {} cells, before column {}; complete or "
+        "remove it, and check that the file was saved whole",
+        cells.size(), model_row, width, in_quotes(header[cells.size()]));
+  }
+  // A spreadsheet pads the header for a note beside the table. Any other surplus has shifted the columns.
+  const std::size_t filled = width_without_trailing_blanks(cells);
+  if (filled <= header.size() && std::ranges::none_of(cells.subspan(width), is_number)) return std::nullopt;
+  return fmt::format(
+      "the row has {} cells but {} has {}; name every column, and quote "
+      "any cell that holds the separator, such as a decimal comma",
+      filled, model_row, width);
 }
 
 }  // namespace bough

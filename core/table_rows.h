@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -36,5 +39,19 @@ class RowScanner {
 
 // The length of the #, % or // that makes a line a comment, with any quote before it; 0 if it is none.
 std::size_t comment_mark_length(std::string_view line);
+
+// Blank rows, rows of bare separators, rules such as "-----", and comments.
+bool holds_no_data(std::string_view line);
+
+// R's write.table starts the first row with "1", in quotes, and leaves that column out of the header.
+bool starts_with_row_name(std::string_view line, std::span<const std::string_view> cells,
+                          std::size_t header_width);
+
+std::size_t width_without_trailing_blanks(std::span<const std::string_view> cells);
+
+// The cause and the mend, if a row's cells do not fit the header. `model_row` is what to call that.
+std::optional<std::string> width_fault(std::span<const std::string_view> cells,
+                                       std::span<const std::string_view> header,
+                                       std::string_view model_row = "the header");
 
 }  // namespace bough

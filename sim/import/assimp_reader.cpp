@@ -98,6 +98,7 @@ class Converter {
     for (int node = 0; node < std::ssize(nodes_); ++node) {
       for (const aiMesh* mesh : nodes_[node].meshes) add_mesh(*mesh, node);
     }
+    doubt_precision();
     return std::move(model_);
   }
 
@@ -286,7 +287,9 @@ class Converter {
       turn = turn + weights[n] * linear_part(transforms.at(bones[n]));
       shift += weights[n] * origin_of(transforms.at(bones[n]));
     }
-    model_.surface.positions[vertex] = turn * as_vec3(mesh.mVertices[index]) + shift;
+    const Vec3 offset = turn * as_vec3(mesh.mVertices[index]);
+    furthest_vertex_ = greater(furthest_vertex_, norm(offset));
+    model_.surface.positions[vertex] = offset + shift;
     if (mesh.HasNormals())
       model_.surface.normals[vertex] = turned_normal(turn, as_vec3(mesh.mNormals[index])).as<float>();
   }
@@ -323,10 +326,22 @@ class Converter {
     }
   }
 
+  // One object far from its parent moves as a whole, but two are rounded apart.
+  void doubt_precision() {
+    std::vector<double> shifts{0, 0};
+    for (std::size_t node = 1; node < nodes_.size(); ++node) {
+      const int parent = std::max(model_.nodes[node].parent, 0);
+      shifts.push_back(norm(origin_of(nodes_[node].world) - origin_of(nodes_[parent].world)));
+    }
+    std::ranges::nth_element(shifts, shifts.begin() + 1, std::greater());
+    warn_of_coarse_floats(model_, greater(furthest_vertex_, shifts[1]));
+  }
+
   const TreeSource& source_;
   const aiScene& scene_;
   MeshModel model_;
   bool states_axes_ = false;
+  double furthest_vertex_ = 0;  // from its object's origin
   std::vector<Node> nodes_;
   std::map<std::string, int, std::less<>> node_of_bone_;
   std::map<int, std::shared_ptr<const std::vector<std::uint8_t>>> images_;

@@ -26,11 +26,12 @@ constexpr int tree_name = 11;
 std::vector<ListedTree> read_bough_csv(TreeSource& source) {
   const Table table(source.file(), source.text(), columns, most_cylinders);
   std::vector<CylinderRecord> records = read_cylinders(table, source.options());
+  const double area_unit = area_unit_of(table, leaf_area);
   for (int row = 0; row < table.rows(); ++row) {
     Cylinder& shape = records[row].shape;
     if (!table.text(row, stiffness_factor).empty())
       shape.stiffness_factor = table.number(row, stiffness_factor);
-    if (!table.text(row, leaf_area).empty()) shape.leaf_area = table.number(row, leaf_area);
+    if (!table.text(row, leaf_area).empty()) shape.leaf_area = area_unit * table.number(row, leaf_area);
   }
   std::vector<ListedTree> trees = split_into_trees(table, tree_name, std::move(records));
   // That column marks a tree that has been through repair.

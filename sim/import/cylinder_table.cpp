@@ -7,14 +7,35 @@
 namespace bough {
 namespace {
 
-double stated_unit(const Table& table, int column) {
-  if (table.unit(column).empty()) return 1;
+// Where rows count from 0, that is an id, and -1 marks the root.
+bool counts_from_zero(const Table& table, int id, int parent) {
+  const auto has = [&](int column, double value) {
+    for (int row = 0; row < table.rows(); ++row) {
+      if (parse_number(table.text(row, column)) == value) return true;
+    }
+    return false;
+  };
+  return has(id, 0) && has(parent, -1);
+}
+
+}  // namespace
+
+double stated_unit(const Table& table, int column, double otherwise) {
+  if (table.unit(column).empty()) return otherwise;
   if (const std::optional<double> metres = metres_in(table.unit(column))) return *metres;
   table.refuse_column(column,
                       "the unit " + in_quotes(table.unit(column)) + " is unknown; use m, cm, mm, in or ft");
 }
 
-}  // namespace
+double area_unit_of(const Table& table, int column) {
+  const std::string_view unit = table.unit(column);
+  if (unit.empty()) return 1;
+  for (const std::string_view power : {"^2", "**2", "2", "²"}) {
+    if (!unit.ends_with(power)) continue;
+    if (const auto metres = metres_in(unit.substr(0, unit.size() - power.size()))) return square(*metres);
+  }
+  table.refuse_column(column, "the unit " + in_quotes(unit) + " is unknown; use m2, cm2, mm2, in2 or ft2");
+}
 
 double length_unit_of(const Table& table, int column, const ImportOptions& options) {
   return options.length_unit(stated_unit(table, column));
@@ -24,12 +45,11 @@ double radius_unit_of(const Table& table, int column, const ImportOptions& optio
   return options.radius_unit(stated_unit(table, column));
 }
 
-PointColumns::PointColumns(const Table& table, int x, const ImportOptions& options)
-    : table_(table),
-      x_(x),
-      unit_{length_unit_of(table, x, options), length_unit_of(table, x + 1, options),
-            length_unit_of(table, x + 2, options)},
-      up_(options.up_axis) {}
+PointColumns::PointColumns(const Table& table, int x, const ImportOptions& options, double unit)
+    : table_(table), x_(x), up_(options.up_axis) {
+  for (int axis = 0; axis < 3; ++axis)
+    unit_[axis] = options.length_unit(stated_unit(table, x + axis, stated_unit(table, x, unit)));
+}
 
 Vec3 PointColumns::operator()(int row) const {
   return to_z_up({unit_.x * table_.number(row, x_), unit_.y * table_.number(row, x_ + 1),
@@ -42,7 +62,8 @@ std::vector<CylinderRecord> read_cylinders(const Table& table, const ImportOptio
   constexpr int parent = 1;
   constexpr int radius = 8;
   const PointColumns start(table, 2, options);
-  const PointColumns end(table, 5, options);
+  const PointColumns end(table, 5, options, stated_unit(table, 2));
+  if (no_parent == 0 && counts_from_zero(table, id, parent)) no_parent = -1;
   const double radius_unit = radius_unit_of(table, radius, options);
 
   std::vector<CylinderRecord> records(table.rows());
@@ -80,8 +101,10 @@ std::vector<ListedTree> split_into_trees(const Table& table, int column,
     return trees;
   }
   std::unordered_map<std::string_view, std::size_t> tree_named;
+  std::string_view name;
   for (int row = 0; row < table.rows(); ++row) {
-    const auto [entry, is_new] = tree_named.emplace(table.text(row, column), trees.size());
+    if (!table.text(row, column).empty()) name = table.text(row, column);
+    const auto [entry, is_new] = tree_named.emplace(name, trees.size());
     if (is_new) trees.emplace_back();
     trees[entry->second].cylinders.push_back(records[row]);
   }

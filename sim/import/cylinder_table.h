@@ -5,14 +5,18 @@
 
 namespace bough {
 
+// m in the unit that a table states for a column, or `otherwise`.
+double stated_unit(const Table& table, int column, double otherwise = 1);
 // m in one unit of a column: by the options, or else by the table, or else 1.
 double length_unit_of(const Table& table, int column, const ImportOptions& options);
 double radius_unit_of(const Table& table, int column, const ImportOptions& options);
+// m^2 in one unit of a column: by the table, or else 1.
+double area_unit_of(const Table& table, int column);
 
-// Three columns from `x` on, in metres with z up.
+// Three columns from `x` on, in metres with z up. One with no unit has that of x, and x has `unit` (m).
 class PointColumns {
  public:
-  PointColumns(const Table& table, int x, const ImportOptions& options);
+  PointColumns(const Table& table, int x, const ImportOptions& options, double unit = 1);
 
   Vec3 operator()(int row) const;
 
@@ -32,7 +36,7 @@ std::vector<CylinderRecord> read_cylinders(const Table& table, const ImportOptio
 void read_stated_lengths(const Table& table, int column, const ImportOptions& options,
                          std::vector<CylinderRecord>& records);
 
-// One tree for each value in a column, in the order in which they first appear.
+// One tree for each value in a column, in the order in which they first appear. A blank is the one above.
 std::vector<ListedTree> split_into_trees(const Table& table, int column, std::vector<CylinderRecord> records);
 
 }  // namespace bough

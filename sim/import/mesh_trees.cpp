@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "core/text.h"
 #include "sim/mesh/structure.h"
@@ -177,8 +178,24 @@ std::string texture_path(const TreeSource& source, std::string_view name) {
 UpAxis resting_axis(const Surface& surface, UpAxis customary) {
   const Bounds bounds = bounds_of(surface.positions);
   const auto rests_on = [&](int axis) { return std::abs(bounds.low[axis]) < 0.1 * bounds.size()[axis]; };
-  if (rests_on(1) == rests_on(2)) return customary;
-  return rests_on(1) ? UpAxis::y : UpAxis::z;
+  if (rests_on(1) != rests_on(2)) return rests_on(1) ? UpAxis::y : UpAxis::z;
+  const auto is_on_a_map = [&](int axis) {
+    return std::abs(bounds.low[axis]) > 1e4;
+  };  // higher than any mountain
+  if (is_on_a_map(1) != is_on_a_map(2)) return is_on_a_map(2) ? UpAxis::y : UpAxis::z;
+  return customary;
+}
+
+void warn_of_coarse_floats(MeshModel& model, double furthest) {
+  constexpr double coarsest = 2e-4;  // of the mesh's size, of which a twig's radius is about 1e-3
+  const double size = bounds_of(model.surface.positions).longest_side();
+  const double spacing = furthest * std::numeric_limits<float>::epsilon();
+  if (!(size > 0) || spacing <= coarsest * size) return;
+  model.warnings.push_back(
+      fmt::format("the mesh lies {:.3g} units from its origin, where single precision rounds positions by up "
+                  "to {:.2g} % of its "
+                  "size, so thin wood is distorted; move it to the origin and export it again",
+                  furthest, 100 * spacing / size));
 }
 
 std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model) {

@@ -15,8 +15,11 @@ std::string printable(std::string_view name);
 std::string texture_path(const TreeSource& source, std::string_view name);
 
 // For a format that names no up axis: whichever of y and z the mesh stands at zero on, if it does on only
-// one.
+// one, or else whichever is no map coordinate.
 UpAxis resting_axis(const Surface& surface, UpAxis customary);
+
+// For a mesh whose positions passed through floats as large as `furthest`, in its own unit.
+void warn_of_coarse_floats(MeshModel& model, double furthest);
 
 // The plants in a mesh, each with its own part of it. Applies the source's options.
 std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model);

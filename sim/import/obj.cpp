@@ -63,7 +63,16 @@ class Checker {
 
   const std::string& respelt() const { return respelt_; }
   // m, if a comment gives it.
-  std::optional<double> unit() const { return unit_; }
+  std::optional<double> unit() const { return units_.empty() ? std::nullopt : std::optional(units_.front()); }
+  // What has been taken off each position, since Assimp's floats cannot hold map coordinates.
+  const Vec3& origin() const { return origin_; }
+
+  std::optional<std::string> doubt_of_unit() const {
+    if (units_.size() < 2 || source_.options().units != LengthUnit::from_file) return std::nullopt;
+    return fmt::format(
+        "line {}: the comments name both {} and {} as units, and the first is taken; set tree.units",
+        second_unit_line_, name_of_unit(units_[0]), name_of_unit(units_[1]));
+  }
 
   // The format has no count or last line, so these are the only signs.
   std::optional<std::string> doubt() const {
@@ -104,10 +113,22 @@ class Checker {
   // Maya writes "# This file uses centimeters as units for non-parametric coordinates."
   void read_comment(std::string_view comment) {
     const std::vector<std::string> words = words_of(comment);
-    if (unit_ || std::ranges::count(words, "units") == 0) return;
-    for (const std::string& word : words) {
-      if (!unit_ && word != "in") unit_ = metres_in(word);
+    if (std::ranges::count(words, "units") == 0) return;
+    for (std::size_t n = 0; n < words.size(); ++n) {
+      const std::optional<double> unit = metres_in(words[n]);
+      const bool is_former =
+          n > 0 && (words[n - 1] == "from" || words[n - 1] == "was" || words[n - 1] == "not");
+      const bool is_preposition = words[n] == "in" && n + 1 < words.size();
+      if (!unit || is_former || is_preposition || std::ranges::count(units_, *unit) > 0) continue;
+      units_.push_back(*unit);
+      if (units_.size() == 2) second_unit_line_ = line_;
     }
+  }
+
+  double from_origin(double coordinate, int axis) {
+    constexpr double step = 100;  // so that a mesh about its own origin keeps it
+    if (counts_[0] == 0) origin_[axis] = step * std::round(coordinate / step);
+    return coordinate - origin_[axis];
   }
 
   void check_numbers(std::string_view keyword, std::string_view rest) {
@@ -119,10 +140,13 @@ class Checker {
       // Exporters write NaN for the normals and UVs of collapsed faces.
       if (!number || (keyword == "v" && !std::isfinite(*number)))
         refuse(fmt::format("{} is not a number", in_quotes(word)));
+      double value = std::isfinite(*number) ? *number : 0;
+      if (keyword == "v" && count < 3) value = from_origin(value, count);
       // A position may have a colour after it, but Assimp would pass over one with alpha too.
-      if (count < 6)
-        fmt::format_to(std::back_inserter(respelt_), " {}", std::isfinite(*number) ? *number : 0);
+      if (count < 6) fmt::format_to(std::back_inserter(respelt_), " {}", value);
     }
+    // Assimp would divide a position by a fourth number, which is only a weight for curves.
+    if (keyword == "v" && count == 4) respelt_.resize(respelt_.rfind(' '));
     if (count < (keyword == "vt" ? 1 : 3) || count == 5)
       refuse(fmt::format("this {} has {} numbers", in_quotes(keyword), count));
     respelt_ += count == 1 ? " 0\n" : "\n";
@@ -172,17 +196,22 @@ class Checker {
   std::vector<bool> is_used_;
   int triangles_ = 0;
   bool ends_in_face_ = false;
-  std::optional<double> unit_;
+  std::vector<double> units_;  // m, each that the comments name
+  int second_unit_line_ = 0;
+  Vec3 origin_;
 };
 
 MeshModel read_model(TreeSource& source) {
   const Checker checked(source);
   MeshModel model = read_with_assimp(source, checked.respelt(), "obj");
+  for (Vec3& position : model.surface.positions) position += checked.origin();
   model.unit = checked.unit().value_or(1);
   model.up = resting_axis(model.surface, UpAxis::y);
   // Assimp hangs groups from objects, but the format has no hierarchy.
   for (MeshNode& node : model.nodes) node.parent = -1;
-  if (const std::optional<std::string> doubt = checked.doubt()) model.warnings.push_back(*doubt);
+  for (const std::optional<std::string>& doubt : {checked.doubt(), checked.doubt_of_unit()}) {
+    if (doubt) model.warnings.push_back(*doubt);
+  }
   return model;
 }
 

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "sim/import/loose_pieces.h"
+#include "sim/mesh/tree_mesh.h"
+#include "sim/mesh/wood_index.h"
 
 namespace bough {
 namespace {
@@ -39,6 +41,60 @@ bool contradicts_its_ends(const CylinderRecord& record) {
          0.002 + 0.01 * length;  // allows for rounding
 }
 
+// A piece that the file gives no parent, and that lies too far from the rest to have broken off it.
+std::optional<std::string> doubt_of_a_second_tree(const ListedTree& listed, const Skeleton& skeleton,
+                                                  double size) {
+  for (int child = 1; child < std::ssize(skeleton); ++child) {
+    const Cylinder& cylinder = skeleton[child];
+    const CylinderRecord& record = listed.cylinders[cylinder.source];
+    if (record.parent_id == listed.cylinders[skeleton[cylinder.parent].source].id) continue;
+    const double gap = gap_to_parent(skeleton, child);
+    const bool is_a_stem = cylinder.radius > skeleton.front().radius / 2;
+    if (gap <= size / 20 && !(is_a_stem && gap > 3 * cylinder.radius)) continue;
+    return fmt::format(
+        "{} {}: this cylinder has no parent, and is joined to the rest by a rigid link of {:.3g} m; check "
+        "that the "
+        "file holds only one tree, or give each its own file or its own name in a column of trees",
+        listed.counted_in, record.place, gap);
+  }
+  return std::nullopt;
+}
+
+// m, the most that the gaps add up to between the base and any cylinder. A gap runs from the parent's bark or
+// its flat end.
+double longest_rigid_way(const Skeleton& skeleton) {
+  std::vector<double> rigid(skeleton.size());
+  for (std::size_t child = 1; child < skeleton.size(); ++child) {
+    const Vec3& start = skeleton[child].start;
+    const Cylinder& parent = skeleton[skeleton[child].parent];
+    const double past_end = std::abs(dot(start - nearest_on_axis(parent, start), parent.direction()));
+    rigid[child] = rigid[skeleton[child].parent] + std::max(past_end, gap_to_bark(parent, start));
+  }
+  return std::ranges::max(rigid);
+}
+
+void check_against_mesh(const TreeMesh& mesh, const Skeleton& skeleton, std::vector<std::string>& doubts) {
+  const Bounds drawn = bounds_of(mesh.surface.positions);
+  const double height = bounds_of(skeleton).size().z;
+  const std::string_view mend =
+      mesh.origin.bones.empty()
+          ? "name its materials bark and leaves, join its pieces end to end, or give it a rig"
+          : "check that its bones run through the whole plant";
+  // The wood may end in the middle of a crown, but no lower.
+  if (std::abs(height - drawn.size().z) > 0.4 * drawn.longest_side()) {
+    doubts.push_back(
+        fmt::format("the mesh is {:.3g} m tall, but the wood found in it is {:.3g} m, so the wind acts "
+                    "at the wrong height; {}",
+                    drawn.size().z, height, mend));
+  }
+  if (const double rigid = longest_rigid_way(skeleton); rigid > 0.15 * drawn.longest_side()) {
+    doubts.push_back(
+        fmt::format("the gaps in the wood found in the mesh add up to {:.3g} m on the way to one tip, and "
+                    "are taken as rigid, so the tree is too stiff; {}",
+                    rigid, mend));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> doubts_about(const ListedTree& listed, const Skeleton& skeleton) {
@@ -61,6 +117,11 @@ std::vector<std::string> doubts_about(const ListedTree& listed, const Skeleton& 
     doubts.push_back(
         fmt::format("the tree grows along {}, but up is +z; set tree.up_axis, unless it really leans so far",
                     nearest_axis(direction)));
+  }
+  if (listed.mesh) {
+    check_against_mesh(*listed.mesh, skeleton, doubts);
+  } else if (std::optional<std::string> doubt = doubt_of_a_second_tree(listed, skeleton, size)) {
+    doubts.push_back(std::move(*doubt));
   }
   if (const double gap = widest_gap(skeleton); gap > size / 5) {
     doubts.push_back(

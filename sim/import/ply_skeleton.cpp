@@ -202,6 +202,13 @@ class Walk {
   std::vector<int> came_from_;
 };
 
+// A stout, upright piece that starts further beside a tree's base than above it stands on a slope.
+bool stands_uphill(const Cylinder& first, const Cylinder& neighbour) {
+  const Vec3 offset = first.start - neighbour.start;
+  return first.radius > neighbour.radius / 2 && first.direction().z > 0.8 &&
+         offset.z < std::hypot(offset.x, offset.y);
+}
+
 // A piece that starts near the ground is a tree. Any other has broken off the nearest one.
 std::vector<ListedTree> trees_of(std::vector<std::vector<CylinderRecord>> pieces, const Graph& graph) {
   constexpr double near_the_ground = 0.1;  // of the height of all
@@ -219,12 +226,17 @@ std::vector<ListedTree> trees_of(std::vector<std::vector<CylinderRecord>> pieces
       trees.push_back({std::exchange(piece, {}), graph.counted_in});
   }
   if (trees.empty() || trees.size() > most_trees_in_a_file) return trees;
-  for (const auto& piece : pieces) {
-    if (piece.empty()) continue;
+  std::erase_if(pieces, [](const auto& piece) { return piece.empty(); });
+  std::ranges::stable_sort(pieces, {}, [&](const auto& piece) { return base_of(piece).z; });
+  for (auto& piece : pieces) {
     auto& nearest = std::ranges::min_element(trees, {}, [&](const ListedTree& tree) {
                       return norm(base_of(tree.cylinders) - base_of(piece));
                     })->cylinders;
-    nearest.insert(nearest.end(), piece.begin(), piece.end());
+    if (trees.size() <= most_trees_in_a_file && stands_uphill(piece.front().shape, nearest.front().shape)) {
+      trees.push_back({std::move(piece), graph.counted_in});
+    } else {
+      nearest.insert(nearest.end(), piece.begin(), piece.end());
+    }
   }
   return trees;
 }

@@ -10,6 +10,7 @@
 #include "core/table_number.h"
 #include "core/table_rows.h"
 #include "core/text.h"
+#include "sim/import/node_table.h"
 #include "sim/import/tree_format.h"
 
 namespace bough {
@@ -22,7 +23,15 @@ using Cells = std::vector<std::string_view>;
 struct Layout {
   std::size_t tree_cells = 0, node_cells = 0;
   std::array<int, columns.size()> places{};  // within a node
+  std::array<double, 4> units{};             // m, of x, y, z and radius
 };
+
+double unit_of(const TreeSource& source, std::string_view name, int line, double otherwise) {
+  const std::string_view unit = unit_in_name(name);
+  if (const std::optional<double> metres = unit.empty() ? otherwise : metres_in(unit)) return *metres;
+  source.refuse(fmt::format("line {}: in column {}, the unit {} is unknown; use m, cm, mm, in or ft", line,
+                            in_quotes(name), in_quotes(unit)));
+}
 
 Layout layout_of(const TreeSource& source, const TableHeader& header) {
   Cells names = header.cells;
@@ -40,6 +49,11 @@ Layout layout_of(const TreeSource& source, const TableHeader& header) {
                       header.line, columns[n].name));
     }
     layout.places[n] = places.front();
+  }
+  for (std::size_t n = 0; n < layout.units.size(); ++n) {
+    const bool follows_x = n == 1 || n == 2;
+    layout.units[n] = unit_of(source, names[layout.tree_cells + layout.places[n]], header.line,
+                              follows_x ? layout.units[0] : 1);
   }
   return layout;
 }
@@ -65,8 +79,11 @@ std::vector<Node> nodes_in(const TreeSource& source, const Layout& layout, const
       source.refuse(fmt::format("line {}, node {}: {} is {}, which is not a finite number; correct it", line,
                                 nodes.size(), columns[column].name, in_quotes(cell)));
     };
-    nodes.push_back({options.length_unit(1) * to_z_up({number(0), number(1), number(2)}, options.up_axis),
-                     options.radius_unit(1) * number(3), number(4)});
+    const auto length = [&](std::size_t column) {
+      return options.length_unit(layout.units[column]) * number(column);
+    };
+    nodes.push_back({to_z_up({length(0), length(1), length(2)}, options.up_axis),
+                     options.radius_unit(layout.units[3]) * number(3), number(4)});
   }
   return nodes;
 }
@@ -131,7 +148,9 @@ double resembles_ray_cloud(TreeSource& source) {
   const std::vector<int> x = places_named(header.cells, columns.front());
   const bool has_nodes =
       !x.empty() && std::ranges::count(places_named(header.cells, columns[3]), x.back() + 3) > 0;
-  return has_rows || !has_nodes ? 0 : header.matches / static_cast<double>(columns.size());
+  return has_rows || !has_nodes || has_a_node_in_each_row(source.text())
+             ? 0
+             : header.matches / static_cast<double>(columns.size());
 }
 
 }  // namespace

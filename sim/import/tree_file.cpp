@@ -8,6 +8,7 @@
 #include "sim/import/assembly.h"
 #include "sim/import/mesh_companions.h"
 #include "sim/import/plausibility.h"
+#include "sim/mesh/tree_mesh.h"
 
 namespace bough {
 
@@ -23,6 +24,7 @@ extern const TreeFormat bough_csv_format;
 extern const TreeFormat simple_forest_format;
 extern const TreeFormat archi_format;
 extern const TreeFormat tree_qsm_table_format;
+extern const TreeFormat node_table_format;
 
 namespace {
 
@@ -30,7 +32,8 @@ namespace {
 constexpr std::array formats{&tree_qsm_mat_format,  &gltf_format,       &fbx_format,
                              &ply_skeleton_format,  &speed_tree_format, &obj_format,
                              &mtg_format,           &ray_cloud_format,  &bough_csv_format,
-                             &simple_forest_format, &archi_format,      &tree_qsm_table_format};
+                             &simple_forest_format, &archi_format,      &tree_qsm_table_format,
+                             &node_table_format};
 
 [[noreturn]] void refuse_unknown(TreeSource& source) {
   const std::string_view text = trimmed(source.text());
@@ -63,7 +66,8 @@ bool ends_within_a_line(std::string_view text) {
   return text.size() > longest_typed && text.find_last_not_of(" \t") != text.rfind('\n');
 }
 
-FileFacts facts_of(const std::vector<CylinderRecord>& records) {
+FileFacts facts_of(const ListedTree& listed, std::string_view format) {
+  const std::vector<CylinderRecord>& records = listed.cylinders;
   FileFacts facts{.cylinders = static_cast<int>(records.size())};
   Bounds bounds;
   for (const CylinderRecord& record : records) {
@@ -72,7 +76,10 @@ FileFacts facts_of(const std::vector<CylinderRecord>& records) {
     facts.wood_volume +=
         pi * square(record.shape.radius) * record.stated_length.value_or(record.shape.length());
   }
-  facts.height = bounds.size().z;
+  // SpeedTree's bones are cylinders that the file states, as a scan's are. Other meshes have only a surface.
+  const bool is_a_surface =
+      listed.mesh && (format != speed_tree_format.name || listed.mesh->origin.bones.empty());
+  facts.height = (is_a_surface ? bounds_of(listed.mesh->surface.positions) : bounds).size().z;
   return facts;
 }
 
@@ -102,7 +109,7 @@ std::vector<int> TreeFile::distinct_trees() const {
 
 ImportedTree TreeFile::tree(int index) const {
   const ListedTree& listed = trees_.at(index);
-  ImportedTree tree{.facts = facts_of(listed.cylinders),
+  ImportedTree tree{.facts = facts_of(listed, format_),
                     .repairs = listed.repairs,
                     .warnings = listed.warnings,
                     .mesh = listed.mesh};

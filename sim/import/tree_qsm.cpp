@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/import/loose_pieces.h"
+
 namespace bough {
 namespace {
 
@@ -16,6 +18,41 @@ void warn_if_cut_short(std::span<const QsmCylinder> cylinders, ListedTree& tree)
       fmt::format("the file seems to be cut short: {} {} goes on into cylinder {}, but the last is {}; check "
                   "that it was saved whole",
                   tree.counted_in, cut->place, cut->extension, last));
+}
+
+// m, summed from each start to its parent's axis, if the parents count the rows from `first`.
+double misfit(const std::vector<CylinderRecord>& records, std::span<const QsmCylinder> cylinders, int first) {
+  double sum = 0;
+  for (std::int64_t row = 0; row < std::ssize(cylinders); ++row) {
+    const std::int64_t parent = cylinders[row].parent - first;
+    if (parent == row) return Bounds::far;
+    if (parent < 0 || parent >= std::ssize(records) || records[parent].shape.length() == 0) continue;
+    sum += distance_to_axis(records[row].shape.start, records[parent].shape);
+  }
+  return sum;
+}
+
+// Under a root of -1, either the ids say whether counting starts at 0, or else the tree's shape does.
+void link_parents(std::span<const QsmCylinder> cylinders, ListedTree& tree) {
+  const auto root = std::ranges::find(cylinders, -1, &QsmCylinder::parent);
+  const bool may_count_from_zero = root != cylinders.end();
+  std::int64_t row = 0;
+  const bool ids_are_rows =
+      std::ranges::all_of(cylinders, [&](const QsmCylinder& c) { return c.id == ++row; });
+  const bool is_shifted = may_count_from_zero && ids_are_rows &&
+                          misfit(tree.cylinders, cylinders, 0) <= misfit(tree.cylinders, cylinders, 1);
+  const bool zero_is_a_row =
+      is_shifted || (may_count_from_zero && std::ranges::count(cylinders, 0, &QsmCylinder::id) > 0);
+  for (std::size_t n = 0; n < cylinders.size(); ++n) {
+    const std::int64_t parent = cylinders[n].parent;
+    if (parent != -1 && (parent != 0 || zero_is_a_row))
+      tree.cylinders[n].parent_id = parent + (is_shifted ? 1 : 0);
+  }
+  if (is_shifted) {
+    Tally{1, root->place}.report("counted_from_zero",
+                                 "counted the rows from 0, since the root's parent is -1", tree.counted_in,
+                                 tree.repairs);
+  }
 }
 
 }  // namespace
@@ -36,9 +73,10 @@ ListedTree list_qsm(const TreeSource& source, std::span<const QsmCylinder> cylin
     const Vec3 span = axis_length == 0 ? Vec3{} : given.length / axis_length * given.axis;
     tree.cylinders.push_back({given.place,
                               given.id,
-                              given.parent == 0 ? std::nullopt : std::optional(given.parent),
+                              std::nullopt,
                               {.start = given.start, .end = given.start + span, .radius = given.radius}});
   }
+  link_parents(cylinders, tree);
   rescaled.report("axis_length", "scaled axes to unit length, and kept the cylinders' stated lengths",
                   tree.counted_in, tree.repairs);
   warn_if_cut_short(cylinders, tree);

@@ -8,7 +8,8 @@
 
 namespace bough {
 
-// In metres with z up. Cylinders count from 1, and 0 is none.
+// In metres with z up. TreeQSM counts cylinders from 1, with 0 for none; tools in Python
+// may count from 0, with -1.
 struct QsmCylinder {
   int place = 0;
   std::int64_t id = 0, parent = 0, extension = 0;

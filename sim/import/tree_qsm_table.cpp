@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/table_rows.h"
 #include "sim/import/cylinder_table.h"
 #include "sim/import/tree_qsm.h"
 
@@ -30,30 +31,102 @@ constexpr int axis = 5;
 constexpr int parent = 8;
 constexpr int extension = 9;
 constexpr int id = 10;
-constexpr auto placed_columns = std::span(columns).first<extension + 1>();
+constexpr int fewest_numbers = 5;  // in a row, so that a damaged one is still found
+
+// TreeQSM's own header, in its own order.
+constexpr auto fields = std::to_array<TableColumn>({columns[radius],
+                                                    columns[length],
+                                                    {"start_point", true, "start sta"},
+                                                    {"axis_direction", true, "axis axe"},
+                                                    columns[parent],
+                                                    columns[extension],
+                                                    columns[id]});
+constexpr std::array first_column_of_field{radius, length, start, axis, parent, extension, id};
+
+using Places = std::array<ColumnPlace, columns.size()>;
 
 bool is_named(std::string_view text) { return header_match(text, columns) == 1; }
 
-// Whether the first numbers could be a cylinder, under no header that puts the radius elsewhere.
-bool is_placed(std::string_view text) {
-  const TableHeader row = find_row_of_numbers(text, placed_columns.size() / 2);
-  if (row.cells.size() < placed_columns.size()) return false;
-  const auto is_count = [&](int column) {
-    const double number = parse_number(row.cells[column]).value_or(-1);
-    return number >= 0 && number == std::floor(number);
+// The cells of the line under the header, if that is not yet the first row.
+std::vector<std::string_view> units_under(std::string_view text, const TableHeader& header, int first_row) {
+  RowScanner lines(text, header.separator);
+  while (lines.line() <= header.line) lines.skip_line();
+  return lines.line() < first_row ? split_header(lines.peek_line(), header.separator)
+                                  : std::vector<std::string_view>{};
+}
+
+// Where a header puts the fields that it names. A vector's one name stands over three cells of each row.
+Places places_under(const TableHeader& header, std::span<const std::string_view> units) {
+  const std::vector<std::string_view>& names = header.cells;
+  Places places;
+  int place = 0;
+  for (std::size_t cell = 0; cell < names.size(); ++cell) {
+    const std::string_view name = names[cell];
+    const auto* field = std::ranges::find_if(
+        fields, [&](const TableColumn& f) { return !places_named({&name, 1}, f).empty(); });
+    const int column = field == fields.end() ? -1 : first_column_of_field[field - fields.begin()];
+    const int width = column == start || column == axis ? 3 : 1;
+    const std::size_t under = units.size() == names.size() ? cell : place;
+    const bool has_unit_under =
+        unit_in_name(name).empty() && units.size() >= names.size() && under < units.size();
+    const std::string_view unit = has_unit_under ? unit_in_cell(units[under]) : unit_in_name(name);
+    for (int n = 0; n < width && column >= 0; ++n) {
+      if (places[column + n].place < 0) places[column + n] = {place + n, unit};
+    }
+    place += width;
+    // A spreadsheet pads or repeats that name.
+    for (int n = 1;
+         n < width && cell + 1 < names.size() && (names[cell + 1].empty() || names[cell + 1] == name); ++n)
+      ++cell;
+  }
+  return places;
+}
+
+// By a header that names all the fields, or else in TreeQSM's order, unless a header contradicts that.
+std::optional<Places> places_in(std::string_view text, const TableHeader& row) {
+  const TableHeader header = find_header(text, fields);
+  const bool has_header = header.matches >= 2 && header.line < row.line;
+  Places places = has_header ? places_under(header, units_under(text, header, row.line)) : Places{};
+  const auto is_found = [](const ColumnPlace& column) { return column.place >= 0; };
+  if (std::ranges::all_of(std::span(places).first<parent + 1>(), is_found)) return places;
+
+  const TableHeader by_column = find_header(text, columns);
+  const bool names_columns = by_column.matches >= 3;
+  if (names_columns && places[radius].place != radius) return std::nullopt;
+  for (int column = 0; column <= extension; ++column) {
+    const std::vector<int> named = places_named(by_column.cells, columns[column]);
+    const bool is_a_part = column >= start && column < parent && named.size() == 1;
+    if (names_columns && is_a_part)
+      places[column] = {named.front(), unit_in_name(by_column.cells[named.front()])};
+    if (names_columns && is_found(places[column]) && places[column].place != column) return std::nullopt;
+    places[column].place = column;
+  }
+  return places;
+}
+
+// Those places, if the first numbers in them could be a cylinder.
+std::optional<Places> placed_columns(std::string_view text) {
+  const TableHeader row = find_row_of_numbers(text, fewest_numbers);
+  const std::optional<Places> places = places_in(text, row);
+  if (!places || std::ranges::max(*places, {}, &ColumnPlace::place).place >= std::ssize(row.cells))
+    return std::nullopt;
+  const auto number = [&](int column, double otherwise) {
+    const int place = (*places)[column].place;
+    return place < 0 ? 0 : parse_number(row.cells[place]).value_or(otherwise);
   };
-  const auto axis_part = [&](int n) { return parse_number(row.cells[axis + n]).value_or(0); };
-  const TableHeader header = find_header(text, columns);
-  const bool is_out_of_place =
-      header.matches >= 3 && places_named(header.cells, columns[radius]) != std::vector{radius};
-  return is_count(parent) && is_count(extension) &&
-         Vec3{axis_part(0), axis_part(1), axis_part(2)} != Vec3{} && !is_out_of_place;
+  const auto is_index = [&](int column) {
+    return number(column, -2) >= -1 && number(column, -2) == std::floor(number(column, -2));
+  };
+  const bool has_axis = Vec3{number(axis, 0), number(axis + 1, 0), number(axis + 2, 0)} != Vec3{};
+  return is_index(parent) && is_index(extension) && has_axis ? places : std::nullopt;
 }
 
 // Any table of ten numbers can pass the look at its first row.
 void require_a_tree(const TreeSource& source, std::span<const QsmCylinder> cylinders) {
-  const auto linked = std::ranges::count_if(
-      cylinders, [&](const QsmCylinder& c) { return c.parent > 0 && c.parent <= std::ssize(cylinders); });
+  const int first = std::ranges::count(cylinders, -1, &QsmCylinder::parent) > 0 ? 0 : 1;
+  const auto linked = std::ranges::count_if(cylinders, [&](const QsmCylinder& c) {
+    return c.parent >= first && c.parent <= std::ssize(cylinders);
+  });
   if (2 * (linked + 1) > std::ssize(cylinders)) return;
   source.refuse(
       "this table has no known header, and is not TreeQSM's, since its ninth column does not hold the rows' "
@@ -62,11 +135,12 @@ void require_a_tree(const TreeSource& source, std::span<const QsmCylinder> cylin
 }
 
 std::vector<ListedTree> read_tree_qsm_table(TreeSource& source) {
-  const bool named = is_named(source.text()) || !is_placed(source.text());
-  const Table table = named ? Table(source.file(), source.text(), columns, most_cylinders)
-                            : Table(source.file(), source.text(), placed_columns, most_cylinders, ByPlace{});
+  const std::optional<Places> places = is_named(source.text()) ? std::nullopt : placed_columns(source.text());
+  const Table table = places ? Table(source.file(), source.text(), columns, most_cylinders, *places)
+                             : Table(source.file(), source.text(), columns, most_cylinders);
   const ImportOptions& options = source.options();
-  const PointColumns start_of(table, start, options);
+  // TreeQSM's header gives the start no unit of its own.
+  const PointColumns start_of(table, start, options, stated_unit(table, length));
   const double radius_unit = radius_unit_of(table, radius, options);
   const double length_unit = length_unit_of(table, length, options);
 
@@ -75,7 +149,7 @@ std::vector<ListedTree> read_tree_qsm_table(TreeSource& source) {
   for (int row = 0; row < table.rows(); ++row) {
     const Vec3 direction{table.number(row, axis), table.number(row, axis + 1), table.number(row, axis + 2)};
     cylinders.push_back({.place = table.line_of(row),
-                         .id = named && table.has(id) ? table.whole_number(row, id) : row + 1,
+                         .id = table.has(id) ? table.whole_number(row, id) : row + 1,
                          .parent = table.whole_number(row, parent),
                          .extension = table.has(extension) ? table.whole_number(row, extension) : 0,
                          .radius = radius_unit * table.number(row, radius),
@@ -83,7 +157,7 @@ std::vector<ListedTree> read_tree_qsm_table(TreeSource& source) {
                          .start = start_of(row),
                          .axis = to_z_up(direction, options.up_axis)});
   }
-  if (!named) require_a_tree(source, cylinders);
+  if (places && !table.has(id)) require_a_tree(source, cylinders);
   return {list_qsm(source, cylinders, "line")};
 }
 
@@ -95,7 +169,7 @@ extern constinit const TreeFormat tree_qsm_table_format{
     .resemblance =
         [](TreeSource& source) {
           constexpr double likely = 0.6;  // so that a header with one name wrong is still reported as such
-          return std::max(header_match(source.text(), columns), is_placed(source.text()) ? likely : 0);
+          return std::max(header_match(source.text(), columns), placed_columns(source.text()) ? likely : 0);
         },
     .read = read_tree_qsm_table,
     .has_no_end_mark = true};

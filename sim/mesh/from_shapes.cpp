@@ -12,6 +12,7 @@ namespace {
 // So many cylinders to the mesh's height let a side branch hang near its true place on a straight trunk.
 constexpr double cylinders_in_height = 12;
 constexpr double crown_over_stem = 1.5;  // no branch is so many times as thick as the thickest stem
+constexpr double slenderest_crown = 25;  // its length over its greatest radius
 
 enum class Kind : std::uint8_t {
   wood,
@@ -67,7 +68,7 @@ class ShapeReader {
   struct Facts {
     Kind kind = Kind::wood;
     double area = 0;  // m^2; as a leaf, of one side
-    bool is_closed = false, is_ball = false;
+    bool is_closed = false, is_ball = false, is_ring = false;
   };
 
   int count(Kind kind) const { return static_cast<int>(std::ranges::count(facts_, kind, &Facts::kind)); }
@@ -80,7 +81,8 @@ class ShapeReader {
   void sort_by_shape(int index) {
     const Piece& piece = pieces_[index];
     const Shell shell(piece);
-    Facts& facts = facts_.emplace_back(Facts{Kind::leaf, shell.area(), shell.is_closed(), shell.is_ball()});
+    Facts& facts = facts_.emplace_back(
+        Facts{Kind::leaf, shell.area(), shell.is_closed(), shell.is_ball(), shell.is_ring()});
     if (model_.nodes[piece.node].leaf_pivot) return;
     if (!shell.is_sheet()) {
       facts.kind = Kind::wood;
@@ -142,7 +144,10 @@ class ShapeReader {
     for (Stick& stick : solids) {
       if (!stick.stands || lies_level(stick)) continue;
       const Shell shell(pieces_[stick.piece]);
-      stick.ends[0] = shell.foot();
+      End foot = shell.foot();
+      if (norm(stick.ends[1].centre - foot.centre) < norm(stick.ends[0].centre - foot.centre))
+        std::swap(stick.ends[0], stick.ends[1]);
+      stick.ends[0] = std::move(foot);
       stick.limb = trace_limb(shell, stick.ends[0], longest_);
     }
   }
@@ -177,7 +182,9 @@ class ShapeReader {
       const Tissue tissue = tissue_of(pieces_[stick.piece]);
       if (stick.stands || tissue == Tissue::wood) continue;
       Facts& facts = facts_[stick.piece];
-      if (facts.is_ball || stick.limb.widest > crown_over_stem * thickest_stem) {
+      const bool is_pole =
+          tissue != Tissue::leaf && stick.bounds.longest_side() > slenderest_crown * stick.limb.widest;
+      if (facts.is_ball || (stick.limb.widest > crown_over_stem * thickest_stem && !is_pole)) {
         facts.kind = Kind::crown;
       } else if (names_tell && tissue == Tissue::leaf) {
         facts.kind = Kind::leaf;
@@ -278,8 +285,29 @@ class ShapeReader {
     return {mean_of(nearest), best.cylinder};
   }
 
+  // A collar round the foot of a stem is too stubby to pass for a tube, but it is bark all the same.
+  void find_root_flares(const WoodIndex& wood) {
+    constexpr double widest_flare = 10;  // across, in radii of the stem
+    int flares = 0;
+    for (int index = 0; index < std::ssize(pieces_); ++index) {
+      Facts& facts = facts_[index];
+      if (facts.kind != Kind::leaf || !facts.is_ring || tissue_of(pieces_[index]) == Tissue::leaf) continue;
+      const Bounds bounds = bounds_of(pieces_[index].points);
+      const auto [stem, gap] = wood.nearest(bounds.centre());
+      const Vec3& foot = structure_.parts[structure_.part_of_cylinder[stem]].element.pivot;
+      const double radius = wood[stem].radius;
+      if (gap > 0 || bounds.longest_side() > widest_flare * radius || bounds.low.z > foot.z + radius)
+        continue;
+      facts.kind = Kind::trim;
+      ++flares;
+    }
+    structure_.report("root_flare", flares,
+                      "took collars round the foot of a stem as bark, which adds no stiffness");
+  }
+
   void add_leaves() {
     const WoodIndex wood(structure_.cylinders);
+    find_root_flares(wood);
     for (int index = 0; index < std::ssize(pieces_); ++index) {
       const Facts& facts = facts_[index];
       if (facts.kind != Kind::leaf && facts.kind != Kind::trim) continue;

@@ -13,12 +13,16 @@ constexpr double ground_layer = 0.01;  // of the mesh's height
 constexpr double uneven_ground = 0.2;  // the same, within which a stick that touches nothing may stand
 constexpr double touching = 3;         // radii of a stick's end, from its middle to other bark
 constexpr double clearly_thicker = 1.2;
+constexpr std::size_t most_offers = 32;  // of an end, so that a heap of sticks does not fill the memory
 
 // A stick takes the cheapest way to the ground. Each joint costs 1, so that twigs which start in one place
 // hang from their branch and not from each other.
 constexpr double cost_of_gap = 2;  // for each radius
 constexpr double cost_of_thinner_parent = 2;
 constexpr double cost_of_hanging_by_tip = 8;
+// Lengths laid end to end are one limb, and cost next to nothing, or the way would skip the short ones.
+constexpr double cost_of_misfit = 0.01;  // for each radius between the middles that are joined
+constexpr double cost_of_ignoring_a_fit = 0.5;
 
 // The cylinders of all sticks. Each one's `source` is its stick.
 WoodIndex index_of(std::span<const Stick> sticks) {
@@ -42,6 +46,16 @@ std::optional<int> evident_base(const Stick& stick) {
 
 bool rises_from(const Stick& stick, int end) {
   return normalized(stick.ends[1 - end].centre - stick.ends[end].centre).z > 0.5;
+}
+
+// The end of `other` that an end of a stick fits against, if any.
+std::optional<int> end_met(const Stick& stick, int end, const Stick& other) {
+  const auto length_of = [](const Stick& one) { return norm(one.ends[1].centre - one.ends[0].centre); };
+  const double slack = lesser(0.5 * stick.radius_at(end), 0.3 * lesser(length_of(stick), length_of(other)));
+  for (const int met : {0, 1}) {
+    if (norm(other.ends[met].centre - stick.ends[end].centre) < slack) return met;
+  }
+  return std::nullopt;
 }
 
 // Blades in a tuft overlap at their feet, but all rise from there.
@@ -93,6 +107,7 @@ class JointFinder {
   struct Offer {
     double cost;
     Joint joint;
+    int parent_end = -1;  // if the stick goes on from there
 
     bool operator<(const Offer& other) const {
       return std::pair(cost, joint.stick) > std::pair(other.cost, other.joint.stick);
@@ -108,14 +123,33 @@ class JointFinder {
     // Both gaps count in the same radius, or a thick tip would seem nearer than a thin one.
     const double stoutest = greater(radius, stick.radius_at(1 - end));
     const double gap = greater(gap_to_bark(bark, stick.ends[end].centre), 0.0);
-    return {1 + cost_of_gap * gap / stoutest +
+    const double off_axis =
+        lesser(1 + gap_to_bark(bark, stick.ends[end].centre) / greater(bark.radius, 1e-12), 1.0);
+    return {1 + cost_of_gap * gap / stoutest + cost_of_misfit * off_axis +
                 (radius > clearly_thicker * bark.radius ? cost_of_thinner_parent : 0) +
                 (evident_base(stick) == 1 - end ? cost_of_hanging_by_tip : 0),
             {index, parent, end}};
   }
 
+  void add_fits(int index, int end, std::vector<Offer>& offers) const {
+    const Stick& stick = sticks_[index];
+    std::vector<Offer> fits;
+    for (const Offer& touch : offers) {
+      const Stick& other = sticks_[touch.joint.parent];
+      const std::optional<int> met = end_met(stick, end, other);
+      if (!met ||
+          std::ranges::any_of(fits, [&](const Offer& fit) { return fit.joint.parent == touch.joint.parent; }))
+        continue;
+      const double misfit = norm(other.ends[*met].centre - stick.ends[end].centre) / stick.radius_at(end);
+      fits.push_back({cost_of_misfit * misfit, touch.joint, *met});
+      if (fits.size() == most_offers / 2) break;
+    }
+    if (fits.empty()) return;
+    for (Offer& touch : offers) touch.cost += cost_of_ignoring_a_fit;
+    offers.insert(offers.end(), fits.begin(), fits.end());
+  }
+
   void offer_to_those_touched(int index) {
-    constexpr std::size_t most_offers = 32;  // of an end, so that a heap of sticks does not fill the memory
     for (const int end : {0, 1}) {
       const Stick& stick = sticks_[index];
       std::vector<Offer> offers;
@@ -123,6 +157,7 @@ class JointFinder {
         const Cylinder& bark = wood_[hit.cylinder];
         if (bark.source != index) offers.push_back(offer(index, end, bark.source, bark));
       }
+      add_fits(index, end, offers);
       if (offers.size() > most_offers) {
         std::ranges::nth_element(offers, offers.begin() + most_offers, {}, [&](const Offer& one) {
           return std::pair(one.cost, -sticks_[one.joint.parent].limb.widest);
@@ -149,12 +184,15 @@ class JointFinder {
 
   void spread() {
     while (!queue_.empty()) {
-      const auto [cost, joint] = queue_.top();
+      const auto [cost, joint, parent_end] = queue_.top();
       queue_.pop();
       if (is_joined(joint.stick)) continue;
       cost_[joint.stick] = cost;
       joints_.push_back(joint);
-      for (const Offer& next : offers_to_[joint.stick]) queue_.push({cost + next.cost, next.joint});
+      for (const Offer& next : offers_to_[joint.stick]) {
+        // One that meets the end by which this hangs is its sibling.
+        if (next.parent_end != joint.end) queue_.push({cost + next.cost, next.joint});
+      }
     }
   }
 

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <queue>
 
+#include "sim/mesh/caps.h"
+
 namespace bough {
 
 Shell::Shell(const Piece& piece)
@@ -130,6 +132,9 @@ std::optional<End> Shell::widest_rim() const {
 End Shell::end_at(int point, const Vec3& hint) const {
   std::vector<bool> is_rim = rim_edges();
   if (std::vector<int> rim = flood(point, is_rim); rim.size() > 1) return end_of(std::move(rim), true);
+  for (std::vector<int>& cap : flat_caps(*this)) {
+    if (std::ranges::binary_search(cap, point)) return end_of(std::move(cap), false);
+  }
 
   const Geodesics paths = geodesics_from({&point, 1});
   const double girth = area_ / paths.longest();
@@ -159,6 +164,8 @@ End Shell::end_at(int point, const Vec3& hint) const {
 }
 
 std::array<End, 2> Shell::ends() const {
+  if (const auto caps = flat_caps(*this); caps.size() == 2)
+    return {end_of(caps[1], false), end_of(caps[0], false)};
   const auto furthest_from = [&](std::span<const int> points) {
     return end_at(geodesics_from(points).order.back());
   };

@@ -37,6 +37,10 @@ class Shell {
   bool is_closed() const { return rim_length_ == 0; }
   // A card, flat or bent, with or without a back: not a tube or a solid.
   bool is_sheet() const;
+  // Open, and with one hole through it, as a collar is.
+  bool is_ring() const {
+    return !is_closed() && piece_.points.size() + piece_.triangles.size() == edges_.size();
+  }
   // Closed, and rounder than any cylinder.
   bool is_ball() const;
 

@@ -21,8 +21,6 @@ using Column = RecordHeader::Column;
 constexpr std::size_t longest_header = 65536;  // bytes
 constexpr int most_unit_rows = 3;
 
-bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
-
 // A number, or a date or a time.
 bool is_data(std::string_view cell) {
   return is_number(cell) || (cell.size() > 4 && std::isdigit(static_cast<unsigned char>(cell[0])) != 0 &&
@@ -41,27 +39,20 @@ bool belongs_to_a_tree(const Column& column) {
          name.find("parent") != std::string::npos;
 }
 
-std::vector<Column> split_header(std::string_view line, char separator) {
-  // NumPy writes the header as a comment.
-  if (!line.starts_with('"')) line.remove_prefix(comment_mark_length(line));
-  Cells cells;
-  if (!RowScanner(line, separator).read_row(cells) || std::ranges::any_of(cells, is_number)) return {};
-  std::vector<Column> columns;
-  for (const std::string_view cell : cells) {
-    const bool is_unit =
-        separator == ' ' && !columns.empty() && (cell.starts_with('(') || cell.starts_with('['));
-    if (is_unit) columns.back().name.append(" ").append(cell);
-    if (!is_unit) columns.push_back({std::string(cell)});
-  }
-  while (!columns.empty() && columns.back().name.empty()) columns.pop_back();
-  for (Column& column : columns) column.meaning = understand_column(column.name);
-  return columns;
+RecordHeader header_on(std::string_view line, char separator, int number) {
+  RecordHeader header{.separator = separator, .line = number};
+  const Cells names = split_header(line, separator);
+  if (std::ranges::any_of(names, is_number)) return header;
+  header.width = names.size();
+  for (const std::string_view name : std::span(names).first(width_without_trailing_blanks(names)))
+    header.columns.push_back({std::string(name), understand_column(name)});
+  return header;
 }
 
 // How many of a wind's quantities the columns name, if those are enough to give a speed.
 int quantities_named(const std::vector<Column>& columns, const RecordOptions& options) {
   std::set<Quantity> found;
-  for (const auto& [name, meaning] : columns) {
+  for (const auto& [name, meaning, first_cell] : columns) {
     found.insert(meaning.quantity);
     if (!options.u_column.empty() && same_name(name, options.u_column)) found.insert(Quantity::u);
     if (!options.speed_column.empty() && same_name(name, options.speed_column)) found.insert(Quantity::speed);
@@ -74,9 +65,7 @@ int quantities_named(const std::vector<Column>& columns, const RecordOptions& op
 
 void take_units(const Cells& cells, std::vector<Column>& columns) {
   for (std::size_t n = 0; n < std::min(cells.size(), columns.size()); ++n) {
-    std::string_view unit = cells[n];
-    if (unit.size() >= 2 && (unit.starts_with('(') || unit.starts_with('[')))
-      unit = unit.substr(1, unit.size() - 2);
+    const std::string_view unit = unit_in_cell(cells[n]);
     if (!says_missing(unit)) columns[n].meaning.unit = unit;
   }
 }
@@ -93,10 +82,11 @@ bool read_to_data(RowScanner rows, RecordHeader& header) {
     }
     if (!rows.read_row(cells)) return false;
     if (std::ranges::any_of(cells, is_data)) {
-      const std::size_t width = header.columns.size();
-      header.has_row_names = line.starts_with("\"1\"") && cells.size() == width + 1;
-      while (cells.size() > width && cells.back().empty()) cells.pop_back();
-      return header.has_row_names || cells.size() == width;
+      header.has_row_names = starts_with_row_name(line, cells, header.width);
+      if (header.has_row_names) cells.erase(cells.begin());
+      for (std::size_t n = 0; n < std::min(cells.size(), header.columns.size()); ++n)
+        header.columns[n].first_cell = cells[n];
+      return !width_fault(cells, header.names());
     }
     if (cells.size() == 1 && header.columns.size() > 1) return false;
     if (unit_rows++ == 0) take_units(cells, header.columns);
@@ -126,7 +116,7 @@ RecordHeader find_named_header(std::string_view text, const RecordOptions& optio
     const std::string_view rest =
         text.substr(std::min<std::size_t>(line.end() - text.begin() + 1, text.size()));
     for (const char separator : {';', '\t', '|', ',', ' '}) {
-      RecordHeader header{split_header(line, separator), separator, number};
+      RecordHeader header = header_on(line, separator, number);
       const int score = score_as_header(header, rest, options);
       // Of equals the later is taken if no data lie between, since the earlier is then a title.
       const bool follows_a_title = number > best.line && number <= best.first_data_line;
@@ -142,7 +132,9 @@ RecordHeader numbered_header(std::string_view text) {
   const TableHeader row = find_row_of_numbers(text, 1);
   RecordHeader header{.separator = row.separator, .line = row.line, .first_data_line = row.line};
   header.convincing = !row.cells.empty();
-  for (std::size_t n = 1; n <= row.cells.size(); ++n) header.columns.push_back({fmt::to_string(n)});
+  header.width = row.cells.size();
+  for (std::size_t n = 1; n <= width_without_trailing_blanks(row.cells); ++n)
+    header.columns.push_back({fmt::to_string(n)});
   return header;
 }
 
@@ -239,9 +231,10 @@ void find_time(const Chooser& chooser, RecordColumns& columns) {
 
 }  // namespace
 
-bool holds_no_data(std::string_view line) {
-  return comment_mark_length(line) > 0 ||
-         std::ranges::none_of(line, [](unsigned char letter) { return std::isalnum(letter) != 0; });
+Cells RecordHeader::names() const {
+  Cells cells(width);
+  std::ranges::transform(columns, cells.begin(), &Column::name);
+  return cells;
 }
 
 bool says_missing(std::string_view cell) {

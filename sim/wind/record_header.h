@@ -15,6 +15,7 @@ struct RecordHeader {
   struct Column {
     std::string name;
     ColumnName meaning;  // its unit may come from a row under the header
+    std::string first_cell;
   };
 
   std::vector<Column> columns;  // empty if no line names a wind
@@ -24,6 +25,9 @@ struct RecordHeader {
   int quantities = 0;          // of time and wind, that it names
   bool convincing = false;     // more than a word that happens to be a wind's name
   bool has_row_names = false;  // each row starts with a cell that the header leaves out, as R writes them
+  std::size_t width = 0;       // in cells, with any blank ones at its end
+
+  std::vector<std::string_view> names() const;
 };
 
 // Places among the header's columns; -1 where there is none.
@@ -36,9 +40,6 @@ RecordHeader find_record_header(std::string_view text, const RecordOptions& opti
 // Those that the options name, and the likeliest for the rest. Sets the record's kind, and warns in it of
 // other anemometers.
 RecordColumns choose_columns(const RecordHeader& header, const RecordOptions& options, WindRecord& record);
-
-// Blank rows, rows of bare separators, rules and comments.
-bool holds_no_data(std::string_view line);
 
 // An empty cell, or a word such as NAN by which a logger or a spreadsheet says that it has no value.
 bool says_missing(std::string_view cell);

@@ -46,7 +46,7 @@ class RowReader {
  public:
   RowReader(const RecordHeader& header, const RecordColumns& columns, const RecordOptions& options,
             WindRecord& record)
-      : header_(header), columns_(columns), record_(record) {
+      : header_(header), columns_(columns), record_(record), names_(header.names()) {
     const bool components = record.kind == WindRecord::Kind::components;
     channels_[0] = speeds_at(components ? columns.u : columns.speed, options);
     channels_[1] = components ? speeds_at(columns.v, options) : directions_at(columns.direction, options);
@@ -149,23 +149,6 @@ class RowReader {
     add_row(cells, line);
   }
 
-  void check_width(const Cells& cells, int line) const {
-    const std::size_t width = header_.columns.size();
-    if (cells.size() < width) {
-      record_.refuse_line(line,
-                          fmt::format("the row ends after {} of {} cells, before column {}; complete or "
-                                      "remove it",
-                                      cells.size(), width, in_quotes(header_.columns[cells.size()].name)));
-    }
-    const auto is_number = [](std::string_view cell) { return parse_number(cell).has_value(); };
-    if (std::ranges::any_of(std::span(cells).subspan(width), is_number)) {
-      record_.refuse_line(line, fmt::format("the row has {} cells but the table has {} columns; name every "
-                                            "column, and quote any cell that holds the separator, such as a "
-                                            "decimal comma",
-                                            cells.size(), width));
-    }
-  }
-
   double value_of(std::string_view cell, const Channel& channel, int line) const {
     if (const std::optional<double> value = parse_number(cell))
       return std::isfinite(*value) && !is_sentinel(*value, channel) ? *value * channel.unit : missing;
@@ -182,7 +165,7 @@ class RowReader {
   }
 
   void add_row(const Cells& cells, int line) {
-    check_width(cells, line);
+    if (const auto fault = width_fault(cells, names_)) record_.refuse_line(line, *fault);
     const std::size_t decimals = decimals_of(cells.back());
     rows_alike_ = decimals == std::exchange(last_decimals_, decimals) ? rows_alike_ + 1 : 1;
     if (columns_.time >= 0 && says_missing(cells[columns_.time])) return untimed_.add(line);
@@ -250,6 +233,7 @@ class RowReader {
   const RecordHeader& header_;
   const RecordColumns& columns_;
   WindRecord& record_;
+  Cells names_;
   std::array<Channel, 3> channels_;
   RecordRows rows_;
   Tally repeated_headers_, untimed_;

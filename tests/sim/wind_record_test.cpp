@@ -207,7 +207,8 @@ TEST(WindRecord, BadFilesAreRefusedWithTheirCause) {
   EXPECT_THAT(refusal("u,v\n1,2\n3,4\n"), HasSubstr("wind.sample_rate"));
   EXPECT_THAT(refusal("time,u,v\n0,1,2\n1,x,2\n2,1,2\n"),
               AllOf(HasSubstr("line 3"), HasSubstr("\"x\" is not a number")));
-  EXPECT_THAT(refusal("time,u,v\n0,1,2\n1,1\n2,1,2\n"), HasSubstr("line 3: the row ends after 2 of 3"));
+  EXPECT_THAT(refusal("time,u,v\n0,1,2\n1,1\n2,1,2\n"),
+              HasSubstr("line 3: the row ends after 2 of the header's 3"));
   EXPECT_THAT(refusal("time,u,v\n0,1,5,2,5\n1,1,5,2,5\n"), HasSubstr("decimal comma"));
   EXPECT_THAT(refusal("time,u,v\n0,NAN,2\n1,NAN,2\n"), HasSubstr("have no wind"));
   EXPECT_THAT(refusal(with_times({"0", "1", "mean"})), HasSubstr("line 4"));
