@@ -20,14 +20,20 @@ struct Unit {
   double size;
 };
 
-constexpr std::array<Unit, 6> speed_units{{
-    {"ms ms1 mps msec msec1 mpers meterssecond metressecond metersecond meterspersecond metrespersecond", 1},
-    {"kmh kmh1 kph kmph kmhr kmhour kilometershour kilometersperhour kilometresperhour", 1 / 3.6},
+// A spelling leaves out "per".
+constexpr std::array<Unit, 7> speed_units{{
+    {"ms ms1 mps msec msec1 msecond meterssecond metressecond metersecond metresecond meterssec metressec",
+     1},
+    {"kmh kmh1 kph kmph kmhr kmhour kilometershour kilometreshour kilometerhour kilometrehour", 1 / 3.6},
     {"kt kts kn knot knots", 1852.0 / 3600},
-    {"mph mih mihr mileshour milesperhour", 0.44704},
-    {"cms cms1 cmsec", 0.01},
-    {"fts fts1 fps ftsec feetsecond", 0.3048},
+    {"mph mih mihr mihour milesh mileshr mileshour milehour", 0.44704},
+    {"cms cms1 cmsec cmsecond", 0.01},
+    {"mms mms1 mmsec mmsecond", 0.001},
+    {"fts fts1 fps ftsec ftsecond feets feetsec feetsecond", 0.3048},
 }};
+
+// In the name of a speed these are a unit, or a part of one, that is not known.
+constexpr std::string_view unknown_unit_words = "per bft beaufort km mi miles fpm hz rpm mv pulses counts";
 
 constexpr std::array<Unit, 2> angle_units{{
     {"deg degs degree degrees degt degn degtrue degreestrue degreetrue degreesnorth", pi / 180},
@@ -36,9 +42,9 @@ constexpr std::array<Unit, 2> angle_units{{
 
 constexpr std::array<Unit, 7> time_units{{
     {"s sec secs second seconds", 1},
-    {"ms msec millis millisecond milliseconds", 1e-3},
-    {"us micros microseconds", 1e-6},
-    {"ns nanoseconds", 1e-9},
+    {"ms msec msecs millis millisec millisecs millisecond milliseconds", 1e-3},
+    {"us usec micros microsec microsecs microsecond microseconds", 1e-6},
+    {"ns nsec nanosec nanosecond nanoseconds", 1e-9},
     {"min mins minute minutes", 60},
     {"h hr hrs hour hours", 3600},
     {"d day days", 86400},
@@ -51,27 +57,38 @@ struct Naming {
 };
 
 // The first that a name holds decides. A lone T or Ts is as often a temperature as a time.
-constexpr std::array<Naming, 12> namings{{
-    {"timestamp datetime time zeit zeitstempel uhrzeit heure", Quantity::time},
+constexpr std::array<Naming, 17> namings{{
+    {"timestamp datetime time zeit zeitstempel uhrzeit heure hhmm hhmmss", Quantity::time},
     {"date datum", Quantity::date},
     {"direction dir wd wdir winddir winddirection drct windrichtung richtung", Quantity::direction},
-    {"ux vx x eastward east zonal", Quantity::u},
-    {"uy vy y northward north meridional", Quantity::v},
-    {"uz vz z upward vertical", Quantity::w},
+    {"ux vx x", Quantity::u},
+    {"uy vy y", Quantity::v},
+    {"uz vz z", Quantity::w},
     {"u uwind uwnd windu", Quantity::u},
     {"v vwind vwnd windv", Quantity::v},
     {"w wwind windw", Quantity::w},
+    {"eastward east zonal along streamwise longitudinal", Quantity::u},
+    {"northward north meridional cross across lateral spanwise transverse", Quantity::v},
+    {"upward vertical vert", Quantity::w},
     {"speed ws wspd wsp spd wspeed windspeed windspd windgeschwindigkeit", Quantity::speed},
+    {"ff", Quantity::speed, 2},
+    {"dd", Quantity::direction, 2},
     {"seconds secs sec elapsed epoch unix unixtime utc millis", Quantity::time, 2},
     {"t ts", Quantity::time, 4},
 }};
 
 constexpr std::string_view wind_words = "wind velocity vel";
-constexpr std::string_view axis_words = "x y z east north eastward northward upward vertical";
+constexpr std::string_view axis_words =
+    "x y z east north eastward northward upward vertical vert up along streamwise longitudinal cross across "
+    "lateral spanwise transverse";
 constexpr std::string_view filler_words = "avg ave mean average smp wvt component comp horizontal stamp of";
 constexpr std::string_view other_statistics =
-    "std stdev stddev sd sig sigma dev deviation var variance cov max maximum min minimum gust peak "
-    "star flag qc diag status sound err error zone";
+    "std stdev stddev sd sig sigma dev deviation var variance cov max maximum min minimum gust gusts gst "
+    "peak highest lowest lull star flag qc diag status sound err error zone";
+// A weather station's name for the gust and the lull, or a mast's for its two anemometers.
+constexpr std::string_view extreme_words = "hi high lo low";
+constexpr std::string_view other_instruments =
+    "batt bat battery volt volts voltage supply temp temperature rh humidity";
 
 bool is_among(std::string_view word, std::string_view spellings) {
   if (word.empty()) return false;
@@ -115,22 +132,36 @@ std::string joined(const Words& words) {
 }
 
 std::optional<double> size_among(std::span<const Unit> units, std::string_view unit) {
-  const std::string key = joined(words_of(unit));
+  Words words = words_of(unit);
+  take_out(words, "per");
+  const std::string key = joined(words);
   const auto found = std::ranges::find_if(units, [&](const Unit& u) { return is_among(key, u.spellings); });
   return found == units.end() ? std::nullopt : std::optional(found->size);
 }
 
-// A unit within a name may be two words, as "km/h" is.
+// A unit within a name may be several words, as "km/h" and "km per h" are.
 std::string take_unit(Words& words, std::span<const Unit> units) {
-  for (const int length : {2, 1}) {
+  for (const int length : {3, 2, 1}) {
     for (auto first = words.begin(); words.end() - first >= length; ++first) {
-      std::string unit = joined({first, first + length});
+      std::string unit = *first;
+      for (auto word = first + 1; word != first + length; ++word) unit += ' ' + *word;
       if (!size_among(units, unit)) continue;
       words.erase(first, first + length);
       return unit;
     }
   }
   return "";
+}
+
+std::string take_unknown_unit(Words& words) {
+  const auto found =
+      std::ranges::find_if(words, [](const std::string& word) { return is_among(word, unknown_unit_words); });
+  if (found == words.end()) return "";
+  const auto first = *found == "per" && found != words.begin() ? found - 1 : found;
+  std::string unit = *first;
+  for (auto word = first + 1; word != words.end(); ++word) unit += ' ' + *word;
+  words.erase(first, words.end());
+  return unit;
 }
 
 bool is_unit(std::string_view text) {
@@ -146,7 +177,8 @@ Words split_off_brackets(std::string_view name, std::string& unit) {
     const std::string_view inside = trimmed(name.substr(open + 1, close - open - 1));
     const Words words = words_of(inside);
     const bool qualifies = inside.find_first_of("0123456789") != std::string_view::npos ||
-                           holds(words, other_statistics) || holds(words, filler_words);
+                           holds(words, other_statistics) || holds(words, filler_words) ||
+                           holds(words, axis_words);
     rest.append(name.substr(0, open)).push_back(' ');
     if (is_unit(inside) || (!qualifies && unit.empty())) {
       unit = inside;
@@ -170,23 +202,41 @@ ColumnName understand_column(std::string_view name) {
   Words words = split_off_brackets(name, column.unit);
   // An axis alone is a position, not a wind.
   const bool of_wind = take_out(words, wind_words);
+  const bool of_anemometer = take_out(words, "anemo anemometer");
   if (!of_wind && !holds(words, "u v w speed ws")) take_out(words, axis_words);
   const auto* naming =
       std::ranges::find_if(namings, [&](const Naming& n) { return holds(words, n.spellings); });
   if (naming != namings.end()) {
+    column = {naming->quantity, column.unit, "", naming->doubt};
+    column.is_a_letter = !of_wind && std::ranges::any_of(words, [&](const std::string& word) {
+      return is_among(word, "u v w t ts") && is_among(word, naming->spellings);
+    });
     take_out(words, naming->spellings);
-    column.quantity = naming->quantity;
-    column.doubt = naming->doubt;
   }
-  if (const std::string unit = take_unit(words, units_of(column.quantity)); column.unit.empty())
-    column.unit = unit;
-  if (holds(words, other_statistics)) column.quantity = Quantity::other;
+  const bool is_clock = column.quantity == Quantity::time || column.quantity == Quantity::date;
+  std::string unit = take_unit(words, units_of(column.quantity));
+  if (unit.empty() && !is_clock) unit = take_unknown_unit(words);
+  if (column.unit.empty()) column.unit = unit;
+  if (holds(words, other_statistics) || (column.is_a_letter && holds(words, other_instruments)))
+    column.quantity = Quantity::other;
   take_out(words, filler_words);
-  if (naming == namings.end() && of_wind && words.empty()) column = {Quantity::speed, column.unit, "", 2};
-  take_out(words, "u v w speed date");
+  if (naming == namings.end() && (of_wind || of_anemometer) && words.empty())
+    column = {Quantity::speed, column.unit, "", 2};
+  take_out(words, "u v w speed date zonal meridional");
+  if (column.quantity == Quantity::u || column.quantity == Quantity::v || column.quantity == Quantity::w)
+    take_out(words, axis_words);
   column.sensor = joined(words);
-  column.doubt += column.sensor.empty() ? 0 : 1;
+  column.doubt += (column.sensor.empty() ? 0 : 1) + (holds(words, extreme_words) ? 2 : 0);
   return column;
+}
+
+std::string bare_name(std::string_view name) {
+  return joined(words_of(name.substr(0, name.find_first_of("(["))));
+}
+
+std::string speed_unit_within(std::string_view title) {
+  Words words = words_of(title);
+  return take_unit(words, speed_units);
 }
 
 std::optional<double> speed_unit_size(std::string_view unit) { return size_among(speed_units, unit); }
@@ -197,6 +247,7 @@ std::optional<double> angle_unit_size(std::string_view unit) {
 }
 
 std::optional<double> time_unit_size(std::string_view unit) {
+  unit = unit.substr(0, lower_case(unit).find(" since "));
   return size_among(time_units, unit == "µs" || unit == "μs" ? "us" : unit);
 }
 

@@ -15,10 +15,14 @@ enum class Quantity : std::uint8_t { other, time, date, u, v, w, speed, directio
 
 struct ColumnName {
   Quantity quantity = Quantity::other;
-  std::string unit;    // from brackets, or from a part of the name as in "WS_kph"
-  std::string sensor;  // the rest of the name, such as "10m", which the columns of one anemometer share
-  int doubt = 0;       // the least doubtful of several columns is taken
+  std::string unit;          // from brackets, or from a part of the name as in "WS_kph"
+  std::string sensor;        // the rest of the name, such as "10m", which the columns of one anemometer share
+  int doubt = 0;             // the least doubtful of several columns is taken
+  bool is_a_letter = false;  // named by a U, V or T alone, which may be a voltage or a temperature
 };
+
+// A name's words in lower case, run together: "Day of Year (UTC)" gives "dayofyear".
+std::string bare_name(std::string_view name);
 
 // Takes "Ux", "u_2 [m/s]", "WS_ms_Avg", "WindDir" and the like. A gust, a deviation or a flag is `other`.
 ColumnName understand_column(std::string_view name);
@@ -27,6 +31,9 @@ ColumnName understand_column(std::string_view name);
 std::optional<double> speed_unit_size(std::string_view unit);
 std::optional<double> angle_unit_size(std::string_view unit);
 std::optional<double> time_unit_size(std::string_view unit);
+
+// The first unit of speed that a title names; empty if it names none.
+std::string speed_unit_within(std::string_view title);
 
 // Empty for `automatic`.
 std::string_view symbol_of(SpeedUnit unit);

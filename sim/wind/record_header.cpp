@@ -27,11 +27,6 @@ bool is_data(std::string_view cell) {
                              cell.find(':') != std::string_view::npos);
 }
 
-bool same_name(std::string_view name, std::string_view wanted) {
-  const auto bare = [](std::string_view text) { return trimmed(text.substr(0, text.find_first_of("(["))); };
-  return lower_case(name) == lower_case(wanted) || lower_case(bare(name)) == lower_case(wanted);
-}
-
 // A tree's table has directions and axes too, and an MTG file relates classes such as U and V by + and <.
 bool belongs_to_a_tree(const Column& column) {
   const std::string name = lower_case(column.name);
@@ -70,6 +65,14 @@ void take_units(const Cells& cells, std::vector<Column>& columns) {
   }
 }
 
+// A buoy's file has both its names and its units as comments.
+void take_units_from_comment(std::string_view line, RecordHeader& header) {
+  const Cells cells = split_header(line, header.separator);
+  const auto is_speed_unit = [](std::string_view cell) { return speed_unit_size(cell).has_value(); };
+  if (cells.size() == header.columns.size() && std::ranges::any_of(cells, is_speed_unit))
+    take_units(cells, header.columns);
+}
+
 // Reads on from the header to the first row of data. Returns whether that has the header's shape.
 bool read_to_data(RowScanner rows, RecordHeader& header) {
   Cells cells;
@@ -77,6 +80,7 @@ bool read_to_data(RowScanner rows, RecordHeader& header) {
     header.first_data_line = rows.line();
     const std::string_view line = rows.peek_line();
     if (holds_no_data(line)) {
+      if (rows.line() == header.line + 1) take_units_from_comment(line, header);
       rows.skip_line();
       continue;
     }
@@ -138,103 +142,17 @@ RecordHeader numbered_header(std::string_view text) {
   return header;
 }
 
-class Chooser {
- public:
-  Chooser(const RecordHeader& header, WindRecord& record) : header_(header), record_(record) {}
-
-  // The column that a key names; -1 if it is not set.
-  int named_by(std::string_view key, const std::string& wanted) const {
-    if (wanted.empty()) return -1;
-    for (int place = 0; place < width(); ++place) {
-      if (same_name(name(place), wanted)) return place;
-    }
-    const double number = parse_number(wanted).value_or(0);
-    if (number >= 1 && number <= width() && number == std::floor(number)) return static_cast<int>(number) - 1;
-    record_.refuse_line(header_.line,
-                        fmt::format("wind.{} is {}, but there is no such column. Use one of: {}", key,
-                                    in_quotes(wanted), all_names()));
-  }
-
-  // The likeliest column of a quantity; of the same sensor as column `beside`, if that is given.
-  int find(Quantity quantity, int beside = -1) const {
-    int best = -1;
-    for (int place = 0; place < width(); ++place) {
-      if (meaning(place).quantity != quantity || place == beside) continue;
-      if (beside >= 0 && meaning(place).sensor != meaning(beside).sensor) continue;
-      if (best < 0 || meaning(place).doubt < meaning(best).doubt) best = place;
-    }
-    return best;
-  }
-
-  // The likeliest u that has a v.
-  int find_paired_u() const {
-    int best = -1;
-    for (int place = 0; place < width(); ++place) {
-      if (meaning(place).quantity != Quantity::u || find(Quantity::v, place) < 0) continue;
-      if (best < 0 || meaning(place).doubt < meaning(best).doubt) best = place;
-    }
-    return best;
-  }
-
-  void warn_of_others(int taken, std::string_view key) const {
-    std::vector<std::string> others;
-    for (int place = 0; place < width(); ++place) {
-      if (place != taken && meaning(place).quantity == meaning(taken).quantity)
-        others.push_back(in_quotes(name(place)));
-    }
-    if (others.empty()) return;
-    record_.warnings.push_back(fmt::format("column {} is read, and not {}. Pick another with wind.{}",
-                                           in_quotes(name(taken)), fmt::join(others, " or "), key));
-  }
-
-  std::string all_names() const {
-    constexpr int most_shown = 30;
-    std::vector<std::string> names;
-    for (int place = 0; place < std::min(width(), most_shown); ++place)
-      names.push_back(in_quotes(name(place)));
-    return fmt::format("{}{}", fmt::join(names, ", "), width() > most_shown ? " and more" : "");
-  }
-
- private:
-  int width() const { return static_cast<int>(header_.columns.size()); }
-  const std::string& name(int place) const { return header_.columns[place].name; }
-  const ColumnName& meaning(int place) const { return header_.columns[place].meaning; }
-
-  const RecordHeader& header_;
-  WindRecord& record_;
-};
-
-void fill_in(int& place, int found) { place = place >= 0 ? place : found; }
-
-// Components say more than a speed and a direction, so they come first.
-void find_wind(const Chooser& chooser, RecordColumns& columns) {
-  if (columns.v >= 0) fill_in(columns.u, chooser.find(Quantity::u, columns.v));
-  if (columns.direction < 0) fill_in(columns.u, chooser.find_paired_u());
-  if (columns.u >= 0) return chooser.warn_of_others(columns.u, "u_column");
-  if (columns.direction >= 0) columns.speed = chooser.find(Quantity::speed, columns.direction);
-  fill_in(columns.speed, chooser.find(Quantity::speed));
-  // Beside a direction, U or V is the speed.
-  if (columns.direction >= 0 || chooser.find(Quantity::direction) >= 0) {
-    fill_in(columns.speed, chooser.find(Quantity::u));
-    fill_in(columns.speed, chooser.find(Quantity::v));
-  }
-  if (columns.speed >= 0) return chooser.warn_of_others(columns.speed, "speed_column");
-  columns.u = chooser.find(Quantity::u);
-}
-
-void find_time(const Chooser& chooser, RecordColumns& columns) {
-  columns.date = chooser.find(Quantity::date);
-  fill_in(columns.time, chooser.find(Quantity::time));
-  fill_in(columns.time, columns.date);
-  if (columns.date == columns.time) columns.date = -1;
-}
-
 }  // namespace
 
 Cells RecordHeader::names() const {
   Cells cells(width);
   std::ranges::transform(columns, cells.begin(), &Column::name);
   return cells;
+}
+
+bool same_name(std::string_view name, std::string_view wanted) {
+  const auto bare = [](std::string_view text) { return trimmed(text.substr(0, text.find_first_of("(["))); };
+  return lower_case(name) == lower_case(wanted) || lower_case(bare(name)) == lower_case(wanted);
 }
 
 bool says_missing(std::string_view cell) {
@@ -250,47 +168,6 @@ RecordHeader find_record_header(std::string_view text, const RecordOptions& opti
   RecordHeader header = find_named_header(text, options);
   const bool by_number = is_number(options.u_column) || is_number(options.speed_column);
   return by_number && !header.convincing ? numbered_header(text) : header;
-}
-
-RecordColumns choose_columns(const RecordHeader& header, const RecordOptions& options, WindRecord& record) {
-  const Chooser chooser(header, record);
-  RecordColumns columns{.time = chooser.named_by("time_column", options.time_column),
-                        .u = chooser.named_by("u_column", options.u_column),
-                        .v = chooser.named_by("v_column", options.v_column),
-                        .w = chooser.named_by("w_column", options.w_column),
-                        .speed = chooser.named_by("speed_column", options.speed_column),
-                        .direction = chooser.named_by("direction_column", options.direction_column)};
-  if (greater(columns.u, columns.v) >= 0 && greater(columns.speed, columns.direction) >= 0)
-    record.refuse(
-        "name either wind.u_column and wind.v_column, or wind.speed_column and wind.direction_column");
-  if (columns.u < 0 && columns.speed < 0) find_wind(chooser, columns);
-  if (columns.u >= 0) {
-    fill_in(columns.v, chooser.find(Quantity::v, columns.u));
-    fill_in(columns.w, chooser.find(Quantity::w, columns.u));
-    record.kind = WindRecord::Kind::components;
-  } else if (columns.speed >= 0) {
-    fill_in(columns.direction, chooser.find(Quantity::direction, columns.speed));
-    fill_in(columns.direction, chooser.find(Quantity::direction));
-    record.kind = columns.direction >= 0 ? WindRecord::Kind::speed_and_direction : WindRecord::Kind::speed;
-  } else {
-    record.refuse_line(header.line,
-                       fmt::format("no column is a wind's speed or its u. Set wind.speed_column or "
-                                   "wind.u_column to one of: {}",
-                                   chooser.all_names()));
-  }
-
-  if (options.sample_rate) {
-    columns.time = -1;
-    return columns;
-  }
-  find_time(chooser, columns);
-  if (columns.time < 0) {
-    record.refuse_line(header.line,
-                       fmt::format("no column gives the time. Set wind.sample_rate to the rows a "
-                                   "second, or wind.time_column to one of: {}",
-                                   chooser.all_names()));
-  }
-  return columns;
 }
 
 }  // namespace bough

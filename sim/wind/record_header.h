@@ -1,6 +1,6 @@
 #pragma once
 
-// Finds a wind record's header, and the columns to read.
+// Finds a wind record's header.
 
 #include <string>
 #include <string_view>
@@ -30,16 +30,10 @@ struct RecordHeader {
   std::vector<std::string_view> names() const;
 };
 
-// Places among the header's columns; -1 where there is none.
-struct RecordColumns {
-  int time = -1, date = -1, u = -1, v = -1, w = -1, speed = -1, direction = -1;
-};
-
 RecordHeader find_record_header(std::string_view text, const RecordOptions& options);
 
-// Those that the options name, and the likeliest for the rest. Sets the record's kind, and warns in it of
-// other anemometers.
-RecordColumns choose_columns(const RecordHeader& header, const RecordOptions& options, WindRecord& record);
+// Whatever the letter case, and with or without the column's brackets.
+bool same_name(std::string_view name, std::string_view wanted);
 
 // An empty cell, or a word such as NAN by which a logger or a spreadsheet says that it has no value.
 bool says_missing(std::string_view cell);

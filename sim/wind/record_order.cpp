@@ -90,6 +90,7 @@ class Sorter {
     std::vector<double> counts;
     for (std::size_t run = 1; run < starts.size(); ++run) counts.push_back(starts[run] - starts[run - 1]);
     const double usual = counts.size() < 5 ? std::ranges::max(counts) : median(counts);
+    doubt_alternation(static_cast<int>(usual));
     for (std::size_t run = 0; run < counts.size(); ++run) {
       // The first and the last tick may have been caught only in part.
       const double slots = run == 0 || run + 1 == counts.size() ? greater(counts[run], usual) : counts[run];
@@ -101,6 +102,23 @@ class Sorter {
         {"coarse_time", size(),
          fmt::format("spread the rows that share a time evenly, since the clock shows only steps of {:g} s",
                      tick)});
+  }
+
+  // One anemometer's sample is nearer the last than the one a whole tick before.
+  void doubt_alternation(int in_a_tick) {
+    if (size() < 10 * in_a_tick) return;
+    double from_last = 0;
+    double from_last_tick = 0;
+    for (int n = in_a_tick; n < size(); ++n) {
+      if (is_missing(velocity(n) + velocity(n - 1) + velocity(n - in_a_tick))) continue;
+      from_last += norm(velocity(n) - velocity(n - 1));
+      from_last_tick += norm(velocity(n) - velocity(n - in_a_tick));
+    }
+    if (from_last_tick >= 0.7 * from_last) return;
+    record_.warnings.push_back(
+        fmt::format("the {} rows that share each time take turns, as those of several anemometers "
+                    "would, but are read as one faster record. If they are several, keep the rows of one",
+                    in_a_tick));
   }
 
   // A row that comes late may fill a hole. Where the clock was set back it would fall among other samples,

@@ -26,6 +26,20 @@ struct Channel {
   double unit = 1;  // m/s or rad
   bool is_direction = false, unit_is_assumed = false;
   std::vector<double> values;
+  DecimalMarks marks;
+  struct Doubt {
+    std::string_view first_cell;
+    Tally cells;
+  };
+  Doubt commas, points;  // in cells such as "1,168"
+
+  void note_marks(std::string_view cell, int line) {
+    marks.note(cell);
+    if (!DecimalMarks{true, true}.leave_in_doubt(cell)) return;
+    Doubt& doubt = DecimalMarks{}.leave_in_doubt(cell) ? commas : points;
+    if (doubt.cells.count == 0) doubt.first_cell = cell;
+    doubt.cells.add(line);
+  }
 };
 
 // The numbers that loggers write for "no value". 99.9 is one only where no wind could be that fast.
@@ -58,6 +72,7 @@ class RowReader {
     Cells header_lines;
     for (; !scanner.done() && scanner.line() < header_.first_data_line; scanner.skip_line())
       header_lines.push_back(scanner.peek_line());
+    doubt_assumed_unit(header_lines);
     Cells cells;
     while (!scanner.done()) {
       const int line = scanner.line();
@@ -93,7 +108,10 @@ class RowReader {
     // A header may give the unit once for all three components.
     if (unit.empty() && channels_[0].place >= 0) return {place, channels_[0].unit};
     const std::optional<double> size = speed_unit_size(unit.empty() ? "m/s" : unit);
-    if (!size) refuse_unit(place, "wind.speed_units to m/s, km/h, knots, mph, cm/s or ft/s");
+    if (!size)
+      refuse_unit(
+          place,
+          "wind.speed_units to m/s, km/h, knots, mph, cm/s or ft/s, or convert the column to one of them");
     return {place, *size, false, unit.empty()};
   }
 
@@ -112,6 +130,17 @@ class RowReader {
                                     in_quotes(header_.columns[place].meaning.unit), mend));
   }
 
+  void doubt_assumed_unit(const Cells& header_lines) {
+    constexpr std::size_t longest_title = 200;
+    for (int line = 1; line < header_.line && channels_[0].unit_is_assumed; ++line) {
+      const std::string unit = speed_unit_within(header_lines[line - 1].substr(0, longest_title));
+      if (speed_unit_size(unit).value_or(1) == 1) continue;
+      return record_.warnings.push_back(fmt::format(
+          "line {} names the unit {}, but column {} has none and is read as m/s. Set wind.speed_units", line,
+          in_quotes(unit), in_quotes(name(channels_[0].place))));
+    }
+  }
+
   // With no time column, a row of bare separators holds the place of a sample.
   bool is_empty_sample(std::string_view line) const {
     return columns_.time < 0 && header_.separator != ' ' && comment_mark_length(line) == 0 &&
@@ -123,9 +152,14 @@ class RowReader {
     add_row(Cells(header_.columns.size()), line);
   }
 
+  std::vector<int> time_places() const {
+    const auto [year, month, day, hour, minute, second] = columns_.parts;
+    return {year, month, columns_.date, columns_.time, minute, second};
+  }
+
   bool reads_last_column() const {
     const int last = static_cast<int>(header_.columns.size()) - 1;
-    return columns_.time == last || columns_.date == last ||
+    return std::ranges::count(time_places(), last) > 0 ||
            std::ranges::count(channels_, last, &Channel::place) > 0;
   }
 
@@ -170,10 +204,60 @@ class RowReader {
     rows_alike_ = decimals == std::exchange(last_decimals_, decimals) ? rows_alike_ + 1 : 1;
     if (columns_.time >= 0 && says_missing(cells[columns_.time])) return untimed_.add(line);
     rows_.lines.push_back(line);
-    if (columns_.time >= 0) rows_.time_cells.push_back(cells[columns_.time]);
-    if (columns_.date >= 0) rows_.date_cells.push_back(cells[columns_.date]);
+    if (columns_.time >= 0) add_time(cells, line);
     for (Channel& channel : channels_) {
-      if (channel.place >= 0) channel.values.push_back(value_of(cells[channel.place], channel, line));
+      if (channel.place < 0) continue;
+      channel.values.push_back(value_of(cells[channel.place], channel, line));
+      channel.note_marks(cells[channel.place], line);
+    }
+  }
+
+  std::string_view kept(std::string cell) { return rows_.joined_cells.emplace_back(std::move(cell)); }
+
+  void add_time(const Cells& cells, int line) {
+    const TimeParts& parts = columns_.parts;
+    rows_.time_cells.push_back(parts.minute >= 0 ? kept(parts.clock_in(cells)) : cells[columns_.time]);
+    if (columns_.date >= 0)
+      rows_.date_cells.push_back(parts.day >= 0 ? kept(parts.date_in(cells)) : cells[columns_.date]);
+    if (!columns_.labels.empty()) require_one_anemometer(cells, line);
+  }
+
+  // The rows of several would pass for a faster record, or for a clock that was set back.
+  void require_one_anemometer(const Cells& cells, int line) {
+    if (rows_.lines.size() == 1) first_row_ = cells;
+    const auto repeats_first = [](const Cells& column) {
+      return column.empty() || column.back() == column.front();
+    };
+    if (!repeats_first(rows_.time_cells) || !repeats_first(rows_.date_cells)) return;
+    for (const int label : columns_.labels) {
+      if (cells[label] == first_row_[label]) continue;
+      record_.refuse_line(
+          line, fmt::format("this row has the time of line {}, but {} for {} in column {}, so the table "
+                            "holds several anemometers. Keep the rows of one, or give each its own columns",
+                            rows_.lines.front(), in_quotes(cells[label]), in_quotes(first_row_[label]),
+                            in_quotes(name(label))));
+    }
+  }
+
+  // A column that proves no mark of its own follows the others. With no proof at all, commas are decimal if
+  // most cells have one and no wind could be a thousand.
+  void check_decimal_marks() {
+    DecimalMarks& all = rows_.marks;
+    for (const Channel& channel : channels_)
+      all = {all.point || channel.marks.point, all.comma || channel.marks.comma};
+    for (std::size_t row = 0; row < rows_.time_cells.size() && !all.point && !all.comma; ++row)
+      all.note(rows_.time_cells[row]);
+    for (const Channel& channel : channels_) {
+      DecimalMarks marks = channel.marks.point || channel.marks.comma ? channel.marks : all;
+      const bool cannot_be_thousands = channel.is_direction || 1000 * channel.unit > fastest_wind;
+      if (!marks.point && cannot_be_thousands && 2 * channel.commas.cells.count > std::ssize(channel.values))
+        marks.comma = all.comma = true;
+      for (const auto& [cell, cells] : {channel.commas, channel.points}) {
+        if (marks.leave_in_doubt(cell))
+          record_.refuse_line(
+              cells.first_place,
+              fmt::format("in column {}, {}", in_quotes(name(channel.place)), ambiguous_mark(cell)));
+      }
     }
   }
 
@@ -218,10 +302,12 @@ class RowReader {
     repeated_headers_.report("repeated_header", "passed over a header line among the data", "line",
                              record_.repairs);
     untimed_.report("no_time", "left out a row that has no time", "line", record_.repairs);
+    check_decimal_marks();
     if (channels_[1].is_direction) drop_if_empty(channels_[1]);
     drop_if_empty(channels_[2]);
-    for (const int place :
-         {columns_.date, columns_.time, channels_[0].place, channels_[1].place, channels_[2].place}) {
+    std::vector<int> places = time_places();
+    for (const Channel& channel : channels_) places.push_back(channel.place);
+    for (const int place : places) {
       if (place >= 0) record_.columns.push_back(name(place));
     }
     note_assumptions();
@@ -233,7 +319,7 @@ class RowReader {
   const RecordHeader& header_;
   const RecordColumns& columns_;
   WindRecord& record_;
-  Cells names_;
+  Cells names_, first_row_;
   std::array<Channel, 3> channels_;
   RecordRows rows_;
   Tally repeated_headers_, untimed_;

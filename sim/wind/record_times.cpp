@@ -7,6 +7,7 @@
 #include "core/table_number.h"
 #include "core/text.h"
 #include "sim/wind/record_rows.h"
+#include "sim/wind/time_numbers.h"
 #include "sim/wind/timestamp.h"
 
 namespace bough {
@@ -20,11 +21,6 @@ bool is_plain_number(std::string_view cell) {
   const std::size_t digits = std::min(cell.find_first_not_of("0123456789"), cell.size());
   const bool in_our_era = cell.starts_with("19") || cell.starts_with("20");
   return !(in_our_era && (digits == 12 || digits == 14) && parse_timestamp(cell));
-}
-
-std::string as_clock(std::string_view digits) {
-  return fmt::format("{}:{}:{}", digits.substr(0, 2), digits.substr(2, 2),
-                     digits.size() > 4 ? digits.substr(4) : "0");
 }
 
 // Adds a period wherever a clock with no date starts again.
@@ -48,15 +44,10 @@ class TimeReader {
  public:
   TimeReader(const RecordRows& rows, const RecordHeader::Column& column, const RecordOptions& options,
              WindRecord& record)
-      : rows_(rows),
-        column_(column),
-        options_(options),
-        record_(record),
-        digits_are_a_clock_(digits_are_a_clock()) {}
+      : rows_(rows), column_(column), options_(options), record_(record) {}
 
   std::vector<double> read() const {
-    return is_plain_number(rows_.time_cells.front()) && !digits_are_a_clock_ ? from_numbers()
-                                                                             : from_timestamps();
+    return is_plain_number(rows_.time_cells.front()) ? from_numbers() : from_timestamps();
   }
 
  private:
@@ -67,72 +58,85 @@ class TimeReader {
                                     in_quotes(cell), wanted));
   }
 
-  // Beside a date, 0930 and 093000 are times of day.
-  bool digits_are_a_clock() const {
-    const std::size_t width = rows_.time_cells.front().size();
-    const bool counted = time_unit_size(column_.meaning.unit) || options_.time_units != TimeUnit::automatic;
-    if (rows_.date_cells.empty() || counted || (width != 4 && width != 6)) return false;
-    return std::ranges::all_of(rows_.time_cells, [&](std::string_view cell) {
-      return cell.size() == width && cell.find_first_not_of("0123456789") == std::string_view::npos &&
-             parse_timestamp(as_clock(cell));
-    });
-  }
-
-  std::vector<double> from_numbers() const {
-    std::vector<double> times(rows_.lines.size());
-    DecimalMarks marks;
-    for (const std::string_view cell : rows_.time_cells) marks.note(cell);
-    for (std::size_t row = 0; row < times.size(); ++row) {
-      const std::string_view cell = rows_.time_cells[row];
-      const std::optional<double> value = parse_number(cell);
-      if (!value || !(std::abs(*value) < 1e20)) refuse_cell(row, cell, "a number, as the first time is");
-      times[row] = marks.show_thousands_in(cell) ? 1000 * *value : *value;
-    }
-    const double unit = unit_of(times);
-    const bool within_a_day = std::ranges::all_of(times, [&](double t) { return t >= 0 && t * unit <= day; });
-    const double first = times.front();
-    for (double& time : times) time = (time - first) * unit;
-    // A count of days has too few digits for microseconds.
-    if (unit == day) std::ranges::for_each(times, [](double& time) { time = std::round(time * 1e3) / 1e3; });
-    if (within_a_day) unwrap(times, day, rows_, record_);
-    return times;
-  }
-
-  double unit_of(const std::vector<double>& numbers) const {
-    const std::string_view given = symbol_of(options_.time_units);
-    if (const auto size = time_unit_size(given.empty() ? column_.meaning.unit : given)) return *size;
-    const auto assume = [&](double size, std::string_view what) {
-      record_.assumptions.push_back(fmt::format("times are {} (or set wind.time_units)", what));
-      return size;
-    };
-    const double first = numbers.front();
-    if (first > 1e17) return assume(1e-9, "Unix time in nanoseconds");
-    if (first > 1e14) return assume(1e-6, "Unix time in microseconds");
-    if (first > 1e11) return assume(1e-3, "Unix time in milliseconds");
-    if (first > 1e8) return assume(1, "Unix time in seconds");
-    // From 1954 to 2119. As seconds, such steps would be faster than any anemometer.
-    const bool dated = column_.meaning.quantity == Quantity::date || usual_rise(numbers) < 0.009;
-    if (first > 2e4 && first < 8e4 && dated) return assume(day, "a spreadsheet's days");
-    return assume(1, "in seconds");
-  }
-
-  Timestamp stamp_of(std::size_t row) const {
-    const std::string_view cell = rows_.time_cells[row];
-    std::optional<Timestamp> stamp =
-        digits_are_a_clock_ ? parse_timestamp(as_clock(cell)) : parse_timestamp(cell);
-    if (!stamp) refuse_cell(row, cell, "a time, such as 2012-06-07 12:45:00.05");
-    if (stamp->date || rows_.date_cells.empty()) return *stamp;
-    const std::optional<Timestamp> date = parse_timestamp(rows_.date_cells[row]);
-    if (!date || !date->date) refuse_cell(row, rows_.date_cells[row], "a date, such as 2012-06-07");
-    stamp->date = date->date;
-    return *stamp;
-  }
-
   // The rows from `row` on have this date, until the next change.
   struct DateChange {
     std::size_t row;
     WrittenDate date;
   };
+
+  std::vector<double> numbers() const {
+    DecimalMarks marks;
+    for (const std::string_view cell : rows_.time_cells) marks.note(cell);
+    if (!marks.point && !marks.comma) marks = rows_.marks;
+    std::vector<double> numbers(rows_.lines.size());
+    for (std::size_t row = 0; row < numbers.size(); ++row) {
+      const std::string_view cell = rows_.time_cells[row];
+      const std::optional<double> value = parse_number(cell);
+      if (!value || !(std::abs(*value) < 1e20)) refuse_cell(row, cell, "a number, as the first time is");
+      const bool has_thousands = marks.show_thousands_in(cell);
+      if (!has_thousands && marks.leave_in_doubt(cell))
+        record_.refuse_line(rows_.lines[row],
+                            fmt::format("in column {}, {}", in_quotes(column_.name), ambiguous_mark(cell)));
+      numbers[row] = has_thousands ? std::round(1000 * *value) : *value;
+    }
+    return numbers;
+  }
+
+  std::vector<double> from_numbers() const {
+    std::vector<double> times = numbers();
+    const double unit = unit_of_times(times, rows_, column_, options_, record_);
+    const bool within_a_day = std::ranges::all_of(times, [&](double t) { return t >= 0 && t * unit <= day; });
+    const double first = times.front();
+    for (double& time : times) time = (time - first) * unit;
+    // A count of days has too few digits for microseconds.
+    if (unit == day) std::ranges::for_each(times, [](double& time) { time = std::round(time * 1e3) / 1e3; });
+    if (!within_a_day) return times;
+    if (starts_again_each_date(times)) {
+      add_dates(times);
+    } else {
+      unwrap(times, day, rows_, record_);
+    }
+    return times;
+  }
+
+  // Otherwise the numbers count straight on past midnight, and already hold the days.
+  bool starts_again_each_date(const std::vector<double>& times) const {
+    const std::vector<std::string_view>& dates = rows_.date_cells;
+    if (dates.empty() || dates.front().find(':') != std::string_view::npos) return false;
+    const double step = usual_rise(times);
+    for (std::size_t row = 1; row < dates.size(); ++row) {
+      const double rise = times[row] - times[row - 1];
+      if (dates[row] != dates[row - 1] && (rise <= 0 || rise > 2 * step)) return true;
+    }
+    return false;
+  }
+
+  // A plain number counts days, as a day of the year or a spreadsheet's date does.
+  WrittenDate date_of(std::size_t row) const {
+    const std::string_view cell = rows_.date_cells[row];
+    if (const double count = parse_number(cell).value_or(-1); count >= 0 && count < 1e5)
+      return WrittenDate::of_day(static_cast<int>(count));
+    const std::optional<Timestamp> stamp = parse_timestamp(cell);
+    if (!stamp || !stamp->date) refuse_cell(row, cell, "a date, such as 2012-06-07");
+    return *stamp->date;
+  }
+
+  void add_dates(std::vector<double>& times) const {
+    std::vector<DateChange> changes;
+    for (std::size_t row = 0; row < times.size(); ++row) {
+      if (row == 0 || rows_.date_cells[row] != rows_.date_cells[row - 1])
+        changes.push_back({row, date_of(row)});
+    }
+    add_days(changes, times);
+  }
+
+  Timestamp stamp_of(std::size_t row) const {
+    const std::string_view cell = rows_.time_cells[row];
+    std::optional<Timestamp> stamp = parse_timestamp(cell);
+    if (!stamp) refuse_cell(row, cell, "a time, such as 2012-06-07 12:45:00.05");
+    if (!stamp->date && !rows_.date_cells.empty()) stamp->date = date_of(row);
+    return *stamp;
+  }
 
   std::vector<double> from_timestamps() const {
     const Timestamp first = stamp_of(0);
@@ -149,8 +153,13 @@ class TimeReader {
     }
     if (changes.empty()) {
       unwrap(times, first.period, rows_, record_);
-      return times;
+    } else {
+      add_days(changes, times);
     }
+    return times;
+  }
+
+  void add_days(const std::vector<DateChange>& changes, std::vector<double>& times) const {
     const DateOrder order = date_order(changes);
     const int first_day = day_of(changes.front(), order);
     for (std::size_t n = 0; n < changes.size(); ++n) {
@@ -158,7 +167,6 @@ class TimeReader {
       const std::size_t end = n + 1 < changes.size() ? changes[n + 1].row : times.size();
       for (std::size_t row = changes[n].row; row < end; ++row) times[row] += offset;
     }
-    return times;
   }
 
   std::string written(std::size_t row) const {
@@ -206,7 +214,6 @@ class TimeReader {
   const RecordHeader::Column& column_;
   const RecordOptions& options_;
   WindRecord& record_;
-  bool digits_are_a_clock_;
 };
 
 }  // namespace

@@ -131,7 +131,13 @@ bool read_clock(Cursor& cursor, Timestamp& stamp) {
 
   // A zone's name has no offset here: it is the same all through a record.
   cursor.skip(" ");
-  if (const std::string word = cursor.word(); word == "am" || word == "pm") {
+  std::string word = cursor.word();
+  if ((word == "a" || word == "p") && cursor.take(".")) {
+    cursor.skip(" ");
+    word += cursor.word();
+    cursor.take(".");
+  }
+  if (word == "am" || word == "pm") {
     if (hours > 12) return false;
     hours = hours % 12 + (word == "pm" ? 12 : 0);
     cursor.skip(" ");
@@ -143,6 +149,12 @@ bool read_clock(Cursor& cursor, Timestamp& stamp) {
 }
 
 }  // namespace
+
+WrittenDate WrittenDate::of_day(int since_1970) {
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(since_1970))};
+  return {static_cast<int>(date.year()), static_cast<int>(static_cast<unsigned>(date.month())),
+          static_cast<int>(static_cast<unsigned>(date.day())), DateOrder::month_first};
+}
 
 std::optional<int> WrittenDate::day(DateOrder otherwise) const {
   const bool day_first = (order == DateOrder::automatic ? otherwise : order) == DateOrder::day_first;

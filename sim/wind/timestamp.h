@@ -14,6 +14,7 @@ struct WrittenDate {
   int year = 0, first = 0, second = 0;
   DateOrder order = DateOrder::automatic;  // automatic if the spelling leaves it open
 
+  static WrittenDate of_day(int since_1970);
   // Since 1970, with `otherwise` for an open order. Empty if there is no such day.
   std::optional<int> day(DateOrder otherwise) const;
   bool operator==(const WrittenDate&) const = default;

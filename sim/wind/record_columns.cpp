@@ -1,0 +1,219 @@
+#include "sim/wind/record_columns.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/table_number.h"
+#include "core/text.h"
+
+namespace bough {
+namespace {
+
+class Chooser {
+ public:
+  Chooser(const RecordHeader& header, WindRecord& record)
+      : header_(header), record_(record), parts_(find_time_parts(header)) {}
+
+  const TimeParts& parts() const { return parts_; }
+
+  // The column that a key names; -1 if it is not set.
+  int named_by(std::string_view key, const std::string& wanted) const {
+    if (wanted.empty()) return -1;
+    for (int place = 0; place < width(); ++place) {
+      if (same_name(name(place), wanted)) return place;
+    }
+    const double number = parse_number(wanted).value_or(0);
+    if (number >= 1 && number <= width() && number == std::floor(number)) return static_cast<int>(number) - 1;
+    record_.refuse_line(header_.line,
+                        fmt::format("wind.{} is {}, but there is no such column. Use one of: {}", key,
+                                    in_quotes(wanted), all_names()));
+  }
+
+  // The likeliest column of a quantity; of the same sensor as column `beside`, if that is given.
+  int find(Quantity quantity, int beside = -1) const {
+    int best = -1;
+    for (int place = 0; place < width(); ++place) {
+      if (!holds(place, quantity) || place == beside) continue;
+      if (beside >= 0 && meaning(place).sensor != meaning(beside).sensor) continue;
+      if (best < 0 || meaning(place).doubt < meaning(best).doubt) best = place;
+    }
+    return best;
+  }
+
+  // The likeliest u that has a v.
+  int find_paired_u() const {
+    int best = -1;
+    for (int place = 0; place < width(); ++place) {
+      if (!holds(place, Quantity::u) || find(Quantity::v, place) < 0) continue;
+      if (best < 0 || meaning(place).doubt < meaning(best).doubt) best = place;
+    }
+    return best;
+  }
+
+  // A U or a V with no partner, if its unit or its name shows that it is no voltage or humidity.
+  int find_alone(Quantity quantity) const {
+    const int place = find(quantity);
+    if (place < 0 || !meaning(place).is_a_letter || speed_unit_size(meaning(place).unit)) return place;
+    return meaning(place).sensor.find_first_not_of("0123456789m") == std::string::npos ? place : -1;
+  }
+
+  // Beside a timestamp, a T with no unit is no clock.
+  int find_clock(int date) const {
+    const int place = find(Quantity::time);
+    if (place < 0 || !meaning(place).is_a_letter || time_unit_size(meaning(place).unit)) return place;
+    const bool is_timed =
+        parts_.hour >= 0 || (date >= 0 && header_.columns[date].first_cell.find(':') != std::string::npos);
+    return is_timed && is_number(header_.columns[place].first_cell) ? -1 : place;
+  }
+
+  std::vector<int> find_labels() const {
+    constexpr auto names = std::to_array<std::string_view>(
+        {"height", "heightm", "z", "zm", "level", "sensor", "sensorid", "station", "stationid", "site",
+         "siteid", "mast", "tower", "device", "deviceid", "instrument", "location"});
+    std::vector<int> labels;
+    for (int place = 0; place < width(); ++place) {
+      if (std::ranges::count(names, bare_name(name(place))) > 0) labels.push_back(place);
+    }
+    return labels;
+  }
+
+  // Of a component that no column gives beside `u`, though one is named like it.
+  void warn_of_unpaired(Quantity quantity, int u, std::string_view key) const {
+    const int place = find(quantity);
+    if (place < 0 || place == u || find(Quantity::u, place) >= 0) return;
+    record_.warnings.push_back(
+        fmt::format("column {} is not read, since its name does not pair with {}. If they "
+                    "belong together, name it in wind.{}",
+                    in_quotes(name(place)), in_quotes(name(u)), key));
+  }
+
+  void warn_of_others(int taken, std::string_view key) const {
+    std::vector<std::string> others;
+    for (int place = 0; place < width(); ++place) {
+      if (place != taken && holds(place, meaning(taken).quantity)) others.push_back(in_quotes(name(place)));
+    }
+    if (others.empty()) return;
+    record_.warnings.push_back(fmt::format("column {} is read, and not {}. Pick another with wind.{}",
+                                           in_quotes(name(taken)), fmt::join(others, " or "), key));
+  }
+
+  std::string all_names() const {
+    constexpr int most_shown = 30;
+    std::vector<std::string> names;
+    for (int place = 0; place < std::min(width(), most_shown); ++place)
+      names.push_back(in_quotes(name(place)));
+    return fmt::format("{}{}", fmt::join(names, ", "), width() > most_shown ? " and more" : "");
+  }
+
+ private:
+  int width() const { return static_cast<int>(header_.columns.size()); }
+  const std::string& name(int place) const { return header_.columns[place].name; }
+  const ColumnName& meaning(int place) const { return header_.columns[place].meaning; }
+
+  // A unit tells "T (°C)" from a time, and "V (volts)" from a wind.
+  bool holds(int place, Quantity quantity) const {
+    const auto& [named, unit, sensor, doubt, is_a_letter] = meaning(place);
+    if (named != quantity || (place == parts_.day && quantity == Quantity::direction)) return false;
+    if (!is_a_letter || unit.empty()) return true;
+    if (quantity == Quantity::time)
+      return time_unit_size(unit) || !is_number(header_.columns[place].first_cell);
+    constexpr auto other_units =
+        std::to_array<std::string_view>({"v", "volt", "volts", "mv", "%", "w", "w/m2", "w/m^2"});
+    return std::ranges::count(other_units, lower_case(unit)) == 0;
+  }
+
+  const RecordHeader& header_;
+  WindRecord& record_;
+  TimeParts parts_;
+};
+
+void fill_in(int& place, int found) { place = place >= 0 ? place : found; }
+
+// Components say more than a speed and a direction, so they come first.
+void find_wind(const Chooser& chooser, RecordColumns& columns) {
+  if (columns.v >= 0) fill_in(columns.u, chooser.find(Quantity::u, columns.v));
+  if (columns.direction < 0) fill_in(columns.u, chooser.find_paired_u());
+  if (columns.u >= 0) return chooser.warn_of_others(columns.u, "u_column");
+  if (columns.direction >= 0) columns.speed = chooser.find(Quantity::speed, columns.direction);
+  fill_in(columns.speed, chooser.find(Quantity::speed));
+  // Beside a direction, U or V is the speed.
+  if (columns.direction >= 0 || chooser.find(Quantity::direction) >= 0) {
+    fill_in(columns.speed, chooser.find_alone(Quantity::u));
+    fill_in(columns.speed, chooser.find_alone(Quantity::v));
+  }
+  if (columns.speed >= 0) return chooser.warn_of_others(columns.speed, "speed_column");
+  columns.u = chooser.find(Quantity::v) >= 0 ? chooser.find(Quantity::u) : chooser.find_alone(Quantity::u);
+}
+
+void find_time(const Chooser& chooser, RecordColumns& columns) {
+  const TimeParts& found = chooser.parts();
+  TimeParts& parts = columns.parts;
+  columns.date = chooser.find(Quantity::date);
+  const bool is_named = columns.time >= 0;
+  fill_in(columns.time, chooser.find_clock(columns.date));
+  if (!is_named && found.hour >= 0 &&
+      (columns.time < 0 || (columns.time == found.second && found.minute >= 0))) {
+    columns.time = found.hour;
+    if (found.minute >= 0) parts = {.hour = found.hour, .minute = found.minute, .second = found.second};
+  }
+  if (columns.date < 0 && found.day >= 0 && found.day != columns.time) {
+    parts.year = found.year;
+    parts.month = found.month;
+    parts.day = found.day;
+    columns.date = found.day;
+  }
+  fill_in(columns.time, parts.day < 0 ? columns.date : -1);
+  if (columns.date == columns.time) columns.date = -1;
+  for (const int label : chooser.find_labels()) {
+    if (label != columns.w) columns.labels.push_back(label);
+  }
+}
+
+}  // namespace
+
+RecordColumns choose_columns(const RecordHeader& header, const RecordOptions& options, WindRecord& record) {
+  const Chooser chooser(header, record);
+  RecordColumns columns{.time = chooser.named_by("time_column", options.time_column),
+                        .u = chooser.named_by("u_column", options.u_column),
+                        .v = chooser.named_by("v_column", options.v_column),
+                        .w = chooser.named_by("w_column", options.w_column),
+                        .speed = chooser.named_by("speed_column", options.speed_column),
+                        .direction = chooser.named_by("direction_column", options.direction_column)};
+  if (greater(columns.u, columns.v) >= 0 && greater(columns.speed, columns.direction) >= 0)
+    record.refuse(
+        "name either wind.u_column and wind.v_column, or wind.speed_column and wind.direction_column");
+  if (columns.u < 0 && columns.speed < 0) find_wind(chooser, columns);
+  if (columns.u >= 0) {
+    fill_in(columns.v, chooser.find(Quantity::v, columns.u));
+    fill_in(columns.w, chooser.find(Quantity::w, columns.u));
+    if (columns.v < 0) chooser.warn_of_unpaired(Quantity::v, columns.u, "v_column");
+    if (columns.w < 0) chooser.warn_of_unpaired(Quantity::w, columns.u, "w_column");
+    record.kind = WindRecord::Kind::components;
+  } else if (columns.speed >= 0) {
+    fill_in(columns.direction, chooser.find(Quantity::direction, columns.speed));
+    fill_in(columns.direction, chooser.find(Quantity::direction));
+    record.kind = columns.direction >= 0 ? WindRecord::Kind::speed_and_direction : WindRecord::Kind::speed;
+  } else {
+    record.refuse_line(header.line,
+                       fmt::format("no column is a wind's speed or its u. Set wind.speed_column or "
+                                   "wind.u_column to one of: {}",
+                                   chooser.all_names()));
+  }
+
+  if (options.sample_rate) {
+    columns.time = -1;
+    return columns;
+  }
+  find_time(chooser, columns);
+  if (columns.time < 0) {
+    record.refuse_line(header.line,
+                       fmt::format("no column gives the time. Set wind.sample_rate to the rows a "
+                                   "second, or wind.time_column to one of: {}",
+                                   chooser.all_names()));
+  }
+  return columns;
+}
+
+}  // namespace bough

@@ -1,0 +1,151 @@
+#include "sim/wind/time_numbers.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+
+namespace bough {
+namespace {
+
+constexpr double hour = 3600;  // s
+
+// What stands in the place of a unit, and says only which clock it was: "UTC", "CEST", "local time".
+bool names_a_clock(std::string_view unit) {
+  constexpr auto words = std::to_array<std::string_view>(
+      {"", "ts", "utc", "z", "local", "localtime", "unix", "unixtime", "epoch", "posix", "excel", "serial"});
+  const bool is_zone = unit.size() <= 4 && unit.ends_with('T');
+  return is_zone || std::ranges::count(words, bare_name(unit)) > 0;
+}
+
+// Of hhmm or hhmmss; NaN if no clock shows that.
+double seconds_on_clock(double reading, bool has_seconds) {
+  const double full = has_seconds ? reading : 100 * reading;
+  const double minutes = std::fmod(std::floor(full / 100), 100);
+  const double seconds = std::fmod(full, 100);
+  const bool is_shown = full >= 0 && full <= 240000 && minutes < 60 && seconds < 60 &&
+                        (has_seconds || reading == std::floor(reading));
+  return is_shown ? hour * std::floor(full / 1e4) + 60 * minutes + seconds : std::nan("");
+}
+
+// Whether the numbers skip from 59 to 00 in what is then an ordinary step.
+bool carries_at_sixty(const std::vector<double>& numbers, const std::vector<double>& seconds) {
+  const double step = usual_rise(seconds);
+  const bool mostly_within_hundreds = usual_rise(numbers) < 100;
+  for (std::size_t n = 1; n < numbers.size() && mostly_within_hundreds; ++n) {
+    const bool carries = std::floor(numbers[n] / 100) > std::floor(numbers[n - 1] / 100);
+    if (carries && seconds[n] - seconds[n - 1] < 1.5 * step) return true;
+  }
+  return false;
+}
+
+class UnitFinder {
+ public:
+  UnitFinder(std::vector<double>& numbers, const RecordRows& rows, const RecordHeader::Column& column,
+             WindRecord& record)
+      : numbers_(numbers),
+        rows_(rows),
+        column_(column),
+        record_(record),
+        largest_(std::ranges::max(numbers)) {}
+
+  double find(bool is_chosen) {
+    const std::string& unit = column_.meaning.unit;
+    for (const std::string& word : {bare_name(unit), bare_name(column_.name)}) {
+      if (word.find("hhmm") != std::string::npos)
+        return read_stated_clock(word.find("hhmmss") != std::string::npos);
+    }
+    if (const std::optional<double> size = time_unit_size(unit)) return *size;
+    if (!names_a_clock(unit)) {
+      record_.refuse(
+          fmt::format("the unit of column {}, {}, is not known. Set wind.time_units to s, ms, min, h or days",
+                      in_quotes(column_.name), in_quotes(unit)));
+    }
+    if (column_.meaning.is_a_letter && !is_chosen) require_even_steps();
+    if (read_evident_clock()) return 1;
+    return names_the_hour(column_.name) ? hour : guess();
+  }
+
+ private:
+  double assume(double size, std::string_view what) {
+    record_.assumptions.push_back(fmt::format("times are {} (or set wind.time_units)", what));
+    return size;
+  }
+
+  double read_stated_clock(bool has_seconds) {
+    for (std::size_t row = 0; row < numbers_.size(); ++row) {
+      numbers_[row] = seconds_on_clock(numbers_[row], has_seconds);
+      if (!std::isnan(numbers_[row])) continue;
+      record_.refuse_line(
+          rows_.lines[row],
+          fmt::format("{} is no time of day, though column {} says so. Mend it, or set wind.time_units",
+                      in_quotes(rows_.time_cells[row]), in_quotes(column_.name)));
+    }
+    return 1;
+  }
+
+  // A spreadsheet drops the zero of 0930, so the widest cell tells hhmm from hhmmss.
+  bool read_evident_clock() {
+    std::size_t digits = 0;
+    for (const std::string_view cell : rows_.time_cells)
+      digits = std::max(digits, std::min(cell.find_first_of(".,"), cell.size()));
+    if (digits < 3 || digits > 6) return false;
+    const bool has_seconds = digits > 4;
+    std::vector<double> seconds(numbers_.size());
+    std::ranges::transform(numbers_, seconds.begin(),
+                           [&](double n) { return seconds_on_clock(n, has_seconds); });
+    if (std::ranges::any_of(seconds, [](double value) { return std::isnan(value); })) return false;
+    // Five digits beside a date are as likely to be seconds from midnight.
+    const bool is_dated = !rows_.date_cells.empty() && digits != 5;
+    if (!is_dated && !carries_at_sixty(numbers_, seconds)) return false;
+    numbers_ = std::move(seconds);
+    assume(1, has_seconds ? "a clock's hhmmss" : "a clock's hhmm");
+    return true;
+  }
+
+  void require_even_steps() const {
+    const double step = usual_rise(numbers_);
+    std::size_t even = 0;
+    for (std::size_t n = 1; n < numbers_.size(); ++n) {
+      const double rise = std::abs(numbers_[n] - numbers_[n - 1]);
+      if (rise > step / 2 && rise < 2 * step) ++even;
+    }
+    if (4 * even >= 3 * (numbers_.size() - 1)) return;
+    record_.refuse(
+        fmt::format("column {} does not move in even steps, so it is no clock, and may be a temperature. Set "
+                    "wind.time_column or wind.sample_rate",
+                    in_quotes(column_.name)));
+  }
+
+  double guess() {
+    const double first = numbers_.front();
+    if (first > 1e17) return assume(1e-9, "Unix time in nanoseconds");
+    if (first > 1e14) return assume(1e-6, "Unix time in microseconds");
+    if (first > 1e11) return assume(1e-3, "Unix time in milliseconds");
+    if (first > 1e8) return assume(1, "Unix time in seconds");
+    // From 1954 to 2119. As seconds, such steps would be faster than any anemometer.
+    const bool dated = column_.meaning.quantity == Quantity::date || usual_rise(numbers_) < 0.009;
+    if (first > 2e4 && first < 8e4 && dated) return assume(24 * hour, "a spreadsheet's days");
+    const bool fills_a_day =
+        !rows_.date_cells.empty() && largest_ >= 23 && largest_ <= 24 && usual_rise(numbers_) >= 0.16;
+    return fills_a_day ? assume(hour, "hours of the day") : assume(1, "in seconds");
+  }
+
+  std::vector<double>& numbers_;
+  const RecordRows& rows_;
+  const RecordHeader::Column& column_;
+  WindRecord& record_;
+  double largest_;
+};
+
+}  // namespace
+
+double unit_of_times(std::vector<double>& numbers, const RecordRows& rows, const RecordHeader::Column& column,
+                     const RecordOptions& options, WindRecord& record) {
+  if (const std::optional<double> size = time_unit_size(symbol_of(options.time_units))) return *size;
+  return UnitFinder(numbers, rows, column, record).find(!options.time_column.empty());
+}
+
+}  // namespace bough
