@@ -169,7 +169,9 @@ extern constinit const TreeFormat tree_qsm_table_format{
     .resemblance =
         [](TreeSource& source) {
           constexpr double likely = 0.6;  // so that a header with one name wrong is still reported as such
-          return std::max(header_match(source.text(), columns), placed_columns(source.text()) ? likely : 0);
+          const bool is_likely =
+              placed_columns(source.text()) || header_match(source.text(), fields) > likely;
+          return std::max(header_match(source.text(), columns), is_likely ? likely : 0);
         },
     .read = read_tree_qsm_table,
     .has_no_end_mark = true};

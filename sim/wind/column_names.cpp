@@ -57,7 +57,7 @@ struct Naming {
 };
 
 // The first that a name holds decides. A lone T or Ts is as often a temperature as a time.
-constexpr std::array<Naming, 17> namings{{
+constexpr std::array<Naming, 18> namings{{
     {"timestamp datetime time zeit zeitstempel uhrzeit heure hhmm hhmmss", Quantity::time},
     {"date datum", Quantity::date},
     {"direction dir wd wdir winddir winddirection drct windrichtung richtung", Quantity::direction},
@@ -71,6 +71,7 @@ constexpr std::array<Naming, 17> namings{{
     {"northward north meridional cross across lateral spanwise transverse", Quantity::v},
     {"upward vertical vert", Quantity::w},
     {"speed ws wspd wsp spd wspeed windspeed windspd windgeschwindigkeit", Quantity::speed},
+    {"up", Quantity::w},
     {"ff", Quantity::speed, 2},
     {"dd", Quantity::direction, 2},
     {"seconds secs sec elapsed epoch unix unixtime utc millis", Quantity::time, 2},
@@ -154,8 +155,12 @@ std::string take_unit(Words& words, std::span<const Unit> units) {
 }
 
 std::string take_unknown_unit(Words& words) {
-  const auto found =
-      std::ranges::find_if(words, [](const std::string& word) { return is_among(word, unknown_unit_words); });
+  auto found = words.begin();
+  // After a number it is a rate or a height, as in "Ux_20Hz".
+  for (bool follows_a_number = false; found != words.end(); ++found) {
+    if (!follows_a_number && is_among(*found, unknown_unit_words)) break;
+    follows_a_number = std::isdigit(static_cast<unsigned char>(found->front())) != 0;
+  }
   if (found == words.end()) return "";
   const auto first = *found == "per" && found != words.begin() ? found - 1 : found;
   std::string unit = *first;

@@ -7,6 +7,7 @@
 
 #include "core/table_number.h"
 #include "core/text.h"
+#include "sim/wind/timestamp.h"
 
 namespace bough {
 namespace {
@@ -66,6 +67,12 @@ class Chooser {
     const bool is_timed =
         parts_.hour >= 0 || (date >= 0 && header_.columns[date].first_cell.find(':') != std::string::npos);
     return is_timed && is_number(header_.columns[place].first_cell) ? -1 : place;
+  }
+
+  // Unless the day is a weekday's name, or the time has a date of its own.
+  bool day_completes(int time) const {
+    if (time < 0 || !is_number(header_.columns[parts_.day].first_cell)) return false;
+    return !parse_timestamp(header_.columns[time].first_cell).value_or(Timestamp{}).date;
   }
 
   std::vector<int> find_labels() const {
@@ -158,13 +165,14 @@ void find_time(const Chooser& chooser, RecordColumns& columns) {
     columns.time = found.hour;
     if (found.minute >= 0) parts = {.hour = found.hour, .minute = found.minute, .second = found.second};
   }
-  if (columns.date < 0 && found.day >= 0 && found.day != columns.time) {
+  if (columns.date < 0 && found.day >= 0 && found.day != columns.time &&
+      chooser.day_completes(columns.time)) {
     parts.year = found.year;
     parts.month = found.month;
     parts.day = found.day;
     columns.date = found.day;
   }
-  fill_in(columns.time, parts.day < 0 ? columns.date : -1);
+  fill_in(columns.time, columns.date);
   if (columns.date == columns.time) columns.date = -1;
   for (const int label : chooser.find_labels()) {
     if (label != columns.w) columns.labels.push_back(label);

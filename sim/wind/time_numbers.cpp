@@ -30,15 +30,13 @@ double seconds_on_clock(double reading, bool has_seconds) {
   return is_shown ? hour * std::floor(full / 1e4) + 60 * minutes + seconds : std::nan("");
 }
 
-// Whether the numbers skip from 59 to 00 in what is then an ordinary step.
-bool carries_at_sixty(const std::vector<double>& numbers, const std::vector<double>& seconds) {
-  const double step = usual_rise(seconds);
-  const bool mostly_within_hundreds = usual_rise(numbers) < 100;
-  for (std::size_t n = 1; n < numbers.size() && mostly_within_hundreds; ++n) {
-    const bool carries = std::floor(numbers[n] / 100) > std::floor(numbers[n - 1] / 100);
-    if (carries && seconds[n] - seconds[n - 1] < 1.5 * step) return true;
+std::size_t uneven_steps(const std::vector<double>& times) {
+  const double step = usual_rise(times);
+  std::size_t uneven = 0;
+  for (std::size_t n = 1; n < times.size(); ++n) {
+    if (times[n] != times[n - 1] && std::abs(times[n] - times[n - 1] - step) > step / 10) ++uneven;
   }
-  return false;
+  return uneven;
 }
 
 class UnitFinder {
@@ -99,7 +97,8 @@ class UnitFinder {
     if (std::ranges::any_of(seconds, [](double value) { return std::isnan(value); })) return false;
     // Five digits beside a date are as likely to be seconds from midnight.
     const bool is_dated = !rows_.date_cells.empty() && digits != 5;
-    if (!is_dated && !carries_at_sixty(numbers_, seconds)) return false;
+    // A clock skips from 59 to 00 in what is an ordinary step.
+    if (uneven_steps(seconds) >= uneven_steps(numbers_) + (is_dated ? 1 : 0)) return false;
     numbers_ = std::move(seconds);
     assume(1, has_seconds ? "a clock's hhmmss" : "a clock's hhmm");
     return true;

@@ -33,7 +33,7 @@ def meshes(root):
 def test_each_mesh_opens_and_runs(bough, meshes, name, plants, height):
     trees = bough.json("inspect", meshes / name)["trees"]
     assert len(trees) == plants
-    assert max(tree["height"] for tree in trees) == pytest.approx(height, rel=0.05)
+    assert max(tree["height"] for tree in trees) == pytest.approx(height, rel=0.005)
     assert bough.json("run", meshes / name, "-o", "run.h5", **BRIEF)["complete"]
 
 

@@ -215,3 +215,66 @@ def test_a_long_text_cut_within_its_last_number_draws_a_warning(bough, dialect):
             "warnings"
         ]
         assert any("cut short" in warning for warning in warnings) == (cut > 0)
+
+
+def qsm_under(header, order, scale=1):
+    return dialects.lines(header, (dialects.qsm_matrix(WOOD, 11) * scale)[:, order], "\t")
+
+
+IN_CM = [100] * 5 + [1] * 6
+NODES = np.column_stack(
+    [np.vstack([WOOD.start[:1], WOOD.end]), np.append(1, WOOD.radius), np.append(-1, WOOD.parent + 1)]
+)
+BY_ROW = "radius,length,start_x,start_y,start_z,axis_x,axis_y,axis_z,parent"
+CYLINDERS = np.column_stack([np.arange(30), WOOD.parent, WOOD.start, WOOD.end, WOOD.radius])
+RESPELT = {
+    "TreeQSM's header in cm": qsm_under(
+        "radius (cm)\tlength (cm)\tstart_point\taxis_direction\tparent\textension", range(10), IN_CM
+    ),
+    "TreeQSM's header over a row of units": qsm_under(
+        "radius\tlength\tstart\t\t\taxis\t\t\tparent\ncm\tcm\tcm\t\t\t\t\t\t-", range(9), IN_CM
+    ),
+    "TreeQSM's header in another order": qsm_under(
+        "length\tradius\taxis_direction\tstart_point\tbranch\tparent", [1, 0, 5, 6, 7, 2, 3, 4, 10, 8]
+    ),
+    "rows counted from 0": dialects.lines(BY_ROW, dialects.qsm_matrix(WOOD)[:, :9] - np.eye(9)[8]),
+    "rows counted from 1 under a root of -1": dialects.lines(
+        BY_ROW, dialects.qsm_matrix(WOOD)[:, :9] - np.outer(WOOD.parent < 0, np.eye(9)[8])
+    ),
+    "units after the names": dialects.lines(
+        "id,parent,x0_cm,y0,z0,x1,y1,z1,radius_mm", CYLINDERS * [1, 1, *[100] * 6, 1000]
+    ),
+    "raycloudtools in cm": dialects.lines(
+        "x (cm),y (cm),z (cm),radius (cm),parent_id", [(NODES * [100, 100, 100, 100, 1]).ravel()]
+    ),
+    "a node in each row": dialects.lines("x,y,z,radius,parent_id", NODES),
+    "nodes with ids": dialects.lines("x,y,z,radius,parent,id", np.c_[NODES, np.arange(31)][::-1]),
+}
+
+
+@pytest.mark.parametrize("spelling", RESPELT)
+def test_what_a_header_says_is_heeded(bough, spelling):
+    assert_same_tree(exported(bough, RESPELT[spelling]), WOOD)
+
+
+def test_a_header_that_contradicts_treeqsm_and_lacks_a_field_is_refused(bough):
+    content = qsm_under("radius\tlength\taxis\tbase\tparent\textension", [0, 1, 5, 6, 7, 2, 3, 4, 8, 9])
+    assert "has no column" in refusal(bough, content)
+
+
+def test_a_leaf_area_has_its_unit_and_a_tree_is_named_once(bough):
+    header = b"tree,id,parent,x0,y0,z0,x1,y1,z1,radius,leaf_area (cm2)\n"
+    rows = b"A,0,-1,0,0,0,0,0,2,0.05,0\n,1,0,0,0,2,0,0,3,0.03,500\n"
+    (tree,) = bough.json("inspect", save(bough, header + rows))["trees"]
+    assert tree["leaf_area"] == pytest.approx(0.05)
+    assert '"acres" is unknown' in refusal(bough, header.replace(b"cm2", b"acres") + rows)
+
+
+def test_two_trees_are_never_fused_in_silence(bough):
+    table = b"id,parent,x0,y0,z0,x1,y1,z1,radius\n0,-1,0,0,0,0,0,20,0.1\n1,-1,1,0,0,1,0,20,0.1\n"
+    assert "line 3: this cylinder has no parent" in bough("inspect", save(bough, table)).stderr
+    header = "ply\nformat ascii 1.0\nelement vertex 4\n" + "".join(
+        f"property float {name}\n" for name in ("x", "y", "z", "radius", "parent")
+    )
+    slope = "end_header\n0 0 0 0.2 -1\n0 0 20 0.1 0\n4 0 3 0.2 -1\n4 0 23 0.1 2\n"
+    assert len(bough.json("inspect", save(bough, (header + slope).encode()))["trees"]) == 2
