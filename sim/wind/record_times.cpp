@@ -90,25 +90,20 @@ class TimeReader {
     for (double& time : times) time = (time - first) * unit;
     // A count of days has too few digits for microseconds.
     if (unit == day) std::ranges::for_each(times, [](double& time) { time = std::round(time * 1e3) / 1e3; });
-    if (!within_a_day) return times;
-    if (starts_again_each_date(times)) {
-      add_dates(times);
-    } else {
+    const std::vector<DateChange> changes = changes_of_date();
+    const double step = changes.size() > 1 ? usual_rise(times) : 0;
+    // Otherwise the numbers count straight on past midnight, and already hold the days.
+    const bool start_again = std::ranges::any_of(changes, [&](const DateChange& change) {
+      if (change.row == 0) return false;
+      const double rise = times[change.row] - times[change.row - 1];
+      return rise <= 0 || (within_a_day && rise > 2 * step);
+    });
+    if (start_again) {
+      add_days(changes, times);
+    } else if (within_a_day) {
       unwrap(times, day, rows_, record_);
     }
     return times;
-  }
-
-  // Otherwise the numbers count straight on past midnight, and already hold the days.
-  bool starts_again_each_date(const std::vector<double>& times) const {
-    const std::vector<std::string_view>& dates = rows_.date_cells;
-    if (dates.empty() || dates.front().find(':') != std::string_view::npos) return false;
-    const double step = usual_rise(times);
-    for (std::size_t row = 1; row < dates.size(); ++row) {
-      const double rise = times[row] - times[row - 1];
-      if (dates[row] != dates[row - 1] && (rise <= 0 || rise > 2 * step)) return true;
-    }
-    return false;
   }
 
   // A plain number counts days, as a day of the year or a spreadsheet's date does.
@@ -121,13 +116,17 @@ class TimeReader {
     return *stamp->date;
   }
 
-  void add_dates(std::vector<double>& times) const {
+  // None if the dates have a clock of their own.
+  std::vector<DateChange> changes_of_date() const {
+    const std::vector<std::string_view>& dates = rows_.date_cells;
     std::vector<DateChange> changes;
-    for (std::size_t row = 0; row < times.size(); ++row) {
-      if (row == 0 || rows_.date_cells[row] != rows_.date_cells[row - 1])
-        changes.push_back({row, date_of(row)});
+    if (dates.empty() || dates.front().find(':') != std::string_view::npos) return changes;
+    for (std::size_t row = 0; row < dates.size(); ++row) {
+      if (row > 0 && dates[row] == dates[row - 1]) continue;
+      if (const WrittenDate date = date_of(row); row == 0 || date != changes.back().date)
+        changes.push_back({row, date});
     }
-    add_days(changes, times);
+    return changes;
   }
 
   Timestamp stamp_of(std::size_t row) const {

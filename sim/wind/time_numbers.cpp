@@ -86,9 +86,10 @@ class UnitFinder {
 
   // A spreadsheet drops the zero of 0930, so the widest cell tells hhmm from hhmmss.
   bool read_evident_clock() {
-    std::size_t digits = 0;
+    if (largest_ < 0 || largest_ >= 1e6) return false;
+    std::size_t digits = fmt::formatted_size("{}", static_cast<int>(largest_));
     for (const std::string_view cell : rows_.time_cells)
-      digits = std::max(digits, std::min(cell.find_first_of(".,"), cell.size()));
+      digits = std::max(digits, std::min(cell.find_first_not_of("0123456789"), cell.size()));
     if (digits < 3 || digits > 6) return false;
     const bool has_seconds = digits > 4;
     std::vector<double> seconds(numbers_.size());

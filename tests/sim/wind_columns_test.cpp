@@ -81,6 +81,7 @@ TEST(WindColumns, NumbersBesideADateAreTimesOfThatDay) {
               ElementsAre(0, 1, 86400));
   EXPECT_THAT(times_of("date,time (s)", {"2024-03-14,7", "2024-03-14,8", "2024-03-15,9"}),
               ElementsAre(0, 1, 2));
+  EXPECT_THAT(refusal("date,time,speed\n2024-03-14,7,5\n2024-03-14,8,5\nTotal,15,10\n"), HasSubstr("line 4"));
   EXPECT_THAT(times_of("date,hour", {"2024-03-14,23", "2024-03-15,0"}), ElementsAre(0, 3600));
 }
 
