@@ -58,9 +58,10 @@ std::string without_typography(std::string_view cell) {
 // The mark of a cell such as "1,234", which could be read either way; otherwise zero.
 char doubtful_mark(std::string_view cell) {
   if (cell.size() < 5 || (cell[cell.size() - 4] != '.' && cell[cell.size() - 4] != ',')) return 0;
-  const std::string text = without_typography(cell);
-  const std::size_t place = decimal_place(text);
-  return place != nowhere && is_grouped(text) ? text[place] : '\0';
+  const char mark = cell[cell.size() - 4];
+  if (cell.find(mark) != cell.size() - 4) return 0;
+  const bool is_plain = static_cast<unsigned char>(cell.front()) < 0x80;  // spares a copy of most cells
+  return (is_plain ? is_grouped(cell) : is_grouped(without_typography(cell))) ? mark : '\0';
 }
 
 }  // namespace

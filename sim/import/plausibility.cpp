@@ -50,7 +50,7 @@ std::optional<std::string> doubt_of_a_second_tree(const ListedTree& listed, cons
     if (record.parent_id == listed.cylinders[skeleton[cylinder.parent].source].id) continue;
     const double gap = gap_to_parent(skeleton, child);
     const bool is_a_stem = cylinder.radius > skeleton.front().radius / 2;
-    if (gap <= size / 20 && !(is_a_stem && gap > 3 * cylinder.radius)) continue;
+    if (gap <= size / 20 && (!is_a_stem || gap <= 3 * cylinder.radius)) continue;
     return fmt::format(
         "{} {}: this cylinder has no parent, and is joined to the rest by a rigid link of {:.3g} m; check "
         "that the "

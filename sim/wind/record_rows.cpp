@@ -34,9 +34,11 @@ struct Channel {
   Doubt commas, points;  // in cells such as "1,168"
 
   void note_marks(std::string_view cell, int line) {
-    marks.note(cell);
-    if (!DecimalMarks{true, true}.leave_in_doubt(cell)) return;
-    Doubt& doubt = DecimalMarks{}.leave_in_doubt(cell) ? commas : points;
+    const bool has_comma = cell.find(',') != std::string_view::npos;
+    // Only commas are counted, so a plain record has nothing more to show.
+    if (!has_comma && marks.point && points.cells.count > 0) return;
+    if (!DecimalMarks{true, true}.leave_in_doubt(cell)) return marks.note(cell);
+    Doubt& doubt = has_comma ? commas : points;
     if (doubt.cells.count == 0) doubt.first_cell = cell;
     doubt.cells.add(line);
   }
@@ -250,7 +252,7 @@ class RowReader {
     for (const Channel& channel : channels_) {
       DecimalMarks marks = channel.marks.point || channel.marks.comma ? channel.marks : all;
       const bool cannot_be_thousands = channel.is_direction || 1000 * channel.unit > fastest_wind;
-      if (!marks.point && cannot_be_thousands && 2 * channel.commas.cells.count > std::ssize(channel.values))
+      if (!marks.point && cannot_be_thousands && channel.commas.cells.count > std::ssize(channel.values) / 2)
         marks.comma = all.comma = true;
       for (const auto& [cell, cells] : {channel.commas, channel.points}) {
         if (marks.leave_in_doubt(cell))
