@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "fluid/wind.h"
-#include "sim/import/import_options.h"
+#include "sim/input/import_options.h"
 #include "sim/motion/model_options.h"
 #include "sim/motion/parameters.h"
 #include "sim/tree/materials.h"
@@ -67,6 +67,7 @@ struct TreeSection {
   std::optional<std::int64_t> index;
   ImportOptions reading;
   RepairLevel repair = RepairLevel::automatic;
+  double least_buckling_factor = 1.2;
   Vec3 position;
   double yaw_deg = 0;
   std::optional<double> height;

@@ -182,6 +182,8 @@ Section section_of(TreeSection& tree) {
     {"up_axis", choice(tree.reading.up_axis, up_axis_names()), "", {}, "The file's axis that points up, whatever it says itself."},
     {"repair", choice(tree.repair, {"auto", "minimal"}), "", {},
      "`minimal` only connects and cleans a file's tree. `auto` also stiffens wood that could not stand, or bear a gale."},
+    {"least_buckling_factor", &tree.least_buckling_factor, "", {1, 100},
+     "How many times its weight that repair makes the tree bear. A limb that only just stands may flop from side to side."},
     {"position", &tree.position, "m", anywhere, "Of the stem's base, or the middle of a file's several trees. The ground is z = 0."},
     {"yaw_deg", &tree.yaw_deg, "°", any_angle, "Turns the tree about the vertical, from +x toward +y."},
     {"height", &tree.height, "m", {0.01, 200}, "Scales the tree. By default, the species' or the file's own."},

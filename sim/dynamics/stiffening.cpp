@@ -119,7 +119,7 @@ Stiffened stiffen_against_gale(Skeleton& cylinders, const Growing& tree) {
 }
 
 Stiffened stiffen_against_buckling(Skeleton& cylinders, const Growing& tree) {
-  constexpr double aim = margin * least_buckling_factor;
+  const double aim = margin * tree.least_buckling_factor;
   // Each round costs an eigensolve. When they are spent, the whole tree is stiffened alike.
   const auto rounds = static_cast<int>(std::min<std::size_t>(60, 400'000 / cylinders.size()));
   const int modes_at_once = cylinders.size() < 20'000 ? 6 : 1;
@@ -127,7 +127,7 @@ Stiffened stiffen_against_buckling(Skeleton& cylinders, const Growing& tree) {
   for (int round = 0; round <= rounds; ++round) {
     const Skeleton segments = segments_of(stiffer, tree);
     const Linkage linkage = clamped_linkage(segments, tree);
-    if (bears(linkage, least_buckling_factor)) break;
+    if (bears(linkage, tree.least_buckling_factor)) break;
     std::vector<double> factors(cylinders.size(), 1);
     if (round == rounds) {
       std::ranges::fill(factors, aim / buckling_factor(linkage));

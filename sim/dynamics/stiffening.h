@@ -8,7 +8,6 @@
 namespace bough {
 
 inline constexpr double gale_speed = 25;  // m/s
-inline constexpr double least_buckling_factor = 1.2;
 
 // The tree as it will be simulated, but for its root spring.
 struct Growing {
@@ -16,6 +15,7 @@ struct Growing {
   Foliage foliage;
   double gravity = 0;          // m/s^2
   double longest_segment = 0;  // m
+  double least_buckling_factor = 1;
 };
 
 struct Stiffened {

@@ -62,9 +62,17 @@ InputMap map_inputs(const BankLesson& lesson, double exponent, std::vector<Float
   return map;
 }
 
+// Each shape's rms amount.
+Row sizes_of(const FilterData& data) {
+  const VectorXd variances = mean_gram_after(data.amounts, 0).diagonal();
+  Row sizes = Row::Constant(1e-6);
+  sizes.head(variances.size()) += variances.array().sqrt();
+  return sizes;
+}
+
 // Each filter's frequency and damping by a coarse search, and its gains by ridge regression on its own shape.
 // Every output then has about unit size.
-Filters first_filters(const FilterData& data, double first_frequency, const Row& sizes) {
+Filters first_filters(const FilterData& data, double first_frequency) {
   constexpr int frequencies = 16;
   constexpr std::array dampings{0.07, 0.25, 0.8};
   const Index shapes = data.amounts.front().rows();
@@ -91,6 +99,7 @@ Filters first_filters(const FilterData& data, double first_frequency, const Row&
     trial.explained = trial.gains.cwiseProduct(wanted).colwise().sum();
   });
 
+  const Row sizes = sizes_of(data);
   Filters filters{.gains = Matrix::Zero(width, inputs)};
   for (Index n = 0; n < shapes; ++n) {
     const Trial& best = *std::ranges::max_element(trials, {}, [&](const Trial& trial) { return trial.explained[n]; });
@@ -102,10 +111,10 @@ Filters first_filters(const FilterData& data, double first_frequency, const Row&
 }
 
 // Moves all the filters together. Each is measured by its shape's size, so that all are about as steep.
-void refine(const FilterData& data, const Row& sizes, int evaluations, Filters& filters) {
+void refine(const FilterData& data, int evaluations, Filters& filters) {
   constexpr double least_damping = 5e-3;
   constexpr double most_damping = 5;
-  const Row scale = sizes.max(knob("SCALE", 0.05));
+  const Row scale = sizes_of(data).max(knob("SCALE", 0.05));
   const Index inputs = filters.gains.cols();
   const Filters start = filters;
   const auto unpack = [&](std::span<const double> x) {
@@ -143,6 +152,36 @@ double best_exponent(const BankLesson& lesson, FilterData data, const Filters& f
   return start;
 }
 
+FilterData every_other_episode(const FilterData& data, std::size_t first) {
+  FilterData half{data.dt, data.lead_in};
+  for (std::size_t n = first; n < data.inputs.size(); n += 2) {
+    half.inputs.push_back(data.inputs[n]);
+    half.amounts.push_back(data.amounts[n]);
+  }
+  return half;
+}
+
+// For each shape, the factor by which a fit to half the episodes is best scaled in the other half. It is near
+// one for a shape that follows the wind, and near zero for one that only seems to, such as that of a limb that
+// flops from side to side by chance.
+VectorXd trust_in_shapes(const FilterData& data, double first_frequency) {
+  const Index shapes = data.amounts.front().rows();
+  if (data.inputs.size() < 2) return VectorXd::Ones(shapes);
+  const std::array halves{every_other_episode(data, 0), every_other_episode(data, 1)};
+  Eigen::ArrayX2d sums = Eigen::ArrayX2d::Zero(shapes, 2);
+  for (std::size_t n = 0; n < halves.size(); ++n) {
+    Filters filters = first_filters(halves[n], first_frequency);
+    refine(halves[n], (int)knob("HALF", 40), filters);
+    FilterLoss fitted(halves[n], ridge);
+    FilterLoss unseen(halves[1 - n], ridge);
+    fitted.evaluate(filters);
+    unseen.evaluate(filters);
+    sums += unseen.agreement(fitted.mix());
+  }
+  // One that is only a little overfitted will be less so with all the episodes.
+  return (knob("TRUST", 1.15) * sums.col(0) / (sums.col(1) + 1e-30)).max(0).min(1);
+}
+
 // A column becomes a row, padded to modal's width.
 Parameter rows_of(std::string name, std::string unit, const Matrix& matrix) {
   Matrix padded = Matrix::Zero(width, matrix.cols());
@@ -159,26 +198,30 @@ Parameter vectors_of(std::string name, std::string unit, const VectorXd& values)
 }  // namespace
 
 FittedBank fit_bank(const BankLesson& lesson) {
-  const VectorXd variances = mean_gram_after(lesson.amounts, 0).diagonal();
-  const double sway = std::sqrt(variances.sum() + 1e-30);
-  Row sizes = Row::Constant(1e-6);
-  sizes.head(variances.size()) += variances.array().sqrt() / sway;
+  const double sway = std::sqrt(mean_gram_after(lesson.amounts, 0).trace() + 1e-30);
   FilterData data{lesson.dt, lesson.lead_in, {}, lesson.amounts};
   for (Floats& amounts : data.amounts) amounts /= static_cast<float>(sway);
 
   InputMap map = map_inputs(lesson, 1.5, data.inputs);
-  Filters filters = first_filters(data, lesson.first_frequency, sizes);
-  refine(data, sizes, 60, filters);
-  map = map_inputs(lesson, best_exponent(lesson, data, filters, map.exponent), data.inputs);
-  refine(data, sizes, (int)knob("EVALS", 300), filters);
+  FilterData trusted = data;
+  const Eigen::VectorXf trust = trust_in_shapes(data, lesson.first_frequency).cast<float>();
+  for (Floats& amounts : trusted.amounts) amounts = trust.asDiagonal() * amounts;
+
+  Filters filters = first_filters(trusted, lesson.first_frequency);
+  refine(trusted, 40, filters);
+  map = map_inputs(lesson, best_exponent(lesson, trusted, filters, map.exponent), data.inputs);
+  trusted.inputs = data.inputs;
+  refine(trusted, (int)knob("EVALS", 200), filters);
   FilterLoss loss(data, ridge * knob("MIXR", 1));
   loss.evaluate(filters);
+  const Matrix unit_mix = trust.cast<double>().asDiagonal() * loss.mix();
+  const Eigen::ArrayX2d agreement = loss.agreement(unit_mix);
 
   float top_speed = 0;
   for (const Floats& winds : lesson.winds)
     top_speed = greater(top_speed, winds.reshaped(3, winds.size() / 3).colwise().norm().maxCoeff());
-  const Matrix mix = sway * loss.mix();
-  FittedBank bank{.square_error = square(sway) * loss.square_error()};
+  const Matrix mix = sway * unit_mix;
+  FittedBank bank{.square_error = square(sway) * greater(loss.square_sway() + (agreement.col(1) - 2 * agreement.col(0)).sum(), 0.0)};
   for (const Parameter& parameter : {
            Parameter{"exponent", "1", {map.exponent}},
            Parameter{"top_speed", "m/s", {2 * top_speed}},

@@ -117,13 +117,11 @@ double FilterLoss::evaluate(const Filters& filters, Filters* gradient) {
   const Steps steps = steps_of(filters);
   const Floats gains = filters.gains.cast<float>();
   in_parallel(runs_.size(), [&](std::size_t episode) { run_forward(episode, gains, steps); });
-  Matrix gram = Matrix::Zero(runs_.front().gram.rows(), runs_.front().gram.cols());
-  for (const Run& run : runs_) gram += run.gram / samples_;
-  const Index shapes = gram.rows() - sources_;
-  const Matrix wanted = gram.topRightCorner(sources_, shapes);
-  mix_ = algebra::solve(gram.topLeftCorner(sources_, sources_) + ridge_ * Matrix::Identity(sources_, sources_), wanted).transpose();
-  const double loss = gram.diagonal().tail(shapes).sum() - mix_.transpose().cwiseProduct(wanted).sum();
-  square_error_ = greater(loss - ridge_ * mix_.squaredNorm(), 0.0);
+  gram_.setZero(runs_.front().gram.rows(), runs_.front().gram.cols());
+  for (const Run& run : runs_) gram_ += run.gram / samples_;
+  const Matrix wanted = gram_.topRightCorner(sources_, gram_.rows() - sources_);
+  mix_ = algebra::solve(gram_.topLeftCorner(sources_, sources_) + ridge_ * Matrix::Identity(sources_, sources_), wanted).transpose();
+  const double loss = square_sway() - mix_.transpose().cwiseProduct(wanted).sum();
   if (gradient == nullptr) return loss;
 
   in_parallel(runs_.size(), [&](std::size_t episode) { run_backward(episode, steps); });
@@ -143,6 +141,13 @@ double FilterLoss::evaluate(const Filters& filters, Filters* gradient) {
     gradient->log_damping[n] = slope(0, 1e-5);
   }
   return loss;
+}
+
+Eigen::ArrayX2d FilterLoss::agreement(const Matrix& mix) const {
+  Eigen::ArrayX2d means(mix.rows(), 2);
+  means.col(0) = mix.cwiseProduct(gram_.bottomLeftCorner(mix.rows(), sources_)).rowwise().sum();
+  means.col(1) = mix.cwiseProduct(mix * gram_.topLeftCorner(sources_, sources_)).rowwise().sum();
+  return means;
 }
 
 Eigen::VectorXd FilterLoss::peaks() const {

@@ -35,7 +35,10 @@ class FilterLoss {
 
   // These are as of the last evaluation. The mix takes modal's terms, and then the inputs.
   const algebra::Matrix& mix() const { return mix_; }
-  double square_error() const { return square_error_; }
+  // The amounts' mean sum of squares.
+  double square_sway() const { return gram_.diagonal().tail(mix_.rows()).sum(); }
+  // For each shape under some mix: the mean of the output times the amount, and of the output squared.
+  Eigen::ArrayX2d agreement(const algebra::Matrix& mix) const;
   // The largest size of each position, and then of each rate.
   Eigen::VectorXd peaks() const;
 
@@ -56,9 +59,9 @@ class FilterLoss {
   const FilterData& data_;
   double ridge_;
   Eigen::Index stride_, sources_;
-  double samples_ = 0, square_error_ = 0;
+  double samples_ = 0;
   std::vector<Run> runs_;
-  algebra::Matrix mix_;
+  algebra::Matrix gram_, mix_;
 };
 
 // Each input through one oscillator, at the frames after the lead-in.

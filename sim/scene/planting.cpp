@@ -61,7 +61,7 @@ void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& 
   report("weak_wood", stiffen_against_gale(origin.cylinders, tree),
          fmt::format("where wood is too thin to bear a wind of {:g} m/s", gale_speed));
   report("buckling", stiffen_against_buckling(origin.cylinders, tree),
-         fmt::format("so that the tree stands under {:g} times its weight", least_buckling_factor));
+         fmt::format("so that the tree stands under {:g} times its weight", tree.least_buckling_factor));
   if (given.empty() || origin.repairs.size() == earlier_repairs) return;
   const double rise = wood_frequency(origin.cylinders, tree) / wood_frequency(given, tree) - 1;
   if (rise < 0.01) return;
@@ -113,7 +113,7 @@ void plant(Scene& scene, Seedling seedling) {
                     "tree.max_segment_length",
                     place_in_file, most_segments));
   }
-  Growing growing{section.wood, section.foliage, scene.experiment.run.gravity, longest};
+  Growing growing{section.wood, section.foliage, scene.experiment.run.gravity, longest, section.least_buckling_factor};
   growing.foliage.area = leaf_area_of(section, cylinders);
   if (!section.file.empty() && section.repair == RepairLevel::automatic) stiffen(origin, growing, warnings);
   for (const std::string& warning : warnings)
