@@ -125,7 +125,7 @@ std::vector<Key> option_keys(std::string_view model, ModelOptions& options) {
 
 Section section_of(FitSection& fit) {
   return {"fit", false, {
-    {"duration", &fit.duration, "s", {0.1, 1e6}, "Of the motion that is [fitted](fitting.md) in each wind. By default ten times `run.duration`, up to 600 s."},
+    {"duration", &fit.duration, "s", {0.1, 1e6}, "Of the motion that is [fitted](fitting.md) in each wind. By default 15 times `run.duration`, up to 900 s."},
     {"speeds", &fit.speeds, "m/s", {0.01, 120}, "To fit at and blend between. By default, `wind.speed` alone."},
     {"headings_deg", &fit.headings_deg, "°", any_angle, "Likewise; each speed is fitted at each. By default, `wind.heading_deg` alone."},
     {"shapes", &fit.shapes, "", {1, 16}, "Of `modal`."},

@@ -62,11 +62,11 @@ WeatherGrid grid_of(const Experiment& experiment) {
 // A seed has only so many long gusts, so several short episodes teach more than one long one. A record or a
 // script has its own length.
 void divide_time(FitPlan& plan, Experiment& episode) {
-  constexpr double longest_episode = 100;  // s
+  constexpr double longest_episode = 90;  // s
   const Experiment& experiment = plan.scene.experiment;
   const bool gusty = experiment.wind.settings.turbulence_intensity > 0;
   const bool changes = plan.scene.wind.history() != nullptr;
-  const double whole = experiment.fit.duration.value_or(gusty ? lesser(10 * experiment.run.duration, 600.0) : experiment.run.duration);
+  const double whole = experiment.fit.duration.value_or(gusty ? lesser(15 * experiment.run.duration, 900.0) : experiment.run.duration);
   const double each = changes ? experiment.run.duration : lesser(longest_episode, whole / 2);
   plan.episodes = gusty ? static_cast<std::size_t>(std::ceil(whole / each - 1e-9)) : 1;
   episode.run.duration = gusty && changes ? each : whole / static_cast<double>(plan.episodes);

@@ -8,7 +8,7 @@ class Audition {
  public:
   Audition(const Lesson& lesson, bool has_state) : lesson_(lesson), tips_(lesson.bend.tips.size()) {
     constexpr std::size_t most_judged_tips = 150'000;
-    constexpr std::size_t most_played = 4'000;
+    constexpr std::size_t most_played = 3'600;
     // One with a state must be played without a break, so it gets the start of each of a few episodes.
     const std::size_t episodes = has_state ? lesser<std::size_t>(lesson.episodes.size(), 3) : lesson.episodes.size();
     const std::size_t length = has_state ? lesser(lesson.counted_frames(), most_played / episodes) : lesson.counted_frames();

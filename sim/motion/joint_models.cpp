@@ -41,13 +41,14 @@ class Spring : public QuasiStatic {
       : Spring(context, parameters, find_branches(context.tree.skeleton, every_level)) {}
 
   void advance(const MotionInput& input) override {
-    const cpu::FlushDenormals flush;
     QuasiStatic::advance(input);
     swing_.advance(input);
-    for (std::size_t n = 0; n < oscillators_.size(); ++n) {
-      swing_.follow(branches_[n], angles()[n], oscillators_[n]);
-      angles()[n] = oscillators_[n].position();
-    }
+    cpu::vectorised([&] {
+      for (std::size_t n = 0; n < oscillators_.size(); ++n) {
+        swing_.follow(branches_[n], angles()[n], oscillators_[n]);
+        angles()[n] = oscillators_[n].position();
+      }
+    });
   }
 
   std::size_t state_bytes() const override { return std::span(oscillators_).size_bytes(); }

@@ -22,11 +22,20 @@ namespace modal {
 // The filters of a bank, and the most shapes. A fit of fewer has zeros for the rest.
 inline constexpr int width = lane_count;
 
-// The terms that are multiplied: the first three positions with each other.
+// The terms that are multiplied: the first four positions with each other, for the arcs that tips swing
+// through, and the first three with their rates, for damping that grows with the load.
 struct Product {
   int first, second;
 };
-inline constexpr std::array<Product, 6> products{{{0, 0}, {0, 1}, {0, 2}, {1, 1}, {1, 2}, {2, 2}}};
+inline constexpr std::array<Product, 19> products = [] {
+  std::array<Product, 19> pairs{};
+  std::size_t count = 0;
+  for (int second = 0; second < 4; ++second) {
+    for (int first = 0; first <= second; ++first) pairs[count++] = {first, second};
+  }
+  for (int n = 0; n < 9; ++n) pairs[count++] = {n / 3, width + n % 3};
+  return pairs;
+}();
 inline constexpr int terms = 2 * width + static_cast<int>(products.size()) + 1;
 
 BOUGH_KERNEL Vec3f load_of(const Vec3f& wind, float exponent) {

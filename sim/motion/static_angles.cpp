@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/cpu.h"
 #include "sim/dynamics/damping.h"
 #include "sim/motion/branch_shape.h"
+#include "sim/tree/link_matrix.h"
 
 namespace bough {
 namespace {
@@ -14,6 +16,8 @@ LinkFactors static_stiffness(const Tree& tree) {
   if (auto factors = LinkFactors::of(LinkStiffness(tree.linkage, relaxed, 1))) return std::move(*factors);
   return LinkFactors::of(LinkStiffness(tree.linkage, relaxed, 0)).value();
 }
+
+Mat3f in_floats(const Mat3& a) { return {a.x.as<float>(), a.y.as<float>(), a.z.as<float>()}; }
 
 }  // namespace
 
@@ -34,21 +38,21 @@ StaticAngles::StaticAngles(const ModelContext& context, const Parameters& parame
     : moment_(moment),
       leaves_(leaf_response(context.tree.foliage)),
       half_streamlining_(static_cast<float>(parameters.number("streamlining") / 2)),
-      stiffness_(static_stiffness(context.tree)),
       air_(context.stations.size()),
-      carried_(context.tree.linkage.links.size()),
-      couples_(carried_.size()),
-      turns_(3 * carried_.size()) {
+      loads_(context.tree.linkage.links.size() + 1),
+      rotations_(loads_.size()) {
   const Tree& tree = context.tree;
   const std::span<const double> gains = parameters.list("gains", branch_levels);
   const std::vector<DragFactors> drag = segment_drag_factors(context);
   const Branching whole = find_branches(tree.skeleton, every_level);
+  const LinkFactors stiffness = static_stiffness(tree);
   for (const Link& link : tree.linkage.links) {
     const bool massless = link.segment < 0;
     const int segment = massless ? tree.linkage.links[link.parent].segment : link.segment;
     const Branch& branch = whole.branches[whole.branch_of_segment[segment]];
-    levers_.push_back({link.parent, massless ? 0 : context.stations.nearest(tree.skeleton[segment].middle()),
-                       static_cast<float>(gains[tree.branching.level_of(segment)]),
+    const auto [compliance, drift] = stiffness.joint(joints_.size());
+    joints_.push_back({in_floats(compliance), in_floats(drift), static_cast<float>(gains[tree.branching.level_of(segment)])});
+    levers_.push_back({link.parent + 1, massless ? 0 : context.stations.nearest(tree.skeleton[segment].middle()),
                        tree.linkage.offset(link).as<float>(), (0.5 * link.span).as<float>(),
                        normalized(link.span).as<float>(), massless ? DragFactors{} : drag[segment],
                        (link.mass * (branch.tip - branch.pivot)).as<float>()});
@@ -57,49 +61,53 @@ StaticAngles::StaticAngles(const ModelContext& context, const Parameters& parame
 
 void StaticAngles::read_air(std::span<const Vec3f> wind) {
   constexpr float onset = 2;  // m/s
-  for (std::size_t n = 0; n < air_.size(); ++n) {
-    air_[n] = {wind[n], drag_on({0, 1}, leaves_, {}, wind[n]).resistance,
-               fast_pow(1 + dot(wind[n], wind[n]) / square(onset), half_streamlining_)};
+  const LeafResponse leaves = leaves_;
+  const float half_streamlining = half_streamlining_;
+  Air* air = air_.data();
+#pragma omp simd
+  for (std::size_t n = 0; n < wind.size(); ++n) {
+    air[n].leaves = drag_on({0, 1}, leaves, {}, wind[n]).resistance;
+    air[n].streamlining = fast_pow(1 + dot(wind[n], wind[n]) / square(onset), half_streamlining);
   }
+  for (std::size_t n = 0; n < wind.size(); ++n) air[n].wind = wind[n];
 }
 
-void StaticAngles::load_by_drag() {
-  std::ranges::fill(carried_, Vec3f{});
-  std::ranges::fill(couples_, Vec3f{});
+// The textbook's is N = L (M A), where A is the wind over one second.
+StaticAngles::Load StaticAngles::own_load(const Lever& lever) const {
+  const auto& [wind, leaves, streamlining] = air_[lever.station];
+  if (moment_ == Moment::textbook) return {{}, cross(lever.textbook, streamlining * wind)};
+  const Vec3f across = wind - dot(wind, lever.axis) * lever.axis;
+  const Vec3f force = streamlining * (lever.drag.wood * norm(across) * across + lever.drag.leaves * leaves * wind);
+  return {force, cross(lever.half_span, force)};
+}
+
+void StaticAngles::pass_loads_down() {
+  for (std::size_t n = 0; n < levers_.size(); ++n) loads_[n + 1] = own_load(levers_[n]);
+  loads_.front() = {};
   for (auto n = levers_.size(); n-- > 0;) {
-    const Lever& lever = levers_[n];
-    const auto& [wind, leaves, streamlining] = air_[lever.station];
-    const Vec3f across = wind - dot(wind, lever.axis) * lever.axis;
-    const Vec3f force = streamlining * (lever.drag.wood * norm(across) * across + lever.drag.leaves * leaves * wind);
-    set_part(turns_, n, (couples_[n] + cross(lever.half_span, force)).as<double>());
-    if (lever.parent < 0) continue;
-    const Vec3f whole = carried_[n] + force;
-    carried_[lever.parent] += whole;
-    couples_[lever.parent] += cross(lever.offset, whole);
+    const auto [force, moment] = loads_[n + 1];
+    Load& parent = loads_[levers_[n].parent];
+    parent = {parent.force + force, parent.moment + cross(levers_[n].offset, force) + moment + moment * joints_[n].drift};
   }
 }
 
-// N = L (M A), where A is the wind over one second.
-void StaticAngles::load_by_textbook() {
-  for (std::size_t n = 0; n < levers_.size(); ++n) {
-    const Air& air = air_[levers_[n].station];
-    set_part(turns_, n, cross(levers_[n].textbook, air.streamlining * air.wind).as<double>());
-  }
-}
-
-// The unknowns are the links' own rotations, so the solve itself passes each couple down to the ground.
-void StaticAngles::solve(std::span<const Vec3f> wind, std::span<Vec3f> angles) {
+void StaticAngles::turn_joints(std::span<Vec3f> angles) {
   constexpr float widest = 1.5F;  // rad: a joint that has swung into the wind turns no further
-  read_air(wind);
-  moment_ == Moment::drag ? load_by_drag() : load_by_textbook();
-  stiffness_.solve_lower(turns_);
-  stiffness_.solve_upper(turns_);
-  for (std::size_t n = 0; n < levers_.size(); ++n) {
-    const Lever& lever = levers_[n];
-    const Vec3 turn = part_of(turns_, n) - (lever.parent < 0 ? Vec3{} : part_of(turns_, lever.parent));
-    const Vec3f angle = lever.gain * turn.as<float>();
+  for (std::size_t n = 0; n < joints_.size(); ++n) {
+    const Vec3f parent = rotations_[levers_[n].parent];
+    const Vec3f turn = joints_[n].compliance * loads_[n + 1].moment + joints_[n].drift * parent;
+    rotations_[n + 1] = parent + turn;
+    const Vec3f angle = joints_[n].gain * turn;
     angles[n] = dot(angle, angle) > square(widest) ? widest * normalized(angle) : angle;
   }
+}
+
+void StaticAngles::solve(std::span<const Vec3f> wind, std::span<Vec3f> angles) {
+  cpu::vectorised([&] {
+    read_air(wind);
+    pass_loads_down();
+    turn_joints(angles);
+  });
 }
 
 }  // namespace bough

@@ -2,7 +2,6 @@
 
 #include "sim/dynamics/air_load.h"
 #include "sim/motion/motion_model.h"
-#include "sim/tree/link_matrix.h"
 
 namespace bough {
 
@@ -21,10 +20,13 @@ class StaticAngles {
  private:
   struct Lever {
     int parent, station;
-    float gain;
     Vec3f offset, half_span, axis;
     DragFactors drag;
     Vec3f textbook;  // kg m: its branch's length along that branch, times its own mass
+  };
+  struct Joint {
+    Mat3f compliance, drift;  // see LinkFactors
+    float gain;
   };
   // What the segments round a station share.
   struct Air {
@@ -32,20 +34,25 @@ class StaticAngles {
     float leaves = 0;  // m/s: their force over their drag factor and the wind
     float streamlining = 1;
   };
+  // Of a link and all beyond it.
+  struct Load {
+    Vec3f force, moment;
+  };
 
   void read_air(std::span<const Vec3f> wind);
-  void load_by_drag();
-  void load_by_textbook();
+  Load own_load(const Lever& lever) const;
+  void pass_loads_down();
+  void turn_joints(std::span<Vec3f> angles);
 
   Moment moment_;
   LeafResponse leaves_;
   float half_streamlining_;
-  LinkFactors stiffness_;
   std::vector<Lever> levers_;
+  std::vector<Joint> joints_;
   std::vector<Air> air_;
-  std::vector<Vec3f> carried_;  // N, on a link's children
-  std::vector<Vec3f> couples_;  // N m, on a link itself
-  std::vector<double> turns_;
+  // The ground comes first in these.
+  std::vector<Load> loads_;
+  std::vector<Vec3f> rotations_;
 };
 
 }  // namespace bough

@@ -50,6 +50,7 @@ double wood_frequency(const Skeleton& cylinders, const Growing& tree) {
 
 void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& warnings) {
   constexpr std::size_t most_to_compare = 50'000;  // cylinders: two more eigensolves would double the wait
+  constexpr double firm = 3;  // the buckling factor at which a scan's floppiest limbs stopped doing so
   const Skeleton given = origin.cylinders.size() <= most_to_compare ? origin.cylinders : Skeleton();
   const std::size_t earlier_repairs = origin.repairs.size();
   const auto report = [&](const char* kind, const Stiffened& change, const std::string& purpose) {
@@ -62,6 +63,10 @@ void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& 
          fmt::format("where wood is too thin to bear a wind of {:g} m/s", gale_speed));
   report("buckling", stiffen_against_buckling(origin.cylinders, tree),
          fmt::format("so that the tree stands under {:g} times its weight", tree.least_buckling_factor));
+  if (origin.repairs.size() > earlier_repairs && origin.repairs.back().kind == "buckling" && tree.least_buckling_factor < firm) {
+    warnings.push_back(fmt::format("some of it only just stands, and may flop over in a breeze. To prevent that, set "
+                                   "tree.least_buckling_factor = {:g}", firm));
+  }
   if (given.empty() || origin.repairs.size() == earlier_repairs) return;
   const double rise = wood_frequency(origin.cylinders, tree) / wood_frequency(given, tree) - 1;
   if (rise < 0.01) return;

@@ -58,6 +58,11 @@ std::optional<LinkFactors> LinkFactors::of(LinkStiffness matrix) {
   return factors;
 }
 
+LinkFactors::Joint LinkFactors::joint(std::size_t link) const {
+  const auto& [parent, inverse, to_parent] = rows_[link];
+  return {transpose(inverse) * inverse, Mat3::diagonal(-1) - transpose(inverse) * to_parent};
+}
+
 void LinkFactors::solve_lower(std::span<double> x) const {
   for (auto n = rows_.size(); n-- > 0;) {
     const auto& [parent, inverse, to_parent] = rows_[n];

@@ -44,6 +44,14 @@ class LinkFactors {
   void solve_lower(std::span<double> x) const;
   void solve_upper(std::span<double> x) const;
 
+  // The same solve in terms that keep their digits in floats. A link under a moment M, its own and all that
+  // is passed down to it, passes on M + M drift. Its joint then turns by compliance M + drift P, where P is
+  // its parent's whole rotation. Without gravity, the drift is zero.
+  struct Joint {
+    Mat3 compliance, drift;
+  };
+  Joint joint(std::size_t link) const;
+
  private:
   // For each link: the inverse of L's diagonal block, and that times the link's coupling to its parent.
   std::vector<LinkStiffness::Row> rows_;

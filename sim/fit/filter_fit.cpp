@@ -1,0 +1,137 @@
+#include "sim/fit/filter_fit.h"
+
+#include "sim/fit/in_parallel.h"
+#include "sim/fit/optimisers.h"
+
+namespace bough {
+namespace {
+
+using algebra::Floats;
+using algebra::Matrix;
+using Eigen::Index;
+using Eigen::VectorXd;
+using modal::width;
+using Row = Filters::Row;
+
+// Each shape's rms amount.
+Row sizes_of(const FilterData& data) {
+  const VectorXd variances = mean_gram_after(data.amounts, 0).diagonal();
+  Row sizes = Row::Constant(1e-6);
+  sizes.head(variances.size()) += variances.array().sqrt();
+  return sizes;
+}
+
+FilterData every_other_episode(const FilterData& data, std::size_t first) {
+  FilterData half{data.dt, data.lead_in};
+  for (std::size_t n = first; n < data.inputs.size(); n += 2) {
+    half.inputs.push_back(data.inputs[n]);
+    half.amounts.push_back(data.amounts[n]);
+  }
+  return half;
+}
+
+}  // namespace
+
+Filters first_filters(const FilterData& data, double first_frequency) {
+  constexpr int frequencies = 16;
+  constexpr std::array dampings{0.07, 0.25, 0.8};
+  const Index shapes = data.amounts.front().rows();
+  const Index inputs = data.inputs.front().rows();
+  struct Trial {
+    double frequency, damping;
+    Matrix gains;
+    VectorXd explained;
+  };
+  std::vector<Trial> trials(frequencies * dampings.size());
+  in_parallel(trials.size(), [&](std::size_t n) {
+    Trial& trial = trials[n];
+    trial.frequency = first_frequency * std::exp2(0.25 * (static_cast<double>(n % frequencies) - 2));
+    trial.damping = dampings[n / frequencies];
+    Matrix gram = Matrix::Zero(inputs, inputs);
+    Matrix wanted = Matrix::Zero(inputs, shapes);
+    for (std::size_t episode = 0; episode < data.inputs.size(); ++episode) {
+      const Floats outputs = filtered(data.inputs[episode], data.lead_in, 2 * pi * trial.frequency * data.dt, trial.damping);
+      gram += algebra::gram(outputs);
+      wanted += algebra::products(outputs, data.amounts[episode]);
+    }
+    gram.diagonal().array() += 3e-3 * gram.diagonal().mean() + 1e-20;
+    trial.gains = algebra::solve(gram, wanted);
+    trial.explained = trial.gains.cwiseProduct(wanted).colwise().sum();
+  });
+
+  const Row sizes = sizes_of(data);
+  Filters filters{.gains = Matrix::Zero(width, inputs)};
+  for (Index n = 0; n < shapes; ++n) {
+    const Trial& best = *std::ranges::max_element(trials, {}, [&](const Trial& trial) { return trial.explained[n]; });
+    filters.log_frequency[n] = std::log(best.frequency);
+    filters.log_damping[n] = std::log(best.damping);
+    filters.gains.row(n) = best.gains.col(n).transpose() / sizes[n];
+  }
+  return filters;
+}
+
+void refine(const FilterData& data, int evaluations, Filters& filters) {
+  constexpr double least_damping = 5e-3;
+  constexpr double most_damping = 5;
+  const Row scale = sizes_of(data).max(0.1);
+  const Index inputs = filters.gains.cols();
+  const Filters start = filters;
+  const auto unpack = [&](std::span<const double> x) {
+    const Eigen::Map<const Matrix> columns(x.data(), width, inputs + 2);
+    return Filters{(start.log_frequency + columns.col(0).array() / scale).max(-7).min(7),
+                   (start.log_damping + columns.col(1).array() / scale).max(std::log(least_damping)).min(std::log(most_damping)),
+                   start.gains + scale.inverse().matrix().asDiagonal() * columns.rightCols(inputs)};
+  };
+
+  FilterLoss loss(data, filter_ridge);
+  std::vector<double> x(width * (inputs + 2));
+  const auto objective = [&](std::span<const double> at, std::span<double> gradient) {
+    const Filters trial = unpack(at);
+    Filters slope;
+    const Matrix scaled_gains = scale.matrix().asDiagonal() * trial.gains;
+    const double value = loss.evaluate(trial, &slope) + filter_ridge * scaled_gains.squaredNorm();
+    const Row free = (trial.log_damping > std::log(least_damping) && trial.log_damping < std::log(most_damping)).cast<double>();
+    Eigen::Map<Matrix> columns(gradient.data(), width, inputs + 2);
+    columns.col(0) = slope.log_frequency / scale;
+    columns.col(1) = free * slope.log_damping / scale;
+    columns.rightCols(inputs) = scale.inverse().matrix().asDiagonal() * slope.gains + 2 * filter_ridge * scaled_gains;
+    return value;
+  };
+  descend(objective, x, evaluations);
+  filters = unpack(x);
+}
+
+Caution cross_validate(const FilterData& data, double first_frequency) {
+  const Index shapes = data.amounts.front().rows();
+  if (data.inputs.size() < 2) return {1, VectorXd::Ones(shapes)};
+  const std::array halves{every_other_episode(data, 0), every_other_episode(data, 1)};
+  std::vector<Eigen::ArrayX2d> agreements(refinement_rounds.size(), Eigen::ArrayX2d::Zero(shapes, 2));
+  for (std::size_t n = 0; n < halves.size(); ++n) {
+    Filters filters = first_filters(halves[n], first_frequency);
+    FilterLoss fitted(halves[n], filter_ridge);
+    FilterLoss unseen(halves[1 - n], filter_ridge);
+    for (std::size_t round = 0; round < refinement_rounds.size(); ++round) {
+      refine(halves[n], refinement_rounds[round], filters);
+      fitted.evaluate(filters);
+      unseen.evaluate(filters);
+      agreements[round] += unseen.agreement(fitted.mix());
+    }
+  }
+  const auto scales = [](const Eigen::ArrayX2d& means) { return (means.col(0) / (means.col(1) + 1e-30)).max(0).eval(); };
+  const auto best = std::ranges::max_element(agreements, {}, [&](const Eigen::ArrayX2d& means) {
+    const Eigen::ArrayXd scale = scales(means).min(1);
+    return (scale * (2 * means.col(0) - scale * means.col(1))).sum();
+  });
+  // One that is only a little overfitted will be less so with all the episodes.
+  constexpr double allowance = 1.15;
+  return {static_cast<std::size_t>(best - agreements.begin()) + 1, (allowance * scales(*best)).min(1)};
+}
+
+Matrix mean_gram_after(const std::vector<Floats>& episodes, Index lead_in) {
+  const Index frames = episodes.front().cols() - lead_in;
+  Matrix sum = Matrix::Zero(episodes.front().rows(), episodes.front().rows());
+  for (const Floats& episode : episodes) sum += algebra::gram(episode.rightCols(frames));
+  return sum / static_cast<double>(frames * std::ssize(episodes));
+}
+
+}  // namespace bough
