@@ -8,7 +8,14 @@ from matplotlib.figure import Figure
 from bough.recording import REFERENCE_MODEL, Floats, Recording, Tree
 
 # From the palette of Okabe and Ito, which colour-blind readers can tell apart.
-MODEL_COLOURS = {REFERENCE_MODEL: "#0072b2", "cross_product": "#d55e00"}
+MODEL_COLOURS = {
+    REFERENCE_MODEL: "#0072b2",
+    "cross_product": "#d55e00",
+    "pivot_painter": "#e69f00",
+    "quasi_static": "#cc79a7",
+    "spring": "#56b4e9",
+    "modal": "#009e73",
+}
 WOOD_COLOUR = "#5b4636"
 
 
@@ -47,7 +54,7 @@ def treetop_figure(recording: Recording, tree: Tree) -> Figure:
     axes["path"].set_aspect("equal", adjustable="datalim")
     axes["sway"].set(xlabel="time (s)", ylabel="downwind (mm)")
     axes["sway"].margins(x=0)
-    legend = axes["sway"].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False)
+    legend = axes["sway"].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=6, frameon=False)
     for line in legend.get_lines():
         line.set_linewidth(2)
     for panel in axes.values():

@@ -61,6 +61,12 @@ class Tree:
         return np.asarray(self.group["tracked"], dtype=np.intp)
 
     @property
+    def tracked_level(self) -> Indices:
+        """M, the level of each one's branch: 0 for the stem, up to 3."""
+        branches = np.asarray(self.group["rest/branch"])[self.tracked]
+        return np.asarray(self.group["branches/level"], dtype=np.intp)[branches]
+
+    @property
     def drag(self) -> Floats:
         """T x 3."""
         return _floats(self.group["drag"])
@@ -86,7 +92,7 @@ class Tree:
         return _floats(self.group["peak_stress_ratio"])
 
     def displacement(self, model: str = REFERENCE_MODEL) -> Floats:
-        """T x M x 3, of the tracked tips from rest."""
+        """T x M x 3, of the tracked tips from rest. "pivot_painter/own_noise" is a model too."""
         return _floats(self._displacement(model))
 
     def treetop(self, model: str = REFERENCE_MODEL) -> Floats:
@@ -95,7 +101,7 @@ class Tree:
         return np.asarray(self._displacement(model)[:, top], dtype=np.float64)
 
     def _displacement(self, model: str) -> h5py.Dataset:
-        if model not in self.models:
+        if f"{model}/displacement" not in self.group["models"]:
             known = ", ".join(self.models)
             raise RecordingError(f"{self.group.file.filename}: {model!r} was not recorded, only {known}")
         return self.group["models"][model]["displacement"]

@@ -100,7 +100,6 @@ FittedBank fit_bank(const BankLesson& lesson) {
   for (const Parameter& parameter : {
            Parameter{"exponent", "1", {map.exponent}},
            Parameter{"top_speed", "m/s", {2 * top_speed}},
-           vectors_of("probe_wind", "m/s", mean_after(lesson.winds, lesson.lead_in)),
            vectors_of("load_mean", "(m/s)^exponent", map.mean),
            rows_of("frequency", "Hz", filters.log_frequency.exp().matrix()),
            rows_of("damping_ratio", "1", filters.log_damping.exp().matrix()),

@@ -30,9 +30,10 @@ struct Bank {
   float exponent, top_speed, reach;
   Row angular_frequency, damping_ratio;
   std::vector<Row> term_limits;  // of the positions, and of the rates
-  std::vector<Vec3f> probe_wind, load_mean;
+  std::vector<Vec3f> load_mean;
   std::vector<Row> filter_gains, direct_gains, mix;
   Pose mean;
+  std::vector<Vec3f> all_means;  // every bank's load_mean in turn, as it would be with this one's exponent
 };
 
 // Reads one anchor's part of each parameter.
@@ -66,7 +67,6 @@ class BankReader {
               rows("frequency", 1).front(),
               rows("damping_ratio", 1).front(),
               rows("term_limit", 2),
-              vectors("probe_wind", probes),
               vectors("load_mean", probes),
               rows("filter_gains", 3 * probes),
               rows("direct_gains", 3 * probes),
@@ -94,6 +94,12 @@ class Modal : public MotionModel {
       stations_.push_back(context.stations.nearest(to_world_(probe).as<double>()));
     for (std::size_t n = 0; n < grid_.anchors(); ++n)
       banks_.push_back(BankReader(parameters, n, grid_.anchors()).bank(winds_.size(), shapes_.size()));
+    for (Bank& bank : banks_) {
+      for (const Bank& other : banks_) {
+        for (const Vec3f& load : other.load_mean) bank.all_means.push_back(modal::load_of(load, bank.exponent / other.exponent));
+      }
+      top_speed_ = greater(top_speed_, bank.top_speed);
+    }
 
     const std::size_t count = lesser<std::size_t>(parameters["shapes"].size() / (6 * shapes_.size()), width);
     for (std::size_t shape = 0; shape < count; ++shape) {
@@ -105,12 +111,8 @@ class Modal : public MotionModel {
   void advance(const MotionInput& input) override {
     const auto dt = static_cast<float>(input.dt > 0 ? lesser(input.dt, 1e6) : 0);
     follow_weather(input.weather, dt);
-    for (std::size_t n = 0; n < winds_.size(); ++n) winds_[n] = to_world_.inverse()(input.wind[stations_[n]]);
+    for (std::size_t n = 0; n < winds_.size(); ++n) winds_[n] = limited(to_world_.inverse()(input.wind[stations_[n]]), top_speed_);
     cpu::vectorised([&] {
-      // Each bank then sees the gusts as if they rode on its own mean wind.
-      for (const Corner& corner : corners_) {
-        for (std::size_t n = 0; n < winds_.size(); ++n) winds_[n] -= corner.weight * banks_[corner.anchor].probe_wind[n];
-      }
       amounts_ = {};
       for (Corner& corner : corners_) {
         if (corner.weight > 0) add_scaled(amounts_, corner.weight, advance_corner(corner, dt));
@@ -177,8 +179,9 @@ class Modal : public MotionModel {
     Row targets{};
     Row amounts{};
     for (std::size_t n = 0; n < winds_.size(); ++n) {
-      const Vec3f load = modal::load_of(limited(winds_[n] + bank.probe_wind[n], bank.top_speed), bank.exponent) -
-                         corner.strength * bank.load_mean[n];
+      // The mean poses are blended, so the load that they stand for is blended alike.
+      Vec3f load = modal::load_of(winds_[n], bank.exponent);
+      for (const Corner& other : corners_) load -= other.weight * other.strength * bank.all_means[other.anchor * winds_.size() + n];
       for (int axis = 0; axis < 3; ++axis) {
         add_scaled(targets, load[axis], bank.filter_gains[3 * n + axis]);
         add_scaled(amounts, load[axis], bank.direct_gains[3 * n + axis]);
@@ -233,6 +236,7 @@ class Modal : public MotionModel {
   std::vector<Vec3f> winds_;
   std::vector<Lanes<SegmentPose>> shapes_;
   std::vector<Bank> banks_;
+  float top_speed_ = 0;
 
   bool started_ = false;
   Vec3f weather_;

@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("BOUGH_PROGRAM", ROOT / "build" / "bough")).resolve()
+OUTSIDE_DATA = Path(os.environ.get("BOUGH_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 SMALL_EXPERIMENT = """
 [run]
@@ -72,7 +73,7 @@ def root():
 
 @pytest.fixture
 def scan():
-    path = ROOT.parent / "shared" / "data" / "scans" / "rtwig_simpleforest.csv"
+    path = OUTSIDE_DATA / "scans" / "rtwig_simpleforest.csv"
     if not path.exists():
         pytest.skip("rTwig's example scan is not ours to keep, and is not beside the checkout")
     return path

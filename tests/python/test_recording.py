@@ -54,7 +54,7 @@ def test_layout(small_run):
 
 
 def test_the_manual_names_every_dataset(small_run, root):
-    manual = (root / "docs" / "recording.md").read_text()
+    manual = "".join((root / "docs" / name).read_text() for name in ("recording.md", "keys.md"))
     with h5py.File(small_run) as file:
         for name in datasets_of(file):
             assert f"{name.split('/')[-1]}`" in manual, name
@@ -91,7 +91,7 @@ def test_compare_gives_the_defined_errors(bough, small_run):
             dynamic = np.linalg.norm(miss - miss.mean(0)) / np.linalg.norm(physics - physics.mean(0))
             assert score["error"] == pytest.approx(np.linalg.norm(miss) / np.linalg.norm(physics))
             assert score["dynamic_error"] == pytest.approx(dynamic)
-    assert scores["models"].keys() == {"cross_product", "mean_pose"}
+    assert scores["models"].keys() == {"cross_product", "pivot_painter", "mean_pose"}
     assert scores["models"]["mean_pose"]["dynamic_error"] == pytest.approx(1)
 
 

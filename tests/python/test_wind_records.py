@@ -23,7 +23,7 @@ probes = [[0.0, 0.0, 5.0]]
 
 @pytest.fixture
 def orchard(root):
-    path = root.parent / "shared" / "data" / "wind" / "TOA5_orchard_20Hz.dat"
+    path = OUTSIDE_DATA / "wind" / "TOA5_orchard_20Hz.dat"
     if not path.exists():
         pytest.skip("fluxpart's orchard record is not ours to keep, and is not beside the checkout")
     return path

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "sim/dynamics/statics.h"
 #include "tests/support/scenes.h"
+#include "sim/tree/spread.h"
 #include "tests/support/trees.h"
 
 namespace bough {
@@ -122,7 +123,7 @@ TEST(Dynamics, AtRestTheBaseMomentBalancesPullsAndWeight) {
 // The tips' paths through a gust that peaks at `peak` m/s, swings round and dies away within 3 s.
 std::vector<Vec3> paths_in_gust(const Tree& tree, double peak, int steps_per_frame) {
   const double dt = 1.0 / 30 / steps_per_frame;
-  const std::vector<int> tips = spread_tips(tree.skeleton, 64);
+  const std::vector<int> tips = spread_tips(tree, 64);
   TreeDynamics dynamics(tree, dt, air_density);
   std::vector<Vec3> paths;
   for (int n = 1; n <= 120 * steps_per_frame; ++n) {

@@ -112,13 +112,14 @@ TEST(FilterFit, TheGradientIsThatOfTheLoss) {
   Filters gradient;
   loss.evaluate(filters, &gradient);
   const auto check = [&](const auto& entry) {
-    constexpr double step = 1e-2;
-    Filters nudged = filters;
-    entry(nudged) += step;
-    const double above = loss.evaluate(nudged);
-    entry(nudged) -= 2 * step;
-    const double slope = (above - loss.evaluate(nudged)) / (2 * step);
-    EXPECT_NEAR(entry(gradient), slope, 0.02 * std::abs(slope) + 3e-5);
+    const auto loss_at = [&](double step) {
+      Filters nudged = filters;
+      entry(nudged) += step;
+      return loss.evaluate(nudged);
+    };
+    const double slope = (8 * (loss_at(0.005) - loss_at(-0.005)) - (loss_at(0.01) - loss_at(-0.01))) / 0.06;
+    // The loss has a float's digits.
+    EXPECT_NEAR(entry(gradient), slope, 2e-3 * std::abs(slope) + 1e-4);
   };
   for (const int n : {0, 1}) {
     check([&](Filters& f) -> double& { return f.log_frequency[n]; });

@@ -59,7 +59,7 @@ TEST(Score, AStillTreeHasNoRatiosAndAStillModelNoLag) {
   EXPECT_FALSE(calm.error || calm.dynamic_error || calm.spectral_distance || calm.peak_frequency);
   const Score mean = score_of([](double t) { return sine(1, t); }, [](double) { return 0.1; });
   EXPECT_NEAR(mean.dynamic_error.value(), 1, 1e-6);
-  EXPECT_EQ(mean.spectral_distance, 1);
+  EXPECT_NEAR(mean.spectral_distance.value(), 1, 1e-12);
   EXPECT_FALSE(mean.lag || mean.peak_frequency);
 }
 
