@@ -12,8 +12,15 @@ using Eigen::Index;
 using Eigen::VectorXd;
 using modal::width;
 
-// Of the loads' mean variance: patterns of wind much weaker than this are not trusted.
-constexpr double load_floor = 3e-3;
+// How hard a fit is held back from following chance. A wind that explains the motion well needs little, and
+// one that has changed on its way to the tree needs much.
+struct Restraint {
+  double ridge;
+  double load_floor;  // of the loads' mean variance: patterns of wind much weaker than this count for little
+};
+constexpr std::array<Restraint, 4> restraints{{{1e-3, 3e-3}, {5e-3, 0.3}, {2e-2, 3}, {8e-2, 10}}};
+
+constexpr double usual_exponent = 1.5;
 
 // Takes winds to the filters' inputs: whitening (load - mean).
 struct InputMap {
@@ -29,7 +36,9 @@ VectorXd mean_after(const std::vector<Floats>& episodes, Index lead_in) {
 }
 
 // The whitening is the symmetric one, which hardly changes with the exponent, so gains carry over.
-InputMap map_inputs(const BankLesson& lesson, double exponent, std::vector<Floats>& inputs) {
+InputMap map_inputs(const BankLesson& lesson, double exponent, const Restraint& restraint, FilterData& data) {
+  data.ridge = restraint.ridge;
+  std::vector<Floats>& inputs = data.inputs;
   inputs = lesson.winds;
   for (Floats& episode : inputs) {
     for (Index n = 0; n < episode.size(); n += 3) {
@@ -41,20 +50,32 @@ InputMap map_inputs(const BankLesson& lesson, double exponent, std::vector<Float
   for (Floats& episode : inputs) episode.colwise() -= map.mean.cast<float>();
   const auto [variances, patterns] = algebra::eigenpairs(mean_gram_after(inputs, lesson.lead_in));
   // The second part is for a wind with no gusts.
-  const double floor = load_floor * variances.mean() + 1e-8 * map.mean.squaredNorm() + 1e-30;
+  const double floor = restraint.load_floor * variances.mean() + 1e-8 * map.mean.squaredNorm() + 1e-30;
   map.whitening = patterns * (variances.array().max(0) + floor).rsqrt().matrix().asDiagonal() * patterns.transpose();
   for (Floats& episode : inputs) episode = algebra::times(map.whitening.cast<float>(), episode);
   return map;
 }
 
-double best_exponent(const BankLesson& lesson, FilterData data, const Filters& filters, double start) {
+double best_exponent(const BankLesson& lesson, const Restraint& restraint, FilterData data, const Filters& filters, double start) {
   const auto misfit = [&](std::span<const double> exponent) {
-    map_inputs(lesson, exponent.front(), data.inputs);
-    return FilterLoss(data, filter_ridge).evaluate(filters);
+    map_inputs(lesson, exponent.front(), restraint, data);
+    return FilterLoss(data).evaluate(filters);
   };
   const Unknown range{0.5, 2.5, 0.25};
   search(misfit, {&range, 1}, {&start, 1}, 10);
   return start;
+}
+
+// The first beyond which more does no good.
+std::pair<Restraint, Caution> choose_restraint(const BankLesson& lesson, FilterData data) {
+  std::pair<Restraint, Caution> best;
+  for (const Restraint& restraint : restraints) {
+    map_inputs(lesson, usual_exponent, restraint, data);
+    Caution caution = cross_validate(data, lesson.first_frequency);
+    if (&restraint != restraints.data() && !caution.beats(best.second)) break;
+    best = {restraint, std::move(caution)};
+  }
+  return best;
 }
 
 // A column becomes a row, padded to modal's width.
@@ -74,20 +95,21 @@ Parameter vectors_of(std::string name, std::string unit, const VectorXd& values)
 
 FittedBank fit_bank(const BankLesson& lesson) {
   const double sway = std::sqrt(mean_gram_after(lesson.amounts, 0).trace() + 1e-30);
-  FilterData data{lesson.dt, lesson.lead_in, {}, lesson.amounts};
+  FilterData data{.dt = lesson.dt, .lead_in = lesson.lead_in, .amounts = lesson.amounts};
   for (Floats& amounts : data.amounts) amounts /= static_cast<float>(sway);
 
-  InputMap map = map_inputs(lesson, 1.5, data.inputs);
+  const auto [restraint, caution] = choose_restraint(lesson, data);
+  const auto& [best_rounds, explained, trust] = caution;
+  map_inputs(lesson, usual_exponent, restraint, data);
   FilterData trusted = data;
-  const auto [best_rounds, trust] = cross_validate(data, lesson.first_frequency);
   for (Floats& amounts : trusted.amounts) amounts = trust.cast<float>().asDiagonal() * amounts;
 
   Filters filters = first_filters(trusted, lesson.first_frequency);
   refine(trusted, refinement_rounds.front(), filters);
-  map = map_inputs(lesson, best_exponent(lesson, trusted, filters, map.exponent), data.inputs);
+  const InputMap map = map_inputs(lesson, best_exponent(lesson, restraint, trusted, filters, usual_exponent), restraint, data);
   trusted.inputs = data.inputs;
   for (const int evaluations : std::span(refinement_rounds).first(best_rounds)) refine(trusted, evaluations, filters);
-  FilterLoss loss(data, filter_ridge);
+  FilterLoss loss(data);
   loss.evaluate(filters);
   const Matrix unit_mix = trust.asDiagonal() * loss.mix();
   const Eigen::ArrayX2d agreement = loss.agreement(unit_mix);

@@ -22,7 +22,7 @@ Row sizes_of(const FilterData& data) {
 }
 
 FilterData every_other_episode(const FilterData& data, std::size_t first) {
-  FilterData half{data.dt, data.lead_in};
+  FilterData half{data.dt, data.lead_in, data.ridge};
   for (std::size_t n = first; n < data.inputs.size(); n += 2) {
     half.inputs.push_back(data.inputs[n]);
     half.amounts.push_back(data.amounts[n]);
@@ -54,7 +54,7 @@ Filters first_filters(const FilterData& data, double first_frequency) {
       gram += algebra::gram(outputs);
       wanted += algebra::products(outputs, data.amounts[episode]);
     }
-    gram.diagonal().array() += 3e-3 * gram.diagonal().mean() + 1e-20;
+    gram.diagonal().array() += 3 * data.ridge * gram.diagonal().mean() + 1e-20;
     trial.gains = algebra::solve(gram, wanted);
     trial.explained = trial.gains.cwiseProduct(wanted).colwise().sum();
   });
@@ -83,18 +83,18 @@ void refine(const FilterData& data, int evaluations, Filters& filters) {
                    start.gains + scale.inverse().matrix().asDiagonal() * columns.rightCols(inputs)};
   };
 
-  FilterLoss loss(data, filter_ridge);
+  FilterLoss loss(data);
   std::vector<double> x(width * (inputs + 2));
   const auto objective = [&](std::span<const double> at, std::span<double> gradient) {
     const Filters trial = unpack(at);
     Filters slope;
     const Matrix scaled_gains = scale.matrix().asDiagonal() * trial.gains;
-    const double value = loss.evaluate(trial, &slope) + filter_ridge * scaled_gains.squaredNorm();
+    const double value = loss.evaluate(trial, &slope) + data.ridge * scaled_gains.squaredNorm();
     const Row free = (trial.log_damping > std::log(least_damping) && trial.log_damping < std::log(most_damping)).cast<double>();
     Eigen::Map<Matrix> columns(gradient.data(), width, inputs + 2);
     columns.col(0) = slope.log_frequency / scale;
     columns.col(1) = free * slope.log_damping / scale;
-    columns.rightCols(inputs) = scale.inverse().matrix().asDiagonal() * slope.gains + 2 * filter_ridge * scaled_gains;
+    columns.rightCols(inputs) = scale.inverse().matrix().asDiagonal() * slope.gains + 2 * data.ridge * scaled_gains;
     return value;
   };
   descend(objective, x, evaluations);
@@ -103,28 +103,28 @@ void refine(const FilterData& data, int evaluations, Filters& filters) {
 
 Caution cross_validate(const FilterData& data, double first_frequency) {
   const Index shapes = data.amounts.front().rows();
-  if (data.inputs.size() < 2) return {1, VectorXd::Ones(shapes)};
+  if (data.inputs.size() < 2) return {1, 1, VectorXd::Ones(shapes)};
   const std::array halves{every_other_episode(data, 0), every_other_episode(data, 1)};
-  std::vector<Eigen::ArrayX2d> agreements(refinement_rounds.size(), Eigen::ArrayX2d::Zero(shapes, 2));
-  for (std::size_t n = 0; n < halves.size(); ++n) {
-    Filters filters = first_filters(halves[n], first_frequency);
-    FilterLoss fitted(halves[n], filter_ridge);
-    FilterLoss unseen(halves[1 - n], filter_ridge);
-    for (std::size_t round = 0; round < refinement_rounds.size(); ++round) {
-      refine(halves[n], refinement_rounds[round], filters);
-      fitted.evaluate(filters);
-      unseen.evaluate(filters);
-      agreements[round] += unseen.agreement(fitted.mix());
+  std::array filters{first_filters(halves[0], first_frequency), first_filters(halves[1], first_frequency)};
+  Caution best;
+  for (std::size_t round = 0; round < refinement_rounds.size(); ++round) {
+    Eigen::ArrayX2d means = Eigen::ArrayX2d::Zero(shapes, 2);
+    for (std::size_t n = 0; n < halves.size(); ++n) {
+      refine(halves[n], refinement_rounds[round], filters[n]);
+      FilterLoss fitted(halves[n]);
+      FilterLoss unseen(halves[1 - n]);
+      fitted.evaluate(filters[n]);
+      unseen.evaluate(filters[n]);
+      means += unseen.agreement(fitted.mix()) / 2;
     }
+    // A shape that is only a little overfitted will be less so with all the episodes.
+    constexpr double allowance = 1.15;
+    const Eigen::ArrayXd trust = (allowance * means.col(0) / (means.col(1) + 1e-30)).max(0).min(1);
+    const Caution caution{round + 1, (trust * (2 * means.col(0) - trust * means.col(1))).sum(), trust};
+    if (round > 0 && !caution.beats(best)) break;
+    best = caution;
   }
-  const auto scales = [](const Eigen::ArrayX2d& means) { return (means.col(0) / (means.col(1) + 1e-30)).max(0).eval(); };
-  const auto best = std::ranges::max_element(agreements, {}, [&](const Eigen::ArrayX2d& means) {
-    const Eigen::ArrayXd scale = scales(means).min(1);
-    return (scale * (2 * means.col(0) - scale * means.col(1))).sum();
-  });
-  // One that is only a little overfitted will be less so with all the episodes.
-  constexpr double allowance = 1.15;
-  return {static_cast<std::size_t>(best - agreements.begin()) + 1, (allowance * scales(*best)).min(1)};
+  return best;
 }
 
 Matrix mean_gram_after(const std::vector<Floats>& episodes, Index lead_in) {

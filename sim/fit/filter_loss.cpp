@@ -22,9 +22,8 @@ auto lanes_of(Floats& matrix, Index column) { return matrix.block<width, 1>(0, c
 
 }  // namespace
 
-FilterLoss::FilterLoss(const FilterData& data, double ridge)
+FilterLoss::FilterLoss(const FilterData& data)
     : data_(data),
-      ridge_(ridge),
       // Frames closer than a tenth of a second say little that is new.
       stride_(static_cast<Index>(greater(1.0, 0.1 / data.dt + 1e-6))),
       sources_(modal::terms + data.inputs.front().rows()) {
@@ -120,7 +119,7 @@ double FilterLoss::evaluate(const Filters& filters, Filters* gradient) {
   gram_.setZero(runs_.front().gram.rows(), runs_.front().gram.cols());
   for (const Run& run : runs_) gram_ += run.gram / samples_;
   const Matrix wanted = gram_.topRightCorner(sources_, gram_.rows() - sources_);
-  mix_ = algebra::solve(gram_.topLeftCorner(sources_, sources_) + ridge_ * Matrix::Identity(sources_, sources_), wanted).transpose();
+  mix_ = algebra::solve(gram_.topLeftCorner(sources_, sources_) + data_.ridge * Matrix::Identity(sources_, sources_), wanted).transpose();
   const double loss = square_sway() - mix_.transpose().cwiseProduct(wanted).sum();
   if (gradient == nullptr) return loss;
 

@@ -12,6 +12,7 @@ namespace bough {
 struct FilterData {
   double dt = 0;  // s
   Eigen::Index lead_in = 0;
+  double ridge = 1e-3;  // on the gains and on the mix, for an input and an output of unit size
   std::vector<algebra::Floats> inputs;   // of about unit size and uncorrelated, from the first frame on
   std::vector<algebra::Floats> amounts;  // of the shapes, after the lead-in; their squares' mean sum is one
 };
@@ -28,7 +29,7 @@ struct Filters {
 class FilterLoss {
  public:
   // The data must outlive it.
-  FilterLoss(const FilterData& data, double ridge);
+  explicit FilterLoss(const FilterData& data);
 
   // It includes the ridge's penalty on the mix.
   double evaluate(const Filters& filters, Filters* gradient = nullptr);
@@ -57,7 +58,6 @@ class FilterLoss {
   void run_backward(std::size_t episode, const Steps& steps);
 
   const FilterData& data_;
-  double ridge_;
   Eigen::Index stride_, sources_;
   double samples_ = 0;
   std::vector<Run> runs_;

@@ -108,7 +108,7 @@ FilterData filter_data() {
 TEST(FilterFit, TheGradientIsThatOfTheLoss) {
   const FilterData data = filter_data();
   const Filters filters = first_filters(data, 0.6);
-  FilterLoss loss(data, filter_ridge);
+  FilterLoss loss(data);
   Filters gradient;
   loss.evaluate(filters, &gradient);
   const auto check = [&](const auto& entry) {
