@@ -95,7 +95,8 @@ Backend choose_backend(const Arguments& arguments) {
 
 Experiment load_experiment(const Arguments& arguments) {
   if (is_fit_file(arguments.input)) {
-    throw InputError(arguments.input + ": this needs an experiment or a tree file, not a fit. Name that in compare.fit");
+    throw InputError(arguments.input +
+                     ": this needs an experiment or a tree file, not a fit. Name that in compare.fit");
   }
   if (Recording::looks_like_one(arguments.input)) {
     throw InputError(arguments.input +

@@ -80,13 +80,15 @@ std::string size(std::size_t bytes) {
 }
 
 void print_motion(const TreeReport& tree) {
-  Rows rows{{"model", "fitted", "error", "dynamic_error", "rms error", "bend", "amplitude", "lag", "spectrum", "peak"}};
+  Rows rows{{"model", "fitted", "error", "dynamic_error", "rms error", "bend", "amplitude", "lag", "spectrum",
+             "peak"}};
   for (const ModelReport& model : tree.models) {
     const Score& score = model.whole.tips;
     const auto framed = [&](const std::string& text) { return is_companion(model) ? "" : text; };
     rows.push_back({row_name(model.name), model.fitted ? "yes" : "no", framed(percent(score.error)),
-                    framed(percent(score.dynamic_error)), framed(length(score.error_metres)), percent(score.bend_error),
-                    percent(score.amplitude_ratio), framed(shown(score.lag, "{:+.2f} s")), percent(score.spectral_distance),
+                    framed(percent(score.dynamic_error)), framed(length(score.error_metres)),
+                    percent(score.bend_error), percent(score.amplitude_ratio),
+                    framed(shown(score.lag, "{:+.2f} s")), percent(score.spectral_distance),
                     shown(score.peak_frequency, "{:.2f} Hz")});
   }
   print_table(rows, 2);
@@ -105,25 +107,30 @@ void print_branches(const TreeReport& tree) {
     return level.tips.dynamic_error ? std::optional(100 * *level.tips.dynamic_error) : std::nullopt;
   };
   const std::string levels = "   0   1   2   3";
-  Rows rows{{"", "dynamic_error %", "axis error °", "without mean °"}, {"by level", levels, levels, levels, "stretch", "state", "update", "pose"}};
+  Rows rows{{"", "dynamic_error %", "axis error °", "without mean °"},
+            {"by level", levels, levels, levels, "stretch", "state", "update", "pose"}};
   for (const ModelReport& model : tree.models) {
     if (is_companion(model)) continue;
-    rows.push_back({model.name, by_level(model, error),
-                    by_level(model, [](const Scores& level) { return level.branches.axis_angle_deg; }),
-                    by_level(model, [](const Scores& level) { return level.branches.dynamic_axis_angle_deg; }),
-                    percent(model.whole.branches.stretch)});
+    rows.push_back(
+        {model.name, by_level(model, error),
+         by_level(model, [](const Scores& level) { return level.branches.axis_angle_deg; }),
+         by_level(model, [](const Scores& level) { return level.branches.dynamic_axis_angle_deg; }),
+         percent(model.whole.branches.stretch)});
     if (const std::optional<ModelCost>& cost = model.cost)
-      rows.back().insert(rows.back().end(), {size(cost->state_bytes), duration(cost->update_seconds), duration(cost->pose_seconds)});
+      rows.back().insert(rows.back().end(), {size(cost->state_bytes), duration(cost->update_seconds),
+                                             duration(cost->pose_seconds)});
   }
   print_table(rows, 1);
 }
 
 void print_tree(const TreeReport& tree, const WindStatistics& wind) {
   const Score& own = tree.reference;
-  fmt::print("{}: {} tips moved {} rms, of which {} was sway{}.\nThe top felt {:.2f} m/s, give or take {:.2f}.\n\n", tree.name,
-             own.tips, length(own.displacement), length(own.sway),
-             own.reference_peak_frequency ? fmt::format(", strongest at {:.2f} Hz", *own.reference_peak_frequency) : "",
-             wind.speed, wind.deviation);
+  fmt::print(
+      "{}: {} tips moved {} rms, of which {} was sway{}.\nThe top felt {:.2f} m/s, give or take {:.2f}.\n\n",
+      tree.name, own.tips, length(own.displacement), length(own.sway),
+      own.reference_peak_frequency ? fmt::format(", strongest at {:.2f} Hz", *own.reference_peak_frequency)
+                                   : "",
+      wind.speed, wind.deviation);
   if (tree.models.empty()) return fmt::print("  No cheap model was recorded.\n\n");
   print_motion(tree);
   fmt::print("\n");
@@ -136,20 +143,26 @@ Exit compare(const Arguments& arguments) {
   if (recording.frames() == 0)
     throw InputError(arguments.input + ": it has no frames to score. " + recording.why_incomplete());
   if (!recording.complete())
-    warn(fmt::format("{} has only {:.2f} s. {}", arguments.input, recording.duration(), recording.why_incomplete()));
+    warn(fmt::format("{} has only {:.2f} s. {}", arguments.input, recording.duration(),
+                     recording.why_incomplete()));
   const auto [trees, warnings] = compare_models(recording, arguments.settings);
   std::ranges::for_each(warnings, warn);
   if (arguments.json) {
     Json list = Json::array();
     for (const TreeReport& tree : trees) list.push_back(as_json(tree, recording.top_wind(tree.name)));
-    print_json({{"frames", recording.frames()}, {"duration", recording.duration()}, {"complete", recording.complete()}, {"trees", list}});
+    print_json({{"frames", recording.frames()},
+                {"duration", recording.duration()},
+                {"complete", recording.complete()},
+                {"trees", list}});
   } else if (trees.empty()) {
     fmt::print("The recording has no trees.\n");
   } else {
     for (const TreeReport& tree : trees) print_tree(tree, recording.top_wind(tree.name));
     fmt::print(
-        "Against rigid_body over {:g} s. error = rms |model - physics| / rms |physics|. dynamic_error is the same\n"
-        "without each tip's mean, bend of the means alone, and spectrum of the spectra. Level 0 is the stem.\n",
+        "Against rigid_body over {:g} s. error = rms |model - physics| / rms |physics|. dynamic_error is the "
+        "same\n"
+        "without each tip's mean, bend of the means alone, and spectrum of the spectra. Level 0 is the "
+        "stem.\n",
         recording.duration());
   }
   return Exit::done;
@@ -162,7 +175,8 @@ Command compare_command() {
           "Score each recorded model against the physical motion",
           {{"RUN", &Arguments::input, "A recording", true},
            {"--set", &Arguments::settings,
-            "Play the models afresh with other keys, as in --set compare.fit=oak.fit or --set compare.models=spring"},
+            "Play the models afresh with other keys, as in --set compare.fit=oak.fit or --set "
+            "compare.models=spring"},
            threads_option(),
            json_option(),
            quiet_option()},

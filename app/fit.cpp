@@ -21,8 +21,9 @@ Exit fit(const Arguments& arguments) {
   refuse_to_replace_input(plan.scene, arguments.output);
   warn_about(plan.scene);
   const std::size_t winds = plan.grid.anchors();
-  note(arguments, fmt::format("{} segments in {}; {:g} s of motion to fit{}", plan.scene.segments(), describe_air(plan.scene),
-                              plan.seconds_in_each_wind(), winds > 1 ? fmt::format(" in each of {} winds", winds) : ""));
+  note(arguments, fmt::format("{} segments in {}; {:g} s of motion to fit{}", plan.scene.segments(),
+                              describe_air(plan.scene), plan.seconds_in_each_wind(),
+                              winds > 1 ? fmt::format(" in each of {} winds", winds) : ""));
 
   const Fit result = [&] {
     ProgressBar bar(!arguments.quiet);
@@ -34,13 +35,16 @@ Exit fit(const Arguments& arguments) {
   }();
   write_fit(arguments.output, arguments.force, plan.scene, result);
   if (arguments.json) {
-    Json json{{"output", arguments.output}, {"fitted_seconds", plan.seconds_in_each_wind()}, {"wall_seconds", watch.seconds()}};
+    Json json{{"output", arguments.output},
+              {"fitted_seconds", plan.seconds_in_each_wind()},
+              {"wall_seconds", watch.seconds()}};
     json.update(fit_as_json(result));
     print_json(json);
     return Exit::done;
   }
   print_fit(result);
-  note(arguments, fmt::format("Wrote {0} in {1:.0f} s. Use it with --set compare.fit={0}", arguments.output, watch.seconds()));
+  note(arguments, fmt::format("Wrote {0} in {1:.0f} s. Use it with --set compare.fit={0}", arguments.output,
+                              watch.seconds()));
   return Exit::done;
 }
 

@@ -179,15 +179,17 @@ Exit inspect(const Arguments& arguments) {
 }  // namespace
 
 Command inspect_command() {
-  return {"inspect",
-          "Show the facts, repairs and warnings of a tree, a wind record, an experiment, a recording or a fit",
-          {{"FILE", &Arguments::input, "A tree file, a wind record, an experiment file, a recording or a fit", true},
-           {"--config", &Arguments::config, "Print the experiment instead, with every default worked out"},
-           set_option(),
-           threads_option(),
-           json_option(),
-           quiet_option()},
-          inspect};
+  return {
+      "inspect",
+      "Show the facts, repairs and warnings of a tree, a wind record, an experiment, a recording or a fit",
+      {{"FILE", &Arguments::input, "A tree file, a wind record, an experiment file, a recording or a fit",
+        true},
+       {"--config", &Arguments::config, "Print the experiment instead, with every default worked out"},
+       set_option(),
+       threads_option(),
+       json_option(),
+       quiet_option()},
+      inspect};
 }
 
 }  // namespace bough::app

@@ -12,8 +12,8 @@ namespace bough::app {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {run_command(),    compare_command(), fit_command(), inspect_command(), modes_command(),
-          export_command(), validate_command(), keys_command()};
+  return {run_command(),   compare_command(), fit_command(),      inspect_command(),
+          modes_command(), export_command(),  validate_command(), keys_command()};
 }
 
 struct OptionAdder {

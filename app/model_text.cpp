@@ -12,8 +12,12 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-double speed_of(const WeatherGrid& grid, std::size_t anchor) { return grid.speeds[anchor / grid.headings_deg.size()]; }
-double heading_of(const WeatherGrid& grid, std::size_t anchor) { return grid.headings_deg[anchor % grid.headings_deg.size()]; }
+double speed_of(const WeatherGrid& grid, std::size_t anchor) {
+  return grid.speeds[anchor / grid.headings_deg.size()];
+}
+double heading_of(const WeatherGrid& grid, std::size_t anchor) {
+  return grid.headings_deg[anchor % grid.headings_deg.size()];
+}
 
 std::string wind_name(const WeatherGrid& grid, std::size_t anchor) {
   return fmt::format("{:.3g} m/s, {:g}°", speed_of(grid, anchor), heading_of(grid, anchor));
@@ -22,7 +26,9 @@ std::string wind_name(const WeatherGrid& grid, std::size_t anchor) {
 // Of the modal model, which declares none, nothing.
 Parameters declared_at(const FittedModel& model, std::size_t anchor, const WeatherGrid& grid) {
   const ModelKind* kind = find_model(model.name);
-  return kind == nullptr || kind->declare == nullptr ? Parameters() : anchor_of(model.fitted.parameters, anchor, grid.anchors());
+  return kind == nullptr || kind->declare == nullptr
+             ? Parameters()
+             : anchor_of(model.fitted.parameters, anchor, grid.anchors());
 }
 
 Json wind_as_json(const TreeFit& tree, const WeatherGrid& grid, std::size_t anchor) {
@@ -47,9 +53,11 @@ void print_errors(const TreeFit& tree, const WeatherGrid& grid) {
     if (!fitted.scores.has("dynamic_error")) continue;
     rows.front().push_back(name);
     const std::span<const double> errors = fitted.scores.list("dynamic_error", grid.anchors());
-    for (std::size_t anchor = 0; anchor < errors.size(); ++anchor) rows[anchor + 1].push_back(percent(errors[anchor]));
+    for (std::size_t anchor = 0; anchor < errors.size(); ++anchor)
+      rows[anchor + 1].push_back(percent(errors[anchor]));
   }
-  fmt::print("{}: dynamic_error on the motion that was fitted. `bough compare` gives it on other gusts.\n\n", tree.name);
+  fmt::print("{}: dynamic_error on the motion that was fitted. `bough compare` gives it on other gusts.\n\n",
+             tree.name);
   print_table(rows, 1);
   fmt::print("\n");
 }
@@ -83,7 +91,9 @@ std::string shown(const std::optional<double>& value, const char* pattern) {
   return value ? fmt::format(fmt::runtime(pattern), *value) : "-";
 }
 
-std::string percent(const std::optional<double>& ratio) { return ratio ? fmt::format("{:.1f} %", 100 * *ratio) : "-"; }
+std::string percent(const std::optional<double>& ratio) {
+  return ratio ? fmt::format("{:.1f} %", 100 * *ratio) : "-";
+}
 
 std::string row_name(std::string_view model) {
   const std::size_t slash = model.find('/');
@@ -101,7 +111,8 @@ Json declared_as_json(std::string_view model, const Parameters& parameters) {
   const ModelKind* kind = find_model(model);
   if (kind == nullptr || kind->declare == nullptr) return json;
   for (const Parameter& parameter : parameters.all())
-    json[parameter.name] = parameter.values.size() == 1 ? Json(parameter.values.front()) : Json(parameter.values);
+    json[parameter.name] =
+        parameter.values.size() == 1 ? Json(parameter.values.front()) : Json(parameter.values);
   return json;
 }
 
@@ -109,7 +120,8 @@ Json fit_as_json(const Fit& fit) {
   Json trees = Json::array();
   for (const TreeFit& tree : fit.trees) {
     Json winds = Json::array();
-    for (std::size_t anchor = 0; anchor < fit.grid.anchors(); ++anchor) winds.push_back(wind_as_json(tree, fit.grid, anchor));
+    for (std::size_t anchor = 0; anchor < fit.grid.anchors(); ++anchor)
+      winds.push_back(wind_as_json(tree, fit.grid, anchor));
     trees.push_back({{"name", tree.name}, {"winds", winds}});
   }
   return {{"speeds", fit.grid.speeds}, {"headings_deg", fit.grid.headings_deg}, {"trees", trees}};

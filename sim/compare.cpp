@@ -57,9 +57,12 @@ class TreeComparison {
   }
 
   void add_fresh_models() {
-    if (std::ranges::count(scene_.experiment.compare.models, reference_model) > 0) add_recorded(std::string(reference_model));
+    if (std::ranges::count(scene_.experiment.compare.models, reference_model) > 0)
+      add_recorded(std::string(reference_model));
     for (Entrant& entrant : lineup(scene_, index_, context_, replay_.bend())) {
-      Player& player = add({.name = std::string(entrant.kind->name), .fitted = entrant.fitted, .parameters = std::move(entrant.parameters)});
+      Player& player = add({.name = std::string(entrant.kind->name),
+                            .fitted = entrant.fitted,
+                            .parameters = std::move(entrant.parameters)});
       player.model = entrant.kind->make(context_, player.report.parameters);
     }
   }
@@ -70,7 +73,8 @@ class TreeComparison {
     for (std::size_t n = 0; n < timed_inputs_.size(); ++n) timed_inputs_[n].wind = timed_winds_[n];
     for (auto& [model_report, model, recorded, scorer, branch_scorer] : players_) {
       model_report.whole = {scorer.score(), branch_scorer.score()};
-      for (int level = 0; level < branch_levels; ++level) model_report.levels[level] = {scorer.score(level), branch_scorer.score(level)};
+      for (int level = 0; level < branch_levels; ++level)
+        model_report.levels[level] = {scorer.score(level), branch_scorer.score(level)};
       if (model) model_report.cost = measure_cost(*model, timed_inputs_, pose_.size());
       report.models.push_back(std::move(model_report));
     }
@@ -79,17 +83,25 @@ class TreeComparison {
 
  private:
   FrameReader tips_of(std::string_view model) const {
-    return {recording_.file(), model_path(tree_.name, model) + "/displacement", {replay_.tips().size()}, replay_.frames()};
+    return {recording_.file(),
+            model_path(tree_.name, model) + "/displacement",
+            {replay_.tips().size()},
+            replay_.frames()};
   }
-  Scorer new_scorer() const { return {levels_of(replay_.tips(), tree_.branching), replay_.frames(), replay_.dt()}; }
+  Scorer new_scorer() const {
+    return {levels_of(replay_.tips(), tree_.branching), replay_.frames(), replay_.dt()};
+  }
 
   Player& add(ModelReport report) {
-    return players_.emplace_back(Player{std::move(report), nullptr, std::nullopt, new_scorer(), BranchScorer(tree_)});
+    return players_.emplace_back(
+        Player{std::move(report), nullptr, std::nullopt, new_scorer(), BranchScorer(tree_)});
   }
 
   void add_recorded(const std::string& name) {
     const std::string group = model_path(tree_.name, name) + "/parameters";
-    Player& player = add({.name = name, .fitted = recording_.fitted(tree_.name, name), .parameters = read_parameters(recording_.file(), group)});
+    Player& player = add({.name = name,
+                          .fitted = recording_.fitted(tree_.name, name),
+                          .parameters = read_parameters(recording_.file(), group)});
     player.recorded.emplace(tips_of(name));
     const ModelKind* kind = find_model(name);
     if (kind == nullptr || !recording_.file().has(group)) return;

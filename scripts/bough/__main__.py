@@ -51,14 +51,22 @@ def parse_arguments() -> argparse.Namespace:
     )
     sensitivity.add_argument("input", type=Path, help="an experiment file, or a tree file")
 
-    study = commands.add_parser("study", help="fit the cheap models, and tabulate their errors on other gusts")
-    study.add_argument("inputs", type=Path, nargs="+", metavar="input", help="an experiment file, or a tree file")
+    study = commands.add_parser(
+        "study", help="fit the cheap models, and tabulate their errors on other gusts"
+    )
+    study.add_argument(
+        "inputs", type=Path, nargs="+", metavar="input", help="an experiment file, or a tree file"
+    )
     study.add_argument("--speeds", type=float, nargs="+", default=[], help="in m/s; by default wind.speed")
-    study.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], help="to score on; by default 1 2 3")
+    study.add_argument(
+        "--seeds", type=int, nargs="+", default=[1, 2, 3], help="to score on; by default 1 2 3"
+    )
 
     program = str(BUILT_PROGRAM) if BUILT_PROGRAM.exists() else "bough"
     for command in (sensitivity, study):
-        command.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="as for `bough run`")
+        command.add_argument(
+            "--set", action="append", default=[], metavar="KEY=VALUE", help="as for `bough run`"
+        )
         command.add_argument("--program", default=program, metavar="PATH", help="by default %(default)s")
     return parser.parse_args()
 

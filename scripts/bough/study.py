@@ -36,7 +36,9 @@ class Bench:
         self.said: set[str] = set()
 
     def call(self, *words: str) -> str:
-        result = subprocess.run([self.program, *words, "--quiet"], capture_output=True, text=True, check=False)
+        result = subprocess.run(
+            [self.program, *words, "--quiet"], capture_output=True, text=True, check=False
+        )
         if result.returncode != 0:
             raise ValueError(result.stderr.rpartition("error: ")[2].strip() or f"{self.program} failed")
         self.said.update(result.stderr.splitlines())
@@ -64,7 +66,9 @@ class Bench:
             for seed in seeds
         ]
         for trees in zip(*reports, strict=True):
-            errors = [{name: score["dynamic_error"] for name, score in tree["models"].items()} for tree in trees]
+            errors = [
+                {name: score["dynamic_error"] for name, score in tree["models"].items()} for tree in trees
+            ]
             if any(None in seed.values() for seed in errors):
                 raise ValueError(f"{case.experiment}: tree {trees[0]['name']!r} does not sway")
             yield trees[0]["name"], config["wind"]["speed"], errors

@@ -155,11 +155,12 @@ Section section_of(const ModelKind& kind, Experiment& experiment) {
   }
   for (const ParameterSpec& spec : specs) {
     const bool depends = spec.help.find("By default") != std::string_view::npos;
-    section.keys.push_back({spec.name,
-                            Numbers{&given[spec.name], spec.defaults.size(), depends ? std::vector<double>() : spec.defaults},
-                            spec.unit == "1" ? "" : spec.unit,
-                            {spec.low, spec.high},
-                            spec.help});
+    section.keys.push_back(
+        {spec.name,
+         Numbers{&given[spec.name], spec.defaults.size(), depends ? std::vector<double>() : spec.defaults},
+         spec.unit == "1" ? "" : spec.unit,
+         {spec.low, spec.high},
+         spec.help});
   }
   return section;
 }

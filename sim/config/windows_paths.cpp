@@ -43,7 +43,8 @@ std::string with_plain_paths(std::string_view toml) {
     const std::string_view line = toml.substr(start, end - start);
     const std::size_t equals = line.find('=');
     const std::string_view key = trimmed(line.substr(0, equals));
-    const bool sets_a_file = equals != std::string_view::npos && (key.ends_with("file") || key.ends_with("fit")) &&
+    const bool sets_a_file = equals != std::string_view::npos &&
+                             (key.ends_with("file") || key.ends_with("fit")) &&
                              trimmed(line.substr(equals + 1)).starts_with('"');
     for (std::size_t at = start; sets_a_file && at < end; ++at) {
       if (text[at] != '\\') continue;

@@ -75,7 +75,8 @@ std::string default_of(const Key& key) {
   if (numbers == nullptr) return std::visit(ValueOf{}, key.target);
   const std::vector<double>& usual = numbers->usual;
   if (usual.empty()) return "";
-  if (std::ranges::count(usual, usual.front()) == std::ssize(usual)) return fmt::format("{:g}", usual.front());
+  if (std::ranges::count(usual, usual.front()) == std::ssize(usual))
+    return fmt::format("{:g}", usual.front());
   return fmt::format("[{:g}]", fmt::join(usual, ", "));
 }
 
@@ -115,7 +116,8 @@ std::string key_reference() {
       "them;\n"
       "`tree.KEY` sets every tree. Units are SI and z is up. A species changes the defaults of its wood and "
       "leaves.\n"
-      "A model's parameter that is given is used as it is, fit or no fit. Where it has a value for each level of\n"
+      "A model's parameter that is given is used as it is, fit or no fit. Where it has a value for each "
+      "level of\n"
       "branch, give a list that starts with the stem's; a short one goes on with its last value.\n";
   Experiment defaults = specimen_experiment();
   for (const Section& section : sections_of(defaults)) {

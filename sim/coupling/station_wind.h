@@ -11,14 +11,17 @@ class StationWind {
  public:
   // The scene must outlive it.
   StationWind(const Scene& scene, const Tree& tree, Stations stations)
-      : stations_(std::move(stations)), ambient_(scene, tree, AmbientWind::Part::whole), winds_(stations_.size()) {}
+      : stations_(std::move(stations)),
+        ambient_(scene, tree, AmbientWind::Part::whole),
+        winds_(stations_.size()) {}
 
   const Stations& stations() const { return stations_; }
 
   // With no tree in the way, times `strength`.
   std::span<const Vec3f> ambient(double time, double strength) {
     const AmbientWind::Reader reader = ambient_.at(time);
-    for (std::size_t n = 0; n < winds_.size(); ++n) winds_[n] = static_cast<float>(strength) * reader.at(stations_.places()[n]);
+    for (std::size_t n = 0; n < winds_.size(); ++n)
+      winds_[n] = static_cast<float>(strength) * reader.at(stations_.places()[n]);
     return winds_;
   }
 

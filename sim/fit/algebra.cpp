@@ -34,7 +34,8 @@ Matrix gram(const Eigen::Ref<const Floats>& a) {
   Floats part(a.rows(), a.rows());
   for (Eigen::Index first = 0; first < a.cols(); first += run_length) {
     part.setZero();
-    part.selfadjointView<Eigen::Lower>().rankUpdate(a.middleCols(first, std::min(run_length, a.cols() - first)));
+    part.selfadjointView<Eigen::Lower>().rankUpdate(
+        a.middleCols(first, std::min(run_length, a.cols() - first)));
     sum += part.cast<double>();
   }
   return sum.selfadjointView<Eigen::Lower>();

@@ -31,7 +31,8 @@ struct InputMap {
 
 VectorXd mean_after(const std::vector<Floats>& episodes, Index lead_in) {
   VectorXd sum = VectorXd::Zero(episodes.front().rows());
-  for (const Floats& episode : episodes) sum += episode.rightCols(episode.cols() - lead_in).cast<double>().rowwise().mean();
+  for (const Floats& episode : episodes)
+    sum += episode.rightCols(episode.cols() - lead_in).cast<double>().rowwise().mean();
   return sum / static_cast<double>(episodes.size());
 }
 
@@ -42,7 +43,8 @@ InputMap map_inputs(const BankLesson& lesson, double exponent, const Restraint& 
   inputs = lesson.winds;
   for (Floats& episode : inputs) {
     for (Index n = 0; n < episode.size(); n += 3) {
-      const Vec3f load = modal::load_of({episode(n), episode(n + 1), episode(n + 2)}, static_cast<float>(exponent));
+      const Vec3f load =
+          modal::load_of({episode(n), episode(n + 1), episode(n + 2)}, static_cast<float>(exponent));
       for (int axis = 0; axis < 3; ++axis) episode(n + axis) = load[axis];
     }
   }
@@ -51,12 +53,14 @@ InputMap map_inputs(const BankLesson& lesson, double exponent, const Restraint& 
   const auto [variances, patterns] = algebra::eigenpairs(mean_gram_after(inputs, lesson.lead_in));
   // The second part is for a wind with no gusts.
   const double floor = restraint.load_floor * variances.mean() + 1e-8 * map.mean.squaredNorm() + 1e-30;
-  map.whitening = patterns * (variances.array().max(0) + floor).rsqrt().matrix().asDiagonal() * patterns.transpose();
+  map.whitening =
+      patterns * (variances.array().max(0) + floor).rsqrt().matrix().asDiagonal() * patterns.transpose();
   for (Floats& episode : inputs) episode = algebra::times(map.whitening.cast<float>(), episode);
   return map;
 }
 
-double best_exponent(const BankLesson& lesson, const Restraint& restraint, FilterData data, const Filters& filters, double start) {
+double best_exponent(const BankLesson& lesson, const Restraint& restraint, FilterData data,
+                     const Filters& filters, double start) {
   const auto misfit = [&](std::span<const double> exponent) {
     map_inputs(lesson, exponent.front(), restraint, data);
     return FilterLoss(data).evaluate(filters);
@@ -88,7 +92,10 @@ Parameter rows_of(std::string name, std::string unit, const Matrix& matrix) {
 }
 
 Parameter vectors_of(std::string name, std::string unit, const VectorXd& values) {
-  return {std::move(name), std::move(unit), {values.begin(), values.end()}, {static_cast<std::size_t>(values.size() / 3), 3}};
+  return {std::move(name),
+          std::move(unit),
+          {values.begin(), values.end()},
+          {static_cast<std::size_t>(values.size() / 3), 3}};
 }
 
 }  // namespace
@@ -106,9 +113,11 @@ FittedBank fit_bank(const BankLesson& lesson) {
 
   Filters filters = first_filters(trusted, lesson.first_frequency);
   refine(trusted, refinement_rounds.front(), filters);
-  const InputMap map = map_inputs(lesson, best_exponent(lesson, restraint, trusted, filters, usual_exponent), restraint, data);
+  const InputMap map =
+      map_inputs(lesson, best_exponent(lesson, restraint, trusted, filters, usual_exponent), restraint, data);
   trusted.inputs = data.inputs;
-  for (const int evaluations : std::span(refinement_rounds).first(best_rounds)) refine(trusted, evaluations, filters);
+  for (const int evaluations : std::span(refinement_rounds).first(best_rounds))
+    refine(trusted, evaluations, filters);
   FilterLoss loss(data);
   loss.evaluate(filters);
   const Matrix unit_mix = trust.asDiagonal() * loss.mix();
@@ -118,7 +127,9 @@ FittedBank fit_bank(const BankLesson& lesson) {
   for (const Floats& winds : lesson.winds)
     top_speed = greater(top_speed, winds.reshaped(3, winds.size() / 3).colwise().norm().maxCoeff());
   const Matrix mix = sway * unit_mix;
-  FittedBank bank{.square_error = square(sway) * greater(loss.square_sway() + (agreement.col(1) - 2 * agreement.col(0)).sum(), 0.0)};
+  FittedBank bank{.square_error =
+                      square(sway) *
+                      greater(loss.square_sway() + (agreement.col(1) - 2 * agreement.col(0)).sum(), 0.0)};
   for (const Parameter& parameter : {
            Parameter{"exponent", "1", {map.exponent}},
            Parameter{"top_speed", "m/s", {2 * top_speed}},

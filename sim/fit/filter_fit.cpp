@@ -50,7 +50,8 @@ Filters first_filters(const FilterData& data, double first_frequency) {
     Matrix gram = Matrix::Zero(inputs, inputs);
     Matrix wanted = Matrix::Zero(inputs, shapes);
     for (std::size_t episode = 0; episode < data.inputs.size(); ++episode) {
-      const Floats outputs = filtered(data.inputs[episode], data.lead_in, 2 * pi * trial.frequency * data.dt, trial.damping);
+      const Floats outputs =
+          filtered(data.inputs[episode], data.lead_in, 2 * pi * trial.frequency * data.dt, trial.damping);
       gram += algebra::gram(outputs);
       wanted += algebra::products(outputs, data.amounts[episode]);
     }
@@ -62,7 +63,8 @@ Filters first_filters(const FilterData& data, double first_frequency) {
   const Row sizes = sizes_of(data);
   Filters filters{.gains = Matrix::Zero(width, inputs)};
   for (Index n = 0; n < shapes; ++n) {
-    const Trial& best = *std::ranges::max_element(trials, {}, [&](const Trial& trial) { return trial.explained[n]; });
+    const Trial& best =
+        *std::ranges::max_element(trials, {}, [&](const Trial& trial) { return trial.explained[n]; });
     filters.log_frequency[n] = std::log(best.frequency);
     filters.log_damping[n] = std::log(best.damping);
     filters.gains.row(n) = best.gains.col(n).transpose() / sizes[n];
@@ -79,7 +81,9 @@ void refine(const FilterData& data, int evaluations, Filters& filters) {
   const auto unpack = [&](std::span<const double> x) {
     const Eigen::Map<const Matrix> columns(x.data(), width, inputs + 2);
     return Filters{(start.log_frequency + columns.col(0).array() / scale).max(-7).min(7),
-                   (start.log_damping + columns.col(1).array() / scale).max(std::log(least_damping)).min(std::log(most_damping)),
+                   (start.log_damping + columns.col(1).array() / scale)
+                       .max(std::log(least_damping))
+                       .min(std::log(most_damping)),
                    start.gains + scale.inverse().matrix().asDiagonal() * columns.rightCols(inputs)};
   };
 
@@ -90,11 +94,14 @@ void refine(const FilterData& data, int evaluations, Filters& filters) {
     Filters slope;
     const Matrix scaled_gains = scale.matrix().asDiagonal() * trial.gains;
     const double value = loss.evaluate(trial, &slope) + data.ridge * scaled_gains.squaredNorm();
-    const Row free = (trial.log_damping > std::log(least_damping) && trial.log_damping < std::log(most_damping)).cast<double>();
+    const Row free =
+        (trial.log_damping > std::log(least_damping) && trial.log_damping < std::log(most_damping))
+            .cast<double>();
     Eigen::Map<Matrix> columns(gradient.data(), width, inputs + 2);
     columns.col(0) = slope.log_frequency / scale;
     columns.col(1) = free * slope.log_damping / scale;
-    columns.rightCols(inputs) = scale.inverse().matrix().asDiagonal() * slope.gains + 2 * data.ridge * scaled_gains;
+    columns.rightCols(inputs) =
+        scale.inverse().matrix().asDiagonal() * slope.gains + 2 * data.ridge * scaled_gains;
     return value;
   };
   descend(objective, x, evaluations);

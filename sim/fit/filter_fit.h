@@ -18,12 +18,15 @@ void refine(const FilterData& data, int evaluations, Filters& filters);
 struct Caution {
   std::size_t rounds = 1;  // of refinement, after which it was best
   double explained = 0;    // of the amounts' mean sum of squares
-  // For each shape, the factor by which it was best scaled. That is near one for a shape that follows the wind,
-  // and near zero for one that only seems to, such as that of a limb that flops from side to side by chance.
+  // For each shape, the factor by which it was best scaled. That is near one for a shape that follows the
+  // wind, and near zero for one that only seems to, such as that of a limb that flops from side to side by
+  // chance.
   Eigen::VectorXd trust;
 
   // By enough to be worth going further.
-  bool beats(const Caution& other) const { return explained > other.explained + 0.01 * (1 - other.explained); }
+  bool beats(const Caution& other) const {
+    return explained > other.explained + 0.01 * (1 - other.explained);
+  }
 };
 
 Caution cross_validate(const FilterData& data, double first_frequency);

@@ -14,7 +14,8 @@ using modal::width;
 enum Member : std::uint8_t { lead_lead, lead_rate, lead_change, rate_lead, rate_rate, rate_change };
 
 Eigen::Array<double, 1, 6> members_of(double log_frequency, double log_damping, double dt) {
-  const auto step = OscillatorStep<double>::over(2 * pi * std::exp(log_frequency) * dt, std::exp(log_damping));
+  const auto step =
+      OscillatorStep<double>::over(2 * pi * std::exp(log_frequency) * dt, std::exp(log_damping));
   return {step.lead_lead, step.lead_rate, step.lead_change, step.rate_lead, step.rate_rate, step.rate_change};
 }
 
@@ -34,7 +35,8 @@ FilterLoss::FilterLoss(const FilterData& data)
     Run& run = runs_.emplace_back(Run{history, history, history});
     run.judged = Floats::Ones(sources_ + amounts.rows(), (amounts.cols() + stride_ - 1) / stride_);
     for (Index column = 0; column < run.judged.cols(); ++column) {
-      run.judged.col(column).segment(modal::terms, inputs.rows()) = inputs.col(data.lead_in + column * stride_);
+      run.judged.col(column).segment(modal::terms, inputs.rows()) =
+          inputs.col(data.lead_in + column * stride_);
       run.judged.col(column).tail(amounts.rows()) = amounts.col(column * stride_);
     }
     samples_ += static_cast<double>(run.judged.cols());
@@ -56,8 +58,10 @@ void FilterLoss::run_forward(std::size_t episode, const Floats& gains, const Ste
     const Lanes change = lanes_of(run.targets, frame) - lanes_of(run.targets, frame - 1);
     const Lanes lead = lanes_of(run.leads, frame - 1);
     const Lanes rate = lanes_of(run.rates, frame - 1);
-    lanes_of(run.leads, frame) = lead + steps.col(lead_lead) * lead + steps.col(lead_rate) * rate + steps.col(lead_change) * change;
-    lanes_of(run.rates, frame) = rate + steps.col(rate_lead) * lead + steps.col(rate_rate) * rate + steps.col(rate_change) * change;
+    lanes_of(run.leads, frame) =
+        lead + steps.col(lead_lead) * lead + steps.col(lead_rate) * rate + steps.col(lead_change) * change;
+    lanes_of(run.rates, frame) =
+        rate + steps.col(rate_lead) * lead + steps.col(rate_rate) * rate + steps.col(rate_change) * change;
   }
   for (Index column = 0; column < run.judged.cols(); ++column) {
     const Index frame = data_.lead_in + column * stride_;
@@ -119,7 +123,10 @@ double FilterLoss::evaluate(const Filters& filters, Filters* gradient) {
   gram_.setZero(runs_.front().gram.rows(), runs_.front().gram.cols());
   for (const Run& run : runs_) gram_ += run.gram / samples_;
   const Matrix wanted = gram_.topRightCorner(sources_, gram_.rows() - sources_);
-  mix_ = algebra::solve(gram_.topLeftCorner(sources_, sources_) + data_.ridge * Matrix::Identity(sources_, sources_), wanted).transpose();
+  mix_ = algebra::solve(
+             gram_.topLeftCorner(sources_, sources_) + data_.ridge * Matrix::Identity(sources_, sources_),
+             wanted)
+             .transpose();
   const double loss = square_sway() - mix_.transpose().cwiseProduct(wanted).sum();
   if (gradient == nullptr) return loss;
 
@@ -134,7 +141,9 @@ double FilterLoss::evaluate(const Filters& filters, Filters* gradient) {
     const auto slope = [&](double df, double dd) {
       const double f = filters.log_frequency[n];
       const double d = filters.log_damping[n];
-      return (by_steps.row(n) * (members_of(f + df, d + dd, data_.dt) - members_of(f - df, d - dd, data_.dt))).sum() / (2 * (df + dd));
+      return (by_steps.row(n) * (members_of(f + df, d + dd, data_.dt) - members_of(f - df, d - dd, data_.dt)))
+                 .sum() /
+             (2 * (df + dd));
     };
     gradient->log_frequency[n] = slope(1e-5, 0);
     gradient->log_damping[n] = slope(0, 1e-5);
@@ -151,7 +160,8 @@ Eigen::ArrayX2d FilterLoss::agreement(const Matrix& mix) const {
 
 Eigen::VectorXd FilterLoss::peaks() const {
   Eigen::VectorXf peaks = Eigen::VectorXf::Zero(Index{2} * width);
-  for (const Run& run : runs_) peaks = peaks.cwiseMax(run.judged.topRows(peaks.size()).cwiseAbs().rowwise().maxCoeff());
+  for (const Run& run : runs_)
+    peaks = peaks.cwiseMax(run.judged.topRows(peaks.size()).cwiseAbs().rowwise().maxCoeff());
   return peaks.cast<double>();
 }
 

@@ -48,7 +48,7 @@ class FilterLoss {
   using Steps = Eigen::Array<float, modal::width, 6>;  // as the members of OscillatorStep
   struct Run {
     algebra::Floats targets, leads, rates;  // for every frame
-    algebra::Floats judged;                 // the terms, the inputs and the amounts, at the frames that are judged
+    algebra::Floats judged;  // the terms, the inputs and the amounts, at the frames that are judged
     algebra::Matrix gram, by_gains;
     Steps by_steps = Steps::Zero();
   };
@@ -65,6 +65,7 @@ class FilterLoss {
 };
 
 // Each input through one oscillator, at the frames after the lead-in.
-algebra::Floats filtered(const algebra::Floats& inputs, Eigen::Index lead_in, double phase, double damping_ratio);
+algebra::Floats filtered(const algebra::Floats& inputs, Eigen::Index lead_in, double phase,
+                         double damping_ratio);
 
 }  // namespace bough

@@ -9,7 +9,8 @@
 namespace bough {
 namespace {
 
-Parameters weighted_sum(const Parameters& all, std::span<const WeatherGrid::Share> shares, std::size_t anchors) {
+Parameters weighted_sum(const Parameters& all, std::span<const WeatherGrid::Share> shares,
+                        std::size_t anchors) {
   Parameters result;
   for (const Parameter& parameter : all.all()) {
     const std::size_t size = parameter.values.size() / anchors;
@@ -31,7 +32,9 @@ Parameters traits_of(const Tree& tree) {
   for (const Cylinder& cylinder : skeleton) spread += std::hypot(cylinder.end.x, cylinder.end.y);
   const bool leafy = tree.foliage.area > 0;
   Parameters traits;
-  const auto add = [&](const char* name, const char* unit, double value) { traits.set({name, unit, {value}}); };
+  const auto add = [&](const char* name, const char* unit, double value) {
+    traits.set({name, unit, {value}});
+  };
   add("segments", "1", static_cast<double>(skeleton.size()));
   add("height", "m", bounds_of(skeleton).size().z);
   add("wood_volume", "m^3", wood_volume(skeleton));

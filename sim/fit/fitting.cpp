@@ -48,14 +48,17 @@ void choose_models(Experiment& experiment) {
 
 WeatherGrid grid_of(const Experiment& experiment) {
   const FitSection& fit = experiment.fit;
-  std::vector<double> headings = fit.headings_deg.empty() ? std::vector{experiment.wind.heading_deg} : fit.headings_deg;
+  std::vector<double> headings =
+      fit.headings_deg.empty() ? std::vector{experiment.wind.heading_deg} : fit.headings_deg;
   for (double& heading : headings) heading -= 360 * std::floor(heading / 360);
-  WeatherGrid grid{fit.speeds.empty() ? std::vector{experiment.wind.settings.speed} : sorted(fit.speeds), sorted(headings)};
+  WeatherGrid grid{fit.speeds.empty() ? std::vector{experiment.wind.settings.speed} : sorted(fit.speeds),
+                   sorted(headings)};
   if (grid.anchors() > most_anchors) {
-    refuse(experiment, fmt::format("fit.speeds and fit.headings_deg make {} winds, but the limit is {}", grid.anchors(),
-                                   most_anchors));
+    refuse(experiment, fmt::format("fit.speeds and fit.headings_deg make {} winds, but the limit is {}",
+                                   grid.anchors(), most_anchors));
   }
-  if (grid.speeds.front() * experiment.wind.scale == 0) refuse(experiment, "there is no wind to fit in. Raise wind.speed");
+  if (grid.speeds.front() * experiment.wind.scale == 0)
+    refuse(experiment, "there is no wind to fit in. Raise wind.speed");
   return grid;
 }
 
@@ -66,14 +69,16 @@ void divide_time(FitPlan& plan, Experiment& episode) {
   const Experiment& experiment = plan.scene.experiment;
   const bool gusty = experiment.wind.settings.turbulence_intensity > 0;
   const bool changes = plan.scene.wind.history() != nullptr;
-  const double whole = experiment.fit.duration.value_or(gusty ? lesser(15 * experiment.run.duration, 900.0) : experiment.run.duration);
+  const double whole = experiment.fit.duration.value_or(gusty ? lesser(15 * experiment.run.duration, 900.0)
+                                                              : experiment.run.duration);
   const double each = changes ? experiment.run.duration : lesser(longest_episode, whole / 2);
   plan.episodes = gusty ? static_cast<std::size_t>(std::ceil(whole / each - 1e-9)) : 1;
   episode.run.duration = gusty && changes ? each : whole / static_cast<double>(plan.episodes);
   episode.run.duration_is_given = true;
   if (gusty) return;
   plan.scene.warnings.emplace_back(
-      changes ? "this wind has no random gusts, so a run of the same experiment meets the very wind that was fitted. "
+      changes ? "this wind has no random gusts, so a run of the same experiment meets the very wind that was "
+                "fitted. "
                 "Score the fit in another, as by moving wind.file_start"
               : "the wind has no gusts, so only the bend can be fitted. Raise wind.turbulence_intensity");
 }
@@ -82,12 +87,15 @@ void require_room(const Scene& scene, std::size_t episodes, Backend backend) {
   constexpr std::int64_t fewest_frames = 16;
   require_memory(scene, backend);
   if (scene.timing.frames < fewest_frames) {
-    refuse(scene.experiment, fmt::format("a fit needs {} frames in a row, and would have {}. Raise fit.duration or record.rate",
-                                         fewest_frames, scene.timing.frames));
+    refuse(scene.experiment,
+           fmt::format("a fit needs {} frames in a row, and would have {}. Raise fit.duration or record.rate",
+                       fewest_frames, scene.timing.frames));
   }
   if (const std::size_t bytes = lesson_bytes(scene, episodes); bytes > cpu::available_memory()) {
-    refuse(scene.experiment, fmt::format("the fit needs {:.1f} GB, but {:.1f} GB is free. Lower fit.duration, record.rate or record.wind_points",
-                                         static_cast<double>(bytes) / 1e9, static_cast<double>(cpu::available_memory()) / 1e9));
+    refuse(scene.experiment,
+           fmt::format("the fit needs {:.1f} GB, but {:.1f} GB is free. Lower fit.duration, record.rate or "
+                       "record.wind_points",
+                       static_cast<double>(bytes) / 1e9, static_cast<double>(cpu::available_memory()) / 1e9));
   }
 }
 
@@ -110,7 +118,8 @@ class TreeFitter {
     for (const ModelKind* kind : kinds_) {
       fit_.models.push_back({std::string(kind->name)});
       if (kind->fitting != Fitting::modal) continue;
-      modal_.emplace(*context_, static_cast<int>(experiment_.fit.shapes), static_cast<int>(experiment_.fit.probes));
+      modal_.emplace(*context_, static_cast<int>(experiment_.fit.shapes),
+                     static_cast<int>(experiment_.fit.probes));
     }
   }
 
@@ -131,7 +140,8 @@ class TreeFitter {
 
   TreeFit finish(const WeatherGrid& grid, const std::function<void()>& after_model) {
     for (std::size_t n = 0; n < kinds_.size(); ++n) {
-      if (modal_ && kinds_[n]->fitting == Fitting::modal) fit_.models[n].fitted = modal_->finish(grid, after_model);
+      if (modal_ && kinds_[n]->fitting == Fitting::modal)
+        fit_.models[n].fitted = modal_->finish(grid, after_model);
     }
     return std::move(fit_);
   }
@@ -178,12 +188,14 @@ Fit fit_models(const FitPlan& plan, Backend backend, const std::function<void(do
   std::vector<Stations> stations;
   std::vector<TreeFitter> fitters;
   for (const Tree& tree : scene.trees)
-    stations.emplace_back(tree.skeleton, spread_segments(tree.skeleton, static_cast<int>(scene.experiment.record.wind_points)));
+    stations.emplace_back(
+        tree.skeleton, spread_segments(tree.skeleton, static_cast<int>(scene.experiment.record.wind_points)));
   for (std::size_t n = 0; n < stations.size(); ++n) fitters.emplace_back(scene, n, stations[n]);
 
   const double simulating = scene.flow ? 0.8 : 0.2;  // roughly, of the whole time
   const auto anchors = static_cast<double>(plan.anchors.size());
-  const auto models = static_cast<double>(fitters.size() * models_named(scene.experiment.compare.models).size());
+  const auto models =
+      static_cast<double>(fitters.size() * models_named(scene.experiment.compare.models).size());
   double done = 0;
   std::mutex reporting;
   const auto report = [&](double more) {
@@ -196,7 +208,8 @@ Fit fit_models(const FitPlan& plan, Backend backend, const std::function<void(do
   for (std::size_t anchor = 0; anchor < plan.anchors.size(); ++anchor) {
     const Scene episode = scene_of(plan, plan.anchors[anchor]);
     const auto frames = static_cast<double>(plan.episodes * lesson_frames(episode.timing));
-    const std::vector<Lesson> lessons = teach(episode, backend, seeds_of(plan, anchor), stations, [&] { report(simulating / frames); });
+    const std::vector<Lesson> lessons =
+        teach(episode, backend, seeds_of(plan, anchor), stations, [&] { report(simulating / frames); });
     for (std::size_t n = 0; n < lessons.size(); ++n) fitters[n].learn(lessons[n], after_model);
   }
   Fit fit{plan.grid, scene.experiment.compare.options};

@@ -10,9 +10,12 @@ class Audition {
     constexpr std::size_t most_judged_tips = 150'000;
     constexpr std::size_t most_played = 3'600;
     // One with a state must be played without a break, so it gets the start of each of a few episodes.
-    const std::size_t episodes = has_state ? lesser<std::size_t>(lesson.episodes.size(), 3) : lesson.episodes.size();
-    const std::size_t length = has_state ? lesser(lesson.counted_frames(), most_played / episodes) : lesson.counted_frames();
-    const std::size_t stride = 1 + episodes * length / clamped<std::size_t>(most_judged_tips / tips_, 50, 2'000);
+    const std::size_t episodes =
+        has_state ? lesser<std::size_t>(lesson.episodes.size(), 3) : lesson.episodes.size();
+    const std::size_t length =
+        has_state ? lesser(lesson.counted_frames(), most_played / episodes) : lesson.counted_frames();
+    const std::size_t stride =
+        1 + episodes * length / clamped<std::size_t>(most_judged_tips / tips_, 50, 2'000);
     for (std::size_t episode = 0; episode < episodes; ++episode) {
       for (std::size_t frame = 0; frame < lesson.lead_in() + length; ++frame) {
         const bool judged = frame >= lesson.lead_in() && (frame - lesson.lead_in()) % stride == 0;
@@ -49,7 +52,8 @@ class Audition {
       for (int axis = 0; axis < 3; ++axis) *next++ = scale_ * miss[axis];
     };
     for (std::size_t n = 0; n < ends.size(); ++n) put((ends[n] - wanted_[n]).as<double>());
-    for (std::size_t n = 0; n < tips_; ++n) put(std::sqrt(mean_weight * frames()) * (means[n] - wanted_mean_[n]));
+    for (std::size_t n = 0; n < tips_; ++n)
+      put(std::sqrt(mean_weight * frames()) * (means[n] - wanted_mean_[n]));
   }
 
  private:
@@ -90,12 +94,14 @@ Fitted fit_to_frames(const Candidate& candidate, const Lesson& lesson, double me
   const Misfit misfit = [&](MotionModel& model, std::span<double> residuals) {
     audition.misfit(model, mean_weight, residuals);
   };
-  tune(candidate, misfit, audition.residuals(), has_state ? Effort{2e-3, 10} : Effort{2e-4, 40}, fitted.parameters);
+  tune(candidate, misfit, audition.residuals(), has_state ? Effort{2e-3, 10} : Effort{2e-4, 40},
+       fitted.parameters);
 
   std::vector<double> residuals(audition.residuals());
   misfit(*candidate.make(fitted.parameters), residuals);
   double sum = 0;
-  for (const double residual : std::span(residuals).first(audition.dynamic_residuals())) sum += square(residual);
+  for (const double residual : std::span(residuals).first(audition.dynamic_residuals()))
+    sum += square(residual);
   fitted.scores.set({"dynamic_error", "1", {std::sqrt(sum)}});
   return fitted;
 }

@@ -17,7 +17,9 @@ using Function = std::function<double(std::span<const double>, std::span<double>
 class Minimiser {
  public:
   Minimiser(nlopt_algorithm algorithm, const Function& function, std::span<double> x)
-      : handle_(nlopt_create(algorithm, static_cast<unsigned>(x.size())), nlopt_destroy), function_(function), best_(x) {
+      : handle_(nlopt_create(algorithm, static_cast<unsigned>(x.size())), nlopt_destroy),
+        function_(function),
+        best_(x) {
     if (!handle_) throw std::bad_alloc();
   }
 
@@ -68,7 +70,9 @@ void descend(const Function& function, std::span<double> x, int evaluations) {
 void search(const std::function<double(std::span<const double>)>& function, std::span<const Unknown> unknowns,
             std::span<double> x, int evaluations) {
   if (x.empty()) return;
-  const Function without_gradient = [&](std::span<const double> at, std::span<double>) { return function(at); };
+  const Function without_gradient = [&](std::span<const double> at, std::span<double>) {
+    return function(at);
+  };
   Minimiser minimiser(NLOPT_LN_NELDERMEAD, without_gradient, x);
   const auto set = [&](auto setter, double Unknown::* member) {
     std::vector<double> values(unknowns.size());

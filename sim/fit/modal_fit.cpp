@@ -63,7 +63,9 @@ Fitted ModalFitter::finish(const WeatherGrid& grid, const std::function<void()>&
   fitted.parameters.set({"headings_deg", "degrees", grid.headings_deg});
   fitted.parameters.set({"yaw_deg", "degrees", {0}});
   fitted.parameters.set(std::move(probes));
-  fitted.parameters.set({"shapes", "1", {shared.whole.data(), shared.whole.data() + shared.whole.size()},
+  fitted.parameters.set({"shapes",
+                         "1",
+                         {shared.whole.data(), shared.whole.data() + shared.whole.size()},
                          {static_cast<std::size_t>(shared.whole.cols()), segments, 2, 3}});
 
   for (const Anchor& anchor : anchors_) {

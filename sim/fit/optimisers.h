@@ -26,7 +26,7 @@ void descend(const std::function<double(std::span<const double> x, std::span<dou
              std::span<double> x, int evaluations);
 
 // Nelder and Mead's simplex, for a rough function of a few unknowns.
-void search(const std::function<double(std::span<const double> x)>& function, std::span<const Unknown> unknowns,
-            std::span<double> x, int evaluations);
+void search(const std::function<double(std::span<const double> x)>& function,
+            std::span<const Unknown> unknowns, std::span<double> x, int evaluations);
 
 }  // namespace bough

@@ -47,8 +47,10 @@ std::vector<Vec3> first_centres(const std::vector<Load>& loads, int count, Rando
   while (std::ssize(centres) < count) {
     double sum = 0;
     for (std::size_t n = 0; n < loads.size(); ++n)
-      chances[n] = sum += loads[n].weight * (centres.empty() ? 1 : nearest_to(loads[n].place, centres).square_distance);
-    centres.push_back(loads[std::ranges::lower_bound(chances, random.uniform(0, sum)) - chances.begin()].place);
+      chances[n] = sum +=
+          loads[n].weight * (centres.empty() ? 1 : nearest_to(loads[n].place, centres).square_distance);
+    centres.push_back(
+        loads[std::ranges::lower_bound(chances, random.uniform(0, sum)) - chances.begin()].place);
   }
   return centres;
 }
@@ -87,7 +89,8 @@ std::vector<int> place_probes(const ModelContext& context, int most) {
     }
   }
   std::vector<int> probes(best.size());
-  std::ranges::transform(best, probes.begin(), [&](const Vec3& centre) { return context.stations.nearest(centre); });
+  std::ranges::transform(best, probes.begin(),
+                         [&](const Vec3& centre) { return context.stations.nearest(centre); });
   std::ranges::sort(probes);
   probes.erase(std::ranges::unique(probes).begin(), probes.end());
   return probes;

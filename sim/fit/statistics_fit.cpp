@@ -37,7 +37,8 @@ class TipStatistics {
 TipStatistics statistics_of(const Lesson& lesson) {
   TipStatistics statistics(lesson.bend.tips.size(), lesson.bend.weather);
   for (std::size_t episode = 0; episode < lesson.episodes.size(); ++episode) {
-    for (std::size_t frame = lesson.lead_in(); frame < lesson.frames(); ++frame) statistics.add(lesson.tips(episode, frame));
+    for (std::size_t frame = lesson.lead_in(); frame < lesson.frames(); ++frame)
+      statistics.add(lesson.tips(episode, frame));
   }
   return statistics;
 }
@@ -84,10 +85,12 @@ Scorer played(MotionModel& model, const Candidate& candidate, const Lesson& less
   std::vector<int> tips;
   for (std::size_t n = 0; n < lesson.bend.tips.size(); n += tip_stride) tips.push_back(lesson.bend.tips[n]);
   const std::size_t length = lesser((lesson.counted_frames() + stride - 1) / stride, most_frames);
-  Scorer scorer(levels_of(tips, candidate.context.tree.branching), length, static_cast<double>(stride) * lesson.dt);
+  Scorer scorer(levels_of(tips, candidate.context.tree.branching), length,
+                static_cast<double>(stride) * lesson.dt);
   std::vector<Vec3f> wanted(tips.size());
   std::vector<Vec3f> got(tips.size());
-  for (std::size_t episode = 0; episode < lesson.episodes.size() && episode * length < most_frames; ++episode) {
+  for (std::size_t episode = 0; episode < lesson.episodes.size() && episode * length < most_frames;
+       ++episode) {
     scorer.cut();
     for (std::size_t count = 0; count < length; ++count) {
       const std::size_t frame = lesson.lead_in() + count * stride;
@@ -101,7 +104,8 @@ Scorer played(MotionModel& model, const Candidate& candidate, const Lesson& less
 }
 
 // x holds the logarithms of the first level's speed through the noise, and of the others' over it.
-Parameters at_speeds(const Candidate& candidate, const StaticBend& bend, std::span<const double> x, Parameters parameters) {
+Parameters at_speeds(const Candidate& candidate, const StaticBend& bend, std::span<const double> x,
+                     Parameters parameters) {
   // An irrational slope, so that the path through the tile never closes.
   constexpr double across_over_along = 0.381966;
   const double speed = std::exp(x[0]);
@@ -109,9 +113,25 @@ Parameters at_speeds(const Candidate& candidate, const StaticBend& bend, std::sp
   parameters["wind_horizontal_speed"] = {across_over_along * speed};
   parameters["local_wind_scale"] = {1, std::exp(x[1]), std::exp(x[2]), std::exp(x[3])};
   // The pattern crosses the tree as fast as the wind does.
-  parameters["wind_gust_world_scale"] = {greater(centimetres_per_metre * norm(bend.typical_wind()) / speed, 1.0)};
+  parameters["wind_gust_world_scale"] = {
+      greater(centimetres_per_metre * norm(bend.typical_wind()) / speed, 1.0)};
   override_with(candidate.given, parameters);
   return parameters;
+}
+
+// The fit trades the rotation against the shelter's bias. This gives a branch across the wind the shelter
+// that it has by default, so that the rotation keeps its usual meaning. The motion stays the same.
+void rebalance_shelter(const Candidate& candidate, Parameters& parameters) {
+  for (const char* name : {"max_rotation", "shelter_dot_product_modulation", "angle_contribution"}) {
+    if (candidate.is_given(name)) return;
+  }
+  const PainterLevel usual;
+  for (int level = 0; level < branch_levels; ++level) {
+    const double factor = parameters["shelter_dot_product_bias"][level] / usual.shelter_bias;
+    if (factor <= 1) continue;
+    parameters["shelter_dot_product_modulation"][level] /= factor;
+    parameters["max_rotation"][level] *= factor;
+  }
 }
 
 }  // namespace
@@ -121,7 +141,8 @@ Fitted fit_to_statistics(const Candidate& candidate, const Lesson& lesson) {
   const TipStatistics wanted = statistics_of(lesson);
   const double octave = std::numbers::ln2;
   const Unknown level{-2 * octave, 5 * octave, octave};
-  const std::array<Unknown, branch_levels> unknowns{Unknown{std::log(1e-3), std::log(10), octave}, level, level, level};
+  const std::array<Unknown, branch_levels> unknowns{Unknown{std::log(1e-3), std::log(10), octave}, level,
+                                                    level, level};
   std::array<double, branch_levels> speeds{std::log(0.05), 0, 0, 0};
 
   Parameters parameters = first_parameters(candidate, bend);
@@ -134,11 +155,15 @@ Fitted fit_to_statistics(const Candidate& candidate, const Lesson& lesson) {
   const auto spectrum_misfit = [&](std::span<const double> x) {
     constexpr std::size_t tips = 32;
     const auto model = candidate.make(at_speeds(candidate, bend, x, parameters));
-    return played(*model, candidate, lesson, 1 + bend.tips.size() / tips, 2'000).spectra().shape_distance().value_or(0);
+    return played(*model, candidate, lesson, 1 + bend.tips.size() / tips, 2'000)
+        .spectra()
+        .shape_distance()
+        .value_or(0);
   };
   search(spectrum_misfit, unknowns, speeds, 40);
   Fitted fitted{at_speeds(candidate, bend, speeds, parameters)};
   match_statistics(candidate, bend, wanted, fitted.parameters);
+  rebalance_shelter(candidate, fitted.parameters);
 
   const Score score = played(*candidate.make(fitted.parameters), candidate, lesson, 1, 6'000).score();
   fitted.scores.set({"bend_error", "1", {score.bend_error.value_or(0)}});

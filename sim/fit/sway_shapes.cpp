@@ -12,7 +12,8 @@ SwayShapes principal_shapes(const Floats& whole, const Floats& at_tips, int most
   constexpr double noise = 1e-7;
   const auto [variances, vectors] = algebra::eigenpairs(algebra::gram(at_tips.transpose()));
   Index count = 0;
-  while (count < lesser<Index>(most, variances.size()) && variances[count] > noise * variances[0] + 1e-30) ++count;
+  while (count < lesser<Index>(most, variances.size()) && variances[count] > noise * variances[0] + 1e-30)
+    ++count;
   const Eigen::VectorXd sizes = variances.head(count).cwiseSqrt();
   const Floats mix = (vectors.leftCols(count) * sizes.cwiseInverse().asDiagonal()).cast<float>();
   return {algebra::times(whole, mix), algebra::times(at_tips, mix), sizes};
@@ -38,7 +39,8 @@ SwayShapes shapes_of(const Lesson& lesson, int most) {
   whole /= std::sqrt(static_cast<float>(whole.cols()));
   Floats at_tips(3 * std::ssize(lesson.bend.tips), whole.cols());
   for (Index n = 0; n < std::ssize(lesson.bend.tips); ++n)
-    at_tips.middleRows<3>(3 * n) = tip_scale(lesson) * whole.middleRows<3>(6 * Index{lesson.bend.tips[n]} + 3);
+    at_tips.middleRows<3>(3 * n) =
+        tip_scale(lesson) * whole.middleRows<3>(6 * Index{lesson.bend.tips[n]} + 3);
   return principal_shapes(whole, at_tips, most);
 }
 
@@ -63,7 +65,8 @@ Floats tip_sway(const Lesson& lesson, std::size_t episode) {
   Floats sway(3 * std::ssize(tips), static_cast<Index>(lesson.counted_frames()));
   for (Index column = 0; column < sway.cols(); ++column) {
     const std::span<const Vec3f> ends = lesson.tips(episode, lesson.lead_in() + column);
-    for (Index n = 0; n < std::ssize(tips); ++n) put(sway, 3 * n, column, ends[n] - lesson.bend.pose[tips[n]].end);
+    for (Index n = 0; n < std::ssize(tips); ++n)
+      put(sway, 3 * n, column, ends[n] - lesson.bend.pose[tips[n]].end);
   }
   return tip_scale(lesson) * sway;
 }

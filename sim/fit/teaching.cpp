@@ -21,7 +21,8 @@ std::size_t snapshot_count(const Scene& scene) {
 // Notes down one tree in one episode.
 class Witness {
  public:
-  Witness(const Scene& scene, std::size_t index, const Stations& stations, const std::vector<int>& tips, std::size_t episodes)
+  Witness(const Scene& scene, std::size_t index, const Stations& stations, const std::vector<int>& tips,
+          std::size_t episodes)
       : scene_(scene),
         index_(index),
         tips_(tips),
@@ -40,8 +41,8 @@ class Witness {
     const Vec3f weather = weather_at(scene_, simulation.time());
     episode_.weather.insert(episode_.weather.end(), episode_.weather.empty() ? 2 : 1, weather);
     const bool local = scene_.flow && scene_.experiment.compare.options.wind == ModelWind::local;
-    const std::span<const Vec3f> wind =
-        local ? wind_.local(simulation.tree(index_)) : wind_.ambient(simulation.time(), simulation.load_strength());
+    const std::span<const Vec3f> wind = local ? wind_.local(simulation.tree(index_))
+                                              : wind_.ambient(simulation.time(), simulation.load_strength());
     episode_.wind.insert(episode_.wind.end(), wind.begin(), wind.end());
     if (simulation.step() < 0) return;
 
@@ -78,7 +79,8 @@ Lesson joined(std::vector<Lesson> parts, double dt, std::size_t stations, const 
   }
   WindAverage wind(stations);
   for (std::size_t episode = 0; episode < parts.size(); ++episode) {
-    for (std::size_t frame = lesson.lead_in(); frame < lesson.frames(); ++frame) wind.add(lesson.input(episode, frame));
+    for (std::size_t frame = lesson.lead_in(); frame < lesson.frames(); ++frame)
+      wind.add(lesson.input(episode, frame));
   }
   lesson.bend = wind.bend(pose.mean(), tips);
   return lesson;
@@ -90,14 +92,16 @@ std::vector<Lesson> teach(const Scene& scene, Backend backend, std::span<const s
                           std::span<const Stations> stations, const std::function<void()>& after_frame) {
   const std::size_t trees = scene.trees.size();
   std::vector<std::vector<int>> tips;
-  for (const Tree& tree : scene.trees) tips.push_back(spread_tips(tree, static_cast<int>(scene.experiment.record.tips)));
+  for (const Tree& tree : scene.trees)
+    tips.push_back(spread_tips(tree, static_cast<int>(scene.experiment.record.tips)));
   std::vector<std::vector<Lesson>> parts(trees, std::vector<Lesson>(seeds.size()));
 
   const auto run_episode = [&](std::size_t episode) {
     const Scene own = with_seed(scene, seeds[episode]);
     Simulation simulation(own, backend);
     std::vector<Witness> witnesses;
-    for (std::size_t n = 0; n < trees; ++n) witnesses.emplace_back(own, n, stations[n], tips[n], seeds.size());
+    for (std::size_t n = 0; n < trees; ++n)
+      witnesses.emplace_back(own, n, stations[n], tips[n], seeds.size());
     const std::function<void()> look = [&] {
       if (simulation.step() % own.timing.steps_per_frame != 0) return;
       for (Witness& witness : witnesses) witness.look(simulation);
@@ -116,7 +120,8 @@ std::vector<Lesson> teach(const Scene& scene, Backend backend, std::span<const s
 
   std::vector<Lesson> lessons;
   for (std::size_t n = 0; n < trees; ++n)
-    lessons.push_back(joined(std::move(parts[n]), 1 / scene.experiment.record.rate, stations[n].size(), tips[n]));
+    lessons.push_back(
+        joined(std::move(parts[n]), 1 / scene.experiment.record.rate, stations[n].size(), tips[n]));
   return lessons;
 }
 
@@ -128,7 +133,8 @@ std::size_t lesson_bytes(const Scene& scene, std::size_t episodes) {
   std::size_t points = working_points;
   for (const Tree& tree : scene.trees) {
     const auto segments = std::ssize(tree.skeleton);
-    points += lesser<std::int64_t>(record.tips, segments) + lesser<std::int64_t>(record.wind_points, segments);
+    points +=
+        lesser<std::int64_t>(record.tips, segments) + lesser<std::int64_t>(record.wind_points, segments);
   }
   return episodes * lesson_frames(scene.timing) * points * sizeof(Vec3f) +
          2 * snapshot_count(scene) * scene.segments() * sizeof(SegmentPose);

@@ -12,7 +12,9 @@ class Knobs {
  public:
   Knobs(const Candidate& candidate, const Parameters& start, bool gains_alone) : start_(start) {
     for (const ParameterSpec& spec : candidate.kind.specs(candidate.context.options)) {
-      if (spec.role == Role::held || candidate.is_given(spec.name) || (gains_alone && spec.role != Role::gain)) continue;
+      if (spec.role == Role::held || candidate.is_given(spec.name) ||
+          (gains_alone && spec.role != Role::gain))
+        continue;
       for (std::size_t n = 0; n < spec.defaults.size(); ++n) add(spec, n, gains_alone ? 0 : spec.low);
     }
   }
@@ -42,7 +44,8 @@ class Knobs {
     values_.push_back(logarithmic ? std::log(values[index]) : values[index]);
     // Gains have no size of their own.
     const double size = spec.role == Role::gain ? greater(std::ranges::max(values), 1e-4) : 1;
-    unknowns_.push_back(logarithmic ? Unknown{std::log(low), std::log(spec.high), step} : Unknown{low, spec.high, step * size});
+    unknowns_.push_back(logarithmic ? Unknown{std::log(low), std::log(spec.high), step}
+                                    : Unknown{low, spec.high, step * size});
   }
 
   const Parameters& start_;
@@ -53,12 +56,13 @@ class Knobs {
 
 // A faint pull toward the start keeps a parameter that has no effect from wandering off. `pull` is the
 // residual for each finite-difference step that one has gone.
-Parameters tuned(const Candidate& candidate, const Knobs& knobs, const Misfit& misfit, std::size_t count, Effort effort,
-                 double pull) {
+Parameters tuned(const Candidate& candidate, const Knobs& knobs, const Misfit& misfit, std::size_t count,
+                 Effort effort, double pull) {
   std::vector<double> x = knobs.start();
   const Residuals residuals = [&](std::span<const double> at, std::span<double> result) {
     misfit(*candidate.make(knobs.set_to(at)), result.first(count));
-    for (std::size_t n = 0; n < at.size(); ++n) result[count + n] = pull * (at[n] - knobs.start()[n]) / knobs.unknowns()[n].step;
+    for (std::size_t n = 0; n < at.size(); ++n)
+      result[count + n] = pull * (at[n] - knobs.start()[n]) / knobs.unknowns()[n].step;
   };
   least_squares(residuals, count + x.size(), knobs.unknowns(), x, effort.tolerance, effort.most_iterations);
   return knobs.set_to(x);
@@ -66,7 +70,8 @@ Parameters tuned(const Candidate& candidate, const Knobs& knobs, const Misfit& m
 
 }  // namespace
 
-void tune(const Candidate& candidate, const Misfit& misfit, std::size_t residuals, Effort effort, Parameters& parameters) {
+void tune(const Candidate& candidate, const Misfit& misfit, std::size_t residuals, Effort effort,
+          Parameters& parameters) {
   constexpr double pull = 2e-6;
   parameters = tuned(candidate, Knobs(candidate, parameters, false), misfit, residuals, effort, pull);
 }
@@ -80,9 +85,11 @@ void match_bend(const Candidate& candidate, const StaticBend& bend, Parameters& 
     model.advance({.wind = bend.wind, .weather = bend.weather});
     model.ends(bend.tips, ends);
     for (std::size_t n = 0; n < residuals.size(); ++n)
-      residuals[n] = (ends[n / 3] - bend.pose[bend.tips[n / 3]].end)[static_cast<int>(n % 3)] / std::sqrt(size);
+      residuals[n] =
+          (ends[n / 3] - bend.pose[bend.tips[n / 3]].end)[static_cast<int>(n % 3)] / std::sqrt(size);
   };
-  parameters = tuned(candidate, Knobs(candidate, parameters, true), misfit, 3 * bend.tips.size(), {1e-5, 20}, 0);
+  parameters =
+      tuned(candidate, Knobs(candidate, parameters, true), misfit, 3 * bend.tips.size(), {1e-5, 20}, 0);
 }
 
 Parameters first_parameters(const Candidate& candidate, const StaticBend& bend) {

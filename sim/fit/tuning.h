@@ -11,7 +11,9 @@ struct Candidate {
   const ModelContext& context;
   const Parameters& given;
 
-  std::unique_ptr<MotionModel> make(const Parameters& parameters) const { return kind.make(context, parameters); }
+  std::unique_ptr<MotionModel> make(const Parameters& parameters) const {
+    return kind.make(context, parameters);
+  }
   bool is_given(std::string_view name) const { return given.has(name) && !given[name].empty(); }
 };
 
@@ -24,7 +26,8 @@ struct Effort {
 };
 
 // Least squares over all the parameters that are not held.
-void tune(const Candidate& candidate, const Misfit& misfit, std::size_t residuals, Effort effort, Parameters& parameters);
+void tune(const Candidate& candidate, const Misfit& misfit, std::size_t residuals, Effort effort,
+          Parameters& parameters);
 
 // The same over the gains alone, against the tips' static bend. None goes negative: a level that leans into
 // the wind would match the mean and spoil the motion.

@@ -13,7 +13,8 @@ void PoseAverage::add(const Pose& pose) {
 Pose PoseAverage::mean() const {
   const double frames = greater(frames_, 1.0);
   Pose pose;
-  for (const auto& [start, end] : sums_) pose.push_back({(start / frames).as<float>(), (end / frames).as<float>()});
+  for (const auto& [start, end] : sums_)
+    pose.push_back({(start / frames).as<float>(), (end / frames).as<float>()});
   return pose;
 }
 
@@ -28,7 +29,8 @@ void WindAverage::add(const MotionInput& input) {
 
 StaticBend WindAverage::bend(Pose mean_pose, std::vector<int> tips) const {
   const double frames = greater(frames_, 1.0);
-  StaticBend bend{.pose = std::move(mean_pose), .weather = (weather_ / frames).as<float>(), .tips = std::move(tips)};
+  StaticBend bend{
+      .pose = std::move(mean_pose), .weather = (weather_ / frames).as<float>(), .tips = std::move(tips)};
   for (const auto& [velocity, square_speed] : sums_)
     bend.wind.push_back((std::sqrt(square_speed / frames) * normalized(velocity)).as<float>());
   return bend;

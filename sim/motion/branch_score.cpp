@@ -74,7 +74,8 @@ BranchScore BranchScorer::score(std::optional<int> level) const {
     const Vec3 model_mean = mean_of(model);
     for (std::size_t n = 0; n < reference.size(); ++n) {
       add_angle(reference[n].as<double>(), model[n].as<double>(), angles);
-      add_angle(reference[n].as<double>() - reference_mean, model[n].as<double>() - model_mean, dynamic_angles);
+      add_angle(reference[n].as<double>() - reference_mean, model[n].as<double>() - model_mean,
+                dynamic_angles);
     }
   }
   if (stretches.empty()) return {};

@@ -16,7 +16,8 @@ struct Moments {
 
   static Moments of(const Cylinder& cylinder, double amount) {
     const Vec3 middle = cylinder.middle();
-    return {amount, amount * middle, amount * outer(middle) + amount / 12 * outer(cylinder.end - cylinder.start)};
+    return {amount, amount * middle,
+            amount * outer(middle) + amount / 12 * outer(cylinder.end - cylinder.start)};
   }
   void add(const Moments& other) { *this = {sum + other.sum, first + other.first, second + other.second}; }
   Sym3 second_about(const Vec3& point) const {
@@ -107,7 +108,8 @@ std::vector<BranchBody> branch_bodies(const ModelContext& context, const Branchi
     };
     const double drag = wood.sum + leaves.sum;
     const Vec3 centre = drag > 0 ? (wood.first + leaves.first) / drag : branch.middle();
-    bodies.push_back({dunkerley_frequency(context.tree, branch, carried), centre - branch.pivot,
+    bodies.push_back({dunkerley_frequency(context.tree, branch, carried),
+                      centre - branch.pivot,
                       {per_mass(wood), per_mass(leaves)}});
   }
   return bodies;
@@ -118,7 +120,8 @@ std::vector<DragFactors> segment_drag_factors(const ModelContext& context) {
   std::vector<DragFactors> factors;
   factors.reserve(tree.skeleton.size());
   for (std::size_t n = 0; n < tree.skeleton.size(); ++n)
-    factors.push_back(drag_factors(tree.skeleton[n], tree.leaf_area[n], tree.wood, tree.foliage, context.air_density));
+    factors.push_back(
+        drag_factors(tree.skeleton[n], tree.leaf_area[n], tree.wood, tree.foliage, context.air_density));
   return factors;
 }
 

@@ -26,7 +26,8 @@ void BranchSwing::guess(const Tree& tree, Parameters& parameters) {
   parameters["damping_ratio"] = {greater(tree.wood.damping_ratio, least_damping)};
 }
 
-BranchSwing::BranchSwing(const ModelContext& context, const Branching& branching, const Parameters& parameters)
+BranchSwing::BranchSwing(const ModelContext& context, const Branching& branching,
+                         const Parameters& parameters)
     : constants_((branching.branches.size() + lane_count - 1) / lane_count),
       steps_(constants_.size()),
       stations_(constants_.size() * lane_count),
@@ -55,10 +56,12 @@ void BranchSwing::advance(const MotionInput& input) {
   cpu::vectorised([&] {
     for (std::size_t row = 0; row < constants_.size(); ++row) {
       Lanes<Vec3f> winds;
-      for (int lane = 0; lane < lane_count; ++lane) winds.set(lane, input.wind[stations_[row * lane_count + lane]]);
+      for (int lane = 0; lane < lane_count; ++lane)
+        winds.set(lane, input.wind[stations_[row * lane_count + lane]]);
       for_lanes([&](int lane) BOUGH_LANE {
         const Constants branch = constants_[row].get(lane);
-        const float zeta = damping_ratio_ + drag_on(branch.damping, leaves_, branch.axis, winds.get(lane)).resistance;
+        const float zeta =
+            damping_ratio_ + drag_on(branch.damping, leaves_, branch.axis, winds.get(lane)).resistance;
         steps_[row].set(lane, OscillatorStep<float>::over(branch.angular_frequency * dt, zeta));
       });
     }

@@ -21,8 +21,9 @@ class BranchSwing {
 
   // Moves an oscillator on that branch through the frame.
   void follow(int branch, const Vec3f& target, Oscillator<Vec3f>& oscillator) const {
-    oscillator = frames_ > 1 ? oscillator.following(target, steps_[branch / lane_count].get(branch % lane_count))
-                             : Oscillator<Vec3f>{target};
+    oscillator = frames_ > 1
+                     ? oscillator.following(target, steps_[branch / lane_count].get(branch % lane_count))
+                     : Oscillator<Vec3f>{target};
   }
 
  private:

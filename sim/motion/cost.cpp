@@ -25,7 +25,8 @@ ModelCost measure_cost(MotionModel& model, std::span<const MotionInput> inputs, 
     for (const MotionInput& input : inputs) model.advance(input);
   });
   Pose pose(segments);
-  return {round / static_cast<double>(inputs.size()), quickest([&] { model.pose(pose); }), model.state_bytes()};
+  return {round / static_cast<double>(inputs.size()), quickest([&] { model.pose(pose); }),
+          model.state_bytes()};
 }
 
 }  // namespace bough

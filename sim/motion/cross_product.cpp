@@ -13,7 +13,9 @@ namespace bough {
 namespace {
 
 // Deeper levels share the last.
-std::size_t gain_count(const ModelOptions& options) { return options.levels == Levels::four ? branch_levels : 8; }
+std::size_t gain_count(const ModelOptions& options) {
+  return options.levels == Levels::four ? branch_levels : 8;
+}
 
 class CrossProduct : public VertexModel {
  public:
@@ -27,12 +29,14 @@ class CrossProduct : public VertexModel {
     const std::span<const double> gains = parameters.list("gains", gain_count(context.options));
     const std::vector<Vec3> spans = branch_spans(context, branching());
     const bool by_moment = context.options.axis == TurnAxis::moment;
-    const std::vector<BranchBody> bodies = by_moment ? branch_bodies(context, branching()) : std::vector<BranchBody>();
+    const std::vector<BranchBody> bodies =
+        by_moment ? branch_bodies(context, branching()) : std::vector<BranchBody>();
     for (std::size_t n = 0; n < spans.size(); ++n) {
       const Branch& branch = branching().branches[n];
       turns_.push_back({branch.parent, context.stations.nearest(branch.middle()),
                         static_cast<float>(gains[lesser<std::size_t>(branch.level, gains.size() - 1)]),
-                        branch.pivot.as<float>(), (spans[n] / greater(dot(spans[n], spans[n]), 1e-12)).as<float>(),
+                        branch.pivot.as<float>(),
+                        (spans[n] / greater(dot(spans[n], spans[n]), 1e-12)).as<float>(),
                         normalized(by_moment ? bodies[n].centre_of_drag : spans[n]).as<float>()});
     }
     if (!context.options.inertia) return;
@@ -128,6 +132,7 @@ void guess(const ModelContext& context, const StaticBend& bend, Parameters& para
 
 }  // namespace
 
-const ModelKind cross_product_kind{"cross_product", make_as<CrossProduct>, ModelKind::Fitting::frames, declare, guess};
+const ModelKind cross_product_kind{"cross_product", make_as<CrossProduct>, ModelKind::Fitting::frames,
+                                   declare, guess};
 
 }  // namespace bough

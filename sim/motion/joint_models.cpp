@@ -55,7 +55,9 @@ class Spring : public QuasiStatic {
 
  private:
   Spring(const ModelContext& context, const Parameters& parameters, const Branching& whole)
-      : QuasiStatic(context, parameters, Moment::drag), swing_(context, whole, parameters), oscillators_(angles().size()) {
+      : QuasiStatic(context, parameters, Moment::drag),
+        swing_(context, whole, parameters),
+        oscillators_(angles().size()) {
     for (const Link& link : context.tree.linkage.links)
       branches_.push_back(link.segment >= 0 ? whole.branch_of_segment[link.segment] : branches_[link.parent]);
   }
@@ -81,7 +83,9 @@ void guess_spring(const ModelContext& context, const StaticBend& /*bend*/, Param
 
 }  // namespace
 
-const ModelKind quasi_static_kind{"quasi_static", make_as<QuasiStatic>, ModelKind::Fitting::frames, declare_quasi_static};
-const ModelKind spring_kind{"spring", make_as<Spring>, ModelKind::Fitting::frames, declare_spring, guess_spring};
+const ModelKind quasi_static_kind{"quasi_static", make_as<QuasiStatic>, ModelKind::Fitting::frames,
+                                  declare_quasi_static};
+const ModelKind spring_kind{"spring", make_as<Spring>, ModelKind::Fitting::frames, declare_spring,
+                            guess_spring};
 
 }  // namespace bough

@@ -31,11 +31,14 @@ void take_mean(const ModelContext& /*context*/, const StaticBend& bend, Paramete
 const ModelKind mean_pose_kind{.name = "mean_pose", .make = make_as<MeanPose>, .guess = take_mean};
 
 void append_pose(const Pose& pose, std::vector<double>& values) {
-  for (const auto& [start, end] : pose) values.insert(values.end(), {start.x, start.y, start.z, end.x, end.y, end.z});
+  for (const auto& [start, end] : pose)
+    values.insert(values.end(), {start.x, start.y, start.z, end.x, end.y, end.z});
 }
 
 Pose pose_from(std::span<const double> values) {
-  const auto point = [&](std::size_t at) { return Vec3{values[at], values[at + 1], values[at + 2]}.as<float>(); };
+  const auto point = [&](std::size_t at) {
+    return Vec3{values[at], values[at + 1], values[at + 2]}.as<float>();
+  };
   Pose pose(values.size() / 6);
   for (std::size_t n = 0; n < pose.size(); ++n) pose[n] = {point(6 * n), point(6 * n + 3)};
   return pose;

@@ -49,7 +49,8 @@ class BankReader {
   std::vector<Row> rows(std::string_view name, std::size_t count) const {
     const std::span<const double> values = part(name, count * width);
     std::vector<Row> rows(count);
-    for (std::size_t n = 0; n < values.size(); ++n) rows[n / width][n % width] = static_cast<float>(values[n]);
+    for (std::size_t n = 0; n < values.size(); ++n)
+      rows[n / width][n % width] = static_cast<float>(values[n]);
     return rows;
   }
   std::vector<Vec3f> vectors(std::string_view name, std::size_t count) const {
@@ -96,7 +97,8 @@ class Modal : public MotionModel {
       banks_.push_back(BankReader(parameters, n, grid_.anchors()).bank(winds_.size(), shapes_.size()));
     for (Bank& bank : banks_) {
       for (const Bank& other : banks_) {
-        for (const Vec3f& load : other.load_mean) bank.all_means.push_back(modal::load_of(load, bank.exponent / other.exponent));
+        for (const Vec3f& load : other.load_mean)
+          bank.all_means.push_back(modal::load_of(load, bank.exponent / other.exponent));
       }
       top_speed_ = greater(top_speed_, bank.top_speed);
     }
@@ -111,7 +113,8 @@ class Modal : public MotionModel {
   void advance(const MotionInput& input) override {
     const auto dt = static_cast<float>(input.dt > 0 ? lesser(input.dt, 1e6) : 0);
     follow_weather(input.weather, dt);
-    for (std::size_t n = 0; n < winds_.size(); ++n) winds_[n] = limited(to_world_.inverse()(input.wind[stations_[n]]), top_speed_);
+    for (std::size_t n = 0; n < winds_.size(); ++n)
+      winds_[n] = limited(to_world_.inverse()(input.wind[stations_[n]]), top_speed_);
     cpu::vectorised([&] {
       amounts_ = {};
       for (Corner& corner : corners_) {
@@ -133,7 +136,8 @@ class Modal : public MotionModel {
   }
 
   std::size_t state_bytes() const override {
-    const std::size_t blended = lesser<std::size_t>(grid_.speeds.size(), 2) * lesser<std::size_t>(grid_.headings_deg.size(), 2);
+    const std::size_t blended =
+        lesser<std::size_t>(grid_.speeds.size(), 2) * lesser<std::size_t>(grid_.headings_deg.size(), 2);
     return blended * sizeof(Corner::filters) + sizeof weather_;
   }
 
@@ -153,11 +157,13 @@ class Modal : public MotionModel {
     const Vec3f next = to_world_.inverse()(limited(weather, fastest));
     weather_ += (started_ ? dt / (dt + settling) : 1) * (next - weather_);
     started_ = true;
-    const float calm = lesser(norm(weather_) / greater(static_cast<float>(grid_.speeds.front()), 1e-6F), 1.0F);
+    const float calm =
+        lesser(norm(weather_) / greater(static_cast<float>(grid_.speeds.front()), 1e-6F), 1.0F);
 
     const std::array<WeatherGrid::Share, 4> shares = grid_.blend(weather_);
     const auto is_wanted = [&](const Corner& corner) {
-      return std::ranges::any_of(shares, [&](const auto& share) { return share.weight > 0 && share.anchor == corner.anchor; });
+      return std::ranges::any_of(
+          shares, [&](const auto& share) { return share.weight > 0 && share.anchor == corner.anchor; });
     };
     for (Corner& corner : corners_) {
       corner.running = corner.running && is_wanted(corner);
@@ -165,7 +171,8 @@ class Modal : public MotionModel {
     }
     for (const auto [anchor, weight] : shares) {
       if (weight <= 0) continue;
-      auto* corner = std::ranges::find_if(corners_, [&, wanted = anchor](const Corner& c) { return c.running && c.anchor == wanted; });
+      auto* corner = std::ranges::find_if(
+          corners_, [&, wanted = anchor](const Corner& c) { return c.running && c.anchor == wanted; });
       if (corner == corners_.end())
         corner = std::ranges::find_if(corners_, [](const Corner& c) { return !c.running && c.weight == 0; });
       corner->anchor = anchor;
@@ -181,7 +188,8 @@ class Modal : public MotionModel {
     for (std::size_t n = 0; n < winds_.size(); ++n) {
       // The mean poses are blended, so the load that they stand for is blended alike.
       Vec3f load = modal::load_of(winds_[n], bank.exponent);
-      for (const Corner& other : corners_) load -= other.weight * other.strength * bank.all_means[other.anchor * winds_.size() + n];
+      for (const Corner& other : corners_)
+        load -= other.weight * other.strength * bank.all_means[other.anchor * winds_.size() + n];
       for (int axis = 0; axis < 3; ++axis) {
         add_scaled(targets, load[axis], bank.filter_gains[3 * n + axis]);
         add_scaled(amounts, load[axis], bank.direct_gains[3 * n + axis]);
@@ -193,7 +201,8 @@ class Modal : public MotionModel {
 
     std::array<float, modal::terms> terms;
     for_lanes([&](int lane) BOUGH_LANE {
-      const auto step = OscillatorStep<float>::over(bank.angular_frequency[lane] * dt, bank.damping_ratio[lane]);
+      const auto step =
+          OscillatorStep<float>::over(bank.angular_frequency[lane] * dt, bank.damping_ratio[lane]);
       const Oscillator<float> filter = corner.filters.get(lane).following(targets[lane], step);
       corner.filters.set(lane, filter);
       terms[lane] = filter.position();

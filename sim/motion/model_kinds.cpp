@@ -34,7 +34,8 @@ const ModelKind* find_model(std::string_view name) {
 std::vector<const ModelKind*> models_named(std::span<const std::string> names) {
   std::vector<const ModelKind*> kinds;
   for (const std::string& name : names) {
-    for (const ModelKind* kind = find_model(name); kind != nullptr; kind = kind->companion) kinds.push_back(kind);
+    for (const ModelKind* kind = find_model(name); kind != nullptr; kind = kind->companion)
+      kinds.push_back(kind);
   }
   return kinds;
 }

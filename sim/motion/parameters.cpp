@@ -12,7 +12,9 @@ void Parameters::set(Parameter parameter) {
   (has(parameter.name) ? all_[index_of(parameter.name)] : all_.emplace_back()) = std::move(parameter);
 }
 
-bool Parameters::has(std::string_view name) const { return std::ranges::count(all_, name, &Parameter::name) > 0; }
+bool Parameters::has(std::string_view name) const {
+  return std::ranges::count(all_, name, &Parameter::name) > 0;
+}
 
 std::size_t Parameters::index_of(std::string_view name) const {
   const auto found = std::ranges::find(all_, name, &Parameter::name);
@@ -29,7 +31,8 @@ const std::vector<double>& Parameters::operator[](std::string_view name) const {
 std::span<const double> Parameters::list(std::string_view name, std::size_t size) const {
   const std::vector<double>& values = (*this)[name];
   if (values.size() == size) return values;
-  throw InputError(fmt::format("the parameter {} has {} values, where {} are needed", name, values.size(), size));
+  throw InputError(
+      fmt::format("the parameter {} has {} values, where {} are needed", name, values.size(), size));
 }
 
 Parameters default_parameters(std::span<const ParameterSpec> specs) {

@@ -30,9 +30,9 @@ class PivotPainter : public VertexModel {
     for (int level = 0; level < branch_levels; ++level) {
       const auto value = [&](std::string_view name) { return parameters.list(name, branch_levels)[level]; };
       const auto single = [&](std::string_view name) { return static_cast<float>(value(name)); };
-      levels_[level] = {{single("max_rotation"), single("wind_angle_offset"), single("dampening_radius_multiplier"),
-                         single("random_rotation_influence"), single("shelter_dot_product_bias"),
-                         single("shelter_dot_product_modulation")},
+      levels_[level] = {{single("max_rotation"), single("wind_angle_offset"),
+                         single("dampening_radius_multiplier"), single("random_rotation_influence"),
+                         single("shelter_dot_product_bias"), single("shelter_dot_product_modulation")},
                         value("animate_level") != 0,
                         parameters.number("wind_speed") * value("local_wind_scale"),
                         value("random_rotation_change_rate")};
@@ -45,16 +45,18 @@ class PivotPainter : public VertexModel {
     const std::vector<Vec3> spans = branch_spans(context, branching());
     for (std::size_t n = 0; n < spans.size(); ++n) {
       const Branch& branch = branching().branches[n];
-      elements_.push_back({{in_unreal(branch.pivot.as<float>()), to_unreal_axes(normalized(spans[n]).as<float>()),
-                            centimetres_per_metre * static_cast<float>(norm(spans[n]))},
-                           branch.parent,
-                           branch.level,
-                           context.stations.nearest(branch.pivot + spans[n])});
+      elements_.push_back(
+          {{in_unreal(branch.pivot.as<float>()), to_unreal_axes(normalized(spans[n]).as<float>()),
+            centimetres_per_metre * static_cast<float>(norm(spans[n]))},
+           branch.parent,
+           branch.level,
+           context.stations.nearest(branch.pivot + spans[n])});
     }
   }
 
   void advance(const MotionInput& input) override {
-    const Vec3f toward = Source == Gusts::from_wind ? StaticBend::mean_of(input.wind).as<float>() : input.weather;
+    const Vec3f toward =
+        Source == Gusts::from_wind ? StaticBend::mean_of(input.wind).as<float>() : input.weather;
     const Vec3f wind = toward == Vec3f{} ? Vec3f{1, 0, 0} : normalized(to_unreal_axes(toward));
     const Vec3f side = normalized(cross(Vec3f{0, 0, 1}, wind));
     for (Element& element : elements_) {
@@ -63,9 +65,11 @@ class PivotPainter : public VertexModel {
       const Vec3f tip = element.baked.tip();
       const double u = input.time * level.speed_along + dot(wind, tip) / world_scale_;
       const double v = input.time * speed_across_ + dot(side, tip) / world_scale_;
-      const float gust = Source == Gusts::from_wind ? gust_in(input.wind[element.station]) : noise_.at(u, v).gust;
-      element.turn = painter_turn(level.shader, element.baked, wind, gust,
-                                  noise_.at(u / level.change_rate, v / level.change_rate).jitter, parent_term(element));
+      const float gust =
+          Source == Gusts::from_wind ? gust_in(input.wind[element.station]) : noise_.at(u, v).gust;
+      element.turn =
+          painter_turn(level.shader, element.baked, wind, gust,
+                       noise_.at(u / level.change_rate, v / level.change_rate).jitter, parent_term(element));
     }
   }
 
@@ -172,7 +176,8 @@ std::vector<UnrealValue> unreal_values(const Parameters& parameters) {
                                   {"Wind Gust World Scale", parameters.number("wind_gust_world_scale")}};
   for (int k = 1; k <= branch_levels; ++k) {
     const auto add = [&](const char* pattern, std::string_view name, bool is_switch = false) {
-      values.push_back({fmt::format(fmt::runtime(pattern), k), parameters.list(name, branch_levels)[k - 1], is_switch});
+      values.push_back(
+          {fmt::format(fmt::runtime(pattern), k), parameters.list(name, branch_levels)[k - 1], is_switch});
     };
     add("Animate Level {}", "animate_level", true);
     add("Max Rotation {}", "max_rotation");
@@ -184,9 +189,11 @@ std::vector<UnrealValue> unreal_values(const Parameters& parameters) {
     add("Wind {} Shelter Dot Product Modulation ", "shelter_dot_product_modulation");
     add(k == 4 ? "Local Wind {} Speed" : "Local Wind Scale {}", "local_wind_scale");
     for (int j = 1; j < k; ++j) {
-      const double share = parameters.list("angle_contribution", contribution_count)[contribution_index(j - 1, k - 1)];
+      const double share =
+          parameters.list("angle_contribution", contribution_count)[contribution_index(j - 1, k - 1)];
       if (share == 0) continue;
-      values.push_back({fmt::format("Allow Wind {} Calculations To Affect Wind {}'s Rotation", j, k), 1, true});
+      values.push_back(
+          {fmt::format("Allow Wind {} Calculations To Affect Wind {}'s Rotation", j, k), 1, true});
       values.push_back({fmt::format("Wind {}'s Angle Contribution to Wind {}", j, k), share});
     }
   }

@@ -40,7 +40,8 @@ Scorer::RootMeanSquare Scorer::over_tips(const std::vector<Moments>& tips, std::
     ++count;
   }
   if (count == 0) return {0, 0, 0};
-  return {std::sqrt((square_mean + variance) / count), std::sqrt(square_mean / count), std::sqrt(variance / count)};
+  return {std::sqrt((square_mean + variance) / count), std::sqrt(square_mean / count),
+          std::sqrt(variance / count)};
 }
 
 Spectra Scorer::spectra(std::optional<int> level) const {

@@ -51,8 +51,10 @@ StaticAngles::StaticAngles(const ModelContext& context, const Parameters& parame
     const int segment = massless ? tree.linkage.links[link.parent].segment : link.segment;
     const Branch& branch = whole.branches[whole.branch_of_segment[segment]];
     const auto [compliance, drift] = stiffness.joint(joints_.size());
-    joints_.push_back({in_floats(compliance), in_floats(drift), static_cast<float>(gains[tree.branching.level_of(segment)])});
-    levers_.push_back({link.parent + 1, massless ? 0 : context.stations.nearest(tree.skeleton[segment].middle()),
+    joints_.push_back({in_floats(compliance), in_floats(drift),
+                       static_cast<float>(gains[tree.branching.level_of(segment)])});
+    levers_.push_back({link.parent + 1,
+                       massless ? 0 : context.stations.nearest(tree.skeleton[segment].middle()),
                        tree.linkage.offset(link).as<float>(), (0.5 * link.span).as<float>(),
                        normalized(link.span).as<float>(), massless ? DragFactors{} : drag[segment],
                        (link.mass * (branch.tip - branch.pivot)).as<float>()});
@@ -77,7 +79,8 @@ StaticAngles::Load StaticAngles::own_load(const Lever& lever) const {
   const auto& [wind, leaves, streamlining] = air_[lever.station];
   if (moment_ == Moment::textbook) return {{}, cross(lever.textbook, streamlining * wind)};
   const Vec3f across = wind - dot(wind, lever.axis) * lever.axis;
-  const Vec3f force = streamlining * (lever.drag.wood * norm(across) * across + lever.drag.leaves * leaves * wind);
+  const Vec3f force =
+      streamlining * (lever.drag.wood * norm(across) * across + lever.drag.leaves * leaves * wind);
   return {force, cross(lever.half_span, force)};
 }
 
@@ -87,7 +90,8 @@ void StaticAngles::pass_loads_down() {
   for (auto n = levers_.size(); n-- > 0;) {
     const auto [force, moment] = loads_[n + 1];
     Load& parent = loads_[levers_[n].parent];
-    parent = {parent.force + force, parent.moment + cross(levers_[n].offset, force) + moment + moment * joints_[n].drift};
+    parent = {parent.force + force,
+              parent.moment + cross(levers_[n].offset, force) + moment + moment * joints_[n].drift};
   }
 }
 

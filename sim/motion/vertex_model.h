@@ -10,7 +10,8 @@ class VertexModel : public MotionModel {
   void pose(std::span<SegmentPose> pose) final {
     for (std::size_t n = 0; n < skeleton_.size(); ++n) {
       const int branch = branching_.branch_of_segment[n];
-      pose[n] = {offset_of(skeleton_[n].start.as<float>(), branch), offset_of(skeleton_[n].end.as<float>(), branch)};
+      pose[n] = {offset_of(skeleton_[n].start.as<float>(), branch),
+                 offset_of(skeleton_[n].end.as<float>(), branch)};
     }
   }
 
@@ -20,7 +21,8 @@ class VertexModel : public MotionModel {
   }
 
  protected:
-  VertexModel(const Skeleton& skeleton, Branching branching) : skeleton_(skeleton), branching_(std::move(branching)) {}
+  VertexModel(const Skeleton& skeleton, Branching branching)
+      : skeleton_(skeleton), branching_(std::move(branching)) {}
 
   const Branching& branching() const { return branching_; }
   // m, of a point at rest.

@@ -48,7 +48,8 @@ std::array<WeatherGrid::Share, 4> WeatherGrid::blend(const Vec3f& weather) const
   const double further = heading.part();
   return {share(speed.low, heading.low, (1 - faster) * (1 - further)),
           share(speed.low, heading.high, (1 - faster) * further),
-          share(speed.high, heading.low, faster * (1 - further)), share(speed.high, heading.high, faster * further)};
+          share(speed.high, heading.low, faster * (1 - further)),
+          share(speed.high, heading.high, faster * further)};
 }
 
 bool WeatherGrid::covers(const Vec3f& weather) const {

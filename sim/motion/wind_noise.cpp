@@ -23,7 +23,8 @@ std::vector<double> tiling_field(std::uint64_t seed) {
     std::array<std::complex<double>, side> line{};
     for (int along = down == 0 ? 1 : -most_waves; along <= most_waves; ++along) {
       const double wavenumber = 2 * pi * std::hypot(along, down) / side;
-      const auto wave = std::polar(std::pow(1 + square(wavenumber * scale), -1.25), random.uniform(0, 2 * pi));
+      const auto wave =
+          std::polar(std::pow(1 + square(wavenumber * scale), -1.25), random.uniform(0, 2 * pi));
       variance += std::norm(wave) / 2;
       for (int x = 0; x < side; ++x) line[x] += wave * roots[(along + side) * x % side];
     }
@@ -67,7 +68,8 @@ WindNoise::Sample WindNoise::at(double u, double v) const {
   for (unsigned corner = 0; corner < 4; ++corner) {
     const float weight = (corner % 2 == 1 ? right : 1 - right) * (corner / 2 == 1 ? down : 1 - down) / 255;
     const Texel& texel = texels_[(row + corner / 2 - 1) % side * side + (column + corner % 2 - 1) % side];
-    for (std::size_t channel = 0; channel < sum.size(); ++channel) sum[channel] += weight * static_cast<float>(texel[channel]);
+    for (std::size_t channel = 0; channel < sum.size(); ++channel)
+      sum[channel] += weight * static_cast<float>(texel[channel]);
   }
   return {{sum[0], sum[1], sum[2]}, sum[3]};
 }

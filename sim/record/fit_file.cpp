@@ -21,8 +21,9 @@ hdf5::File open_fit(const std::filesystem::path& path) {
   if (!is_fit_file(path)) throw InputError(fmt::format("{}: this is not a fit. {}", path.string(), mend));
   hdf5::File file = hdf5::File::open(path);
   if (const double format = file.number(".", version_attribute); format > fit_file_format) {
-    throw InputError(fmt::format("{}: its format is {:g}, but this Bough reads only up to {}. Use Bough {} or later",
-                                 path.string(), format, fit_file_format, file.text(".", "bough_version")));
+    throw InputError(
+        fmt::format("{}: its format is {:g}, but this Bough reads only up to {}. Use Bough {} or later",
+                    path.string(), format, fit_file_format, file.text(".", "bough_version")));
   }
   return file;
 }
@@ -38,17 +39,15 @@ TreeFit read_tree_fit(const hdf5::File& file, const std::string& name) {
   for (const ModelKind* kind : models_named(file.children(path + "/models"))) {
     const std::string group = model_path(name, kind->name);
     if (!file.has(group)) continue;
-    tree.models.push_back({std::string(kind->name),
-                           {read_parameters(file, group + "/parameters"), read_parameters(file, group + "/scores")}});
+    tree.models.push_back(
+        {std::string(kind->name),
+         {read_parameters(file, group + "/parameters"), read_parameters(file, group + "/scores")}});
   }
   return tree;
 }
 
-}  // namespace
-
-// The version goes last, so a file that was cut short is not taken for a fit.
-void write_fit(const std::filesystem::path& path, bool replace, const Scene& scene, const Fit& fit) {
-  hdf5::File file = create_output(path, replace, scene);
+void write_contents(const std::filesystem::path& path, const Scene& scene, const Fit& fit) {
+  hdf5::File file = create_output(path, true, scene);
   file.write("speeds", fit.grid.speeds, "m/s");
   file.write("headings_deg", fit.grid.headings_deg, "degrees");
   for (const TreeFit& tree : fit.trees) {
@@ -61,6 +60,13 @@ void write_fit(const std::filesystem::path& path, bool replace, const Scene& sce
   }
   file.set_integer(".", version_attribute, fit_file_format);
   file.flush();
+}
+
+}  // namespace
+
+void write_fit(const std::filesystem::path& path, bool replace, const Scene& scene, const Fit& fit) {
+  write_whole(path, replace, scene,
+              [&](const std::filesystem::path& partial) { write_contents(partial, scene, fit); });
 }
 
 bool is_fit_file(const std::filesystem::path& path) {

@@ -17,7 +17,8 @@ class FrameReader {
         row_shape_(std::move(row_shape)),
         frames_(frames),
         width_(row_shape_.empty() ? 1 : row_shape_.front()),
-        block_(std::bit_floor(clamped<std::size_t>((1 << 21) / greater<std::size_t>(width_, 1), 1, longest_chunk))) {}
+        block_(std::bit_floor(
+            clamped<std::size_t>((1 << 21) / greater<std::size_t>(width_, 1), 1, longest_chunk))) {}
 
   // Valid until the next call.
   std::span<const Vec3f> at(std::size_t frame) {
@@ -25,7 +26,8 @@ class FrameReader {
       values_ = file_.read<Vec3f>(path_, first, lesser(block_, frames_ - first), row_shape_);
       first_ = first;
       for (const Vec3f& value : values_) {
-        if (!std::isfinite(value.x + value.y + value.z)) file_.refuse(path_, "holds a value that is not a number");
+        if (!std::isfinite(value.x + value.y + value.z))
+          file_.refuse(path_, "holds a value that is not a number");
       }
     }
     return std::span(values_).subspan((frame - first_) * width_, width_);

@@ -62,18 +62,28 @@ void require_writable(const fs::path& output, bool replace) {
   }
 }
 
-void write_output(const fs::path& output, bool replace, const Scene& scene, std::string_view text) {
+void write_whole(const fs::path& output, bool replace, const Scene& scene,
+                 const std::function<void(const fs::path&)>& write) {
   make_room(output, replace, scene);
   const fs::path partial = fmt::format("{}.{}.partial", output.string(), getpid());
-  std::ofstream stream(partial, std::ios::binary);
-  stream << text;
-  stream.close();
-  if (!stream) {
-    const std::string cause = std::strerror(errno);
-    fs::remove(partial);
-    throw RunError(fmt::format("{}: it could not be written: {}", output.string(), cause));
+  try {
+    write(partial);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove(partial, ignored);
+    throw;
   }
   fs::rename(partial, output);
+}
+
+void write_output(const fs::path& output, bool replace, const Scene& scene, std::string_view text) {
+  write_whole(output, replace, scene, [&](const fs::path& partial) {
+    std::ofstream stream(partial, std::ios::binary);
+    stream << text;
+    stream.close();
+    if (!stream)
+      throw RunError(fmt::format("{}: it could not be written: {}", output.string(), std::strerror(errno)));
+  });
 }
 
 hdf5::File create_output(const fs::path& output, bool replace, const Scene& scene) {

@@ -2,6 +2,8 @@
 
 // Makes output files without ever harming a file that the user did not ask to replace.
 
+#include <functional>
+
 #include "sim/record/hdf5_file.h"
 #include "sim/scene/scene.h"
 
@@ -14,7 +16,10 @@ void refuse_to_replace_input(const Scene& scene, const std::filesystem::path& ou
 // A new file that says which Bough, experiment and inputs it came from. Refuses to replace one of those.
 hdf5::File create_output(const std::filesystem::path& output, bool replace, const Scene& scene);
 
-// The same care for a file of text, which appears whole or not at all.
+// The same care for a file that appears whole or not at all. `write` is given another name to write it under.
+void write_whole(const std::filesystem::path& output, bool replace, const Scene& scene,
+                 const std::function<void(const std::filesystem::path&)>& write);
+// Likewise, of text.
 void write_output(const std::filesystem::path& output, bool replace, const Scene& scene,
                   std::string_view text);
 

@@ -27,11 +27,13 @@ Parameters read_parameters(const hdf5::File& file, const std::string& group) {
     const hdf5::Shape shape = file.shape(path);
     double size = 1;
     for (const std::size_t length : shape) size *= static_cast<double>(length);
-    if (size > most_values) file.refuse(path, fmt::format("has more than the limit of {:g} values", most_values));
+    if (size > most_values)
+      file.refuse(path, fmt::format("has more than the limit of {:g} values", most_values));
     std::vector<double> values = file.read<double>(path, 0, shape.front(), {shape.begin() + 1, shape.end()});
     if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
       file.refuse(path, "holds a value that is not a number");
-    parameters.set({name, file.has_attribute(path, "units") ? file.text(path, "units") : "1", std::move(values), shape});
+    parameters.set(
+        {name, file.has_attribute(path, "units") ? file.text(path, "units") : "1", std::move(values), shape});
   }
   return parameters;
 }

@@ -23,8 +23,9 @@ void require_only_models_set(const Recording& recording, std::span<const std::st
   for (const std::string& setting : settings) {
     const std::string_view section = key_of(setting).substr(0, key_of(setting).find('.'));
     if (section == "compare" || find_model(section) != nullptr) continue;
-    throw InputError(fmt::format("{}: {} needs a new run. Only the keys of [compare] and of the models can change now",
-                                 recording.path().string(), key_of(setting)));
+    throw InputError(
+        fmt::format("{}: {} needs a new run. Only the keys of [compare] and of the models can change now",
+                    recording.path().string(), key_of(setting)));
   }
 }
 
@@ -37,7 +38,9 @@ std::shared_ptr<const Fit> recorded_fit(const Recording& recording, const Scene&
     TreeFit tree{name, scene.experiment.trees[n].yaw_deg, traits_of(scene.trees[n])};
     for (const ModelKind* kind : models_named(recording.models(name))) {
       if (!recording.fitted(name, std::string(kind->name))) continue;
-      tree.models.push_back({std::string(kind->name), {read_parameters(recording.file(), model_path(name, kind->name) + "/parameters")}});
+      tree.models.push_back(
+          {std::string(kind->name),
+           {read_parameters(recording.file(), model_path(name, kind->name) + "/parameters")}});
     }
     if (!tree.models.empty()) fit.trees.push_back(std::move(tree));
   }
@@ -60,8 +63,8 @@ Scene rescoring_scene(const Recording& recording, std::span<const std::string> s
   Scene scene = recorded_scene(recording);
   for (const Tree& tree : scene.trees) {
     if (recording.file().has(tree_path(tree.name) + "/mean_pose")) continue;
-    throw InputError(fmt::format("{}: it has no mean pose for the models to start from. {}", recording.path().string(),
-                                 recording.why_incomplete()));
+    throw InputError(fmt::format("{}: it has no mean pose for the models to start from. {}",
+                                 recording.path().string(), recording.why_incomplete()));
   }
   if (!sets("compare.fit")) scene.fit = recorded_fit(recording, scene);
   scene.experiment = changed;

@@ -24,7 +24,8 @@ hdf5::File open_recording(const std::filesystem::path& path) {
     throw InputError(path.string() +
                      ": this holds mode shapes from `bough modes`, not a recording. Read it with h5py");
   if (file.has_attribute(".", "fit_format_version"))
-    throw InputError(path.string() + ": this is a fit, not a recording. Use it with --set compare.fit=" + path.string());
+    throw InputError(path.string() +
+                     ": this is a fit, not a recording. Use it with --set compare.fit=" + path.string());
   if (!file.has_attribute(".", "format_version") || !file.has_attribute(".", "bough_version"))
     throw InputError(not_ours);
   const double format = file.number(".", "format_version");

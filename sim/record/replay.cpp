@@ -11,7 +11,8 @@ namespace {
 std::vector<int> read_segments(const hdf5::File& file, const Tree& tree, const char* name) {
   const std::string path = tree_path(tree.name) + name;
   std::vector<int> segments = file.read_all<int>(path);
-  if (segments.empty() || std::ranges::min(segments) < 0 || std::ranges::max(segments) >= std::ssize(tree.skeleton))
+  if (segments.empty() || std::ranges::min(segments) < 0 ||
+      std::ranges::max(segments) >= std::ssize(tree.skeleton))
     file.refuse(path, "must list some of the tree's segments");
   return segments;
 }

@@ -99,10 +99,12 @@ Tree read_tree(const hdf5::File& file, const TreeSection& section, double gravit
   if (count == 0) file.refuse(path + "/rest", "has no segments");
   Skeleton skeleton;
   for (int n = 0; n < std::ssize(parents); ++n) {
-    const Cylinder& cylinder = skeleton.emplace_back(
-        Cylinder{parents[n], starts[n] - starts.front(), ends[n] - starts.front(), radii[n], factors[n], leaf_areas[n]});
+    const Cylinder& cylinder =
+        skeleton.emplace_back(Cylinder{parents[n], starts[n] - starts.front(), ends[n] - starts.front(),
+                                       radii[n], factors[n], leaf_areas[n]});
     const bool sound = cylinder.parent < n && cylinder.parent >= (n == 0 ? -1 : 0) && cylinder.radius > 0 &&
-                       cylinder.leaf_area >= 0 && std::isnormal(cylinder.volume()) && cylinder.stiffness_factor > 0;
+                       cylinder.leaf_area >= 0 && std::isnormal(cylinder.volume()) &&
+                       cylinder.stiffness_factor > 0;
     if (!sound) file.refuse(path + "/rest", "has a segment that cannot be, number " + std::to_string(n));
   }
   // The file has the modulus after any calibration.

@@ -9,7 +9,8 @@ namespace bough {
 WindRecorder::WindRecorder(hdf5::File& file, TimeSeries& series, const Scene& scene, std::size_t chunk_frames)
     : scene_(scene), spin_up_series_(file, chunk_frames) {
   for (const Tree& tree : scene.trees) {
-    std::vector<int> segments = spread_segments(tree.skeleton, static_cast<int>(scene.experiment.record.wind_points));
+    std::vector<int> segments =
+        spread_segments(tree.skeleton, static_cast<int>(scene.experiment.record.wind_points));
     file.write(tree_path(tree.name) + "/stations/segment", segments, "1");
     winds_.emplace_back(scene, tree, Stations(tree.skeleton, std::move(segments)));
   }
@@ -21,8 +22,8 @@ WindRecorder::Datasets WindRecorder::add_datasets(TimeSeries& series, const std:
   Datasets datasets{&series.add<Vec3f>(prefix + "wind/weather", {}, "m/s")};
   for (std::size_t n = 0; n < winds_.size(); ++n) {
     const auto add = [&](bool local) {
-      return &series.add<Vec3f>(prefix + station_wind_path(scene_.trees[n].name, local), {winds_[n].stations().size()},
-                                "m/s", TimeSeries::Precision::rounded);
+      return &series.add<Vec3f>(prefix + station_wind_path(scene_.trees[n].name, local),
+                                {winds_[n].stations().size()}, "m/s", TimeSeries::Precision::rounded);
     };
     datasets.ambient.push_back(add(false));
     if (scene_.flow) datasets.local.push_back(add(true));

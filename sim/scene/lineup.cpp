@@ -23,9 +23,10 @@ const TreeFit* fit_for(const Scene& scene, std::size_t index) {
   if (const TreeFit* found = scene.fit->find(tree.name, traits)) return found;
   const auto namesake = std::ranges::find(scene.fit->trees, tree.name, &TreeFit::name);
   const TreeFit& nearest = namesake == scene.fit->trees.end() ? scene.fit->trees.front() : *namesake;
-  throw InputError(fmt::format("{}: it was made for another tree: {} has {}. Make one for this tree with `bough fit`",
-                               scene.experiment.compare.fit.string(), in_quotes(tree.name),
-                               difference_between(traits, nearest.traits).value_or("")));
+  throw InputError(
+      fmt::format("{}: it was made for another tree: {} has {}. Make one for this tree with `bough fit`",
+                  scene.experiment.compare.fit.string(), in_quotes(tree.name),
+                  difference_between(traits, nearest.traits).value_or("")));
 }
 
 // Degrees by which a tree is turned from how it stood in its fit.
@@ -36,7 +37,8 @@ double turn_of(const Scene& scene, std::size_t index, const TreeFit& fit) {
 void add_fitted_models(const Fit& fit, CompareSection& compare) {
   std::vector<std::string> models;
   for (const std::string_view name : model_names()) {
-    if (std::ranges::count(compare.models, name) > 0 || fit.trees.front().find(name) != nullptr) models.emplace_back(name);
+    if (std::ranges::count(compare.models, name) > 0 || fit.trees.front().find(name) != nullptr)
+      models.emplace_back(name);
   }
   compare.models = std::move(models);
 }
@@ -46,7 +48,8 @@ void warn_of_other_options(Scene& scene) {
   const ModelOptions& then = scene.fit->options;
   const auto check = [&](std::string_view key, auto ModelOptions::* option) {
     if (now.*option == then.*option) return;
-    scene.warnings.push_back(fmt::format("the fit was made with another {}, so it may not suit. Fit again with this one", key));
+    scene.warnings.push_back(
+        fmt::format("the fit was made with another {}, so it may not suit. Fit again with this one", key));
   };
   check("compare.xvector", &ModelOptions::xvector);
   check("compare.wind", &ModelOptions::wind);
@@ -63,10 +66,12 @@ void warn_of_other_weather(Scene& scene, std::size_t index, const TreeFit& fit) 
   const double speed = wind.settings.speed * wind.scale;
   const double heading = wind.heading_deg - turn_of(scene, index, fit);
   if (grid.covers(Yaw<double>::by(radians(heading))({speed, 0, 0}).as<float>())) return;
-  scene.warnings.push_back(fmt::format(
-      "tree {} meets {:.3g} m/s at a heading of {:g}°, but was fitted at {:.3g} m/s and {:g}°. A fit does not carry far: "
-      "add this wind to fit.speeds and fit.headings_deg",
-      in_quotes(scene.trees[index].name), speed, heading, fmt::join(grid.speeds, ", "), fmt::join(grid.headings_deg, ", ")));
+  scene.warnings.push_back(
+      fmt::format("tree {} meets {:.3g} m/s at a heading of {:g}°, but was fitted at {:.3g} m/s and {:g}°. A "
+                  "fit does not carry far: "
+                  "add this wind to fit.speeds and fit.headings_deg",
+                  in_quotes(scene.trees[index].name), speed, heading, fmt::join(grid.speeds, ", "),
+                  fmt::join(grid.headings_deg, ", ")));
 }
 
 void warn_of_unused_values(Scene& scene, const ModelKind& kind) {
@@ -74,8 +79,9 @@ void warn_of_unused_values(Scene& scene, const ModelKind& kind) {
   for (const Parameter& given : scene.experiment.given_for(kind.name).all()) {
     const std::size_t count = used.has(given.name) ? used[given.name].size() : 0;
     if (given.values.size() <= count) continue;
-    scene.warnings.push_back(fmt::format("with these options, {}.{} {}", kind.name, given.name,
-                                         count == 0 ? "does nothing" : fmt::format("takes only {} values", count)));
+    scene.warnings.push_back(
+        fmt::format("with these options, {}.{} {}", kind.name, given.name,
+                    count == 0 ? "does nothing" : fmt::format("takes only {} values", count)));
   }
 }
 
@@ -85,7 +91,8 @@ void check_model(Scene& scene, const ModelKind& kind, const TreeFit* fit) {
   if (kind.fitting == Fitting::none || (fit != nullptr && fit->find(kind.name) != nullptr)) return;
   if (kind.fitting == Fitting::modal) {
     throw InputError(fmt::format(
-        "{}: {} is learned from the physics, and {}. Run `bough fit INPUT -o FIT` with it among compare.models, then set "
+        "{}: {} is learned from the physics, and {}. Run `bough fit INPUT -o FIT` with it among "
+        "compare.models, then set "
         "compare.fit=FIT",
         scene.experiment.source.string(), kind.name, fit == nullptr ? "needs a fit" : "is not in this fit"));
   }
@@ -116,7 +123,8 @@ void require_sound(const Scene& scene, std::size_t index, const TreeFit& fit) {
     try {
       kind->make(context, fitted_parameters({*kind, context, {}}, scene.fit->grid, *model, {}, 0));
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: its {} is damaged: {}", scene.experiment.compare.fit.string(), kind->name, error.what()));
+      throw InputError(fmt::format("{}: its {} is damaged: {}", scene.experiment.compare.fit.string(),
+                                   kind->name, error.what()));
     }
   }
 }
@@ -141,7 +149,8 @@ void settle_models(Scene& scene) {
   }
   // Every tree of a fit has the same models.
   for (const std::string& name : compare.models) {
-    if (const ModelKind* kind = find_model(name)) check_model(scene, *kind, scene.fit ? &scene.fit->trees.front() : nullptr);
+    if (const ModelKind* kind = find_model(name))
+      check_model(scene, *kind, scene.fit ? &scene.fit->trees.front() : nullptr);
   }
 }
 
@@ -149,13 +158,16 @@ ModelContext model_context(const Scene& scene, std::size_t tree, const Stations&
   return {scene.trees[tree], stations, scene.experiment.compare.options, scene.experiment.wind.air_density};
 }
 
-std::vector<Entrant> lineup(const Scene& scene, std::size_t tree, const ModelContext& context, const StaticBend& bend) {
+std::vector<Entrant> lineup(const Scene& scene, std::size_t tree, const ModelContext& context,
+                            const StaticBend& bend) {
   const TreeFit* fit = fit_for(scene, tree);
   std::vector<Entrant> entrants;
   for (const ModelKind* kind : models_named(scene.experiment.compare.models)) {
     const Candidate candidate{*kind, context, scene.experiment.given_for(kind->name)};
     if (const FittedModel* model = fit != nullptr ? fit->find(kind->name) : nullptr) {
-      entrants.push_back({kind, fitted_parameters(candidate, scene.fit->grid, *model, bend, turn_of(scene, tree, *fit)), true});
+      entrants.push_back(
+          {kind, fitted_parameters(candidate, scene.fit->grid, *model, bend, turn_of(scene, tree, *fit)),
+           true});
       continue;
     }
     entrants.push_back({kind, first_parameters(candidate, bend)});

@@ -20,6 +20,7 @@ struct Entrant {
 };
 
 // Those of compare.models for one tree, with their companions.
-std::vector<Entrant> lineup(const Scene& scene, std::size_t tree, const ModelContext& context, const StaticBend& bend);
+std::vector<Entrant> lineup(const Scene& scene, std::size_t tree, const ModelContext& context,
+                            const StaticBend& bend);
 
 }  // namespace bough

@@ -50,7 +50,7 @@ double wood_frequency(const Skeleton& cylinders, const Growing& tree) {
 
 void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& warnings) {
   constexpr std::size_t most_to_compare = 50'000;  // cylinders: two more eigensolves would double the wait
-  constexpr double firm = 3;  // the buckling factor at which a scan's floppiest limbs stopped doing so
+  constexpr double firm = 3;  // a buckling factor at which a tall scan's limbs no longer flop
   const Skeleton given = origin.cylinders.size() <= most_to_compare ? origin.cylinders : Skeleton();
   const std::size_t earlier_repairs = origin.repairs.size();
   const auto report = [&](const char* kind, const Stiffened& change, const std::string& purpose) {
@@ -63,9 +63,12 @@ void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& 
          fmt::format("where wood is too thin to bear a wind of {:g} m/s", gale_speed));
   report("buckling", stiffen_against_buckling(origin.cylinders, tree),
          fmt::format("so that the tree stands under {:g} times its weight", tree.least_buckling_factor));
-  if (origin.repairs.size() > earlier_repairs && origin.repairs.back().kind == "buckling" && tree.least_buckling_factor < firm) {
-    warnings.push_back(fmt::format("some of it only just stands, and may flop over in a breeze. To prevent that, set "
-                                   "tree.least_buckling_factor = {:g}", firm));
+  if (origin.repairs.size() > earlier_repairs && origin.repairs.back().kind == "buckling" &&
+      tree.least_buckling_factor < firm) {
+    warnings.push_back(
+        fmt::format("some of it only just stands, and may flop over in a breeze. To prevent that, set "
+                    "tree.least_buckling_factor = {:g}",
+                    firm));
   }
   if (given.empty() || origin.repairs.size() == earlier_repairs) return;
   const double rise = wood_frequency(origin.cylinders, tree) / wood_frequency(given, tree) - 1;
@@ -118,7 +121,8 @@ void plant(Scene& scene, Seedling seedling) {
                     "tree.max_segment_length",
                     place_in_file, most_segments));
   }
-  Growing growing{section.wood, section.foliage, scene.experiment.run.gravity, longest, section.least_buckling_factor};
+  Growing growing{section.wood, section.foliage, scene.experiment.run.gravity, longest,
+                  section.least_buckling_factor};
   growing.foliage.area = leaf_area_of(section, cylinders);
   if (!section.file.empty() && section.repair == RepairLevel::automatic) stiffen(origin, growing, warnings);
   for (const std::string& warning : warnings)

@@ -150,7 +150,8 @@ Vec3f weather_at(const Scene& scene, double time) {
     double weights = 0;
     for (int offset = -reach; offset <= reach + 1; ++offset) {
       const double at = std::floor(clamped(time, 0.0, end)) + offset;
-      const double weight = at < 0 || at > end ? 0 : greater(reach - std::abs(at - clamped(time, 0.0, end)), 0.0);
+      const double weight =
+          at < 0 || at > end ? 0 : greater(reach - std::abs(at - clamped(time, 0.0, end)), 0.0);
       sum += weight * history->horizontal_at(at);
       weights += weight;
     }

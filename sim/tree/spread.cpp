@@ -47,13 +47,14 @@ std::vector<int> spread_tips(const Tree& tree, int most) {
   const auto highest = std::ranges::max_element(tips, {}, [](const Candidate& tip) { return tip.place.z; });
   std::vector<std::size_t> wanted{static_cast<std::size_t>(highest - tips.begin())};
   for (int level = 0; level < branch_levels; ++level) {
-    const auto found =
-        std::ranges::find(tips, level, [&](const Candidate& tip) { return tree.branching.level_of(tip.segment); });
+    const auto found = std::ranges::find(
+        tips, level, [&](const Candidate& tip) { return tree.branching.level_of(tip.segment); });
     if (found != tips.end()) wanted.push_back(found - tips.begin());
   }
   std::vector<int> taken = farthest_apart(std::move(tips), wanted, most);
   // Where a twig arches over, the top of the tree is not a tip.
-  const auto top = std::ranges::max_element(skeleton, {}, [](const Cylinder& cylinder) { return cylinder.end.z; });
+  const auto top =
+      std::ranges::max_element(skeleton, {}, [](const Cylinder& cylinder) { return cylinder.end.z; });
   taken.push_back(static_cast<int>(top - skeleton.begin()));
   return in_order(std::move(taken));
 }

@@ -41,9 +41,10 @@ void model_update(benchmark::State& state, const char* name) {
   const Tree& oak = plan().scene.trees.front();
   const ModelKind& kind = *find_model(name);
   const Stations stations(oak.skeleton, spread_segments(oak.skeleton, 512));
-  const Parameters parameters = kind.fitting == ModelKind::Fitting::modal
-                                    ? fit_models(plan(), Backend::cpu).trees.front().models.front().fitted.parameters
-                                    : default_parameters(kind.specs({}));
+  const Parameters parameters =
+      kind.fitting == ModelKind::Fitting::modal
+          ? fit_models(plan(), Backend::cpu).trees.front().models.front().fitted.parameters
+          : default_parameters(kind.specs({}));
   const auto model = kind.make({oak, stations}, parameters);
   const std::vector<Vec3f> wind(stations.size(), {8, 2, 0.5F});
   MotionInput input{0, 1.0 / 30, wind, {7, 2, 0}};

@@ -1,19 +1,17 @@
 """Other people's meshes, which lie beside the checkout if they are there at all."""
 
-import os
-from pathlib import Path
-
 import h5py
 import numpy as np
 import OpenEXR
 import pytest
+from conftest import OUTSIDE_DATA
 
 BRIEF = {"run__duration": 0.2, "run__spin_up": 0, "fluid__coupling": "off"}
 
 
 @pytest.fixture
-def meshes(root):
-    folder = Path(os.environ.get("BOUGH_TEST_DATA", root.parent / "shared" / "data")) / "meshes"
+def meshes():
+    folder = OUTSIDE_DATA / "meshes"
     if not folder.exists():
         pytest.skip("the real meshes are not ours to keep, and are not beside the checkout")
     return folder

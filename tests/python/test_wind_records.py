@@ -6,6 +6,7 @@ import time
 import h5py
 import numpy as np
 import pytest
+from conftest import OUTSIDE_DATA
 
 from bough import Recording
 
@@ -22,7 +23,7 @@ probes = [[0.0, 0.0, 5.0]]
 
 
 @pytest.fixture
-def orchard(root):
+def orchard():
     path = OUTSIDE_DATA / "wind" / "TOA5_orchard_20Hz.dat"
     if not path.exists():
         pytest.skip("fluxpart's orchard record is not ours to keep, and is not beside the checkout")

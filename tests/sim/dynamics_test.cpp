@@ -5,8 +5,8 @@
 
 #include "core/error.h"
 #include "sim/dynamics/statics.h"
-#include "tests/support/scenes.h"
 #include "sim/tree/spread.h"
+#include "tests/support/scenes.h"
 #include "tests/support/trees.h"
 
 namespace bough {

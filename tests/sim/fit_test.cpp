@@ -44,7 +44,8 @@ Lesson lesson_from(std::string_view model, const Tree& tree, const std::vector<P
   return lesson;
 }
 
-Fitted fitted_to(const Lesson& lesson, std::string_view model, const Tree& tree, const Parameters& given = {}) {
+Fitted fitted_to(const Lesson& lesson, std::string_view model, const Tree& tree,
+                 const Parameters& given = {}) {
   const Stations stations = test::all_stations(tree);
   return fit_to_frames({*find_model(model), {tree, stations}, given}, lesson, 1e-3);
 }
@@ -52,19 +53,25 @@ Fitted fitted_to(const Lesson& lesson, std::string_view model, const Tree& tree,
 TEST(Fit, RecoversTheParametersThatMadeTheMotion) {
   const Tree tree = bare_tree(y_tree(false, 0.5));
   const Fitted cross = fitted_to(
-      lesson_from("cross_product", tree, {{"gains", "", {0.05, -0.02, 0, 0}}, {"exponent", "", {1.3}}, {"reference_speed", "", {6}}}),
+      lesson_from(
+          "cross_product", tree,
+          {{"gains", "", {0.05, -0.02, 0, 0}}, {"exponent", "", {1.3}}, {"reference_speed", "", {6}}}),
       "cross_product", tree);
   EXPECT_NEAR(cross.parameters["gains"][0], 0.05, 1e-4);
   EXPECT_NEAR(cross.parameters["gains"][1], -0.02, 1e-4);
   EXPECT_NEAR(cross.parameters.number("exponent"), 1.3, 2e-3);
 
-  const Fitted spring = fitted_to(
-      lesson_from("spring", tree, {{"frequency_factor", "", {0.9, 1.2, 1, 1}}, {"damping_ratio", "", {0.15}}}), "spring", tree);
+  const Fitted spring =
+      fitted_to(lesson_from("spring", tree,
+                            {{"frequency_factor", "", {0.9, 1.2, 1, 1}}, {"damping_ratio", "", {0.15}}}),
+                "spring", tree);
   EXPECT_NEAR(spring.parameters["frequency_factor"][0], 0.9, 5e-3);
   EXPECT_LT(spring.scores.number("dynamic_error"), 5e-3);
 
-  const Lesson painted = lesson_from("pivot_painter", tree, {{"max_rotation", "", {0.02, 0.03, 0, 0}}, {"gust_exponent", "", {1.6}},
-                                                             {"random_rotation_influence", "", {0, 0, 0, 0}}});
+  const Lesson painted = lesson_from("pivot_painter", tree,
+                                     {{"max_rotation", "", {0.02, 0.03, 0, 0}},
+                                      {"gust_exponent", "", {1.6}},
+                                      {"random_rotation_influence", "", {0, 0, 0, 0}}});
   EXPECT_LT(fitted_to(painted, "pivot_painter", tree).scores.number("dynamic_error"), 0.01);
 }
 
@@ -72,7 +79,8 @@ TEST(Fit, HoldsWhatTheUserGave) {
   const Tree tree = bare_tree(y_tree(false, 0.5));
   Parameters given;
   given.set({"exponent", "", {1.9}});
-  const Lesson lesson = lesson_from("cross_product", tree, {{"gains", "", {1e-3, 1e-3, 0, 0}}, {"exponent", "", {1.3}}});
+  const Lesson lesson =
+      lesson_from("cross_product", tree, {{"gains", "", {1e-3, 1e-3, 0, 0}}, {"exponent", "", {1.3}}});
   EXPECT_EQ(fitted_to(lesson, "cross_product", tree, given).parameters.number("exponent"), 1.9);
 }
 
@@ -92,7 +100,8 @@ Floats noise(Eigen::Index rows, Eigen::Index columns, Random& random) {
   return values;
 }
 
-// The first amount is a filtered mix of the inputs, and the second a slow swing that has nothing to do with them.
+// The first amount is a filtered mix of the inputs, and the second a slow swing that has nothing to do with
+// them.
 FilterData filter_data() {
   Random random(2);
   FilterData data{.dt = 0.1, .lead_in = 50};
@@ -145,7 +154,8 @@ TEST(WeatherGrid, BlendsBilinearlyAndRoundTheCircle) {
   const WeatherGrid grid{{4, 8}, {10, 130, 250}};
   const auto weights = [&](double speed, double heading_deg) {
     std::array<double, 6> sums{};
-    for (const auto [anchor, weight] : grid.blend(Yaw<double>::by(radians(heading_deg))({speed, 0, 0}).as<float>()))
+    for (const auto [anchor, weight] :
+         grid.blend(Yaw<double>::by(radians(heading_deg))({speed, 0, 0}).as<float>()))
       sums.at(anchor) += std::round(weight * 1e4) / 1e4;
     return sums;
   };
@@ -215,8 +225,9 @@ TEST_F(ModalTest, GivesTheSameMotionAtAnyFrameRate) {
 TEST_F(ModalTest, StaysBoundedWhateverItIsToldAndThenRecovers) {
   const Pose settled = model_.in({8, 0, 0});
   constexpr float infinity = std::numeric_limits<float>::infinity();
-  constexpr std::array odd{0.0F, -1.0F, 1e-30F, 1e-6F, 0.03F, 7.0F, -40.0F, 1e4F, 1e30F, infinity, -infinity,
-                           std::numeric_limits<float>::quiet_NaN()};
+  constexpr std::array odd{0.0F,  -1.0F,    1e-30F,    1e-6F,
+                           0.03F, 7.0F,     -40.0F,    1e4F,
+                           1e30F, infinity, -infinity, std::numeric_limits<float>::quiet_NaN()};
   Random random(3);
   const auto any = [&] { return odd[random.below(odd.size())]; };
   for (int frame = 0; frame < 20'000; ++frame) {

@@ -80,7 +80,8 @@ TEST(Spring, OnOneJointIsTheDampedOscillator) {
     model.in({});
     // The load rises through the first frame, and then stays.
     for (int frame = 1; frame * dt < 3; ++frame) {
-      const double part = (ramp_response(omega, 0.07, frame * dt) - ramp_response(omega, 0.07, (frame - 1) * dt)) / dt;
+      const double part =
+          (ramp_response(omega, 0.07, frame * dt) - ramp_response(omega, 0.07, (frame - 1) * dt)) / dt;
       ASSERT_NEAR(model.in({5, 0, 0}, dt).front().end.x, still * part, 1e-4 * still) << frame;
     }
   }
@@ -105,7 +106,8 @@ TEST(Spring, ABranchHasDunkerleysFrequency) {
   const Tree pole = bare_tree(rod(10, 0.1, 100));
   const Stations stations = test::all_stations(pole);
   const double expected = std::sqrt(12 * rigidity(0.1) / (800 * pi * square(0.1) * 1e4));
-  EXPECT_NEAR(branch_bodies({pole, stations}, pole.branching).front().angular_frequency, expected, 1e-3 * expected);
+  EXPECT_NEAR(branch_bodies({pole, stations}, pole.branching).front().angular_frequency, expected,
+              1e-3 * expected);
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ Score score_of(const Reference& reference, const Model& model) {
 double sine(double frequency, double time) { return std::sin(2 * pi * frequency * time); }
 
 TEST(Score, MatchesTheClosedFormForSines) {
-  const Score score = score_of([](double t) { return 3 + 2 * sine(0.7, t); }, [](double t) { return 4 + sine(0.7, t); });
+  const Score score =
+      score_of([](double t) { return 3 + 2 * sine(0.7, t); }, [](double t) { return 4 + sine(0.7, t); });
   EXPECT_NEAR(score.error.value(), std::sqrt(1.5 / 11), 1e-6);
   EXPECT_NEAR(score.dynamic_error.value(), 0.5, 1e-6);
   EXPECT_NEAR(score.bend_error.value(), 1.0 / 3, 1e-6);
@@ -65,7 +66,8 @@ TEST(Score, AStillTreeHasNoRatiosAndAStillModelNoLag) {
 
 TEST(Score, EachLevelHasOnlyItsOwnTips) {
   Scorer scorer({0, 2, 2}, 1, dt);
-  scorer.add_frame(std::vector<Vec3f>{{1, 0, 0}, {2, 0, 0}, {0, 2, 0}}, std::vector<Vec3f>{{1, 0, 0}, {1, 0, 0}, {0, 1, 0}});
+  scorer.add_frame(std::vector<Vec3f>{{1, 0, 0}, {2, 0, 0}, {0, 2, 0}},
+                   std::vector<Vec3f>{{1, 0, 0}, {1, 0, 0}, {0, 1, 0}});
   EXPECT_EQ(scorer.score(0).error, 0);
   EXPECT_FALSE(scorer.score(1).error);
   EXPECT_EQ(scorer.score(2).error, 0.5);

@@ -19,14 +19,16 @@ using test::Played;
 
 // A stem 4 m tall, with a branch 1 m long along +y from half way up.
 Tree stem_and_branch() {
-  return bare_tree({{-1, {}, {0, 0, 2}, 0.1}, {0, {0, 0, 2}, {0, 0, 4}, 0.1}, {0, {0, 0, 2}, {0, 1, 2}, 0.02}});
+  return bare_tree(
+      {{-1, {}, {0, 0, 2}, 0.1}, {0, {0, 0, 2}, {0, 0, 4}, 0.1}, {0, {0, 0, 2}, {0, 1, 2}, 0.02}});
 }
 
 TEST(CrossProduct, APoleTurnsDownwindByGainTimesSpeedToThePower) {
   const Tree pole = bare_tree(rod(10, 0.1, 10));
   Played model("cross_product", pole, {{"gains", "", {0.01, 0, 0, 0}}, {"exponent", "", {1.5}}});
   const double angle = 0.01 * 8;
-  EXPECT_LT(norm(model.end_in({0, 4, 0}, 9) - Vec3{0, 10 * std::sin(angle), 10 * (std::cos(angle) - 1)}), 1e-4);
+  EXPECT_LT(norm(model.end_in({0, 4, 0}, 9) - Vec3{0, 10 * std::sin(angle), 10 * (std::cos(angle) - 1)}),
+            1e-4);
   EXPECT_NEAR(model.end_in({0, 4, 0}, 4).y, 5 * std::sin(angle / 2), 1e-4);
   EXPECT_EQ(model.end_in({}, 9), Vec3{});
   EXPECT_EQ(model.end_in({0, 0, 4}, 9), Vec3{});
@@ -49,7 +51,8 @@ TEST(CrossProduct, WithAllLevelsTheFifthTurnsToo) {
   for (int level = 1, parent = 0; level <= 4; ++level, parent = static_cast<int>(skeleton.size()) - 1) {
     const Cylinder from = skeleton[parent];
     skeleton.push_back({parent, from.end, from.end + from.direction(), from.radius});
-    skeleton.push_back({parent, from.end, from.end + (level % 2 == 1 ? Vec3{0, 1, 0} : Vec3{0, 0, 1}), from.radius / 2});
+    skeleton.push_back(
+        {parent, from.end, from.end + (level % 2 == 1 ? Vec3{0, 1, 0} : Vec3{0, 0, 1}), from.radius / 2});
   }
   const Tree tree = bare_tree(skeleton);
   Played all("cross_product", tree, {{"gains", "", {0, 0, 0, 0, 0.2, 0, 0, 0}}}, {.levels = Levels::all});
@@ -69,7 +72,8 @@ TEST(CrossProduct, MatchingRecoversTheBendThatItMade) {
   const Tree tree = test::leafy_tree("sapling", 5);
   const Stations stations = test::all_stations(tree);
   Played maker("cross_product", tree, {{"gains", "", {0.1, 0.2, 0.05, 0}}, {"reference_speed", "", {5}}});
-  const StaticBend bend{maker.in({4, 3, 0}), std::vector<Vec3f>(stations.size(), {4, 3, 0}), {}, spread_tips(tree, 100)};
+  const StaticBend bend{
+      maker.in({4, 3, 0}), std::vector<Vec3f>(stations.size(), {4, 3, 0}), {}, spread_tips(tree, 100)};
 
   const ModelContext context{tree, stations};
   const Parameters none;
@@ -83,7 +87,8 @@ TEST(XVector, OfTheBoundingBoxIsTheLongAxisAndOfTheTipIsTheChord) {
   const Tree hooked = bare_tree({{-1, {}, {0, 0, 10}, 0.1}, {0, {0, 0, 10}, {1, 0, 10}, 0.1}});
   const Stations stations = test::all_stations(hooked);
   EXPECT_EQ(branch_spans({hooked, stations}, hooked.branching).front(), (Vec3{1, 0, 10}));
-  const Vec3 box = branch_spans({hooked, stations, {.xvector = XVector::bounding_box}}, hooked.branching).front();
+  const Vec3 box =
+      branch_spans({hooked, stations, {.xvector = XVector::bounding_box}}, hooked.branching).front();
   const double xx = 1.0 / 3 - 0.25 / 11;
   const double xz = 5 - 0.5 * 60 / 11;
   const double zz = 1000.0 / 3 + 100 - 3600.0 / 11;
@@ -109,16 +114,20 @@ TEST(PivotPainter, ABranchThatPointsDownwindDroopsAndIsSheltered) {
 
 TEST(PivotPainter, TheModelHasTheShadersDefaultsInMetresAndOurAxes) {
   const Tree pole = bare_tree(rod(10, 0.1, 10));
-  Played model("pivot_painter", pole, {{"random_rotation_influence", "", {0, 0, 0, 0}}, {"reference_speed", "", {5.05}}});
+  Played model("pivot_painter", pole,
+               {{"random_rotation_influence", "", {0, 0, 0, 0}}, {"reference_speed", "", {5.05}}});
   EXPECT_LT(norm(model.end_in({5, 0, 0}, 9) - Vec3{0.07998, 0, -0.00032}), 5e-6);
   EXPECT_LT(norm(model.end_in({0, 5, 0}, 9) - Vec3{0, 0.07998, -0.00032}), 5e-6);
-  EXPECT_EQ(Played("pivot_painter", pole, {{"animate_level", "", {0, 1, 1, 1}}}).end_in({5, 0, 0}, 9), Vec3{});
+  EXPECT_EQ(Played("pivot_painter", pole, {{"animate_level", "", {0, 1, 1, 1}}}).end_in({5, 0, 0}, 9),
+            Vec3{});
 }
 
 TEST(PivotPainter, AParentsAngleAddsToItsChilds) {
   const Tree tree = stem_and_branch();
   const auto branch_tip = [&](double share) {
-    return Played("pivot_painter", tree, {{"random_rotation_influence", "", {0, 0, 0, 0}}, {"angle_contribution", "", {share, 0, 0, 0, 0, 0}}})
+    return Played("pivot_painter", tree,
+                  {{"random_rotation_influence", "", {0, 0, 0, 0}},
+                   {"angle_contribution", "", {share, 0, 0, 0, 0, 0}}})
         .end_in({1, 0, 0}, 2);
   };
   const double own = 0.009174 * 0.505 * 0.555;
@@ -153,7 +162,8 @@ struct Channel {
   std::vector<double> values;  // less the mean
 
   explicit Channel(std::size_t channel) {
-    for (const WindNoise::Texel& texel : WindNoise::texture().texels()) values.push_back(texel[channel] / 255.0);
+    for (const WindNoise::Texel& texel : WindNoise::texture().texels())
+      values.push_back(texel[channel] / 255.0);
     for (const double value : values) mean += value / static_cast<double>(values.size());
     for (double& value : values) deviation += square(value -= mean) / static_cast<double>(values.size());
     deviation = std::sqrt(deviation);
@@ -162,7 +172,8 @@ struct Channel {
   double correlation(int right, int down) const {
     constexpr int side = WindNoise::side;
     double sum = 0;
-    for (int n = 0; n < side * side; ++n) sum += values[n] * values[(n / side + down) % side * side + (n + right) % side];
+    for (int n = 0; n < side * side; ++n)
+      sum += values[n] * values[(n / side + down) % side * side + (n + right) % side];
     return sum / (side * side * square(deviation));
   }
 };
@@ -178,7 +189,8 @@ TEST(WindNoise, HasTheStatisticsOfUnrealsTextureAndTiles) {
   EXPECT_NEAR(alpha.correlation(0, 30), std::exp(-1), 0.05);
   const WindNoise& noise = WindNoise::texture();
   EXPECT_NEAR(noise.at(3.5 / 256, 7.5 / 256).gust, noise.texels()[7 * 256 + 3][3] / 255.0, 1e-6);
-  for (int n = 0; n < 100; ++n) EXPECT_NEAR(noise.at(-0.5 / 256, n / 100.0).gust, noise.at(0.5 / 256, n / 100.0).gust, 0.04);
+  for (int n = 0; n < 100; ++n)
+    EXPECT_NEAR(noise.at(-0.5 / 256, n / 100.0).gust, noise.at(0.5 / 256, n / 100.0).gust, 0.04);
 }
 
 }  // namespace

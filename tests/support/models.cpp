@@ -7,7 +7,8 @@
 
 namespace bough::test {
 
-Played::Played(std::string_view model, const Tree& tree, const std::vector<Parameter>& given, ModelOptions options)
+Played::Played(std::string_view model, const Tree& tree, const std::vector<Parameter>& given,
+               ModelOptions options)
     : stations_(all_stations(tree)), winds_(stations_.size()), pose_(tree.skeleton.size()) {
   const ModelKind& kind = *find_model(model);
   Parameters parameters = default_parameters(kind.specs(options));

@@ -8,7 +8,8 @@ namespace bough::test {
 class Played {
  public:
   // Parameters that are not given keep their declared defaults. The tree must outlive it.
-  Played(std::string_view model, const Tree& tree, const std::vector<Parameter>& given, ModelOptions options = {});
+  Played(std::string_view model, const Tree& tree, const std::vector<Parameter>& given,
+         ModelOptions options = {});
 
   // The weather is that wind, unless it is given.
   const Pose& in(const Vec3f& wind, double dt = 0);
