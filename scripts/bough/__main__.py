@@ -27,7 +27,7 @@ def save_treetop(run: Path, name: str | None, output: Path, force: bool) -> None
 
 
 def print_study(arguments: argparse.Namespace) -> None:
-    speeds = [(f"wind.speed={speed}",) for speed in arguments.speeds] or [()]
+    speeds = [[f"wind.speed={speed}"] for speed in arguments.speeds] or [[]]
     cases = [Case(path, (*arguments.set, *speed)) for path in arguments.inputs for speed in speeds]
     warnings: list[str] = []
     for line in study_table(arguments.program, cases, arguments.seeds, warnings):

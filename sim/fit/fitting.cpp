@@ -101,9 +101,9 @@ void require_room(const Scene& scene, std::size_t episodes, Backend backend) {
 
 // Far from any that a person would type, and different for every episode.
 std::vector<std::uint64_t> seeds_of(const FitPlan& plan, std::size_t anchor) {
-  std::vector<std::uint64_t> seeds;
+  std::vector<std::uint64_t> seeds(plan.episodes);
   for (std::size_t n = 0; n < plan.episodes; ++n)
-    seeds.push_back(derived_seed(derived_seed(plan.scene.experiment.run.seed, anchor), n));
+    seeds[n] = derived_seed(derived_seed(plan.scene.experiment.run.seed, anchor), n);
   return seeds;
 }
 
@@ -187,6 +187,8 @@ Fit fit_models(const FitPlan& plan, Backend backend, const std::function<void(do
   const Scene& scene = plan.scene;
   std::vector<Stations> stations;
   std::vector<TreeFitter> fitters;
+  stations.reserve(scene.trees.size());
+  fitters.reserve(scene.trees.size());
   for (const Tree& tree : scene.trees)
     stations.emplace_back(
         tree.skeleton, spread_segments(tree.skeleton, static_cast<int>(scene.experiment.record.wind_points)));

@@ -141,7 +141,7 @@ Fitted fit_to_statistics(const Candidate& candidate, const Lesson& lesson) {
   const TipStatistics wanted = statistics_of(lesson);
   const double octave = std::numbers::ln2;
   const Unknown level{-2 * octave, 5 * octave, octave};
-  const std::array<Unknown, branch_levels> unknowns{Unknown{std::log(1e-3), std::log(10), octave}, level,
+  const std::array<Unknown, branch_levels> unknowns{Unknown{std::log(1e-3), std::numbers::ln10, octave}, level,
                                                     level, level};
   std::array<double, branch_levels> speeds{std::log(0.05), 0, 0, 0};
 

@@ -92,6 +92,7 @@ std::vector<Lesson> teach(const Scene& scene, Backend backend, std::span<const s
                           std::span<const Stations> stations, const std::function<void()>& after_frame) {
   const std::size_t trees = scene.trees.size();
   std::vector<std::vector<int>> tips;
+  tips.reserve(trees);
   for (const Tree& tree : scene.trees)
     tips.push_back(spread_tips(tree, static_cast<int>(scene.experiment.record.tips)));
   std::vector<std::vector<Lesson>> parts(trees, std::vector<Lesson>(seeds.size()));
@@ -100,6 +101,7 @@ std::vector<Lesson> teach(const Scene& scene, Backend backend, std::span<const s
     const Scene own = with_seed(scene, seeds[episode]);
     Simulation simulation(own, backend);
     std::vector<Witness> witnesses;
+    witnesses.reserve(trees);
     for (std::size_t n = 0; n < trees; ++n)
       witnesses.emplace_back(own, n, stations[n], tips[n], seeds.size());
     const std::function<void()> look = [&] {
@@ -119,6 +121,7 @@ std::vector<Lesson> teach(const Scene& scene, Backend backend, std::span<const s
   }
 
   std::vector<Lesson> lessons;
+  lessons.reserve(trees);
   for (std::size_t n = 0; n < trees; ++n)
     lessons.push_back(
         joined(std::move(parts[n]), 1 / scene.experiment.record.rate, stations[n].size(), tips[n]));

@@ -103,7 +103,7 @@ class Modal : public MotionModel {
       top_speed_ = greater(top_speed_, bank.top_speed);
     }
 
-    const std::size_t count = lesser<std::size_t>(parameters["shapes"].size() / (6 * shapes_.size()), width);
+    const auto count = lesser<std::size_t>(parameters["shapes"].size() / (6 * shapes_.size()), width);
     for (std::size_t shape = 0; shape < count; ++shape) {
       const Pose pose = pose_from(BankReader(parameters, shape, count).part("shapes", 6 * shapes_.size()));
       for (std::size_t n = 0; n < pose.size(); ++n) shapes_[n].set(static_cast<int>(shape), pose[n]);

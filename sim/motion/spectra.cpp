@@ -105,7 +105,8 @@ void SpectrumAnalyser::add_frame(std::span<const Vec3f> reference, std::span<con
     reference_[tip * length_ + held_ % length_] = reference[tip];
     model_[tip * length_ + held_ % length_] = model[tip];
   }
-  if (++held_ >= length_ && held_ % (length_ / 2) == 0) add_window();
+  ++held_;
+  if (held_ >= length_ && held_ % (length_ / 2) == 0) add_window();
 }
 
 void SpectrumAnalyser::add_window() {

@@ -25,10 +25,11 @@ class VertexModel : public MotionModel {
       : skeleton_(skeleton), branching_(std::move(branching)) {}
 
   const Branching& branching() const { return branching_; }
+
+ private:
   // m, of a point at rest.
   virtual Vec3f offset_of(const Vec3f& point, int branch) const = 0;
 
- private:
   const Skeleton& skeleton_;
   Branching branching_;
 };
