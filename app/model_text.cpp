@@ -28,14 +28,14 @@ Parameters declared_at(const FittedModel& model, std::size_t anchor, const Weath
   const ModelKind* kind = find_model(model.name);
   return kind == nullptr || kind->declare == nullptr
              ? Parameters()
-             : anchor_of(model.fitted.parameters, anchor, grid.anchors());
+             : row_of(model.fitted.parameters, anchor, grid.anchors());
 }
 
 Json wind_as_json(const TreeFit& tree, const WeatherGrid& grid, std::size_t anchor) {
   Json models = Json::object();
   for (const FittedModel& model : tree.models) {
     Json& entry = model_entry(models, model.name);
-    const Parameters scores = anchor_of(model.fitted.scores, anchor, grid.anchors());
+    const Parameters scores = row_of(model.fitted.scores, anchor, grid.anchors());
     for (const Parameter& score : scores.all()) entry[score.name] = scores.number(score.name);
     const Parameters parameters = declared_at(model, anchor, grid);
     entry["parameters"] = declared_as_json(model.name, parameters);
@@ -66,7 +66,7 @@ void print_errors(const TreeFit& tree, const WeatherGrid& grid) {
 void print_unreal_values(const FittedModel& model, const WeatherGrid& grid) {
   Rows rows{{"Unreal's parameter"}};
   for (std::size_t anchor = 0; anchor < grid.anchors(); anchor += grid.headings_deg.size()) {
-    const Parameters scores = anchor_of(model.fitted.scores, anchor, grid.anchors());
+    const Parameters scores = row_of(model.fitted.scores, anchor, grid.anchors());
     std::size_t row = 0;
     const auto put = [&](const std::string& name, std::string text) {
       if (row == rows.size()) rows.push_back({name});

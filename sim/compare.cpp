@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "sim/motion/mixture.h"
 #include "sim/motion/model_kinds.h"
 #include "sim/record/frame_reader.h"
 #include "sim/record/parameter_record.h"
@@ -63,7 +64,14 @@ class TreeComparison {
       Player& player = add({.name = std::string(entrant.kind->name),
                             .fitted = entrant.fitted,
                             .parameters = std::move(entrant.parameters)});
-      player.model = entrant.kind->make(context_, player.report.parameters);
+      player.model = make_model(*entrant.kind, context_, player.report.parameters);
+    }
+  }
+
+  // Those that another program added, which cannot be played.
+  void add_foreign_models() {
+    for (const std::string& name : recording_.models(tree_.name)) {
+      if (find_model(name) == nullptr) add_recorded(name);
     }
   }
 
@@ -106,7 +114,7 @@ class TreeComparison {
     const ModelKind* kind = find_model(name);
     if (kind == nullptr || !recording_.file().has(group)) return;
     try {
-      player.model = kind->make(context_, player.report.parameters);
+      player.model = make_model(*kind, context_, player.report.parameters);
     } catch (const InputError& error) {
       recording_.file().refuse(group, fmt::format("is damaged: {}", error.what()));
     }
@@ -172,6 +180,7 @@ Comparison compare_models(const Recording& recording, std::span<const std::strin
   for (std::size_t n = 0; n < scene.trees.size(); ++n) {
     TreeComparison tree(recording, scene, n);
     settings.empty() ? tree.add_recorded_models() : tree.add_fresh_models();
+    if (!settings.empty()) tree.add_foreign_models();
     comparison.trees.push_back(tree.report());
   }
   return comparison;

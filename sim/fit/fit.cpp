@@ -4,32 +4,19 @@
 
 #include <algorithm>
 
-#include "sim/motion/model_kinds.h"
+#include "core/random.h"
 
 namespace bough {
-namespace {
 
-Parameters weighted_sum(const Parameters& all, std::span<const WeatherGrid::Share> shares,
-                        std::size_t anchors) {
-  Parameters result;
-  for (const Parameter& parameter : all.all()) {
-    const std::size_t size = parameter.values.size() / anchors;
-    const std::span<const double> values = all.list(parameter.name, size * anchors);
-    std::vector<double> sum(size);
-    for (const auto [anchor, weight] : shares) {
-      for (std::size_t n = 0; n < size; ++n) sum[n] += weight * values[anchor * size + n];
-    }
-    result.set({parameter.name, parameter.unit, std::move(sum)});
-  }
-  return result;
-}
-
-}  // namespace
-
-Parameters traits_of(const Tree& tree) {
+Parameters traits_of(const Tree& tree, double yaw_deg) {
   const Skeleton& skeleton = tree.skeleton;
   double spread = 0;
   for (const Cylinder& cylinder : skeleton) spread += std::hypot(cylinder.end.x, cylinder.end.y);
+  // Shapes are stored segment by segment, so this must change if they are reordered, or mirrored.
+  Vec3 layout;
+  Random random(1);
+  for (const Cylinder& cylinder : skeleton) layout += random.uniform(-1, 1) * cylinder.end;
+  layout = Yaw<double>::by(radians(-yaw_deg))(layout) / std::sqrt(static_cast<double>(skeleton.size()));
   const bool leafy = tree.foliage.area > 0;
   Parameters traits;
   const auto add = [&](const char* name, const char* unit, double value) {
@@ -47,11 +34,13 @@ Parameters traits_of(const Tree& tree) {
   add("leaf_drag_coefficient", "1", leafy ? tree.foliage.drag_coefficient : 0);
   add("leaf_vogel_exponent", "1", leafy ? tree.foliage.vogel_exponent : 0);
   add("leaf_streamlining_speed", "m/s", leafy ? tree.foliage.streamlining_speed : 0);
+  traits.set({"layout", "m", {layout.x, layout.y, layout.z}});
   return traits;
 }
 
 std::optional<std::string> difference_between(const Parameters& traits, const Parameters& fitted) {
   for (const Parameter& trait : traits.all()) {
+    if (trait.name == "layout") continue;
     // Repairs and rounding may differ a little from one machine or heading to another.
     const double tolerance = trait.name == "segments" ? 0 : trait.name == "first_frequency" ? 1e-2 : 1e-3;
     const double own = trait.values.front();
@@ -60,7 +49,13 @@ std::optional<std::string> difference_between(const Parameters& traits, const Pa
     const std::string unit = trait.unit == "1" ? "" : " " + trait.unit;
     return fmt::format("{} = {:.6g}{}, where the fit's has {:.6g}{}", trait.name, own, unit, other, unit);
   }
-  return std::nullopt;
+  const auto layout = [](const Parameters& of) {
+    const std::span<const double> values = of.list("layout", 3);
+    return Vec3{values[0], values[1], values[2]};
+  };
+  if (norm(layout(traits) - layout(fitted)) <= 1e-4 * (norm(layout(traits)) + traits.number("height")))
+    return std::nullopt;
+  return "its segments in other places, or in another order";
 }
 
 const FittedModel* TreeFit::find(std::string_view model) const {
@@ -74,17 +69,6 @@ const TreeFit* Fit::find(std::string_view name, const Parameters& traits) const 
     if ((found == nullptr || tree.name == name) && !difference_between(traits, tree.traits)) found = &tree;
   }
   return found;
-}
-
-Parameters parameters_in(const Vec3f& weather, const WeatherGrid& grid, const FittedModel& model) {
-  const ModelKind* kind = find_model(model.name);
-  if (kind != nullptr && kind->fitting == ModelKind::Fitting::modal) return model.fitted.parameters;
-  return weighted_sum(model.fitted.parameters, grid.blend(weather), grid.anchors());
-}
-
-Parameters anchor_of(const Parameters& all, std::size_t anchor, std::size_t anchors) {
-  const WeatherGrid::Share whole{static_cast<int>(anchor), 1};
-  return weighted_sum(all, {&whole, 1}, anchors);
 }
 
 }  // namespace bough

@@ -4,14 +4,15 @@
 
 #include <optional>
 
+#include "sim/config/experiment.h"
 #include "sim/fit/parameter_fit.h"
 #include "sim/motion/weather_grid.h"
 
 namespace bough {
 
 // Numbers that tell one tree from another, wherever it stands and whichever way it faces.
-Parameters traits_of(const Tree& tree);
-// Such as "its height is 12 m, not 10 m"; empty for the same tree.
+Parameters traits_of(const Tree& tree, double yaw_deg);
+// Such as "height = 12 m, where the fit's has 10 m"; empty for the same tree.
 std::optional<std::string> difference_between(const Parameters& traits, const Parameters& fitted);
 
 struct FittedModel {
@@ -30,18 +31,11 @@ struct TreeFit {
 
 struct Fit {
   WeatherGrid grid;
-  ModelOptions options;
+  Experiment made_with;
   std::vector<TreeFit> trees;
 
   // For a tree with these traits, and by preference of this name.
   const TreeFit* find(std::string_view name, const Parameters& traits) const;
 };
-
-// A model's parameters in a wind, given in the axes of the fit. Those of modal, which blends for itself, are
-// passed on whole.
-Parameters parameters_in(const Vec3f& weather, const WeatherGrid& grid, const FittedModel& model);
-
-// Of one anchor, from those with a first axis of them.
-Parameters anchor_of(const Parameters& all, std::size_t anchor, std::size_t anchors);
 
 }  // namespace bough

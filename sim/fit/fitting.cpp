@@ -57,7 +57,7 @@ WeatherGrid grid_of(const Experiment& experiment) {
     refuse(experiment, fmt::format("fit.speeds and fit.headings_deg make {} winds, but the limit is {}",
                                    grid.anchors(), most_anchors));
   }
-  if (grid.speeds.front() * experiment.wind.scale == 0)
+  if (grid.speeds.front() * experiment.wind.scale == 0 && experiment.wind.script == Script::steady)
     refuse(experiment, "there is no wind to fit in. Raise wind.speed");
   return grid;
 }
@@ -75,12 +75,15 @@ void divide_time(FitPlan& plan, Experiment& episode) {
   plan.episodes = gusty ? static_cast<std::size_t>(std::ceil(whole / each - 1e-9)) : 1;
   episode.run.duration = gusty && changes ? each : whole / static_cast<double>(plan.episodes);
   episode.run.duration_is_given = true;
-  if (gusty) return;
-  plan.scene.warnings.emplace_back(
-      changes ? "this wind has no random gusts, so a run of the same experiment meets the very wind that was "
-                "fitted. "
-                "Score the fit in another, as by moving wind.file_start"
-              : "the wind has no gusts, so only the bend can be fitted. Raise wind.turbulence_intensity");
+  if (changes) {
+    plan.scene.warnings.emplace_back(
+        "a run of this experiment meets the very record or script that was fitted. For a fair score use "
+        "another, as "
+        "by moving wind.file_start");
+  } else if (!gusty) {
+    plan.scene.warnings.emplace_back(
+        "the wind has no gusts, so only the bend can be fitted. Raise wind.turbulence_intensity");
+  }
 }
 
 void require_room(const Scene& scene, std::size_t episodes, Backend backend) {
@@ -114,7 +117,8 @@ class TreeFitter {
       : experiment_(scene.experiment),
         context_(std::make_unique<ModelContext>(model_context(scene, index, stations))),
         kinds_(models_named(experiment_.compare.models)),
-        fit_{context_->tree.name, experiment_.trees[index].yaw_deg, traits_of(context_->tree)} {
+        fit_{context_->tree.name, experiment_.trees[index].yaw_deg,
+             traits_of(context_->tree, experiment_.trees[index].yaw_deg)} {
     for (const ModelKind* kind : kinds_) {
       fit_.models.push_back({std::string(kind->name)});
       if (kind->fitting != Fitting::modal) continue;
@@ -132,8 +136,8 @@ class TreeFitter {
       const auto [parameters, scores] = kind.fitting == Fitting::frames
                                             ? fit_to_frames(candidate, lesson, experiment_.fit.mean_weight)
                                             : fit_to_statistics(candidate, lesson);
-      append_anchor(parameters, fit_.models[n].fitted.parameters);
-      append_anchor(scores, fit_.models[n].fitted.scores);
+      append_row(parameters, fit_.models[n].fitted.parameters);
+      append_row(scores, fit_.models[n].fitted.scores);
       after_model();
     }
   }
@@ -214,7 +218,7 @@ Fit fit_models(const FitPlan& plan, Backend backend, const std::function<void(do
         teach(episode, backend, seeds_of(plan, anchor), stations, [&] { report(simulating / frames); });
     for (std::size_t n = 0; n < lessons.size(); ++n) fitters[n].learn(lessons[n], after_model);
   }
-  Fit fit{plan.grid, scene.experiment.compare.options};
+  Fit fit{plan.grid, scene.experiment};
   for (TreeFitter& fitter : fitters) fit.trees.push_back(fitter.finish(plan.grid, after_model));
   return fit;
 }

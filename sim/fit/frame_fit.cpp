@@ -8,7 +8,7 @@ class Audition {
  public:
   Audition(const Lesson& lesson, bool has_state) : lesson_(lesson), tips_(lesson.bend.tips.size()) {
     constexpr std::size_t most_judged_tips = 150'000;
-    constexpr std::size_t most_played = 3'600;
+    const auto most_played = static_cast<std::size_t>(greater(3'600.0, 120 / lesson.dt));
     // One with a state must be played without a break, so it gets the start of each of a few episodes.
     const std::size_t episodes =
         has_state ? lesser<std::size_t>(lesson.episodes.size(), 3) : lesson.episodes.size();

@@ -43,6 +43,9 @@ void ModalFitter::learn(const Lesson& lesson) {
   double square_bend = 0;
   for (const int tip : lesson.bend.tips) square_bend += square(norm(anchor.mean[tip].end));
   anchor.farthest += std::sqrt(square_bend / static_cast<double>(lesson.bend.tips.size()));
+  for (const Episode& episode : lesson.episodes) {
+    for (const Vec3f& weather : episode.weather) calm_speed_ = lesser<double>(calm_speed_, norm(weather));
+  }
   anchors_.push_back(std::move(anchor));
 }
 
@@ -62,6 +65,7 @@ Fitted ModalFitter::finish(const WeatherGrid& grid, const std::function<void()>&
   fitted.parameters.set({"speeds", "m/s", grid.speeds});
   fitted.parameters.set({"headings_deg", "degrees", grid.headings_deg});
   fitted.parameters.set({"yaw_deg", "degrees", {0}});
+  fitted.parameters.set({"calm_speed", "m/s", {calm_speed_}});
   fitted.parameters.set(std::move(probes));
   fitted.parameters.set({"shapes",
                          "1",
@@ -81,28 +85,15 @@ Fitted ModalFitter::finish(const WeatherGrid& grid, const std::function<void()>&
     append_pose(anchor.mean, mean.values);
     bank.parameters.set(std::move(mean));
     bank.parameters.set({"reach", "m", {2 * anchor.farthest}});
-    append_anchor(bank.parameters, fitted.parameters);
+    append_row(bank.parameters, fitted.parameters);
 
     Parameters scores;
     const double miss = greater(square_miss, 0.0) + bank.square_error;
     scores.set({"dynamic_error", "1", {std::sqrt(miss / greater(anchor.square_sway, 1e-30))}});
-    append_anchor(scores, fitted.scores);
+    append_row(scores, fitted.scores);
     after_anchor();
   }
   return fitted;
-}
-
-void append_anchor(const Parameters& anchor, Parameters& all) {
-  for (Parameter parameter : anchor.all()) {
-    const std::size_t size = parameter.values.size();
-    if (parameter.shape.empty() && size > 1) parameter.shape = {size};
-    if (all.has(parameter.name)) {
-      const std::vector<double>& earlier = all[parameter.name];
-      parameter.values.insert(parameter.values.begin(), earlier.begin(), earlier.end());
-    }
-    parameter.shape.insert(parameter.shape.begin(), parameter.values.size() / size);
-    all.set(std::move(parameter));
-  }
 }
 
 }  // namespace bough

@@ -24,9 +24,7 @@ class ModalFitter {
   int shapes_;
   std::vector<int> probes_;
   std::vector<Anchor> anchors_;
+  double calm_speed_ = Bounds::far;  // m/s, the lightest weather so far
 };
-
-// Adds one anchor's values to each parameter, whose first axis counts the anchors.
-void append_anchor(const Parameters& anchor, Parameters& all);
 
 }  // namespace bough

@@ -109,7 +109,8 @@ Parameters at_speeds(const Candidate& candidate, const StaticBend& bend, std::sp
   // An irrational slope, so that the path through the tile never closes.
   constexpr double across_over_along = 0.381966;
   const double speed = std::exp(x[0]);
-  parameters["wind_speed"] = {speed};
+  // A positive speed would carry the gusts upwind.
+  parameters["wind_speed"] = {-speed};
   parameters["wind_horizontal_speed"] = {across_over_along * speed};
   parameters["local_wind_scale"] = {1, std::exp(x[1]), std::exp(x[2]), std::exp(x[3])};
   // The pattern crosses the tree as fast as the wind does.
@@ -141,8 +142,8 @@ Fitted fit_to_statistics(const Candidate& candidate, const Lesson& lesson) {
   const TipStatistics wanted = statistics_of(lesson);
   const double octave = std::numbers::ln2;
   const Unknown level{-2 * octave, 5 * octave, octave};
-  const std::array<Unknown, branch_levels> unknowns{Unknown{std::log(1e-3), std::numbers::ln10, octave}, level,
-                                                    level, level};
+  const std::array<Unknown, branch_levels> unknowns{Unknown{std::log(1e-3), std::numbers::ln10, octave},
+                                                    level, level, level};
   std::array<double, branch_levels> speeds{std::log(0.05), 0, 0, 0};
 
   Parameters parameters = first_parameters(candidate, bend);

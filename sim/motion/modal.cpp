@@ -88,6 +88,7 @@ class Modal : public MotionModel {
   Modal(const ModelContext& context, const Parameters& parameters)
       : grid_{parameters["speeds"], parameters["headings_deg"]},
         to_world_(Yaw<float>::by(radians(parameters.number("yaw_deg")))),
+        calm_speed_(static_cast<float>(parameters.number("calm_speed"))),
         winds_(parameters["probes"].size() / 3),
         shapes_(context.tree.skeleton.size()) {
     if (!grid_.is_sound()) throw InputError("the speeds and headings must each rise");
@@ -157,8 +158,7 @@ class Modal : public MotionModel {
     const Vec3f next = to_world_.inverse()(limited(weather, fastest));
     weather_ += (started_ ? dt / (dt + settling) : 1) * (next - weather_);
     started_ = true;
-    const float calm =
-        lesser(norm(weather_) / greater(static_cast<float>(grid_.speeds.front()), 1e-6F), 1.0F);
+    const float calm = norm(weather_) < calm_speed_ ? norm(weather_) / calm_speed_ : 1;
 
     const std::array<WeatherGrid::Share, 4> shares = grid_.blend(weather_);
     const auto is_wanted = [&](const Corner& corner) {
@@ -241,6 +241,7 @@ class Modal : public MotionModel {
   // All but the stations are in the axes in which the tree was fitted.
   WeatherGrid grid_;
   Yaw<float> to_world_;
+  float calm_speed_;
   std::vector<int> stations_;
   std::vector<Vec3f> winds_;
   std::vector<Lanes<SegmentPose>> shapes_;

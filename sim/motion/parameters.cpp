@@ -51,4 +51,27 @@ void override_with(const Parameters& given, Parameters& parameters) {
   }
 }
 
+void append_row(const Parameters& row, Parameters& all) {
+  for (Parameter parameter : row.all()) {
+    const std::size_t size = parameter.values.size();
+    if (parameter.shape.empty() && size > 1) parameter.shape = {size};
+    if (all.has(parameter.name)) {
+      const std::vector<double>& earlier = all[parameter.name];
+      parameter.values.insert(parameter.values.begin(), earlier.begin(), earlier.end());
+    }
+    parameter.shape.insert(parameter.shape.begin(), parameter.values.size() / size);
+    all.set(std::move(parameter));
+  }
+}
+
+Parameters row_of(const Parameters& all, std::size_t row, std::size_t rows) {
+  Parameters result;
+  for (const Parameter& parameter : all.all()) {
+    const std::size_t size = parameter.values.size() / rows;
+    const std::span<const double> values = all.list(parameter.name, size * rows).subspan(row * size, size);
+    result.set({parameter.name, parameter.unit, {values.begin(), values.end()}});
+  }
+  return result;
+}
+
 }  // namespace bough

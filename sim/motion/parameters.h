@@ -55,4 +55,8 @@ Parameters default_parameters(std::span<const ParameterSpec> specs);
 // Puts in the values that a user gave. A short list goes on with its last value.
 void override_with(const Parameters& given, Parameters& parameters);
 
+// For several sets in one, where each parameter has a first axis that counts them.
+void append_row(const Parameters& row, Parameters& all);
+Parameters row_of(const Parameters& all, std::size_t row, std::size_t rows);
+
 }  // namespace bough

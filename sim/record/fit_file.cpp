@@ -31,9 +31,9 @@ hdf5::File open_fit(const std::filesystem::path& path) {
 TreeFit read_tree_fit(const hdf5::File& file, const std::string& name) {
   const std::string path = tree_path(name);
   TreeFit tree{name, file.number(path, "yaw_deg"), read_parameters(file, path + "/traits")};
-  const Parameters needed = traits_of({.skeleton = {Cylinder{}}});
+  const Parameters needed = traits_of({.skeleton = {Cylinder{}}}, 0);
   for (const Parameter& trait : needed.all()) {
-    if (!tree.traits.has(trait.name) || tree.traits[trait.name].size() != 1)
+    if (!tree.traits.has(trait.name) || tree.traits[trait.name].size() != trait.values.size())
       file.refuse(path + "/traits", "lacks " + trait.name);
   }
   for (const ModelKind* kind : models_named(file.children(path + "/models"))) {
@@ -76,7 +76,7 @@ bool is_fit_file(const std::filesystem::path& path) {
 Fit read_fit(const std::filesystem::path& path) {
   const hdf5::File file = open_fit(path);
   Fit fit{{file.read_all<double>("speeds"), file.read_all<double>("headings_deg")},
-          parse_experiment(file.text(".", "config"), path).compare.options};
+          parse_experiment(file.text(".", "config"), path)};
   if (!fit.grid.is_sound()) file.refuse("speeds", "and /headings_deg must each rise");
   for (const std::string& name : file.children("trees")) fit.trees.push_back(read_tree_fit(file, name));
   if (fit.trees.empty()) file.refuse("trees", "holds no tree");

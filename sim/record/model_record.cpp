@@ -1,5 +1,6 @@
 #include "sim/record/model_record.h"
 
+#include "sim/motion/mixture.h"
 #include "sim/motion/model_kinds.h"
 #include "sim/record/layout.h"
 #include "sim/record/parameter_record.h"
@@ -17,7 +18,7 @@ void record_models(hdf5::File& file, const Scene& scene, std::size_t tree, std::
   std::vector<std::pair<std::unique_ptr<MotionModel>, TimeSeries::Dataset*>> players;
   for (const auto& [kind, parameters, fitted] : lineup(scene, tree, context, replay.bend())) {
     const std::string path = model_path(context.tree.name, kind->name);
-    players.emplace_back(kind->make(context, parameters),
+    players.emplace_back(make_model(*kind, context, parameters),
                          &series.add<Vec3f>(path + "/displacement", {replay.tips().size()}, "m"));
     file.set_flag(path, "fitted", fitted);
     write_parameters(file, path + "/parameters", parameters);

@@ -24,18 +24,19 @@ void require_only_models_set(const Recording& recording, std::span<const std::st
     const std::string_view section = key_of(setting).substr(0, key_of(setting).find('.'));
     if (section == "compare" || find_model(section) != nullptr) continue;
     throw InputError(
-        fmt::format("{}: {} needs a new run. Only the keys of [compare] and of the models can change now",
-                    recording.path().string(), key_of(setting)));
+        fmt::format("{}: {} needs a new {}. Only the keys of [compare] and of the models can change now",
+                    recording.path().string(), key_of(setting), section == "fit" ? "fit" : "run"));
   }
 }
 
 // Null if no model was fitted.
 std::shared_ptr<const Fit> recorded_fit(const Recording& recording, const Scene& scene) {
   const WindSection& wind = scene.experiment.wind;
-  Fit fit{{{wind.settings.speed * wind.scale}, {wind.heading_deg}}, scene.experiment.compare.options};
+  Fit fit{{{wind.settings.speed * wind.scale}, {wind.heading_deg}}, scene.experiment};
   for (std::size_t n = 0; n < scene.trees.size(); ++n) {
     const std::string& name = scene.trees[n].name;
-    TreeFit tree{name, scene.experiment.trees[n].yaw_deg, traits_of(scene.trees[n])};
+    TreeFit tree{name, scene.experiment.trees[n].yaw_deg,
+                 traits_of(scene.trees[n], scene.experiment.trees[n].yaw_deg)};
     for (const ModelKind* kind : models_named(recording.models(name))) {
       if (!recording.fitted(name, std::string(kind->name))) continue;
       tree.models.push_back(
@@ -71,7 +72,6 @@ Scene rescoring_scene(const Recording& recording, std::span<const std::string> s
   CompareSection& compare = scene.experiment.compare;
   if (!sets("compare.fit")) compare.fit = scene.fit ? recording.path() : "";
   compare.models_are_given = sets("compare.models");
-  if (!compare.models_are_given) std::erase(compare.models, reference_model);
   settle_models(scene);
   return scene;
 }

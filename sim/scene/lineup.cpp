@@ -7,6 +7,7 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/motion/mixture.h"
 #include "sim/motion/model_kinds.h"
 #include "sim/record/fit_file.h"
 
@@ -19,7 +20,7 @@ using Fitting = ModelKind::Fitting;
 const TreeFit* fit_for(const Scene& scene, std::size_t index) {
   if (!scene.fit) return nullptr;
   const Tree& tree = scene.trees[index];
-  const Parameters traits = traits_of(tree);
+  const Parameters traits = traits_of(tree, scene.experiment.trees[index].yaw_deg);
   if (const TreeFit* found = scene.fit->find(tree.name, traits)) return found;
   const auto namesake = std::ranges::find(scene.fit->trees, tree.name, &TreeFit::name);
   const TreeFit& nearest = namesake == scene.fit->trees.end() ? scene.fit->trees.front() : *namesake;
@@ -34,44 +35,67 @@ double turn_of(const Scene& scene, std::size_t index, const TreeFit& fit) {
   return scene.experiment.trees[index].yaw_deg - fit.yaw_deg;
 }
 
-void add_fitted_models(const Fit& fit, CompareSection& compare) {
+// With no list given, a fit brings its models in, and one that cannot play without it is left out.
+void follow_fit(const Fit* fit, CompareSection& compare) {
   std::vector<std::string> models;
-  for (const std::string_view name : model_names()) {
-    if (std::ranges::count(compare.models, name) > 0 || fit.trees.front().find(name) != nullptr)
-      models.emplace_back(name);
+  for (const ModelKind* kind : model_kinds()) {
+    const bool listed = std::ranges::count(compare.models, kind->name) > 0 && kind->fitting != Fitting::modal;
+    if (listed || (fit != nullptr && fit->trees.front().find(kind->name) != nullptr))
+      models.emplace_back(kind->name);
   }
   compare.models = std::move(models);
 }
 
-void warn_of_other_options(Scene& scene) {
-  const ModelOptions& now = scene.experiment.compare.options;
-  const ModelOptions& then = scene.fit->options;
-  const auto check = [&](std::string_view key, auto ModelOptions::* option) {
-    if (now.*option == then.*option) return;
-    scene.warnings.push_back(
-        fmt::format("the fit was made with another {}, so it may not suit. Fit again with this one", key));
+void warn_of_other_settings(Scene& scene) {
+  const Experiment& now = scene.experiment;
+  const Experiment& then = scene.fit->made_with;
+  const auto check = [&](std::string_view key, bool same) {
+    if (!same)
+      scene.warnings.push_back(
+          fmt::format("the fit was made with another {}, so it may not suit. Fit again with this one", key));
   };
-  check("compare.xvector", &ModelOptions::xvector);
-  check("compare.wind", &ModelOptions::wind);
-  check("cross_product.levels", &ModelOptions::levels);
-  check("cross_product.rotations", &ModelOptions::rotations);
-  check("cross_product.axis", &ModelOptions::axis);
-  check("cross_product.inertia", &ModelOptions::inertia);
-  check("quasi_static.moment", &ModelOptions::moment);
+  const auto same = [&](auto ModelOptions::* option) {
+    return now.compare.options.*option == then.compare.options.*option;
+  };
+  check("compare.xvector", same(&ModelOptions::xvector));
+  check("compare.wind", same(&ModelOptions::wind));
+  check("cross_product.levels", same(&ModelOptions::levels));
+  check("cross_product.rotations", same(&ModelOptions::rotations));
+  check("cross_product.axis", same(&ModelOptions::axis));
+  check("cross_product.inertia", same(&ModelOptions::inertia));
+  check("quasi_static.moment", same(&ModelOptions::moment));
+  check("wind.air_density", std::abs(now.wind.air_density / then.wind.air_density - 1) < 0.02);
+  check("wind.profile", now.wind.settings.profile == then.wind.settings.profile);
+  check("fluid.coupling",
+        (now.fluid.coupling == Coupling::two_way) == (then.fluid.coupling == Coupling::two_way));
 }
 
 void warn_of_other_weather(Scene& scene, std::size_t index, const TreeFit& fit) {
   const WindSection& wind = scene.experiment.wind;
   const WeatherGrid& grid = scene.fit->grid;
-  const double speed = wind.settings.speed * wind.scale;
   const double heading = wind.heading_deg - turn_of(scene, index, fit);
-  if (grid.covers(Yaw<double>::by(radians(heading))({speed, 0, 0}).as<float>())) return;
-  scene.warnings.push_back(
-      fmt::format("tree {} meets {:.3g} m/s at a heading of {:g}°, but was fitted at {:.3g} m/s and {:g}°. A "
-                  "fit does not carry far: "
-                  "add this wind to fit.speeds and fit.headings_deg",
-                  in_quotes(scene.trees[index].name), speed, heading, fmt::join(grid.speeds, ", "),
-                  fmt::join(grid.headings_deg, ", ")));
+  std::vector speeds{wind.settings.speed * wind.scale};
+  if (wind.script != Script::steady && scene.fit->made_with.wind.script == Script::steady)
+    speeds.push_back(wind.script_speed.value_or(2 * wind.settings.speed));
+  for (const double speed : speeds) {
+    if (speed == 0 || grid.covers(Yaw<double>::by(radians(heading))({speed, 0, 0}).as<float>())) continue;
+    scene.warnings.push_back(
+        fmt::format("tree {} meets {:.3g} m/s at a heading of {:g}°, but was fitted at {:.3g} m/s and {:g}°. "
+                    "A fit does not carry far: "
+                    "add this wind to fit.speeds and fit.headings_deg",
+                    in_quotes(scene.trees[index].name), speed, heading, fmt::join(grid.speeds, ", "),
+                    fmt::join(grid.headings_deg, ", ")));
+  }
+}
+
+void warn_of_overridden_values(Scene& scene, const ModelKind& kind) {
+  const Parameters& held = scene.fit->made_with.given_for(kind.name);
+  for (const Parameter& given : scene.experiment.given_for(kind.name).all()) {
+    if (given.values.empty() || (held.has(given.name) && held[given.name] == given.values)) continue;
+    scene.warnings.push_back(
+        fmt::format("{0}.{1} is given, and takes the place of the fit's. For the fit's, use --set {0}.{1}=[]",
+                    kind.name, given.name));
+  }
 }
 
 void warn_of_unused_values(Scene& scene, const ModelKind& kind) {
@@ -88,7 +112,8 @@ void warn_of_unused_values(Scene& scene, const ModelKind& kind) {
 void check_model(Scene& scene, const ModelKind& kind, const TreeFit* fit) {
   const CompareSection& compare = scene.experiment.compare;
   warn_of_unused_values(scene, kind);
-  if (kind.fitting == Fitting::none || (fit != nullptr && fit->find(kind.name) != nullptr)) return;
+  if (kind.fitting == Fitting::none) return;
+  if (fit != nullptr && fit->find(kind.name) != nullptr) return warn_of_overridden_values(scene, kind);
   if (kind.fitting == Fitting::modal) {
     throw InputError(fmt::format(
         "{}: {} is learned from the physics, and {}. Run `bough fit INPUT -o FIT` with it among "
@@ -102,15 +127,33 @@ void check_model(Scene& scene, const ModelKind& kind, const TreeFit* fit) {
 
 Parameters fitted_parameters(const Candidate& candidate, const WeatherGrid& grid, const FittedModel& model,
                              const StaticBend& bend, double turn_deg) {
-  Parameters fitted = parameters_in(Yaw<float>::by(radians(-turn_deg))(bend.weather), grid, model);
+  const Parameters& fitted = model.fitted.parameters;
   if (candidate.kind.fitting == Fitting::modal) {
-    fitted["yaw_deg"] = {fitted.number("yaw_deg") + turn_deg};
-    return fitted;
+    Parameters turned = fitted;
+    turned["yaw_deg"] = {fitted.number("yaw_deg") + turn_deg};
+    return turned;
   }
-  Parameters parameters = default_parameters(candidate.kind.specs(candidate.context.options));
-  override_with(fitted, parameters);
-  override_with(candidate.given, parameters);
-  return parameters;
+  const auto completed = [&](const Parameters& row) {
+    Parameters parameters = default_parameters(candidate.kind.specs(candidate.context.options));
+    override_with(row, parameters);
+    override_with(candidate.given, parameters);
+    return parameters;
+  };
+  // A recording's parameters may be those of a mixture already.
+  std::vector<WeatherGrid::Share> shares = mixture_shares(fitted);
+  const std::size_t rows = shares.empty() ? grid.anchors() : shares.size();
+  if (shares.empty())
+    std::ranges::copy(grid.blend(Yaw<float>::by(radians(-turn_deg))(bend.weather)),
+                      std::back_inserter(shares));
+  // Noises that were added would partly cancel.
+  const auto [nearest, most] = std::ranges::max(shares, {}, &WeatherGrid::Share::weight);
+  if (most > 0.999F || candidate.kind.fitting == Fitting::statistics)
+    return completed(row_of(fitted, nearest, rows));
+  Parameters mixture;
+  for (const auto [row, weight] : shares) {
+    if (weight > 0) add_to_mixture(completed(row_of(fitted, row, rows)), weight, mixture);
+  }
+  return mixture;
 }
 
 // Now, rather than at the end of a long run.
@@ -121,7 +164,7 @@ void require_sound(const Scene& scene, std::size_t index, const TreeFit& fit) {
     const FittedModel* model = fit.find(kind->name);
     if (model == nullptr) continue;
     try {
-      kind->make(context, fitted_parameters({*kind, context, {}}, scene.fit->grid, *model, {}, 0));
+      make_model(*kind, context, fitted_parameters({*kind, context, {}}, scene.fit->grid, *model, {}, 0));
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: its {} is damaged: {}", scene.experiment.compare.fit.string(),
                                    kind->name, error.what()));
@@ -137,10 +180,8 @@ void settle_models(Scene& scene) {
     scene.fit = std::make_shared<const Fit>(read_fit(compare.fit));
     scene.inputs.push_back({compare.fit, sha256_of(compare.fit)});
   }
-  if (scene.fit) {
-    if (!compare.models_are_given) add_fitted_models(*scene.fit, compare);
-    warn_of_other_options(scene);
-  }
+  if (!compare.models_are_given) follow_fit(scene.fit.get(), compare);
+  if (scene.fit) warn_of_other_settings(scene);
   for (std::size_t n = 0; n < scene.trees.size(); ++n) {
     if (const TreeFit* fit = fit_for(scene, n)) {
       require_sound(scene, n, *fit);

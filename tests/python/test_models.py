@@ -41,6 +41,8 @@ TIMES = {"update_seconds", "pose_seconds"}
 
 def set_up(bough):
     (bough.folder / "fork.csv").write_text(FORK)
+    mirrored = np.loadtxt(FORK.splitlines()[1:], delimiter=",") * [1, 1, -1, 1, 1, -1, 1, 1, 1]
+    np.savetxt(bough.folder / "mirrored.csv", mirrored, "%g", ",", header=FORK.split()[0], comments="")
     (bough.folder / "fork.toml").write_text(EXPERIMENT)
     return bough
 
@@ -136,7 +138,7 @@ def test_a_model_that_another_program_adds_is_scored(made, bough):
     late = scores(bough, "bare.h5")["late"]
     assert late["lag"] == pytest.approx(0.1, abs=0.005)
     assert late["state_bytes"] is None
-    assert "late" in bough("compare", "bare.h5").stdout
+    assert "late" in bough("compare", "bare.h5", compare__models="spring").stdout
 
 
 def test_in_a_light_steady_wind_the_quasi_static_tree_is_the_physical_one(fork):
@@ -183,6 +185,56 @@ def test_a_blended_fit_serves_a_wind_between_its_own(fork):
     assert "fit.headings_deg" in far.stderr
 
 
+def test_a_shader_between_two_fitted_winds_is_no_worse_than_either(fork):
+    fork.record("fork.toml", compare__models="[]")
+    errors = []
+    for headings in ("-45", "45", "-45,45"):
+        fork(
+            "fit",
+            "fork.toml",
+            "-o",
+            "h.fit",
+            "--force",
+            compare__models="pivot_painter",
+            fit__headings_deg=headings,
+            fit__duration=30,
+        )
+        errors.append(scores(fork, "run.h5", compare__fit="h.fit")["pivot_painter"]["error"])
+    assert errors[2] < (errors[0] + errors[1]) / 2
+    fork.record("fork.toml", "mixed.h5", compare__fit="h.fit")
+    for settings in ({}, {"compare__models": "pivot_painter"}):
+        assert scores(fork, "mixed.h5", **settings)["pivot_painter"]["error"] == pytest.approx(errors[2])
+
+
+@pytest.mark.parametrize(("start", "end"), [(12, 3), (0, 12)])
+def test_modal_plays_a_scripted_wind_as_it_was_fitted(fork, start, end):
+    ramp = {"wind__script": "ramp", "wind__speed": start, "wind__script_speed": end, "fit__duration": 30}
+    (wind,) = fork.json("fit", "fork.toml", "-o", "ramp.fit", compare__models="modal", **ramp)["trees"][0][
+        "winds"
+    ]
+    fork.record("fork.toml", compare__fit="ramp.fit", **ramp)
+    assert scores(fork, "run.h5")["modal"]["dynamic_error"] == pytest.approx(
+        wind["models"]["modal"]["dynamic_error"], abs=2e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "word"),
+    [
+        ({"pivot_painter__max_rotation": 0.02}, "pivot_painter.max_rotation is given"),
+        ({"wind__air_density": 0.8}, "another wind.air_density"),
+        ({"wind__script": "ramp", "wind__script_speed": 15}, "meets 15 m/s"),
+        ({"compare__xvector": "bounding_box"}, "another compare.xvector"),
+    ],
+)
+def test_a_fit_that_may_not_suit_draws_a_warning(made, settings, word):
+    assert word in made("inspect", "fork.toml", compare__fit="fork.fit", **settings).stderr
+
+
+def test_rescoring_without_the_fit_leaves_modal_out(made):
+    assert list(scores(made, "fitted.h5", compare__fit="")) == [*FITTED[:-1], "mean_pose"]
+
+
 def test_any_thread_count_gives_the_same_fit(fork):
     for threads in (1, 3):
         fork("fit", "fork.toml", "-o", f"{threads}.fit", "--threads", threads, fit__duration=10)
@@ -202,6 +254,7 @@ def test_the_sheltered_wind_explains_more_than_the_ambient_one(bough, small_run)
         ({"tree__leaf_area": 3}, ["fork.fit", "another tree", "leaf_area = 3"]),
         ({"tree__youngs_modulus": 7e9}, ["another tree", "first_frequency"]),
         ({"tree__file": "", "tree__species": "pole"}, ["another tree", "segments"]),
+        ({"tree__file": "mirrored.csv"}, ["another tree", "other places"]),
         ({"compare__fit": "none.fit"}, ["none.fit", "no such fit"]),
         ({"compare__fit": "fork.csv"}, ["fork.csv", "not a fit"]),
         ({"compare__fit": "", "compare__models": "modal"}, ["modal", "bough fit"]),
