@@ -10,31 +10,20 @@ namespace bough {
 class StationWind {
  public:
   // The scene must outlive it.
-  StationWind(const Scene& scene, const Tree& tree, Stations stations)
-      : stations_(std::move(stations)),
-        ambient_(scene, tree, AmbientWind::Part::whole),
-        winds_(stations_.size()) {}
+  StationWind(const Scene& scene, const Tree& tree, Stations stations);
 
   const Stations& stations() const { return stations_; }
 
   // With no tree in the way, times `strength`.
-  std::span<const Vec3f> ambient(double time, double strength) {
-    const AmbientWind::Reader reader = ambient_.at(time);
-    for (std::size_t n = 0; n < winds_.size(); ++n)
-      winds_[n] = static_cast<float>(strength) * reader.at(stations_.places()[n]);
-    return winds_;
-  }
-
+  std::span<const Vec3f> ambient(double time, double strength);
   // As those segments last felt it.
-  std::span<const Vec3f> local(const TreeDynamics& dynamics) {
-    for (std::size_t n = 0; n < winds_.size(); ++n) winds_[n] = dynamics.wind_at(stations_.segments()[n]);
-    return winds_;
-  }
+  std::span<const Vec3f> local(const TreeDynamics& dynamics);
 
  private:
   Stations stations_;
   AmbientWind ambient_;
-  std::vector<Vec3f> winds_;
+  std::vector<Lanes<Vec3f>> places_;
+  std::vector<Vec3f> winds_;  // for every lane
 };
 
 }  // namespace bough

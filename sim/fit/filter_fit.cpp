@@ -1,6 +1,6 @@
 #include "sim/fit/filter_fit.h"
 
-#include "sim/fit/in_parallel.h"
+#include "core/in_parallel.h"
 #include "sim/fit/optimisers.h"
 
 namespace bough {

@@ -1,6 +1,6 @@
 #include "sim/fit/filter_loss.h"
 
-#include "sim/fit/in_parallel.h"
+#include "core/in_parallel.h"
 #include "sim/motion/oscillator.h"
 
 namespace bough {

@@ -1,7 +1,7 @@
 #include <unsupported/Eigen/NonLinearOptimization>
 
+#include "core/in_parallel.h"
 #include "core/portable.h"
-#include "sim/fit/in_parallel.h"
 #include "sim/fit/optimisers.h"
 
 namespace bough {

@@ -1,7 +1,7 @@
 #include "sim/fit/teaching.h"
 
+#include "core/in_parallel.h"
 #include "sim/coupling/station_wind.h"
-#include "sim/fit/in_parallel.h"
 #include "sim/motion/bend_average.h"
 #include "sim/scene/weather.h"
 #include "sim/simulation.h"

@@ -1,5 +1,6 @@
 #include "sim/record/recorder.h"
 
+#include "core/in_parallel.h"
 #include "sim/record/layout.h"
 #include "sim/record/model_record.h"
 
@@ -43,13 +44,15 @@ double Recorder::time_of(std::size_t frame) const {
 }
 
 void Recorder::capture() {
-  const bool on_frame = simulation_.step() % scene_.timing.steps_per_frame == 0;
-  if (on_frame) model_winds_.capture(simulation_);
-  if (simulation_.step() < 0) return;
-  for (LoadRecorder& loads : loads_) loads.watch();
-  if (!on_frame) return;
-  for (std::size_t n = 0; n < trees_.size(); ++n) trees_[n].capture(simulation_.tree(n));
-  for (LoadRecorder& loads : loads_) loads.capture();
+  const bool recording = simulation_.step() >= 0;
+  for (std::size_t n = 0; recording && n < loads_.size(); ++n) loads_[n].watch();
+  if (simulation_.step() % scene_.timing.steps_per_frame != 0) return;
+  if (!recording) return model_winds_.capture(simulation_);
+  in_parallel(trees_.size() + 1, [&](std::size_t n) {
+    if (n == 0) return model_winds_.capture(simulation_);
+    trees_[n - 1].capture(simulation_.tree(n - 1));
+    loads_[n - 1].capture();
+  });
   ++captured_;
 }
 
