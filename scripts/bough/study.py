@@ -47,7 +47,9 @@ class Bench:
     def recording(self, case: Case, seed: int) -> Path:
         words = case.words(f"run.seed={seed}", "compare.models=[]", "compare.fit=", "record.poses=false")
         config = tomllib.loads(self.call("inspect", "--config", *words))
-        key = repr([config.get(section) for section in PHYSICS])
+        key = repr(
+            [config.get(section) for section in PHYSICS] + [config["compare"]["wind"] == "empty_tunnel"]
+        )
         if key not in self.recordings:
             path = self.folder / f"{len(self.recordings)}.h5"
             self.call("run", *words, "-o", str(path))

@@ -132,6 +132,13 @@ struct Experiment {
   FitSection fit;
   RecordSection record;
 
+  // The recorded wind that compare.wind comes to. With no solver all are one, and with no push two are.
+  ModelWind model_wind() const {
+    if (fluid.coupling == Coupling::off) return ModelWind::ambient;
+    const bool felt = compare.options.wind == ModelWind::empty_tunnel && fluid.coupling == Coupling::one_way;
+    return felt ? ModelWind::local : compare.options.wind;
+  }
+
   // A companion shares its model's.
   const Parameters& given_for(std::string_view model) const {
     static const Parameters none;

@@ -102,8 +102,9 @@ Section section_of(CompareSection& compare) {
     {"fit", &compare.fit, "", {}, "A file from `bough fit`, relative to the experiment file."},
     {"xvector", choice(compare.options.xvector, {"pivot_to_tip", "bounding_box"}), "", {},
      "A branch's direction for the shaders: from its pivot to its tip, or the long axis of the box round it."},
-    {"wind", choice(compare.options.wind, {"ambient", "local"}), "", {},
-     "What the models read. `ambient`: the wind with no tree in the way, as a game has it. `local`: what the physical tree felt."},
+    {"wind", choice(compare.options.wind, {"ambient", "local", "empty_tunnel"}), "", {},
+     "What the models read. `ambient`: the wind with no tree in the way, as a game has it. `local`: what the physical tree felt. "
+     "`empty_tunnel`: the solver's wind if the trees did not push back, which takes a second solver."},
   }};
 }
 

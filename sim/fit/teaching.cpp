@@ -2,6 +2,7 @@
 
 #include "core/in_parallel.h"
 #include "sim/coupling/station_wind.h"
+#include "sim/empty_tunnel.h"
 #include "sim/motion/bend_average.h"
 #include "sim/scene/weather.h"
 #include "sim/simulation.h"
@@ -37,12 +38,14 @@ class Witness {
     episode_.wind.resize(stations.size());
   }
 
-  void look(const Simulation& simulation) {
+  void look(const Simulation& simulation, const EmptyTunnel* empty_tunnel) {
     const Vec3f weather = weather_at(scene_, simulation.time());
     episode_.weather.insert(episode_.weather.end(), episode_.weather.empty() ? 2 : 1, weather);
-    const bool local = scene_.flow && scene_.experiment.compare.options.wind == ModelWind::local;
-    const std::span<const Vec3f> wind = local ? wind_.local(simulation.tree(index_))
-                                              : wind_.ambient(simulation.time(), simulation.load_strength());
+    const bool local = scene_.experiment.model_wind() == ModelWind::local;
+    const std::span<const Vec3f> wind = empty_tunnel != nullptr ? empty_tunnel->wind(index_)
+                                        : local
+                                            ? wind_.local(simulation.tree(index_))
+                                            : wind_.ambient(simulation.time(), simulation.load_strength());
     episode_.wind.insert(episode_.wind.end(), wind.begin(), wind.end());
     if (simulation.step() < 0) return;
 
@@ -100,13 +103,18 @@ std::vector<Lesson> teach(const Scene& scene, Backend backend, std::span<const s
   const auto run_episode = [&](std::size_t episode) {
     const Scene own = with_seed(scene, seeds[episode]);
     Simulation simulation(own, backend);
+    std::unique_ptr<EmptyTunnel> empty_tunnel;
+    if (own.experiment.model_wind() == ModelWind::empty_tunnel)
+      empty_tunnel =
+          std::make_unique<EmptyTunnel>(own, backend, std::vector(stations.begin(), stations.end()));
     std::vector<Witness> witnesses;
     witnesses.reserve(trees);
     for (std::size_t n = 0; n < trees; ++n)
       witnesses.emplace_back(own, n, stations[n], tips[n], seeds.size());
     const std::function<void()> look = [&] {
       if (simulation.step() % own.timing.steps_per_frame != 0) return;
-      for (Witness& witness : witnesses) witness.look(simulation);
+      if (empty_tunnel) empty_tunnel->next_frame();
+      for (Witness& witness : witnesses) witness.look(simulation, empty_tunnel.get());
       after_frame();
     };
     look();

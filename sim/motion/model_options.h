@@ -5,7 +5,7 @@
 namespace bough {
 
 enum class XVector : std::uint8_t { pivot_to_tip, bounding_box };
-enum class ModelWind : std::uint8_t { ambient, local };
+enum class ModelWind : std::uint8_t { ambient, local, empty_tunnel };
 enum class Levels : std::uint8_t { four, all };
 enum class Rotations : std::uint8_t { added, composed };
 enum class TurnAxis : std::uint8_t { cross, moment };

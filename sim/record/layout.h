@@ -2,8 +2,11 @@
 
 // What the writer and the reader of recordings must agree on. docs/recording.md lists the whole layout.
 
+#include <array>
 #include <string>
 #include <string_view>
+
+#include "sim/motion/model_options.h"
 
 namespace bough {
 
@@ -17,8 +20,9 @@ inline std::string tree_path(std::string_view tree) { return std::string("trees/
 // What the cheap models read during the spin-up is kept under this, at the same paths.
 inline constexpr std::string_view spin_up_prefix = "spin_up/";
 
-inline std::string station_wind_path(std::string_view tree, bool local) {
-  return tree_path(tree).append(local ? "/stations/local_wind" : "/stations/wind");
+inline std::string station_wind_path(std::string_view tree, ModelWind wind) {
+  constexpr std::array names{"wind", "local_wind", "empty_tunnel_wind"};
+  return tree_path(tree).append("/stations/").append(names[static_cast<std::size_t>(wind)]);
 }
 
 inline std::string model_path(std::string_view tree, std::string_view model) {

@@ -26,7 +26,7 @@ Recorder::Recorder(hdf5::File file, Simulation& simulation, Backend backend)
       time_(series_.add<double>("time", {}, "s")),
       probe_wind_(
           series_.add<Vec3f>("wind/probes/velocity", {scene_.experiment.record.probes.size()}, "m/s")),
-      model_winds_(file_, series_, scene_, chunk_frames_),
+      model_winds_(file_, series_, scene_, backend, chunk_frames_),
       winds_(scene_.experiment.record.probes.size()) {
   file_.set_integer(".", "format_version", recording_format);
   file_.set_text(".", "backend", std::string(name_of(backend)));
@@ -47,6 +47,7 @@ void Recorder::capture() {
   const bool recording = simulation_.step() >= 0;
   for (std::size_t n = 0; recording && n < loads_.size(); ++n) loads_[n].watch();
   if (simulation_.step() % scene_.timing.steps_per_frame != 0) return;
+  model_winds_.prepare();
   if (!recording) return model_winds_.capture(simulation_);
   in_parallel(trees_.size() + 1, [&](std::size_t n) {
     if (n == 0) return model_winds_.capture(simulation_);

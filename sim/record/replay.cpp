@@ -19,16 +19,16 @@ std::vector<int> read_segments(const hdf5::File& file, const Tree& tree, const c
 
 }  // namespace
 
-// With no solver, the local wind is the ambient one.
 Replay::Replay(const hdf5::File& file, const Experiment& experiment, const Tree& tree)
     : file_(file),
       tree_(tree),
       stations_(tree.skeleton, read_segments(file, tree, "/stations/segment")),
       tips_(read_segments(file, tree, "/tracked")),
-      wind_path_(station_wind_path(tree.name, experiment.compare.options.wind == ModelWind::local &&
-                                                  experiment.fluid.coupling != Coupling::off)),
+      wind_path_(station_wind_path(tree.name, experiment.model_wind())),
       frames_(file.shape("time").front()),
-      dt_(1 / experiment.record.rate) {}
+      dt_(1 / experiment.record.rate) {
+  if (!file.has(wind_path_)) file.refuse(wind_path_, "was not recorded. Run again with this compare.wind");
+}
 
 void Replay::play(const Listener& listener) const {
   const std::string prefix(spin_up_prefix);

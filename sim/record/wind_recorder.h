@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/coupling/station_wind.h"
+#include "sim/empty_tunnel.h"
 #include "sim/record/series.h"
 #include "sim/simulation.h"
 
@@ -10,22 +11,25 @@ namespace bough {
 // the spin-up, so that a model with a state swings as the tree does when the recording starts.
 class WindRecorder {
  public:
-  WindRecorder(hdf5::File& file, TimeSeries& series, const Scene& scene, std::size_t chunk_frames);
+  WindRecorder(hdf5::File& file, TimeSeries& series, const Scene& scene, Backend backend,
+               std::size_t chunk_frames);
 
-  // At each frame.
+  // At each frame, in this order. The first may run a solver, so it should have the threads to itself.
+  void prepare();
   void capture(const Simulation& simulation);
   void finish() { spin_up_series_.finish(); }
 
  private:
   struct Datasets {
     TimeSeries::Dataset* weather;
-    std::vector<TimeSeries::Dataset*> ambient, local;  // for each tree; the second is empty with no solver
+    std::vector<TimeSeries::Dataset*> ambient, local, empty;  // for each tree, if there is such a wind
   };
 
   Datasets add_datasets(TimeSeries& series, const std::string& prefix) const;
 
   const Scene& scene_;
   std::vector<StationWind> winds_;
+  std::unique_ptr<EmptyTunnel> empty_tunnel_;
   TimeSeries spin_up_series_;
   Datasets spin_up_, recorded_;
 };

@@ -178,7 +178,8 @@ void fit_box(Scene& scene) {
 
 void require_memory(const Scene& scene, Backend backend) {
   if (!scene.flow) return;
-  const auto needed = static_cast<double>(Tunnel::bytes_for(scene, backend));
+  const double solvers = scene.experiment.model_wind() == ModelWind::empty_tunnel ? 2 : 1;
+  const double needed = solvers * static_cast<double>(Tunnel::bytes_for(scene, backend));
   const auto available = static_cast<double>(available_memory(backend));
   if (needed <= available) return;
   const auto [nx, ny, nz] = scene.flow->grid.cells;

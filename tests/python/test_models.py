@@ -248,6 +248,24 @@ def test_the_sheltered_wind_explains_more_than_the_ambient_one(bough, small_run)
     assert local["bend_error"] < 0.5 * ambient["bend_error"]
 
 
+def test_the_empty_tunnels_wind_is_that_of_a_one_way_run(bough, small_run):
+    assert "Run again" in bough("compare", small_run, status=2, compare__wind="empty_tunnel").stderr
+    both, alone = (
+        bough.record(compare__wind="empty_tunnel"),
+        bough.record(output="one.h5", fluid__coupling="one_way"),
+    )
+    with h5py.File(both) as two, h5py.File(alone) as one, h5py.File(small_run) as usual:
+        for path in ("trees/ash/stations", "spin_up/trees/ash/stations"):
+            np.testing.assert_array_equal(two[path]["empty_tunnel_wind"], one[path]["local_wind"])
+            np.testing.assert_array_equal(two[path]["local_wind"], usual[path]["local_wind"])
+    brief = {"compare__models": "cross_product", "fit__duration": 2}
+    fits = [
+        bough.json("fit", "small.toml", "-o", f"{wind}.fit", compare__wind=wind, **brief)["trees"]
+        for wind in ("ambient", "empty_tunnel")
+    ]
+    assert fits[0] != fits[1]
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
