@@ -102,7 +102,10 @@ Parameter vectors_of(std::string name, std::string unit, const VectorXd& values)
 
 FittedBank fit_bank(const BankLesson& lesson) {
   const double sway = std::sqrt(mean_gram_after(lesson.amounts, 0).trace() + 1e-30);
-  FilterData data{.dt = lesson.dt, .lead_in = lesson.lead_in, .amounts = lesson.amounts};
+  FilterData data{.dt = lesson.dt,
+                  .lead_in = lesson.lead_in,
+                  .least_frequency = lesson.first_frequency / 8,
+                  .amounts = lesson.amounts};
   for (Floats& amounts : data.amounts) amounts /= static_cast<float>(sway);
 
   const auto [restraint, caution] = choose_restraint(lesson, data);

@@ -22,7 +22,7 @@ Row sizes_of(const FilterData& data) {
 }
 
 FilterData every_other_episode(const FilterData& data, std::size_t first) {
-  FilterData half{data.dt, data.lead_in, data.ridge};
+  FilterData half{data.dt, data.lead_in, data.ridge, data.least_frequency};
   for (std::size_t n = first; n < data.inputs.size(); n += 2) {
     half.inputs.push_back(data.inputs[n]);
     half.amounts.push_back(data.amounts[n]);
@@ -77,10 +77,11 @@ void refine(const FilterData& data, int evaluations, Filters& filters) {
   constexpr double most_damping = 5;
   const Row scale = sizes_of(data).max(0.1);
   const Index inputs = filters.gains.cols();
+  const double lowest = std::log(data.least_frequency);
   const Filters start = filters;
   const auto unpack = [&](std::span<const double> x) {
     const Eigen::Map<const Matrix> columns(x.data(), width, inputs + 2);
-    return Filters{(start.log_frequency + columns.col(0).array() / scale).max(-7).min(7),
+    return Filters{(start.log_frequency + columns.col(0).array() / scale).max(lowest).min(7),
                    (start.log_damping + columns.col(1).array() / scale)
                        .max(std::log(least_damping))
                        .min(std::log(most_damping)),
@@ -98,7 +99,7 @@ void refine(const FilterData& data, int evaluations, Filters& filters) {
         (trial.log_damping > std::log(least_damping) && trial.log_damping < std::log(most_damping))
             .cast<double>();
     Eigen::Map<Matrix> columns(gradient.data(), width, inputs + 2);
-    columns.col(0) = slope.log_frequency / scale;
+    columns.col(0) = (trial.log_frequency > lowest).cast<double>() * slope.log_frequency / scale;
     columns.col(1) = free * slope.log_damping / scale;
     columns.rightCols(inputs) =
         scale.inverse().matrix().asDiagonal() * slope.gains + 2 * data.ridge * scaled_gains;

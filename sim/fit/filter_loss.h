@@ -12,7 +12,8 @@ namespace bough {
 struct FilterData {
   double dt = 0;  // s
   Eigen::Index lead_in = 0;
-  double ridge = 1e-3;  // on the gains and on the mix, for an input and an output of unit size
+  double ridge = 1e-3;            // on the gains and on the mix, for an input and an output of unit size
+  double least_frequency = 1e-3;  // Hz: a filter far slower than the tree would ring on for hours
   std::vector<algebra::Floats> inputs;   // of about unit size and uncorrelated, from the first frame on
   std::vector<algebra::Floats> amounts;  // of the shapes, after the lead-in; their squares' mean sum is one
 };
