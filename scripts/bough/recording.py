@@ -64,7 +64,7 @@ class Tree:
     def tracked_level(self) -> Indices:
         """M, the level of each one's branch: 0 for the stem, up to 3."""
         branches = np.asarray(self.group["rest/branch"])[self.tracked]
-        return np.asarray(self.group["branches/level"], dtype=np.intp)[branches]
+        return np.asarray(np.asarray(self.group["branches/level"])[branches], dtype=np.intp)
 
     @property
     def drag(self) -> Floats:
