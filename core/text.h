@@ -11,6 +11,8 @@ namespace bough {
 
 // Throws an InputError if the file is missing, unreadable, a folder, or larger than `most_bytes`.
 std::string read_bytes(const std::filesystem::path& file, std::size_t most_bytes);
+// No more than so many of a file's first bytes, to tell its kind by. Of anything else, such as a pipe, none.
+std::string first_bytes(const std::filesystem::path& file, std::size_t count);
 // The same as read_text, for bytes that have been read.
 std::string as_text(const std::filesystem::path& file, std::string bytes);
 

@@ -137,6 +137,13 @@ std::string read_bytes(const std::filesystem::path& file, std::size_t most_bytes
   return bytes;
 }
 
+std::string first_bytes(const std::filesystem::path& file, std::size_t count) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return {};
+  std::string start(count, '\0');
+  start.resize(std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
+  return start;
+}
+
 std::string read_text(const std::filesystem::path& file, std::size_t most_bytes) {
   return as_text(file, read_bytes(file, most_bytes));
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 
 #include "core/error.h"
@@ -27,7 +26,7 @@ Setting parse_setting(std::string_view text) {
   const std::string place = "--set " + in_quotes(text);
   const std::size_t equals = text.find('=');
   if (equals == std::string_view::npos) throw InputError(place + " must look like section.key=value");
-  const auto [section, key] = find_dotted_key(trimmed(text.substr(0, equals)), place);
+  const auto [section, key] = find_dotted_key(key_set_by(text), place);
   const Section& found = known_sections()[section];
   return {std::string(found.name), std::string(found.keys[key].name), std::string(text.substr(equals + 1))};
 }
@@ -205,13 +204,15 @@ class Reader {
 
 bool is_experiment_file(const std::filesystem::path& file) {
   if (lower_case(file.extension().string()) == ".toml") return true;
-  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return false;
-  std::string start(4096, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  const std::string start = first_bytes(file, 4096);
   if (start.find("[sweep]") != std::string::npos) return true;
   return std::ranges::any_of(known_sections(), [&](const Section& section) {
     return start.find(fmt::format("[{}]", section.name)) != std::string::npos;
   });
+}
+
+std::string_view key_set_by(std::string_view setting) {
+  return trimmed(setting.substr(0, setting.find('=')));
 }
 
 Experiment read_experiment(const std::filesystem::path& file, std::span<const std::string> settings) {

@@ -9,6 +9,9 @@ namespace bough {
 // Whether a file is an experiment rather than a tree, by its ending or else its first lines.
 bool is_experiment_file(const std::filesystem::path& file);
 
+// The "section.key" of a setting.
+std::string_view key_set_by(std::string_view setting);
+
 // Reads an experiment file, or a tree file as an experiment with that one tree. Each of `settings` is
 // "section.key=value", and overrides the file. Throws an InputError that names the line or setting at fault.
 Experiment read_experiment(const std::filesystem::path& file, std::span<const std::string> settings = {});

@@ -15,15 +15,13 @@ namespace {
 
 constexpr std::string_view axis_prefix = "sweep.";
 
-std::string_view key_of(std::string_view setting) { return trimmed(setting.substr(0, setting.find('='))); }
-
 std::string_view last_word(std::string_view key) { return key.substr(key.find('.') + 1); }
 
 void set_axis(std::vector<SweepAxis>& axes, std::string_view setting) {
   const std::size_t equals = setting.find('=');
   if (equals == std::string_view::npos)
     throw InputError(fmt::format("--set {} must look like sweep.wind.speed=3,8,15", in_quotes(setting)));
-  const std::string_view key = key_of(setting).substr(axis_prefix.size());
+  const std::string_view key = key_set_by(setting).substr(axis_prefix.size());
   const std::string_view list = setting.substr(equals + 1);
   const auto axis = std::ranges::find(axes, key == "variants" ? "variant" : key, &SweepAxis::name);
   if (key != "variants") {
@@ -39,9 +37,9 @@ void require_variants_apart_from_axes(const std::filesystem::path& file, const s
   if (axes.empty() || axes.front().name != "variant") return;
   for (const SweepValue& variant : axes.front().values) {
     for (const std::string& setting : variant.settings) {
-      if (std::ranges::count(axes, key_of(setting), &SweepAxis::name) == 0) continue;
+      if (std::ranges::count(axes, key_set_by(setting), &SweepAxis::name) == 0) continue;
       throw InputError(fmt::format("{}: {} is swept, so the variant {} cannot set it. Keep one of the two",
-                                   file.string(), key_of(setting), in_quotes(variant.text)));
+                                   file.string(), key_set_by(setting), in_quotes(variant.text)));
     }
   }
 }
@@ -51,17 +49,17 @@ void require_variants_apart_from_axes(const std::filesystem::path& file, const s
 Sweep::Sweep(std::filesystem::path file, std::span<const std::string> settings) : file_(std::move(file)) {
   std::vector<std::string> replaced;
   for (const std::string& setting : settings) {
-    const bool is_axis = key_of(setting).starts_with(axis_prefix);
-    replaced.emplace_back(key_of(setting).substr(is_axis ? axis_prefix.size() : 0));
+    const bool is_axis = key_set_by(setting).starts_with(axis_prefix);
+    replaced.emplace_back(key_set_by(setting).substr(is_axis ? axis_prefix.size() : 0));
     if (!is_axis) settings_.push_back(setting);
   }
   axes_ = read_axes(file_, replaced);
   for (const std::string& setting : settings) {
-    if (key_of(setting).starts_with(axis_prefix)) set_axis(axes_, setting);
+    if (key_set_by(setting).starts_with(axis_prefix)) set_axis(axes_, setting);
   }
   const bool has_axes = !axes_.empty();
   for (const std::string& setting : settings_)
-    std::erase_if(axes_, [&](const SweepAxis& axis) { return axis.name == key_of(setting); });
+    std::erase_if(axes_, [&](const SweepAxis& axis) { return axis.name == key_set_by(setting); });
   read_experiment(file_, settings_);
   if (!has_axes) {
     throw InputError(file_.string() + R"(: it has nothing to sweep. Add a [sweep] with a line such as )"

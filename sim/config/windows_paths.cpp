@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/text.h"
+#include "sim/config/key_lookup.h"
 
 namespace bough {
 namespace {
@@ -20,6 +21,14 @@ bool starts_with_escape(std::string_view rest) {
   if (rest.starts_with("\\\\") || rest.starts_with("\\\"")) return true;
   return rest.size() >= 6 && rest[1] == 'u' &&
          rest.substr(2, 4).find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
+bool ends_in_key_of_a_file(std::string_view name) {
+  return std::ranges::any_of(known_sections(), [&](const Section& section) {
+    return std::ranges::any_of(section.keys, [&](const Key& key) {
+      return std::holds_alternative<fs::path*>(key.target) && name.ends_with(key.name);
+    });
+  });
 }
 
 // The one entry of a folder that has this name in any letter case, or else the name as it is.
@@ -46,8 +55,8 @@ std::string with_plain_paths(std::string_view toml) {
     const std::string_view key = trimmed(line.substr(0, equals));
     const std::string_view value = equals == std::string_view::npos ? "" : trimmed(line.substr(equals + 1));
     const std::string_view word = key.substr(0, key.find_last_not_of("\"'") + 1);
-    const bool sets_a_file = is_in_list || ((word.ends_with("file") || word.ends_with("fit")) &&
-                                            (value.starts_with('"') || value.starts_with('[')));
+    const bool sets_a_file =
+        is_in_list || ((value.starts_with('"') || value.starts_with('[')) && ends_in_key_of_a_file(word));
     is_in_list =
         sets_a_file && (is_in_list || value.starts_with('[')) && line.find(']') == std::string_view::npos;
     for (std::size_t at = start; sets_a_file && at < end; ++at) {

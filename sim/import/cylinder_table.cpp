@@ -111,4 +111,14 @@ std::vector<ListedTree> split_into_trees(const Table& table, int column,
   return trees;
 }
 
+std::vector<ListedTree> read_measured_cylinders(TreeSource& source, std::span<const TableColumn> columns,
+                                                int no_parent) {
+  constexpr int length = 9;
+  constexpr int tree_name = 10;
+  const Table table(source.file(), source.text(), columns, most_cylinders);
+  std::vector<CylinderRecord> records = read_cylinders(table, source.options(), no_parent);
+  read_stated_lengths(table, length, source.options(), records);
+  return split_into_trees(table, tree_name, std::move(records));
+}
+
 }  // namespace bough

@@ -39,4 +39,8 @@ void read_stated_lengths(const Table& table, int column, const ImportOptions& op
 // One tree for each value in a column, in the order in which they first appear. A blank is the one above.
 std::vector<ListedTree> split_into_trees(const Table& table, int column, std::vector<CylinderRecord> records);
 
+// All of those, for a table whose tenth column is the length and whose eleventh names the tree.
+std::vector<ListedTree> read_measured_cylinders(TreeSource& source, std::span<const TableColumn> columns,
+                                                int no_parent);
+
 }  // namespace bough

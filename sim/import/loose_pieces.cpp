@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "sim/mesh/wood_index.h"
+
 namespace bough {
 namespace {
 
@@ -29,14 +31,11 @@ std::vector<LoosePiece> pieces_of(const Skeleton& wood) {
 }  // namespace
 
 double distance_to_axis(const Vec3& point, const Cylinder& cylinder) {
-  const Vec3 axis = cylinder.end - cylinder.start;
-  const Vec3 offset = point - cylinder.start;
-  return norm(offset - clamped(dot(offset, axis) / dot(axis, axis), 0.0, 1.0) * axis);
+  return norm(point - nearest_on_axis(cylinder, point));
 }
 
 double gap_to_parent(const Skeleton& wood, int child) {
-  const Cylinder& parent = wood[wood[child].parent];
-  return distance_to_axis(wood[child].start, parent) - parent.radius;
+  return gap_to_bark(wood[wood[child].parent], wood[child].start);
 }
 
 int likeliest_base(const Skeleton& wood, std::span<const int> roots) {

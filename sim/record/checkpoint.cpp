@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "sim/record/output.h"
 
 namespace bough {
@@ -62,10 +63,7 @@ class Loading : public State {
 
 // A power cut may leave one that is empty.
 bool starts_as_checkpoint(const fs::path& file) {
-  std::string start(checkpoint_mark.size(), '\0');
-  std::ifstream stream(file, std::ios::binary);
-  stream.read(start.data(), std::ssize(start));
-  return checkpoint_mark.starts_with(std::string_view(start).substr(0, stream.gcount()));
+  return fs::is_regular_file(file) && checkpoint_mark.starts_with(first_bytes(file, checkpoint_mark.size()));
 }
 
 }  // namespace
@@ -75,7 +73,7 @@ Checkpoint::Checkpoint(const fs::path& recording, std::string identity)
       path_(recording.string() + ".checkpoint"),
       draft_(path_.parent_path() / fmt::format(".{}.partial", path_.filename().string())),
       identity_(std::move(identity)) {
-  if (fs::exists(path_) && !(fs::is_regular_file(path_) && starts_as_checkpoint(path_))) {
+  if (fs::exists(path_) && !starts_as_checkpoint(path_)) {
     throw InputError(path_.string() +
                      ": the run needs this name for its checkpoint. Move the file, or choose another output");
   }

@@ -6,6 +6,14 @@
 
 namespace bough {
 
+template <class Item, class Getter>
+auto column_of(const std::vector<Item>& items, Getter getter) {
+  std::vector<std::decay_t<std::invoke_result_t<Getter, const Item&>>> column;
+  column.reserve(items.size());
+  for (const Item& item : items) column.push_back(std::invoke(getter, item));
+  return column;
+}
+
 // Writes a vector of structs as one dataset for each member.
 template <class Item>
 class Columns {
@@ -15,10 +23,7 @@ class Columns {
 
   template <class Getter>
   void write(const char* name, Getter getter, const char* units = "1") const {
-    std::vector<std::decay_t<std::invoke_result_t<Getter, const Item&>>> column;
-    column.reserve(items_.size());
-    for (const Item& item : items_) column.push_back(std::invoke(getter, item));
-    file_.write(group_ + "/" + name, column, units);
+    file_.write(group_ + "/" + name, column_of(items_, getter), units);
   }
 
   void write_positions(const char* name, Vec3 Item::* member) const {

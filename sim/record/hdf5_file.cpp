@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace bough::hdf5 {
 namespace {
@@ -70,9 +70,8 @@ Handle shareable_access() {
 
 // By the flags of a version 3 superblock.
 bool is_marked_as_shared(const std::filesystem::path& path) {
-  std::array<char, 12> start{};
-  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
-  return start[8] == 3 && (start[11] & 4) != 0;
+  const std::string start = first_bytes(path, 12);
+  return start.size() == 12 && start[8] == 3 && (start[11] & 4) != 0;
 }
 
 // The library's innermost message, or the system's if it quotes one.
@@ -166,12 +165,7 @@ void File::close() {
   checked(H5Fclose(id), "the file");
 }
 
-bool File::is_one(const std::filesystem::path& path) {
-  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
-  std::string start(4, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == "\x89HDF";
-}
+bool File::is_one(const std::filesystem::path& path) { return first_bytes(path, 4) == "\x89HDF"; }
 
 void File::refuse(const std::string& path, const std::string& cause) const {
   throw InputError(fmt::format("{}: /{} {}", path_.string(), path, cause));

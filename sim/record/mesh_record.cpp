@@ -3,21 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
+#include <utility>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "sim/record/columns.h"
 
 namespace bough {
 namespace {
-
-template <class Item, class Getter>
-auto column_of(const std::vector<Item>& items, Getter getter) {
-  std::vector<std::decay_t<std::invoke_result_t<Getter, const Item&>>> column;
-  column.reserve(items.size());
-  for (const Item& item : items) column.push_back(std::invoke(getter, item));
-  return column;
-}
 
 template <class T, std::size_t Width>
 void write_rows(hdf5::File& file, const std::string& path, const std::vector<std::array<T, Width>>& rows) {
@@ -149,15 +140,13 @@ void write_mesh(hdf5::File& file, const std::string& tree, const TreeMesh& mesh,
   for (std::size_t n = 0; n < surface.materials.size(); ++n)
     write_material(file, numbered(path, "material", n), surface.materials[n]);
 
-  const auto write_column = [&](const char* name, auto getter, const char* units) {
-    file.write(path + "/elements/" + name, column_of(mesh.elements, getter), units);
-  };
-  write_column("parent", &MeshElement::parent, "1");
-  write_column("level", &MeshElement::level, "1");
-  write_column("kind", [](const MeshElement& element) { return static_cast<int>(element.kind); }, "1");
-  write_column("pivot", [&](const MeshElement& element) { return base + element.pivot; }, "m");
-  write_column("direction", &MeshElement::direction, "1");
-  write_column("extent", &MeshElement::extent, "m");
+  const Columns elements(file, path + "/elements", mesh.elements, base);
+  elements.write("parent", &MeshElement::parent);
+  elements.write("level", &MeshElement::level);
+  elements.write("kind", [](const MeshElement& element) { return static_cast<int>(element.kind); });
+  elements.write_positions("pivot", &MeshElement::pivot);
+  elements.write("direction", &MeshElement::direction);
+  elements.write("extent", &MeshElement::extent, "m");
 }
 
 std::optional<TreeMesh> read_mesh(const hdf5::File& file, const std::string& tree) {
@@ -173,8 +162,7 @@ std::optional<TreeMesh> read_mesh(const hdf5::File& file, const std::string& tre
   for (std::size_t vertex = 0; vertex < vertices; ++vertex)
     mesh.bindings.push_back({segments[vertex], weights[vertex]});
   if (!has_sound_indices(mesh, file.shape(starts).front()))
-    throw InputError(fmt::format(
-        "the recorded mesh of tree {} is damaged: an index is out of range; run it again", in_quotes(tree)));
+    file.refuse(path, "is damaged: an index is out of range");
   return mesh;
 }
 

@@ -18,15 +18,13 @@
 namespace bough {
 namespace {
 
-std::string_view key_of(std::string_view setting) { return trimmed(setting.substr(0, setting.find('='))); }
-
 void require_only_models_set(const Recording& recording, std::span<const std::string> settings) {
   for (const std::string& setting : settings) {
-    const std::string_view section = key_of(setting).substr(0, key_of(setting).find('.'));
+    const std::string_view section = key_set_by(setting).substr(0, key_set_by(setting).find('.'));
     if (section == "compare" || section == "view" || find_model(section) != nullptr) continue;
     throw InputError(
         fmt::format("{}: {} needs a new {}. Only the keys of [compare], [view] and the models can change now",
-                    recording.path().string(), key_of(setting), section == "fit" ? "fit" : "run"));
+                    recording.path().string(), key_set_by(setting), section == "fit" ? "fit" : "run"));
   }
 }
 
@@ -63,7 +61,7 @@ Scene recorded_scene(const Recording& recording) {
 Scene replay_scene(const Recording& recording, std::span<const std::string> settings) {
   const Experiment changed = parse_experiment(recording.attribute("config"), recording.path(), settings);
   require_only_models_set(recording, settings);
-  const auto sets = [&](std::string_view key) { return std::ranges::count(settings, key, key_of) > 0; };
+  const auto sets = [&](std::string_view key) { return std::ranges::count(settings, key, key_set_by) > 0; };
   Scene scene = recorded_scene(recording);
   if (!sets("compare.fit")) scene.fit = recorded_fit(recording, scene);
   scene.experiment = changed;

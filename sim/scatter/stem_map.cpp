@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/table.h"
 #include "core/text.h"
+#include "sim/input/import_options.h"
 #include "sim/scatter/spacing.h"
 
 namespace bough {
@@ -95,14 +96,12 @@ class StemReader {
   }
 
   double length(int row, int column, std::string_view usual_unit, double least) const {
-    static constexpr std::array<std::pair<std::string_view, double>, 5> units{
-        {{"m", 1}, {"cm", 0.01}, {"mm", 0.001}, {"ft", 0.3048}, {"in", 0.0254}}};
-    const std::string unit = lower_case(has_unit(table_, column) ? table_.unit(column) : usual_unit);
-    const auto* found = std::ranges::find(units, unit, &std::pair<std::string_view, double>::first);
-    if (found == units.end())
+    const std::string_view unit = has_unit(table_, column) ? table_.unit(column) : usual_unit;
+    const std::optional<double> metres = metres_in(unit);
+    if (!metres)
       table_.refuse_column(column,
-                           fmt::format("is in {}, but must be in m, cm, mm, ft or in", in_quotes(unit)));
-    const double value = found->second * table_.number(row, column);
+                           fmt::format("the unit {} is unknown; use m, cm, mm, in or ft", in_quotes(unit)));
+    const double value = *metres * table_.number(row, column);
     if (value < least || value > 1e8)
       table_.refuse_cell(row, column,
                          fmt::format("{} is not from {:g} to 1e8 m. Write NA for what was not measured",

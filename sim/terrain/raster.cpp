@@ -4,7 +4,6 @@
 #include <stb_image.h>
 
 #include <algorithm>
-#include <fstream>
 #include <memory>
 #include <span>
 
@@ -71,12 +70,7 @@ Raster Raster::cropped(const Bounds& box) const {
   return part;
 }
 
-bool is_png(const std::filesystem::path& file) {
-  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return false;
-  std::string start(4, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == "\x89PNG";
-}
+bool is_png(const std::filesystem::path& file) { return first_bytes(file, 4) == "\x89PNG"; }
 
 GreyImage read_grey_png(const std::filesystem::path& file) {
   const std::string bytes = read_bytes(file, std::size_t{1} << 30);

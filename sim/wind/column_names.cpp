@@ -235,6 +235,8 @@ ColumnName understand_column(std::string_view name) {
   return column;
 }
 
+bool points_downwind(std::string_view name) { return holds(words_of(name), "to toward towards"); }
+
 std::string bare_name(std::string_view name) {
   return joined(words_of(name.substr(0, name.find_first_of("(["))));
 }

@@ -27,6 +27,9 @@ std::string bare_name(std::string_view name);
 // Takes "Ux", "u_2 [m/s]", "WS_ms_Avg", "WindDir" and the like. A gust, a deviation or a flag is `other`.
 ColumnName understand_column(std::string_view name);
 
+// Whether a direction's name, such as "direction to", says that it is not where the wind comes from.
+bool points_downwind(std::string_view name);
+
 // The size of a unit in m/s, radians and seconds, however it is spelt; empty if it is not known.
 std::optional<double> speed_unit_size(std::string_view unit);
 std::optional<double> angle_unit_size(std::string_view unit);

@@ -67,6 +67,7 @@ class RowReader {
     channels_[0] = speeds_at(components ? columns.u : columns.speed, options);
     channels_[1] = components ? speeds_at(columns.v, options) : directions_at(columns.direction, options);
     channels_[2] = speeds_at(columns.w, options);
+    is_downwind_ = channels_[1].is_direction && points_downwind(name(columns.direction));
   }
 
   RecordRows read(std::string_view text) {
@@ -279,7 +280,8 @@ class RowReader {
     if (record_.kind == WindRecord::Kind::components) return values;
     const double speed = values.x < 0 ? missing : values.x;
     if (record_.kind == WindRecord::Kind::speed || speed == 0) return {speed, 0, values.z};
-    return {-speed * std::sin(values.y), -speed * std::cos(values.y), values.z};
+    const double along = is_downwind_ ? speed : -speed;
+    return {along * std::sin(values.y), along * std::cos(values.y), values.z};
   }
 
   void note_assumptions() {
@@ -287,7 +289,8 @@ class RowReader {
     if (channels_[0].unit_is_assumed) assumptions.emplace_back("speeds are in m/s (or set wind.speed_units)");
     const Channel& directions = channels_[1];
     if (!directions.is_direction) return;
-    assumptions.emplace_back("a direction is where the wind comes from, clockwise from north");
+    assumptions.push_back(fmt::format("a direction is where the wind {}, clockwise from north",
+                                      is_downwind_ ? "blows to" : "comes from"));
     if (!directions.unit_is_assumed) return;
     assumptions.emplace_back("directions are in degrees (or set wind.direction_units)");
     const auto past_a_turn = [](double value) { return std::abs(value) > radians(2 * pi); };
@@ -323,6 +326,7 @@ class RowReader {
   WindRecord& record_;
   Cells names_, first_row_;
   std::array<Channel, 3> channels_;
+  bool is_downwind_ = false;  // of the directions
   RecordRows rows_;
   Tally repeated_headers_, untimed_;
   std::size_t last_decimals_ = 0;  // of the last row's last cell

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -54,9 +53,7 @@ void WindRecord::refuse_line(int line, std::string_view cause) const {
 }
 
 bool looks_like_wind_record(const std::filesystem::path& file, const RecordOptions& options) {
-  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return false;
-  std::string start(1U << 18U, '\0');
-  start.resize(std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
+  std::string start = first_bytes(file, 1U << 18U);
   if (is_campbell_binary(start) || starts_with_kind(start, "toa5")) return true;
   try {
     const std::string text = as_text(file, std::move(start));
