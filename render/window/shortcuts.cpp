@@ -7,9 +7,10 @@
 namespace bough::render {
 namespace {
 
+// One that is past the last, having been set in another way, goes to the first too.
 template <class Enum>
 void cycle(Enum& value, Enum last) {
-  value = value == last ? Enum{} : static_cast<Enum>(static_cast<int>(value) + 1);
+  value = value >= last ? Enum{} : static_cast<Enum>(static_cast<int>(value) + 1);
 }
 
 void toggle(bool& value) { value = !value; }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "render/play/recorded_source.h"
 #include "render/window/controls.h"
+#include "render/window/shortcuts.h"
 #include "sim/config/write_experiment.h"
 #include "sim/run.h"
 #include "tests/render/playing.h"
@@ -205,6 +206,12 @@ TEST(Controls, AParameterThatWasMeantForOneModelIsNotGivenToTheNext) {
   while (!controls.status().is_settled);
   EXPECT_EQ(controls.frame().cast->kind->name, "spring");
   EXPECT_NE(controls.frame().cast->parameters.front()["gains"].front(), 7);
+}
+
+TEST(Controls, TheNextColouringAfterPivotsIsTheFirst) {
+  Controls controls(std::make_unique<Playback>(live({"view.colour=pivot"})), 0.0, [] {});
+  press("c", controls);
+  EXPECT_EQ(controls.view.colour, ColourBy::natural);
 }
 
 TEST(Player, PausesAndSaysWhyWhenTheSolverFails) {
