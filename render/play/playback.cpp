@@ -162,6 +162,7 @@ void Playback::go_to(double target, const std::function<void(double)>& watcher) 
     plots_.clear();
     trails_.clear();
     cast(*cast_->kind);
+    if (bake_) play_bake();
   }
   const double start = time();
   while (time() < target - source_->frame_interval() / 2 && next()) {

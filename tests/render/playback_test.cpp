@@ -68,6 +68,15 @@ TEST(Playback, ScrubbingGivesTheFrameThatPlayingDoes) {
   EXPECT_EQ(replay.frame()->plots.size(), 31);
 }
 
+TEST(Playback, ABakeStartsAgainWithThePhysics) {
+  Playback playback = live({"run.spin_up=0", "fluid.coupling=off"});
+  playback.show_bake(std::make_shared<const Asset>(Asset{"vat"}));
+  playback.go_to(1);
+  playback.go_to(0);
+  const std::vector<Uniform> uniforms = playback.frame()->bake.value_or(BakeFrame()).uniforms;
+  EXPECT_THAT(std::ranges::find(uniforms, "time", &Uniform::name)->values, testing::ElementsAre(0.0F));
+}
+
 TEST(Knobs, TheTreeSettlesAsTheSavedExperimentHasIt) {
   Playback turned = live(steady);
   turned.go_to(1);
