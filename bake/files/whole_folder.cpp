@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <csignal>
 
 #include "core/error.h"
@@ -20,14 +22,37 @@ bool is_among(const fs::path& file, std::span<const fs::path> inputs) {
                              [&](const fs::path& input) { return fs::equivalent(input, file, ignored); });
 }
 
+// Signals that would end the program wait while it lives. Blocking them would not do, since they would go to
+// one of the solver's threads instead.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    waiting = 0;
+    struct sigaction noting{};
+    noting.sa_handler = [](int number) { waiting |= 1U << number; };
+    noting.sa_flags = SA_RESTART;
+    for (std::size_t n = 0; n < numbers.size(); ++n) sigaction(numbers[n], &noting, &earlier_[n]);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() {
+    for (std::size_t n = 0; n < numbers.size(); ++n) sigaction(numbers[n], &earlier_[n], nullptr);
+    for (const int number : numbers) {
+      if ((waiting & (1U << number)) != 0) std::raise(number);
+    }
+  }
+
+ private:
+  static constexpr std::array numbers{SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
+  static inline std::atomic<unsigned> waiting = 0;  // a bit for each number
+
+  std::array<struct sigaction, numbers.size()> earlier_{};
+};
+
 // Moves files through a hidden folder. Unless it is kept, all is put back. Ctrl-C waits for it.
 class Staging {
  public:
   explicit Staging(const fs::path& folder) {
-    sigset_t stopping;
-    sigemptyset(&stopping);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGXFSZ}) sigaddset(&stopping, signal);
-    pthread_sigmask(SIG_BLOCK, &stopping, &earlier_mask_);
     fs::path nearest = fs::absolute(folder);
     while (!fs::exists(nearest)) nearest = nearest.parent_path();
     path_ = nearest / fmt::format(".bake-{}.partial", getpid());
@@ -43,7 +68,6 @@ class Staging {
       is_restored = is_restored && !failure;
     }
     if (is_restored) fs::remove_all(path_, failure);
-    pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
   }
 
   const fs::path& path() const { return path_; }
@@ -55,7 +79,7 @@ class Staging {
   void keep() { moves_.clear(); }
 
  private:
-  sigset_t earlier_mask_{};
+  HeldSignals signals_;
   fs::path path_;
   std::vector<std::pair<fs::path, fs::path>> moves_;
 };
