@@ -11,7 +11,6 @@
 
 #include "app/progress.h"
 #include "core/error.h"
-#include "core/text.h"
 
 namespace bough::app::slurm {
 namespace {

@@ -1,14 +1,10 @@
 #include "app/sweep/task.h"
 
-#include <fmt/core.h>
-
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "core/checksum.h"
-#include "core/error.h"
-#include "core/text.h"
 #include "sim/config/keys.h"
 #include "sim/config/read_experiment.h"
 #include "sim/config/write_experiment.h"

@@ -1,6 +1,5 @@
 // The process that does one task of a sweep.
 
-#include <fmt/core.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 

@@ -6,7 +6,7 @@
 #include <tiny_gltf.h>
 
 #include <algorithm>
-#include <numeric>
+#include <cstring>
 #include <sstream>
 
 #include "bake/float_texture.h"

@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "bake/plant.h"
 #include "bake/quaternion.h"
 #include "core/backend.h"
 #include "sim/dynamics/pose.h"
+#include "sim/scene/scene.h"
 
 namespace bough {
 

@@ -2,6 +2,7 @@
 
 #include "bake/armature.h"
 #include "bake/motion/clip.h"
+#include "bake/plant.h"
 
 namespace bough {
 

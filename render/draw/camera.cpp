@@ -1,7 +1,5 @@
 #include "render/draw/camera.h"
 
-#include <algorithm>
-
 namespace bough::render {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "render/draw/land_mesh.h"
 
-#include <algorithm>
-
 #include "core/in_parallel.h"
 #include "sim/terrain/terrain.h"
 

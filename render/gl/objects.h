@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "bake/files/image.h"
-#include "bake/shader_inputs.h"
+#include "bake/float_texture.h"
 
 namespace bough::gl {
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <imgui.h>
 
-#include "core/error.h"
 #include "core/stopwatch.h"
 #include "render/draw/renderer.h"
 #include "render/gl/context.h"

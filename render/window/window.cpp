@@ -181,8 +181,6 @@ float Window::scale() const {
 
 bool Window::is_closed() const { return glfwWindowShouldClose(window_.get()) == GLFW_TRUE; }
 
-void Window::close() const { glfwSetWindowShouldClose(window_.get(), GLFW_TRUE); }
-
 void Window::set_title(const std::string& title) {
   if (std::exchange(title_, title) != title) glfwSetWindowTitle(window_.get(), title.c_str());
 }

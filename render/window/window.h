@@ -24,7 +24,6 @@ class Window {
   // How much larger than usual the desktop draws its text.
   float scale() const;
   bool is_closed() const;
-  void close() const;
   void set_title(const std::string& title);
   void show_what_was_drawn() const;
 
