@@ -13,10 +13,6 @@ bool is_shown(const Part& part, const ViewSection& view) {
   return !part.is_leaf || (view.leaves && view.colour != ColourBy::stress);
 }
 
-bool is_ghost(Body body, const ViewSection& view) {
-  return body == Body::model && view.layout == Layout::ghost;
-}
-
 Body other_than(Body body) { return body == Body::physics ? Body::model : Body::physics; }
 
 // A model has no stress, and beside it the physics has no error.

@@ -20,11 +20,6 @@ std::vector<double> lines_across(double width, int cells) {
   return lines;
 }
 
-bool holds(const Bounds& box, const Vec3& place) {
-  return place.x >= box.low.x && place.x <= box.high.x && place.y >= box.low.y && place.y <= box.high.y &&
-         place.z >= box.low.z && place.z <= box.high.z;
-}
-
 // Works in the world's axes.
 class LandMesher {
  public:
@@ -78,7 +73,7 @@ class LandMesher {
     for (std::size_t n = 0; n < patches_.size(); ++n) {
       const Shape& solid = terrain_.solids()[n];
       const Bounds reach{solid.bounds().low - cell.size() / 2, solid.bounds().high + cell.size() / 2};
-      if (!solid.section().cut || !holds(reach, cell.centre())) continue;
+      if (!solid.section().cut || !reach.contains(cell.centre())) continue;
       patches_[n].include(cell);
       return true;
     }

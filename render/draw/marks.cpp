@@ -65,8 +65,7 @@ std::vector<Stroke> marks(const Frame& frame, const ViewSection& view, const Sta
       if (view.trails)
         add_trails(body_of(frame.trees[tree], body), staging.stand(tree, body), view.magnify, colour_of(body),
                    strokes);
-      const bool is_ghost = body == Body::model && view.layout == Layout::ghost;
-      if (!is_ghost && (view.pivots || view.xvectors || view.axes))
+      if (!is_ghost(body, view) && (view.pivots || view.xvectors || view.axes))
         add_branches(frame, view, tree, body, staging, strokes);
     }
   }

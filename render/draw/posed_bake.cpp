@@ -37,9 +37,8 @@ std::vector<BakedVertex> vertices_of(const Asset& asset, const Scene& scene) {
 }
 
 gl::Program program_for(const Asset& asset) {
-  constexpr std::array outputs{"place", "facing", "look"};
-  if (asset.armature) return {"pose_bake", {"SKINNED"}, outputs};
-  return {"pose_bake", {}, outputs, asset.files.at(asset.shader_file())};
+  if (asset.armature) return {"pose_bake", {"SKINNED"}, PosedTree::Vertex::outputs};
+  return {"pose_bake", {}, PosedTree::Vertex::outputs, asset.files.at(asset.shader_file())};
 }
 
 }  // namespace
@@ -71,8 +70,7 @@ PosedBake::PosedBake(const Asset& asset, const Scene& scene)
   rest_array_.read(5, rest_, 4, stride, offsetof(BakedVertex, binding.weights));
 
   posed_.fill(nullptr, vertex_count_ * sizeof(PosedTree::Vertex), gl::Use::by_the_gpu);
-  for (int slot = 0; slot < 3; ++slot)
-    posed_array_.read(slot, posed_, 4, sizeof(PosedTree::Vertex), slot * sizeof(Rgba));
+  PosedTree::Vertex::read_into(posed_array_, posed_);
   posed_array_.index_by(indices_);
 }
 
@@ -82,8 +80,7 @@ void PosedBake::pose(const BakeFrame& frame, const Footing& stand, const ViewSec
   for (const auto& [name, texture] : textures_) program_.set(name, texture);
   for (const auto& [name, values] : frame.uniforms) program_.set(name, values);
   program_.set("joints", joints_.texture());
-  program_.set("stage_yaw",
-               std::array{static_cast<float>(stand.yaw.cosine), static_cast<float>(stand.yaw.sine)});
+  program_.set("stage_yaw", stand.yaw);
   program_.set("stage_shift", stand.shift);
   program_.set("magnify", view.magnify);
   program_.set("blend_time", view.blend_time);

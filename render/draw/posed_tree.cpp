@@ -4,6 +4,11 @@
 
 namespace bough::render {
 
+void PosedTree::Vertex::read_into(const gl::VertexArray& array, const gl::Buffer& vertices) {
+  for (int slot = 0; slot < std::ssize(outputs); ++slot)
+    array.read(slot, vertices, 4, sizeof(Vertex), slot * sizeof(Rgba));
+}
+
 PosedTree::PosedTree(const TreeGeometry& geometry)
     : vertex_count_(geometry.vertices.size()), leaf_count_(geometry.leaves.size()), parts_(geometry.parts) {
   for (const Vec3f& corner : geometry.leaf_shape)
@@ -17,8 +22,7 @@ PosedTree::PosedTree(const TreeGeometry& geometry)
     Posed& own = posed_[body];
     own.vertices.fill(nullptr, (vertex_count_ + geometry.leaf_vertices()) * sizeof(Vertex),
                       gl::Use::by_the_gpu);
-    for (int slot = 0; slot < 3; ++slot)
-      own.array.read(slot, own.vertices, 4, sizeof(Vertex), slot * sizeof(Rgba));
+    Vertex::read_into(own.array, own.vertices);
     own.array.read(3, posed_[1 - body].vertices, 3, sizeof(Vertex), 0);
     own.array.index_by(indices_);
   }
@@ -51,11 +55,11 @@ void PosedTree::pose(gl::Programs& programs, Body body, const Footing& stand, co
   const bool by_shader = body == Body::model && !shader_.empty();
   const auto prepare = [&](std::vector<std::string> options) -> const gl::Program& {
     options.push_back("BY_" + (by_shader ? shader_ : "skeleton"));
-    const gl::Program& program = programs.use("pose", options, std::array{"place", "facing", "look"});
+    const gl::Program& program = programs.use("pose", options, Vertex::outputs);
     // Both trees' leaves flutter alike, since no model has a flutter of its own.
     program.set("segments", posed(by_shader ? Body::physics : body).segments.texture());
     noise_.give_to(program);
-    program.set("yaw", std::array{static_cast<float>(stand.yaw.cosine), static_cast<float>(stand.yaw.sine)});
+    program.set("yaw", stand.yaw);
     program.set("shift", stand.shift);
     program.set("magnify", view.magnify);
     give_scalar_weights(program, view.colour);

@@ -16,6 +16,10 @@ class PosedTree {
     Vec3f normal;
     float openness;
     Rgba look;
+
+    static constexpr std::array outputs{"place", "facing", "look"};
+    // As the array's first three attributes.
+    static void read_into(const gl::VertexArray& array, const gl::Buffer& vertices);
   };
 
   explicit PosedTree(const TreeGeometry& geometry);

@@ -11,6 +11,10 @@ inline const BodyFrame& body_of(const TreeFrame& tree, Body body) {
   return body == Body::physics ? tree.physics : tree.model;
 }
 
+inline bool is_ghost(Body body, const ViewSection& view) {
+  return body == Body::model && view.layout == Layout::ghost;
+}
+
 // From a tree's own axes onto the stage.
 struct Footing {
   Yaw<double> yaw;

@@ -16,15 +16,15 @@ const gl::Program& use_with(const Shot& shot, std::string_view shader, const Pai
 }
 
 void Shading::give_to(const gl::Program& program, const Part& part) const {
-  const bool is_ghost = colouring == Colouring::as_ghost;
+  const bool is_faint = colouring == Colouring::as_ghost;
   give_ramp(program, ramp);
   program.set("scale_top", scale_top);
   program.set("colouring", static_cast<int>(colouring));
   program.set("is_leaf", part.is_leaf ? 1 : 0);
   program.set("opacity", part.is_leaf ? 0.3 : 0.7);
   // A user's mesh may face either way.
-  gl::set_state(is_ghost ? gl::Depth::tested : gl::Depth::written,
-                is_ghost ? gl::Blend::over : gl::Blend::opaque,
+  gl::set_state(is_faint ? gl::Depth::tested : gl::Depth::written,
+                is_faint ? gl::Blend::over : gl::Blend::opaque,
                 part.is_leaf || part.material >= 0 ? gl::Faces::both : gl::Faces::front);
 }
 

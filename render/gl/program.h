@@ -24,6 +24,9 @@ class Program {
     const Vec3f single = v.as<float>();
     set(name, std::array{single.x, single.y, single.z});
   }
+  void set(std::string_view name, const Yaw<double>& yaw) const {
+    set(name, std::array{static_cast<float>(yaw.cosine), static_cast<float>(yaw.sine)});
+  }
   void set(std::string_view name, const Texture& texture) const;
 
  private:

@@ -2,6 +2,8 @@
 
 // All that is needed to draw one moment. It never changes, so it can cross between threads.
 
+#include <algorithm>
+
 #include "bake/asset.h"
 #include "bake/shader_inputs.h"
 #include "fluid/wind_volume.h"
@@ -41,6 +43,11 @@ inline std::array<Rgba, 3> motion_of(const Tree& tree, int segment, const Kinema
   const Mat3f& turn = kinematics.turn_of(tree.linkage.link_of_segment[segment]);
   return rows_of(turn + Mat3f::diagonal(1),
                  pose[segment].start - turn * tree.skeleton[segment].start.as<float>());
+}
+
+// Its place among the tips.
+inline std::size_t highest_of(const std::vector<int>& tips, const Tree& tree) {
+  return std::ranges::max_element(tips, {}, [&](int tip) { return tree.skeleton[tip].end.z; }) - tips.begin();
 }
 
 struct Trail {

@@ -20,9 +20,7 @@ constexpr double trail_span = 3;  // s
 
 std::vector<std::size_t> tips_to_trail(const Tree& tree, const std::vector<int>& tips) {
   constexpr std::size_t most = 12;
-  const auto height = [&](int tip) { return tree.skeleton[tip].end.z; };
-  std::vector<std::size_t> chosen{
-      static_cast<std::size_t>(std::ranges::max_element(tips, {}, height) - tips.begin())};
+  std::vector<std::size_t> chosen{highest_of(tips, tree)};
   const std::size_t count = lesser(most, tips.size());
   for (std::size_t n = 1; n < count; ++n) chosen.push_back(n * tips.size() / count);
   return chosen;

@@ -8,10 +8,6 @@
 namespace bough::render {
 namespace {
 
-std::size_t highest_of(const std::vector<int>& tips, const Tree& tree) {
-  return std::ranges::max_element(tips, {}, [&](int tip) { return tree.skeleton[tip].end.z; }) - tips.begin();
-}
-
 std::vector<int> tracked_tips(const Recording& recording, const Tree& tree) {
   const std::string path = stand_path(tree.name) + "/tracked";
   const std::vector<int> tips = recording.file().read_all<int>(path);

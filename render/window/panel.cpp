@@ -210,7 +210,7 @@ void set_style(float scale) {
   const auto paint = [&](unsigned hex, std::initializer_list<int> uses) {
     for (const int use : uses) style.Colors[use] = {srgb(hex).x, srgb(hex).y, srgb(hex).z, 1};
   };
-  paint(0x1c2228, {ImGuiCol_WindowBg, ImGuiCol_PopupBg, ImGuiCol_ScrollbarBg});
+  paint(panel_ground, {ImGuiCol_WindowBg, ImGuiCol_PopupBg, ImGuiCol_ScrollbarBg});
   paint(0x2b343d, {ImGuiCol_FrameBg, ImGuiCol_Separator, ImGuiCol_TitleBg});
   paint(0x36434f, {ImGuiCol_Button, ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive, ImGuiCol_Border});
   paint(0x2c4636, {ImGuiCol_Header, ImGuiCol_TitleBgActive});

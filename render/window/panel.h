@@ -5,6 +5,8 @@
 
 namespace bough::render {
 
+inline constexpr unsigned panel_ground = 0x1c2228;  // sRGB
+
 // The sliders and buttons, in ImGui's current window.
 class Panel {
  public:

@@ -110,7 +110,7 @@ class Viewer {
     if (std::exchange(controls_.wants_picture, false)) controls_.save_picture(picture_->read());
     for (std::string& warning : renderer_.take_warnings()) controls_.tell(std::move(warning));
 
-    gl::bind_window_and_clear(size.width, size.height, with_opacity(srgb(0x1c2228), 1));
+    gl::bind_window_and_clear(size.width, size.height, with_opacity(srgb(panel_ground), 1));
     picture_->copy_to_window(area.x, size.height - area.height);
     gui_.draw(programs_);
     window_.show_what_was_drawn();

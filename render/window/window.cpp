@@ -90,7 +90,7 @@ class Window::Feeder {
     io_.MouseWheel += static_cast<float>(scroll.lines);
     return true;
   }
-  bool operator()(const Stroke& stroke) {
+  bool operator()(const Keystroke& stroke) {
     if (stroke.key < 0) return true;
     if (has_clicked_ || has_typed_ || std::ranges::count(changed_keys_, stroke.key) > 0) return false;
     // A modifier must not be let go before the key that it modified has been seen.
@@ -162,7 +162,7 @@ void Window::listen() {
                         [](GLFWwindow* window, double /*x*/, double y) { add(window, Scroll{y}); });
   glfwSetKeyCallback(window_.get(),
                      [](GLFWwindow* window, int key, int scan_code, int action, int modifiers) {
-                       add(window, Stroke{key, scan_code, action, modifiers});
+                       add(window, Keystroke{key, scan_code, action, modifiers});
                      });
   glfwSetCharCallback(window_.get(), [](GLFWwindow* window, unsigned code) { add(window, Letter{code}); });
 }

@@ -48,13 +48,13 @@ class Window {
   struct Scroll {
     double lines;
   };
-  struct Stroke {
+  struct Keystroke {
     int key, scan_code, action, modifiers;
   };
   struct Letter {
     unsigned code;
   };
-  using Event = std::variant<Move, Click, Scroll, Stroke, Letter>;
+  using Event = std::variant<Move, Click, Scroll, Keystroke, Letter>;
   struct Library {
     Library();
     ~Library();

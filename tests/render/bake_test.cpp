@@ -91,11 +91,10 @@ class FromFiles : public testing::Test {
 TEST_F(FromFiles, PivotPainterIsItsModelWithinTheStatedRounding) {
   const Scene scene = make_scene(fitted("pivot_painter"));
   const std::shared_ptr<Asset> asset = baked("pivot-painter", scene.experiment);
-  const FloatTexture& pivots = asset->textures.front().texture;  // the axes, which are as large
+  const FloatTexture& axes = asset->textures.front().texture;
   const Tree& tree = scene.trees.front();
   keep_ends(
-      tree,
-      [&](int n) { return texel_centre(tree.branching.branch_of_segment[n], pivots.width, pivots.height); },
+      tree, [&](int n) { return texel_centre(tree.branching.branch_of_segment[n], axes.width, axes.height); },
       *asset);
   Playback playback = test::live_in(scene);
   playback.choose_model("pivot_painter/own_noise");
