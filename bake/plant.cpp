@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <utility>
 
 #include "bake/float_texture.h"
 #include "bake/leaf_blade.h"
@@ -164,33 +162,6 @@ Plant plant_of(const Scene& scene, std::vector<std::string>& warnings) {
            plant);
   }
   return plant;
-}
-
-void set_baked_uvs(Surface& surface, std::vector<std::vector<Uv>> baked, std::vector<std::string>& warnings) {
-  std::vector<std::vector<Uv>> own = std::exchange(surface.uv_sets, std::move(baked));
-  if (own.empty()) own.emplace_back(surface.positions.size());
-  surface.uv_sets.insert(surface.uv_sets.begin(), std::move(own.front()));
-  std::map<int, int> moved{{0, 0}};
-  for (Material& material : surface.materials) {
-    for (Texture& texture : material.textures) {
-      if (texture.uv_set < 0 || texture.uv_set >= std::ssize(own)) texture.uv_set = 0;
-      const auto [place, is_new] = moved.try_emplace(texture.uv_set, surface.uv_sets.size());
-      if (is_new) surface.uv_sets.push_back(std::move(own[texture.uv_set]));
-      texture.uv_set = place->second;
-    }
-  }
-  for (int set = 1; set < std::ssize(own); ++set) {
-    warnings.push_back(
-        moved.contains(set)
-            ? fmt::format("the mesh's UV index {} moves to {}, after the bake's", set, moved[set])
-            : fmt::format("the mesh's UV index {} is left out: no material reads it", set));
-  }
-}
-
-void set_baked_colours(Surface& surface, std::vector<Rgba> baked, std::vector<std::string>& warnings) {
-  if (!surface.colour_sets.empty())
-    warnings.emplace_back("the mesh's own vertex colours give way to the bake's");
-  surface.colour_sets = {std::move(baked)};
 }
 
 }  // namespace bough

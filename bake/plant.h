@@ -23,9 +23,4 @@ struct Plant {
 // file keep its origin, unless that is far away.
 Plant plant_of(const Scene& scene, std::vector<std::string>& warnings);
 
-// Puts the baked sets after the first, which is the user's. Of the user's others, those that a material reads
-// come next.
-void set_baked_uvs(Surface& surface, std::vector<std::vector<Uv>> baked, std::vector<std::string>& warnings);
-void set_baked_colours(Surface& surface, std::vector<Rgba> baked, std::vector<std::string>& warnings);
-
 }  // namespace bough

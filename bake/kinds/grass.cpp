@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bake/blades.h"
+#include "bake/channels.h"
 #include "bake/engine/shader_files.h"
 #include "bake/kinds/kinds.h"
 #include "core/error.h"
@@ -112,9 +113,8 @@ void bake_grass(BakeJob& job, Asset& asset) {
     }
   }
   asset.surface = std::move(model.surface);
-  set_baked_uvs(asset.surface, {pivots, pivots}, job.warnings);
+  set_baked_uvs(asset, {pivots, pivots}, job.warnings);
   set_baked_colours(asset.surface, std::move(colours), job.warnings);
-  asset.baked_uv_sets = {1, 2};
   asset.textures = {baked_noise(asset)};
 
   const Bend bend = bend_for(job);

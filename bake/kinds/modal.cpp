@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bake/channels.h"
 #include "bake/engine/shader_files.h"
 #include "bake/files/texture_file.h"
 #include "bake/kinds/kinds.h"
@@ -116,8 +117,7 @@ void bake_modal(BakeJob& job, Asset& asset) {
   segments.reserve(plant.mesh.bindings.size());
   for (const Binding& binding : plant.mesh.bindings) segments.push_back(binding.carriers.front());
   asset.surface = std::move(plant.mesh.surface);
-  set_baked_uvs(asset.surface, {lookups_of(segments)}, job.warnings);
-  asset.baked_uv_sets = {1};
+  set_baked_uvs(asset, {lookups_of(segments)}, job.warnings);
   asset.facts = {{"elements", std::ssize(plant.skeleton)},
                  {"probes", std::ssize(parameters["probes"]) / 3},
                  {"error/rounding_cm", rounding}};

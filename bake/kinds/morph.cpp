@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "bake/channels.h"
 #include "bake/engine/shader_files.h"
 #include "bake/files/texture_file.h"
 #include "bake/kinds/kinds.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "bake/channels.h"
 #include "bake/elements.h"
 #include "bake/engine/shader_files.h"
 #include "bake/kinds/kinds.h"
@@ -193,8 +194,7 @@ void bake_pivot_painter(BakeJob& job, Asset& asset) {
   for (const int element : mesh.element_of_vertex)
     lookups.push_back(texel_centre(element, textures.pivots.width, textures.pivots.height));
   asset.surface = std::move(mesh.surface);
-  set_baked_uvs(asset.surface, {lookups}, job.warnings);
-  asset.baked_uv_sets = {1};
+  set_baked_uvs(asset, {lookups}, job.warnings);
   asset.textures = {{asset.name + "_rgb_PivotPos_a_ParentIndexInt_UV_2.exr", textures.pivots},
                     {asset.name + "_rgb_XVector_a_XExtentDividedby2048reaches2048_UV_2.tga", textures.axes},
                     baked_noise(asset)};

@@ -1,3 +1,4 @@
+#include "bake/channels.h"
 #include "bake/engine/shader_files.h"
 #include "bake/files/texture_file.h"
 #include "bake/kinds/kinds.h"
@@ -52,8 +53,7 @@ void bake_vat(BakeJob& job, Asset& asset) {
                            100 * norm(asset.surface.positions[pieces.size()] - armature.joints[piece].pivot));
     pieces.push_back(piece);
   }
-  set_baked_uvs(asset.surface, {lookups_of(pieces)}, job.warnings);
-  asset.baked_uv_sets = {1};
+  set_baked_uvs(asset, {lookups_of(pieces)}, job.warnings);
 
   const auto frames = static_cast<int>(armature.turns.size());
   FloatTexture offsets{"offset_texture", static_cast<int>(armature.joints.size()), frames + 1};
