@@ -4,6 +4,10 @@
 
 namespace bough {
 
+// How a blade bends if it was not fitted.
+inline constexpr double usual_blade_bend = radians(20);  // of its tip about its base
+inline constexpr double usual_blade_exponent = 1.5;      // of the speed
+
 // A connected piece of a clump of grass.
 struct GrassBlade {
   std::vector<int> vertices;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "bake/files/texture_file.h"
 #include "core/error.h"
@@ -123,7 +124,7 @@ class Converter {
   }
 
   void set_aside(const Texture& texture, const std::string& material) {
-    if (!told_.try_emplace(texture.path).second) return;
+    if (!told_.insert(texture.path).second) return;
     const std::string subject =
         fmt::format("the {} texture of material {}", texture.role, in_quotes(material));
     try {
@@ -142,7 +143,7 @@ class Converter {
 
   GltfMaterials result_;
   std::map<std::string, std::shared_ptr<const std::vector<std::uint8_t>>> made_;
-  std::map<std::string, bool> told_;
+  std::set<std::string> told_;
   std::vector<std::string> placed_;  // the paths of the present material's images that it has kept
 };
 

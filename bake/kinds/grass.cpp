@@ -14,8 +14,8 @@ namespace {
 
 // How far the tip turns about the base, as plant_grass.glsl has it.
 struct Bend {
-  double angle = radians(20);  // at the experiment's speed
-  double exponent = 1.5;       // of the speed
+  double angle = usual_blade_bend;         // at the experiment's speed
+  double exponent = usual_blade_exponent;  // of the speed
   bool is_fitted = false;
 };
 

@@ -68,6 +68,13 @@ Plant plant_for(BakeJob& job, Scene scene, Asset& asset) {
   return plant;
 }
 
+FitSection fit_settings(const Experiment& experiment) {
+  constexpr double in_each_wind = 360;  // s
+  FitSection settings = experiment.fit;
+  settings.duration = settings.duration.value_or(lesser(in_each_wind, 15 * experiment.run.duration));
+  return settings;
+}
+
 bool is_in_fit(const Scene& scene, const ModelKind& kind) {
   return scene.fit && scene.fit->trees.front().find(kind.name) != nullptr;
 }
@@ -112,6 +119,12 @@ void warn_if_still(BakeJob& job, double displacement, const Plant& plant) {
       "it moves by only {:.2g} mm in this wind, which nobody will see. Raise wind.speed; or, since wood is "
       "as stiff as it is drawn thick, set tree.measured_frequency below its {:.3g} Hz",
       1000 * displacement, job.scene.trees[tallest_tree(job.scene)].frequency));
+}
+
+double furthest_in(const Pose& pose) {
+  double furthest = 0;
+  for (const SegmentPose& segment : pose) furthest = greater<double>(furthest, norm(segment.end));
+  return furthest;
 }
 
 std::vector<Uv> lookups_of(std::span<const int> numbers) {

@@ -24,6 +24,9 @@ Scene steady_scene(Experiment experiment);
 // Gives the job that scene, and places the asset in it.
 Plant plant_for(BakeJob& job, Scene scene, Asset& asset);
 
+// The experiment's, but by default no longer than a bake needs.
+FitSection fit_settings(const Experiment& experiment);
+
 struct ModelFit {
   Parameters parameters;
   std::vector<Fact> facts;  // of how well it fits
@@ -39,6 +42,8 @@ bool is_in_fit(const Scene& scene, const ModelKind& kind);
 Rig looped_rig(BakeJob& job, int most_bones, Plant& plant, Asset& asset);
 
 void warn_if_still(BakeJob& job, double displacement, const Plant& plant);
+// m, of the far end that has moved most.
+double furthest_in(const Pose& pose);
 
 // UVs that index_at() turns into those numbers.
 std::vector<Uv> lookups_of(std::span<const int> numbers);

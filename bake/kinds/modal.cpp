@@ -71,10 +71,8 @@ FloatTexture shape_texture(const Skeleton& skeleton, const std::vector<Pose>& sh
 }
 
 // A fit does not carry to other headings, and a game's wind may blow from any.
-FitSection fit_settings(const Experiment& experiment) {
-  constexpr double in_each_wind = 360;  // s
-  FitSection settings = experiment.fit;
-  settings.duration = settings.duration.value_or(lesser(in_each_wind, 15 * experiment.run.duration));
+FitSection fit_all_round(const Experiment& experiment) {
+  FitSection settings = fit_settings(experiment);
   for (int quarter = 0; experiment.fit.headings_deg.empty() && quarter < 4; ++quarter)
     settings.headings_deg.push_back(experiment.wind.heading_deg + 90 * quarter);
   return settings;
@@ -99,13 +97,11 @@ void bake_modal(BakeJob& job, Asset& asset) {
         fmt::format("{}: a UV can tell only {} segments apart", source, lookup_side * lookup_side));
 
   const Tree& tree = job.scene.trees.front();
-  const auto [parameters, facts] = fit_for(job, modal_kind, 0, tree, fit_settings(job.scene.experiment));
+  const auto [parameters, facts] = fit_for(job, modal_kind, 0, tree, fit_all_round(job.scene.experiment));
   const Stations stations(tree.skeleton, {0});
   const std::vector<Pose> shapes =
       dynamic_cast<const ShapeModel&>(*modal_kind.make({tree, stations}, parameters)).shapes();
-  double furthest = 0;
-  for (const SegmentPose& mean : shapes.back()) furthest = greater<double>(furthest, norm(mean.end));
-  warn_if_still(job, furthest, plant);
+  warn_if_still(job, furthest_in(shapes.back()), plant);
   double rounding = 0;
   asset.textures = {{asset.name + "_shapes.exr",
                      shape_texture(plant.skeleton, shapes, std::ranges::max(parameters["reach"]), rounding)}};

@@ -97,17 +97,11 @@ Parameters material_for(BakeJob& job, const Plant& plant, std::span<const MeshEl
   // One material serves every plant of the asset.
   const std::size_t index = tallest_tree(job.scene);
   const Tree& tree = job.scene.trees[index];
-  double furthest = 0;
-  for (const SegmentPose& segment : equilibrium(tree, steady_load(experiment.wind, tree)).pose)
-    furthest = greater<double>(furthest, norm(segment.end));
-  warn_if_still(job, furthest, plant);
+  warn_if_still(job, furthest_in(equilibrium(tree, steady_load(experiment.wind, tree)).pose), plant);
 
-  constexpr double enough_for_statistics = 360;  // s
-  FitSection settings = experiment.fit;
-  settings.duration = settings.duration.value_or(lesser(enough_for_statistics, 15 * experiment.run.duration));
   const XVector convention = std::exchange(job.experiment.compare.options.xvector, XVector::pivot_to_tip);
-  ModelFit fit =
-      fit_for(job, own_noise_kind, index, as_baked(tree, plant.trees[index], plant.mesh, elements), settings);
+  ModelFit fit = fit_for(job, own_noise_kind, index, as_baked(tree, plant.trees[index], plant.mesh, elements),
+                         fit_settings(experiment));
   job.experiment.compare.options.xvector = convention;
   asset.facts.insert(asset.facts.end(), fit.facts.begin(), fit.facts.end());
   return std::move(fit.parameters);

@@ -1,5 +1,6 @@
 #include "render/draw/sward.h"
 
+#include "bake/blades.h"
 #include "core/noise.h"
 #include "core/random.h"
 #include "render/draw/tree_shading.h"
@@ -51,15 +52,13 @@ std::unique_ptr<Crowd::Level> tuft_at(int level) {
 
 // rad on the stage, as `bough bake grass` has it for a plant that was not fitted.
 Vec3f bend_at(const Frame& frame, const Vec3& place) {
-  constexpr double usual_bend = radians(20);
-  constexpr double usual_speed = 3;  // m/s, at which it bends so
-  constexpr double exponent = 1.5;
+  constexpr double reference_speed = 3;  // m/s, at which it has the usual bend
   const Yaw<double>& to_tunnel = frame.scene->to_tunnel;
   // The cell that the ground passes through is partly solid.
   const Vec3f wind = frame.air ? frame.air->at(to_tunnel(place) + Vec3{0, 0, frame.air->grid.cell_size / 2})
                                : frame.weather / 2.0F;
-  return (usual_bend * std::pow(norm(wind) / usual_speed, exponent - 1) / usual_speed *
-          to_tunnel(wind.as<double>()))
+  return (usual_blade_bend * std::pow(norm(wind) / reference_speed, usual_blade_exponent - 1) /
+          reference_speed * to_tunnel(wind.as<double>()))
       .as<float>();
 }
 
