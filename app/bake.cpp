@@ -22,7 +22,7 @@ std::string text_of(const Fact::Value& value) {
 }
 
 void print_facts(const Asset& asset) {
-  std::vector<std::vector<std::string>> rows{{"triangles", fmt::to_string(asset.surface.triangles.size())}};
+  Rows rows{{"triangles", fmt::to_string(asset.surface.triangles.size())}};
   for (auto [name, value] : asset.facts) {
     if (name.starts_with("material/")) continue;
     std::ranges::replace(name, '_', ' ');

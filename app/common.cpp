@@ -67,13 +67,20 @@ bool is_interrupted() { return interrupted != 0; }
 
 Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
+Json repairs_as_json(std::span<const Repair> repairs) {
+  Json json = Json::array();
+  for (const auto& [kind, count, description] : repairs)
+    json.push_back({{"kind", kind}, {"count", count}, {"description", description}});
+  return json;
+}
+
 std::string json_text(const Json& value) {
   return value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 void print_json(const Json& value) { fmt::print("{}", json_text(value)); }
 
-void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns) {
+void print_table(const Rows& rows, std::size_t text_columns) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));

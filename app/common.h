@@ -11,6 +11,7 @@
 namespace bough::app {
 
 using Json = nlohmann::ordered_json;
+using Rows = std::vector<std::vector<std::string>>;  // of a table
 
 Option force_option();
 Option set_option();
@@ -29,12 +30,13 @@ void catch_interruptions();
 bool is_interrupted();
 
 Json or_null(const std::optional<double>& value);
+Json repairs_as_json(std::span<const Repair> repairs);
 std::string json_text(const Json& value);
 void print_json(const Json& value);
 
 // Columns as wide as their widest cell. The first `text_columns` are set to the left, and the rest to the
 // right.
-void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns);
+void print_table(const Rows& rows, std::size_t text_columns);
 
 // Broken at spaces into indented lines that fit a terminal.
 std::string wrapped(std::string_view text, std::string_view indent);

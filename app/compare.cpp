@@ -14,8 +14,6 @@
 namespace bough::app {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
-
 std::string length(double metres) {
   return metres < 0.9995 ? fmt::format("{:.3g} mm", 1000 * metres) : fmt::format("{:.3g} m", metres);
 }

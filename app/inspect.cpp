@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "sim/config/write_experiment.h"
 #include "sim/coupling/tunnel.h"
+#include "sim/motion/model_kinds.h"
 #include "sim/record/fit_file.h"
 #include "sim/record/recording.h"
 #include "sim/scene/lineup.h"
@@ -23,18 +24,17 @@ void print_tree(const Tree& tree, const TreeOrigin& origin, std::size_t copies =
              origin.choices > 1
                  ? fmt::format("; tree.index = {}, of 0 to {}", origin.index, origin.choices - 1)
                  : "");
-  std::vector<std::vector<std::string>> rows{
-      {"cylinders", fmt::to_string(origin.facts.cylinders)},
-      {"height", fmt::format("{:.3f} m", origin.facts.height)},
-      {"wood volume", fmt::format("{:.5g} m³", origin.facts.wood_volume)},
-      {"simulated as", fmt::format("{} segments in {} branches, {:.3f} m tall", tree.skeleton.size(),
-                                   tree.branching.branches.size(), bounds_of(tree.skeleton).size().z)},
-      {"mass", fmt::format("{:.4g} kg", tree.mass())},
-      {"leaf area", tree.foliage.area > 0 ? fmt::format("{:.4g} m²", tree.foliage.area) : "bare"},
-      {"Young's modulus", fmt::format("{:.4g} GPa", tree.wood.youngs_modulus / 1e9)},
-      {"first frequency",
-       fmt::format("{:.4g} Hz{}", tree.frequency, tree.stands() ? "" : ", without gravity")},
-      {"buckling factor", fmt::format("{:.3g}", tree.buckling_factor)}};
+  Rows rows{{"cylinders", fmt::to_string(origin.facts.cylinders)},
+            {"height", fmt::format("{:.3f} m", origin.facts.height)},
+            {"wood volume", fmt::format("{:.5g} m³", origin.facts.wood_volume)},
+            {"simulated as", fmt::format("{} segments in {} branches, {:.3f} m tall", tree.skeleton.size(),
+                                         tree.branching.branches.size(), bounds_of(tree.skeleton).size().z)},
+            {"mass", fmt::format("{:.4g} kg", tree.mass())},
+            {"leaf area", tree.foliage.area > 0 ? fmt::format("{:.4g} m²", tree.foliage.area) : "bare"},
+            {"Young's modulus", fmt::format("{:.4g} GPa", tree.wood.youngs_modulus / 1e9)},
+            {"first frequency",
+             fmt::format("{:.4g} Hz{}", tree.frequency, tree.stands() ? "" : ", without gravity")},
+            {"buckling factor", fmt::format("{:.3g}", tree.buckling_factor)}};
   if (origin.whole)
     rows.push_back({"coarsened from", fmt::format("{} segments", origin.whole->skeleton.size())});
   if (copies > 0) rows.push_back({"scattered", fmt::format("{} copies", copies)});
@@ -81,13 +81,16 @@ void inspect_scene(const Arguments& arguments) {
   std::ranges::for_each(scene.warnings, warn);
 }
 
+std::string after_the_reference(std::vector<std::string> models) {
+  models.emplace(models.begin(), reference_model);
+  return fmt::format("{}", fmt::join(models, ", "));
+}
+
 void print_recorded_tree(const Recording& recording, const std::string& tree) {
-  std::vector<std::string> models = recording.models(tree);
-  models.insert(models.begin(), "rigid_body");
   const LoadSummary loads = recording.loads(tree);
-  std::vector<std::vector<std::string>> rows{
+  Rows rows{
       {"segments", fmt::format("{}, with {} tracked tips", recording.segments(tree), recording.tips(tree))},
-      {"models", fmt::format("{}", fmt::join(models, ", "))}};
+      {"models", after_the_reference(recording.models(tree))}};
   if (recording.frames() > 0) {
     rows.push_back({"mean drag", fmt::format("{:.5g} N", loads.mean_drag)});
     rows.push_back({"peak base moment", fmt::format("{:.5g} N m", loads.peak_moment)});
@@ -111,13 +114,11 @@ void print_recorded_tree(const Recording& recording, const std::string& tree) {
 }
 
 void print_recorded_stand(const Recording& recording, const std::string& stand) {
-  std::vector<std::string> models = recording.stand_models(stand);
-  models.insert(models.begin(), "rigid_body");
   const std::vector<CopySummary> copies = recording.copies(stand);
   const auto [least, most] = std::ranges::minmax(copies, {}, &CopySummary::mean_drag);
   fmt::print("{}\n", stand);
   print_table({{"scattered", fmt::format("{} copies", copies.size())},
-               {"models", fmt::format("{}", fmt::join(models, ", "))},
+               {"models", after_the_reference(recording.stand_models(stand))},
                {"mean drag", fmt::format("{:.5g} N a tree, from {:.5g} to {:.5g}", over_all(copies).mean_drag,
                                          least.mean_drag, most.mean_drag)},
                {"peak base moment", fmt::format("{:.5g} N m", over_all(copies).peak_moment)}},
@@ -131,10 +132,9 @@ void inspect_recording(const Arguments& arguments) {
   if (arguments.json) return print_json(recording_as_json(recording));
   fmt::print("A recording in format {}, made by Bough {} on the {} back end\n", recording.format_version(),
              recording.attribute("bough_version"), recording.attribute("backend"));
-  std::vector<std::vector<std::string>> rows{
-      {"complete", recording.complete() ? "yes" : "no. " + recording.why_incomplete()},
-      {"frames", fmt::format("{}, over {:g} s", recording.frames(), recording.duration())},
-      {"probes", fmt::to_string(recording.probes())}};
+  Rows rows{{"complete", recording.complete() ? "yes" : "no. " + recording.why_incomplete()},
+            {"frames", fmt::format("{}, over {:g} s", recording.frames(), recording.duration())},
+            {"probes", fmt::to_string(recording.probes())}};
   print_table(rows, 2);
   for (const std::string& tree : recording.trees()) print_recorded_tree(recording, tree);
   for (const std::string& stand : recording.stands()) print_recorded_stand(recording, stand);

@@ -51,7 +51,7 @@ void add_mesh_facts(const Tree& tree, Json& facts) {
                    {"up_axis", name_of(mesh.origin.up)}};
 }
 
-void add_mesh_rows(const Tree& tree, std::vector<std::vector<std::string>>& rows) {
+void add_mesh_rows(const Tree& tree, Rows& rows) {
   if (!tree.mesh) return;
   const TreeMesh& mesh = *tree.mesh;
   const Surface& surface = mesh.surface;

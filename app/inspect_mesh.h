@@ -7,6 +7,6 @@
 namespace bough::app {
 
 void add_mesh_facts(const Tree& tree, Json& facts);
-void add_mesh_rows(const Tree& tree, std::vector<std::vector<std::string>>& rows);
+void add_mesh_rows(const Tree& tree, Rows& rows);
 
 }  // namespace bough::app

@@ -43,9 +43,6 @@ bool has_direction(const WindRecord& record, const WindFacts& facts) {
 }
 
 Json as_json(const WindRecord& record, const WindFacts& facts) {
-  Json repairs = Json::array();
-  for (const auto& [kind, count, description] : record.repairs)
-    repairs.push_back({{"kind", kind}, {"count", count}, {"description", description}});
   const bool directed = has_direction(record, facts);
   return {{"format", record.format},
           {"kind", std::array{"components", "speed_and_direction", "speed"}.at(
@@ -68,7 +65,7 @@ Json as_json(const WindRecord& record, const WindFacts& facts) {
           {"gust_time", or_null(facts.gust_time)},
           {"peak_speed", facts.peak_speed},
           {"peak_time", facts.peak_time},
-          {"repairs", repairs},
+          {"repairs", repairs_as_json(record.repairs)},
           {"assumptions", record.assumptions},
           {"warnings", all_warnings(record, facts)}};
 }
@@ -94,7 +91,7 @@ void print_as_text(const WindRecord& record, const WindFacts& facts) {
              fmt::join(record.columns, ", "));
   const auto [along, across, upward] = facts.deviations;
   const bool all_used = std::ssize(record.times) == record.rows;
-  std::vector<std::vector<std::string>> rows{
+  Rows rows{
       {"rows", fmt::format("{}{}", record.rows,
                            all_used ? "" : fmt::format(", of which {} are used", record.times.size()))},
       {"rate", record.interval > 1 ? fmt::format("one sample in {:.5g} s", 1 / rate_of(record))

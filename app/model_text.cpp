@@ -10,8 +10,6 @@
 namespace bough::app {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
-
 double speed_of(const WeatherGrid& grid, std::size_t anchor) {
   return grid.speeds[anchor / grid.headings_deg.size()];
 }

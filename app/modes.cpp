@@ -49,8 +49,7 @@ void print_tree(const Tree& tree, const std::vector<Mode>& modes) {
              tree.wood.youngs_modulus / 1e9,
              std::isinf(tree.buckling_factor) ? "No weight buckles it."
                                               : fmt::format("Buckling factor {:.3g}.", tree.buckling_factor));
-  std::vector<std::vector<std::string>> rows{
-      {"mode", "Hz", "period, s", "mass along x", "along y", "along z", "moves most at, m"}};
+  Rows rows{{"mode", "Hz", "period, s", "mass along x", "along y", "along z", "moves most at, m"}};
   for (const Mode& mode : modes) {
     const Vec3 share = 100 / tree.mass() * mode.effective_mass;
     const int segment = moving_most(mode);

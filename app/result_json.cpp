@@ -11,10 +11,6 @@ namespace bough::app {
 namespace {
 
 Json tree_facts(const Tree& tree, const TreeOrigin& origin) {
-  Json repairs = Json::array();
-  for (const auto& [kind, count, description] : origin.repairs) {
-    repairs.push_back({{"kind", kind}, {"count", count}, {"description", description}});
-  }
   Json facts{{"name", tree.name},
              {"format", origin.format},
              {"index", origin.index},
@@ -22,7 +18,7 @@ Json tree_facts(const Tree& tree, const TreeOrigin& origin) {
              {"cylinders", origin.facts.cylinders},
              {"height", origin.facts.height},
              {"wood_volume", origin.facts.wood_volume},
-             {"repairs", repairs},
+             {"repairs", repairs_as_json(origin.repairs)},
              {"segments", tree.skeleton.size()},
              {"branches", tree.branching.branches.size()},
              {"mass", tree.mass()},

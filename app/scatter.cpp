@@ -27,7 +27,7 @@ Json scatters_as_json(const Experiment& experiment, const std::vector<Scattered>
 }
 
 void print_steps(const Experiment& experiment, const std::vector<Scattered>& all) {
-  std::vector<std::vector<std::string>> rows{{"points left after"}};
+  Rows rows{{"points left after"}};
   for (const StepCount& step : all.front().steps) rows.front().emplace_back(step.step);
   for (std::size_t n = 0; n < all.size(); ++n) {
     rows.push_back({experiment.scatters[n].name});

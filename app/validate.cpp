@@ -49,7 +49,7 @@ Findings run_case(const ValidationCase& known, Trial trial, bool show_progress) 
 
 void print_findings(std::string_view name, const Findings& findings, double seconds) {
   fmt::print("{} ({:.1f} s)\n{}\n", name, seconds, wrapped(findings.method, "  "));
-  std::vector<std::vector<std::string>> rows{{"", "", "expected", "got", "error", "bound"}};
+  Rows rows{{"", "", "expected", "got", "error", "bound"}};
   for (const Check& check : findings.checks) {
     const char* verdict = check.passed() ? "passed" : "FAILED";
     rows.push_back({check.name, check.unit, fmt::format("{:.6g}", check.expected),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "sim/motion/model_kinds.h"
 
 namespace bough::app {
 namespace {
@@ -110,7 +111,7 @@ class Tables {
         if (level.at("tips") > 0) levels_.add({&row, &level});
       }
     };
-    if (scored.at("models").empty()) add_model("rigid_body", Json::object());
+    if (scored.at("models").empty()) add_model(std::string(reference_model), Json::object());
     for (const auto& model : scored["models"].items()) {
       add_model(model.key(), model.value());
       if (model.value().contains("own_noise"))
