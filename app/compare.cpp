@@ -141,10 +141,10 @@ Exit compare(const Arguments& arguments) {
   } else {
     for (const TreeReport& tree : trees) print_tree(tree);
     fmt::print(
-        "Against rigid_body over {:g} s. error = rms |model - physics| / rms |physics|. dynamic_error is the "
-        "same\n"
-        "without each tip's mean, bend of the means alone, and spectrum of the spectra. Level 0 is the "
-        "stem.\n",
+        "Against rigid_body over {:g} s. error = rms |model - physics| / rms |physics|. "
+        "dynamic_error is the same\n"
+        "without each tip's mean, bend of the means alone, and spectrum of the spectra. "
+        "Level 0 is the stem.\n",
         recording.duration());
   }
   return Exit::done;

@@ -132,8 +132,7 @@ bool is_wind_record(const Arguments& arguments) {
 void refuse_wind_record(const Arguments& arguments) {
   throw InputError(fmt::format(
       "{0}: this is a wind record, and has no tree. Give a tree or an experiment, with --set wind.file={0} "
-      "and "
-      "the anemometer's height as wind.reference_height. `bough inspect` shows the record's facts",
+      "and the anemometer's height as wind.reference_height. `bough inspect` shows the record's facts",
       arguments.input));
 }
 

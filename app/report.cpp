@@ -47,8 +47,7 @@ std::string find_python() {
   }
   throw RunError(
       "a report needs Python 3.11 or later with h5py, matplotlib, pandas, scipy and the package bough. "
-      "Install "
-      "those, or set BOUGH_PYTHON to a python that has them; in a checkout, run scripts/setup");
+      "Install those, or set BOUGH_PYTHON to a python that has them; in a checkout, run scripts/setup");
 }
 // NOLINTEND(concurrency-mt-unsafe)
 

@@ -43,8 +43,7 @@ HeadlessContext::HeadlessContext() {
   if (found_a_driver_) throw RunError(advice_on_old_driver());
   throw RunError(
       "drawing without a display needs EGL and a driver for it, and none was found. Install the GPU's "
-      "driver, or "
-      "to draw in software, Debian's libegl1, libegl-mesa0, libgl1 and libgl1-mesa-dri");
+      "driver, or to draw in software, Debian's libegl1, libegl-mesa0, libgl1 and libgl1-mesa-dri");
 }
 
 bool HeadlessContext::start_on(void* display) {
@@ -78,8 +77,8 @@ HeadlessContext::~HeadlessContext() {
 std::string advice_on_old_driver() {
   return fmt::format(
       "drawing needs OpenGL {}.{} or later, which this driver does not offer. Update it, or draw in "
-      "software: "
-      "install Mesa (Debian's libgl1-mesa-dri) and set LIBGL_ALWAYS_SOFTWARE=1. `bough run` needs no OpenGL",
+      "software: install Mesa (Debian's libgl1-mesa-dri) and set LIBGL_ALWAYS_SOFTWARE=1. `bough run` needs "
+      "no OpenGL",
       major_version, minor_version);
 }
 

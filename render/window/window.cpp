@@ -126,8 +126,7 @@ Window::Library::Library() {
   if (glfwInit() == GLFW_TRUE) return;
   throw RunError(
       fmt::format("there is no display to open a window on ({}). Run this on a desktop or through `ssh -X`, "
-                  "or make a picture "
-                  "or a video with `bough render`, which needs none",
+                  "or make a picture or a video with `bough render`, which needs none",
                   last_error()));
 }
 
