@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from bough.units import COLUMN_UNITS, Floats
+from bough.units import Floats, column_units
 
 # Those that a table has even if it has no rows.
 FIRST_COLUMNS = ("tree", "model", "level", "fitted", "error", "dynamic_error")
@@ -32,7 +32,7 @@ def score_table(comparison: dict[str, Any], by_level: bool | None) -> pd.DataFra
         table = table[table["level"].notna()].astype({"level": int})
     elif by_level is not None:
         table = table[table["level"].isna()].drop(columns="level")
-    table.attrs["units"] = {column: unit for column, unit in COLUMN_UNITS.items() if column in table}
+    table.attrs["units"] = column_units(table.columns)
     return table.reset_index(drop=True)
 
 
@@ -51,6 +51,5 @@ def copy_table(comparison: dict[str, Any], to_wind_axes: Floats) -> pd.DataFrame
     table = table.reindex(columns=list(dict.fromkeys([*first, *table.columns])))
     along = table[["x", "y", "z"]] @ to_wind_axes[:, 0]
     table["downwind"] = along - along.min()
-    units = dict.fromkeys(("x", "y", "z", "downwind"), "m") | COLUMN_UNITS
-    table.attrs["units"] = {column: unit for column, unit in units.items() if column in table}
+    table.attrs["units"] = dict.fromkeys(("x", "y", "z", "downwind"), "m") | column_units(table.columns)
     return table

@@ -10,10 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from bough.program import Settings
 from bough.recording import Recording
 from bough.units import Floats
-
-Settings = dict[str, object]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bough.program import AnyPath
 from bough.recording import Recording, RecordingError
-from bough.units import COLUMN_UNITS
+from bough.units import column_units
 
 FORMAT_VERSION = 1
 TEXT_COLUMNS = ("case", "tree", "model", "status", "cause", "backend")
@@ -96,5 +96,5 @@ class Sweep:
                 f"{self.path / name}: it is missing, changed or out of date. Run the sweep again: "
                 "that skips the finished cases, and writes it afresh"
             ) from error
-        table.attrs["units"] = {column: unit for column, unit in COLUMN_UNITS.items() if column in table}
+        table.attrs["units"] = column_units(table.columns)
         return table

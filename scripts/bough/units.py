@@ -1,5 +1,6 @@
 """Arrays that know their units."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -72,3 +73,8 @@ COLUMN_UNITS = {
     "tree_seconds": "s",
     "peak_memory_bytes": "byte",
 }
+
+
+def column_units(columns: Container[str]) -> dict[str, str]:
+    """Of those that have one."""
+    return {column: unit for column, unit in COLUMN_UNITS.items() if column in columns}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from bough.recording import REFERENCE_MODEL
 from bough.report import errors, loads, motion, shelter, wake
 from bough.report.loads import SPEED, SPEED_LABEL
 from bough.report.results import SEED, Results
@@ -68,7 +69,7 @@ def _fit_note(rows: pd.DataFrame) -> str:
 
 
 def _scored(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[rows["dynamic_error"].notna() & ~rows["model"].isin(["mean_pose", "rigid_body"])]
+    return rows[rows["dynamic_error"].notna() & ~rows["model"].isin(["mean_pose", REFERENCE_MODEL])]
 
 
 def error_plates(results: Results) -> Finding:
