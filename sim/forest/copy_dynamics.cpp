@@ -71,6 +71,8 @@ void CopyBatch::take_motion_of(const CopyBatch& other) {
   if (!std::ranges::equal(model_.joints, other.model_.joints, {}, parent, parent)) return;
   states_ = other.states_;
   points_ = other.points_;
+  // Unless the other pushed back, its sums hold the drag of its whole run.
+  for (Points& points : points_) points.sum = {};
 }
 
 void CopyBatch::predict_joint(int n, CopyWorkspace& workspace) const {

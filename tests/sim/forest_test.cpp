@@ -102,15 +102,20 @@ TEST(Forest, EachCopyMovesAsItsTreeWouldIfBuiltAndSteppedAlone) {
 class Wooded : public test::OnEachBackend {};
 BOUGH_TEST_ON_EACH_BACKEND(Wooded);
 
-// The crowns reach across the periodic sides.
-TEST_P(Wooded, TheAirLosesTheImpulseThatAnEndlessCanopyGains) {
-  Scene scene = test::scene_of(
-      thicket, {"fluid.sides=periodic", "fluid.size=[12,6,12]", "wind.profile=uniform",
-                "wind.turbulence_intensity=0", "run.spin_up=0", "run.duration=1", "record.rate=120"});
+// The crowns reach across the periodic sides, and nothing but they can change the air's momentum.
+Scene frictionless_canopy(const std::string& coupling, const std::string& duration) {
+  Scene scene =
+      test::scene_of(thicket, {"fluid.sides=periodic", "fluid.size=[12,6,12]", "wind.profile=uniform",
+                               "wind.turbulence_intensity=0", "run.spin_up=0", "record.rate=120",
+                               "fluid.coupling=" + coupling, "run.duration=" + duration});
   FlowSettings flow = scene.flow.value_or(FlowSettings{});
   flow.rough_ground = flow.pumped = false;
   scene.flow = flow;
-  Simulation simulation(scene, backend());
+  return scene;
+}
+
+void expect_air_to_lose_what_the_canopy_gains(Simulation& simulation) {
+  const Scene& scene = simulation.scene();
   const auto air_momentum = [&] {
     return scene.experiment.wind.air_density * 12 * 6 * 12 * test::Snapshot(*simulation.flow()).mean();
   };
@@ -123,6 +128,21 @@ TEST_P(Wooded, TheAirLosesTheImpulseThatAnEndlessCanopyGains) {
   ASSERT_GT(gained.x, 100);
   EXPECT_NEAR(lost.x, gained.x, 1e-4 * gained.x);
   EXPECT_NEAR(lost.y, gained.y, 1e-4 * gained.x);
+}
+
+TEST_P(Wooded, TheAirLosesTheImpulseThatAnEndlessCanopyGains) {
+  const Scene scene = frictionless_canopy("two_way", "1");
+  Simulation simulation(scene, backend());
+  expect_air_to_lose_what_the_canopy_gains(simulation);
+}
+
+TEST(Forest, PushesBackNoDragFromBeforeTheCouplingBecameTwoWay) {
+  const Scene one_way = frictionless_canopy("one_way", "1");
+  Simulation earlier(one_way, Backend::cpu);
+  test::run_to_end(earlier);
+  const Scene two_way = frictionless_canopy("two_way", "2");
+  Simulation simulation(two_way, Backend::cpu, earlier);
+  expect_air_to_lose_what_the_canopy_gains(simulation);
 }
 
 TEST_P(Wooded, AnEndlessCanopyKeepsItsFlowAndIsCalmerWithin) {
