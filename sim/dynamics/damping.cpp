@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <complex>
 
-#include "core/vec3.h"
+#include "sim/tree/tree.h"
 
 namespace bough {
 
@@ -29,6 +29,10 @@ Damping damping_for(double ratio, double frequency, double elastic_share) {
   return {(factor - weight * per_weight - plain_dashpot * s).real(),
           (weight * dashpot_per_weight + plain_dashpot) / omega,
           {{{weight, arm_times[0] / omega}, {weight, arm_times[1] / omega}}}};
+}
+
+Damping damping_of(const Tree& tree) {
+  return damping_for(tree.wood.damping_ratio, tree.frequency, tree.elastic_share);
 }
 
 }  // namespace bough

@@ -4,6 +4,8 @@
 
 namespace bough {
 
+struct Tree;
+
 // Every joint's stiffness is multiplied by
 //   relaxed + dashpot s + sum over the arms of weight s time / (1 + s time)
 // in the Laplace domain. A dashpot alone would damp in proportion to frequency and freeze the twigs; the
@@ -21,5 +23,7 @@ struct Damping {
 // The damping under which a mode of this frequency (Hz) keeps it, and decays at exactly this ratio.
 // `elastic_share` is as in Mode.
 Damping damping_for(double ratio, double frequency, double elastic_share);
+// The same for a tree's wood and its first mode.
+Damping damping_of(const Tree& tree);
 
 }  // namespace bough

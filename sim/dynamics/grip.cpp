@@ -18,7 +18,7 @@ Pull pull_to_move(const Tree& tree, int segment, const Vec3& reach) {
     bend += norm(lever) * norm(compliance * perpendicular(normalized(lever)));
   }
   // Wood that is held creeps.
-  const double relaxed = damping_for(tree.wood.damping_ratio, tree.frequency, tree.elastic_share).relaxed;
+  const double relaxed = damping_of(tree).relaxed;
   return {segment, relaxed * lesser(norm(reach) / greater(give, 1e-300), most_bend / bend) * direction};
 }
 

@@ -7,8 +7,7 @@
 namespace bough {
 
 std::vector<float> bending_stresses(const Tree& tree, std::span<const Vec3f> joint_angles) {
-  const Damping damping = damping_for(tree.wood.damping_ratio, tree.frequency, tree.elastic_share);
-  const StepConstants settled{.relaxed = static_cast<float>(damping.relaxed)};
+  const StepConstants settled{.relaxed = static_cast<float>(damping_of(tree).relaxed)};
   std::vector<float> stresses(tree.skeleton.size());
   for (std::size_t segment = 0; segment < stresses.size(); ++segment) {
     const int index = tree.linkage.link_of_segment[segment];

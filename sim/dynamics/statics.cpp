@@ -8,16 +8,12 @@ constexpr double step_length = 0.5;
 
 double first_rate(const Tree& tree) { return 2 * pi * tree.frequency; }
 
-double crept_stiffness(const Tree& tree) {
-  return damping_for(tree.wood.damping_ratio, tree.frequency, tree.elastic_share).relaxed;
-}
-
 }  // namespace
 
 SteadyLoading::SteadyLoading(const Tree& tree, StaticLoad load)
     : load_(std::move(load)),
       dynamics_(tree, step_length / first_rate(tree), load_.air_density,
-                {.relaxed = load_.has_crept ? crept_stiffness(tree) : 1,
+                {.relaxed = load_.has_crept ? damping_of(tree).relaxed : 1,
                  .dashpot = 2 / (first_rate(tree) * tree.elastic_share)}),
       angles_(tree.linkage.links.size()),
       earlier_angles_(angles_) {}

@@ -8,10 +8,6 @@
 
 namespace bough {
 
-inline Damping damping_of(const Tree& tree) {
-  return damping_for(tree.wood.damping_ratio, tree.frequency, tree.elastic_share);
-}
-
 inline StepConstants step_constants(const Tree& tree, double dt, const Damping& damping,
                                     const Vec3& gravity) {
   const double b = 2 * dt / 3;

@@ -12,7 +12,7 @@ namespace {
 
 // As the physical wood's once it has crept. A tree that cannot stand has no static answer with its weight.
 LinkFactors static_stiffness(const Tree& tree) {
-  const double relaxed = damping_for(tree.wood.damping_ratio, tree.frequency, tree.elastic_share).relaxed;
+  const double relaxed = damping_of(tree).relaxed;
   if (auto factors = LinkFactors::of(LinkStiffness(tree.linkage, relaxed, 1))) return std::move(*factors);
   return LinkFactors::of(LinkStiffness(tree.linkage, relaxed, 0)).value();
 }
