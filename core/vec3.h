@@ -95,6 +95,12 @@ struct Yaw {
 
   static Yaw by(double angle) { return {static_cast<T>(std::cos(angle)), static_cast<T>(std::sin(angle))}; }
   Yaw inverse() const { return {cosine, -sine}; }
+
+  template <class U>
+  Yaw<U> as() const {
+    return {static_cast<U>(cosine), static_cast<U>(sine)};
+  }
+
   BOUGH_KERNEL Vector3<T> operator()(const Vector3<T>& a) const {
     return {cosine * a.x - sine * a.y, sine * a.x + cosine * a.y, a.z};
   }

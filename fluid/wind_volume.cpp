@@ -70,9 +70,9 @@ VolumeSampler::VolumeSampler(Backend backend, const Grid& grid, const Bounds& bo
 
 template <class Faces>
 WindVolume VolumeSampler::gather(const Faces& faces) {
-  const Yaw<float> turn{static_cast<float>(to_world_.cosine), static_cast<float>(to_world_.sine)};
-  parallel_for(backend_, sampled_.cells,
-               GatherCentres<Faces>{faces, first_, stride_, turn, {centres_, sampled_.cells}});
+  parallel_for(
+      backend_, sampled_.cells,
+      GatherCentres<Faces>{faces, first_, stride_, to_world_.as<float>(), {centres_, sampled_.cells}});
   return {sampled_, to_world_, centres_.to_host()};
 }
 

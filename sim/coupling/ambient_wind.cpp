@@ -60,12 +60,11 @@ AmbientWind::AmbientWind(const Scene& scene, const Site& site, Part part)
   for (int level = 0; has_mean && level < std::ssize(height_factor_); ++level) {
     height_factor_[level] = static_cast<float>(wind_.height_factor(origin.z + spacing * level / mean_levels));
   }
-  reader_ = {
-      .height_factor = height_factor_.data(),
-      .to_tunnel = {static_cast<float>(scene.to_tunnel.cosine), static_cast<float>(scene.to_tunnel.sine)},
-      .base = ((scene.to_tunnel(site.base) - origin) / spacing).as<float>(),
-      .farthest = Index3{nodes.nx, nodes.ny, nodes.nz}.as<float>() - Vec3f{1.001F, 1.001F, 1.001F},
-      .per_metre = static_cast<float>(1 / spacing)};
+  reader_ = {.height_factor = height_factor_.data(),
+             .to_tunnel = scene.to_tunnel.as<float>(),
+             .base = ((scene.to_tunnel(site.base) - origin) / spacing).as<float>(),
+             .farthest = Index3{nodes.nx, nodes.ny, nodes.nz}.as<float>() - Vec3f{1.001F, 1.001F, 1.001F},
+             .per_metre = static_cast<float>(1 / spacing)};
 }
 
 AmbientWind::Reader AmbientWind::at(double time, const Vec3& carried) {

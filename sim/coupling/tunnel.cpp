@@ -36,10 +36,6 @@ std::size_t point_count(const Scene& scene) {
   return scene.segments() + scene.experiment.record.probes.size();
 }
 
-Yaw<float> in_floats(const Yaw<double>& yaw) {
-  return {static_cast<float>(yaw.cosine), static_cast<float>(yaw.sine)};
-}
-
 }  // namespace
 
 Tunnel::Tunnel(const Scene& scene, Backend backend, double time)
@@ -95,7 +91,7 @@ double Tunnel::longest_interval() const {
 
 // Short gusts are carried by the wind, so they weaken with it in a crown's shelter.
 ResolvedWind Tunnel::resolved(const Vec3f& velocity, std::size_t point, const Vec3& carried) const {
-  const Vec3f in_world = in_floats(scene_.to_tunnel.inverse())(velocity);
+  const Vec3f in_world = scene_.to_tunnel.inverse().as<float>()(velocity);
   const Wind& wind = scene_.wind;
   if (!wind.history()) return {in_world, lesser(norm(velocity) * inverse_rms_speed_[point], 2.0F)};
   // A wind that changes may drop to nothing, and a calm shows no shelter.
@@ -135,7 +131,7 @@ ResolvedWind Tunnel::take_sample(std::size_t point) {
 }
 
 void Tunnel::sample(std::span<SwayingTree> trees, SwayingForest* forest) {
-  const Yaw<float> to_tunnel = in_floats(scene_.to_tunnel);
+  const Yaw<float> to_tunnel = scene_.to_tunnel.as<float>();
   const auto per_metre = static_cast<float>(1 / flow_.grid().cell_size);
   std::size_t point = 0;
   for (SwayingTree& tree : trees) {
@@ -184,7 +180,7 @@ void Tunnel::limit_loading(double loading) {
 }
 
 void Tunnel::push_back(std::span<SwayingTree> trees, SwayingForest* forest, double interval) {
-  const Yaw<float> to_tunnel = in_floats(scene_.to_tunnel);
+  const Yaw<float> to_tunnel = scene_.to_tunnel.as<float>();
   const double cell_mass = scene_.experiment.wind.air_density * std::pow(flow_.grid().cell_size, 3);
   const auto per_impulse = static_cast<float>(-1 / (cell_mass * interval));
   const auto per_mass = static_cast<float>(1 / cell_mass);

@@ -17,8 +17,6 @@ LinkFactors static_stiffness(const Tree& tree) {
   return LinkFactors::of(LinkStiffness(tree.linkage, relaxed, 0)).value();
 }
 
-Mat3f in_floats(const Mat3& a) { return {a.x.as<float>(), a.y.as<float>(), a.z.as<float>()}; }
-
 }  // namespace
 
 // clang-format off
@@ -51,7 +49,7 @@ StaticAngles::StaticAngles(const ModelContext& context, const Parameters& parame
     const int segment = massless ? tree.linkage.links[link.parent].segment : link.segment;
     const Branch& branch = whole.branches[whole.branch_of_segment[segment]];
     const auto [compliance, drift] = stiffness.joint(joints_.size());
-    joints_.push_back({in_floats(compliance), in_floats(drift),
+    joints_.push_back({compliance.as<float>(), drift.as<float>(),
                        static_cast<float>(gains[tree.branching.level_of(segment)])});
     levers_.push_back({link.parent + 1,
                        massless ? 0 : context.stations.nearest(tree.skeleton[segment].middle()),
