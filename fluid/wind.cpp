@@ -93,16 +93,17 @@ double mean_speed(const WindSettings& settings, double z) {
          std::log1p(settings.reference_height / settings.roughness_length);
 }
 
+double profile_scale(WindSettings settings, double z) {
+  settings.speed = 1;
+  return mean_speed(settings, z);
+}
+
 Wind::Wind(const WindSettings& settings, std::shared_ptr<const WindHistory> history)
     : settings_(settings), modes_(von_karman_modes(settings)), history_(std::move(history)) {}
 
 double Wind::mean_speed(double z) const { return bough::mean_speed(settings_, z); }
 
-double Wind::profile_scale(double z) const {
-  WindSettings unit = settings_;
-  unit.speed = 1;
-  return bough::mean_speed(unit, z);
-}
+double Wind::profile_scale(double z) const { return bough::profile_scale(settings_, z); }
 
 Vec3 Wind::gust(const Vec3& position, double time, Band band) const {
   const double upwind = position.x - settings_.convection_speed * time;

@@ -82,6 +82,8 @@ class Wind {
   std::shared_ptr<const WindHistory> history_;
 };
 
+// As those of a Wind, without the cost of making its gusts.
 double mean_speed(const WindSettings& settings, double z);
+double profile_scale(WindSettings settings, double z);
 
 }  // namespace bough

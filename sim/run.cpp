@@ -85,8 +85,7 @@ class Run {
     if (!is_restored_) capture();
     commit();
     while (simulation_.step() < timing_.last_step()) {
-      const bool goes_on = options_.watcher(timing_.time_at(simulation_.step() + timing_.spin_up_steps) /
-                                            timing_.time_at(timing_.last_step() + timing_.spin_up_steps));
+      const bool goes_on = options_.watcher(timing_.progress_at(simulation_.step()));
       // The air's last step is cut short to end with the run, so a longer run must go on from before it.
       const bool is_last = simulation_.step() + simulation_.steps_ahead() >= timing_.last_step();
       const bool is_due = since_checkpoint_.seconds() >= checkpoint_interval();

@@ -11,6 +11,7 @@
 #include "sim/motion/model_kinds.h"
 #include "sim/record/fit_file.h"
 #include "sim/scene/stands.h"
+#include "sim/scene/weather.h"
 
 namespace bough {
 namespace {
@@ -77,7 +78,7 @@ void warn_of_other_weather(Scene& scene, std::size_t index, const TreeFit& fit) 
   const double heading = wind.heading_deg - turn_of(scene, index, fit);
   std::vector speeds{wind.settings.speed * wind.scale};
   if (wind.script != Script::steady && scene.fit->made_with.wind.script == Script::steady)
-    speeds.push_back(wind.script_speed.value_or(2 * wind.settings.speed));
+    speeds.push_back(scripted_speed(wind));
   for (const double speed : speeds) {
     if (speed == 0 || grid.covers(Yaw<double>::by(radians(heading))({speed, 0, 0}).as<float>())) continue;
     scene.warnings.push_back(

@@ -17,6 +17,10 @@ struct Timing {
 
   std::int64_t last_step() const { return (frames - 1) * steps_per_frame; }
   double time_at(std::int64_t step) const { return static_cast<double>(step) * dt; }
+  // From 0 where the spin-up starts to 1 at the last step.
+  double progress_at(std::int64_t step) const {
+    return time_at(step + spin_up_steps) / time_at(last_step() + spin_up_steps);
+  }
 };
 
 struct InputFile {

@@ -19,7 +19,7 @@ constexpr double fastest_gust = 200;  // m/s
 WindHistory scripted_wind(Scene& scene) {
   const WindSection& wind = scene.experiment.wind;
   const double from = wind.settings.speed;
-  const double to = wind.script_speed.value_or(lesser(2 * from, fastest_mean));
+  const double to = scripted_speed(wind);
   if (to == from) scene.warnings.emplace_back("the wind's script changes nothing. Set wind.script_speed");
   const double end = wind.script_start + (wind.script == Script::step ? 0 : wind.script_duration);
   if (end > scene.experiment.run.duration) {
@@ -137,6 +137,10 @@ std::shared_ptr<const WindHistory> settle_weather(Scene& scene) {
     scene.warnings.emplace_back("wind.script_speed does nothing without wind.script");
   if (!recorded && !scripted) return nullptr;
   return std::make_shared<const WindHistory>(recorded ? recorded_wind(scene) : scripted_wind(scene));
+}
+
+double scripted_speed(const WindSection& wind) {
+  return wind.script_speed.value_or(lesser(2 * wind.settings.speed, fastest_mean));
 }
 
 Vec3f weather_at(const Scene& scene, double time) {

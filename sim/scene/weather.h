@@ -8,6 +8,9 @@ namespace bough {
 // also settles the experiment's wind.speed and run.duration, where those were not given.
 std::shared_ptr<const WindHistory> settle_weather(Scene& scene);
 
+// m/s to which a script takes the wind, whether that is given or not.
+double scripted_speed(const WindSection& wind);
+
 // m/s in world axes: the wind at the reference height without its gusts, as a game's weather would set it.
 // That of a record is its mean over a minute.
 Vec3f weather_at(const Scene& scene, double time);

@@ -38,8 +38,7 @@ ProbeRecord::ProbeRecord(const Scene& scene, const Trial& trial)
     const std::int64_t step = frame * timing.steps_per_frame;
     while (simulation.step() < step) {
       simulation.advance(timing.last_step());
-      trial.progress(timing.time_at(simulation.step() + timing.spin_up_steps) /
-                     timing.time_at(timing.last_step() + timing.spin_up_steps));
+      trial.progress(timing.progress_at(simulation.step()));
     }
     simulation.read_probes(timing.time_at(step), winds);
     for (std::size_t probe = 0; probe < winds.size(); ++probe)
