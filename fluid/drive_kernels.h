@@ -17,20 +17,4 @@ struct DriveAir {
   }
 };
 
-struct FlowThroughSection {
-  View<float> u;
-
-  BOUGH_KERNEL double operator()(int j, int /*unused*/, int k) const { return u(0, j, k); }
-};
-
-struct MakeUpFlow {
-  View<float> u;
-  const double* measured;
-  double wanted, per_face;
-
-  BOUGH_KERNEL void operator()(int i, int j, int k) const {
-    u(i, j, k) += static_cast<float>((wanted - *measured) * per_face);
-  }
-};
-
 }  // namespace bough

@@ -31,6 +31,21 @@ struct Region {
   Extent cells;
 };
 
+// The cells whose faces a point inside `bounds` (m) can reach.
+inline Region region_around(const Grid& grid, const Bounds& bounds) {
+  if (bounds.empty()) return {};
+  Index3 first;
+  Index3 count;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto cell = [&](const Vec3& position, int margin) {
+      return static_cast<int>(clamped(grid.in_cells(position)[axis] + margin, 0.0, grid.cells[axis] - 1.0));
+    };
+    first[axis] = cell(bounds.low, -1);
+    count[axis] = cell(bounds.high, 2) - first[axis] + 1;
+  }
+  return {first, {count.x, count.y, count.z}};
+}
+
 BOUGH_KERNEL constexpr Index3 unit_step(int axis) {
   return {axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0};
 }

@@ -11,6 +11,7 @@
 #include "fluid/point_kernels.h"
 #include "fluid/porous_kernels.h"
 #include "fluid/pressure_kernels.h"
+#include "fluid/pump_kernels.h"
 #include "fluid/transform_kernels.h"
 #include "fluid/volume_kernels.h"
 

@@ -21,20 +21,6 @@ Region whole_along_periods(const Flow& flow, Region region) {
 
 }  // namespace
 
-Region region_around(const Grid& grid, const Bounds& bounds) {
-  if (bounds.empty()) return {};
-  Index3 first;
-  Index3 count;
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto cell = [&](const Vec3& position, int margin) {
-      return static_cast<int>(clamped(grid.in_cells(position)[axis] + margin, 0.0, grid.cells[axis] - 1.0));
-    };
-    first[axis] = cell(bounds.low, -1);
-    count[axis] = cell(bounds.high, 2) - first[axis] + 1;
-  }
-  return {first, {count.x, count.y, count.z}};
-}
-
 PointExchange::PointExchange(const Flow& flow, const Region& region, std::size_t most_points)
     : flow_(flow),
       wraps_{flow.periodic(0), flow.periodic(1)},

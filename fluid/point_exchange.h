@@ -7,9 +7,6 @@
 
 namespace bough {
 
-// The cells whose faces a point inside `bounds` (m) can reach.
-Region region_around(const Grid& grid, const Bounds& bounds);
-
 // Samples a flow at points and spreads their forces on it. Only the points' data cross to and from
 // the back end. Places are in cell widths from the grid's low corner.
 class PointExchange {

@@ -1,7 +1,5 @@
 #include "fluid/porous_drag.h"
 
-#include "fluid/point_exchange.h"
-
 namespace bough {
 namespace {
 

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/reduce.h"
-#include "fluid/drive_kernels.h"
+#include "fluid/field.h"
+#include "fluid/pump_kernels.h"
 #include "fluid/stage.h"
 
 namespace bough {
