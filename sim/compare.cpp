@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "sim/forest/stand_scores.h"
 #include "sim/motion/mixture.h"
 #include "sim/motion/model_kinds.h"
 #include "sim/record/frame_reader.h"
@@ -13,6 +12,7 @@
 #include "sim/record/recorded_scene.h"
 #include "sim/record/replay.h"
 #include "sim/scene/lineup.h"
+#include "sim/stand_scores.h"
 
 namespace bough {
 namespace {
@@ -180,8 +180,12 @@ Comparison compare_models(const Recording& recording, std::span<const std::strin
   Comparison comparison{.warnings = scene.warnings};
   for (std::size_t n = 0; n < scene.trees.size(); ++n) {
     TreeComparison tree(recording, scene, n);
-    settings.empty() ? tree.add_recorded_models() : tree.add_fresh_models();
-    if (!settings.empty()) tree.add_foreign_models();
+    if (settings.empty()) {
+      tree.add_recorded_models();
+    } else {
+      tree.add_fresh_models();
+      tree.add_foreign_models();
+    }
     comparison.trees.push_back(tree.report());
   }
   for (const Stand& stand : scene.stands())

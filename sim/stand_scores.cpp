@@ -1,4 +1,4 @@
-#include "sim/forest/stand_scores.h"
+#include "sim/stand_scores.h"
 
 #include <algorithm>
 
