@@ -4,7 +4,6 @@
 // a difference of velocities times it is a stress over density.
 
 #include <cmath>
-#include <cstdint>
 
 #include "fluid/field.h"
 #include "fluid/grid.h"

@@ -2,8 +2,6 @@
 
 // The drag of porous blocks: du/dt = -c |u| u, with c the drag density (1/m) round each face.
 
-#include <cmath>
-
 #include "fluid/field.h"
 #include "fluid/grid.h"
 

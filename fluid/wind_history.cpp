@@ -1,7 +1,6 @@
 #include "fluid/wind_history.h"
 
 #include <algorithm>
-#include <functional>
 #include <stdexcept>
 
 namespace bough {

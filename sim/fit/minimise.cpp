@@ -1,7 +1,6 @@
 #include <nlopt.h>
 
 #include <algorithm>
-#include <cmath>
 #include <exception>
 #include <limits>
 #include <memory>

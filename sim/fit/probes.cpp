@@ -1,7 +1,6 @@
 #include "sim/fit/probes.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/random.h"
 #include "sim/motion/branch_shape.h"

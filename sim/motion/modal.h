@@ -27,7 +27,7 @@ class ShapeModel : public MotionModel {
 
   // In world axes.
   virtual std::vector<Pose> shapes() const = 0;
-  // After the last advance(). There are at most modal::most_terms.
+  // After the last advance(): up to modal::width shapes, and the mean poses of the four nearest winds.
   virtual std::vector<Term> terms() const = 0;
 };
 
@@ -35,8 +35,6 @@ namespace modal {
 
 // The filters of a bank, and the most shapes. A fit of fewer has zeros for the rest.
 inline constexpr int width = lane_count;
-// The shapes, and the mean poses of the four nearest winds.
-inline constexpr int most_terms = width + 4;
 
 // The terms that are multiplied: the first four positions with each other, for the arcs that tips swing
 // through, and the first three with their rates, for damping that grows with the load.

@@ -1,6 +1,5 @@
 #include "sim/motion/spectra.h"
 
-#include <algorithm>
 #include <bit>
 #include <numeric>
 #include <unsupported/Eigen/FFT>

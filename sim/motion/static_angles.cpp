@@ -1,7 +1,5 @@
 #include "sim/motion/static_angles.h"
 
-#include <algorithm>
-
 #include "core/cpu.h"
 #include "sim/dynamics/damping.h"
 #include "sim/motion/branch_shape.h"

@@ -1,6 +1,5 @@
 #include "sim/tree/growth_plan.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
