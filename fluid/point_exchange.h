@@ -11,7 +11,8 @@ namespace bough {
 // the back end. Places are in cell widths from the grid's low corner.
 class PointExchange {
  public:
-  // Forces act within `region`; a point that strays outside it acts at its edge. A periodic axis has none.
+  // Forces act within `region`; a point that strays outside it acts at its edge. Along a periodic axis the
+  // region is the whole box.
   PointExchange(const Flow& flow, const Region& region, std::size_t most_points);
 
   static std::size_t bytes_for(const Region& region);

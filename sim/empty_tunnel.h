@@ -30,8 +30,8 @@ class EmptyTunnel {
   Scene scene_;
   Simulation simulation_;
   std::vector<Stations> stations_;
-  std::deque<std::vector<std::vector<Vec3f>>> frames_{
-      1};  // the present one, and any that the solver has passed
+  // The present one, and any that the solver has passed.
+  std::deque<std::vector<std::vector<Vec3f>>> frames_{1};
 };
 
 }  // namespace bough

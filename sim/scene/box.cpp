@@ -70,8 +70,8 @@ void require_inside(Scene& scene, const Bounds& box) {
                     scene.experiment.wind.heading_deg == 0 ? "" : " in axes turned with the wind"));
   };
   const auto holds = [&](Bounds bounds) {
-    bounds.low.z =
-        greater(bounds.low.z, box.low.z);  // On a slope, scanned wood reaches below the stem's base.
+    // On a slope, scanned wood reaches below the stem's base.
+    bounds.low.z = greater(bounds.low.z, box.low.z);
     for (int axis = 0; axis < 2; ++axis) {
       if (is_periodic(scene.experiment.fluid.sides, axis))
         bounds.low[axis] = bounds.high[axis] = box.centre()[axis];
@@ -115,7 +115,7 @@ void warn_if_drag_is_too_high(Scene& scene, const Grid& grid) {
   }
 }
 
-void warn_of_coarse_land(Scene& scene, const Grid& grid) {
+void warn_if_cells_are_too_coarse(Scene& scene, const Grid& grid) {
   const double height = scene.forest ? scene.forest->height() : 0;
   if (height > 0 && height < 3 * grid.cell_size && scene.experiment.fluid.coupling == Coupling::two_way) {
     scene.warnings.push_back(fmt::format(
@@ -183,7 +183,7 @@ void fit_box(Scene& scene) {
   grid.origin.z = land_within(scene, grid.bounds()).low.z;
   require_inside(scene, grid.bounds());
   warn_if_drag_is_too_high(scene, grid);
-  warn_of_coarse_land(scene, grid);
+  warn_if_cells_are_too_coarse(scene, grid);
   warn_of_seams(scene, grid);
   fluid.cell_size = grid.cell_size;
   fluid.size = grid.size();

@@ -8,7 +8,8 @@
 
 namespace bough {
 
-// Up to `most` tips, spread evenly through the crown: first the highest, then one of each level of branch.
+// Up to `most` tips, spread evenly through the crown. The highest is picked first, then one of each level of
+// branch. The top of the tree is added to those if it is no tip.
 std::vector<int> spread_tips(const Tree& tree, int most);
 
 // Up to `most` segments whose middles are spread evenly through the tree.
