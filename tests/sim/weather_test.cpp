@@ -5,6 +5,7 @@
 #include "core/checksum.h"
 #include "core/random.h"
 #include "sim/config/write_experiment.h"
+#include "sim/validation/flow_tools.h"
 #include "tests/core/input_error.h"
 #include "tests/support/allocations.h"
 #include "tests/support/backends.h"
@@ -81,7 +82,7 @@ double probe_error(const Scene& scene, Backend backend, const std::function<Vec3
       std::array<Vec3f, 1> wind;
       simulation.read_probes(scene.timing.time_at(step), wind);
       const double miss = norm(wind[0].as<double>() - expected(scene.timing.time_at(step)));
-      error = miss <= error ? error : miss;
+      error = flows::worse(error, miss);
     }
   }
   return error;
