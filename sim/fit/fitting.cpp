@@ -78,8 +78,7 @@ void divide_time(FitPlan& plan, Experiment& episode) {
   if (changes) {
     plan.scene.warnings.emplace_back(
         "a run of this experiment meets the very record or script that was fitted. For a fair score use "
-        "another, as "
-        "by moving wind.file_start");
+        "another, as by moving wind.file_start");
   } else if (!gusty) {
     plan.scene.warnings.emplace_back(
         "the wind has no gusts, so only the bend can be fitted. Raise wind.turbulence_intensity");

@@ -11,7 +11,8 @@ class CopyModels {
  public:
   struct Played {
     Entrant entrant;  // of the first copy
-                      // For each copy; or, if the model keeps nothing and so is shared, for each thread.
+
+    // For each copy; or, if the model keeps nothing and so is shared, for each thread.
     std::vector<std::unique_ptr<MotionModel>> models;
     bool is_shared = false;
     std::vector<Vec3f> displacements;  // m in world axes, for each copy's tips

@@ -83,8 +83,7 @@ void warn_of_other_weather(Scene& scene, std::size_t index, const TreeFit& fit) 
     if (speed == 0 || grid.covers(Yaw<double>::by(radians(heading))({speed, 0, 0}).as<float>())) continue;
     scene.warnings.push_back(
         fmt::format("tree {} meets {:.3g} m/s at a heading of {:g}°, but was fitted at {:.3g} m/s and {:g}°. "
-                    "A fit does not carry far: "
-                    "add this wind to fit.speeds and fit.headings_deg",
+                    "A fit does not carry far: add this wind to fit.speeds and fit.headings_deg",
                     in_quotes(scene.trees[index].name), speed, heading, fmt::join(grid.speeds, ", "),
                     fmt::join(grid.headings_deg, ", ")));
   }
@@ -119,8 +118,7 @@ void check_model(Scene& scene, const ModelKind& kind, const TreeFit* fit) {
   if (kind.fitting == Fitting::modal) {
     throw InputError(fmt::format(
         "{}: {} is learned from the physics, and {}. Run `bough fit INPUT -o FIT` with it among "
-        "compare.models, then set "
-        "compare.fit=FIT",
+        "compare.models, then set compare.fit=FIT",
         scene.experiment.source.string(), kind.name, fit == nullptr ? "needs a fit" : "is not in this fit"));
   }
   if (fit != nullptr && compare.models_are_given)

@@ -61,8 +61,7 @@ void warn_of_seams(Scene& scene, const Grid& grid) {
     if (!plots.empty() && std::abs(plots.size()[axis] - grid.size()[axis]) > 1.01 * grid.cell_size) {
       scene.warnings.push_back(
           fmt::format("the box repeats every {:.1f} m {} the wind, but the scatter spans {:.1f} m, so the "
-                      "forest has a seam. Match "
-                      "scatter.bounds to the box",
+                      "forest has a seam. Match scatter.bounds to the box",
                       grid.size()[axis], way, plots.size()[axis]));
     }
     if (const double step = step_in_ground(scene, grid, axis); step > grid.cell_size / 2) {

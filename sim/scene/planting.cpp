@@ -77,8 +77,7 @@ void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& 
   if (rise < 0.01) return;
   warnings.push_back(
       fmt::format("stiffening raised its wood's first frequency by {:.0f} %; set tree.measured_frequency if "
-                  "you know it, or "
-                  "tree.repair = \"minimal\" to keep the file's stiffness",
+                  "you know it, or tree.repair = \"minimal\" to keep the file's stiffness",
                   100 * rise));
 }
 

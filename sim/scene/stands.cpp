@@ -100,11 +100,10 @@ void warn_of_copies_too_large(const Stand& stand, std::vector<std::string>& warn
   const auto count = std::ranges::count_if(
       stand.copies, [&](const TreeCopy& copy) { return copy.scale >= stand.tree.buckling_factor; });
   if (count == 0) return;
-  warnings.push_back(
-      fmt::format("{} of the copies of tree {} cannot hold their own weight, and will sag far: it buckles at "
-                  "a scale of {:.2f}. "
-                  "Lower scatter.scale, or raise tree.youngs_modulus or tree.least_buckling_factor",
-                  count, in_quotes(stand.tree.name), stand.tree.buckling_factor));
+  warnings.push_back(fmt::format(
+      "{} of the copies of tree {} cannot hold their own weight, and will sag far: it buckles at a scale of "
+      "{:.2f}. Lower scatter.scale, or raise tree.youngs_modulus or tree.least_buckling_factor",
+      count, in_quotes(stand.tree.name), stand.tree.buckling_factor));
 }
 
 }  // namespace

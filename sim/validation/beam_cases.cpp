@@ -72,9 +72,8 @@ double drag_ratio(double cauchy_number, int count) {
 Findings uniform_cantilever(const Trial& /*trial*/) {
   return {
       "A clamped rod, 10 m long and 0.1 m in radius, in 40 segments. Frequencies against finite elements "
-      "with rotary "
-      "inertia; the tip's deflection under 10 N/m against q L^4 / 8 EI. Errors are relative; orders are from "
-      "20 and 40 segments.",
+      "with rotary inertia; the tip's deflection under 10 N/m against q L^4 / 8 EI. Errors are relative; "
+      "orders are from 20 and 40 segments.",
       cantilever_checks(0.1, 0.1, {0.93840847, 5.8788654, 16.451774},
                         10 * std::pow(rod_length, 4) / (8 * rigidity(0.1)))};
 }
@@ -119,11 +118,9 @@ Findings y_trees(const Trial& /*trial*/) {
   };
   Findings findings{
       "A forked tree of six cylinders, in which limbs bend and twist together; and the same with a limb that "
-      "starts off its "
-      "parent. Both have about 40 segments from the base to the highest tip. Against finite elements with "
-      "rotary "
-      "inertia. Errors are relative. "
-      "The coarse tree has 41 segments in all; its worst mode is reported."};
+      "starts off its parent. Both have about 40 segments from the base to the highest tip. Against finite "
+      "elements with rotary inertia. Errors are relative. The coarse tree has 41 segments in all; its worst "
+      "mode is reported."};
   for (const bool gap : {false, true}) {
     const std::vector<Mode> modes = modes_of(gap, segment_count);
     for (std::size_t n = 0; n < modes.size(); ++n) {
@@ -165,8 +162,7 @@ Findings flexible_rod(const Trial& /*trial*/) {
                                                             {1000, 0.089004666}}};
   Findings findings{
       "A clamped rod in 40 segments bends away from a uniform wind, whose drag acts across it. Its drag over "
-      "that "
-      "of a rigid rod, against the continuous rod's at each Cauchy number. Errors are relative."};
+      "that of a rigid rod, against the continuous rod's at each Cauchy number. Errors are relative."};
   for (const auto& [cauchy, ratio] : known)
     findings.checks.push_back(
         relative_check(fmt::format("cauchy_{}", cauchy), ratio, drag_ratio(cauchy, segment_count), "", 0.01));

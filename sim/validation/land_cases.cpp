@@ -103,11 +103,9 @@ Findings hill(const Trial& trial) {
     checks.push_back(absolute_check(fmt::format("rough_at_{:g}_m", levels[n]), guideline, rough[n], "", {}));
   }
   return {fmt::format("The fractional speed-up over the crest of a ridge 4 m high and 160 m long, on cells "
-                      "of {:g} m. A uniform wind over "
-                      "smooth ground is judged against linear potential flow, within twice the steepest "
-                      "slope. A log profile over rough "
-                      "ground stands beside the guideline of Taylor and Lee (1984), 2 h/L exp(-3 z/L), which "
-                      "is not judged.",
+                      "of {:g} m. A uniform wind over smooth ground is judged against linear potential flow, "
+                      "within twice the steepest slope. A log profile over rough ground stands beside the "
+                      "guideline of Taylor and Lee (1984), 2 h/L exp(-3 z/L), which is not judged.",
                       cell_size),
           checks};
 }
@@ -124,9 +122,8 @@ Findings slope(const Trial& trial) {
     checks.push_back(absolute_check(name + "_climb", rise, wind.z / wind.x, "", 0.02));
   }
   return {fmt::format("The horizontal wind 10 m above an even, rough slope, and its vertical part over that, "
-                      "on cells of {:g} m. "
-                      "Nothing changes along an endless slope, so the wind must keep the speed that it "
-                      "entered with, and follow the ground.",
+                      "on cells of {:g} m. Nothing changes along an endless slope, so the wind must keep the "
+                      "speed that it entered with, and follow the ground.",
                       cell_size),
           checks};
 }
@@ -171,9 +168,8 @@ Findings solids(const Trial& trial) {
     worst_rms = worse(worst_rms, std::sqrt(squares / static_cast<double>(closed.size())));
   }
   return {fmt::format("The flow through an overhanging boulder and a leaning wall in a gusty wind, on cells "
-                      "of {:g} m, over the wind's "
-                      "speed: the rms over all {} faces within them, at the worst step of 20 s, and the most "
-                      "through any one face.",
+                      "of {:g} m, over the wind's speed: the rms over all {} faces within them, at the worst "
+                      "step of 20 s, and the most through any one face.",
                       cell_size, closed.size()),
           {absolute_check("leak", 0, worst_rms / speed, "", 0.01),
            absolute_check("worst_face", 0, worst_face / speed, "", {})}};

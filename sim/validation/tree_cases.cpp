@@ -78,8 +78,7 @@ Findings pull_and_release(const Trial& trial) {
   Findings findings{
       "A sapling in leaf, under gravity and with almost no damping or air, is pulled and let go. The six "
       "highest peaks in the spectrum of its base moment: the lowest against the eigensolver's first mode, "
-      "and each other "
-      "against the nearest of its first twelve. Errors are relative."};
+      "and each other against the nearest of its first twelve. Errors are relative."};
   for (const double peak :
        spectral_peaks(base_moments(scene, trial.backend), 50, modes.back().frequency, 6)) {
     const auto distance = [&](const Mode& mode) { return std::abs(mode.frequency - peak); };
@@ -106,8 +105,7 @@ Findings tree_time_order(const Trial& trial) {
   const std::vector<Vec3> middle = moments(240);
   return {
       "A sapling in leaf is bent far over by a wind that rises to 12 m/s in half a second. The order is from "
-      "the "
-      "differences in its base moment between steps of 1/120, 1/240 and 1/480 s.",
+      "the differences in its base moment between steps of 1/120, 1/240 and 1/480 s.",
       {second_order_check("order", distance(moments(120), middle), distance(middle, moments(480)))}};
 }
 
@@ -134,12 +132,10 @@ Findings broadleaf_load(const Trial& trial) {
     return std::log(moments[1] / moments[0]) / std::log(speeds[1] / speeds[0]);
   };
   return {fmt::format("The oak's mean base moment in a steady two-way wind of 4 and of 12 m/s{}, beside the "
-                      "middles of the ranges that "
-                      "Angelou et al. 2019 measured on an open-grown oak: exponents of 1.60 to 1.68 in leaf "
-                      "and 1.90 to 2.01 bare, and 2 to 3 "
-                      "times the load in leaf. This is no independent test: leaf_vogel_exponent and "
-                      "leaf_drag_coefficient were chosen from those "
-                      "ranges. The bare exponent owes nothing to them.",
+                      "middles of the ranges that Angelou et al. 2019 measured on an open-grown oak: "
+                      "exponents of 1.60 to 1.68 in leaf and 1.90 to 2.01 bare, and 2 to 3 times the load in "
+                      "leaf. This is no independent test: leaf_vogel_exponent and leaf_drag_coefficient were "
+                      "chosen from those ranges. The bare exponent owes nothing to them.",
                       trial.quick ? ", on coarse cells" : ""),
           {absolute_check("exponent_in_leaf", 1.64, exponent(leafy), "", {}),
            absolute_check("exponent_bare", 1.955, exponent(bare), "", {}),

@@ -151,11 +151,9 @@ Findings outlet(const Trial& trial) {
   check_exit(trial.backend, {1}, "lying", checks);
   return {
       "A vortex 4 cells in radius, swirling at 30 % of the wind's speed, leaves by the outlet with the "
-      "subgrid "
-      "model and upwinding on. Shown is the difference from the same flow in a box twice as long: the "
-      "largest "
-      "at any time 6 radii or more upwind of the outlet, and what is left once the vortex is 5 radii past "
-      "it.",
+      "subgrid model and upwinding on. Shown is the difference from the same flow in a box twice as long: "
+      "the largest at any time 6 radii or more upwind of the outlet, and what is left once the vortex is 5 "
+      "radii past it.",
       checks};
 }
 
