@@ -7,8 +7,10 @@ option(BOUGH_VIEWER "Build `bough view` and `bough render`, which need GLFW, epo
 option(BOUGH_TESTS "Build the tests and benchmarks" OFF)
 option(BOUGH_UNITY "Compile sources in groups, which is quicker from cold" ON)
 option(BOUGH_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(BOUGH_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize")
 
 include(cmake/compiler.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/folders.cmake)
 include(cmake/gpu.cmake)
 
@@ -65,7 +67,10 @@ if(NOT SKBUILD)
   add_library(bough_library SHARED api/bough.cpp)
   target_link_libraries(bough_library PRIVATE bough_sim bough_gpu)
   target_compile_features(bough_library INTERFACE cxx_std_17)
-  target_link_options(bough_library PRIVATE LINKER:--exclude-libs,ALL,--no-undefined)
+  target_link_options(bough_library PRIVATE LINKER:--exclude-libs,ALL)
+  if(NOT BOUGH_SANITIZE) # whose runtime is the program's to link
+    target_link_options(bough_library PRIVATE LINKER:--no-undefined)
+  endif()
   set_target_properties(bough_library PROPERTIES OUTPUT_NAME bough EXPORT_NAME bough VERSION ${PROJECT_VERSION} SOVERSION 1)
 endif()
 include(cmake/install.cmake)

@@ -5,7 +5,7 @@
 #include "core/cuda.h"
 #include "core/error.h"
 #include "sim/config/read_experiment.h"
-#include "sim/scene/box.h"
+#include "sim/scene/memory.h"
 #include "sim/simulation.h"
 
 namespace bough {

@@ -30,14 +30,6 @@ std::vector<std::string> all_warnings(const WindRecord& record, const WindFacts&
   return warnings;
 }
 
-// Over the stretches with no gap, which is exact even where the file rounds its times.
-double rate_of(const WindRecord& record) {
-  double covered = record.duration();
-  for (const WindRecord::Gap& gap : record.gaps) covered -= gap.length;
-  const auto steps = static_cast<double>(record.times.size() - 1 - record.gaps.size());
-  return steps > 0 ? steps / covered : 1 / record.interval;
-}
-
 bool has_direction(const WindRecord& record, const WindFacts& facts) {
   return record.kind != Kind::speed && facts.mean_speed > 0;
 }

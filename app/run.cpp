@@ -9,7 +9,7 @@
 #include "app/result_json.h"
 #include "core/error.h"
 #include "sim/record/output.h"
-#include "sim/scene/box.h"
+#include "sim/scene/memory.h"
 
 namespace bough::app {
 namespace {

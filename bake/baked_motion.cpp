@@ -1,6 +1,5 @@
 #include "bake/baked_motion.h"
 
-#include <cstring>
 #include <utility>
 
 #include "bake/shipped/bough_modal.h"
@@ -10,12 +9,6 @@ namespace bough {
 namespace {
 
 bough_modal::Vector in_unreal_axes(const Vec3f& v) { return {v.x, -v.y, v.z}; }
-
-std::vector<float> floats_in(const std::string& bytes) {
-  std::vector<float> floats(bytes.size() / sizeof(float));
-  std::memcpy(floats.data(), bytes.data(), floats.size() * sizeof(float));
-  return floats;
-}
 
 }  // namespace
 

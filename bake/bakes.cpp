@@ -74,7 +74,8 @@ Asset bake(const BakeKind& kind, BakeJob& job) {
 
   Asset asset{std::string(kind.name), asset_name(experiment)};
   kind.bake(job, asset);
-  const Vec3 wind = to_unreal(mean_wind(job.scene.trees.empty() ? experiment : job.scene.experiment)) / 100;
+  const Vec3 wind =
+      to_unreal((job.scene.trees.empty() ? experiment : job.scene.experiment).wind.mean()) / 100;
   asset.facts.push_back({"wind_velocity", std::vector{wind.x, wind.y + 0, 0.0}});
   asset.files["HOWTO.md"] = how_to(asset);
   asset.files["unreal_import.py"] = shipped_file("unreal_import");

@@ -39,4 +39,13 @@ void set_baked_colours(Surface& surface, std::vector<Rgba> baked, std::vector<st
   surface.colour_sets = {std::move(baked)};
 }
 
+Vec3 mean_colour_of(const Surface& surface) {
+  Vec3 sum;
+  for (const Index3& triangle : surface.triangles) {
+    for (const int vertex : {triangle.x, triangle.y, triangle.z})
+      sum += rgb_of(surface.colour_sets.front()[vertex]);
+  }
+  return sum / (3.0 * static_cast<double>(surface.triangles.size()));
+}
+
 }  // namespace bough

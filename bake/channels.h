@@ -11,4 +11,7 @@ namespace bough {
 void set_baked_uvs(Asset& asset, std::vector<std::vector<Uv>> baked, std::vector<std::string>& warnings);
 void set_baked_colours(Surface& surface, std::vector<Rgba> baked, std::vector<std::string>& warnings);
 
+// Of its triangles' corners, so that it does not depend on how vertices are shared.
+Vec3 mean_colour_of(const Surface& surface);
+
 }  // namespace bough

@@ -1,6 +1,7 @@
 #include "bake/float_texture.h"
 
 #include <bit>
+#include <cstring>
 
 namespace bough {
 
@@ -9,6 +10,12 @@ FloatTexture in_rows(std::string name, std::vector<Rgba> texels) {
   const std::size_t height = (texels.size() + width - 1) / width;
   texels.resize(width * height);
   return {std::move(name), static_cast<int>(width), static_cast<int>(height), std::move(texels)};
+}
+
+std::vector<float> floats_in(std::string_view bytes) {
+  std::vector<float> floats(bytes.size() / sizeof(float));
+  if (!floats.empty()) std::memcpy(floats.data(), bytes.data(), floats.size() * sizeof(float));
+  return floats;
 }
 
 float packed_index(int index) {

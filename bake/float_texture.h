@@ -19,6 +19,9 @@ inline Vec3 rgb_of(const Rgba& texel) { return {texel[0], texel[1], texel[2]}; }
 // As near to a square as a width of a power of two allows. Spare texels are zero.
 FloatTexture in_rows(std::string name, std::vector<Rgba> texels);
 
+// Of a file of them, such as the modal model's filters.
+std::vector<float> floats_in(std::string_view bytes);
+
 // The value of the half float whose bits are index + 1024. A float can go on past the largest half.
 float packed_index(int index);
 inline constexpr int packed_index_bias = 1024;

@@ -64,7 +64,7 @@ def passes(source: Path, commands: list[Command], version: bytes) -> bool:
 def main() -> int:
     commands = compile_commands()
     # A full build leaves these out; clang-tidy borrows a neighbour's command.
-    for name in ("core/cuda_absent.cpp", "app/viewer/absent.cpp"):
+    for name in ("core/cuda_absent.cpp", "app/viewer/absent.cpp", "tests/fuzz/fuzzer.cpp"):
         commands.setdefault(ROOT / name, [])
     named = [str(Path(name).resolve()) for name in sys.argv[1:]]
     sources = [

@@ -9,7 +9,7 @@
 #include "sim/record/output_claim.h"
 #include "sim/record/recorder.h"
 #include "sim/record/resumption.h"
-#include "sim/scene/box.h"
+#include "sim/scene/memory.h"
 
 namespace bough {
 namespace {

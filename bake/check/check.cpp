@@ -105,7 +105,7 @@ Verdict check_bake(const fs::path& path, std::span<const fs::path> textures, con
     throw InputError(fmt::format("{}: it has no {}. For another tool's bake, name the mesh and its textures",
                                  path.string(), manifest_name));
   std::optional<Manifest> manifest = is_bake(folder) ? std::optional(read_manifest(folder)) : std::nullopt;
-  const fs::path mesh = is_folder && manifest ? folder / (manifest->name + ".glb") : path;
+  const fs::path mesh = is_folder && manifest ? folder / Asset{.name = manifest->name}.mesh_file() : path;
   // It speaks for its own mesh in any format, and for textures only if they are its own.
   const auto is_listed = [&](const fs::path& file) {
     std::error_code ignored;

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <set>
 
+#include "bake/channels.h"
 #include "bake/check/checks.h"
-#include "bake/files/bake_folder.h"
 #include "bake/shipped/bough_modal.h"
 
 namespace bough {
@@ -52,8 +51,7 @@ void check_morph(const Surface& surface, std::span<const double> mean_colour, Ve
 
 void check_modal(const Surface& surface, const NamedTexture& shapes, std::string_view filters,
                  Verdict& verdict) {
-  std::vector<float> floats(filters.size() / sizeof(float));
-  std::memcpy(floats.data(), filters.data(), floats.size() * sizeof(float));
+  const std::vector<float> floats = floats_in(filters);
   const std::size_t banks = bough_modal::Model(floats.data(), floats.size()).banks.size();
   if (banks == 0)
     verdict.faults.push_back(

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bake/bakes.h"
+#include "bake/channels.h"
 #include "bake/files/glb.h"
 #include "bake/files/gltf_materials.h"
 #include "bake/files/texture_file.h"
@@ -83,15 +84,6 @@ Armature armature_of(MeshModel& model, const fs::path& file) {
 }
 
 }  // namespace
-
-Vec3 mean_colour_of(const Surface& surface) {
-  Vec3 sum;
-  for (const Index3& triangle : surface.triangles) {
-    for (const int vertex : {triangle.x, triangle.y, triangle.z})
-      sum += rgb_of(surface.colour_sets.front()[vertex]);
-  }
-  return sum / (3.0 * static_cast<double>(surface.triangles.size()));
-}
 
 void require_room_for_bake(const fs::path& folder, bool replace) {
   if (std::error_code ignored; fs::exists(folder, ignored) && !fs::is_directory(folder, ignored))

@@ -37,7 +37,4 @@ Manifest read_manifest(const std::filesystem::path& folder);
 Asset read_bake(const std::filesystem::path& folder);
 std::vector<std::string> read_dynamic_wind_joints(const std::filesystem::path& file);
 
-// Of its triangles' corners, so that it does not depend on how vertices are shared.
-Vec3 mean_colour_of(const Surface& surface);
-
 }  // namespace bough

@@ -37,12 +37,11 @@ std::string as_tga(const Image& image) {
 }
 
 std::optional<Image> decode_image(std::span<const std::uint8_t> bytes) {
-  constexpr int largest_side = 8192;
   const auto size = static_cast<int>(std::min<std::size_t>(bytes.size(), std::numeric_limits<int>::max()));
   Image image;
   int channels = 0;
   if (stbi_info_from_memory(bytes.data(), size, &image.width, &image.height, &channels) == 0 ||
-      std::max(image.width, image.height) > largest_side)
+      std::max(image.width, image.height) > largest_image_side)
     return std::nullopt;
   const std::unique_ptr<stbi_uc, void (*)(void*)> decoded(
       stbi_load_from_memory(bytes.data(), size, &image.width, &image.height, &channels, 4), stbi_image_free);

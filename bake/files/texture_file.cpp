@@ -19,7 +19,6 @@ namespace bough {
 namespace {
 
 constexpr std::size_t most_image_bytes = 1U << 29U;
-constexpr int largest_side = 8192;
 
 std::uint8_t byte_of(float value) {
   return static_cast<std::uint8_t>(std::lround(255 * clamped(value, 0.0F, 1.0F)));
@@ -41,8 +40,8 @@ std::string as_exr(const FloatTexture& texture) {
 }
 
 TextureFile from_exr(const std::string& bytes) {
-  Imf::Header::setMaxImageSize(largest_side, largest_side);
-  Imf::Header::setMaxTileSize(largest_side, largest_side);
+  Imf::Header::setMaxImageSize(largest_image_side, largest_image_side);
+  Imf::Header::setMaxTileSize(largest_image_side, largest_image_side);
   Imf::StdISStream stream;
   stream.str(bytes);
   Imf::InputFile file(stream);
@@ -83,10 +82,10 @@ float as_byte(float value) { return static_cast<float>(byte_of(value)) / 255; }
 std::uint16_t half_bits(float value) { return Imath::half(value).bits(); }
 
 std::string encode_texture(const std::filesystem::path& name, const FloatTexture& texture) {
-  if (greater(texture.width, texture.height) > largest_side) {
+  if (greater(texture.width, texture.height) > largest_image_side) {
     throw InputError(
         fmt::format("{} would have {} x {} texels, but the limit is {} a side. Bake a coarser tree",
-                    name.string(), texture.width, texture.height, largest_side));
+                    name.string(), texture.width, texture.height, largest_image_side));
   }
   if (name.extension() == ".exr") {
     const auto fits = [](float value) { return std::isfinite(as_half(value)); };
@@ -115,7 +114,7 @@ TextureFile read_texture(const std::filesystem::path& file) {
   const std::optional<Image> image = decoded(bytes);
   if (!image) {
     throw InputError(fmt::format("{}: it is not a whole EXR, TGA or PNG of at most {} texels a side",
-                                 file.string(), largest_side));
+                                 file.string(), largest_image_side));
   }
   TextureFile read{.texture = {.width = image->width, .height = image->height},
                    .is_lossy = bytes.starts_with("\xff\xd8")};

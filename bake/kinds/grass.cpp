@@ -74,11 +74,11 @@ void add_grass_shader(const BakeJob& job, const Bend& bend, Asset& asset) {
   constexpr float gust_tile = 2500;  // cm, which makes gusts about 3 m long
   const Experiment& experiment = job.scene.trees.empty() ? job.experiment : job.scene.experiment;
   // Near the ground, gusts travel at about half the speed above.
-  const Vec3f drift = (0.5 * to_unreal(mean_wind(experiment))).as<float>();
+  const Vec3f drift = (0.5 * to_unreal(experiment.wind.mean())).as<float>();
   const auto one = [](double value) { return std::vector{static_cast<float>(value)}; };
   add_shader(
       std::vector<Uniform>{{"bend", one(bend.angle)},
-                           {"reference_speed", one(greater(norm(mean_wind(experiment)), 0.1))},
+                           {"reference_speed", one(greater(norm(experiment.wind.mean()), 0.1))},
                            {"exponent", one(bend.exponent)},
                            {"ramp_power", {1}},
                            {"turbulence_intensity", one(experiment.wind.settings.turbulence_intensity)},

@@ -31,7 +31,7 @@ ModelFit model_fit(const Scene& scene, const ModelKind& kind, std::size_t index)
   const Candidate candidate{kind, model_context(scene, index, stations),
                             scene.experiment.given_for(kind.name)};
   ModelFit fit{
-      entrant(scene, index, candidate, {.weather = mean_wind(scene.experiment).as<float>()}).parameters,
+      entrant(scene, index, candidate, {.weather = scene.experiment.wind.mean().as<float>()}).parameters,
       {{"fit/speeds", scene.fit->grid.speeds}, {"fit/headings_deg", scene.fit->grid.headings_deg}}};
   const Tree& tree = scene.trees[index];
   const TreeFit* own = scene.fit->find(tree.name, traits_of(tree, scene.experiment.trees[index].yaw_deg));
@@ -41,11 +41,6 @@ ModelFit model_fit(const Scene& scene, const ModelKind& kind, std::size_t index)
 }
 
 }  // namespace
-
-Vec3 mean_wind(const Experiment& experiment) {
-  const WindSection& wind = experiment.wind;
-  return Yaw<double>::by(radians(wind.heading_deg))({wind.settings.speed * wind.scale, 0, 0});
-}
 
 std::size_t tallest_tree(const Scene& scene) {
   return std::ranges::max_element(scene.trees, {},

@@ -15,8 +15,6 @@ void bake_modal(BakeJob& job, Asset& asset);
 void bake_vat(BakeJob& job, Asset& asset);
 void bake_skeleton(BakeJob& job, Asset& asset);
 
-// m/s, in the world's axes.
-Vec3 mean_wind(const Experiment& experiment);
 std::size_t tallest_tree(const Scene& scene);
 
 // For a bake that steps through no time, so with no warnings of that.

@@ -156,7 +156,7 @@ void state_rounding(BakeJob& job, const TreeMesh& mesh, std::span<const MeshElem
   if (std::ranges::max(mesh.elements, {}, &MeshElement::extent).extent > longest_extent / 100)
     job.warnings.emplace_back(
         "an element is longer than the 20.48 m that the format holds, so its bend stops growing sooner");
-  const auto [rms, largest] = motion_apart(mesh, rounded, material, mean_wind(job.scene.experiment));
+  const auto [rms, largest] = motion_apart(mesh, rounded, material, job.scene.experiment.wind.mean());
   asset.facts.insert(asset.facts.end(), {{"error/pivot_cm", 100 * worst.x},
                                          {"error/axis_deg", worst.y / radians(1)},
                                          {"error/extent_cm", 100 * worst.z},

@@ -4,7 +4,7 @@
 
 #include "core/cpu.h"
 #include "core/error.h"
-#include "sim/scene/box.h"
+#include "sim/scene/memory.h"
 #include "sim/simulation.h"
 
 namespace bough {
@@ -39,8 +39,7 @@ Clip::Clip(const Scene& scene, double duration, Backend backend, const std::func
   keep_frame();
   while (simulation.step() < timing.last_step()) {
     simulation.advance(timing.last_step(), keep_frame);
-    progress(static_cast<double>(simulation.step() + timing.spin_up_steps) /
-             static_cast<double>(timing.last_step() + timing.spin_up_steps));
+    progress(timing.progress_at(simulation.step()));
   }
   fade_end_into_start();
 }

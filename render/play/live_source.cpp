@@ -2,8 +2,8 @@
 
 #include "render/play/stand_frames.h"
 #include "sim/dynamics/grip.h"
-#include "sim/scene/box.h"
 #include "sim/scene/lineup.h"
+#include "sim/scene/memory.h"
 #include "sim/scene/steady_load.h"
 #include "sim/scene/weather.h"
 #include "sim/tree/spread.h"

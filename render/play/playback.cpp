@@ -28,7 +28,7 @@ std::vector<std::size_t> tips_to_trail(const Tree& tree, const std::vector<int>&
 
 BodyFrame physical_body(const Tree& tree, const Posture& posture, Kinematics& kinematics) {
   BodyFrame body{kinematics.pose(posture.joint_angles)};
-  const std::vector<float> stresses = bending_stresses(tree, posture.joint_angles);
+  const std::vector<float> stresses = bending_stresses(tree, posture.joint_angles, tree.linkage.gravity);
   body.segments.reserve(stresses.size());
   for (std::size_t n = 0; n < stresses.size(); ++n) {
     body.segments.push_back({motion_of(tree, static_cast<int>(n), kinematics, body.pose),

@@ -43,7 +43,12 @@ void Player::ask(std::string topic, std::function<void(Playback&)> request) {
   changed_.notify_one();
 }
 
+// The flag is set at once for the window to show, and again in its turn among the requests.
 void Player::set_paused(bool paused) {
+  {
+    const std::scoped_lock lock(mutex_);
+    status_.is_paused = paused;
+  }
   ask("pause", [this, paused](Playback& playback) {
     ticks_.clear();
     const Source& source = playback.source();
@@ -53,8 +58,6 @@ void Player::set_paused(bool paused) {
     const std::scoped_lock lock(mutex_);
     status_.is_paused = paused;
   });
-  const std::scoped_lock lock(mutex_);
-  status_.is_paused = paused;
 }
 
 void Player::set_pace(double pace) {

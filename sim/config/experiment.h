@@ -49,6 +49,9 @@ struct WindSection {
   double file_start = 0, scale = 1;
   MeanOver mean_over = MeanOver::record;
   RecordOptions reading;
+
+  // m/s in the world's axes, at the reference height.
+  Vec3 mean() const { return Yaw<double>::by(radians(heading_deg))({settings.speed * scale, 0, 0}); }
 };
 
 enum class Coupling : std::uint8_t { two_way, one_way, off };

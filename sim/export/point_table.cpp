@@ -1,16 +1,13 @@
 #include "sim/export/point_table.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cstring>
 #include <fstream>
 
-#include "core/error.h"
 #include "core/in_parallel.h"
 #include "core/text.h"
+#include "sim/record/output.h"
 
 namespace bough {
 namespace {
@@ -63,8 +60,7 @@ void write_point_table(const std::filesystem::path& file, const Experiment& expe
     }
   }
   stream.close();
-  if (!stream)
-    throw RunError(fmt::format("{}: it could not be written: {}", file.string(), std::strerror(errno)));
+  if (!stream) fail_to_write(file);
 }
 
 }  // namespace bough

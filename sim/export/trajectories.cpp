@@ -3,15 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 
-#include "core/error.h"
 #include "core/text.h"
 #include "sim/motion/model_kinds.h"
 #include "sim/record/frame_reader.h"
 #include "sim/record/land_record.h"
+#include "sim/record/output.h"
 
 namespace bough {
 namespace {
@@ -104,8 +102,7 @@ std::size_t write_trajectories(const std::filesystem::path& file, const Recordin
     }
   }
   out.close();
-  if (!out)
-    throw RunError(fmt::format("{}: it could not be written: {}", file.string(), std::strerror(errno)));
+  if (!out) fail_to_write(file);
   return rows;
 }
 

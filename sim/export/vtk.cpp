@@ -132,7 +132,8 @@ std::size_t write_vtk_trees(const std::filesystem::path& file, const Recording& 
   const auto add_tree = [&](Group& group, const TreeCopy& copy, std::span<const Vec3f> angles) {
     const Skeleton& skeleton = group.tree.skeleton;
     const Pose& pose = group.kinematics.pose(angles);
-    const std::vector<float> stress = bending_stresses(group.tree, angles);
+    const std::vector<float> stress =
+        bending_stresses(group.tree, angles, copy.felt(group.tree.linkage.gravity));
     for (std::size_t n = 0; n < pose.size(); ++n) {
       for (const auto& [rest, moved] :
            {std::pair(skeleton[n].start, pose[n].start), std::pair(skeleton[n].end, pose[n].end)}) {

@@ -11,8 +11,8 @@
 #include "sim/fit/modal_fit.h"
 #include "sim/fit/teaching.h"
 #include "sim/motion/model_kinds.h"
-#include "sim/scene/box.h"
 #include "sim/scene/lineup.h"
+#include "sim/scene/memory.h"
 #include "sim/tree/spread.h"
 
 namespace bough {

@@ -25,13 +25,8 @@ BOUGH_KERNEL LinkConstants held_against(const CopyModel::Joint& joint, const Vec
 CopyModel::CopyModel(const Tree& own_tree, double air_density) : tree(own_tree) {
   const std::vector<Link>& links = tree.linkage.links;
   std::vector<std::vector<int>> children(links.size());
-  std::vector<Vec3> levers(links.size());
-  for (auto n = static_cast<int>(links.size()); n-- > 0;) {
-    levers[n] += links[n].weight_lever;
-    if (n == 0) continue;
-    levers[links[n].parent] += levers[n];
-    children[links[n].parent].push_back(n);
-  }
+  const std::vector<Vec3> levers = tree.linkage.carried_levers();
+  for (auto n = static_cast<int>(links.size()); n-- > 1;) children[links[n].parent].push_back(n);
   for (std::vector<std::pair<int, int>> waiting{{0, -1}}; !waiting.empty();) {
     const auto [n, parent] = waiting.back();
     waiting.pop_back();
@@ -58,8 +53,8 @@ CopyBatch::CopyBatch(const CopyModel& model, std::span<const TreeCopy> copies, d
   const Tree& tree = model.tree;
   for (int lane = 0; lane < lane_count; ++lane) {
     const TreeCopy& copy = copies[lesser<std::size_t>(lane, copies.size() - 1)];
-    constants_.set(lane, step_constants(tree, dt / copy.scale, damping_of(tree),
-                                        copy.scale * (tree.linkage.gravity * copy.axes)));
+    constants_.set(lane,
+                   step_constants(tree, dt / copy.scale, damping_of(tree), copy.felt(tree.linkage.gravity)));
     for (const CopyModel::Joint& joint : model.joints) {
       if (joint.segment >= 0) points_[joint.segment].position.set(lane, joint.rest_centre);
     }

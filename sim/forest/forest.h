@@ -17,6 +17,8 @@ struct TreeCopy {
 
   // m from the base in world axes, of a point or a displacement of the model.
   Vec3 placed(const Vec3& own) const { return scale * (axes * own); }
+  // The gravity under which the model is stressed and bent as this copy is under the world's.
+  Vec3 felt(const Vec3& gravity) const { return scale * (gravity * axes); }
 };
 
 // All the copies of one [[tree]].

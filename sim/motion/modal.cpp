@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/cpu.h"
-#include "core/error.h"
 #include "sim/motion/mean_pose.h"
 #include "sim/motion/oscillator.h"
 #include "sim/motion/weather_grid.h"
@@ -91,7 +90,7 @@ class Modal : public ShapeModel {
         calm_speed_(static_cast<float>(parameters.number("calm_speed"))),
         winds_(parameters["probes"].size() / 3),
         shapes_(context.tree.skeleton.size()) {
-    if (!grid_.is_sound()) throw InputError("the speeds and headings must each rise");
+    if (!grid_.is_sound()) parameters.refuse("speeds", "and headings_deg must each rise");
     for (const Vec3f& probe : BankReader(parameters, 0, 1).vectors("probes", winds_.size()))
       stations_.push_back(context.stations.nearest(to_world_(probe).as<double>()));
     for (std::size_t n = 0; n < grid_.anchors(); ++n)

@@ -18,7 +18,7 @@ bool Parameters::has(std::string_view name) const {
 
 std::size_t Parameters::index_of(std::string_view name) const {
   const auto found = std::ranges::find(all_, name, &Parameter::name);
-  if (found == all_.end()) throw InputError(fmt::format("the parameter {} is missing", name));
+  if (found == all_.end()) refuse(name, "is missing");
   return found - all_.begin();
 }
 
@@ -31,8 +31,12 @@ const std::vector<double>& Parameters::operator[](std::string_view name) const {
 std::span<const double> Parameters::list(std::string_view name, std::size_t size) const {
   const std::vector<double>& values = (*this)[name];
   if (values.size() == size) return values;
+  refuse(name, fmt::format("has {} values, where {} are needed", values.size(), size));
+}
+
+void Parameters::refuse(std::string_view name, std::string_view cause) const {
   throw InputError(
-      fmt::format("the parameter {} has {} values, where {} are needed", name, values.size(), size));
+      fmt::format("{}{}the parameter {} {}", origin_, origin_.empty() ? "" : " is damaged: ", name, cause));
 }
 
 Parameters default_parameters(std::span<const ParameterSpec> specs) {
@@ -65,7 +69,7 @@ void append_row(const Parameters& row, Parameters& all) {
 }
 
 Parameters row_of(const Parameters& all, std::size_t row, std::size_t rows) {
-  Parameters result;
+  Parameters result(all.origin());
   for (const Parameter& parameter : all.all()) {
     const std::size_t size = parameter.values.size() / rows;
     const std::span<const double> values = all.list(parameter.name, size * rows).subspan(row * size, size);

@@ -19,21 +19,28 @@ struct Parameter {
 // A model's numbers by name. With the tree, the options and the wind, they are enough to repeat its motion.
 class Parameters {
  public:
+  Parameters() = default;
+  // `origin` is the file and the group that they come from, for messages.
+  explicit Parameters(std::string origin) : origin_(std::move(origin)) {}
+
   // Replaces any of that name.
   void set(Parameter parameter);
   bool has(std::string_view name) const;
   const std::vector<Parameter>& all() const { return all_; }
-  bool operator==(const Parameters&) const = default;
+  const std::string& origin() const { return origin_; }
+  bool operator==(const Parameters& other) const { return all_ == other.all_; }
 
   // These throw an InputError for a parameter that is missing or of the wrong size, as in a damaged file.
   std::vector<double>& operator[](std::string_view name);
   const std::vector<double>& operator[](std::string_view name) const;
   std::span<const double> list(std::string_view name, std::size_t size) const;
   double number(std::string_view name) const { return list(name, 1).front(); }
+  [[noreturn]] void refuse(std::string_view name, std::string_view cause) const;
 
  private:
   std::size_t index_of(std::string_view name) const;
 
+  std::string origin_;
   std::vector<Parameter> all_;
 };
 

@@ -89,8 +89,7 @@ void Checkpoint::save(const Keep& keep, bool durable) const try {
   keep(state);
   stream.close();
   if (stream && durable) wait_for_disk(draft_);
-  if (!stream || std::rename(draft_.c_str(), path_.c_str()) != 0)
-    throw RunError(fmt::format("{} could not be written ({})", path_.string(), std::strerror(errno)));
+  if (!stream || std::rename(draft_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
 } catch (...) {
   std::error_code ignored;
   fs::remove(draft_, ignored);

@@ -85,6 +85,7 @@ class File {
   File& operator=(File&&) = default;
   ~File();
 
+  const std::filesystem::path& path() const { return path_; }
   bool is_unclosed() const { return is_unclosed_; }
   // Gives it that name, in place of any other file, and HDF5's mode for one writer and many readers. That so
   // orders its writes that the file is sound after each, and if one fails no more are made. Series may grow,

@@ -75,11 +75,14 @@ void require_writable(const fs::path& output, bool replace) {
   }
 }
 
+void fail_to_write(const fs::path& file) {
+  throw RunError(fmt::format("{}: it could not be written: {}", file.string(), std::strerror(errno)));
+}
+
 void wait_for_disk(const fs::path& file) {
   const Descriptor held(open(file.c_str(), O_RDONLY | O_CLOEXEC));
   // Some file systems cannot say.
-  if (held.number() < 0 || (fsync(held.number()) != 0 && errno != EINVAL))
-    throw RunError(fmt::format("{} could not be written ({})", file.string(), std::strerror(errno)));
+  if (held.number() < 0 || (fsync(held.number()) != 0 && errno != EINVAL)) fail_to_write(file);
 }
 
 void write_whole(const fs::path& output, bool replace, const Scene& scene,
@@ -101,8 +104,7 @@ void write_output(const fs::path& output, bool replace, const Scene& scene, std:
     std::ofstream stream(partial, std::ios::binary);
     stream << text;
     stream.close();
-    if (!stream)
-      throw RunError(fmt::format("{}: it could not be written: {}", output.string(), std::strerror(errno)));
+    if (!stream) fail_to_write(output);
   });
 }
 

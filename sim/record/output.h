@@ -25,6 +25,9 @@ hdf5::File create_output(const std::filesystem::path& output, bool replace, cons
 // The same, to be read while it grows. It replaces any earlier draft.
 hdf5::File create_recording(const std::filesystem::path& draft, const Scene& scene);
 
+// Throws a RunError with the system's cause.
+[[noreturn]] void fail_to_write(const std::filesystem::path& file);
+
 // Until the file would outlast a power cut. Throws a RunError.
 void wait_for_disk(const std::filesystem::path& file);
 

@@ -21,7 +21,7 @@ void write_parameters(hdf5::File& file, const std::string& group, const Paramete
 
 Parameters read_parameters(const hdf5::File& file, const std::string& group) {
   constexpr double most_values = 2e9;
-  Parameters parameters;
+  Parameters parameters(fmt::format("{}: /{}", file.path().string(), group));
   for (const std::string& name : file.children(group)) {
     const std::string path = fmt::format("{}/{}", group, name);
     const hdf5::Shape shape = file.shape(path);

@@ -4,9 +4,10 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/coupling/tunnel.h"
+#include "fluid/line_transform.h"
 #include "sim/scene/box_contents.h"
 #include "sim/scene/land.h"
+#include "sim/scene/memory.h"
 #include "sim/scene/periods.h"
 #include "sim/terrain/terrain.h"
 
@@ -21,11 +22,6 @@ constexpr double most_cells_over_land = 4e6;
 // The lid lets no mean flow through, so a hill speeds up all the air above it by the part that it blocks.
 constexpr double reliefs_overhead = 4;
 
-std::string too_large(const Scene& scene, const Vec3& cells, double bytes) {
-  return fmt::format("{}: a grid of {:.0f} x {:.0f} x {:.0f} cells needs {:.1f} GB of memory",
-                     scene.experiment.source.string(), cells.x, cells.y, cells.z, bytes / 1e9);
-}
-
 Extent cells_for(const Scene& scene, const Vec3& size, double cell_size) {
   Vec3 cells;
   for (int axis = 0; axis < 3; ++axis) cells[axis] = std::ceil(size[axis] / cell_size - 1e-6);
@@ -33,7 +29,7 @@ Extent cells_for(const Scene& scene, const Vec3& size, double cell_size) {
     constexpr double least_bytes_per_cell = 60;
     throw InputError(fmt::format(
         "{} or more, and is past the limit of {} cells a side. Raise fluid.cell_size or lower fluid.size",
-        too_large(scene, cells, least_bytes_per_cell * cells.x * cells.y * cells.z), most_cells));
+        memory_of_grid(scene, cells, least_bytes_per_cell * cells.x * cells.y * cells.z), most_cells));
   }
   if (lesser(cells.x, lesser(cells.y, cells.z)) < fewest_cells) {
     throw InputError(
@@ -134,17 +130,6 @@ void warn_if_cells_are_too_coarse(Scene& scene, const Grid& grid) {
   }
 }
 
-void require_memory_for_stands(const Scene& scene) {
-  constexpr double bytes_per_segment = 400;
-  const double needed = bytes_per_segment * static_cast<double>(scene.segments() - scene.lone_segments());
-  const auto available = static_cast<double>(available_memory(Backend::cpu));
-  if (needed <= available) return;
-  throw InputError(fmt::format(
-      "{}: {} scattered trees need {:.1f} GB of memory, but the machine has {:.1f} GB free. Plant "
-      "fewer, or lower tree.segment_budget",
-      scene.experiment.source.string(), scene.forest->trees(), needed / 1e9, available / 1e9));
-}
-
 // From the lowest ground, with room above the highest.
 Bounds fitted_box(const Scene& scene, const BoxContents& contents) {
   Bounds box = contents.room;
@@ -192,20 +177,6 @@ void fit_box(Scene& scene) {
       .grid = grid, .sides = sides_of(fluid.sides), .cfl = fluid.cfl, .pumped = is_periodic(fluid.sides, 0)};
   if (scene.terrain) flow.land = land_in(scene, grid);
   scene.flow = std::move(flow);
-}
-
-void require_memory(const Scene& scene, Backend backend) {
-  require_memory_for_stands(scene);
-  if (!scene.flow) return;
-  const double solvers = scene.experiment.model_wind() == ModelWind::empty_tunnel ? 2 : 1;
-  const double needed = solvers * static_cast<double>(Tunnel::bytes_for(scene, backend));
-  const auto available = static_cast<double>(available_memory(backend));
-  if (needed <= available) return;
-  const auto [nx, ny, nz] = scene.flow->grid.cells;
-  throw InputError(fmt::format(
-      "{}, but the {} has {:.1f} GB free. Raise fluid.cell_size to {:.2g} m or more, or lower fluid.size",
-      too_large(scene, Index3{nx, ny, nz}.as<double>(), needed), backend == Backend::cpu ? "machine" : "GPU",
-      available / 1e9, 1.1 * scene.flow->grid.cell_size * std::cbrt(needed / available)));
 }
 
 }  // namespace bough

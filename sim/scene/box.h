@@ -8,7 +8,4 @@ namespace bough {
 // probe.
 void fit_box(Scene& scene);
 
-// Refuses a grid that would not fit in the back end's free memory.
-void require_memory(const Scene& scene, Backend backend);
-
 }  // namespace bough

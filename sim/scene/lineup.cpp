@@ -163,12 +163,7 @@ void require_sound(const Scene& scene, std::size_t index, const TreeFit& fit) {
   for (const ModelKind* kind : models_named(scene.experiment.compare.models)) {
     const FittedModel* model = fit.find(kind->name);
     if (model == nullptr) continue;
-    try {
-      make_model(*kind, context, fitted_parameters({*kind, context, {}}, scene.fit->grid, *model, {}, 0));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: its {} is damaged: {}", scene.experiment.compare.fit.string(),
-                                   kind->name, error.what()));
-    }
+    make_model(*kind, context, fitted_parameters({*kind, context, {}}, scene.fit->grid, *model, {}, 0));
   }
 }
 

@@ -5,8 +5,7 @@
 namespace bough {
 
 StaticLoad steady_load(const WindSection& wind, const Tree& tree) {
-  StaticLoad load{Yaw<double>::by(radians(wind.heading_deg))({wind.settings.speed * wind.scale, 0, 0}),
-                  wind.air_density};
+  StaticLoad load{wind.mean(), wind.air_density};
   load.has_crept = true;
   for (const Cylinder& segment : tree.skeleton)
     load.exposure.push_back(profile_scale(wind.settings, tree.base.z - tree.ground + segment.middle().z));

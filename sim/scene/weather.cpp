@@ -114,7 +114,11 @@ WindHistory recorded_wind(Scene& scene) {
     velocities[n] = scale * to_mean_wind(record.velocities[first + n]);
   }
   WindHistory history(std::move(times), std::move(velocities));
-  if (history.peak_speed() > fastest_gust || mean.mean_speed > fastest_mean) {
+  if (mean.mean_speed > fastest_mean) {
+    record.refuse(fmt::format("its mean is {:.0f} m/s, but the limit is {:g}. Check wind.speed_units",
+                              mean.mean_speed, fastest_mean));
+  }
+  if (history.peak_speed() > fastest_gust) {
     record.refuse(
         fmt::format("scaled by {:.3g}, it reaches {:.0f} m/s, but the limit is {:g}. Lower wind.speed or "
                     "wind.scale",

@@ -49,6 +49,15 @@ void hang_weight(Linkage& linkage) {
 
 }  // namespace
 
+std::vector<Vec3> Linkage::carried_levers() const {
+  std::vector<Vec3> levers(links.size());
+  for (std::size_t n = links.size(); n-- > 0;) {
+    levers[n] += links[n].weight_lever;
+    if (n > 0) levers[links[n].parent] += levers[n];
+  }
+  return levers;
+}
+
 Sym3 half_compliance(const Cylinder& cylinder, const Wood& wood) {
   const double per_modulus = cylinder.length() / (2 * cylinder.second_moment() * cylinder.stiffness_factor);
   return axial_tensor(cylinder.direction(), per_modulus / (2 * wood.shear_modulus),

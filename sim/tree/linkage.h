@@ -39,6 +39,8 @@ struct Linkage {
   Vec3 offset(const Link& link) const {
     return link.parent < 0 ? Vec3{} : link.pivot - links[link.parent].pivot;
   }
+  // kg m: for each link, the sum of its own weight lever and those of all beyond it.
+  std::vector<Vec3> carried_levers() const;
 };
 
 // rad/(N m) of half a cylinder. Giving each joint half of both its neighbours is second-order accurate,

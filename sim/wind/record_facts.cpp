@@ -36,6 +36,14 @@ std::optional<double> WindFacts::intensity() const {
 
 double WindFacts::bearing_deg() const { return std::fmod(630 - heading * 180 / pi, 360); }
 
+// Over the stretches with no gap, which is exact even where the file rounds its times.
+double rate_of(const WindRecord& record) {
+  double covered = record.duration();
+  for (const WindRecord::Gap& gap : record.gaps) covered -= gap.length;
+  const auto steps = static_cast<double>(record.times.size() - 1 - record.gaps.size());
+  return steps > 0 ? steps / covered : 1 / record.interval;
+}
+
 SampleRange samples_between(const WindRecord& record, double start, double end) {
   const std::vector<double>& times = record.times;
   const auto first = std::ranges::upper_bound(times, greater(start, 0.0)) - 1;

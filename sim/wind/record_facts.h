@@ -24,6 +24,8 @@ struct WindFacts {
 
 inline constexpr double gust_seconds = 3;  // as weather services define a gust
 
+double rate_of(const WindRecord& record);  // Hz
+
 // The samples from the last at or before `start` to the first at or after `end` (s).
 struct SampleRange {
   std::size_t first = 0, count = 0;

@@ -403,7 +403,7 @@ def test_what_cannot_be_baked_is_refused(bough, words, said):
     assert not (bough.folder / "out").exists()
 
 
-@pytest.mark.parametrize("kind", ["modal", "skeleton"])
+@pytest.mark.parametrize("kind", ["pivot-painter", "grass", "morph", "modal", "vat", "skeleton"])
 def test_the_first_format_is_checked_and_played_without_its_tree(bough, root, kind):
     shutil.copytree(root / "tests/fixtures" / f"bake_format_1_{kind}", bough.folder / "old")
     assert bough.json("check", "old")["faults"] == []

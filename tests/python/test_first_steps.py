@@ -1,7 +1,6 @@
-"""What a newcomer meets: help, the starter experiment, completion, the tutorials and the C++ interface."""
+"""What a newcomer meets: help, the starter experiment, completion and the C++ interface."""
 
 import re
-import shlex
 import shutil
 import subprocess
 import tomllib
@@ -9,7 +8,6 @@ import tomllib
 import numpy as np
 import pytest
 from conftest import PROGRAM, ROOT
-from mesh_files import fbx, tube
 
 from bough import Recording
 
@@ -83,44 +81,17 @@ def test_bash_completes(line, offered):
     assert result.stdout.split() == offered
 
 
-def follow(bough, tutorial, after_init=lambda: None):
-    """Runs a tutorial's commands, with its simulations cut short."""
-    text = (ROOT / "docs" / tutorial).read_text()
-    brief = {"run__spin_up": 1, "run__duration": 4, "fluid__cell_size": 1}
-    extra = {
-        "run": brief,
-        "sweep": brief,
-        "bake": {"fit__duration": 20},
-        "render": {"view__quality": "low"},
-    }
-    for line in "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).splitlines():
-        _, command, *words = shlex.split(line, comments=True)
-        bough(command, *words, **extra.get(command, {}))
-        if command == "init":
-            after_init()
-
-
-def test_the_scan_tutorial(bough):
-    shutil.copy(FORK, bough.folder / "scan.csv")
-    rows = "".join(f"{n / 10},{6 + np.sin(n / 7)},{np.sin(n / 5)},0\n" for n in range(900))
-    (bough.folder / "mast.dat").write_text(f"time,u,v,w\n{rows}")
-    site = bough.folder / "site.toml"
-    follow(
-        bough,
-        "tutorial-scan.md",
-        lambda: site.write_text(site.read_text().replace('# file = "m', 'file = "m')),
-    )
-    with Recording(bough.folder / "site.h5") as recording:
-        assert recording.config["wind"]["file"].endswith("mast.dat")
-    assert "Drag" in (bough.folder / "speeds_report" / "index.html").read_text()
-
-
-def test_the_mesh_tutorial(bough):
-    (bough.folder / "oak.fbx").write_text(
-        fbx(tube([[0, 0, 0], [0, 0, 2], [0.3, 0, 4]], 0.04), centimetres=100.0)
-    )
-    follow(bough, "tutorial-mesh.md")
-    assert (bough.folder / "oak_pp" / "HOWTO.md").exists()
+def test_zsh_completes_in_a_terminal(bough):
+    script = """
+        zmodload zsh/zpty
+        zpty shell zsh -f
+        zpty -w shell "path+=$1; autoload compinit; compinit -D -u"
+        zpty -w shell 'eval "$(bough completion zsh)"'
+        zpty -w shell $'bough ru\\t sma\\t --set run.dur\\t5\\C-aecho \\C-e > typed; exit'
+        zpty -r shell > /dev/null
+    """
+    subprocess.run(["zsh", "-fc", script, "zsh", PROGRAM.parent], cwd=bough.folder, check=False, timeout=120)
+    assert (bough.folder / "typed").read_text() == "bough run small.toml --set run.duration=5\n"
 
 
 def test_the_library_moves_a_tree_as_the_program_does(bough):

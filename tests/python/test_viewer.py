@@ -186,6 +186,24 @@ def test_a_recording_is_scrubbed_and_stops_at_its_end(desktop, bough, small_run)
         assert "record.volume_rate" in viewer.log.read_text()
 
 
+def test_a_recording_that_is_being_written_plays_as_far_as_it_had_come(desktop, bough):
+    command = bough.command("run", "small.toml", "-o", "run.h5", "--threads=1", run__duration=1e5)
+    with subprocess.Popen(command, cwd=bough.folder, stderr=subprocess.DEVNULL) as run:
+        try:
+            eventually(
+                lambda: (bough.folder / "run.h5").exists() and bough.json("inspect", "run.h5")["frames"] > 31
+            )
+            with Viewer(desktop, bough, "run.h5", "--time", 0, **BARE) as viewer:
+                viewer.pauses_at(0)
+                first = viewer.picture()
+                viewer.press("Right")
+                viewer.pauses_at(1)
+                assert changed_share(first, viewer.picture()) > 0.001
+                assert "still going" in viewer.log.read_text()
+        finally:
+            run.kill()
+
+
 def test_the_window_answers_while_the_solver_is_hours_from_done(desktop, bough):
     with Viewer(desktop, bough, "small.toml", "--time", 1e5, fluid__cell_size=0.15) as viewer:
         before = read_picture(viewer.saved("s"))

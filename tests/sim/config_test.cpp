@@ -22,6 +22,17 @@ std::string config_refusal(std::string_view text, const std::vector<std::string>
   return test::refusal_of([&] { make_scene(parsed(text, settings)); });
 }
 
+TEST(Config, EveryKeyOfAFileTakesAWindowsPath) {
+  const Experiment experiment = parsed(R"([terrain]
+heightmap = "maps\terrain.asc"
+[[scatter]]
+stem_map = "plots\north.csv"
+density_image = "maps\density.png")");
+  EXPECT_EQ(experiment.terrain.heightmap, "trials/maps/terrain.asc");
+  EXPECT_EQ(experiment.scatters.front().stem_map, "trials/plots/north.csv");
+  EXPECT_EQ(experiment.scatters.front().density_image, "trials/maps/density.png");
+}
+
 TEST(Config, SettingsOverrideTheFileWhichOverridesTheSpecies) {
   const Experiment experiment =
       parsed("[[tree]]\nspecies = 'oak'\ndensity = 700\n[[tree]]\nfile = 'scan.csv'\ndamping_ratio = 0.1",

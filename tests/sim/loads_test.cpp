@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "sim/dynamics/pose_stress.h"
 #include "sim/dynamics/rupture.h"
 #include "sim/dynamics/strain_gauge.h"
 #include "sim/tree/calibration.h"
@@ -35,6 +36,14 @@ TEST(Strain, BelowAForkCountsBothLimbs) {
   const auto [x, y] = StrainGauge(tree, stem_at(tree, 3.5).value_or(StemPoint{})).read(loading.settle(1));
   EXPECT_NEAR(x * rigidity(0.06) / 0.06, -((7 - 3.5) + (6.2 - 3.5)), 0.01);
   EXPECT_NEAR(y / x, 0, 1e-3);
+}
+
+TEST(PoseStress, OfACopyFollowsItsSizeAndLean) {
+  const Tree tree = bare_tree(rod(4, 0.1, 8));
+  const TreeCopy felled{.axes = {{0, 0, 1}, {0, 1, 0}, {-1, 0, 0}}, .scale = 2};
+  const std::vector<Vec3f> at_rest(tree.linkage.links.size());
+  const double cantilever = 2 * tree.wood.density * 9.81 * square(2 * 4.0) / (2 * 0.1);
+  EXPECT_NEAR(bending_stresses(tree, at_rest, felled.felt({0, 0, -9.81})).front() / cantilever, 1, 1e-5);
 }
 
 TEST(PeakStress, AtRestIsThatOfTheWeight) {

@@ -100,6 +100,7 @@ TEST(WindRecord, UnitsComeFromTheNameOrItsBracketsOrAKey) {
 TEST(WindRecord, ADirectionIsWhereTheWindComesFrom) {
   for (const char* text :
        {"time,speed,direction\n0,2,0\n1,2,90\n2,0,\n", "time,U,WD (rad)\n0,2,0\n1,2,1.5707963268\n2,0,3\n",
+        "time,speed,direction to\n0,2,180\n1,2,270\n2,0,\n",
         "time,ws_max,ws,wind_dir\n0,9,2,N\n1,9,2,E\n2,9,calm,calm\n"}) {
     const WindRecord record = read_wind(text);
     ASSERT_EQ(record.times.size(), 3) << text;

@@ -12,9 +12,9 @@ std::atomic<std::size_t> allocations{0};
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-*): the names are glibc's and the sanitizer's.
 extern "C" {
 
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 
-// AddressSanitizer has replaced the allocator, and calls this from it.
+// The sanitizer has replaced the allocator, and calls this from it.
 void __sanitizer_malloc_hook(const volatile void* /*memory*/, std::size_t /*bytes*/) { ++allocations; }
 
 #else
