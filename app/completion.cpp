@@ -25,13 +25,29 @@ Words split_at(const std::string& text, char separator) {
   return words;
 }
 
-Words key_names() {
-  Words names;
+// Empty if any will do.
+std::vector<std::string_view> values_of(const Key& key) {
+  if (const auto* choice = std::get_if<Choice>(&key.target)) return choice->names;
+  if (const auto* name = std::get_if<Name>(&key.target)) return name->known;
+  if (const auto* names = std::get_if<NameList>(&key.target)) return names->known;
+  if (std::holds_alternative<bool*>(key.target)) return {"true", "false"};
+  return {};
+}
+
+// Keys, until `typed` holds a whole one; then its values.
+Words settings_for(std::string_view typed) {
+  const std::string_view prefix = typed.starts_with("sweep.") ? "sweep." : "";
+  Words settings;
   Experiment specimen = specimen_experiment();
   for (const Section& section : sections_of(specimen)) {
-    for (const Key& key : section.keys) names.push_back(fmt::format("{}.{}=", section.name, key.name));
+    for (const Key& key : section.keys) {
+      const std::string start = fmt::format("{}{}.{}=", prefix, section.name, key.name);
+      for (const std::string_view value :
+           typed.starts_with(start) ? values_of(key) : std::vector<std::string_view>{""})
+        settings.push_back(start + std::string(value));
+    }
   }
-  return names;
+  return settings;
 }
 
 Words option_names(const Command& command) {
@@ -57,7 +73,7 @@ Words candidates_for(const Words& words) {
   }
   const std::string& before = words[words.size() - 2];
   const auto command = std::ranges::find(commands, words[1], &Command::name);
-  if (before == "--set") return key_names();
+  if (before == "--set") return settings_for(words.back());
   if (before == "--backend") return {"auto", "cpu", "cuda"};
   if (words.back().starts_with('-') && command != commands.end()) return option_names(*command);
   if (words.size() == 3 && before == "completion") return {"bash", "zsh"};
@@ -71,8 +87,7 @@ Exit complete_line(const Arguments& arguments) {
   Words words = split_at(arguments.input, ' ');
   if (arguments.input.ends_with(' ')) words.emplace_back();
   for (const std::string& word : words.size() > 1 ? candidates_for(words) : Words()) {
-    // After a key comes its value, which may be a file.
-    if (word.starts_with(words.back()) && !words.back().ends_with('=')) fmt::print("{}\n", word);
+    if (word.starts_with(words.back())) fmt::print("{}\n", word);
   }
   return Exit::done;
 }

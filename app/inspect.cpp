@@ -101,6 +101,9 @@ void print_recorded_tree(const Recording& recording, const std::string& tree) {
         {"peak stress",
          fmt::format("{:.3g} % of the wood's strength, at [{:.1f}, {:.1f}, {:.1f}] m from the base",
                      100 * *loads.peak_stress_ratio, x, y, z)});
+    if (*loads.peak_stress_ratio > 1)
+      rows.push_back(
+          {"", "in a scan and a light wind, that usually marks a cylinder that was fitted too thin"});
   }
   if (loads.breaking_speed && loads.breaking_height) {
     rows.push_back({"stem breaks", fmt::format("at a wind.speed of about {:.0f} m/s, {:.1f} m up",

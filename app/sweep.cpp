@@ -30,6 +30,17 @@ void require_options_to_agree(const Arguments& arguments) {
   require_known_backend(arguments);
 }
 
+void warn_of_seeds_alike(const Sweep& sweep) {
+  const auto seeds = std::ranges::find(sweep.axes(), "run.seed", &SweepAxis::name);
+  if (seeds == sweep.axes().end() || seeds->values.size() < 2) return;
+  for (const std::size_t n : {std::size_t{0}, sweep.size() - 1}) {
+    if (sweep.at(n).experiment.wind.settings.turbulence_intensity > 0) return;
+  }
+  warn(
+      "run.seed picks synthetic gusts, and this wind has none, so every seed gives the same run. Of a "
+      "measured wind, sweep wind.file_start");
+}
+
 Exit list_cases(const Arguments& arguments, const Sweep& sweep) {
   std::vector<std::string> names;
   names.reserve(sweep.size());
@@ -86,6 +97,7 @@ Exit sweep(const Arguments& arguments) {
   require_experiment(arguments);
   const Sweep sweep(arguments.input, arguments.settings);
   SweepFolder::check(sweep);
+  warn_of_seeds_alike(sweep);
   if (arguments.dry_run) return list_cases(arguments, sweep);
   if (arguments.output.empty())
     throw InputError("--output is required: the folder for the cases and summary.csv");

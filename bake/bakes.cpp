@@ -27,8 +27,22 @@ std::string asset_name(const Experiment& experiment) {
   return name.empty() ? "plant" : name;
 }
 
+// Empty if it has none.
+std::string material_table(const Asset& asset) {
+  constexpr std::string_view group = "material/";
+  std::string rows;
+  for (const auto& [name, value] : asset.facts) {
+    if (!name.starts_with(group)) continue;
+    const bool* is_on = std::get_if<bool>(&value);
+    rows += fmt::format(
+        "| `{}` | {} |\n", name.substr(group.size()),
+        is_on != nullptr ? (*is_on ? "on" : "off") : fmt::format("{:.4g}", std::get<double>(value)));
+  }
+  return rows.empty() ? "" : "\n| Unreal's parameter | Value |\n|---|---|\n" + rows;
+}
+
 std::string how_to(const Asset& asset) {
-  std::string text = fmt::format("{}\n{}", shipped_file(asset.kind),
+  std::string text = fmt::format("{}{}\n{}", shipped_file(asset.kind), material_table(asset),
                                  shipped_file(asset.armature ? "importing_bones" : "importing"));
   for (std::size_t at = text.find("NAME"); at != std::string::npos;
        at = text.find("NAME", at + asset.name.size()))

@@ -197,6 +197,8 @@ RunReport run_and_record(const Scene& scene, Backend backend, const fs::path& na
 
   auto run = std::make_unique<Run>(scene, backend, output, claim, checkpoint, options);
   try {
+    if (earlier && is_other_length_of_measured_wind(*earlier, scene))
+      throw InputError("a measured wind's peak and running mean depend on the run's length");
     if (earlier) run->restore(*earlier);
     if (earlier) options.note(fmt::format("Resuming {}.", run->when()));
   } catch (const InputError& error) {

@@ -117,7 +117,9 @@ Verdict check_bake(const fs::path& path, std::span<const fs::path> textures, con
     manifest.reset();
 
   Verdict verdict{.files = {mesh}};
-  MeshModel model = read_mesh(mesh, options);
+  // The options describe the user's own mesh. The one that was baked is in metres, with y up.
+  const bool is_as_baked = manifest && ends_in(mesh, {".glb"});
+  MeshModel model = read_mesh(mesh, is_as_baked ? ImportOptions{} : options);
   std::vector<fs::path> files =
       textures.empty() ? textures_beside(mesh) : std::vector(textures.begin(), textures.end());
   const fs::path wind_file = mesh.parent_path() / Asset{.name = mesh.stem().string()}.dynamic_wind_file();

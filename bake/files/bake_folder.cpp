@@ -57,6 +57,11 @@ std::string manifest_of(const Asset& asset, const FileSet& files) {
 
 Json parsed(const fs::path& file) { return Json::parse(read_text(file, most_bytes)); }
 
+// The library would cast any other number.
+int index_in(const Json& json) {
+  return static_cast<int>(lesser<std::uint64_t>(json.get_ref<const Json::number_unsigned_t&>(), 1 << 30));
+}
+
 // Less the library's own code for it.
 std::string_view cause_of(const Json::exception& error) {
   const std::string_view text = error.what();
@@ -131,8 +136,10 @@ Manifest read_manifest(const fs::path& folder) {
       throw InputError(
           fmt::format("{}: {} is not a kind of bake. Bake it again", file.string(), in_quotes(kind)));
     const Json& origin = json.at("origin");
-    return {json.at("kind"),          json.at("name"),     {origin.at(0), origin.at(1), origin.at(2)},
-            json.at("baked_uv_sets"), json.at("textures"), json.value("mean_colour", std::vector<double>())};
+    std::vector<int> uv_sets;
+    for (const Json& set : json.at("baked_uv_sets")) uv_sets.push_back(index_in(set));
+    return {json.at("kind"), json.at("name"),     {origin.at(0), origin.at(1), origin.at(2)},
+            uv_sets,         json.at("textures"), json.value("mean_colour", std::vector<double>())};
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("{}: it is damaged ({}). Bake it again", file.string(), cause_of(error)));
   }
@@ -169,7 +176,7 @@ std::vector<std::string> read_dynamic_wind_joints(const fs::path& file) {
     const Json json = parsed(file);
     std::vector<std::string> names;
     for (const Json& joint : json.at("Joints")) {
-      const std::size_t group = joint.at("SimulationGroupIndex");
+      const int group = index_in(joint.at("SimulationGroupIndex"));
       if (json.at("SimulationGroups").at(group).is_object()) names.push_back(joint.at("JointName"));
     }
     return names;

@@ -112,7 +112,8 @@ void warn_if_still(BakeJob& job, double displacement, const Plant& plant) {
   if (displacement >= 5e-4 * bounds_of(plant.skeleton).size().z) return;
   job.warnings.push_back(fmt::format(
       "it moves by only {:.2g} mm in this wind, which nobody will see. Raise wind.speed; or, since wood is "
-      "as stiff as it is drawn thick, set tree.measured_frequency below its {:.3g} Hz",
+      "as stiff as it is drawn thick, lower its {:.3g} Hz with tree.measured_frequency. Half as much sways "
+      "four times as far",
       1000 * displacement, job.scene.trees[tallest_tree(job.scene)].frequency));
 }
 

@@ -7,7 +7,7 @@ _bough() {
   elif [[ $found[1] == *= ]]; then
     compadd -Q -S '' -a found
   else
-    compadd -a found
+    compadd -Q -a found
   fi
 }
 compdef _bough bough

@@ -150,7 +150,8 @@ std::string key_reference() {
       "leaves.\n"
       "A model's parameter that is given is used as it is, fit or no fit. Where it has a value for each "
       "level of\n"
-      "branch, give a list that starts with the stem's; a short one goes on with its last value.\n";
+      "branch, give a list that starts with the stem's; a short one goes on with its last value.\n"
+      "A file may start with `format = 1`, the version of its format, which is taken if it gives none.\n";
   Experiment defaults = specimen_experiment();
   for (const Section& section : sections_of(defaults)) {
     text += fmt::format("\n## `{}`\n\n| Key | Default | Values | Meaning |\n|---|---|---|---|\n",

@@ -374,9 +374,9 @@ MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std
   constexpr std::size_t most_memory = std::size_t{6} << 30U;
   const auto seconds = static_cast<unsigned>(20 + bytes.size() / 500'000);
   switch (try_in_a_copy([&] { read_here(source, bytes, ending); }, seconds, most_memory)) {
-    case Trial::crashed:
+    case TrialEnd::crashed:
       source.refuse("the mesh is damaged, too large, or has objects nested thousands deep; export it again");
-    case Trial::timed_out:
+    case TrialEnd::timed_out:
       source.refuse(
           fmt::format("the mesh could not be read in {} s, and is likely damaged; export it again", seconds));
     default:

@@ -100,7 +100,7 @@ class Collector {
     const std::size_t scope = scopes_.size();
     scopes_.push_back({count == 1 ? path : fmt::format("{}({})", path, index + 1)});
     char* const* names = Mat_VarGetStructFieldnames(array);
-    for (unsigned field = 0; field < Mat_VarGetNumberOfFields(array); ++field) {
+    for (unsigned field = 0; names != nullptr && field < Mat_VarGetNumberOfFields(array); ++field) {
       if (names[field] != nullptr)
         take(Mat_VarGetStructFieldByIndex(array, field, index), names[field], scope, depth + 1);
     }

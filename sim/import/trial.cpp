@@ -39,16 +39,16 @@ void lower_limit(int resource, rlim_t most) {
 
 }  // namespace
 
-Trial try_in_a_copy(const std::function<void()>& work, unsigned seconds, std::size_t more_bytes) {
+TrialEnd try_in_a_copy(const std::function<void()>& work, unsigned seconds, std::size_t more_bytes) {
   const pid_t copy = fork();
-  if (copy < 0) return Trial::survived;
+  if (copy < 0) return TrialEnd::survived;
   if (copy == 0) run_as_copy(work, seconds, more_bytes);
   int status = 0;
   while (waitpid(copy, &status, 0) < 0) {
-    if (errno != EINTR) return Trial::survived;
+    if (errno != EINTR) return TrialEnd::survived;
   }
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU) return Trial::timed_out;
-  return status == 0 ? Trial::survived : Trial::crashed;
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU) return TrialEnd::timed_out;
+  return status == 0 ? TrialEnd::survived : TrialEnd::crashed;
 }
 
 }  // namespace bough

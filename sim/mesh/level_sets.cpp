@@ -25,7 +25,7 @@ class Slicer {
     number_crossings();
     make_sections();
     for (int triangle = 0; triangle < std::ssize(piece_.triangles); ++triangle) add_chords(triangle);
-    for (Section& section : std::span(sets_.sections).subspan(1)) find_centre(section);
+    for (CrossSection& section : std::span(sets_.sections).subspan(1)) find_centre(section);
     choose_parents();
     return std::move(sets_);
   }
@@ -129,13 +129,13 @@ class Slicer {
     if (total == 0) shares_.emplace_back(sets_.section_of_point[piece_.triangles[triangle].x], total = 1);
     const double area = norm(area_vector(piece_.points, piece_.triangles[triangle]));
     for (const auto& [index, length] : shares_) {
-      Section& section = sets_.sections[index];
+      CrossSection& section = sets_.sections[index];
       section.area += area * length / total;
       if (piece_.tissue_of_triangle[triangle] == Tissue::leaf) section.leafy_area += area * length / total;
     }
   }
 
-  static void find_centre(Section& section) {
+  static void find_centre(CrossSection& section) {
     Vec3 moment;
     for (const auto& [from, to] : section.chords) {
       section.perimeter += norm(to - from);
@@ -146,7 +146,7 @@ class Slicer {
 
   // Where limbs grow together, the wood goes on from the wider.
   void choose_parents() {
-    std::vector<Section>& sections = sets_.sections;
+    std::vector<CrossSection>& sections = sets_.sections;
     for (int edge = 0; edge < std::ssize(crossed_); ++edge) {
       for (int level = crossed_[edge].first; level <= crossed_[edge].second; ++level) {
         int& parent = sections[section_on(edge, level)].parent;
@@ -170,7 +170,7 @@ class Slicer {
 
 // A slanting cut across a cylinder still shows its true section from along the axis. Chords count whichever
 // way they run, so faces may be flipped.
-double Section::radius_along(const Vec3& direction) const {
+double CrossSection::radius_along(const Vec3& direction) const {
   double enclosed = 0;
   for (const auto& [from, to] : chords)
     enclosed += std::abs(dot(cross(from - centre, to - centre), direction)) / 2;

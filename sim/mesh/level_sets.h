@@ -5,7 +5,7 @@
 namespace bough {
 
 // One connected contour of the distance from a piece's base: a cut across a limb.
-struct Section {
+struct CrossSection {
   int parent = -1;  // an earlier section, one level nearer the base
   Vec3 centre;
   std::vector<std::pair<Vec3, Vec3>> chords;
@@ -17,9 +17,9 @@ struct Section {
   double radius_along(const Vec3& direction) const;
 };
 
-// The Reeb graph of that distance, cut to a tree. Section 0 is the base itself, and has no chords.
+// The Reeb graph of that distance, cut to a tree. CrossSection 0 is the base itself, and has no chords.
 struct LevelSets {
-  std::vector<Section> sections;
+  std::vector<CrossSection> sections;
   std::vector<int> section_of_point;  // the last on the way to it
   double spacing = 0;                 // m between levels
 };

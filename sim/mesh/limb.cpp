@@ -93,7 +93,7 @@ class Tracer {
   void measure() {
     const double least = shell_.is_sheet() ? ribbon_radius : ribbon_radius / 2;  // a solid has two faces
     for (int index = 0; index < size(); ++index) {
-      const Section& section = sections_[index];
+      const CrossSection& section = sections_[index];
       Node& node = nodes_[index];
       node.centre = section.centre;
       const Vec3 along = sections_[after(after(index))].centre - sections_[before(before(index))].centre;
@@ -272,7 +272,7 @@ class Tracer {
   const Shell& shell_;
   double longest_;
   LevelSets sets_;
-  const std::vector<Section>& sections_;
+  const std::vector<CrossSection>& sections_;
   std::vector<Node> nodes_;
   std::vector<double> overhang_;  // m
   Limb limb_;

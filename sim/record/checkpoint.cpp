@@ -105,8 +105,7 @@ void Checkpoint::load(const Keep& keep) const {
   if (format != checkpoint_format) throw InputError("another version of Bough made it");
   std::string identity = identity_;
   state(identity);
-  if (identity != identity_)
-    throw InputError("it is of another run, another version of Bough or another length of a measured wind");
+  if (identity != identity_) throw InputError("it is of another run, or another version of Bough");
   keep(state);
 }
 

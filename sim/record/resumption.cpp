@@ -87,6 +87,12 @@ std::vector<std::string> changes_since(const Recording& recording, const Scene& 
   return changes;
 }
 
+bool is_other_length_of_measured_wind(const Recording& recording, const Scene& scene) {
+  return !scene.experiment.wind.file.empty() &&
+         parse_experiment(recording.attribute("config"), recording.path()).run.duration !=
+             scene.experiment.run.duration;
+}
+
 std::string run_identity(const Scene& scene, Backend backend) {
   std::string text = fmt::format("{} {}\n", version(), name_of(backend));
   for (const auto& [key, value] : settings_of_run(scene.experiment, input_checksums(scene)))

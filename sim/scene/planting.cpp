@@ -96,7 +96,7 @@ void calibrate(Scene& scene, double frequency, const std::string& place_in_file)
   if (factor > 0.5 && factor < 2) return;
   scene.warnings.push_back(
       fmt::format("tree {} needs wood {:.3g} times as stiff as was given ({:.3g} GPa) to sway at {:g} Hz. "
-                  "Check its radii, its leaf area and its roots",
+                  "Unless that is meant, check its radii, its leaf area and its roots",
                   in_quotes(tree.name), factor, tree.wood.youngs_modulus / 1e9, frequency));
 }
 

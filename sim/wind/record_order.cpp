@@ -30,6 +30,7 @@ class Sorter {
   }
 
   void sort() {
+    require_one_era();
     turn_if_newest_first();
     spread_coarse_times();
     record_.interval = to_microseconds(usual_rise(times_));
@@ -51,6 +52,17 @@ class Sorter {
   int size() const { return static_cast<int>(times_.size()); }
   int line(int n) const { return rows_.lines[order_[n]]; }
   const Vec3& velocity(int n) const { return rows_.velocities[order_[n]]; }
+
+  // Further apart, a double cannot tell the microseconds.
+  void require_one_era() const {
+    constexpr double longest_span = 4e9;  // s
+    for (int n = 1; n < size(); ++n) {
+      if (std::abs(times_[n] - times_.front()) <= longest_span) continue;
+      record_.refuse_line(
+          line(n), fmt::format("its time is over a century from that of line {}. Mend or remove one of them",
+                               line(0)));
+    }
+  }
 
   void turn_if_newest_first() {
     int rises = 0;

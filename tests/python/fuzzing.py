@@ -20,6 +20,10 @@ ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/fixtures"
 BUILD = ROOT / "build-address"
 CAPS = ["-rss_limit_mb=4096", "-timeout=30", "-max_len=16384"]
+SANITIZERS = {
+    "ASAN_OPTIONS": "malloc_context_size=6:quarantine_size_mb=16",  # which is much faster
+    "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/fuzz/leaks.txt'",
+}
 
 TREE_TABLES = [
     "ID,parentID,startX,startY,startZ,endX,endY,endZ,radius,length,treeID\n"
@@ -120,7 +124,7 @@ def fuzz(name, seconds):
         (folder / "corpus" / f"first{n}").write_bytes(
             content.encode() if isinstance(content, str) else content
         )
-    with (folder / "log").open("w") as log, tempfile.TemporaryDirectory() as scratch:
+    with (folder / "log").open("w") as log, tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
         status = subprocess.call(
             [
                 BUILD / "tests/bough_fuzzer",
@@ -128,9 +132,10 @@ def fuzz(name, seconds):
                 *CAPS,
                 f"-max_total_time={seconds}",
                 "-print_final_stats=1",
+                "-print_funcs=0",
             ],
             cwd=folder,
-            env=os.environ | {"BOUGH_READER": reader, "TMPDIR": scratch},
+            env=os.environ | SANITIZERS | {"BOUGH_READER": reader, "TMPDIR": scratch},
             stderr=log,
         )
     tried = re.findall(r"executed_units: (\d+)", (folder / "log").read_text(errors="replace"))

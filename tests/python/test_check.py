@@ -266,3 +266,8 @@ def test_what_cannot_be_checked_is_refused(bough, sound):
         (["."], "no bake.json"),
     ]:
         assert said in bough("check", *words, status=2).stderr
+
+
+def test_the_units_of_the_mesh_that_was_baked_do_not_apply_to_the_bake(bough, root):
+    folder = root / "tests/fixtures/bake_format_1_pivot-painter"
+    assert bough.json("check", folder, tree__units="cm", tree__up_axis="z")["faults"] == []

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from conftest import PROGRAM, ROOT
 
-from bough import Recording
+from bough import Recording, __version__
 
 FORK = ROOT / "tests" / "fixtures" / "fork.csv"
 
@@ -36,7 +36,7 @@ def test_every_command_has_examples_that_parse_and_a_line_in_the_manual(bough):
 
 def test_the_version_is_the_packages(bough):
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-    assert bough("--version").stdout == f"bough {version}\n"
+    assert bough("--version").stdout == f"bough {version}\n" == f"bough {__version__}\n"
 
 
 def test_the_starter_runs_as_it_is_and_with_every_line_switched_on(bough):
@@ -67,6 +67,8 @@ def test_the_starter_finds_its_tree_from_another_folder(bough):
         ("bough re", ["render", "report", "recover"]),
         ("bough run a.toml --re", ["--resume"]),
         ("bough run --set run.dur", ["run.duration="]),
+        ("bough sweep --set sweep.run.dur", ["sweep.run.duration="]),
+        ("bough run --set fluid.coupling=o", ["one_way", "off"]),
         ("bough run --backend c", ["cpu", "cuda"]),
         ("bough bake mo", ["morph", "modal"]),
         ("bough run ", []),

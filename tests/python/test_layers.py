@@ -1,6 +1,7 @@
 """The folders depend on each other in one direction, and one thin layer knows of CUDA."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -37,9 +38,45 @@ def cuda_runtime_uses(text: str) -> list[str]:
     return CUDA_RUNTIME.findall(COMMENT.sub("", STRING.sub("", text)))
 
 
+def shared_names(text: str) -> list[str]:
+    """The types and inline values that a file defines outside any unnamed namespace, in full."""
+    text = re.sub(r"^namespace \{$.*?^\}  // namespace$", "", text, flags=re.MULTILINE | re.DOTALL)
+    spaces, names = [], []
+    for line in text.splitlines():
+        if opened := re.fullmatch(r"namespace ([\w:]+) \{", line):
+            spaces.append(opened[1])
+        elif line.startswith("}  // namespace"):
+            spaces.pop()
+        elif found := re.match(
+            r"(?:struct|class|enum class|enum) (\w+) [:{]|inline constexpr \S+ (\w+) ?[={]", line
+        ):
+            names.append("::".join([*spaces, found[1] or found[2]]))
+    return names
+
+
+def test_no_name_has_two_definitions() -> None:
+    """The linker would take one for the other, in every template that it did not inline."""
+    homes = defaultdict(set)
+    for file, text in sources().items():
+        for name in shared_names(text):
+            homes[name].add(file)
+    assert homes["bough::Cylinder"] == {"sim/tree/skeleton.h"}
+    assert {name: files for name, files in homes.items() if len(files) > 1} == {}
+
+
 def test_folders_include_only_those_before_them() -> None:
     faults = {name: found for name, text in sources().items() if (found := forbidden_includes(name, text))}
     assert faults == {}
+
+
+def test_the_architecture_page_names_every_folder_in_that_order() -> None:
+    rows = re.findall(r"^\| (`\S+/`[^|]*)", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    named = [folder for row in rows for folder in re.findall(r"`(\S+)/`", row)]
+    assert set(named) == {
+        *LAYERS,
+        *(f"{top}/{sub.parent.name}" for top in LAYERS for sub in (ROOT / top).glob("*/*.*")),
+    }
+    assert [folder for folder in named if "/" not in folder] == LAYERS
 
 
 def test_only_the_gpu_layer_touches_the_cuda_runtime() -> None:

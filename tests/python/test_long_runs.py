@@ -334,7 +334,9 @@ def test_a_run_in_a_measured_wind_is_extended_from_its_start(tiny):
     (tiny.folder / "mast.csv").write_text(f"time,u,v,w\n{rows}")
     whole = contents_of(tiny.record("tiny.toml", "whole.h5", wind__file="mast.csv"))
     tiny.record("tiny.toml", wind__file="mast.csv", run__duration=3)
-    assert "starts from the beginning" in tiny(*RUN, "--resume", wind__file="mast.csv").stderr
+    assert (
+        "length. So the run starts from the beginning" in tiny(*RUN, "--resume", wind__file="mast.csv").stderr
+    )
     assert_identical(tiny.folder / "run.h5", whole)
 
 

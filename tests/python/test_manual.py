@@ -22,10 +22,17 @@ SHORTENED = {
     "run": BRIEF,
     "sweep": BRIEF,
     "fit": BRIEF | {"fit__duration": 10},
-    "study": {"run__spin_up": 0.5, "run__duration": 4, "fit__duration": 10, "fluid__coupling": "off"},
+    "study": {
+        "run__spin_up": 0.5,
+        "run__duration": 4,
+        "fit__duration": 10,
+        "fluid__coupling": "off",
+        "compare__models": "cross_product",
+    },
     "bake": {"fit__duration": 10},
     "render": {"view__quality": "low"},
 }
+STAND_INS = {"=AREA": "=2", "--duration 10": "--duration 0.2", "duration=600": "duration=6", "3 8 15": "8"}
 
 
 def blocks_of(page, language):
@@ -86,7 +93,7 @@ def shortened(command, words):
 
 
 def carry_out(bough, line):
-    words = shlex.split(line.replace("=AREA", "=2").replace("--duration 10", "--duration 0.2"), comments=True)
+    words = shlex.split(re.sub("|".join(STAND_INS), lambda found: STAND_INS[found[0]], line), comments=True)
     if words[0].startswith("scripts/"):  # which build Bough and run these tests
         assert (ROOT / words[0]).exists()
     elif words[:3] == ["python", "-m", "bough"]:
@@ -114,6 +121,8 @@ def test_a_pages_commands_work_in_their_order(bough, belongings, page):
         if line.startswith("bough init"):  # as the tutorial then says to do
             site.write_text(site.read_text().replace('# file = "m', 'file = "m'))
 
+    if page == "tutorial-mesh.md":
+        assert "| `Animate Level 1` | on |" in (bough.folder / "oak_pp" / "HOWTO.md").read_text()
     if page == "tutorial-scan.md":
         with Recording(bough.folder / "site.h5") as recording:
             assert recording.config["wind"]["file"].endswith("mast.dat")

@@ -10,7 +10,7 @@ from sweeping import NASTY, rows_of, write_experiment
 
 from bough import Recording
 from bough.report.errors import error_figure
-from bough.report.loads import changes_from_finest, drag_exponent
+from bough.report.loads import changes_from_finest, drag_exponent, history_figure
 from bough.report.motion import sway_spectra
 from bough.report.tables import latex_text, significant
 from bough.report.wake import wake_profiles
@@ -44,7 +44,17 @@ def test_a_sweep_gets_every_figure_and_its_names_stay_text(bough, root):
     name = write_experiment(bough, root, f"[record]\nprobes = [[5, 0, 1], [5, 0, 2]]\n[sweep]\n{axes}\n")
     bough("sweep", name, "-o", "<i>out")
     facts, report = bough.json("report", "<i>out", "-o", "report"), bough.folder / "report"
-    kinds = {"trajectories", "spectra", "error", "error_by_level", "cost", "drag", "wake", "convergence_dt"}
+    kinds = {
+        "loads",
+        "trajectories",
+        "spectra",
+        "error",
+        "error_by_level",
+        "cost",
+        "drag",
+        "wake",
+        "convergence_dt",
+    }
     assert set(facts["figures"]) >= kinds
     for kind in kinds:
         assert (report / f"figures/{kind}.png").read_bytes().startswith(b"\x89PNG")
@@ -140,3 +150,15 @@ def test_the_power_of_the_drag_and_the_changes_from_the_finest():
     rows = pd.DataFrame({"step": [2, 2, 1, 1], "seed": [1, 2, 1, 2], "mean_drag": [11, 15, 10, 20]})
     changes = changes_from_finest(rows.assign(peak_base_moment=1, rms_sway=1), "step", ["seed"])
     assert changes.sort_values(["step", "seed"])["mean_drag"].tolist() == pytest.approx([0, 0, 10, -25])
+
+
+def test_the_loads_figure_has_all_that_bends_downwind_positive(bough):
+    steady = {"fluid__coupling": "off", "wind__turbulence_intensity": 0, "tree__species": "pole"}
+    with Recording(
+        bough.record(wind__heading_deg=120, run__spin_up=20, tree__damping_ratio=0.3, **steady)
+    ) as recording:
+        panels = history_figure(recording, recording.trees["ash"]).axes
+    assert len(panels) == 3
+    for axes in panels:
+        downwind, across = (line.get_ydata().mean() for line in axes.get_lines())
+        assert downwind > 100 * abs(across), axes.get_ylabel()

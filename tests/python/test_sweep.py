@@ -200,3 +200,11 @@ def test_the_first_format_opens_and_is_taken_up(bough, root):
     with sweep.recording({"wind.speed": 8}) as recording:
         assert recording.scores()["dynamic_error"][0] == pytest.approx(sweep.summary["dynamic_error"][1])
     assert bough.json("sweep", write_experiment(bough, root), "-o", "out")["done"] == 6
+
+
+@pytest.mark.parametrize("intensity", [0, 0.2])
+def test_seeds_of_a_wind_with_no_synthetic_gusts_draw_a_warning(bough, intensity):
+    result = bough(
+        "sweep", "small.toml", "--dry-run", sweep__run__seed="1,2", wind__turbulence_intensity=intensity
+    )
+    assert ("every seed gives the same run" in result.stderr) == (intensity == 0)

@@ -133,12 +133,12 @@ TEST(WoodIndex, AgreesWithTryingEveryCylinder) {
 
 TEST(Trial, TellsHowWorkEnded) {
   constexpr std::size_t memory = std::size_t{1} << 28U;
-  EXPECT_EQ(try_in_a_copy([] { throw std::runtime_error("refused"); }, 5, memory), Trial::survived);
-  EXPECT_EQ(try_in_a_copy([] { std::abort(); }, 5, memory), Trial::crashed);
+  EXPECT_EQ(try_in_a_copy([] { throw std::runtime_error("refused"); }, 5, memory), TrialEnd::survived);
+  EXPECT_EQ(try_in_a_copy([] { std::abort(); }, 5, memory), TrialEnd::crashed);
   const auto spin = [] {
     while (std::clock() >= 0) continue;
   };
-  EXPECT_EQ(try_in_a_copy(spin, 1, memory), Trial::timed_out);
+  EXPECT_EQ(try_in_a_copy(spin, 1, memory), TrialEnd::timed_out);
 }
 
 }  // namespace

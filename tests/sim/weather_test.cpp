@@ -195,6 +195,7 @@ TEST(WeatherKeys, ARecordIsUsedAsMeasuredUnlessScaled) {
 TEST(WeatherKeys, TheMeanMayBeThatOfTheRunAlone) {
   const Settings backward{"wind.file_start=1.4", "run.duration=0.2", "wind.speed=10"};
   EXPECT_THAT(Mast().scene(backward).warnings, Contains(HasSubstr("wind.mean_over")));
+  EXPECT_THAT(Mast().scene(backward).warnings, Contains(HasSubstr("% of the record's")));
   Settings settings = backward;
   settings.emplace_back("wind.mean_over=run");
   const Scene scene = Mast().scene(settings);

@@ -137,8 +137,13 @@ def motion_plates(results: Results) -> Finding:
             case = results.describe(keys := results.varying(SPEED), list(row[keys]))
             subject = f"“{tree.name}”{f' ({case})' if case else ''}"
             subject += f", in a wind of {wind['speed']:g} m/s at {wind['reference_height']:g} m."
+            caption = (
+                f"The physical tree {subject} Its moment and strain are the wind's part, without its weight."
+            )
+            yield Plate(f"loads{ending}", "Wind and loads", caption, loads.history_figure(recording, tree))
             figure = motion.treetop_figure(recording, tree)
-            caption = f"The highest tip of {subject} Up to {motion.SHOWN_SECONDS} s are shown."
+            caption = f"The highest tip of {subject} Up to {motion.SHOWN_SECONDS} s are shown"
+            caption += f", out to {motion.MOST_BEYOND_PHYSICS} times the furthest of the physics."
             yield Plate(f"trajectories{ending}", "Trajectories", caption, figure)
             if len(recording.time) < 8 or not np.ptp(tree.treetop(), axis=0).any():
                 yield Absence(f"Spectra of {tree.name}", "They need eight frames or more of motion.")
@@ -227,6 +232,7 @@ LOADS = [
     Measure("peak_base_moment", "peak moment (N m)"),
     Measure("rms_sway", "rms sway (mm)", 1000),
     Measure("peak_stress_ratio", "peak stress (% of strength)", 100),
+    Measure("breaking_speed", "stem breaks (m/s)", 1, 0),
 ]
 COSTS = [
     Measure("update_seconds", "update (µs)", 1e6),

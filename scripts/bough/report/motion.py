@@ -13,6 +13,7 @@ from bough.units import Floats
 
 WOOD_COLOUR = "#5b4636"
 SHOWN_SECONDS = 20  # more would blot out a path
+MOST_BEYOND_PHYSICS = 3  # times its furthest, that the axes show
 SPECTRUM_LABEL = "frequency \N{MULTIPLICATION SIGN} power (mm²)"
 
 
@@ -50,6 +51,9 @@ def treetop_figure(recording: Recording, tree: Tree) -> Figure:
     sway.set(xlabel="time (s)", ylabel="downwind (mm)", title="The top's sway", xmargin=0)
 
     physical = paths[REFERENCE_MODEL]
+    # An unfitted model may go so far that the physics would be a flat line.
+    furthest = MOST_BEYOND_PHYSICS * np.abs(physical).max() or np.inf
+    sway.set_ylim(*np.clip(sway.get_ylim(), -furthest, furthest))
     above = lower.subplots(1, len(paths), squeeze=False, sharex=True, sharey=True)[0]
     for axes, (model, path) in zip(above, paths.items(), strict=True):
         axes.plot(physical[:, 0], physical[:, 1], color="#cccccc", linewidth=0.4)
@@ -57,9 +61,10 @@ def treetop_figure(recording: Recording, tree: Tree) -> Figure:
         axes.plot(0, 0, "k+", markersize=6)
         axes.set(title=model_label(model), aspect="equal")
     # Wide enough across the wind to fill the row, since both axes have one scale.
-    left, right = above[0].get_xlim()
-    reach = max(*np.abs(above[0].get_ylim()), 0.1 * len(paths) * (right - left))
-    above[0].set(ylim=(-reach, reach), ylabel="across (mm)")
+    left, right = np.clip(above[0].get_xlim(), -furthest, furthest)
+    reach = max(min(np.abs(above[0].get_ylim()).max(), furthest), 0.1 * len(paths) * (right - left))
+    spare = (reach / (0.1 * len(paths)) - (right - left)) / 2
+    above[0].set(xlim=(left - spare, right + spare), ylim=(-reach, reach), ylabel="across (mm)")
     lower.supxlabel("downwind (mm), from above: + is at rest, and grey is the physics", fontsize="medium")
     return finish([side, sway])
 

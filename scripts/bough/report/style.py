@@ -28,7 +28,7 @@ MARKERS = "os^DvPX"
 MODEL_LOOKS = {
     REFERENCE_MODEL: ("#000000", "X"),
     "cross_product": ("#d55e00", "o"),
-    "pivot_painter": ("#e69f00", "s"),
+    "pivot_painter": ("#56b4e9", "s"),
     "quasi_static": ("#cc79a7", "v"),
     "spring": ("#0072b2", "^"),
     "modal": ("#009e73", "D"),
@@ -74,7 +74,7 @@ def nth_look(index: int) -> dict[str, Any]:
 
 
 def model_look(model: str) -> dict[str, Any]:
-    colour, marker = MODEL_LOOKS.get(model, ("#56b4e9", MARKERS[sum(model.encode()) % len(MARKERS)]))
+    colour, marker = MODEL_LOOKS.get(model, ("#e69f00", MARKERS[sum(model.encode()) % len(MARKERS)]))
     return {"color": colour, "marker": marker}
 
 
