@@ -371,17 +371,8 @@ MeshModel read_here(const TreeSource& source, std::string_view bytes, std::strin
 
 // Assimp recurses on a file's nesting and trusts some of its counts, so a damaged file can bring it down.
 MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std::string_view ending) {
-  constexpr std::size_t most_memory = std::size_t{6} << 30U;
-  const auto seconds = static_cast<unsigned>(20 + bytes.size() / 500'000);
-  switch (try_in_a_copy([&] { read_here(source, bytes, ending); }, seconds, most_memory)) {
-    case TrialEnd::crashed:
-      source.refuse("the mesh is damaged, too large, or has objects nested thousands deep; export it again");
-    case TrialEnd::timed_out:
-      source.refuse(
-          fmt::format("the mesh could not be read in {} s, and is likely damaged; export it again", seconds));
-    default:
-      return read_here(source, bytes, ending);
-  }
+  require_survivable(source, [&] { read_here(source, bytes, ending); });
+  return read_here(source, bytes, ending);
 }
 
 }  // namespace bough

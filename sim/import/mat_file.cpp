@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "sim/import/mat_hdf5.h"
+#include "sim/import/trial.h"
 
 namespace bough {
 namespace {
@@ -110,6 +111,25 @@ class Collector {
   std::vector<MatScope> scopes_;
 };
 
+std::vector<MatScope> read_scopes(const TreeSource& source, const MatFilter& wanted,
+                                  std::vector<std::string>& names) {
+  if (source.bytes().starts_with("MATLAB 7.3")) return read_hdf5_mat_file(source, wanted, names);
+  first_complaint().clear();
+  Mat_LogInitFunc("bough", note_complaint);
+  const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(source.file().c_str(), MAT_ACC_RDONLY),
+                                                          Mat_Close);
+  if (!file) refuse_damaged_mat_file(source, "it does not open");
+  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) require_whole(source);
+
+  Collector collector(wanted);
+  while (const Variable variable{Mat_VarReadNext(file.get()), Mat_VarFree}) {
+    if (variable->name == nullptr) continue;
+    collector.take(variable.get(), names.emplace_back(variable->name), 0, 0);
+  }
+  if (!first_complaint().empty()) refuse_damaged_mat_file(source, first_complaint());
+  return std::move(collector).scopes();
+}
+
 }  // namespace
 
 void refuse_damaged_mat_file(const TreeSource& source, std::string_view how) {
@@ -126,21 +146,8 @@ bool is_mat_file(std::string_view bytes) {
 std::vector<MatScope> read_mat_file(const TreeSource& source, const MatFilter& wanted,
                                     std::vector<std::string>& names) {
   if (source.bytes().size() <= header_bytes) refuse_damaged_mat_file(source, "it has no variables");
-  if (source.bytes().starts_with("MATLAB 7.3")) return read_hdf5_mat_file(source, wanted, names);
-  first_complaint().clear();
-  Mat_LogInitFunc("bough", note_complaint);
-  const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(source.file().c_str(), MAT_ACC_RDONLY),
-                                                          Mat_Close);
-  if (!file) refuse_damaged_mat_file(source, "it does not open");
-  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) require_whole(source);
-
-  Collector collector(wanted);
-  while (const Variable variable{Mat_VarReadNext(file.get()), Mat_VarFree}) {
-    if (variable->name == nullptr) continue;
-    collector.take(variable.get(), names.emplace_back(variable->name), 0, 0);
-  }
-  if (!first_complaint().empty()) refuse_damaged_mat_file(source, first_complaint());
-  return std::move(collector).scopes();
+  require_survivable(source, [&] { read_scopes(source, wanted, names); });
+  return read_scopes(source, wanted, names);
 }
 
 }  // namespace bough

@@ -1,5 +1,6 @@
 #include "sim/import/trial.h"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,9 +31,10 @@ void lower_limit(int resource, rlim_t most) {
   // A library may catch the failure to allocate, and the real run would have no such limit.
   std::set_new_handler([] { _exit(1); });
   try {
+    errno = 0;
     work();
   } catch (...) {
-    _exit(0);
+    _exit(errno == ENOMEM ? 1 : 0);
   }
   _exit(0);
 }
@@ -49,6 +51,17 @@ TrialEnd try_in_a_copy(const std::function<void()>& work, unsigned seconds, std:
   }
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU) return TrialEnd::timed_out;
   return status == 0 ? TrialEnd::survived : TrialEnd::crashed;
+}
+
+void require_survivable(const TreeSource& source, const std::function<void()>& read) {
+  constexpr std::size_t most_memory = std::size_t{6} << 30U;
+  const auto seconds = static_cast<unsigned>(20 + source.bytes().size() / 500'000);
+  const TrialEnd end = try_in_a_copy(read, seconds, most_memory);
+  if (end == TrialEnd::crashed)
+    source.refuse("it is damaged, too large, or has objects nested thousands deep; export it again");
+  if (end == TrialEnd::timed_out)
+    source.refuse(
+        fmt::format("it could not be read in {} s, and is likely damaged; export it again", seconds));
 }
 
 }  // namespace bough

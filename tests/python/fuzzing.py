@@ -19,7 +19,7 @@ import OpenEXR
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/fixtures"
 BUILD = ROOT / "build-address"
-CAPS = ["-rss_limit_mb=4096", "-timeout=30", "-max_len=16384"]
+CAPS = ["-rss_limit_mb=4096", "-timeout=30", "-max_len=16384", "-len_control=200"]
 SANITIZERS = {
     "ASAN_OPTIONS": "malloc_context_size=6:quarantine_size_mb=16",  # which is much faster
     "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/fuzz/leaks.txt'",
