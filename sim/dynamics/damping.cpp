@@ -32,7 +32,10 @@ Damping damping_for(double ratio, double frequency, double elastic_share) {
 }
 
 Damping damping_of(const Tree& tree) {
-  return damping_for(tree.wood.damping_ratio, tree.frequency, tree.elastic_share);
+  // The wood of a limb that mostly swings by its weight could give the whole ratio only by creeping without
+  // end.
+  constexpr double least_share = 0.5;
+  return damping_for(tree.wood.damping_ratio, tree.frequency, greater(tree.elastic_share, least_share));
 }
 
 }  // namespace bough

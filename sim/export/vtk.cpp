@@ -64,13 +64,18 @@ std::vector<Group> posed_groups(const Recording& recording, const Scene& scene) 
   std::vector<Group> groups;
   const auto add = [&](const Tree& tree, const std::vector<TreeCopy>& copies, const std::string& path,
                        hdf5::Shape shape) {
-    if (!recording.file().has(path + "/joint_angle")) return;
     shape.push_back(tree.linkage.links.size());
     groups.push_back({tree, copies, {recording.file(), path + "/joint_angle", shape, recording.frames()}});
   };
-  for (const Tree& tree : scene.trees) add(tree, {{tree.base}}, model_path(tree.name, reference_model), {});
-  for (const Stand& stand : scene.stands())
-    add(stand.tree, stand.copies, stand_model_path(stand.tree.name, reference_model), {stand.copies.size()});
+  const RecordSection& record = scene.experiment.record;
+  for (const Tree& tree : scene.trees) {
+    if (record.poses) add(tree, {{tree.base}}, model_path(tree.name, reference_model), {});
+  }
+  for (const Stand& stand : scene.stands()) {
+    if (record.stand_poses)
+      add(stand.tree, stand.copies, stand_model_path(stand.tree.name, reference_model),
+          {stand.copies.size()});
+  }
   return groups;
 }
 

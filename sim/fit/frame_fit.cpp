@@ -84,10 +84,18 @@ class Audition {
   double scale_ = 0;
 };
 
+// An oscillator with less rings through a whole lesson, so that its misfit has no slope to follow.
+void start_well_damped(const Candidate& candidate, Parameters& parameters) {
+  constexpr double least = 0.02;
+  if (!parameters.has("damping_ratio") || candidate.is_given("damping_ratio")) return;
+  for (double& ratio : parameters["damping_ratio"]) ratio = greater(ratio, least);
+}
+
 }  // namespace
 
 Fitted fit_to_frames(const Candidate& candidate, const Lesson& lesson, double mean_weight) {
   Fitted fitted{first_parameters(candidate, lesson.bend)};
+  start_well_damped(candidate, fitted.parameters);
   match_bend(candidate, lesson.bend, fitted.parameters);
   const bool has_state = candidate.make(fitted.parameters)->state_bytes() > 0;
   const Audition audition(lesson, has_state);

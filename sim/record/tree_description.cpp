@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "sim/record/columns.h"
 #include "sim/record/mesh_record.h"
 #include "sim/tree/foliage.h"
@@ -92,7 +93,11 @@ Tree read_tree(const hdf5::File& file, const std::string& path, const TreeSectio
   wood.shear_modulus *= wood.youngs_modulus / section.wood.youngs_modulus;
   Foliage foliage = section.foliage;
   foliage.area = own_leaf_area(skeleton);
-  return make_tree(section.name, starts.front(), std::move(skeleton), wood, foliage, gravity);
+  try {
+    return make_tree(section.name, starts.front(), std::move(skeleton), wood, foliage, gravity);
+  } catch (const RunError& error) {
+    file.refuse(path, std::string("is damaged: ") + error.what());
+  }
 }
 
 }  // namespace bough

@@ -29,6 +29,12 @@ USES = {
     ],
 }
 
+ONCE_WRONG = [
+    ("recording_format_1.h5", "trees/fork", "youngs_modulus", "zero"),
+    ("recording_format_1.h5", "trees/fork/models/rigid_body/joint_angle", None, "removed"),
+    ("recording_format_1.h5", "trees/fork/rest/end", None, "negative"),
+]
+
 
 def with_last(values, value):
     values = np.array(values, float if isinstance(value, float) else None)
@@ -66,7 +72,11 @@ def cases():
                     ]
     random.Random(1).shuffle(found)
     return [
-        pytest.param(*case, id=":".join(map(str, case)), marks=[pytest.mark.long] * (n >= 12))
+        pytest.param(
+            *case,
+            id=":".join(map(str, case)),
+            marks=[pytest.mark.long] * (n >= 12 and case not in ONCE_WRONG),
+        )
         for n, case in enumerate(found)
     ]
 

@@ -35,6 +35,16 @@ def extreme_settings(seed):
     return generator.choice(TREES) | {key: generator.choice(EXTREMES[key]) for key in keys}
 
 
+def test_a_whip_that_hangs_like_a_pendulum_leaves_its_stem_stiff(bough):
+    wood = "0,-1,0,0,0,0,0,6,0.2\n1,0,0,0,6,2,0,6,0.1\n2,1,2,0,6,2,0,1,0.001\n"
+    (bough.folder / "whip.csv").write_text(HEADER + wood)
+    settings = {"fluid__coupling": "off", "wind__speed": 2, "compare__models": "spring", "run__duration": 20}
+    with h5py.File(bough.record("whip.csv", tree__repair="minimal", **settings)) as file:
+        angles = file["trees/tree0/models/rigid_body/joint_angle"][:, 0]
+    # A few newtons, 6 m up a stem whose EI is 1e7 N m2.
+    assert np.linalg.norm(angles, axis=1).max() < 1e-5
+
+
 @pytest.mark.parametrize(
     "seed", [*range(20), *(pytest.param(n, marks=pytest.mark.long) for n in range(20, 300))]
 )
