@@ -24,13 +24,21 @@ class RecordingError(ValueError):
     """The file is not a recording that this package can read, or lacks what was asked for."""
 
 
+def _is_unclosed(path: Path) -> bool:
+    """By the flags of a version 3 superblock. HDF5's own error may call a file that is growing truncated."""
+    with path.open("rb") as file:
+        start = file.read(12)
+    return len(start) == 12 and start[8] == 3 and start[11] & 4 != 0
+
+
 def _open(path: Path) -> h5py.File:
     """Its run may still be going, or have been killed."""
     try:
         return h5py.File(path, "r")
-    except OSError as error:
-        if "already open for write" not in str(error):
-            raise
+    except OSError:
+        # The shared mode would also open a file that has been cut short.
+        if not _is_unclosed(path):
+            return h5py.File(path, "r")  # its run may have ended since
     file = h5py.File(path, "r", swmr=True)
     for clock in CLOCKS.values():
         file.get(clock)  # Their lengths are read first, so that no series is found shorter.

@@ -225,7 +225,11 @@ def test_a_limit_on_file_size_is_told_and_can_be_resumed(tiny, unbroken):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_running_recording_can_be_read_but_not_written(tiny, stop):
     path = tiny.folder / "run.h5"
-    with subprocess.Popen(tiny.command(*RUN, "-q", run__duration=1e5), cwd=tiny.folder) as run:
+    with subprocess.Popen(
+        tiny.command(*RUN, "-q", run__duration=1e5),
+        cwd=tiny.folder,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # the tests may be under nohup
+    ) as run:
         try:
             while not path.exists() or (facts := tiny.json("inspect", path))["frames"] == 0:
                 assert run.poll() is None
@@ -251,6 +255,28 @@ def test_a_running_recording_can_be_read_but_not_written(tiny, stop):
     with h5py.File(path) as file:
         assert len(file["time"]) >= facts["frames"]
         assert ("interrupted" in file.attrs.get("stopped_by", "")) == (stop != signal.SIGKILL)
+
+
+def test_a_recording_opens_at_every_moment_of_its_growth(tiny):
+    path = tiny.folder / "run.h5"
+    counts = []
+    with subprocess.Popen(tiny.command(*RUN, "-q", run__duration=200), cwd=tiny.folder) as run:
+        while run.poll() is None:
+            if path.exists():
+                with Recording(path) as recording:
+                    counts.append(len(recording.time))
+    assert len(set(counts)) > 2
+    assert counts == sorted(counts)
+
+
+def test_a_run_under_nohup_outlives_its_terminal(tiny):
+    command = ["nohup", *tiny.command(*RUN, "-q", run__duration=60)]
+    with subprocess.Popen(command, cwd=tiny.folder, stdout=subprocess.DEVNULL) as run:
+        while run.poll() is None:
+            if (tiny.folder / "run.h5").exists():
+                run.send_signal(signal.SIGHUP)
+            time.sleep(0.01)
+    assert run.returncode == 0
 
 
 @pytest.mark.parametrize(
