@@ -44,8 +44,9 @@ Vec3 Snapshot::at(const Vec3& position) const {
     const Index3 low = Vec3{std::floor(place.x), std::floor(place.y), std::floor(place.z)}.as<int>();
     for_each_cell({2, 2, 2}, [&](Index3 corner) {
       const Vec3 away = place - (low + corner).as<double>();
-      velocity[c] +=
-          (1 - std::abs(away.x)) * (1 - std::abs(away.y)) * (1 - std::abs(away.z)) * (*this)(c, low + corner);
+      const double weight = (1 - std::abs(away.x)) * (1 - std::abs(away.y)) * (1 - std::abs(away.z));
+      // On the box's far side, a corner with no weight lies beyond the ghost cells.
+      if (weight > 0) velocity[c] += weight * (*this)(c, low + corner);
     });
   }
   return velocity;

@@ -33,7 +33,7 @@ class Snapshot {
   explicit Snapshot(const Flow& flow);
 
   double operator()(int component, const Index3& cell) const { return fields_[component].view()(cell); }
-  // Interpolated linearly, at a position (m) inside the box.
+  // Interpolated linearly, at a position (m) inside the box or on its sides.
   Vec3 at(const Vec3& position) const;
 
   // Over the cells' low faces.

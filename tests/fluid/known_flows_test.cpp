@@ -56,6 +56,7 @@ TEST_P(KnownFlow, MovingWallsDragTheAirIntoCouetteFlow) {
   Flow flow(backend(), plain_settings({{2, 2, 4}, 0.25}, sides, 1), still_air());
   run_until(flow, 1.2);
   EXPECT_LT(Snapshot(flow).largest_error([&](const Vec3& position) { return position.z * lid; }), 1e-4);
+  EXPECT_LT(norm(Snapshot(flow).at({0.25, 0.25, 1}) - lid), 1e-4);
 }
 
 TEST_P(KnownFlow, AdvectionLosesEnergyOnlyThroughTheTimeStep) {
