@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # HDF5's find module compiles a C program.
-project(bough VERSION 0.2.0 LANGUAGES C CXX)
+project(bough VERSION 0.3.0 LANGUAGES C CXX)
 
 option(BOUGH_CUDA "Build the CUDA back end if nvcc 12 or later is found" ON)
 option(BOUGH_VIEWER "Build `bough view` and `bough render`, which need GLFW, epoxy and Dear ImGui" ON)
@@ -40,7 +40,7 @@ find_path(GEOTIFF_INCLUDE_DIR geotiffio.h PATH_SUFFIXES geotiff libgeotiff REQUI
 find_library(MATIO_LIBRARY matio REQUIRED)
 
 # One library for each folder, each using only those before it.
-bough_folder(core PUBLIC fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto ICU::uc ICU::i18n ${CSV_LIBRARY})
+bough_folder(core PUBLIC fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto ICU::uc ICU::i18n HDF5::HDF5 ${CSV_LIBRARY})
 bough_folder(fluid PUBLIC bough_core)
 bough_folder(sim PUBLIC bough_fluid PRIVATE Eigen3::Eigen HDF5::HDF5 Spectra::Spectra tomlplusplus::tomlplusplus
                                            NLopt::nlopt assimp::assimp pugixml::pugixml PkgConfig::STB
@@ -88,10 +88,10 @@ include(cmake/install.cmake)
 set(readers arbor archi bough_csv fbx gltf mtg node_table obj ply_mesh ply_skeleton ray_cloud simple_forest speed_tree
             tree_graph tree_qsm_mat tree_qsm_table)
 list(JOIN readers "|" readers)
-bough_unite(bough_sim "import/(${readers})|flow_tools")
+bough_unite(bough_sim "import/trees/(${readers})|flow_tools|species")
 foreach(target bough_core bough_fluid bough_bake bough_render bough)
   if(TARGET ${target})
-    bough_unite(${target} "checksum|text_file|table[a-z_]*")
+    bough_unite(${target} "checksum|hdf5_file|text_file|units|words|table[a-z_]*")
   endif()
 endforeach()
 

@@ -5,8 +5,8 @@
 #include "core/cuda.h"
 #include "core/error.h"
 #include "sim/config/read_experiment.h"
-#include "sim/scene/memory.h"
-#include "sim/simulation.h"
+#include "sim/fit/model_setup.h"
+#include "sim/step/simulation.h"
 
 namespace bough {
 namespace {
@@ -29,15 +29,24 @@ Backend fitting_backend(const Scene& scene) {
   return backend;
 }
 
-std::vector<Segment> segments_of(const Tree& tree, const Pose& pose) {
+std::vector<Segment> segments_of(const Tree& tree, const Placement& copy, const Pose& pose) {
+  const auto place = [&](const Vec3& rest, const Vec3f& moved) {
+    return public_vector(copy.base + copy.placed(rest + moved.as<double>()));
+  };
   std::vector<Segment> segments;
   for (const Cylinder& cylinder : tree.skeleton) {
     const auto& [start, end] = pose[segments.size()];
-    segments.push_back({cylinder.parent, public_vector(tree.base + cylinder.start + start.as<double>()),
-                        public_vector(tree.base + cylinder.end + end.as<double>()), cylinder.radius});
+    segments.push_back({cylinder.parent, place(cylinder.start, start), place(cylinder.end, end),
+                        copy.scale * copy.girth * cylinder.radius});
   }
   return segments;
 }
+
+// One copy of a stand.
+struct Member {
+  const StandDynamics& stand;
+  std::size_t index, copy;
+};
 
 }  // namespace
 
@@ -50,10 +59,13 @@ struct WindTunnel::Parts {
     wanted_time = time;
   }
 
-  const TreeDynamics& tree(std::size_t index) const {
-    if (index >= scene.trees.size())
-      throw Error(fmt::format("there is no tree {}, since the experiment has {}", index, scene.trees.size()));
-    return simulation.tree(index);
+  Member tree(std::size_t index) const {
+    for (std::size_t stand = 0, rest = index; stand < scene.stands.size();
+         rest -= scene.stands[stand++].copies.size()) {
+      if (rest < scene.stands[stand].copies.size()) return {simulation.stand(stand), stand, rest};
+    }
+    throw Error(fmt::format("there is no tree {}, since the experiment has {}", index,
+                            bough::tree_count(scene.stands)));
   }
 
   Scene scene;
@@ -84,23 +96,39 @@ void WindTunnel::advance(double seconds) {
 
 double WindTunnel::time() const { return parts_->simulation.time(); }
 
-std::size_t WindTunnel::tree_count() const { return parts_->scene.trees.size(); }
+std::size_t WindTunnel::tree_count() const { return parts_->scene.experiment.trees.size(); }
+std::size_t WindTunnel::copy_count() const { return bough::tree_count(parts_->scene.stands) - tree_count(); }
 
-std::string WindTunnel::name(std::size_t tree) const { return parts_->tree(tree).tree().name; }
+std::string WindTunnel::name(std::size_t tree) const {
+  const auto [stand, index, copy] = parts_->tree(tree);
+  return parts_->scene.stands[index].is_scattered ? fmt::format("{}/{}", stand.tree().name, copy)
+                                                  : stand.tree().name;
+}
 
 std::vector<Segment> WindTunnel::rest(std::size_t tree) const {
-  const Tree& own = parts_->tree(tree).tree();
-  return segments_of(own, Pose(own.skeleton.size()));
+  const auto [stand, index, copy] = parts_->tree(tree);
+  return segments_of(stand.tree(), stand.copies()[copy], Pose(stand.tree().skeleton.size()));
 }
 
 std::vector<Segment> WindTunnel::pose(std::size_t tree) const {
-  return segments_of(parts_->tree(tree).tree(), pose_of(parts_->tree(tree)));
+  const auto [stand, index, copy] = parts_->tree(tree);
+  return segments_of(stand.tree(), stand.copies()[copy], stand.pose(copy));
 }
 
-Vector WindTunnel::drag(std::size_t tree) const { return public_vector(parts_->tree(tree).drag()); }
+Vector WindTunnel::drag(std::size_t tree) const {
+  const auto [stand, index, copy] = parts_->tree(tree);
+  return public_vector(stand.drag(copy));
+}
 
 Vector WindTunnel::base_moment(std::size_t tree) const {
-  return public_vector(parts_->tree(tree).base_moment());
+  const auto [stand, index, copy] = parts_->tree(tree);
+  return public_vector(stand.base_moment(copy));
+}
+
+std::vector<double> WindTunnel::peak_stress_ratios(std::size_t tree) const {
+  const auto [stand, index, copy] = parts_->tree(tree);
+  const std::vector<float> ratios = stand.peak_stress_ratios(copy);
+  return {ratios.begin(), ratios.end()};
 }
 
 std::vector<Vector> WindTunnel::probe_winds() const {

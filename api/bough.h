@@ -29,8 +29,7 @@ struct Segment {
   double radius = 0;
 };
 
-// One experiment in motion. Its trees are the [[tree]] entries that are not scattered. Use it from one thread
-// at a time; it solves the wind on a GPU if there is one.
+// One experiment in motion. Use it from one thread at a time; it runs on a GPU if there is one.
 class [[gnu::visibility("default")]] WindTunnel {
  public:
   // `input` is an experiment file or a tree file, and each of `settings` is "section.key=value". It runs the
@@ -47,12 +46,17 @@ class [[gnu::visibility("default")]] WindTunnel {
   void advance(double seconds);
   double time() const;
 
+  // Trees are numbered from 0: first the [[tree]] entries that are not scattered, and then the scattered
+  // copies, whose names are NAME/0, NAME/1 and so on. These count the two kinds.
   std::size_t tree_count() const;
+  std::size_t copy_count() const;
   std::string name(std::size_t tree) const;
   std::vector<Segment> rest(std::size_t tree) const;
   std::vector<Segment> pose(std::size_t tree) const;
   Vector drag(std::size_t tree) const;         // N
   Vector base_moment(std::size_t tree) const;  // N m, less that of the weight at rest
+  // For each segment, its greatest bending stress since time zero, over the wood's strength.
+  std::vector<double> peak_stress_ratios(std::size_t tree) const;
 
   // m/s, at each of record.probes.
   std::vector<Vector> probe_winds() const;

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/common.h"
-#include "app/progress.h"
+#include "app/common/common.h"
+#include "app/common/progress.h"
 #include "bake/bakes.h"
 #include "bake/files/bake_folder.h"
 #include "core/error.h"

@@ -1,4 +1,4 @@
-#include "sim/compare.h"
+#include "sim/run/compare.h"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "app/common.h"
-#include "app/model_text.h"
-#include "app/result_json.h"
+#include "app/common/common.h"
+#include "app/common/model_text.h"
+#include "app/common/result_json.h"
 #include "core/error.h"
 
 namespace bough::app {
@@ -79,7 +79,7 @@ void print_branches(const TreeReport& tree) {
 
 // From the most exposed trees of a stand to the most sheltered.
 void print_by_shelter(const TreeReport& stand) {
-  const auto groups = lesser<std::size_t>(4, stand.copies.size());
+  const auto groups = min<std::size_t>(4, stand.copies.size());
   const auto exposure = [&](std::size_t copy) {
     return stand.copies[copy].mean_drag / square(stand.copies[copy].scale);
   };
@@ -114,7 +114,7 @@ void print_by_shelter(const TreeReport& stand) {
 
 void print_tree(const TreeReport& tree) {
   const WindStatistics& wind = tree.top_wind;
-  const bool is_stand = !tree.copies.empty();
+  const bool is_stand = tree.is_scattered;
   const Score& own = tree.reference;
   fmt::print(
       "{}: {} tips moved {} rms, of which {} was sway{}.\nThe top felt {:.2f} m/s, give or take {:.2f}.\n\n",
@@ -125,8 +125,13 @@ void print_tree(const TreeReport& tree) {
       wind.speed, wind.deviation);
   tree.models.empty() ? fmt::print("  No cheap model was recorded.\n") : print_motion(tree);
   fmt::print("\n");
-  if (tree.models.empty() && !is_stand) return;
-  is_stand ? print_by_shelter(tree) : print_branches(tree);
+  if (tree.copies.size() > 1) {
+    print_by_shelter(tree);
+  } else if (tree.models.empty()) {
+    return;
+  } else {
+    print_branches(tree);
+  }
   fmt::print("\n");
 }
 

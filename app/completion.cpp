@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "app/command.h"
+#include "app/common/command.h"
 #include "bake/bakes.h"
 #include "core/error.h"
 #include "core/text.h"

@@ -1,4 +1,4 @@
-#include "app/common.h"
+#include "app/common/common.h"
 #include "app/viewer/actions.h"
 
 namespace bough::app {

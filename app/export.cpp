@@ -2,17 +2,17 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/common.h"
-#include "app/progress.h"
+#include "app/common/common.h"
+#include "app/common/progress.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/export/trajectories.h"
-#include "sim/export/tree_table.h"
-#include "sim/export/vtk.h"
-#include "sim/record/fit_file.h"
+#include "sim/fit/fit_file.h"
 #include "sim/record/output.h"
-#include "sim/record/recorded_scene.h"
 #include "sim/record/volume_record.h"
+#include "sim/run/recorded_scene.h"
+#include "sim/run/trajectories.h"
+#include "sim/run/tree_table.h"
+#include "sim/run/vtk.h"
 
 namespace bough::app {
 namespace {
@@ -32,17 +32,17 @@ Exit export_trees(const Arguments& arguments) {
   if (arguments.count > 0 || arguments.top) throw InputError("--every and --top are only for a recording");
   Output output = checked_output(arguments);
   const Scene scene = load_trees(arguments, output.inputs);
-  if (scene.trees.empty()) throw InputError(arguments.input + ": it has no [[tree]] to export");
+  if (scene.stands.empty()) throw InputError(arguments.input + ": it has no [[tree]] to export");
   warn_about(scene);
   write_whole(output, tree_table(scene));
 
   std::size_t cylinders = 0;
   for (const TreeOrigin& origin : scene.origins) cylinders += origin.cylinders.size();
   if (arguments.json) {
-    print_json({{"output", arguments.output}, {"trees", scene.trees.size()}, {"cylinders", cylinders}});
+    print_json({{"output", arguments.output}, {"trees", scene.stands.size()}, {"cylinders", cylinders}});
   } else {
     fmt::print("Wrote {} cylinders{} to {}\n", cylinders,
-               scene.trees.size() > 1 ? fmt::format(" of {} trees", scene.trees.size()) : "",
+               scene.stands.size() > 1 ? fmt::format(" of {} trees", scene.stands.size()) : "",
                arguments.output);
   }
   return Exit::done;
@@ -54,7 +54,7 @@ void export_trajectories(const Arguments& arguments, const Output& output, const
   std::size_t rows = 0;
   write_whole(output, [&](const fs::path& file) {
     ProgressBar bar(!arguments.quiet);
-    rows = write_trajectories(file, recording, greater(arguments.count, 1), arguments.top,
+    rows = write_trajectories(file, recording, max(arguments.count, 1), arguments.top,
                               [&](double done) { bar.show(done); });
   });
   if (arguments.json) return print_json({{"output", arguments.output}, {"rows", rows}});
@@ -69,26 +69,26 @@ void export_for_paraview(const Arguments& arguments, const Output& output, const
                          const Scene& scene) {
   if (arguments.top) throw InputError("--top is only for a CSV");
   const bool has_wind = !VolumeReader(recording.file()).times().empty();
-  const RecordSection& record = scene.experiment.record;
-  const bool has_trees =
-      (!scene.trees.empty() && record.poses) || (!scene.stands().empty() && record.stand_poses);
+  const auto posed = [&](const StandGroup& stand) { return recording.has_poses(stand); };
+  const std::vector<StandGroup> stands = recording.stands();
+  const bool has_trees = std::ranges::any_of(stands, posed);
   if (!has_wind && !has_trees) {
     throw InputError(
         fmt::format("{}: it holds no poses or volumes to export. Run it with record.{}poses = true or "
                     "record.volume_rate = 5",
-                    arguments.input, scene.stands().empty() ? "" : "stand_"));
+                    arguments.input, stands.empty() || !stands.back().is_scattered ? "" : "stand_"));
   }
   fs::path wind = arguments.output;
   if (has_trees) wind.replace_filename(wind.stem().string() + "_wind" + wind.extension().string());
   if (has_wind) require_writable({wind, output.replace, output.inputs});
   if (!has_wind)
     note(arguments, "It holds no volumes of the wind. For those, run it with record.volume_rate = 5");
-  if (!record.poses && !scene.trees.empty())
+  if (!stands.empty() && !stands.front().is_scattered && !posed(stands.front()))
     warn("the trees are left out, since it was run with record.poses = false");
-  if (!record.stand_poses && !scene.stands().empty())
+  if (!stands.empty() && stands.back().is_scattered && !posed(stands.back()))
     warn("the stands are left out, since it was run without record.stand_poses = true");
 
-  const std::size_t stride = greater(arguments.count, 1);
+  const std::size_t stride = max(arguments.count, 1);
   std::size_t frames = 0;
   std::size_t volumes = 0;
   const auto write_wind = [&] {
@@ -101,7 +101,7 @@ void export_for_paraview(const Arguments& arguments, const Output& output, const
   // The trees' file appears only once the wind's has.
   const auto write_both = [&](const fs::path& file) {
     ProgressBar bar(!arguments.quiet);
-    frames = write_vtk_trees(file, recording, scene, stride, [&](double done) { bar.show(done); });
+    frames = write_vtk_trees(file, recording, scene.stands, stride, [&](double done) { bar.show(done); });
     write_wind();
   };
   has_trees ? write_whole(output, write_both) : write_wind();

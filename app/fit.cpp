@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/model_text.h"
-#include "app/progress.h"
+#include "app/common/model_text.h"
+#include "app/common/progress.h"
 #include "core/error.h"
+#include "sim/fit/fit_file.h"
 #include "sim/fit/fitting.h"
-#include "sim/record/fit_file.h"
 #include "sim/record/output.h"
 
 namespace bough::app {
@@ -26,7 +26,7 @@ Exit fit(const Arguments& arguments) {
   warn_about(plan.scene);
   const std::size_t winds = plan.grid.anchors();
   note(arguments, fmt::format("{} segments in {}; {:g} s of motion to fit{}", plan.scene.segments(),
-                              describe_air(plan.scene), plan.seconds_in_each_wind(),
+                              describe_air(plan.scene.air), plan.seconds_in_each_wind(),
                               winds > 1 ? fmt::format(" in each of {} winds", winds) : ""));
 
   const Fit result = [&] {
@@ -37,7 +37,7 @@ Exit fit(const Arguments& arguments) {
       throw RunError(fmt::format("the physics diverged, so nothing was fitted: {}", divergence.what()));
     }
   }();
-  write_fit(output, plan.scene, result);
+  write_fit(output, plan.scene.experiment, plan.scene.inputs, result);
   if (arguments.json) {
     Json json{{"output", arguments.output},
               {"fitted_seconds", plan.seconds_in_each_wind()},

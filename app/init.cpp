@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "app/common.h"
+#include "app/common/common.h"
 #include "core/error.h"
 #include "sim/config/named_files.h"
 #include "sim/config/read_experiment.h"

@@ -2,27 +2,28 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/common.h"
-#include "app/inspect_mesh.h"
+#include "app/common/common.h"
+#include "app/common/inspect_mesh.h"
+#include "app/common/model_text.h"
+#include "app/common/result_json.h"
 #include "app/inspect_wind.h"
-#include "app/model_text.h"
-#include "app/result_json.h"
 #include "core/error.h"
 #include "sim/config/write_experiment.h"
-#include "sim/coupling/tunnel.h"
-#include "sim/motion/model_kinds.h"
-#include "sim/record/fit_file.h"
+#include "sim/fit/fit_file.h"
+#include "sim/fit/model_setup.h"
+#include "sim/land/map_text.h"
+#include "sim/land/terrain.h"
+#include "sim/models/model_kinds.h"
 #include "sim/record/layout.h"
 #include "sim/record/origin.h"
 #include "sim/record/recording.h"
-#include "sim/scene/lineup.h"
-#include "sim/terrain/map_text.h"
-#include "sim/terrain/terrain.h"
+#include "sim/step/tunnel.h"
 
 namespace bough::app {
 namespace {
 
-void print_tree(const Tree& tree, const TreeOrigin& origin, std::size_t copies = 0) {
+void print_tree(const Stand& stand, const TreeOrigin& origin) {
+  const Tree& tree = stand.tree;
   fmt::print("{} ({}{})\n", tree.name, origin.format,
              origin.choices > 1
                  ? fmt::format("; tree.index = {}, of 0 to {}", origin.index, origin.choices - 1)
@@ -36,24 +37,24 @@ void print_tree(const Tree& tree, const TreeOrigin& origin, std::size_t copies =
             {"leaf area", tree.foliage.area > 0 ? fmt::format("{:.4g} m²", tree.foliage.area) : "bare"},
             {"Young's modulus", fmt::format("{:.4g} GPa", tree.wood.youngs_modulus / 1e9)},
             {"sway frequency",
-             fmt::format("{:.4g} Hz{}", tree.sway.frequency, tree.stands() ? "" : ", without gravity")},
+             fmt::format("{:.4g} Hz{}", tree.sway.frequency, tree.is_stable() ? "" : ", without gravity")},
             {"first frequency", fmt::format("{:.4g} Hz", tree.frequency)},
             {"buckling factor", fmt::format("{:.3g}", tree.buckling_factor)}};
-  if (origin.whole)
-    rows.push_back({"coarsened from", fmt::format("{} segments", origin.whole->skeleton.size())});
-  if (copies > 0) rows.push_back({"scattered", fmt::format("{} copies", copies)});
+  if (stand.uncoarsened)
+    rows.push_back({"coarsened from", fmt::format("{} segments", stand.whole().skeleton.size())});
+  if (stand.is_scattered) rows.push_back({"scattered", fmt::format("{} copies", stand.copies.size())});
   add_mesh_rows(tree, rows);
   for (const Repair& repair : origin.repairs) rows.push_back({"repaired", repair.description});
   print_table(rows, 2);
 }
 
-void print_land(const Scene& scene) {
-  if (scene.terrain && scene.terrain->map()) {
-    const Raster& heights = scene.terrain->map()->heights;
+void print_land(const Landscape& land) {
+  if (land.terrain && land.terrain->map()) {
+    const Raster& heights = land.terrain->map()->heights;
     fmt::print("The heightmap has {} x {} values, with {}.\n", heights.columns, heights.rows,
                map_text(heights.bounds()));
   }
-  for (const Meadow& meadow : scene.meadows()) fmt::print("A meadow has {} tufts.\n", meadow.tufts.size());
+  for (const auto& meadow : land.meadows) fmt::print("A meadow has {} tufts.\n", meadow->tufts.size());
 }
 
 void inspect_scene(const Arguments& arguments) {
@@ -65,7 +66,7 @@ void inspect_scene(const Arguments& arguments) {
     scene.warnings.push_back(fmt::format("it cannot run yet: {}", error.what()));
   }
   if (arguments.config) return fmt::print("{}", experiment_as_toml(scene.experiment));
-  const std::size_t bytes = scene.flow ? Tunnel::bytes_for(scene, Backend::cpu) : 0;
+  const std::size_t bytes = scene.air.flow ? Tunnel::bytes_for(scene.air, scene.stands, Backend::cpu) : 0;
   if (arguments.json) {
     return print_json({{"trees", trees_as_json(scene)},
                        {"cells", scene.cells()},
@@ -73,11 +74,11 @@ void inspect_scene(const Arguments& arguments) {
                        {"frames", scene.timing.frames},
                        {"warnings", scene.warnings}});
   }
-  for (std::size_t n = 0; n < scene.trees.size(); ++n) print_tree(scene.trees[n], scene.origins[n]);
-  for (const Stand& stand : scene.stands()) print_tree(stand.tree, stand.origin, stand.copies.size());
-  print_land(scene);
+  for (std::size_t n = 0; n < scene.stands.size(); ++n) print_tree(scene.stands[n], scene.origins[n]);
+  print_land(scene.land);
   fmt::print("A run records {} frames of {:g} m/s after {:g} s of spin-up, in {}{}.\n", scene.timing.frames,
-             scene.wind.settings().speed, scene.experiment.run.spin_up.value_or(0), describe_air(scene),
+             scene.air.wind.settings().speed, scene.experiment.run.spin_up.value_or(0),
+             describe_air(scene.air),
              bytes > 0 ? fmt::format(" ({:.0f} MB of memory)", static_cast<double>(bytes) / 1e6) : "");
   std::ranges::for_each(scene.warnings, warn);
 }
@@ -90,17 +91,17 @@ std::string after_the_reference(std::vector<std::string> models) {
 // To the error's second digit.
 std::string with_error(double value, std::optional<double> error, std::string_view unit) {
   if (!error || *error <= 1e-5 * std::abs(value)) return fmt::format("{:.5g} {}", value, unit);
-  const int decimals = clamped(1 - static_cast<int>(std::floor(std::log10(*error))), 0, 12);
+  const int decimals = clamp(1 - static_cast<int>(std::floor(std::log10(*error))), 0, 12);
   return fmt::format("{:.{}f} ± {:.{}f} {}", value, decimals, *error, decimals, unit);
 }
 
-void add_breaking_rows(const StressSummary& stress, double duration, Rows& rows) {
+void add_breaking_rows(const StressSummary& stress, double duration, std::string_view which, Rows& rows) {
   if (!stress.breaking_speed)
     return rows.push_back({"stem breaks", "at no known speed, as " + stress.breaking_note});
   rows.push_back(
-      {"stem breaks", fmt::format("at a wind.speed of {}, {:.1f} m up",
+      {"stem breaks", fmt::format("at a wind.speed of {}, {:.1f} m up{}",
                                   with_error(*stress.breaking_speed, stress.breaking_speed_error, "m/s"),
-                                  stress.breaking_height.value_or(0))});
+                                  stress.breaking_height.value_or(0), which)});
   rows.push_back({"", stress.storm_duration
                           ? fmt::format("in a storm of {:g} s with a turbulence intensity of {:.2g}",
                                         *stress.storm_duration, stress.storm_turbulence_intensity.value_or(0))
@@ -108,43 +109,39 @@ void add_breaking_rows(const StressSummary& stress, double duration, Rows& rows)
   if (!stress.breaking_note.empty()) rows.push_back({"", stress.breaking_note});
 }
 
-void print_recorded_tree(const Recording& recording, const std::string& tree) {
+void print_recorded_stand(const Recording& recording, const StandGroup& stand) {
+  const auto of_copy = [&](std::size_t copy) {
+    return stand.copies > 1 ? fmt::format(" of copy {}", copy) : "";
+  };
   Rows rows{
-      {"segments", fmt::format("{}, with {} tracked tips", recording.segments(tree), recording.tips(tree))},
-      {"models", after_the_reference(recording.models(tree))}};
+      {"segments", fmt::format("{}, with {} tracked tips", recording.segments(stand), recording.tips(stand))},
+      {"models", after_the_reference(recording.models(stand))}};
+  if (stand.is_scattered) rows.insert(rows.begin(), {"scattered", fmt::format("{} copies", stand.copies)});
   if (recording.frames() > 0) {
-    const auto [drag, moment] = recording.loads(tree_path(tree));
+    const auto [drag, moment] = recording.loads(stand);
     rows.push_back({"mean drag", with_error(drag.value, drag.error, "N")});
+    if (stand.copies > 1) {
+      const auto [least, most] = std::ranges::minmax(recording.copies(stand), {}, &CopySummary::mean_drag);
+      rows.back().back() += fmt::format(" a tree, from {:.5g} to {:.5g}", least.mean_drag, most.mean_drag);
+    }
     rows.push_back({"peak base moment", with_error(moment.value, moment.error, "N m")});
   }
-  const StressSummary stress = recording.stress(tree);
+  const StressSummary stress = recording.stress(stand);
   if (stress.peak_ratio) {
     const auto [x, y, z] = stress.peak_at;
     rows.push_back(
         {"peak stress",
-         fmt::format("{:.3g} % of the wood's strength, at [{:.1f}, {:.1f}, {:.1f}] m from the base",
-                     100 * *stress.peak_ratio, x, y, z)});
+         fmt::format("{:.3g} % of the wood's strength, at [{:.1f}, {:.1f}, {:.1f}] m from the base{}",
+                     100 * *stress.peak_ratio, x, y, z, of_copy(stress.peak_copy))});
     if (*stress.peak_ratio > 1)
       rows.push_back(
           {"", "in a scan and a light wind, that usually marks a cylinder that was fitted too thin"});
   }
-  add_breaking_rows(stress, recording.duration(), rows);
-  fmt::print("{}\n", tree);
+  add_breaking_rows(stress, recording.duration(),
+                    stand.copies > 1 ? fmt::format(" copy {}, which is the first", stress.breaking_copy) : "",
+                    rows);
+  fmt::print("{}\n", stand.name);
   print_table(rows, 2);
-}
-
-void print_recorded_stand(const Recording& recording, const std::string& stand) {
-  const std::vector<CopySummary> copies = recording.copies(stand);
-  const auto [least, most] = std::ranges::minmax(copies, {}, &CopySummary::mean_drag);
-  const auto [drag, moment] = recording.loads(stand_path(stand));
-  fmt::print("{}\n", stand);
-  print_table(
-      {{"scattered", fmt::format("{} copies", copies.size())},
-       {"models", after_the_reference(recording.stand_models(stand))},
-       {"mean drag", fmt::format("{} a tree, from {:.5g} to {:.5g}", with_error(drag.value, drag.error, "N"),
-                                 least.mean_drag, most.mean_drag)},
-       {"peak base moment", with_error(moment.value, moment.error, "N m")}},
-      2);
 }
 
 void inspect_recording(const Arguments& arguments) {
@@ -158,8 +155,7 @@ void inspect_recording(const Arguments& arguments) {
             {"frames", fmt::format("{}, over {:g} s", recording.frames(), recording.duration())},
             {"probes", fmt::to_string(recording.probes())}};
   print_table(rows, 2);
-  for (const std::string& tree : recording.trees()) print_recorded_tree(recording, tree);
-  for (const std::string& stand : recording.stands()) print_recorded_stand(recording, stand);
+  for (const StandGroup& stand : recording.stands()) print_recorded_stand(recording, stand);
 }
 
 void inspect_fit(const Arguments& arguments) {

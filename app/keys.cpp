@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "app/command.h"
+#include "app/common/command.h"
 #include "sim/config/write_experiment.h"
 
 namespace bough::app {

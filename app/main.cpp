@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
-#include "app/command.h"
+#include "app/common/command.h"
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/text.h"

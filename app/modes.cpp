@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "app/common.h"
+#include "app/common/common.h"
 #include "core/error.h"
 #include "sim/record/mode_file.h"
 #include "sim/record/output.h"
@@ -24,7 +24,8 @@ int moving_most(const Mode& mode) {
   return static_cast<int>(largest - mode.displacement.begin());
 }
 
-Json tree_as_json(const Tree& tree, const std::vector<Mode>& modes) {
+Json tree_as_json(const Stand& stand, const std::vector<Mode>& modes) {
+  const Tree& tree = stand.tree;
   Json frequencies = Json::array();
   Json summaries = Json::array();
   for (const Mode& mode : modes) {
@@ -33,14 +34,14 @@ Json tree_as_json(const Tree& tree, const std::vector<Mode>& modes) {
     summaries.push_back({{"frequency", mode.frequency},
                          {"mass_share", as_json(mode.effective_mass / tree.mass())},
                          {"moment_share", mode.moment_share},
-                         {"largest_at", as_json(tree.base + tree.skeleton[segment].end)},
+                         {"largest_at", as_json(stand.base() + tree.skeleton[segment].end)},
                          {"largest_toward", as_json(mode.displacement[segment])}});
   }
   return {{"name", tree.name},
           {"frequencies", frequencies},
           {"sway_frequency", tree.sway.frequency},
           {"buckling_factor", tree.buckling_factor},
-          {"stands", tree.stands()},
+          {"stands", tree.is_stable()},
           {"youngs_modulus", tree.wood.youngs_modulus},
           {"modes", summaries}};
 }
@@ -77,16 +78,17 @@ Exit modes(const Arguments& arguments) {
   Output output = arguments.output.empty() ? Output() : checked_output(arguments);
   const Scene scene = load_trees(arguments, output.inputs);
   output.inputs.refuse_as_output(output.path);
-  if (scene.trees.empty()) throw InputError(arguments.input + ": it has no [[tree]], so there are no modes");
+  if (scene.stands.empty()) throw InputError(arguments.input + ": it has no [[tree]], so there are no modes");
   warn_about(scene);
 
   std::vector<std::vector<Mode>> modes;
   Json trees = Json::array();
-  for (const Tree& tree : scene.trees) {
-    if (!tree.stands()) warn(fmt::format("the modes of {} are those without gravity", tree.name));
+  for (const Stand& stand : scene.stands) {
+    const Tree& tree = stand.tree;
+    if (!tree.is_stable()) warn(fmt::format("the modes of {} are those without gravity", tree.name));
     modes.push_back(
-        natural_modes(tree.linkage, arguments.count > 0 ? arguments.count : default_count, tree.stands()));
-    trees.push_back(tree_as_json(tree, modes.back()));
+        natural_modes(tree.linkage, arguments.count > 0 ? arguments.count : default_count, tree.is_stable()));
+    trees.push_back(tree_as_json(stand, modes.back()));
     if (!arguments.json) print_tree(tree, modes.back());
   }
   if (!arguments.output.empty())

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/common.h"
+#include "app/common/common.h"
 #include "sim/record/recovery.h"
 
 namespace bough::app {

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "app/common.h"
+#include "app/common/common.h"
 #include "core/error.h"
 #include "core/process.h"
 

@@ -1,15 +1,15 @@
-#include "sim/run.h"
+#include "sim/run/run.h"
 
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
-#include "app/common.h"
-#include "app/progress.h"
-#include "app/result_json.h"
+#include "app/common/common.h"
+#include "app/common/progress.h"
+#include "app/common/result_json.h"
 #include "core/error.h"
 #include "sim/record/output.h"
-#include "sim/scene/memory.h"
+#include "sim/step/simulation.h"
 
 namespace bough::app {
 namespace {
@@ -70,7 +70,7 @@ Exit run(const Arguments& arguments) {
   require_memory(scene, backend);
   warn_about(scene);
   if (scene.experiment.has_sweep) warn("[sweep] is left out of this one run. `bough sweep` runs its cases");
-  note(arguments, fmt::format("{} segments in {}", scene.segments(), describe_air(scene)));
+  note(arguments, fmt::format("{} segments in {}", scene.segments(), describe_air(scene.air)));
 
   const RunReport report = record(arguments, scene, backend);
   const bool is_replacing = report.recording == replacement_of(arguments.output);

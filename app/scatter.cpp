@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/common.h"
+#include "app/common/common.h"
 #include "core/error.h"
 #include "core/stopwatch.h"
-#include "sim/export/point_table.h"
 #include "sim/record/output.h"
+#include "sim/run/point_table.h"
 #include "sim/scene/land.h"
 #include "sim/scene/stands.h"
 
@@ -42,7 +42,7 @@ Exit scatter(const Arguments& arguments) {
   Scene scene{.experiment = load_experiment(arguments)};
   if (scene.experiment.scatters.empty())
     throw InputError(arguments.input + ": it has no [[scatter]]. docs/terrain.md shows one");
-  lay_terrain(scene);
+  scene.land = lay_terrain(scene.experiment, scene.warnings);
   const std::vector<Scattered> all = scatter_over(scene);
   const double scatter_seconds = watch.seconds();
   warn_about(scene);

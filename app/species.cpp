@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/common.h"
+#include "app/common/common.h"
 #include "core/text.h"
 #include "sim/config/read_experiment.h"
 

@@ -71,7 +71,7 @@ void print_faults(const std::vector<SweepSummary::Fault>& faults) {
 
 Exit conclude(const Arguments& arguments, const SweepFolder& folder, Json facts) {
   const auto [done, faults, warnings] = summarise(folder);
-  for (std::size_t n = 0; n < lesser(warnings.size(), most_lines); ++n)
+  for (std::size_t n = 0; n < min(warnings.size(), most_lines); ++n)
     warn(fmt::format("in {}, {}", counted(warnings[n].cases, "case"), warnings[n].text));
   if (warnings.size() > most_lines) warn("there are more, in each case's result.json");
   const fs::path summary = folder.path() / summary_name;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bake/quaternion.h"
-#include "sim/mesh/tree_mesh.h"
+#include "sim/tree/tree_mesh.h"
 
 namespace bough {
 

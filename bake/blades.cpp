@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/mesh/pieces.h"
+#include "sim/import/mesh/pieces.h"
 
 namespace bough {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/mesh/mesh_model.h"
+#include "sim/import/mesh/mesh_model.h"
 
 namespace bough {
 

@@ -2,7 +2,7 @@
 
 // Textures of data, and the ways that numbers are packed into them and into UVs.
 
-#include "sim/mesh/surface.h"
+#include "sim/tree/surface.h"
 
 namespace bough {
 

@@ -9,7 +9,7 @@
 #include <numeric>
 #include <set>
 
-#include "sim/mesh/disjoint_sets.h"
+#include "sim/import/mesh/disjoint_sets.h"
 
 namespace bough {
 namespace {

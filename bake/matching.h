@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/mesh/surface.h"
+#include "sim/tree/surface.h"
 
 namespace bough {
 

@@ -74,8 +74,8 @@ void append_sets(const std::vector<std::vector<T>>& more, std::vector<std::vecto
 
 void append(const Surface& more, const Vec3& base, Surface& surface) {
   const int first = surface.vertices();
-  surface.uv_sets.resize(greater(surface.uv_sets.size(), more.uv_sets.size()));
-  surface.colour_sets.resize(greater(surface.colour_sets.size(), more.colour_sets.size()));
+  surface.uv_sets.resize(max(surface.uv_sets.size(), more.uv_sets.size()));
+  surface.colour_sets.resize(max(surface.colour_sets.size(), more.colour_sets.size()));
   surface.pad_attributes();
   for (const Vec3& position : more.positions) surface.positions.push_back(base + position);
   surface.normals.insert(surface.normals.end(), more.normals.begin(), more.normals.end());
@@ -118,30 +118,30 @@ void append(const TreeMesh& more, const Skeleton& segments, const Vec3& base, Pl
 }
 
 // Nothing unless all are plants of one mesh, each once.
-std::optional<std::vector<Vec3>> bases_in_their_file(const Scene& scene) {
-  const TreeSection& first = scene.experiment.trees.front();
+std::optional<std::vector<Vec3>> bases_in_their_file(const Experiment& experiment, Stands stands) {
+  const TreeSection& first = experiment.trees.front();
   std::vector<Vec3> bases;
-  for (std::size_t n = 0; n < scene.trees.size(); ++n) {
-    const Tree& tree = scene.trees[n];
-    if (!tree.mesh || scene.experiment.trees[n].file != first.file) return std::nullopt;
+  for (std::size_t n = 0; n < stands.size(); ++n) {
+    const Tree& tree = stands[n].tree;
+    if (!tree.mesh || experiment.trees[n].file != first.file) return std::nullopt;
     const auto [base, scale, yaw] = tree.mesh->placement;
     bases.push_back(scale * Yaw<double>::by(yaw)(base));
-    const Vec3 moved = tree.base - bases.back() - (scene.trees.front().base - bases.front());
+    const Vec3 moved = stands[n].base() - bases.back() - (stands.front().base() - bases.front());
     if (std::hypot(moved.x, moved.y) > 1e-6) return std::nullopt;
   }
   return bases;
 }
 
-std::vector<Vec3> bases_of(const Scene& scene, std::vector<std::string>& warnings) {
-  std::optional<std::vector<Vec3>> bases = bases_in_their_file(scene);
+std::vector<Vec3> bases_of(const Experiment& experiment, Stands stands, std::vector<std::string>& warnings) {
+  std::optional<std::vector<Vec3>> bases = bases_in_their_file(experiment, stands);
   const bool has_own_origin = bases.has_value();
   if (!bases) {
     bases.emplace();
-    for (const Tree& tree : scene.trees) bases->push_back(tree.base);
+    for (const Stand& stand : stands) bases->push_back(stand.base());
   }
   const Bounds feet = bounds_of(*bases);
   const Vec3 middle{feet.centre().x, feet.centre().y, feet.low.z};
-  const double size = feet.longest_side() + bounds_of(scene.trees.front().skeleton).longest_side();
+  const double size = feet.longest_side() + bounds_of(stands.front().tree.skeleton).longest_side();
   // Half floats round a place by a two-thousandth of its distance.
   if (has_own_origin && norm(middle) < 10 * size) return *bases;
   if (has_own_origin)
@@ -153,13 +153,12 @@ std::vector<Vec3> bases_of(const Scene& scene, std::vector<std::string>& warning
 
 }  // namespace
 
-Plant plant_of(const Scene& scene, std::vector<std::string>& warnings) {
-  const std::vector<Vec3> bases = bases_of(scene, warnings);
-  Plant plant{.origin = scene.trees.front().base - bases.front()};
+Plant plant_of(const Experiment& experiment, Stands stands, std::vector<std::string>& warnings) {
+  const std::vector<Vec3> bases = bases_of(experiment, stands, warnings);
+  Plant plant{.origin = stands.front().base() - bases.front()};
   for (std::size_t n = 0; n < bases.size(); ++n) {
-    const Tree& tree = scene.trees[n];
-    append(whole_mesh(tree, scene.experiment.trees[n].seed, scene.experiment.bake), tree.skeleton, bases[n],
-           plant);
+    const Tree& tree = stands[n].tree;
+    append(whole_mesh(tree, experiment.trees[n].seed, experiment.bake), tree.skeleton, bases[n], plant);
   }
   return plant;
 }

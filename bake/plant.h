@@ -1,7 +1,8 @@
 #pragma once
 
-#include "sim/mesh/tree_mesh.h"
-#include "sim/scene/scene.h"
+#include "sim/config/experiment.h"
+#include "sim/tree/stand.h"
+#include "sim/tree/tree_mesh.h"
 
 namespace bough {
 
@@ -21,6 +22,6 @@ struct Plant {
 
 // A tree with no mesh is given bark, and one with no leaves of its own is given those. The plants of one mesh
 // file keep its origin, unless that is far away.
-Plant plant_of(const Scene& scene, std::vector<std::string>& warnings);
+Plant plant_of(const Experiment& experiment, Stands stands, std::vector<std::string>& warnings);
 
 }  // namespace bough

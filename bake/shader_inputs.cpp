@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "sim/motion/branch_shape.h"
-#include "sim/motion/cross_product.h"
-#include "sim/motion/mixture.h"
-#include "sim/motion/modal.h"
-#include "sim/motion/painter_shader.h"
-#include "sim/motion/pivot_painter.h"
-#include "sim/motion/wind_noise.h"
+#include "sim/models/branch_shape.h"
+#include "sim/models/cross_product.h"
+#include "sim/models/mixture.h"
+#include "sim/models/modal.h"
+#include "sim/models/painter_shader.h"
+#include "sim/models/pivot_painter.h"
+#include "sim/models/wind_noise.h"
 
 namespace bough {
 namespace {
@@ -34,7 +34,7 @@ void add_elements(const ModelContext& context, bool reads_wind_at_tip, ShaderAss
 
 void add_materials(const ModelKind& kind, const Parameters& parameters, std::vector<Uniform>& uniforms) {
   const std::vector<WeatherGrid::Share> shares = mixture_shares(parameters);
-  const auto copies = greater<std::size_t>(shares.size(), 1);
+  const auto copies = max<std::size_t>(shares.size(), 1);
   std::vector<float> weights;
   for (std::size_t copy = 0; copy < copies; ++copy) {
     const std::string material = fmt::format("materials[{}].", copy);

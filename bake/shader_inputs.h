@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "bake/float_texture.h"
-#include "sim/motion/motion_model.h"
+#include "sim/models/motion_model.h"
 
 namespace bough {
 

@@ -39,7 +39,7 @@ std::vector<Ring> rings_along(const Skeleton& skeleton, const std::vector<int>& 
     const bool is_last = n + 1 == limb.size();
     const Cylinder& next = is_last ? own : skeleton[limb[n + 1]];
     // The tip goes on with the taper that it has.
-    const double radius = is_last ? own.radius * clamped(own.radius / rings.back().radius, 0.5, 1.0)
+    const double radius = is_last ? own.radius * clamp(own.radius / rings.back().radius, 0.5, 1.0)
                                   : (own.radius + next.radius) / 2;
     rings.push_back({own.end, normalized(own.direction() + next.direction()), radius, limb[n]});
   }
@@ -127,7 +127,7 @@ TreeMesh wood_mesh(const Tree& tree, int fewest_sides, int most_sides, double th
     // A polygon strays from its circle as the radius over the square of its sides.
     const double sides = most_sides * std::sqrt(first.radius / thickest);
     tubes.add(spaced_out(rings_along(tree.skeleton, limb), 30 * thinnest),
-              greater(static_cast<int>(std::lround(sides)), fewest_sides));
+              max(static_cast<int>(std::lround(sides)), fewest_sides));
   }
   mesh.surface.material_of_triangle.resize(mesh.surface.triangles.size());
   return mesh;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/mesh/tree_mesh.h"
 #include "sim/tree/tree.h"
+#include "sim/tree/tree_mesh.h"
 
 namespace bough {
 

@@ -1,7 +1,7 @@
 # The libraries leave bough::cuda undefined, and each program links one GPU layer: bough_gpu, which is
 # real with nvcc and reports its own absence without, or the tests' emulated one.
 
-set(BOUGH_KERNEL_LISTS ${PROJECT_SOURCE_DIR}/fluid/kernels.cu)
+set(BOUGH_KERNEL_LISTS ${PROJECT_SOURCE_DIR}/fluid/kernels.cu ${PROJECT_SOURCE_DIR}/sim/step/kernels.cu)
 
 # Has the C++ compiler read .cu files, through one-line wrappers in the build folder.
 function(bough_as_cxx result)

@@ -64,18 +64,20 @@ void RawBuffer::zero() {
   std::memset(data(), 0, bytes);
 }
 
-void RawBuffer::upload(const void* host, std::size_t bytes) {
-  require_fit(bytes, memory_.get_deleter().bytes);
+void RawBuffer::upload(const void* host, std::size_t bytes, std::size_t offset) {
+  require_fit(offset + bytes, memory_.get_deleter().bytes);
   if (bytes == 0) return;
-  if (memory_.get_deleter().backend == Backend::cuda) return cuda::upload(data(), host, bytes);
-  std::memcpy(data(), host, bytes);
+  void* own = static_cast<char*>(data()) + offset;
+  if (backend() == Backend::cuda) return cuda::upload(own, host, bytes);
+  std::memcpy(own, host, bytes);
 }
 
-void RawBuffer::download(void* host, std::size_t bytes) const {
-  require_fit(bytes, memory_.get_deleter().bytes);
+void RawBuffer::download(void* host, std::size_t bytes, std::size_t offset) const {
+  require_fit(offset + bytes, memory_.get_deleter().bytes);
   if (bytes == 0) return;
-  if (memory_.get_deleter().backend == Backend::cuda) return cuda::download(host, data(), bytes);
-  std::memcpy(host, data(), bytes);
+  const void* own = static_cast<const char*>(data()) + offset;
+  if (backend() == Backend::cuda) return cuda::download(host, own, bytes);
+  std::memcpy(host, own, bytes);
 }
 
 }  // namespace bough

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/backend.h"
+#include "core/cuda.h"
 
 namespace bough {
 
@@ -21,8 +22,9 @@ class RawBuffer {
 
   void* data() const { return memory_.get(); }
   void zero();
-  void upload(const void* host, std::size_t bytes);
-  void download(void* host, std::size_t bytes) const;
+  Backend backend() const { return memory_.get_deleter().backend; }
+  void upload(const void* host, std::size_t bytes, std::size_t offset);
+  void download(void* host, std::size_t bytes, std::size_t offset) const;
 
  private:
   struct Release {
@@ -47,10 +49,22 @@ class Buffer {
   std::size_t size() const { return size_; }
   void zero() { raw_.zero(); }
 
-  // Both copy the first values.size() elements.
-  void upload(std::span<const T> values) { raw_.upload(values.data(), values.size_bytes()); }
-  void download(std::span<T> values) const { raw_.download(values.data(), values.size_bytes()); }
+  Backend backend() const { return raw_.backend(); }
 
+  // Both copy values.size() elements, from `first` on.
+  void upload(std::span<const T> values, std::size_t first = 0) {
+    raw_.upload(values.data(), values.size_bytes(), first * sizeof(T));
+  }
+  void download(std::span<T> values, std::size_t first = 0) const {
+    raw_.download(values.data(), values.size_bytes(), first * sizeof(T));
+  }
+  // Some elements for the host to read: on the CPU the buffer's own, and otherwise a copy in `room`.
+  std::span<const T> read(std::size_t first, std::size_t count, std::vector<T>& room) const {
+    if (backend() == Backend::cpu) return {data() + first, count};
+    room.resize(count);
+    download(room, first);
+    return room;
+  }
   std::vector<T> to_host() const {
     std::vector<T> values(size_);
     download(values);
@@ -60,6 +74,33 @@ class Buffer {
  private:
   RawBuffer raw_;
   std::size_t size_ = 0;
+};
+
+// A buffer that kernels fill and the host then reads, while later kernels run.
+template <class T>
+class Download {
+ public:
+  Download(Backend backend, std::size_t size)
+      : buffer_(backend, size),
+        transfer_(backend == Backend::cuda ? cuda::make_transfer(size * sizeof(T)) : nullptr) {}
+
+  // No kernel may write there between begin() and finish().
+  Buffer<T>& buffer() { return buffer_; }
+  const Buffer<T>& buffer() const { return buffer_; }
+  void begin() {
+    if (transfer_) cuda::begin(*transfer_, buffer_.data());
+  }
+  std::span<const T> finish() {
+    host_ = transfer_ ? static_cast<const T*>(cuda::finish(*transfer_)) : buffer_.data();
+    return host();
+  }
+  // What the last finish() gave.
+  std::span<const T> host() const { return {host_, buffer_.size()}; }
+
+ private:
+  Buffer<T> buffer_;
+  std::shared_ptr<cuda::Transfer> transfer_;
+  const T* host_ = nullptr;
 };
 
 }  // namespace bough

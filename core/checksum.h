@@ -9,4 +9,9 @@ namespace bough {
 std::string sha256_of(const std::filesystem::path& file);
 std::string sha256_of_text(std::string_view text);
 
+struct InputFile {
+  std::filesystem::path file;
+  std::string checksum;  // SHA-256
+};
+
 }  // namespace bough

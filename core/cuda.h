@@ -4,6 +4,7 @@
 // one that reports that CUDA is absent, or the real one over the tests' stand-in for the runtime.
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -13,6 +14,7 @@ namespace bough::cuda {
 
 // Empty when there is a GPU that can run this build's kernels.
 std::optional<std::string> why_unavailable();
+
 std::string device_name();
 std::size_t available_memory();
 
@@ -26,5 +28,20 @@ void synchronize();
 // Defined in cuda_launch.cuh, and instantiated for each kernel by a .cu file of the kernel's folder.
 template <class Kernel>
 void launch(Extent extent, const Kernel& kernel);
+
+// A copy to the host that runs beside the kernels that are launched after it.
+struct Transfer;
+std::shared_ptr<Transfer> make_transfer(std::size_t bytes);
+void begin(Transfer& transfer, const void* device);
+// Waits for it alone. The bytes stay until it begins again.
+const void* finish(Transfer& transfer);
+
+// The CUDA graphs of some work that recurs: one for each sequence of kernels that it has come to.
+struct Graphs;
+std::shared_ptr<Graphs> make_graphs();
+// Between these two, this thread's launches are only noted. They are then replayed as one graph, in which the
+// arguments that have changed are updated. Nothing in between may wait for the GPU.
+void begin(Graphs& graphs);
+void finish(Graphs& graphs, bool replays);
 
 }  // namespace bough::cuda

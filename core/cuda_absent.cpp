@@ -20,5 +20,11 @@ void zero(void* /*memory*/, std::size_t /*bytes*/) { throw RunError(reason); }
 void upload(void* /*device*/, const void* /*host*/, std::size_t /*bytes*/) { throw RunError(reason); }
 void download(void* /*host*/, const void* /*device*/, std::size_t /*bytes*/) { throw RunError(reason); }
 void synchronize() { throw RunError(reason); }
+std::shared_ptr<Transfer> make_transfer(std::size_t /*bytes*/) { throw RunError(reason); }
+void begin(Transfer& /*transfer*/, const void* /*device*/) { throw RunError(reason); }
+const void* finish(Transfer& /*transfer*/) { throw RunError(reason); }
+std::shared_ptr<Graphs> make_graphs() { throw RunError(reason); }
+void begin(Graphs& /*graphs*/) { throw RunError(reason); }
+void finish(Graphs& /*graphs*/, bool /*replays*/) { throw RunError(reason); }
 
 }  // namespace bough::cuda

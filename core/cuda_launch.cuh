@@ -23,8 +23,20 @@ void bough::cuda::launch(Extent /*extent*/, const Kernel& /*kernel*/) {
 
 namespace bough::cuda {
 
-// Throws a RunError that names the action unless the status is success.
-void check(cudaError_t status, const char* action);
+struct Launch {
+  void* function;
+  Extent extent;
+  dim3 block;
+  std::size_t bytes;  // of its functor
+
+  dim3 grid() const {
+    return {(extent.nx + block.x - 1) / block.x, (extent.ny + block.y - 1) / block.y,
+            static_cast<unsigned>(extent.nz)};
+  }
+};
+
+// At once, or later as part of a graph.
+void submit(Launch launch, const void* kernel);
 
 inline constexpr unsigned block_threads = 256;
 
@@ -52,12 +64,11 @@ template <class Kernel>
 void launch(Extent extent, const Kernel& kernel) {
   if (extent.count() == 0) return;
   const KernelTimer::Launch span(Backend::cuda, typeid(Kernel));
-  const dim3 block = block_for<Kernel>(extent);
-  cudaLaunchConfig_t config{};
-  config.blockDim = block;
-  config.gridDim = {(extent.nx + block.x - 1) / block.x, (extent.ny + block.y - 1) / block.y,
-                    static_cast<unsigned>(extent.nz)};
-  check(cudaLaunchKernelEx(&config, run_kernel<Kernel>, extent, kernel), "launching a kernel");
+  // No kernel uses shared memory.
+  [[maybe_unused]] static const cudaError_t once =
+      cudaFuncSetCacheConfig(run_kernel<Kernel>, cudaFuncCachePreferL1);
+  submit({reinterpret_cast<void*>(run_kernel<Kernel>), extent, block_for<Kernel>(extent), sizeof kernel},
+         &kernel);
 }
 
 }  // namespace bough::cuda

@@ -46,6 +46,8 @@ class KernelTimer {
   KernelTimer(const KernelTimer&) = delete;
   KernelTimer& operator=(const KernelTimer&) = delete;
 
+  static bool is_active() { return active != nullptr; }
+
   // By the kernel's type, as it is written in the source.
   std::map<std::string, Entry> entries() const;
 

@@ -119,6 +119,28 @@ void sweep(Backend backend, Extent extent, const Kernels&... kernels) {
   });
 }
 
+// Work that recurs with much the same kernels, and that never waits for them. A GPU gets it in one launch.
+class LaunchGraph {
+ public:
+  explicit LaunchGraph(Backend backend) : graphs_(backend == Backend::cuda ? cuda::make_graphs() : nullptr) {}
+
+  template <class Work>
+  void run(const Work& work) const {
+    if (!graphs_ || KernelTimer::is_active()) return work();
+    cuda::begin(*graphs_);
+    try {
+      work();
+    } catch (...) {
+      cuda::finish(*graphs_, false);
+      throw;
+    }
+    cuda::finish(*graphs_, true);
+  }
+
+ private:
+  std::shared_ptr<cuda::Graphs> graphs_;
+};
+
 // Adds to a sum that other items of the same scatter may also add to. Integers, because their sum does
 // not depend on the order in which a GPU's threads arrive.
 BOUGH_KERNEL void accumulate(std::int64_t& sum, std::int64_t term) {

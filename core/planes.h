@@ -19,7 +19,7 @@ class PlaneBatch {
 
   // Planes of scratch that a chain over `planes` planes needs.
   static int scratch_planes(Backend backend, int planes) {
-    return backend == Backend::cuda ? planes : lesser(planes, cpu::thread_count());
+    return backend == Backend::cuda ? planes : min(planes, cpu::thread_count());
   }
 
   // This batch's part of a view of scratch planes. On the CPU, every k is the thread's own plane.
@@ -36,8 +36,8 @@ class PlaneBatch {
 
   // Those of its planes that lie among `count` from `first`. Kernels see k counted from `first`.
   PlaneBatch among(int first, int count) const {
-    const int begin = greater(first_ - first, 0);
-    return {backend_, begin, greater(lesser(first_ + count_ - first, count) - begin, 0), worker_};
+    const int begin = max(first_ - first, 0);
+    return {backend_, begin, max(min(first_ + count_ - first, count) - begin, 0), worker_};
   }
 
   // The same planes, but on the CPU their kernels also advance `ahead`.
@@ -56,7 +56,7 @@ class PlaneBatch {
 
   // to(i, j, k) = from(j, i, k) for i < nx and j < ny.
   void transpose(int nx, int ny, const View<float>& from, const View<float>& to) const {
-    if (backend_ == Backend::cuda || lesser(nx, ny) < cpu::transpose_block)
+    if (backend_ == Backend::cuda || min(nx, ny) < cpu::transpose_block)
       return run(nx, ny, Transpose{from, to});
     for (int k = first_; k < first_ + count_; ++k)
       cpu::transpose(nx, ny, from.single_plane(k), to.single_plane(k));

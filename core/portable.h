@@ -28,18 +28,18 @@ namespace bough {
 
 // By value, unlike std::min and std::max, whose references keep operands in memory and stop vectorisation.
 template <class T>
-BOUGH_KERNEL constexpr T lesser(T a, T b) {
+BOUGH_KERNEL constexpr T min(T a, T b) {
   return b < a ? b : a;
 }
 
 template <class T>
-BOUGH_KERNEL constexpr T greater(T a, T b) {
+BOUGH_KERNEL constexpr T max(T a, T b) {
   return a < b ? b : a;
 }
 
 template <class T>
-BOUGH_KERNEL constexpr T clamped(T value, T low, T high) {
-  return lesser(greater(value, low), high);
+BOUGH_KERNEL constexpr T clamp(T value, T low, T high) {
+  return min(max(value, low), high);
 }
 
 template <class T>

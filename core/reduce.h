@@ -72,7 +72,7 @@ class Largest {
   // Compares bits, in which NaN outranks infinity, so a NaN always wins whatever the compiler assumes.
   BOUGH_KERNEL static float combine(float a, float b) {
     return __builtin_bit_cast(
-        float, greater(__builtin_bit_cast(std::uint32_t, a), __builtin_bit_cast(std::uint32_t, b)));
+        float, max(__builtin_bit_cast(std::uint32_t, a), __builtin_bit_cast(std::uint32_t, b)));
   }
 
   template <class Term>

@@ -43,7 +43,7 @@ std::optional<double> error_of_mean(std::span<const double> series, std::span<co
   }
   const double slope = xx > 0 ? xy / xx : 0;
   const double freedom = sampling_batches - (xx > 0 ? 2.0 : 1.0);
-  return std::sqrt(greater(yy - slope * xy, 0.0) / (freedom * sampling_batches) + square(slope * mean_of(x)));
+  return std::sqrt(max(yy - slope * xy, 0.0) / (freedom * sampling_batches) + square(slope * mean_of(x)));
 }
 
 // The greatest of many swings has Gumbel's distribution. For a nearly normal series its scale is the
@@ -54,7 +54,7 @@ Estimate peak_of(std::span<const double> series) {
   const double mean = mean_of(series);
   double variance = 0;
   for (const double value : series) variance += square(value - mean) / static_cast<double>(series.size());
-  return {peak, variance > 0 ? pi / std::sqrt(6) * variance / greater(peak - mean, std::sqrt(variance)) : 0};
+  return {peak, variance > 0 ? pi / std::sqrt(6) * variance / max(peak - mean, std::sqrt(variance)) : 0};
 }
 
 // By the jackknife.
@@ -63,7 +63,7 @@ std::optional<double> error_of_root_ratio(std::span<const double, sampling_batch
   Batches without{};
   for (std::size_t n = 0; n < sampling_batches; ++n) {
     if (!(below[n] > 0)) return std::nullopt;
-    without[n] = std::sqrt(greater(sum_of(above) - above[n], 0.0) / (sum_of(below) - below[n]));
+    without[n] = std::sqrt(max(sum_of(above) - above[n], 0.0) / (sum_of(below) - below[n]));
   }
   double spread = 0;
   for (const double value : without) spread += square(value - mean_of(without));

@@ -8,7 +8,7 @@
 namespace bough {
 
 // What one step hands to the next, on its way into a checkpoint or out of one. A class lists its part in
-// `void keep(State&)`, and that one list serves both ways.
+// `void save_and_load(State&)`, and that one list serves both ways.
 class State {
  public:
   State() = default;
@@ -18,7 +18,7 @@ class State {
 
   virtual bool is_loading() const = 0;
 
-  // Plain values, classes that have keep(), buffers, and ranges of those. None changes its size.
+  // Plain values, classes that have save_and_load(), buffers, and ranges of those. None changes its size.
   template <class... Values>
   void operator()(Values&... values) {
     (visit(values), ...);
@@ -38,14 +38,14 @@ class State {
   virtual void transfer(std::span<std::byte> block) = 0;
 
   template <class T>
-  static constexpr bool keeps_itself = requires(T& value, State& state) { value.keep(state); };
+  static constexpr bool lists_its_state = requires(T& value, State& state) { value.save_and_load(state); };
   template <class T>
-  static constexpr bool is_plain = std::is_trivially_copyable_v<T> && !keeps_itself<T>;
+  static constexpr bool is_plain = std::is_trivially_copyable_v<T> && !lists_its_state<T>;
 
   template <class T>
   void visit(T& value) {
-    if constexpr (keeps_itself<T>) {
-      value.keep(*this);
+    if constexpr (lists_its_state<T>) {
+      value.save_and_load(*this);
     } else if constexpr (requires { *value; }) {
       if (value) visit(*value);
     } else if constexpr (!requires { value.begin(); }) {
@@ -60,6 +60,8 @@ class State {
 
   template <class T>
   void visit(Buffer<T>& buffer) {
+    if (buffer.backend() == Backend::cpu)
+      return transfer(std::as_writable_bytes(std::span(buffer.data(), buffer.size())));
     std::vector<T> values = buffer.to_host();
     visit(values);
     if (is_loading()) buffer.upload(values);

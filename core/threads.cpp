@@ -94,7 +94,7 @@ int default_thread_count() {
   if (count > 0) return count;
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return greater(1, static_cast<int>(std::thread::hardware_concurrency()));
+  return max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
 std::atomic<int>& chosen_thread_count() {
@@ -106,14 +106,14 @@ std::atomic<int>& chosen_thread_count() {
 
 int thread_count() { return chosen_thread_count(); }
 
-void set_thread_count(int threads) { chosen_thread_count() = greater(threads, 1); }
+void set_thread_count(int threads) { chosen_thread_count() = max(threads, 1); }
 
 void detail::share_out(std::int64_t count, int threads, void (*call)(const void*, Share), const void* body) {
   // Never destroyed, since the threads are never stopped.
   static std::deque<Worker>& workers = *new std::deque<Worker>;
   static std::atomic_flag workers_in_use;
 
-  const auto shares = static_cast<int>(clamped<std::int64_t>(count, 1, greater(threads, 1)));
+  const auto shares = static_cast<int>(clamp<std::int64_t>(count, 1, max(threads, 1)));
   const auto task = [&](int n) {
     return Task{call, body, {count * n / shares, count * (n + 1) / shares, n}};
   };

@@ -49,9 +49,9 @@ void transpose(int nx, int ny, const View<float>& from, const View<float>& to) {
     const int last_j = ny - transpose_block;
     // The last block along a side overlaps the one before it.
     for (int row = 0; row < last_j + transpose_block; row += transpose_block) {
-      const int j = lesser(row, last_j);
+      const int j = min(row, last_j);
       for (int column = 0; column < last_i + transpose_block; column += transpose_block) {
-        const int i = lesser(column, last_i);
+        const int i = min(column, last_i);
         transpose_one_block(&views.from(j, i, 0), views.from.row, &views.to(i, j, 0), views.to.row);
       }
     }

@@ -66,7 +66,7 @@ BOUGH_KERNEL T norm(const Vector3<T>& a) {
 // The zero vector stays zero.
 template <class T>
 BOUGH_KERNEL Vector3<T> normalized(const Vector3<T>& a) {
-  return a / greater(norm(a), std::numeric_limits<T>::min());
+  return a / max(norm(a), std::numeric_limits<T>::min());
 }
 
 // Some unit vector at right angles to a unit vector.
@@ -114,8 +114,8 @@ struct Bounds {
 
   void include(const Vec3& point) {
     for (int axis = 0; axis < 3; ++axis) {
-      low[axis] = lesser(low[axis], point[axis]);
-      high[axis] = greater(high[axis], point[axis]);
+      low[axis] = min(low[axis], point[axis]);
+      high[axis] = max(high[axis], point[axis]);
     }
   }
   void include(const Bounds& other) {
@@ -129,7 +129,7 @@ struct Bounds {
   }
   Vec3 size() const { return high - low; }
   Vec3 centre() const { return 0.5 * (low + high); }
-  double longest_side() const { return greater(size().x, greater(size().y, size().z)); }
+  double longest_side() const { return max(size().x, max(size().y, size().z)); }
 };
 
 // The bounds of a box once it has been turned.

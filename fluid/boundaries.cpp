@@ -22,7 +22,7 @@ void require_solvable(const Sides& sides) {
 }
 
 // Covers the faces of any side: (a, side, b).
-Extent all_sides(Extent cells) { return {greater(cells.nx, cells.ny), 6, greater(cells.ny, cells.nz)}; }
+Extent all_sides(Extent cells) { return {max(cells.nx, cells.ny), 6, max(cells.ny, cells.nz)}; }
 
 // With room for InwardFlow to read a row of the widest side.
 std::size_t ambient_count(Extent cells, int axis) {

@@ -90,7 +90,7 @@ class Boundaries {
 
   void fill_ghosts(const PlaneBatch& batch, const Field& scalar) const;
 
-  void keep(State& state) { state(ambient_end_); }
+  void save_and_load(State& state) { state(ambient_end_); }
 
  private:
   // `end` is 0 for the low side of an axis and 1 for the high one.

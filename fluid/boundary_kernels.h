@@ -152,7 +152,7 @@ struct ConvectOutlet {
 
   BOUGH_KERNEL void operator()(int a, int b, int /*n*/) const {
     const float change = courant_number * (current_inside(a, b) - current(a, b));
-    next.at_end(a, b) = greater(stage.blend(start(a, b), current(a, b), change), 0.0F);
+    next.at_end(a, b) = max(stage.blend(start(a, b), current(a, b), change), 0.0F);
   }
 };
 
@@ -181,7 +181,7 @@ struct InwardFlow {
 
   BOUGH_KERNEL double operator()(int a, int n, int b) const {
     const Side& side = sides[n];
-    const float velocity = side.inward * side.normal(a + 1, lesser(b, side.height) + 1);
+    const float velocity = side.inward * side.normal(a + 1, min(b, side.height) + 1);
     const int width = b < side.height ? side.width : 0;
     return (a < width ? 1.0F : 0.0F) * velocity;
   }

@@ -42,7 +42,7 @@ class Field {
   void assign(const std::function<float(Index3)>& value_at);
   Field copy_to_host() const;
 
-  void keep(State& state) { state(values_); }
+  void save_and_load(State& state) { state(values_); }
 
  private:
   View<float> view_of(const Buffer<float>& values) const;

@@ -153,24 +153,28 @@ double Flow::stable_step() const {
     throw Divergence(fmt::format("the wind solver blew up (the air reached {:.3g} m/s)", speed));
   }
   const double step = settings_.cfl * grid().cell_size / speed;
-  return shortened_for_drive(porous_ ? lesser(step, porous_->stable_step(settings_.cfl)) : step, speed);
+  return shortened_for_drive(porous_ ? min(step, porous_->stable_step(settings_.cfl)) : step, speed);
 }
 
 // A step must also suit the wind at its end, which may be a gale after a calm.
 double Flow::shortened_for_drive(double step, double signal_speed) const {
   if (!drive_) return step;
   constexpr double longest_look_ahead = 1;  // s
-  step = lesser(step, longest_look_ahead);
+  step = min(step, longest_look_ahead);
   const double gain = drive_->speed_gain(time_, step);
-  step = lesser(step, settings_.cfl * grid().cell_size / (signal_speed + gain));
+  step = min(step, settings_.cfl * grid().cell_size / (signal_speed + gain));
   if (!porous_) return step;
   double densest = 0;
   for (const PorousBlock& block : settings_.blocks)
-    densest = greater(densest, std::ranges::max(block.drag_density));
-  return lesser(step, 1 / (1 / porous_->stable_step(settings_.cfl) + 2 * densest * gain / settings_.cfl));
+    densest = max(densest, std::ranges::max(block.drag_density));
+  return min(step, 1 / (1 / porous_->stable_step(settings_.cfl) + 2 * densest * gain / settings_.cfl));
 }
 
 void Flow::step(double dt, const BodyForce* force) {
+  step_graph_.run([&] { launch_step(dt, force); });
+}
+
+void Flow::launch_step(double dt, const BodyForce* force) {
   if (drive_) drive_->begin_step(time_, dt);
   if (pump_) pump_->begin_step(velocity_, time_factor(time_).x);
   if (land_) land_->begin_step(dt, pump_ ? Vec3{} : time_factor(time_ + dt / 2));
@@ -190,7 +194,7 @@ void Flow::step(double dt, const BodyForce* force) {
 }
 
 // The gusts follow from the time, and the viscosity and the step from the velocity.
-void Flow::keep(State& state) {
+void Flow::save_and_load(State& state) {
   state(time_, velocity_.components, boundaries_, land_);
   if (!state.is_loading()) return;
   cpu::PlaneShares alone(grid().cells.nz, 1);

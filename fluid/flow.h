@@ -44,7 +44,7 @@ class Flow {
   // The force, if any, is held through the step.
   void step(double dt, const BodyForce* force = nullptr);
 
-  void keep(State& state);
+  void save_and_load(State& state);
 
   Backend backend() const { return backend_; }
   const Grid& grid() const { return settings_.grid; }
@@ -53,6 +53,7 @@ class Flow {
   const Velocity& velocity() const { return velocity_; }
 
  private:
+  void launch_step(double dt, const BodyForce* force);
   void advance(const PlaneBatch& batch, const StageFields& fields, Stage stage, double dt,
                const BodyForce* force) const;
   template <class Make>
@@ -67,6 +68,7 @@ class Flow {
   double shortened_for_drive(double step, double signal_speed) const;
 
   Backend backend_;
+  LaunchGraph step_graph_{backend_};
   FlowSettings settings_;
   double time_;
   double outlet_speed_;                    // m/s

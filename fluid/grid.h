@@ -38,7 +38,7 @@ inline Region region_around(const Grid& grid, const Bounds& bounds) {
   Index3 count;
   for (int axis = 0; axis < 3; ++axis) {
     const auto cell = [&](const Vec3& position, int margin) {
-      return static_cast<int>(clamped(grid.in_cells(position)[axis] + margin, 0.0, grid.cells[axis] - 1.0));
+      return static_cast<int>(clamp(grid.in_cells(position)[axis] + margin, 0.0, grid.cells[axis] - 1.0));
     };
     first[axis] = cell(bounds.low, -1);
     count[axis] = cell(bounds.high, 2) - first[axis] + 1;

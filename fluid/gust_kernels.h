@@ -121,26 +121,50 @@ struct GustRing {
     return cubic(place - static_cast<float>(i), stored(component, i, j, k), stored(component, i + 1, j, k),
                  stored(component, i + 2, j, k), stored(component, i + 3, j, k));
   }
+};
 
-  // Trilinear, at a position in spacings from node 0 that lies inside the box.
-  BOUGH_KERNEL Vec3f at(const Vec3f& position) const {
-    const Vec3f place{position.x + fraction, position.y, position.z};
-    const Index3 node = place.as<int>();
-    const Vec3f t = place - node.as<float>();
-    const Vec3f upwind = in_slice(node.x + 1, node, t);
-    return upwind + t.x * (in_slice(node.x + 2, node, t) - upwind);
+// Gives a slice's nodes their three components side by side, so that a point reads four runs of memory.
+struct InterleaveSlice {
+  View<float> from;  // (j, level)
+  View<float> to;    // (3 j + component, 3 k)
+  int heights;
+
+  BOUGH_KERNEL void operator()(int j, int k, int component) const {
+    to(3 * j + component, 3 * k, 0) = from(j, k + heights * component, 0);
+  }
+};
+
+// A place in a ring of such slices. Finding it vectorises across points, and reading it within one.
+struct GustCell {
+  int upwind, downwind;  // floats from the ring's start to its first corner in two slices
+  Vec3f t;
+
+  // `position` is in spacings from node 0, and lies inside the box.
+  BOUGH_KERNEL static GustCell at(const GustRing& ring, const Vec3f& position) {
+    Vec3f place{position.x + ring.fraction, position.y, position.z};
+    Index3 node = place.as<int>();
+    const int in_slice = 3 * (node.y + node.z * static_cast<int>(ring.slices.row));
+    const int slot = ring.first_slot + node.x + 1;
+    const auto plane = static_cast<int>(ring.slices.plane);
+    return {in_slice + plane * (slot < ring.slots ? slot : slot - ring.slots),
+            in_slice + plane * (slot + 1 < ring.slots ? slot + 1 : slot + 1 - ring.slots),
+            place - node.as<float>()};
   }
 
- private:
-  BOUGH_KERNEL Vec3f node_velocity(int slice, int j, int k) const {
-    return {stored(0, slice, j, k), stored(1, slice, j, k), stored(2, slice, j, k)};
-  }
-
-  BOUGH_KERNEL Vec3f in_slice(int slice, const Index3& n, const Vec3f& t) const {
-    return (1 - t.z) *
-               ((1 - t.y) * node_velocity(slice, n.y, n.z) + t.y * node_velocity(slice, n.y + 1, n.z)) +
-           t.z * ((1 - t.y) * node_velocity(slice, n.y, n.z + 1) +
-                  t.y * node_velocity(slice, n.y + 1, n.z + 1));
+  // Trilinear. It reads two floats past the last node.
+  BOUGH_KERNEL Vec3f read(const GustRing& ring) const {
+    const float* first = ring.slices.origin + upwind;
+    const float* second = ring.slices.origin + downwind;
+    const std::ptrdiff_t above = 3 * ring.slices.row;
+    std::array<float, 8> pair;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
+    BOUGH_SIMD
+    for (int n = 0; n < 8; ++n) {
+      const float low = first[n] + t.x * (second[n] - first[n]);
+      const float high = first[above + n] + t.x * (second[above + n] - first[above + n]);
+      pair[n] = low + t.z * (high - low);
+    }
+    return {pair[0] + t.y * (pair[3] - pair[0]), pair[1] + t.y * (pair[4] - pair[1]),
+            pair[2] + t.y * (pair[5] - pair[2])};
   }
 };
 

@@ -48,7 +48,7 @@ class Passage {
  public:
   Passage(std::span<const GustMode> modes, std::span<const Vec3> sites, double speed) {
     constexpr std::size_t most_sampled = 4;
-    const std::size_t sampled = lesser(most_sampled, sites.size());
+    const std::size_t sampled = min(most_sampled, sites.size());
     at_sites_.resize(sampled);
     for (const GustMode& mode : modes) {
       rates_.push_back(-mode.wavevector.x * speed);

@@ -16,11 +16,11 @@ Extent ring_extent(Extent nodes) {
 }
 
 // Linear interpolation passes sinc^2(k h / 2) of a wave along each axis.
-double interpolation_gain(const Vec3& wavevector, double spacing) {
+double interpolation_gain(const Vec3& wavevector, double spacing, double stride) {
   double gain = 1;
-  for (int axis = 0; axis < 3; ++axis) {
-    const double angle = wavevector[axis] * spacing / 2;
-    if (angle != 0) gain *= square(std::sin(angle) / angle);
+  for (const double turn :
+       {wavevector.x * spacing, wavevector.y * spacing, wavevector.z * spacing, wavevector.x * stride}) {
+    if (turn != 0) gain *= square(std::sin(turn / 2) / (turn / 2));
   }
   return gain;
 }
@@ -48,8 +48,10 @@ GustVolume::GustVolume(Backend backend, const Wind& wind, Band band, const Latti
     : backend_(backend),
       lattice_(lattice),
       convection_speed_(wind.settings().convection_speed),
-      slices_(backend, ring_extent(lattice.nodes).count()) {
+      slices_(backend,
+              ring_extent(lattice.nodes).count() + (lattice.layout == Layout::interpolated ? 2 : 0)) {
   const Extent extent = ring_extent(lattice.nodes);
+  if (lattice.layout == Layout::interpolated) new_slice_ = {backend, std::size_t{1} * extent.nx * extent.ny};
   ring_ = {.slices = {slices_, extent}, .slots = extent.nz, .heights = lattice.nodes.nz};
   std::vector<GustMode> modes;
   std::ranges::copy_if(wind.modes(), std::back_inserter(modes),
@@ -67,7 +69,7 @@ std::size_t GustVolume::bytes_for(Extent nodes) {
 }
 
 void GustVolume::tabulate(const std::vector<GustMode>& modes) {
-  const auto& [origin, spacing, nodes, layout] = lattice_;
+  const auto& [origin, spacing, nodes, layout, stride] = lattice_;
   const auto count = static_cast<int>(modes.size());
   const double stagger = layout == Layout::staggered ? 0.5 : 0;
 
@@ -79,7 +81,7 @@ void GustVolume::tabulate(const std::vector<GustMode>& modes) {
     wavenumbers.push_back(mode.wavevector.x / (2 * pi));
     if (m == 0 || mode.wavevector.y != modes[m - 1].wavevector.y) group_starts.push_back(m);
     const double boost =
-        layout == Layout::interpolated ? 1 / interpolation_gain(mode.wavevector, spacing) : 1;
+        layout == Layout::interpolated ? 1 / interpolation_gain(mode.wavevector, spacing, stride) : 1;
     for (int k = 0; k < nodes.nz; ++k) {
       const auto centred = mode.profile(origin.z + (k + stagger) * spacing);
       profiles.set(k, m, boost * centred[0]);
@@ -117,16 +119,19 @@ void GustVolume::compute_slice(std::int64_t slice) {
   const int levels = padded_levels(lattice_.nodes);
   const View<float> phases(phases_, {modes, 2});
   const Strips sums{sums_.data(), groups_};
+  const View<float> in_ring = ring_.slices.single_plane(slot_of(slice));
+  const bool interleaves = lattice_.layout == Layout::interpolated;
+  const View<float> summed = interleaves ? View<float>(new_slice_, 0, in_ring.row, 0) : in_ring;
   parallel_for(backend_, {modes},
                PhaseModes{wavenumbers_.data(), phases, static_cast<double>(slice) * lattice_.spacing});
   parallel_for(backend_, {Strips::width, groups_, Strips::across(levels)},
                SumModesInGroups{{profiles_.data(), modes}, sums, phases, group_starts_.data()});
-  parallel_for(backend_, {Strips::width, Strips::across(lattice_.nodes.ny), ring_.heights},
-               SumGroups{sums,
-                         {lateral_.data(), std::ptrdiff_t{3} * groups_},
-                         ring_.slices.single_plane(slot_of(slice)),
-                         groups_,
-                         ring_.heights});
+  parallel_for(
+      backend_, {Strips::width, Strips::across(lattice_.nodes.ny), ring_.heights},
+      SumGroups{sums, {lateral_.data(), std::ptrdiff_t{3} * groups_}, summed, groups_, ring_.heights});
+  if (interleaves)
+    parallel_for(backend_, {lattice_.nodes.ny, ring_.heights, 3},
+                 InterleaveSlice{summed, in_ring, ring_.heights});
 }
 
 void GustVolume::move_to(double time) {

@@ -14,7 +14,7 @@ class GustVolume {
  public:
   enum class Layout : std::uint8_t {
     staggered,     // each component offset in y and z as on the solver's grid; read with along_line()
-    interpolated,  // all at the nodes, boosted by what trilinear interpolation will lose; read with at()
+    interpolated,  // all at the nodes, boosted by what trilinear interpolation will lose; read by GustCell
   };
 
   struct Lattice {
@@ -22,6 +22,7 @@ class GustVolume {
     double spacing;  // m
     Extent nodes;
     Layout layout;
+    double stride = 0;  // m that the gusts travel between readings, if those are interpolated in time too
   };
 
   GustVolume(Backend backend, const Wind& wind, Band band, const Lattice& lattice);
@@ -51,7 +52,7 @@ class GustVolume {
   int groups_ = 0;
   Buffer<double> wavenumbers_;
   Buffer<int> group_starts_;
-  Buffer<float> phases_, profiles_, lateral_, sums_, slices_;
+  Buffer<float> phases_, profiles_, lateral_, sums_, slices_, new_slice_;
   GustRing ring_;
   std::optional<std::int64_t> first_slice_;
 };

@@ -10,7 +10,7 @@ constexpr int steps_to_settle = 8;
 
 Extent cells_near(const Grid& grid, const Land& land) {
   const double planes = std::ceil((land.top - grid.origin.z) / grid.cell_size) + 2;
-  return {grid.cells.nx, grid.cells.ny, static_cast<int>(clamped(planes, 1.0, 1.0 * grid.cells.nz))};
+  return {grid.cells.nx, grid.cells.ny, static_cast<int>(clamp(planes, 1.0, 1.0 * grid.cells.nz))};
 }
 
 int nearest_axis(const Vec3& direction) {
@@ -61,8 +61,7 @@ class Surveyor {
  private:
   // Of the profile at two distances (m) from the surface.
   float speed_ratio(double near, double far) const {
-    return static_cast<float>(
-        lesser(wind_.profile_scale(near) / greater(wind_.profile_scale(far), 1e-9), 1.0));
+    return static_cast<float>(min(wind_.profile_scale(near) / max(wind_.profile_scale(far), 1e-9), 1.0));
   }
 
   const Grid& grid_;
@@ -120,10 +119,10 @@ void ImmersedLand::forget() {
 }
 
 void ImmersedLand::begin_step(double dt, const Vec3& sustained) {
-  steps_ = lesser(steps_ + 1, steps_to_settle + 1);
+  steps_ = min(steps_ + 1, steps_to_settle + 1);
   dt_ = dt;
   // A short step inherits the leak of the longer ones before it.
-  recent_dt_ = greater(dt, 0.8 * recent_dt_);
+  recent_dt_ = max(dt, 0.8 * recent_dt_);
   sustaining_ = (norm(sustained) * sustained).as<float>();
 }
 
@@ -136,8 +135,8 @@ void ImmersedLand::impose(const PlaneBatch& batch, const Velocity& current, cons
                           const Field& viscosity, Stage stage) const {
   const float dt = stage.weight * static_cast<float>(dt_);
   close(batch, next, dt);
-  const int first = plane_starts_[lesser(batch.first(), cells_.nz)];
-  const int end = plane_starts_[lesser(batch.first() + batch.count(), cells_.nz)];
+  const int first = plane_starts_[min(batch.first(), cells_.nz)];
+  const int end = plane_starts_[min(batch.first() + batch.count(), cells_.nz)];
   PlaneBatch(batch.backend(), 0, 1, 0)
       .run(end - first, 1,
            TreatWallFaces{wall_faces_.data() + first, current.view(), next.view(), viscosity.view(),

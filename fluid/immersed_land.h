@@ -28,7 +28,7 @@ class ImmersedLand {
   // Stops the air on the closed faces.
   void close(const PlaneBatch& batch, const Velocity& velocity) const { close(batch, velocity, 0); }
 
-  void keep(State& state) { state(pressure_slope_, steps_, recent_dt_); }
+  void save_and_load(State& state) { state(pressure_slope_, steps_, recent_dt_); }
 
  private:
   void close(const PlaneBatch& batch, const Velocity& velocity, float dt) const;

@@ -73,6 +73,7 @@ BOUGH_CUDA_KERNEL(BalanceOutlet);
 BOUGH_CUDA_KERNEL(PhaseModes);
 BOUGH_CUDA_KERNEL(SumModesInGroups);
 BOUGH_CUDA_KERNEL(SumGroups);
+BOUGH_CUDA_KERNEL(InterleaveSlice);
 BOUGH_CUDA_KERNEL(FillWithInflow);
 
 BOUGH_CUDA_KERNEL(SampleAtPoints);

@@ -30,7 +30,7 @@ struct Land {
 inline double open_part(const Wall& wall, int component, double cell_size) {
   const double tilt = std::abs(wall.normal[(component + 1) % 3]) + std::abs(wall.normal[(component + 2) % 3]);
   // A face that lies in the surface is closed.
-  const double part = 0.5 + (wall.distance / cell_size - 1e-6) / greater(tilt, 1e-9);
+  const double part = 0.5 + (wall.distance / cell_size - 1e-6) / max(tilt, 1e-9);
   return part < 1e-4 ? 0 : part > 1 - 1e-4 ? 1 : part;
 }
 
@@ -44,7 +44,7 @@ inline Exposure exposure_of(const Land& land, const Grid& grid, const Wind& wind
                             const Index3& cell) {
   const Vec3 face = grid.face_position(component, cell);
   const double open = open_part(land.wall_at(face), component, grid.cell_size);
-  const double height = greater(face.z - land.ground_at(face), open * grid.cell_size / 2);
+  const double height = max(face.z - land.ground_at(face), open * grid.cell_size / 2);
   return {static_cast<float>(open), static_cast<float>(wind.height_factor(height))};
 }
 
@@ -52,7 +52,7 @@ inline Exposure exposure_of(const Land& land, const Grid& grid, const Wind& wind
 // the roughness is as tall as that: the log law means nothing there, and so large a stress would be unstable.
 inline double ground_drag_coefficient(double distance, const Wind& wind) {
   constexpr double von_karman_constant = 0.4;
-  return lesser(square(von_karman_constant / std::log1p(distance / wind.settings().roughness_length)), 0.25);
+  return min(square(von_karman_constant / std::log1p(distance / wind.settings().roughness_length)), 0.25);
 }
 
 }  // namespace bough

@@ -47,7 +47,7 @@ int place_of_frequency(int frequency, int length, const std::vector<int>& radice
 }  // namespace
 
 int transformable_count(int cells) {
-  int count = greater(2, cells + cells % 2);
+  int count = max(2, cells + cells % 2);
   while (radices_of(count).empty()) count += 2;
   return count;
 }

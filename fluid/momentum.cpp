@@ -120,7 +120,7 @@ void take_planes(const AdvanceMomentum& shared, const FluxRings& rings, Extent c
       FluxRow before_above{};
       for (int j = -1; j < ny; ++j) {
         const FluxRow here = rings.row(j, k);
-        const FluxRow above = rings.row(j, lesser(k + 1, nz));
+        const FluxRow above = rings.row(j, min(k + 1, nz));
         detail::run_vectors(KeepFluxes{kernel.fluxes, here}, flux_count, j, k);
         if (k == plane && j >= 0)
           detail::run_row(AdvanceByKeptFluxes{kernel, here, before, above, before_above}, nx, j, k);

@@ -61,7 +61,7 @@ struct MomentumFluxes {
     if constexpr (A == B) {
       return normal<A>(p + offset);
     } else {
-      return shear<lesser(A, B), greater(A, B)>(p + offset);
+      return shear<min(A, B), max(A, B)>(p + offset);
     }
   }
 };

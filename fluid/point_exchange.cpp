@@ -21,12 +21,15 @@ Region whole_along_periods(const Flow& flow, Region region) {
 
 }  // namespace
 
-PointExchange::PointExchange(const Flow& flow, const Region& region, std::size_t most_points)
+PointExchange::PointExchange(const Flow& flow, const Region& region, std::size_t resident,
+                             std::size_t crossing)
     : flow_(flow),
       wraps_{flow.periodic(0), flow.periodic(1)},
       force_{whole_along_periods(flow, region), {}},
-      places_(flow.backend(), most_points),
-      values_(flow.backend(), most_points),
+      host_places_(crossing),
+      host_values_(crossing),
+      places_(flow.backend(), resident + crossing),
+      values_(flow.backend(), resident + crossing),
       sums_(flow.backend(), stored_extent(force_.region.cells).count()),
       spread_(flow.backend(), sums_.size()) {
   for (int c = 0; c < 3; ++c) force_.acceleration[c] = channel_of(spread_, c);
@@ -42,7 +45,7 @@ View<T> PointExchange::channel_of(const Buffer<T>& buffer, int channel) const {
   return {buffer, channel * all.count() / point_channels, all.nx, std::ptrdiff_t{all.nx} * all.ny};
 }
 
-void PointExchange::sample(std::span<const Vec3f> places, std::span<PointValues> samples) {
+void PointExchange::sample() {
   SampleAtPoints kernel{{}, places_.data(), values_.data(), wraps_};
   for (int c = 0; c < 3; ++c) {
     // A period's last face is its first.
@@ -51,18 +54,19 @@ void PointExchange::sample(std::span<const Vec3f> places, std::span<PointValues>
   }
   kernel.channels[3] = {channel_of(spread_, 3), force_.region.first.as<float>(),
                         last_cell(force_.region.cells)};
-  places_.upload(places);
-  parallel_for(flow_.backend(), {static_cast<int>(places.size()), point_channels}, kernel);
-  values_.download(samples);
+  const std::size_t resident = places_.size() - host_places_.size();
+  places_.upload(host_places_, resident);
+  parallel_for(flow_.backend(), {static_cast<int>(places_.size()), point_channels}, kernel);
+  values_.download(host_values_, resident);
 }
 
-void PointExchange::spread(std::span<const Vec3f> places, std::span<const PointValues> values) {
+void PointExchange::spread(std::size_t spare) {
   const auto& [first, cells] = force_.region;
   SpreadFromPoints kernel{{}, first.as<float>(), last_cell(cells), places_.data(), values_.data(), wraps_};
   for (int c = 0; c < point_channels; ++c) kernel.sums[c] = channel_of(sums_, c);
-  places_.upload(places);
-  values_.upload(values);
-  scatter(flow_.backend(), static_cast<int>(places.size()), point_channels, kernel);
+  values_.upload(std::span(host_values_).first(host_values_.size() - spare),
+                 values_.size() - host_values_.size());
+  scatter(flow_.backend(), static_cast<int>(places_.size() - spare), point_channels, kernel);
   parallel_for(flow_.backend(), {cells.nx, cells.ny, point_channels * cells.nz},
                CollectSums{channel_of(sums_, 0), channel_of(spread_, 0)});
 }

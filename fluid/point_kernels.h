@@ -29,10 +29,10 @@ struct Spline {
     place += on_faces ? 0.5F : 0;
     if (wraps) place -= period * std::floor(place / period);
     // In this order a NaN becomes 0, so that a tree that has blown up cannot index outside the grid.
-    const float shifted = lesser(greater(0.0F, place), period);
+    const float shifted = min(max(0.0F, place), period);
     const auto nearest = static_cast<int>(shifted);
     const float t = shifted - static_cast<float>(nearest);
-    node = {greater(nearest - 1, 0), lesser(nearest, last), lesser(nearest + 1, last)};
+    node = {max(nearest - 1, 0), min(nearest, last), min(nearest + 1, last)};
     if (wraps) node = {(nearest + last) % (last + 1), nearest % (last + 1), (nearest + 1) % (last + 1)};
     weight = {0.5F * square(1 - t), 0.5F + t * (1 - t), 0.5F * square(t)};
   }

@@ -50,8 +50,8 @@ Bounds PorousBlock::bounds() const {
 
 Vec3 PorousBlock::nearest_to(const Vec3& point) const {
   const Vec3 own = yaw.inverse()(point - base);
-  return base + yaw({clamped(own.x, -size.x / 2, size.x / 2), clamped(own.y, -size.y / 2, size.y / 2),
-                     clamped(own.z, 0.0, size.z)});
+  return base + yaw({clamp(own.x, -size.x / 2, size.x / 2), clamp(own.y, -size.y / 2, size.y / 2),
+                     clamp(own.z, 0.0, size.z)});
 }
 
 double PorousBlock::area_within(const Bounds& box) const {
@@ -66,7 +66,7 @@ double PorousBlock::drag_between(double low, double high) const {
   double integral = 0;
   for (int layer = 0; layer < std::ssize(drag_density); ++layer) {
     const double bottom = base.z + layer * thickness;
-    integral += drag_density[layer] * greater(lesser(high, bottom + thickness) - greater(low, bottom), 0.0);
+    integral += drag_density[layer] * max(min(high, bottom + thickness) - max(low, bottom), 0.0);
   }
   return integral;
 }

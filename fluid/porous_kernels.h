@@ -31,7 +31,7 @@ struct PorousRate {
   // The largest on a cell's three faces.
   BOUGH_KERNEL float operator()(int i, int j, int k) const {
     const Index3 p{i, j, k};
-    return greater(on_face<0>(p), greater(on_face<1>(p), on_face<2>(p)));
+    return max(on_face<0>(p), max(on_face<1>(p), on_face<2>(p)));
   }
 };
 
@@ -46,7 +46,7 @@ struct ApplyPorousDrag {
   template <int A>
   BOUGH_KERNEL float loss(const Index3& p) const {
     // Should the air speed up within a step, drag may stop it but never turn it round.
-    return weight * lesser(dt * rate.on_face<A>(p), 1.0F) * rate.velocity[A](rate.first + p);
+    return weight * min(dt * rate.on_face<A>(p), 1.0F) * rate.velocity[A](rate.first + p);
   }
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {

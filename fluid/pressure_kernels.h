@@ -39,7 +39,7 @@ struct EliminateUpward {
   int top;
 
   BOUGH_KERNEL void read_ahead(int i, int j, int k) const {
-    prefetch(&modes(i, j, lesser(k + planes_ahead, top)));
+    prefetch(&modes(i, j, min(k + planes_ahead, top)));
   }
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
@@ -53,7 +53,7 @@ struct SubstituteDownward {
   int top;
 
   BOUGH_KERNEL void read_ahead(int i, int j, int step) const {
-    prefetch(&modes(i, j, greater(top - step - planes_ahead, 0)));
+    prefetch(&modes(i, j, max(top - step - planes_ahead, 0)));
   }
 
   BOUGH_KERNEL void operator()(int i, int j, int step) const {

@@ -11,7 +11,7 @@ namespace {
 std::ptrdiff_t odd_row(int count) { return padded_row(count) | 16; }
 
 std::ptrdiff_t shared_plane(Extent cells) {
-  return greater(odd_row(cells.ny) * cells.nx, std::ptrdiff_t{padded_row(cells.nx)} * cells.ny);
+  return max(odd_row(cells.ny) * cells.nx, std::ptrdiff_t{padded_row(cells.nx)} * cells.ny);
 }
 
 constexpr int scratch_lead_in = padded_row(1);

@@ -26,7 +26,7 @@ double energy_per_octave(double wavenumber) {
 // which makes a slice of the field ten times cheaper.
 double rounded_lateral_wavenumber(double wavenumber) {
   constexpr double rung = 1.3;
-  return std::pow(rung, std::round(std::log(greater(wavenumber, 0.05)) / std::log(rung)));
+  return std::pow(rung, std::round(std::log(max(wavenumber, 0.05)) / std::log(rung)));
 }
 
 // Directions with y >= 0 (a wave and its opposite are the same), spread evenly for any run of n by
@@ -76,7 +76,7 @@ std::array<std::complex<double>, 3> GustMode::profile(double z) const {
   constexpr double fade_rate = 1.0 / 3;
   const double horizontal = std::hypot(wavevector.x, wavevector.y);
   const std::complex<double> wave = std::polar(1.0, wavevector.z * z);
-  const std::complex<double> blocked = amplitude[2] * std::exp(-fade_rate * horizontal * greater(z, 0.0));
+  const std::complex<double> blocked = amplitude[2] * std::exp(-fade_rate * horizontal * max(z, 0.0));
   const std::complex<double> diverted = 1i * blocked * fade_rate / horizontal;
   return {amplitude[0] * wave + diverted * wavevector.x, amplitude[1] * wave + diverted * wavevector.y,
           amplitude[2] * wave - blocked};
@@ -94,7 +94,7 @@ std::array<std::complex<double>, 3> GustMode::phasor(std::span<const Vec3> posit
 }
 
 double mean_speed(const WindSettings& settings, double z) {
-  const double height = greater(z, 0.0);
+  const double height = max(z, 0.0);
   if (settings.profile == Profile::uniform) return settings.speed;
   if (settings.profile == Profile::power) {
     return settings.speed * std::pow(height / settings.reference_height, settings.power_exponent);

@@ -9,7 +9,7 @@ WindHistory::WindHistory(std::vector<double> times, std::vector<Vec3> velocities
     : times_(std::move(times)), velocities_(std::move(velocities)) {
   if (times_.empty() || times_.size() != velocities_.size() || !std::ranges::is_sorted(times_))
     throw std::invalid_argument("a wind's history needs one velocity at each of some rising times");
-  for (const Vec3& velocity : velocities_) peak_speed_ = greater(peak_speed_, norm(velocity));
+  for (const Vec3& velocity : velocities_) peak_speed_ = max(peak_speed_, norm(velocity));
 }
 
 WindHistory WindHistory::ramp(double from, double to, double start, double duration) {
@@ -61,7 +61,7 @@ double WindHistory::largest_change(double start, double end) const {
   };
   double largest = change_to(at(end));
   for (auto time = std::ranges::upper_bound(times_, start); time != times_.end() && *time < end; ++time)
-    largest = greater(largest, change_to(velocities_[time - times_.begin()]));
+    largest = max(largest, change_to(velocities_[time - times_.begin()]));
   return largest;
 }
 

@@ -14,7 +14,7 @@ Vec3f WindVolume::at(const Vec3& place) const {
   Vec3f part;
   for (int axis = 0; axis < 3; ++axis) {
     const double last = grid.cells[axis] - 1;
-    const double inside = lesser(greater(0.0, in_cells[axis] - 0.5), last);
+    const double inside = min(max(0.0, in_cells[axis] - 0.5), last);
     const auto cell = static_cast<int>(inside);
     corner += cell * strides[axis];
     next[axis] = cell < last ? strides[axis] : 0;
@@ -35,8 +35,8 @@ float WindVolume::vorticity_at(const Vec3& place) const {
     const double last = first + grid.cell_size * (grid.cells[axis] - 1);
     Vec3 before = place;
     Vec3 after = place;
-    before[axis] = clamped(place[axis] - grid.cell_size, first, last);
-    after[axis] = clamped(place[axis] + grid.cell_size, first, last);
+    before[axis] = clamp(place[axis] - grid.cell_size, first, last);
+    after[axis] = clamp(place[axis] + grid.cell_size, first, last);
     if (after[axis] <= before[axis]) continue;
     const Vec3 slope = (at(after) - at(before)).as<double>() / (after[axis] - before[axis]);
     curl += cross(to_world(unit_step(axis).as<double>()), slope);
@@ -50,7 +50,7 @@ VolumeSampler::VolumeSampler(Backend backend, const Grid& grid, const Bounds& bo
   Index3 beyond_first;
   for (int axis = 0; axis < 3; ++axis) {
     const auto within = [&](double cell) {
-      return static_cast<int>(clamped(cell, 0.0, grid.cells[axis] - 1.0));
+      return static_cast<int>(clamp(cell, 0.0, grid.cells[axis] - 1.0));
     };
     const double low = grid.in_cells(bounds.low)[axis] - 0.5;
     const double high = grid.in_cells(bounds.high)[axis] - 0.5;

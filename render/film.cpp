@@ -35,7 +35,7 @@ FilmReport shoot(const gl::HeadlessContext& /*context*/, Playback& playback, con
     const double interval = playback.source().frame_interval();
     const int stride = frames_to_a_picture(film.format, interval);
     report.rate = 1 / (stride * interval);
-    report.frames = greater(1, static_cast<int>(std::lround(film.duration * report.rate)));
+    report.frames = max(1, static_cast<int>(std::lround(film.duration * report.rate)));
     VideoWriter video(file,
                       film.format == FilmFormat::gif ? VideoWriter::Format::gif : VideoWriter::Format::mp4,
                       film.size.width, film.size.height, report.rate);

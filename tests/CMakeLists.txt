@@ -18,7 +18,7 @@ add_library(test_cases OBJECT ${test_sources} fuzz/findings_test.cpp)
 target_link_libraries(test_cases PUBLIC test_support GTest::gmock_main Eigen3::Eigen HDF5::HDF5
                                         nlohmann_json::nlohmann_json)
 # The GPU bundle picks these out.
-bough_unite(test_cases "(buffer|launch|tunnel)_test")
+bough_unite(test_cases "(buffer|device|launch|tunnel)_test")
 bough_unite(test_support allocations)
 set(test_kernel_list ${CMAKE_CURRENT_SOURCE_DIR}/core/test_kernels.cu)
 

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <list>
 
-#include "app/progress.h"
+#include "app/common/progress.h"
 #include "core/cpu.h"
 
 namespace bough::app {
@@ -32,7 +32,7 @@ class Worker {
   }
 
   int descriptor() const { return ticks_.reading.number(); }
-  double fraction_done() const { return lesser(percent_, 100.0) / 100; }
+  double fraction_done() const { return min(percent_, 100.0) / 100; }
 
   // Call when its descriptor is ready. Returns whether it has ended.
   bool listen() {
@@ -62,14 +62,13 @@ class Worker {
 void run_all(const std::vector<Task>& tasks, const Arguments& arguments, Backend backend,
              const std::function<void(double)>& progress) {
   const int cores = cpu::thread_count();
-  const int usual_jobs = backend == Backend::cuda ? 1 : greater(1, cores / greater(1, arguments.threads));
-  const auto jobs = lesser<std::size_t>(arguments.jobs > 0 ? arguments.jobs : usual_jobs, tasks.size());
+  const int usual_jobs = backend == Backend::cuda ? 1 : max(1, cores / max(1, arguments.threads));
+  const auto jobs = min<std::size_t>(arguments.jobs > 0 ? arguments.jobs : usual_jobs, tasks.size());
   std::list<Worker> workers;
   std::size_t started = 0;
   while (!is_interrupted() && (started < tasks.size() || !workers.empty())) {
     while (workers.size() < jobs && started < tasks.size()) {
-      const int threads =
-          arguments.threads > 0 ? arguments.threads : greater(1, cores / static_cast<int>(jobs));
+      const int threads = arguments.threads > 0 ? arguments.threads : max(1, cores / static_cast<int>(jobs));
       workers.emplace_back(tasks[started++], backend, threads);
     }
     std::vector<pollfd> watched;

@@ -9,7 +9,7 @@
 #include <sstream>
 #include <thread>
 
-#include "app/progress.h"
+#include "app/common/progress.h"
 #include "core/error.h"
 
 namespace bough::app::slurm {
@@ -78,7 +78,7 @@ class Submission {
     const Words earlier = jobs_;
     const std::size_t largest = largest_array();
     for (std::size_t first = 0; first < tasks.size(); first += largest) {
-      Words options = task_options(lesser(largest, tasks.size() - first));
+      Words options = task_options(min(largest, tasks.size() - first));
       options.push_back("--job-name=bough-" + name);
       Words script{"task.sh",
                    "slurm/" + name + ".txt",
@@ -181,7 +181,7 @@ void wait_for(const SweepFolder& folder, const SweepFolder::Due& due, const Argu
     return result.is_object() && result.value("again", result).at("status") != "unfinished";
   };
   // Ever more rarely, to spare the controller.
-  for (double pause = 0.5; !active_jobs(folder.path()).empty(); pause = lesser(1.1 * pause, 30.0)) {
+  for (double pause = 0.5; !active_jobs(folder.path()).empty(); pause = min(1.1 * pause, 30.0)) {
     const auto ended =
         std::ranges::count_if(due.fits, has_ended) + std::ranges::count_if(due.runs, has_ended);
     bar.show(static_cast<double>(ended) / static_cast<double>(due.fits.size() + due.runs.size()));

@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 
-#include "app/common.h"
+#include "app/common/common.h"
 
 namespace bough::app {
 

@@ -7,14 +7,15 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "app/model_text.h"
-#include "app/result_json.h"
+#include "app/common/model_text.h"
+#include "app/common/result_json.h"
 #include "app/sweep/folder.h"
 #include "core/error.h"
 #include "core/stopwatch.h"
 #include "sim/config/named_files.h"
+#include "sim/fit/fit_file.h"
 #include "sim/fit/fitting.h"
-#include "sim/record/fit_file.h"
+#include "sim/fit/model_setup.h"
 
 namespace bough::app {
 namespace {
@@ -52,7 +53,7 @@ Json fit(const Task& task, const Experiment& experiment, Backend backend, Ticker
   const Stopwatch watch;
   const FitPlan plan = plan_fit(experiment, backend);
   const Fit fit = fit_models(plan, backend, [&](double done) { ticker.show(done); });
-  write_fit({task.output(), true, Inputs::of(plan.scene)}, plan.scene, fit);
+  write_fit({task.output(), true, Inputs::of(plan.scene)}, plan.scene.experiment, plan.scene.inputs, fit);
   return {{"companions", companions_of(task, plan.scene, experiment)},
           {"warnings", warnings_of(plan.scene)},
           {"wall_seconds", watch.seconds()},

@@ -3,7 +3,7 @@
 // The work of the two commands that draw. A build without the viewer has absent.cpp in place of this folder's
 // other sources.
 
-#include "app/command.h"
+#include "app/common/command.h"
 
 namespace bough::app {
 

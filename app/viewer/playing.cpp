@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "render/play/recorded_source.h"
+#include "sim/fit/model_setup.h"
 
 namespace bough::app {
 namespace {
@@ -27,7 +28,7 @@ std::unique_ptr<render::Source> live_source(const Arguments& arguments, const Ex
   Scene scene = make_scene(experiment);
   const Backend backend = choose_backend(arguments);
   warn_about(scene);
-  note(arguments, fmt::format("{} segments in {}", scene.segments(), describe_air(scene)));
+  note(arguments, fmt::format("{} segments in {}", scene.segments(), describe_air(scene.air)));
   return std::make_unique<render::LiveSource>(std::move(scene), experiment.fluid, backend, least_rate);
 }
 
@@ -77,7 +78,7 @@ std::optional<render::Size> given_size(const Arguments& arguments) {
   const std::size_t times = text.find('x');
   const render::Size size{side(text.substr(0, times)),
                           times == std::string::npos ? 0 : side(text.substr(times + 1))};
-  if (lesser(size.width, size.height) >= least && greater(size.width, size.height) <= most) return size;
+  if (min(size.width, size.height) >= least && max(size.width, size.height) <= most) return size;
   throw InputError(fmt::format("--size cannot be {}. Write it as 1920x1080, with sides from {} to {} pixels",
                                in_quotes(arguments.size), least, most));
 }

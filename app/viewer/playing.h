@@ -2,7 +2,7 @@
 
 // What `view` and `render` share.
 
-#include "app/common.h"
+#include "app/common/common.h"
 #include "render/draw/camera.h"
 #include "render/play/playback.h"
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/progress.h"
+#include "app/common/progress.h"
 #include "app/viewer/actions.h"
 #include "app/viewer/playing.h"
 #include "bake/files/bake_folder.h"
@@ -47,10 +47,10 @@ render::Film film_of(const Arguments& arguments) {
 void set_times(const Arguments& arguments, const render::Playback& playback, render::Film& film) {
   const Timing& timing = playback.source().scene()->timing;
   const double end =
-      playback.live() == nullptr ? playback.source().end_time() : timing.time_at(timing.last_step());
+      playback.live() == nullptr ? playback.source().end_time() : timing.time_at(timing.last_step);
   require_time_within(arguments, end);
   // By then the plots and the trails have a past.
-  film.start = arguments.time.value_or(film.format == FilmFormat::png ? lesser(end, 5.0) : 0);
+  film.start = arguments.time.value_or(film.format == FilmFormat::png ? min(end, 5.0) : 0);
   if (film.format == FilmFormat::png) return;
   film.duration = arguments.duration.value_or(end - film.start);
   if (film.start + film.duration <= end + playback.source().frame_interval()) return;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/input/import_options.h"
+#include "core/units.h"
 
 namespace bough {
 

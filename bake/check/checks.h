@@ -6,7 +6,7 @@
 
 #include "bake/check/check.h"
 #include "bake/files/texture_file.h"
-#include "sim/mesh/mesh_model.h"
+#include "sim/import/mesh/mesh_model.h"
 
 namespace bough {
 

@@ -66,7 +66,7 @@ void check_ramps(const Surface& surface, std::span<const GrassBlade> blades, Ver
   const double miss = miss_with([](double value) { return value; });
   if (miss < 0.02) return;
   verdict.faults.push_back(
-      4 * lesser(miss_with(to_srgb), miss_with(from_srgb)) < miss
+      4 * min(miss_with(to_srgb), miss_with(from_srgb)) < miss
           ? Fault{"gamma", "the ramp in the vertex colours has been gamma-converted", mend}
           : Fault{"wrong_ramp", "the vertex colours' red does not rise evenly from 0 to 1 along each blade",
                   mend});

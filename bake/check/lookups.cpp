@@ -39,10 +39,10 @@ std::vector<int> check_lookups(const Surface& surface, int width, int height, Ve
     const auto place_along = [&](float share, int side) {
       // A half float may miss by a four-thousandth of the side.
       const double place = std::isfinite(share) ? 1.0 * share * side : -1;
-      const double texel = clamped(std::floor(place), 0.0, side - 1.0);
+      const double texel = clamp(std::floor(place), 0.0, side - 1.0);
       const double miss = std::abs(place - texel - 0.5);
-      largest_miss = greater(largest_miss, miss);
-      is_centred = is_centred && miss <= greater(0.05, side / 4000.0);
+      largest_miss = max(largest_miss, miss);
+      is_centred = is_centred && miss <= max(0.05, side / 4000.0);
       return static_cast<int>(texel);
     };
     texels.push_back(place_along(uv[0], width) + width * place_along(uv[1], height));

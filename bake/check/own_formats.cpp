@@ -94,7 +94,7 @@ void check_skeleton(const MeshModel& model, std::span<const std::string> listed_
   std::set<std::string> bones;
   for (const Bone& bone : model.bones) {
     levels.push_back(bone.parent < 0 ? 0 : levels[bone.parent] + 1);
-    verdict.elements_per_level.resize(greater(verdict.elements_per_level.size(), levels.back() + 1));
+    verdict.elements_per_level.resize(max(verdict.elements_per_level.size(), levels.back() + 1));
     ++verdict.elements_per_level[levels.back()];
     bones.insert(bone.name);
   }

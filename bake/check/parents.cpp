@@ -99,7 +99,7 @@ bool looks_like_depths(const Hierarchy& hierarchy, std::span<const Claim> claims
     if (parent != nullptr && !parent->holds_for(claim.pivot)) ++apart;
   }
   return parents.size() > 1 && *parents.begin() >= 0 &&
-         *parents.rbegin() <= lesser<int>(deepest, std::ssize(parents)) && 4 * apart > claims.size();
+         *parents.rbegin() <= min<int>(deepest, std::ssize(parents)) && 4 * apart > claims.size();
 }
 
 // Parents that are elements, but not those that their children grow from. A root does not count as one, since
@@ -164,7 +164,7 @@ std::vector<int> separate_plants(const Surface& surface, std::span<const int> te
     const Claim* root = hierarchy.claim_of(hierarchy.parent_of(claim.element));
     const double height = claim.bounds.size().z;
     const double ground = root != nullptr ? root->bounds.low.z : 100 * bounds_of(surface.positions).low.z;
-    if (lesser(claim.pivot.z, feet[claim.element].centre().z) > ground + 0.1 * height ||
+    if (min(claim.pivot.z, feet[claim.element].centre().z) > ground + 0.1 * height ||
         claim.pivot.z > claim.bounds.low.z + 0.15 * height || height < 0.3 * claim.bounds.longest_side())
       continue;
     const Bounds& foot = root != nullptr ? feet[root->element] : Bounds();
@@ -181,7 +181,7 @@ void count_levels(const Hierarchy& hierarchy, Verdict& verdict) {
   verdict.elements = static_cast<int>(hierarchy.levels.size());
   for (const auto& [element, level] : hierarchy.levels) {
     if (level < 0) continue;
-    verdict.elements_per_level.resize(greater<std::size_t>(verdict.elements_per_level.size(), level + 1));
+    verdict.elements_per_level.resize(max<std::size_t>(verdict.elements_per_level.size(), level + 1));
     ++verdict.elements_per_level[level];
     if (level >= most_levels) too_deep.push_back(element);
   }

@@ -43,7 +43,7 @@ bool are_blended_with_neighbours(std::span<const Claim> claims, int width) {
       shared += dot(stray_of(claim), pull);
       pulls += dot(pull, pull);
     }
-    return square(greater(shared, 0.0)) / pulls;
+    return square(max(shared, 0.0)) / pulls;
   };
   double strays = 0;
   double explained = 0;

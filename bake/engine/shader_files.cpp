@@ -53,7 +53,7 @@ std::string as_hlsl(std::string_view glsl) {
   while (!glsl.empty()) {
     const auto length = static_cast<std::size_t>(std::ranges::find_if_not(glsl, is_in_word) - glsl.begin());
     const std::string_view word =
-        glsl.substr(0, glsl.starts_with("uniform ") ? 8 : greater<std::size_t>(length, 1));
+        glsl.substr(0, glsl.starts_with("uniform ") ? 8 : max<std::size_t>(length, 1));
     if (word != "uniform ") hlsl += words.contains(word) ? words.at(word) : word;
     glsl.remove_prefix(word.size());
   }

@@ -15,7 +15,7 @@
 #include "sim/config/named_files.h"
 #include "sim/config/read_experiment.h"
 #include "sim/config/write_experiment.h"
-#include "sim/mesh/mesh_model.h"
+#include "sim/import/mesh/mesh_model.h"
 #include "sim/record/output_claim.h"
 #include "sim/record/whole_folder.h"
 #include "sim/version.h"
@@ -63,7 +63,7 @@ Json parsed(const fs::path& file) { return Json::parse(read_text(file, most_byte
 
 // The library would cast any other number.
 int index_in(const Json& json) {
-  return static_cast<int>(lesser<std::uint64_t>(json.get_ref<const Json::number_unsigned_t&>(), 1 << 30));
+  return static_cast<int>(min<std::uint64_t>(json.get_ref<const Json::number_unsigned_t&>(), 1 << 30));
 }
 
 // Less the library's own code for it.

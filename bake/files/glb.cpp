@@ -173,7 +173,7 @@ class Writer {
     tinygltf::Material material;
     material.name = given.name.empty() ? fmt::format("material{}", model_.materials.size()) : given.name;
     tinygltf::PbrMetallicRoughness& surface = material.pbrMetallicRoughness;
-    const auto share = [](float value) { return value > 0 ? lesser<double>(value, 1) : 0; };
+    const auto share = [](float value) { return value > 0 ? min<double>(value, 1) : 0; };
     std::ranges::transform(given.colour, surface.baseColorFactor.begin(), share);
     surface.roughnessFactor = share(given.roughness);
     surface.metallicFactor = share(given.metallic);
@@ -256,7 +256,7 @@ std::vector<T> floats_at(const tinygltf::Model& model, int index) {
   const tinygltf::BufferView& view = model.bufferViews.at(accessor.bufferView);
   const std::vector<unsigned char>& data = model.buffers.at(view.buffer).data;
   const std::size_t first =
-      lesser(lesser(view.byteOffset, data.size()) + lesser(accessor.byteOffset, data.size()), data.size());
+      min(min(view.byteOffset, data.size()) + min(accessor.byteOffset, data.size()), data.size());
   if (accessor.componentType != TINYGLTF_COMPONENT_TYPE_FLOAT || accessor.ByteStride(view) != sizeof(T) ||
       accessor.count < 2 || accessor.count > (data.size() - first) / sizeof(T))
     throw std::out_of_range("accessor");

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "sim/mesh/surface.h"
+#include "sim/tree/surface.h"
 
 namespace bough {
 

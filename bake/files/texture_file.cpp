@@ -21,7 +21,7 @@ namespace {
 constexpr std::size_t most_image_bytes = 1U << 29U;
 
 std::uint8_t byte_of(float value) {
-  return static_cast<std::uint8_t>(std::lround(255 * clamped(value, 0.0F, 1.0F)));
+  return static_cast<std::uint8_t>(std::lround(255 * clamp(value, 0.0F, 1.0F)));
 }
 
 std::string as_exr(const FloatTexture& texture) {
@@ -82,7 +82,7 @@ float as_byte(float value) { return static_cast<float>(byte_of(value)) / 255; }
 std::uint16_t half_bits(float value) { return Imath::half(value).bits(); }
 
 std::string encode_texture(const std::filesystem::path& name, const FloatTexture& texture) {
-  if (greater(texture.width, texture.height) > largest_image_side) {
+  if (max(texture.width, texture.height) > largest_image_side) {
     throw InputError(
         fmt::format("{} would have {} x {} texels, but the limit is {} a side. Bake a coarser tree",
                     name.string(), texture.width, texture.height, largest_image_side));

@@ -25,9 +25,9 @@ double tip_angle(const Tree& tree, WindSection wind, double share_of_speed) {
   wind.scale *= share_of_speed;
   const auto top =
       std::ranges::max_element(tree.skeleton, {}, [](const Cylinder& segment) { return segment.end.z; });
-  const double moved = norm(equilibrium(tree, steady_load(wind, tree)).pose[top - tree.skeleton.begin()].end);
-  return flattest *
-         std::atanh(lesser(2 * std::asin(lesser(moved / norm(top->end) / 2, 1.0)) / flattest, 0.99));
+  const double moved =
+      norm(equilibrium(tree, steady_load(wind, tree, {})).pose[top - tree.skeleton.begin()].end);
+  return flattest * std::atanh(min(2 * std::asin(min(moved / norm(top->end) / 2, 1.0)) / flattest, 0.99));
 }
 
 Bend bend_for(BakeJob& job) {
@@ -35,10 +35,10 @@ Bend bend_for(BakeJob& job) {
   std::string why;
   try {
     job.scene = steady_scene(job.experiment);
-    const Tree& tree = job.scene.trees[tallest_tree(job.scene)];
+    const Tree& tree = job.scene.stands[tallest_tree(job.scene.stands)].tree;
     const double angle = tip_angle(tree, job.scene.experiment.wind, 1);
     if (angle > radians(1))
-      return {angle, clamped(std::log2(angle / tip_angle(tree, job.scene.experiment.wind, 0.5)), 0.5, 2.5),
+      return {angle, clamp(std::log2(angle / tip_angle(tree, job.scene.experiment.wind, 0.5)), 0.5, 2.5),
               true};
     why = fmt::format(
         "wood as thick as these blades would bend by only {:.2g}°. For the physics' own, set "
@@ -53,7 +53,7 @@ Bend bend_for(BakeJob& job) {
 
 void place(MeshModel& model, const TreeSection& section) {
   const double scale =
-      section.height ? *section.height / greater(bounds_of(model.surface.positions).size().z, 1e-9) : 1;
+      section.height ? *section.height / max(bounds_of(model.surface.positions).size().z, 1e-9) : 1;
   const auto yaw = Yaw<double>::by(radians(section.yaw_deg));
   for (Vec3& position : model.surface.positions) position = scale * yaw(position);
   for (Vec3f& normal : model.surface.normals) normal = yaw(normal.as<double>()).as<float>();
@@ -72,13 +72,13 @@ void warn_of_blades_off_the_ground(BakeJob& job, std::span<const GrassBlade> bla
 
 void add_grass_shader(const BakeJob& job, const Bend& bend, Asset& asset) {
   constexpr float gust_tile = 2500;  // cm, which makes gusts about 3 m long
-  const Experiment& experiment = job.scene.trees.empty() ? job.experiment : job.scene.experiment;
+  const Experiment& experiment = job.scene.stands.empty() ? job.experiment : job.scene.experiment;
   // Near the ground, gusts travel at about half the speed above.
   const Vec3f drift = (0.5 * to_unreal(experiment.wind.mean())).as<float>();
   const auto one = [](double value) { return std::vector{static_cast<float>(value)}; };
   add_shader(
       std::vector<Uniform>{{"bend", one(bend.angle)},
-                           {"reference_speed", one(greater(norm(experiment.wind.mean()), 0.1))},
+                           {"reference_speed", one(max(norm(experiment.wind.mean()), 0.1))},
                            {"exponent", one(bend.exponent)},
                            {"ramp_power", {1}},
                            {"turbulence_intensity", one(experiment.wind.settings.turbulence_intensity)},
@@ -119,9 +119,9 @@ void bake_grass(BakeJob& job, Asset& asset) {
 
   const Bend bend = bend_for(job);
   asset.origin = section.position;
-  if (!job.scene.trees.empty() && job.scene.trees.front().mesh) {
-    const auto [base, scale, yaw] = job.scene.trees.front().mesh->placement;
-    asset.origin = job.scene.trees.front().base - scale * Yaw<double>::by(yaw)(base);
+  if (!job.scene.stands.empty() && job.scene.stands.front().tree.mesh) {
+    const auto [base, scale, yaw] = job.scene.stands.front().tree.mesh->placement;
+    asset.origin = job.scene.stands.front().base() - scale * Yaw<double>::by(yaw)(base);
   }
   add_grass_shader(job, bend, asset);
   asset.facts = {{"elements", std::ssize(blades)},

@@ -7,14 +7,18 @@
 #include "bake/shader_inputs.h"
 #include "core/error.h"
 #include "sim/fit/fitting.h"
-#include "sim/scene/lineup.h"
+#include "sim/fit/model_setup.h"
+#include "sim/fit/stand_player.h"
 
 namespace bough {
 namespace {
 
 Scene fitted_alone(BakeJob& job, const ModelKind& kind, std::size_t index, const Tree& tree,
                    const FitSection& settings) {
-  Scene alone{.experiment = job.experiment, .trees = {tree}, .origins = {job.scene.origins[index]}};
+  Scene alone{.experiment = job.experiment,
+              .stands = {job.scene.stands[index]},
+              .origins = {job.scene.origins[index]}};
+  alone.stands.front().tree = tree;
   alone.experiment.trees = {job.scene.experiment.trees[index]};
   alone.experiment.compare.models = {std::string(kind.name)};
   alone.experiment.compare.models_are_given = true;
@@ -27,25 +31,21 @@ Scene fitted_alone(BakeJob& job, const ModelKind& kind, std::size_t index, const
 }
 
 ModelFit model_fit(const Scene& scene, const ModelKind& kind, std::size_t index) {
-  const Stations stations(scene.trees[index].skeleton, {0});
-  const Candidate candidate{kind, model_context(scene, index, stations),
-                            scene.experiment.given_for(kind.name)};
-  ModelFit fit{
-      entrant(scene, index, candidate, {.weather = scene.experiment.wind.mean().as<float>()}).parameters,
-      {{"fit/speeds", scene.fit->grid.speeds}, {"fit/headings_deg", scene.fit->grid.headings_deg}}};
-  const Tree& tree = scene.trees[index];
-  const TreeFit* own = scene.fit->find(tree.name, traits_of(tree, scene.experiment.trees[index].yaw_deg));
-  for (const Parameter& score : own->find(kind.name)->fitted.scores.all())
+  const Stations stations(scene.stands[index].tree.skeleton, {0});
+  const ModelChoices choices(scene.experiment, scene.fit.get(), scene.stands[index], stations);
+  ModelFit fit{choices.set_up(kind, {.weather = scene.experiment.wind.mean().as<float>()}).parameters,
+               {{"fit/speeds", scene.fit->grid.speeds}, {"fit/headings_deg", scene.fit->grid.headings_deg}}};
+  for (const Parameter& score : choices.tree_fit()->find(kind.name)->fitted.scores.all())
     fit.facts.push_back({"fit/" + score.name, score.values});
   return fit;
 }
 
 }  // namespace
 
-std::size_t tallest_tree(const Scene& scene) {
-  return std::ranges::max_element(scene.trees, {},
-                                  [](const Tree& tree) { return bounds_of(tree.skeleton).size().z; }) -
-         scene.trees.begin();
+std::size_t tallest_tree(Stands stands) {
+  return std::ranges::max_element(
+             stands, {}, [](const Stand& stand) { return bounds_of(stand.tree.skeleton).size().z; }) -
+         stands.begin();
 }
 
 Scene steady_scene(Experiment experiment) {
@@ -58,7 +58,7 @@ Scene steady_scene(Experiment experiment) {
 
 Plant plant_for(BakeJob& job, Scene scene, Asset& asset) {
   job.scene = std::move(scene);
-  Plant plant = plant_of(job.scene, job.warnings);
+  Plant plant = plant_of(job.scene.experiment, job.scene.stands, job.warnings);
   asset.origin = plant.origin;
   return plant;
 }
@@ -66,18 +66,19 @@ Plant plant_for(BakeJob& job, Scene scene, Asset& asset) {
 FitSection fit_settings(const Experiment& experiment) {
   constexpr double in_each_wind = 360;  // s
   FitSection settings = experiment.fit;
-  settings.duration = settings.duration.value_or(lesser(in_each_wind, 15 * experiment.run.duration));
+  settings.duration = settings.duration.value_or(min(in_each_wind, 15 * experiment.run.duration));
   return settings;
 }
 
-bool is_in_fit(const Scene& scene, const ModelKind& kind) {
-  return scene.fit && scene.fit->trees.front().find(kind.name) != nullptr;
+bool is_in_fit(const Fit* fit, const ModelKind& kind) {
+  return fit != nullptr && fit->trees.front().find(kind.name) != nullptr;
 }
 
 ModelFit fit_for(BakeJob& job, const ModelKind& kind, std::size_t index, const Tree& tree,
                  const FitSection& settings) {
-  return is_in_fit(job.scene, kind) ? model_fit(job.scene, kind, index)
-                                    : model_fit(fitted_alone(job, kind, index, tree, settings), kind, 0);
+  return is_in_fit(job.scene.fit.get(), kind)
+             ? model_fit(job.scene, kind, index)
+             : model_fit(fitted_alone(job, kind, index, tree, settings), kind, 0);
 }
 
 Rig looped_rig(BakeJob& job, int most_bones, Plant& plant, Asset& asset) {
@@ -114,12 +115,12 @@ void warn_if_still(BakeJob& job, double displacement, const Plant& plant) {
       "it moves by only {:.2g} mm in this wind, which nobody will see. Raise wind.speed; or, since wood is "
       "as stiff as it is drawn thick, lower its {:.3g} Hz with tree.measured_frequency. Half as much sways "
       "four times as far",
-      1000 * displacement, job.scene.trees[tallest_tree(job.scene)].sway.frequency));
+      1000 * displacement, job.scene.stands[tallest_tree(job.scene.stands)].tree.sway.frequency));
 }
 
 double furthest_in(const Pose& pose) {
   double furthest = 0;
-  for (const SegmentPose& segment : pose) furthest = greater<double>(furthest, norm(segment.end));
+  for (const SegmentPose& segment : pose) furthest = max<double>(furthest, norm(segment.end));
   return furthest;
 }
 

@@ -4,7 +4,7 @@
 
 #include "bake/bakes.h"
 #include "bake/motion/rig.h"
-#include "sim/motion/motion_model.h"
+#include "sim/models/motion_model.h"
 
 namespace bough {
 
@@ -15,7 +15,7 @@ void bake_modal(BakeJob& job, Asset& asset);
 void bake_vat(BakeJob& job, Asset& asset);
 void bake_skeleton(BakeJob& job, Asset& asset);
 
-std::size_t tallest_tree(const Scene& scene);
+std::size_t tallest_tree(Stands stands);
 
 // For a bake that steps through no time, so with no warnings of that.
 Scene steady_scene(Experiment experiment);
@@ -34,7 +34,7 @@ struct ModelFit {
 // scene's.
 ModelFit fit_for(BakeJob& job, const ModelKind& kind, std::size_t index, const Tree& tree,
                  const FitSection& settings);
-bool is_in_fit(const Scene& scene, const ModelKind& kind);
+bool is_in_fit(const Fit* fit, const ModelKind& kind);
 
 // Simulates the loop, and states its facts.
 Rig looped_rig(BakeJob& job, int most_bones, Plant& plant, Asset& asset);

@@ -1,4 +1,4 @@
-#include "sim/motion/modal.h"
+#include "sim/models/modal.h"
 
 #include <fmt/core.h>
 
@@ -10,6 +10,7 @@
 #include "bake/kinds/kinds.h"
 #include "bake/shaders.h"
 #include "core/error.h"
+#include "sim/fit/model_setup.h"
 
 namespace bough {
 namespace {
@@ -61,9 +62,9 @@ FloatTexture shape_texture(const Skeleton& skeleton, const std::vector<Pose>& sh
   for (int shape = 0; shape < std::ssize(shapes); ++shape) {
     for (std::size_t n = 0; n < skeleton.size(); ++n) {
       const double of_start = add(shapes[shape][n].start.as<double>());
-      const double miss = greater(of_start, add(shapes[shape][n].end.as<double>()));
+      const double miss = max(of_start, add(shapes[shape][n].end.as<double>()));
       if (shape < modal::width) squares[n] += square(miss);
-      if (shape >= modal::width) of_means = greater(of_means, miss);
+      if (shape >= modal::width) of_means = max(of_means, miss);
     }
   }
   rounding = reach * std::sqrt(std::ranges::max(squares)) + of_means;
@@ -88,7 +89,7 @@ void bake_modal(BakeJob& job, Asset& asset) {
         "{}: it has {} plants, and modal is fitted to one. Pick it with tree.index, or bake them as vat",
         source, plant.trees.size()));
   }
-  if (!job.experiment.bake.fit && !is_in_fit(job.scene, modal_kind))
+  if (!job.experiment.bake.fit && !is_in_fit(job.scene.fit.get(), modal_kind))
     throw InputError(
         source +
         ": modal is learned from the physics, so without bake.fit it needs a compare.fit that holds it");
@@ -96,7 +97,7 @@ void bake_modal(BakeJob& job, Asset& asset) {
     throw InputError(
         fmt::format("{}: a UV can tell only {} segments apart", source, lookup_side * lookup_side));
 
-  const Tree& tree = job.scene.trees.front();
+  const Tree& tree = job.scene.stands.front().tree;
   const auto [parameters, facts] = fit_for(job, modal_kind, 0, tree, fit_all_round(job.scene.experiment));
   const Stations stations(tree.skeleton, {0});
   const std::vector<Pose> shapes =

@@ -10,8 +10,8 @@
 #include "bake/srgb.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/mesh/pieces.h"
-#include "sim/mesh/skinning.h"
+#include "sim/dynamics/skinning.h"
+#include "sim/import/mesh/pieces.h"
 #include "sim/scene/steady_load.h"
 
 namespace bough {
@@ -61,8 +61,10 @@ double between_meshes(BakeJob& job, Asset& asset) {
 double by_a_steady_wind(BakeJob& job, Asset& asset) {
   Plant plant = plant_for(job, steady_scene(job.experiment), asset);
   Pose pose;
-  for (const Tree& tree : job.scene.trees) {
-    const Pose own = equilibrium(tree, steady_load(job.scene.experiment.wind, tree)).pose;
+  for (const Stand& stand : job.scene.stands) {
+    const Tree& tree = stand.tree;
+    const Pose own =
+        equilibrium(tree, steady_load(job.scene.experiment.wind, tree, stand.copies.front())).pose;
     pose.insert(pose.end(), own.begin(), own.end());
   }
   std::vector<Vec3> offsets;
@@ -78,8 +80,7 @@ double by_a_steady_wind(BakeJob& job, Asset& asset) {
 double stray_with(const Surface& surface, double max_distance, double (*kept)(double)) {
   double furthest = 0;
   for (const Rgba& colour : surface.colour_sets.front())
-    furthest =
-        greater(furthest, norm(Vec3{kept(colour[0]), kept(colour[1]), kept(colour[2])} - rgb_of(colour)));
+    furthest = max(furthest, norm(Vec3{kept(colour[0]), kept(colour[1]), kept(colour[2])} - rgb_of(colour)));
   return 2 * max_distance * furthest;
 }
 

@@ -1,4 +1,4 @@
-#include "sim/motion/pivot_painter.h"
+#include "sim/models/pivot_painter.h"
 
 #include <fmt/core.h>
 
@@ -6,12 +6,13 @@
 #include <utility>
 
 #include "bake/channels.h"
-#include "bake/elements.h"
 #include "bake/engine/shader_files.h"
+#include "bake/kinds/elements.h"
 #include "bake/kinds/kinds.h"
 #include "core/error.h"
 #include "sim/dynamics/statics.h"
-#include "sim/motion/branch_shape.h"
+#include "sim/fit/model_setup.h"
+#include "sim/models/branch_shape.h"
 #include "sim/scene/steady_load.h"
 
 namespace bough {
@@ -19,13 +20,14 @@ namespace {
 
 Branch branch_of(const MeshElement& element, const Vec3& base = {}) {
   const Vec3 pivot = element.pivot - base;
-  return {element.parent, element.level, pivot, pivot + greater(element.extent, 1e-6) * element.direction};
+  return {element.parent, element.level, pivot, pivot + max(element.extent, 1e-6) * element.direction};
 }
 
 void fit_elements_to_the_format(BakeJob& job, TreeMesh& mesh, Asset& asset) {
   const BakeSection& settings = job.experiment.bake;
   std::int64_t folded = fold_levels(mesh, static_cast<int>(settings.wood_levels));
-  for (const Tree& tree : job.scene.trees) {
+  for (const Stand& stand : job.scene.stands) {
+    const Tree& tree = stand.tree;
     if (!tree.mesh)
       folded += std::ssize(find_branches(tree.skeleton, every_level).branches) -
                 std::ssize(tree.branching.branches);
@@ -49,12 +51,12 @@ void fit_elements_to_the_format(BakeJob& job, TreeMesh& mesh, Asset& asset) {
 }
 
 // For compare.xvector, which says nothing of leaves.
-void take_long_axes(const Scene& scene, Plant& plant) {
+void take_long_axes(const ModelOptions& options, Plant& plant) {
   const Tree wood{.skeleton = plant.skeleton};
   const Stations stations(wood.skeleton, {0});
   Branching branching{.branch_of_segment = plant.mesh.element_of_cylinder};
   for (const MeshElement& element : plant.mesh.elements) branching.branches.push_back(branch_of(element));
-  const std::vector<Vec3> spans = branch_spans({wood, stations, scene.experiment.compare.options}, branching);
+  const std::vector<Vec3> spans = branch_spans({wood, stations, options}, branching);
   for (const int index : branching.branch_of_segment) {
     if (!(norm(spans[index]) > 0)) continue;
     plant.mesh.elements[index].direction = normalized(spans[index]);
@@ -87,7 +89,7 @@ Tree as_baked(Tree tree, const Plant::Member& member, const TreeMesh& mesh,
 Parameters material_for(BakeJob& job, const Plant& plant, std::span<const MeshElement> elements,
                         Asset& asset) {
   const Experiment& experiment = job.scene.experiment;
-  const bool is_fitted = experiment.bake.fit || is_in_fit(job.scene, own_noise_kind);
+  const bool is_fitted = experiment.bake.fit || is_in_fit(job.scene.fit.get(), own_noise_kind);
   asset.facts.push_back({"fitted", is_fitted});
   if (!is_fitted) {
     Parameters defaults = default_parameters(own_noise_kind.specs({}));
@@ -95,9 +97,9 @@ Parameters material_for(BakeJob& job, const Plant& plant, std::span<const MeshEl
     return defaults;
   }
   // One material serves every plant of the asset.
-  const std::size_t index = tallest_tree(job.scene);
-  const Tree& tree = job.scene.trees[index];
-  warn_if_still(job, furthest_in(equilibrium(tree, steady_load(experiment.wind, tree)).pose), plant);
+  const std::size_t index = tallest_tree(job.scene.stands);
+  const Tree& tree = job.scene.stands[index].tree;
+  warn_if_still(job, furthest_in(equilibrium(tree, steady_load(experiment.wind, tree, {})).pose), plant);
 
   const XVector convention = std::exchange(job.experiment.compare.options.xvector, XVector::pivot_to_tip);
   ModelFit fit = fit_for(job, own_noise_kind, index, as_baked(tree, plant.trees[index], plant.mesh, elements),
@@ -138,7 +140,7 @@ std::pair<double, double> motion_apart(const TreeMesh& mesh, std::span<const Mes
     }
     for (const int n : all) {
       squares += square(norm(offsets[0][n] - offsets[1][n]));
-      largest = greater<double>(largest, norm(offsets[0][n] - offsets[1][n]));
+      largest = max<double>(largest, norm(offsets[0][n] - offsets[1][n]));
     }
   }
   return {std::sqrt(squares / moments / static_cast<double>(all.size())), largest};
@@ -149,9 +151,9 @@ void state_rounding(BakeJob& job, const TreeMesh& mesh, std::span<const MeshElem
   Vec3 worst;  // of the pivots, the axes and the extents
   for (std::size_t n = 0; n < rounded.size(); ++n) {
     const MeshElement& exact = mesh.elements[n];
-    worst = {greater(worst.x, norm(rounded[n].pivot - exact.pivot)),
-             greater(worst.y, norm(rounded[n].direction - exact.direction)),
-             greater(worst.z, std::abs(rounded[n].extent - exact.extent))};
+    worst = {max(worst.x, norm(rounded[n].pivot - exact.pivot)),
+             max(worst.y, norm(rounded[n].direction - exact.direction)),
+             max(worst.z, std::abs(rounded[n].extent - exact.extent))};
   }
   if (std::ranges::max(mesh.elements, {}, &MeshElement::extent).extent > longest_extent / 100)
     job.warnings.emplace_back(
@@ -170,7 +172,8 @@ void bake_pivot_painter(BakeJob& job, Asset& asset) {
   Plant plant = plant_for(job, make_scene(job.experiment), asset);
   TreeMesh& mesh = plant.mesh;
   fit_elements_to_the_format(job, mesh, asset);
-  if (job.experiment.compare.options.xvector == XVector::bounding_box) take_long_axes(job.scene, plant);
+  if (job.experiment.compare.options.xvector == XVector::bounding_box)
+    take_long_axes(job.experiment.compare.options, plant);
   const PivotTextures textures(mesh.elements);
   std::vector<MeshElement> rounded;
   rounded.reserve(mesh.elements.size());

@@ -28,7 +28,7 @@ double add_frames(const Armature& armature, const std::vector<double>& reach, Fl
       const Rgba& kept =
           rotations.texels.emplace_back(as_halves(texel_of(turn.v.as<float>(), static_cast<float>(turn.w))));
       const double chord = 2 * norm((turn.inverse() * Quaternion{rgb_of(kept), kept[3]}.unit()).v);
-      rounding = greater(rounding, norm(rgb_of(shift) - offset) + chord * reach[n]);
+      rounding = max(rounding, norm(rgb_of(shift) - offset) + chord * reach[n]);
     }
   }
   offsets.texels.insert(offsets.texels.end(), rest.begin(), rest.end());
@@ -49,8 +49,8 @@ void bake_vat(BakeJob& job, Asset& asset) {
   std::vector<double> reach(armature.joints.size());
   for (const Binding& binding : armature.bindings) {
     const int piece = binding.carriers.front();
-    reach[piece] = greater(reach[piece],
-                           100 * norm(asset.surface.positions[pieces.size()] - armature.joints[piece].pivot));
+    reach[piece] =
+        max(reach[piece], 100 * norm(asset.surface.positions[pieces.size()] - armature.joints[piece].pivot));
     pieces.push_back(piece);
   }
   set_baked_uvs(asset, {lookups_of(pieces)}, job.warnings);

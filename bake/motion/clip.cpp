@@ -4,8 +4,7 @@
 
 #include "core/cpu.h"
 #include "core/error.h"
-#include "sim/scene/memory.h"
-#include "sim/simulation.h"
+#include "sim/step/simulation.h"
 
 namespace bough {
 
@@ -15,9 +14,9 @@ Clip::Clip(const Scene& scene, double duration, Backend backend, const std::func
   constexpr std::size_t most_frames = 8191;  // and a row for the rest pose makes the tallest texture
   const Timing& timing = scene.timing;
   std::size_t links = 0;
-  for (const Tree& tree : scene.trees) links += tree.linkage.links.size();
+  for (const Stand& stand : scene.stands) links += stand.tree.linkage.links.size();
   const std::size_t most =
-      lesser(most_frames, cpu::available_memory() / (2 * greater<std::size_t>(links, 1) * sizeof(Vec3f)));
+      min(most_frames, cpu::available_memory() / (2 * max<std::size_t>(links, 1) * sizeof(Vec3f)));
   if (frames_ < fewest_frames || frames_ > most) {
     throw InputError(fmt::format(
         "{}: the loop would have {} frames, but needs from {} to {}. Change bake.duration or record.rate",
@@ -26,21 +25,16 @@ Clip::Clip(const Scene& scene, double duration, Backend backend, const std::func
   require_memory(scene, backend);
   faded_ = static_cast<std::size_t>(timing.frames) - frames_;
 
-  Simulation simulation(scene, backend);
-  const auto keep_frame = [&] {
-    if (simulation.step() < 0 || simulation.step() % timing.steps_per_frame != 0) return;
-    std::span<Vec3f> rest = angles_.emplace_back(links);
-    for (std::size_t n = 0; n < scene.trees.size(); ++n) {
-      const std::size_t own = scene.trees[n].linkage.links.size();
-      simulation.tree(n).joint_angles(rest.first(own));
-      rest = rest.subspan(own);
-    }
-  };
-  keep_frame();
-  while (simulation.step() < timing.last_step()) {
-    simulation.advance(timing.last_step(), keep_frame);
+  const Tracking poses{.poses = true};
+  Simulation simulation(scene, backend, Observation{rate(), std::vector(scene.stands.size(), poses), false});
+  simulation.run_to_end([&](const Observed& observed) {
     progress(timing.progress_at(simulation.step()));
-  }
+    if (observed.frame < 0) return;
+    Angles& angles = angles_.emplace_back();
+    angles.reserve(links);
+    for (const StandReading& stand : observed.stands)
+      angles.insert(angles.end(), stand.joint_angle.begin(), stand.joint_angle.end());
+  });
   fade_end_into_start();
 }
 
@@ -62,7 +56,7 @@ void Clip::fade_end_into_start() {
       power += dot(start, start) + dot(end, end);
     }
   }
-  const double correlation = power > 0 ? greater(shared / power, 0.0) : 1;
+  const double correlation = power > 0 ? max(shared / power, 0.0) : 1;
 
   for (std::size_t frame = 0; frame < faded_; ++frame) {
     const double rising = square(std::sin(pi / 2 * static_cast<double>(frame) / static_cast<double>(faded_)));
@@ -80,7 +74,8 @@ void Clip::fade_end_into_start() {
 Clip::Frame Clip::at(std::size_t frame) const {
   Frame whole;
   std::span<const Vec3f> rest = angles_[frame];
-  for (const Tree& tree : scene_.trees) {
+  for (const Stand& stand : scene_.stands) {
+    const Tree& tree = stand.tree;
     Kinematics kinematics(tree.linkage);
     const Pose& pose = kinematics.pose(rest.first(tree.linkage.links.size()));
     rest = rest.subspan(tree.linkage.links.size());

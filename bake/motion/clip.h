@@ -19,7 +19,7 @@ class Clip {
   };
 
   // s. The run must be this much longer than the loop, and that part is faded into its start.
-  static double overlap_of(double duration) { return lesser(2.0, duration / 2); }
+  static double overlap_of(double duration) { return min(2.0, duration / 2); }
 
   Clip(const Scene& scene, double duration, Backend backend, const std::function<void(double)>& progress);
 

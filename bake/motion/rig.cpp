@@ -87,13 +87,13 @@ Rig rig_for(const Plant& plant, const Clip& clip, int most_bones) {
       const Vec3 moved = frame.pose[n].end.as<double>();
       const double miss = norm(pivots[bone] + turns[bone](skeleton[n].end - armature.joints[bone].pivot) -
                                skeleton[n].end - moved);
-      tally = {tally.x + dot(moved, moved), tally.y + square(miss), greater(tally.z, miss)};
+      tally = {tally.x + dot(moved, moved), tally.y + square(miss), max(tally.z, miss)};
     }
   });
   Vec3 mean;
   for (const Vec3& tally : tallies) {
     mean += tally / static_cast<double>(tallies.size() * skeleton.size());
-    rig.largest_error = greater(rig.largest_error, tally.z);
+    rig.largest_error = max(rig.largest_error, tally.z);
   }
   rig.rms_displacement = std::sqrt(mean.x);
   rig.rms_error = std::sqrt(mean.y);

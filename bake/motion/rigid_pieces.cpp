@@ -33,7 +33,7 @@ struct Sums {
     const Vec3 centre = first / weight;
     const Sym3 spread = second - weight * outer(centre);
     // A straight piece has no inertia about its own axis.
-    const double trace = greater(spread.xx + spread.yy + spread.zz, 1e-12 * weight);
+    const double trace = max(spread.xx + spread.yy + spread.zz, 1e-12 * weight);
     const Sym3 mobility = inverse(Sym3::diagonal(1.001 * trace) - spread);
     double sum = 0;
     for (std::size_t n = 0; n < sampled_frames; ++n) {

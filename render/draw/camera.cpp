@@ -34,7 +34,7 @@ Camera::Camera(const Vec3& target, double azimuth, double elevation, double dist
       eye_(target + distance * toward_eye(azimuth, elevation)),
       distance_(distance),
       size_(size) {
-  eye_.z = greater(eye_.z, floor(eye_) + 0.005 * distance);
+  eye_.z = max(eye_.z, floor(eye_) + 0.005 * distance);
   forward_ = normalized(target - eye_);
   right_ = right_of(forward_);
   up_ = cross(right_, forward_);
@@ -50,8 +50,8 @@ double Camera::distance_to_fit(const Bounds& box, const Vec3& target, double azi
       for (const double z : {box.low.z, box.high.z}) {
         const Vec3 arm = Vec3{x, y, z} - target;
         const double aside =
-            greater(std::abs(dot(arm, right)) / size.aspect(), std::abs(dot(arm, cross(back, right))));
-        distance = greater(distance, dot(arm, back) + aside / half_height);
+            max(std::abs(dot(arm, right)) / size.aspect(), std::abs(dot(arm, cross(back, right))));
+        distance = max(distance, dot(arm, back) + aside / half_height);
       }
     }
   }
@@ -83,7 +83,7 @@ double Camera::pixels_per_metre(const Vec3& middle, double radius) const {
   if (reach <= 0 || std::abs(dot(ray, up_)) > reach + radius ||
       std::abs(dot(ray, right_)) > size_.aspect() * reach + radius)
     return 0;
-  return size_.height / (2 * half_height * greater(ahead - radius / 2, radius / 2));
+  return size_.height / (2 * half_height * max(ahead - radius / 2, radius / 2));
 }
 
 Vec3 Camera::move_by(const Vec3& point, Spot pixels) const {

@@ -6,8 +6,8 @@
 namespace bough::render {
 
 void Ground::lay(const Shot& shot) {
-  if (!shot.frame.scene->terrain || (land_ && land_->detail == shot.detail)) return;
-  const LandMesh mesh = land_mesh(*shot.frame.scene, shot.staging, shot.detail);
+  if (!shot.frame.site->land.terrain || (land_ && land_->detail == shot.detail)) return;
+  const LandMesh mesh = land_mesh(*shot.frame.site, shot.staging, shot.detail);
   land_ = std::make_unique<Land>();
   land_->detail = shot.detail;
   land_->vertices.fill(std::span(mesh.vertices), gl::Use::once);
@@ -29,7 +29,7 @@ void Ground::draw(const Shot& shot) const {
   gl::set_state(gl::Depth::written, gl::Blend::opaque);
   const gl::Program& program = land_ ? shot.use("ground", {"TERRAIN"}) : shot.use("ground");
   program.set("scene_size", shot.staging.drawn().longest_side());
-  program.set("plant_size", lesser(shot.staging.drawn().longest_side(), 4 * shot.staging.height()));
+  program.set("plant_size", min(shot.staging.drawn().longest_side(), 4 * shot.staging.height()));
   land_ ? land_->array.draw_indexed(0, land_->count) : no_attributes_.draw_triangles(12);
 }
 

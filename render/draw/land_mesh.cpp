@@ -1,7 +1,7 @@
 #include "render/draw/land_mesh.h"
 
 #include "core/in_parallel.h"
-#include "sim/terrain/terrain.h"
+#include "sim/land/terrain.h"
 
 namespace bough::render {
 namespace {
@@ -23,8 +23,8 @@ std::vector<double> lines_across(double width, int cells) {
 // Works in the world's axes.
 class LandMesher {
  public:
-  LandMesher(const Scene& scene, const Staging& staging)
-      : scene_(scene), terrain_(*scene.terrain), staging_(staging) {}
+  LandMesher(const Site& site, const Staging& staging)
+      : site_(site), terrain_(*site.land.terrain), staging_(staging) {}
 
   // It has holes where solids may have cut it, which `patches_` grow to cover.
   void add_ground(int cells) {
@@ -53,14 +53,14 @@ class LandMesher {
 
   void add_solids(int cells) {
     const double share = std::cbrt(static_cast<double>(patches_.size()));
-    for (const Bounds& patch : patches_) add_net(patch, greater(16, static_cast<int>(cells / share)));
+    for (const Bounds& patch : patches_) add_net(patch, max(16, static_cast<int>(cells / share)));
   }
 
   LandMesh take() { return std::move(mesh_); }
 
  private:
   LandMesh::Vertex vertex_at(const Vec3& place, const Vec3& normal, double is_solid = 0) const {
-    return {staging_.stand_at(place, Body::physics).shift.as<float>(), scene_.to_tunnel(normal).as<float>(),
+    return {staging_.footing_at(place, Body::physics).shift.as<float>(), site_.to_tunnel(normal).as<float>(),
             static_cast<float>(is_solid)};
   }
 
@@ -85,8 +85,7 @@ class LandMesher {
     Vec3 step;
     Index3 nodes;
     for (int axis = 0; axis < 3; ++axis) {
-      const double count =
-          greater(cells / 4.0, std::round(cells * patch.size()[axis] / patch.longest_side()));
+      const double count = max(cells / 4.0, std::round(cells * patch.size()[axis] / patch.longest_side()));
       step[axis] = patch.size()[axis] / count;
       nodes[axis] = static_cast<int>(count) + 5;
     }
@@ -123,15 +122,15 @@ class LandMesher {
   int add_vertex_near(Vec3 place, double reach) {
     Level level = terrain_.distance_at(place);
     for (int step = 0; step < 3; ++step) {
-      place -= clamped(level.value, -reach, reach) * level.gradient;
+      place -= clamp(level.value, -reach, reach) * level.gradient;
       level = terrain_.distance_at(place);
     }
     const double off_the_ground = std::abs(place.z - terrain_.ground_at(place).value);
-    mesh_.vertices.push_back(vertex_at(place, level.gradient, lesser(4 * off_the_ground / reach, 1.0)));
+    mesh_.vertices.push_back(vertex_at(place, level.gradient, min(4 * off_the_ground / reach, 1.0)));
     return static_cast<int>(mesh_.vertices.size()) - 1;
   }
 
-  const Scene& scene_;
+  const Site& site_;
   const Terrain& terrain_;
   const Staging& staging_;
   std::vector<Bounds> patches_;  // one for each solid
@@ -140,8 +139,8 @@ class LandMesher {
 
 }  // namespace
 
-LandMesh land_mesh(const Scene& scene, const Staging& staging, const Detail& detail) {
-  LandMesher mesher(scene, staging);
+LandMesh land_mesh(const Site& site, const Staging& staging, const Detail& detail) {
+  LandMesher mesher(site, staging);
   mesher.add_ground(detail.land_cells);
   mesher.add_solids(detail.land_cells / 2);
   return mesher.take();

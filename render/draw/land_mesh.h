@@ -16,7 +16,7 @@ struct LandMesh {
   std::vector<Index3> triangles;
 };
 
-// The ground is finest round the trees, and reaches to the horizon. The scene must have a terrain.
-LandMesh land_mesh(const Scene& scene, const Staging& staging, const Detail& detail);
+// The ground is finest round the trees, and reaches to the horizon. The site must have a terrain.
+LandMesh land_mesh(const Site& site, const Staging& staging, const Detail& detail);
 
 }  // namespace bough::render

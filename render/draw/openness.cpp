@@ -6,7 +6,7 @@ namespace {
 // Calls visit(index, weight) for the eight nodes round a place that is given in cells.
 template <class Visit>
 void for_corners(Vec3 place, int side, const Visit& visit) {
-  for (int axis = 0; axis < 3; ++axis) place[axis] = clamped(place[axis], 0.0, side - 1.001);
+  for (int axis = 0; axis < 3; ++axis) place[axis] = clamp(place[axis], 0.0, side - 1.001);
   const Index3 first = place.as<int>();
   const Vec3 part = place - first.as<double>();
   for (int corner = 0; corner < 8; ++corner) {
@@ -20,7 +20,7 @@ void for_corners(Vec3 place, int side, const Visit& visit) {
 // `depths` is the optical depth of one cell at each node.
 double sky_seen_from(const Index3& node, const std::vector<double>& depths, int side) {
   const auto inside = [&](const Index3& at) {
-    return lesser(at.x, at.y) >= 0 && greater(at.x, greater(at.y, at.z)) < side;
+    return min(at.x, at.y) >= 0 && max(at.x, max(at.y, at.z)) < side;
   };
   double seen = 0;
   int rays = 0;

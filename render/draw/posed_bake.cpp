@@ -5,7 +5,7 @@
 
 #include "bake/files/texture_file.h"
 #include "render/draw/openness.h"
-#include "sim/mesh/mesh_model.h"
+#include "sim/import/mesh/mesh_model.h"
 
 namespace bough::render {
 namespace {
@@ -17,10 +17,10 @@ struct BakedVertex {
   Binding binding;
 };
 
-std::vector<BakedVertex> vertices_of(const Asset& asset, const Scene& scene) {
+std::vector<BakedVertex> vertices_of(const Asset& asset, Stands stands) {
   const Surface& surface = asset.surface;
   const std::optional<Openness> openness =
-      scene.trees.size() == 1 ? std::optional(Openness(scene.trees.front())) : std::nullopt;
+      stands.size() == 1 ? std::optional(Openness(stands.front().tree)) : std::nullopt;
   std::vector<BakedVertex> vertices(surface.positions.size());
   for (std::size_t n = 0; n < vertices.size(); ++n) {
     BakedVertex& vertex = vertices[n] = {surface.positions[n].as<float>(), surface.normals[n]};
@@ -30,20 +30,20 @@ std::vector<BakedVertex> vertices_of(const Asset& asset, const Scene& scene) {
     if (!surface.colour_sets.empty())
       std::ranges::transform(surface.colour_sets.front()[n], vertex.colour_and_openness.begin(), as_byte);
     vertex.colour_and_openness[3] =
-        openness ? openness->at(asset.origin + surface.positions[n] - scene.trees.front().base) : 1;
+        openness ? openness->at(asset.origin + surface.positions[n] - stands.front().base()) : 1;
     if (asset.armature) vertex.binding = asset.armature->bindings[n];
   }
   return vertices;
 }
 
 gl::Program program_for(const Asset& asset) {
-  if (asset.armature) return {"pose_bake", {"SKINNED"}, PosedTree::Vertex::outputs};
-  return {"pose_bake", {}, PosedTree::Vertex::outputs, asset.files.at(asset.shader_file())};
+  if (asset.armature) return {"pose_bake", {"SKINNED"}, PosedVertex::outputs};
+  return {"pose_bake", {}, PosedVertex::outputs, asset.files.at(asset.shader_file())};
 }
 
 }  // namespace
 
-PosedBake::PosedBake(const Asset& asset, const Scene& scene)
+PosedBake::PosedBake(const Asset& asset, Stands stands)
     : vertex_count_(asset.surface.positions.size()), program_(program_for(asset)) {
   const Surface& surface = asset.surface;
   std::map<int, std::vector<Index3>> by_material;
@@ -59,7 +59,7 @@ PosedBake::PosedBake(const Asset& asset, const Scene& scene)
   for (const auto& [file, texture] : asset.textures)
     textures_.emplace_back(texture.name, gl::Texture::of(texture));
 
-  rest_.fill<BakedVertex>(vertices_of(asset, scene), gl::Use::once);
+  rest_.fill<BakedVertex>(vertices_of(asset, stands), gl::Use::once);
   indices_.fill<Index3>(triangles, gl::Use::once);
   constexpr std::size_t stride = sizeof(BakedVertex);
   rest_array_.read(0, rest_, 3, stride, offsetof(BakedVertex, position));
@@ -69,26 +69,27 @@ PosedBake::PosedBake(const Asset& asset, const Scene& scene)
   rest_array_.read(4, rest_, 4, stride, offsetof(BakedVertex, binding.carriers), gl::VertexArray::Type::ints);
   rest_array_.read(5, rest_, 4, stride, offsetof(BakedVertex, binding.weights));
 
-  posed_.fill(nullptr, vertex_count_ * sizeof(PosedTree::Vertex), gl::Use::by_the_gpu);
-  PosedTree::Vertex::read_into(posed_array_, posed_);
+  posed_.fill(nullptr, vertex_count_ * sizeof(PosedVertex), gl::Use::by_the_gpu);
+  for (int slot = 0; slot < std::ssize(PosedVertex::outputs); ++slot)
+    posed_array_.read(slot, posed_, 4, sizeof(PosedVertex), slot * sizeof(Rgba));
   posed_array_.index_by(indices_);
 }
 
-void PosedBake::pose(const BakeFrame& frame, const Footing& stand, const ViewSection& view) {
+void PosedBake::pose(const BakeFrame& frame, const Footing& footing, const ViewSection& view) {
   joints_.fill(frame.joints, gl::Use::every_frame);
   program_.use();
   for (const auto& [name, texture] : textures_) program_.set(name, texture);
   for (const auto& [name, values] : frame.uniforms) program_.set(name, values);
   program_.set("joints", joints_.texture());
-  program_.set("stage_yaw", stand.yaw);
-  program_.set("stage_shift", stand.shift);
+  program_.set("stage_yaw", footing.yaw);
+  program_.set("stage_shift", footing.shift);
   program_.set("magnify", view.magnify);
   program_.set("blend_time", view.blend_time);
-  rest_array_.feed_back(vertex_count_, 1, posed_, 0, vertex_count_ * sizeof(PosedTree::Vertex));
+  rest_array_.feed_back(vertex_count_, 1, posed_, 0, vertex_count_ * sizeof(PosedVertex));
 }
 
-std::vector<PosedTree::Vertex> PosedBake::read() const {
-  std::vector<PosedTree::Vertex> vertices(vertex_count_);
+std::vector<PosedVertex> PosedBake::read() const {
+  std::vector<PosedVertex> vertices(vertex_count_);
   posed_.read(std::as_writable_bytes(std::span(vertices)));
   return vertices;
 }

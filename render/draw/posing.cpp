@@ -44,6 +44,7 @@ void give_scalar_weights(const gl::Program& program, ColourBy colour) {
   program.set("scalar_weights",
               std::array{one_if(ColourBy::stress), one_if(ColourBy::level),
                          one_if(ColourBy::element) + one_if(ColourBy::pivot), one_if(ColourBy::sway)});
+  program.set("error_weight", one_if(ColourBy::error));
 }
 
 }  // namespace bough::render

@@ -1,11 +1,10 @@
 #pragma once
 
+#include "render/draw/grass.h"
 #include "render/draw/ground.h"
-#include "render/draw/grove.h"
+#include "render/draw/labels.h"
 #include "render/draw/scenery.h"
-#include "render/draw/sward.h"
-#include "render/draw/woodland.h"
-#include "render/ui/labels.h"
+#include "render/draw/trees.h"
 
 namespace bough::render {
 
@@ -40,9 +39,8 @@ class Renderer {
   gl::Texture grain_;
   Paints paints_;
   Ground ground_;
-  Grove grove_;
-  Woodland woodland_;
-  Sward sward_;
+  TreeRenderer trees_;
+  GrassRenderer grass_;
   Scenery scenery_;
   Labels labels_;
   std::unique_ptr<Staging> staging_;

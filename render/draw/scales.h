@@ -18,7 +18,7 @@ std::optional<Scale> tree_scale(const Frame& frame, const ViewSection& view, con
 std::optional<Scale> slice_scale(const Frame& frame, const ViewSection& view, const Staging& staging);
 
 // m/s at a height (m): the strongest mean wind that a scene is set to have.
-double usual_speed(const Scene& scene, double height);
+double usual_speed(const WindSection& wind, double height);
 // The next number that is short to write, and so is its half.
 double rounded_up(double value);
 

@@ -2,7 +2,6 @@
 
 #include "render/draw/marks.h"
 #include "render/draw/scales.h"
-#include "sim/scene/blocks.h"
 
 namespace bough::render {
 namespace {
@@ -53,7 +52,7 @@ void Scenery::draw_slice(const Shot& shot) const {
 
 void Scenery::draw_blocks(const Shot& shot, std::vector<Stroke>& edges) const {
   constexpr Vec3f green = srgb(0x2f5d24);
-  for (const PorousBlock& block : blocks_in_tunnel(*shot.frame.scene)) {
+  for (const PorousBlock& block : shot.frame.site->outline.blocks) {
     const gl::Program& program = shot.use("sheet");
     program.set("colour", with_opacity(green, 0.3));
     const std::array sides{block.yaw({block.size.x, 0, 0}), block.yaw({0, block.size.y, 0}),

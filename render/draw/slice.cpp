@@ -28,8 +28,7 @@ Slice slice_of(const WindVolume& air, const ViewSection& view, const Staging& st
   const Axes axes = axes_of(view.slice_plane);
   const auto [least, most] = slice_offsets(air, view.slice_plane, staging);
   Sheet sheet{air.grid.origin};
-  sheet.corner[axes.normal] =
-      middle_in_tunnel(staging)[axes.normal] + clamped(view.slice_offset, least, most);
+  sheet.corner[axes.normal] = middle_in_tunnel(staging)[axes.normal] + clamp(view.slice_offset, least, most);
   sheet.along[axes.along] = air.grid.size()[axes.along];
   sheet.across[axes.across] = air.grid.size()[axes.across];
 

@@ -31,7 +31,7 @@ void add_vertices(const Tree& tree, const TreeMesh& mesh, const Openness& openne
     vertex.midrib = element.direction.as<float>();
     // A card that stands for a whole sprig turns less than one of its leaves would.
     vertex.flutter_scale =
-        static_cast<float>(std::sqrt(tree.foliage.size / greater(element.extent, tree.foliage.size)));
+        static_cast<float>(std::sqrt(tree.foliage.size / max(element.extent, tree.foliage.size)));
     vertex.chance = chance_of(mesh.element_of_vertex[n]);
   }
 }
@@ -80,26 +80,41 @@ void add_users_triangles(const Tree& tree, const TreeMesh& mesh, TreeGeometry& g
   }
 }
 
-void add_leaves(const Tree& tree, std::uint64_t seed, int most, int vertices, const Openness& openness,
-                TreeGeometry& geometry) {
+void add_leaves(const Tree& tree, std::uint64_t seed, int most, int vertices, bool are_sprays,
+                const Openness& openness, TreeGeometry& geometry) {
   // One that stands for a whole spray is broader than a needle.
   const Blade blade =
-      blade_of(vertices, most < most_leaves ? lesser(tree.foliage.aspect, 2.5) : tree.foliage.aspect);
+      blade_of(vertices, most < most_leaves ? min(tree.foliage.aspect, 2.5) : tree.foliage.aspect);
   std::vector<Index3> triangles;
+  std::size_t number = 0;
   for (const Leaf& leaf : place_leaves(tree.skeleton, tree.leaf_area, tree.foliage.size, seed, most)) {
-    const auto first = static_cast<int>(geometry.vertices.size() + geometry.leaves.size() * vertices);
+    const auto first = static_cast<int>(geometry.vertices.size());
     for (const Index3& triangle : blade.triangles)
       triangles.push_back(triangle + Index3{first, first, first});
-    geometry.leaves.push_back({leaf.stalk.as<float>(), static_cast<float>(leaf.size),
-                               leaf.direction.as<float>(), openness.at(leaf.stalk), leaf.normal.as<float>(),
-                               chance_of(geometry.leaves.size()), static_cast<float>(leaf.segment),
-                               static_cast<float>(tree.branching.branch_of_segment[leaf.segment]),
-                               static_cast<float>(tree.branching.level_of(leaf.segment))});
+    // A spray is centred on its twig, or the crown would swell. It turns less than one of its leaves would.
+    const double size = are_sprays ? max(leaf.size, tree.foliage.size) : tree.foliage.size;
+    const Vec3f stalk = (leaf.stalk - 0.7 * (size - tree.foliage.size) * leaf.direction).as<float>();
+    const Vec3f midrib = leaf.direction.as<float>();
+    const Vec3f normal = leaf.normal.as<float>();
+    const Vec3f across = cross(normal, midrib);
+    const float open = openness.at(leaf.stalk);
+    const float chance = chance_of(number++);
+    for (const auto& [along, aside, above] : blade.corners) {
+      geometry.vertices.push_back(
+          {stalk + static_cast<float>(leaf.size) * (along * midrib + aside * across + above * normal),
+           open,
+           normal - std::copysign(aside == 0 ? 0 : 0.35F, aside) * across,
+           {along, aside},
+           static_cast<float>(tree.branching.branch_of_segment[leaf.segment]),
+           static_cast<float>(tree.branching.level_of(leaf.segment)),
+           Binding::to(leaf.segment),
+           stalk,
+           static_cast<float>(std::sqrt(tree.foliage.size / size)),
+           midrib,
+           chance});
+    }
   }
-  if (triangles.empty()) return;
-  add_part(triangles, true, -1, geometry);
-  geometry.leaves.resize((geometry.leaves.size() + leaves_in_batch - 1) / leaves_in_batch * leaves_in_batch);
-  geometry.leaf_shape = blade.corners;
+  if (!triangles.empty()) add_part(triangles, true, -1, geometry);
 }
 
 }  // namespace
@@ -116,7 +131,7 @@ TreeGeometry tree_geometry(const Tree& tree, std::uint64_t seed, const Detail& d
     add_part(skin.surface.triangles, false, -1, geometry);
   }
   if (!tree.mesh || own_leaf_area(tree.skeleton) == 0)
-    add_leaves(tree, seed, most_leaves, detail.leaf_vertices, openness, geometry);
+    add_leaves(tree, seed, most_leaves, detail.leaf_vertices, false, openness, geometry);
   return geometry;
 }
 
@@ -126,34 +141,8 @@ TreeGeometry rough_geometry(const Tree& tree, std::uint64_t seed, const Roughnes
   const TreeMesh skin = wood_mesh(tree, 3, roughness.most_sides, roughness.thinnest);
   add_vertices(tree, skin, openness, geometry);
   add_part(skin.surface.triangles, false, -1, geometry);
-  add_leaves(tree, seed, roughness.leaves, roughness.leaf_vertices, openness, geometry);
-  for (LeafRecord& leaf : geometry.leaves) {
-    // A spray is centred on its twig, or the crown would swell. It turns less than one of its leaves would.
-    const auto own_size = static_cast<float>(tree.foliage.size);
-    leaf.stalk -= 0.7F * greater(leaf.size - own_size, 0.0F) * leaf.midrib;
-    leaf.flutter_scale = std::sqrt(own_size / greater(leaf.size, own_size));
-  }
+  add_leaves(tree, seed, roughness.leaves, roughness.leaf_vertices, true, openness, geometry);
   return geometry;
-}
-
-void turn_leaves_into_vertices(TreeGeometry& geometry) {
-  for (const LeafRecord& leaf : std::exchange(geometry.leaves, {})) {
-    const Vec3f across = cross(leaf.normal, leaf.midrib);
-    for (const auto& [along, aside, above] : geometry.leaf_shape) {
-      geometry.vertices.push_back(
-          {leaf.stalk + leaf.size * (along * leaf.midrib + aside * across + above * leaf.normal),
-           leaf.openness,
-           leaf.normal - std::copysign(aside == 0 ? 0 : 0.35F, aside) * across,
-           {along, aside},
-           leaf.element,
-           leaf.level,
-           Binding::to(static_cast<int>(leaf.segment)),
-           leaf.stalk,
-           leaf.flutter_scale,
-           leaf.midrib,
-           leaf.chance});
-    }
-  }
 }
 
 }  // namespace bough::render

@@ -6,10 +6,8 @@
 namespace bough::render {
 
 const gl::Program& use_with(const Shot& shot, std::string_view shader, const Paint& paint,
-                            std::string_view posing) {
-  std::vector<std::string> options;
+                            std::vector<std::string> options) {
   if (paint.is_textured()) options.emplace_back("TEXTURED");
-  if (!posing.empty()) options.emplace_back(posing);
   const gl::Program& program = shot.use(shader, options);
   paint.give_to(program);
   return program;
@@ -34,7 +32,6 @@ Shading shading_of(const Shot& shot, ColourBy colour) {
   if (colour == ColourBy::element || colour == ColourBy::pivot) return {by_element};
   const std::optional<Scale> scale = tree_scale(shot.frame, shot.view, shot.staging);
   if (colour == ColourBy::natural || !scale) return {};
-  if (colour == ColourBy::error) return {by_error, scale->ramp, scale->top * shot.view.magnify};
   return {by_scalar, scale->ramp, scale->top};
 }
 

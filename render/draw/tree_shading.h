@@ -7,12 +7,12 @@
 
 namespace bough::render {
 
-// tree.glsl or shadow.glsl, given its paint. `posing` is an option of posed.glsl.
+// tree.glsl or shadow.glsl, given its paint. The options are those of posed.glsl.
 const gl::Program& use_with(const Shot& shot, std::string_view shader, const Paint& paint,
-                            std::string_view posing = {});
+                            std::vector<std::string> options = {});
 
 struct Shading {
-  enum class Colouring : std::uint8_t { natural, by_error, by_scalar, by_level, by_element, as_ghost };
+  enum class Colouring : std::uint8_t { natural, by_scalar, by_level, by_element, as_ghost };
 
   Colouring colouring = Colouring::natural;
   Ramp ramp{};

@@ -23,7 +23,7 @@ void upload(GLint stored, int width, int height, GLenum format, GLenum type, con
             std::size_t bytes) {
   GLint most = 0;
   glGetIntegerv(GL_MAX_TEXTURE_SIZE, &most);
-  if (greater(width, height) > most) {
+  if (max(width, height) > most) {
     throw RunError(
         fmt::format("a texture of {} x {} is past this OpenGL's limit of {} a side", width, height, most));
   }

@@ -86,7 +86,7 @@ void Program::set(std::string_view name, std::span<const float> values) const {
   if (found == slots_.end() || values.empty()) return;
   const auto [location, length, type, unit] = found->second;
   const auto count = [&, most = length](int width) {
-    return lesser(most, static_cast<int>(values.size()) / width);
+    return min(most, static_cast<int>(values.size()) / width);
   };
   switch (type) {
     case GL_FLOAT:

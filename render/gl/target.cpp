@@ -30,8 +30,8 @@ Target::Target(int width, int height, int samples) : width_(width), height_(heig
   bind();
   const auto attach = [&](GLuint buffer, GLenum format, GLenum attachment) {
     glBindRenderbuffer(GL_RENDERBUFFER, buffer);
-    glRenderbufferStorageMultisample(
-        GL_RENDERBUFFER, samples > 1 ? lesser(samples, limit(GL_MAX_SAMPLES)) : 0, format, width, height);
+    glRenderbufferStorageMultisample(GL_RENDERBUFFER, samples > 1 ? min(samples, limit(GL_MAX_SAMPLES)) : 0,
+                                     format, width, height);
     glFramebufferRenderbuffer(GL_FRAMEBUFFER, attachment, GL_RENDERBUFFER, buffer);
   };
   attach(colours_, GL_RGBA8, GL_COLOR_ATTACHMENT0);

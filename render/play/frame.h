@@ -8,71 +8,61 @@
 #include "bake/shader_inputs.h"
 #include "fluid/wind_volume.h"
 #include "render/play/knobs.h"
-#include "sim/scene/scene.h"
+#include "render/play/source.h"
+#include "sim/scene/obstacles.h"
 
 namespace bough::render {
 
 // The cheap model that is shown.
-struct Cast {
+struct ShownModel {
   const ModelKind* kind = nullptr;
   bool fitted = false;
-  // For each tree.
+  // For each stand. Only a tree by itself that is drawn as it is simulated has a shader.
   std::vector<Parameters> parameters;
   std::vector<std::optional<ShaderAssets>> shaders;
   std::vector<std::vector<Vec3>> spans;  // m: each branch's XVector times its extent
 };
 
-// One segment as the posing shader reads it.
-struct SegmentState {
-  std::array<Rgba, 3> motion;  // the rows of [turn | shift], which take a point at rest to its place
-  float flutter_phase = 0, flutter_amplitude = 0;
-  float stress = 0;  // MPa
-  float unused = 0;
+enum class Body : std::uint8_t { physics, model };
+
+// All of a scene that is drawn, but for its trees and its wind.
+struct Site {
+  Landscape land;
+  Yaw<double> to_tunnel;
+  Outline outline;
+  std::vector<const ModelKind*> playable;  // companions included
+  std::vector<std::string> warnings;
 };
-
-template <class T>
-std::array<Rgba, 3> rows_of(const Matrix3<T>& turn, const Vector3<T>& shift) {
-  return {texel_of(turn.x.template as<float>(), static_cast<float>(shift.x)),
-          texel_of(turn.y.template as<float>(), static_cast<float>(shift.y)),
-          texel_of(turn.z.template as<float>(), static_cast<float>(shift.z))};
-}
-
-// `pose` is the one that the kinematics last gave.
-inline std::array<Rgba, 3> motion_of(const Tree& tree, int segment, const Kinematics& kinematics,
-                                     const Pose& pose) {
-  const Mat3f& turn = kinematics.turn_of(tree.linkage.link_of_segment[segment]);
-  return rows_of(turn + Mat3f::diagonal(1),
-                 pose[segment].start - turn * tree.skeleton[segment].start.as<float>());
-}
-
-// Its place among the tips.
-inline std::size_t highest_of(const std::vector<int>& tips, const Tree& tree) {
-  return std::ranges::max_element(tips, {}, [&](int tip) { return tree.skeleton[tip].end.z; }) - tips.begin();
-}
 
 struct Trail {
   Vec3 rest;                         // m from the base
   std::vector<Vec3f> displacements;  // m; the oldest is first
 };
 
-// The physical tree, or the model's.
+// A stand's physical trees, or the model's. Lists run copy by copy.
 struct BodyFrame {
-  Pose pose;
-  std::vector<SegmentState> segments;  // empty if a shader moves it
-  std::vector<Trail> trails;
+  std::vector<Vec3f> tops;    // m from rest, in the world's axes
+  std::vector<Trail> trails;  // of a tree by itself, in those axes too
 };
 
-struct TreeFrame {
-  BodyFrame physics, model;
-  ShaderFrame shader;
-};
-
-// The copies of one tree.
 struct StandFrame {
-  std::vector<Vec3f> tops, top_winds;  // m from rest and m/s, in world axes
-  std::vector<Vec3f> joint_angles;     // rad, for each one's links; empty if they were not recorded
+  Posture posture;
+  BodyFrame physics, model;
+  Pose model_poses;  // in the model's axes; empty for scattered trees unless they were asked for
+  ShaderFrame shader;
+
+  const BodyFrame& body(Body body) const { return body == Body::physics ? physics : model; }
+  std::span<const Vec3f> joint_angles(const Tree& tree, std::size_t copy) const {
+    return std::span(posture.joint_angles)
+        .subspan(copy * tree.linkage.links.size(), tree.linkage.links.size());
+  }
+  // Of one copy, which must have one.
+  Pose pose(const Tree& tree, std::size_t copy, Body body) const {
+    if (body == Body::physics) return Kinematics(tree.linkage).pose(joint_angles(tree, copy));
+    const auto own = std::span(model_poses).subspan(copy * tree.skeleton.size(), tree.skeleton.size());
+    return {own.begin(), own.end()};
+  }
 };
-using StandFrames = std::shared_ptr<const std::vector<StandFrame>>;
 
 // A bake, which is drawn in place of the model's trees.
 struct BakeFrame {
@@ -90,13 +80,13 @@ struct PlotPoint {
 };
 
 struct Frame {
-  std::shared_ptr<const Scene> scene, planted;  // see Source
+  std::shared_ptr<const Site> site;
+  std::shared_ptr<const std::vector<Stand>> stands;  // see Source
   std::shared_ptr<const Experiment> experiment;
-  std::shared_ptr<const Cast> cast;
+  std::shared_ptr<const ShownModel> shown;
   double time = 0, end_time = 0;  // s
   Vec3f weather;                  // m/s
-  std::vector<TreeFrame> trees;
-  StandFrames stands;
+  std::vector<StandFrame> trees;  // for each stand
   std::optional<BakeFrame> bake;
   std::shared_ptr<const WindVolume> air;
   std::vector<PlotPoint> plots;          // since time zero, for plot_span at most
@@ -107,7 +97,7 @@ struct Frame {
   double pull_force = 0;  // N
 
   std::string model_name() const {
-    return bake ? "baked " + bake->asset->kind : std::string(cast->kind->name);
+    return bake ? "baked " + bake->asset->kind : std::string(shown->kind->name);
   }
 };
 

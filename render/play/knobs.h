@@ -1,6 +1,11 @@
 #pragma once
 
-#include "sim/scene/scene.h"
+#include "sim/config/experiment.h"
+#include "sim/tree/stand.h"
+
+namespace bough {
+struct Scene;
+}
 
 namespace bough::render {
 
@@ -22,7 +27,7 @@ struct Knobs {
 };
 
 // As a scene has them before any is turned.
-Knobs knobs_of(const Scene& scene);
+Knobs knobs_of(const Experiment& experiment, Stands stands);
 
 // The experiment of a first scene with other settings. Its box is as `fluid` gives it, since one that was
 // fitted to the trees does not suit another heading. A fit is left out once the trees are not those it knew.

@@ -4,16 +4,14 @@
 
 #include "render/play/knobs.h"
 #include "render/play/source.h"
-#include "sim/coupling/air_sampler.h"
-#include "sim/coupling/station_wind.h"
-#include "sim/motion/bend_average.h"
-#include "sim/simulation.h"
+#include "sim/models/bend_average.h"
+#include "sim/step/simulation.h"
 
 namespace bough::render {
 
 // A hand on a tree.
 struct Grip {
-  std::size_t tree = 0;
+  std::size_t stand = 0, copy = 0;
   int segment = 0;
   Vec3 reach;  // m in world axes, from where it took hold
 };
@@ -35,35 +33,31 @@ class LiveSource final : public Source {
   double pull_force() const { return norm(pull_.force); }
 
   std::shared_ptr<const Scene> scene() const override { return running_->scene; }
-  std::shared_ptr<const Scene> planted() const override { return planted_; }
+  std::shared_ptr<const std::vector<Stand>> stands() const override { return {planted_, &planted_->stands}; }
   const Experiment& experiment() const override { return experiment_; }
-  const Gauges& gauges(std::size_t tree) const override { return gauges_[tree]; }
-  std::shared_ptr<const std::vector<StaticBend>> bends() const override { return bends_; }
+  const Tracking& tracking(std::size_t stand) const override { return observation_.stands[stand]; }
+  std::shared_ptr<const std::vector<StandBend>> bends() const override { return bends_; }
   double end_time() const override;
-  double frame_interval() const override { return first_->timing.time_at(steps_per_frame_); }
+  double frame_interval() const override { return 1 / observation_.rate; }
   bool next() override;
   // An earlier time starts it again.
   bool approach(double time) override;
   const Readings& readings() const override { return frames_.front().readings; }
-  Posture posture(std::size_t tree) override { return frames_.front().postures[tree]; }
-  StandFrames stands() override { return frames_.front().stands; }
+  Posture posture(std::size_t stand) override { return frames_.front().postures[stand]; }
   std::shared_ptr<const WindVolume> air() override;
 
  private:
   // All that points into one scene.
   struct Running {
-    Running(std::shared_ptr<const Scene> own_scene, Backend backend, const std::vector<Gauges>& gauges,
+    Running(std::shared_ptr<const Scene> own_scene, Backend backend, const Observation& observation,
             const Running* earlier);
 
     std::shared_ptr<const Scene> scene;
     Simulation simulation;
     AirSampler air;
-    std::vector<StationWind> winds;
-    std::vector<Kinematics> kinematics;
   };
   struct Captured {
     Readings readings;
-    StandFrames stands;
     std::vector<Posture> postures;
   };
   // The mean bend, over a stretch of time (s) in which nothing has been changed.
@@ -76,8 +70,9 @@ class LiveSource final : public Source {
   Scene scene_for(const Knobs& knobs) const;
   void go_on_in(Scene scene);
   void start();
-  void after_step();
-  void capture();
+  void ease_pull();
+  void capture(const Observed& observed);
+  void add_to_average(std::size_t stand, const Captured& frame, Averaging& averaging) const;
   void average_between(double start, double end);
   void average_afresh();
   void finish_averaging();
@@ -85,18 +80,17 @@ class LiveSource final : public Source {
   std::shared_ptr<const Scene> first_, planted_;
   FluidSection fluid_;
   Backend backend_;
-  std::int64_t steps_per_frame_;
+  Observation observation_;
   Knobs knobs_;
   Experiment experiment_;
-  std::vector<Gauges> gauges_;
   std::vector<double> gust_starts_;  // s
 
   std::unique_ptr<Running> running_;
   std::deque<Captured> frames_;  // the present one, and any that the solver has passed
   std::shared_ptr<const WindVolume> air_;
-  std::shared_ptr<const std::vector<StaticBend>> bends_;
+  std::shared_ptr<const std::vector<StandBend>> bends_;
   std::optional<Averaging> averaging_;
-  std::size_t pulled_tree_ = 0;
+  Grip grip_;
   Pull pull_, wanted_pull_;
 };
 

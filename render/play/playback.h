@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "bake/baked_motion.h"
+#include "bake/motion/baked_motion.h"
 #include "render/play/frame.h"
 #include "render/play/live_source.h"
 
@@ -20,7 +20,7 @@ class Playback {
   const Source& source() const { return *source_; }
   // Null for a recording.
   LiveSource* live() const { return dynamic_cast<LiveSource*>(source_.get()); }
-  const ModelKind& model() const { return *cast_->kind; }
+  const ModelKind& model() const { return *shown_->kind; }
   double time() const { return source_->readings().time; }
 
   // False at the end. Throws Divergence.
@@ -33,13 +33,17 @@ class Playback {
   // With no values, it goes back to its default or its fit.
   void set_parameter(const Parameter& parameter);
 
+  // Whether frames have the model's whole pose of each scattered tree, and their stress counts for the scale.
+  void show_copies_whole(bool wanted);
+
   std::shared_ptr<const Frame> frame();
 
  private:
-  struct Actor {
-    std::shared_ptr<const Scene> planted;  // into which the model points
-    std::shared_ptr<MotionModel> model;
+  struct Played {
+    std::shared_ptr<const std::vector<Stand>> stands;  // into which the player points
+    std::shared_ptr<StandPlayer> player;
     std::vector<std::size_t> trailed;  // among the tips; the highest is first
+    std::vector<Vec3f> ends;
   };
   struct TrailPoint {
     double time;
@@ -50,21 +54,25 @@ class Playback {
   enum class Start : std::uint8_t { afresh, going_on };
 
   void follow_source();
-  void cast(const ModelKind& kind, Start start = Start::afresh);
+  void set_up(const ModelKind& kind, Start start = Start::afresh);
   void replay_recording();
   void play();
   void play_bake();
-  void note_tips(const std::vector<std::vector<Vec3f>>& model_tips);
-  TreeFrame tree_frame(std::size_t index);
+  void note_tips();
+  bool is_whole(std::size_t stand) const;
+  StandFrame stand_frame(std::size_t index);
+  void note_peaks(std::size_t index, const StandFrame& frame);
 
   std::unique_ptr<Source> source_;
   std::map<std::string, Parameters, std::less<>> given_;
   std::shared_ptr<const Experiment> experiment_;
 
-  std::shared_ptr<const std::vector<StaticBend>> bends_;  // for which the cast was made
-  std::shared_ptr<const Cast> cast_;
-  std::vector<Actor> actors_;
-  std::vector<Kinematics> kinematics_;
+  std::shared_ptr<const std::vector<StandBend>> bends_;  // for which the model was set up
+  std::shared_ptr<const ShownModel> shown_;
+  std::vector<Played> played_;
+  std::shared_ptr<const Scene> sited_;  // of which that is
+  std::shared_ptr<const Site> site_;
+  bool shows_copies_whole_;
   std::unique_ptr<BakedMotion> bake_;
   std::vector<int> bake_stations_;  // of the first tree, for the bake's probes
 
@@ -73,7 +81,9 @@ class Playback {
   float peak_stress_ = 0, peak_sway_ = 0;
 };
 
-// Those that can play in a scene, companions included.
-std::vector<const ModelKind*> playable_models(const Scene& scene);
+// Whether a view needs show_copies_whole().
+inline bool shows_copies_whole(const ViewSection& view) {
+  return view.layout != Layout::physics || view.colour == ColourBy::error || view.colour == ColourBy::stress;
+}
 
 }  // namespace bough::render

@@ -6,11 +6,9 @@
 
 #include "core/error.h"
 #include "sim/config/read_experiment.h"
-#include "sim/motion/model_kinds.h"
-#include "sim/record/mesh_record.h"
-#include "sim/record/recorded_scene.h"
+#include "sim/models/model_kinds.h"
 #include "sim/record/tree_description.h"
-#include "sim/scene/steady_load.h"
+#include "sim/run/recorded_scene.h"
 
 namespace bough::render {
 namespace {
@@ -19,47 +17,44 @@ namespace {
 // how it started.
 constexpr double lead_in = 30;
 
-// A run that was killed has none.
-bool has_mean_poses(const Recording& recording) {
-  return std::ranges::all_of(recording.trees(), [&](const std::string& tree) {
-    return recording.file().has(tree_path(tree) + "/mean_pose");
-  });
-}
-
 Scene scene_to_draw(const Recording& recording, std::span<const std::string> settings) {
   if (recording.frames() == 0)
     throw InputError(
         fmt::format("{}: it has no frames. {}", recording.path().string(), recording.why_incomplete()));
   Scene scene = replay_scene(recording, settings);
-  if (!scene.experiment.record.poses && !scene.trees.empty()) {
+  if (!scene.experiment.record.poses && !scene.experiment.trees.empty()) {
     throw InputError(
         recording.path().string() +
         ": it holds only the tips, so the trees cannot be drawn. Run again with record.poses = true");
   }
   if (!recording.complete()) scene.warnings.push_back(recording.why_incomplete());
-  scene.to_tunnel = Yaw<double>::by(-radians(scene.experiment.wind.heading_deg));
-  for (Tree& tree : scene.trees) {
-    if (auto mesh = read_mesh(recording.file(), tree_path(tree.name)))
-      tree.mesh = std::make_shared<const TreeMesh>(std::move(*mesh));
-  }
+  const auto lacks_poses = [&](const Stand& stand) { return !recording.has_poses(StandGroup::of(stand)); };
+  if (scene.experiment.view.colour == ColourBy::stress && std::ranges::any_of(scene.stands, lacks_poses))
+    scene.warnings.emplace_back(
+        "the scattered trees' stress needs their poses. Run again with record.stand_poses = true");
   return scene;
 }
 
 }  // namespace
 
-RecordedSource::TreeReader::TreeReader(const Recording& recording, const Scene& scene, const Tree& tree)
-    : replay(recording.file(), scene.experiment, tree),
-      gauges{replay.stations(), replay.tips()},
-      leafy_segments(bough::leafy_segments(tree)),
+RecordedSource::StandReader::StandReader(const Recording& recording, const Experiment& experiment,
+                                         const Stand& stand)
+    : replay(recording.file(), experiment, stand),
+      tracking{replay.tips(), replay.stations(), {}, recording.has_poses(replay.group())},
+      leafy_segments(bough::leafy_segments(stand.tree)),
       winds(replay),
-      tips(recording.file(), model_path(tree.name, reference_model) + "/displacement", {gauges.tips.size()},
-           recording.frames()),
-      angles(recording.file(), model_path(tree.name, reference_model) + "/joint_angle",
-             {tree.linkage.links.size()}, recording.frames()),
-      phases(recording.file(), tree_path(tree.name) + "/leaves/flutter_phase", {leafy_segments.size()},
-             recording.frames()),
-      amplitudes(recording.file(), tree_path(tree.name) + "/leaves/flutter_amplitude",
-                 {leafy_segments.size()}, recording.frames()) {}
+      tips(recording.file(), replay.group().model(reference_model) + "/displacement",
+           replay.group().shape({tracking.tips.size()}), recording.frames()),
+      top_winds(recording.file(), replay.group().path() + "/top_wind", replay.group().shape(),
+                recording.frames()),
+      angles(recording.file(), replay.group().model(reference_model) + "/joint_angle",
+             replay.group().shape({stand.tree.linkage.links.size()}), recording.frames()),
+      phases(recording.file(), replay.group().path() + "/leaves/flutter_phase",
+             replay.group().shape({leafy_segments.size()}), recording.frames()),
+      amplitudes(recording.file(), replay.group().path() + "/leaves/flutter_amplitude",
+                 replay.group().shape({leafy_segments.size()}), recording.frames()),
+      has_flutter(!leafy_segments.empty() &&
+                  recording.file().has(replay.group().path() + "/leaves/flutter_phase")) {}
 
 RecordedSource::RecordedSource(const std::filesystem::path& file, std::span<const std::string> settings)
     : recording_(file),
@@ -68,29 +63,23 @@ RecordedSource::RecordedSource(const std::filesystem::path& file, std::span<cons
       weather_(recording_.file(), "wind/weather", {}, recording_.frames()),
       volumes_(recording_.file()),
       last_frame_(static_cast<std::ptrdiff_t>(recording_.frames()) - 1) {
-  std::vector<StaticBend> bends;
-  for (const Tree& tree : scene_->trees) {
-    const TreeReader& reader = trees_.emplace_back(recording_, *scene_, tree);
-    bends.push_back(
-        has_mean_poses(recording_)
-            ? reader.replay.bend()
-            : unsheltered_bend(experiment_.wind, tree, reader.gauges.stations, reader.gauges.tips));
-  }
-  for (const Stand& stand : scene_->stands()) stands_.emplace_back(recording_, stand);
-  bends_ = std::make_shared<const std::vector<StaticBend>>(std::move(bends));
-  read(trees_.empty() ? 0 : trees_.front().winds.first_frame());
+  std::vector<StandBend> bends;
+  for (const Stand& stand : scene_->stands)
+    bends.push_back(stands_.emplace_back(recording_, scene_->experiment, stand).replay.bend());
+  bends_ = std::make_shared<const std::vector<StandBend>>(std::move(bends));
+  read(stands_.empty() ? 0 : stands_.front().winds.first_frame());
 }
 
 void RecordedSource::read(std::ptrdiff_t frame) {
   frame_ = frame;
   // Nothing of the trees themselves is kept from the spin-up.
-  const std::size_t shown = greater<std::ptrdiff_t>(frame, 0);
+  const std::size_t shown = max<std::ptrdiff_t>(frame, 0);
   readings_ = {static_cast<double>(frame) * frame_interval(), frame_interval(), weather_.at(shown).front()};
-  for (TreeReader& tree : trees_) {
+  for (StandReader& tree : stands_) {
     const MotionInput input = tree.winds.at(frame);
     const std::span<const Vec3f> tips = tree.tips.at(shown);
     readings_.weather = input.weather;
-    readings_.trees.push_back({{input.wind.begin(), input.wind.end()}, {tips.begin(), tips.end()}});
+    readings_.stands.push_back({{input.wind.begin(), input.wind.end()}, {tips.begin(), tips.end()}});
   }
 }
 
@@ -101,32 +90,30 @@ bool RecordedSource::next() {
 }
 
 bool RecordedSource::approach(double time) {
-  time = lesser(time, end_time());
+  time = min(time, end_time());
   const double ahead = time - readings_.time;
   if (ahead > -frame_interval() / 2 && ahead < lead_in) return false;
-  const std::ptrdiff_t first = trees_.empty() ? 0 : trees_.front().winds.first_frame();
-  read(greater<std::ptrdiff_t>(first, std::llround(std::floor((time - lead_in) / frame_interval()))));
+  const std::ptrdiff_t first = stands_.empty() ? 0 : stands_.front().winds.first_frame();
+  read(max<std::ptrdiff_t>(first, std::llround(std::floor((time - lead_in) / frame_interval()))));
   return true;
 }
 
-Posture RecordedSource::posture(std::size_t tree) {
-  TreeReader& reader = trees_[tree];
-  const std::size_t frame = greater<std::ptrdiff_t>(frame_, 0);
-  const std::span<const Vec3f> angles = reader.angles.at(frame);
-  Posture posture{{angles.begin(), angles.end()}, std::vector<Flutter>(scene_->trees[tree].skeleton.size())};
-  if (reader.leafy_segments.empty()) return posture;
+Posture RecordedSource::posture(std::size_t stand) {
+  StandReader& reader = stands_[stand];
+  const std::size_t frame = max<std::ptrdiff_t>(frame_, 0);
+  const std::span<const Vec3f> winds = reader.top_winds.at(frame);
+  const std::span<const Vec3f> angles =
+      reader.tracking.poses ? reader.angles.at(frame) : std::span<const Vec3f>();
+  Posture posture{{winds.begin(), winds.end()}, {angles.begin(), angles.end()}};
+  if (!reader.has_flutter) return posture;
+  const std::size_t segments = scene_->stands[stand].tree.skeleton.size();
+  const std::size_t leafy = reader.leafy_segments.size();
   const std::span<const float> phases = reader.phases.at(frame);
   const std::span<const float> amplitudes = reader.amplitudes.at(frame);
+  posture.flutter.resize(winds.size() * segments);
   for (std::size_t n = 0; n < phases.size(); ++n)
-    posture.flutter[reader.leafy_segments[n]] = {phases[n], amplitudes[n]};
+    posture.flutter[n / leafy * segments + reader.leafy_segments[n % leafy]] = {phases[n], amplitudes[n]};
   return posture;
-}
-
-StandFrames RecordedSource::stands() {
-  std::vector<StandFrame> frames;
-  frames.reserve(stands_.size());
-  for (StandReader& stand : stands_) frames.push_back(stand.at(greater<std::ptrdiff_t>(frame_, 0)));
-  return std::make_shared<const std::vector<StandFrame>>(std::move(frames));
 }
 
 std::shared_ptr<const WindVolume> RecordedSource::air() {

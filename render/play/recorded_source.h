@@ -3,10 +3,10 @@
 #include <deque>
 
 #include "render/play/source.h"
-#include "render/play/stand_frames.h"
 #include "sim/record/recording.h"
-#include "sim/record/replay.h"
 #include "sim/record/volume_record.h"
+#include "sim/run/replay.h"
+#include "sim/scene/scene.h"
 
 namespace bough::render {
 
@@ -18,27 +18,28 @@ class RecordedSource : public Source {
 
   std::shared_ptr<const Scene> scene() const override { return scene_; }
   const Experiment& experiment() const override { return experiment_; }
-  const Gauges& gauges(std::size_t tree) const override { return trees_[tree].gauges; }
-  std::shared_ptr<const std::vector<StaticBend>> bends() const override { return bends_; }
+  std::shared_ptr<const std::vector<Stand>> stands() const override { return {scene_, &scene_->stands}; }
+  const Tracking& tracking(std::size_t stand) const override { return stands_[stand].tracking; }
+  std::shared_ptr<const std::vector<StandBend>> bends() const override { return bends_; }
   double end_time() const override { return static_cast<double>(last_frame_) * frame_interval(); }
   double frame_interval() const override { return 1 / experiment_.record.rate; }
   bool next() override;
   bool approach(double time) override;
   const Readings& readings() const override { return readings_; }
-  Posture posture(std::size_t tree) override;
-  StandFrames stands() override;
+  Posture posture(std::size_t stand) override;
   std::shared_ptr<const WindVolume> air() override;
 
  private:
-  struct TreeReader {
-    TreeReader(const Recording& recording, const Scene& scene, const Tree& tree);
+  struct StandReader {
+    StandReader(const Recording& recording, const Experiment& experiment, const Stand& stand);
 
     Replay replay;
-    Gauges gauges;
+    Tracking tracking;
     std::vector<int> leafy_segments;
     Replay::Reader winds;
-    FrameReader<Vec3f> tips, angles;
+    FrameReader<Vec3f> tips, top_winds, angles;
     FrameReader<float> phases, amplitudes;
+    bool has_flutter;
   };
 
   void read(std::ptrdiff_t frame);
@@ -46,9 +47,8 @@ class RecordedSource : public Source {
   Recording recording_;
   std::shared_ptr<const Scene> scene_;
   Experiment experiment_;
-  std::deque<TreeReader> trees_;
   std::deque<StandReader> stands_;
-  std::shared_ptr<const std::vector<StaticBend>> bends_;
+  std::shared_ptr<const std::vector<StandBend>> bends_;
   FrameReader<Vec3f> weather_;
   VolumeReader volumes_;
 

@@ -1,51 +1,54 @@
-// Moves a tree's vertices from rest onto the stage. The outputs are fed back, and every later pass reads them.
-// One of BY_skeleton, BY_cross_product, BY_pivot_painter and BY_modal is defined; the last three use the shipped
-// shaders.
-
-#include "rest.glsl"
+// Moves a vertex of one of a stand's copies from rest onto the stage. If the cheap model is needed, one of
+// BY_skeleton, BY_cross_product, BY_pivot_painter and BY_modal is defined; the last three use the shipped shaders.
 
 uniform samplerBuffer segments;  // of SegmentState
-uniform vec2 yaw;  // its cosine and sine
-uniform vec3 shift;
-uniform float magnify;
+uniform bool is_model;
+uniform vec3 body_shift;
+uniform float magnify, model_height, copies;
 uniform vec4 scalar_weights;  // of stress, level, element and sway
+uniform float error_weight;
 
-out vec4 place;   // w: that scalar
-out vec4 facing;  // w: openness
-out vec4 look;    // uv and tint
+// Offsets are on the stage, and normals in the model's axes. `motion` is an Instance's.
+vec3 offset_by_skeleton(Rest rest, mat3x4 onto_stage, vec4 motion, inout vec3 normal) {
+  if (motion.w < 0.0) return motion.xyz * rest.position.z * rest.position.z / (model_height * model_height);
+  vec3 offset = vec3(0.0), turned = vec3(0.0);
+  for (int n = 0; n < 4 && rest.weights[n] > 0.0; ++n) {
+    int first = 4 * (int(motion.w) + rest.carriers[n]);
+    mat3x4 rows = mat3x4(texelFetch(segments, first), texelFetch(segments, first + 1), texelFetch(segments, first + 2));
+    offset += rest.weights[n] * (vec4(rest.position, 1.0) * rows - rest.position);
+    turned += rest.weights[n] * (vec4(normal, 0.0) * rows - normal);
+  }
+  normal += turned;
+  return vec4(offset, 0.0) * onto_stage;
+}
 
-#if defined(BY_skeleton) || defined(BY_modal)
+#if defined(BY_skeleton)
 
-#ifdef BY_modal
+#define HAS_MODEL
+vec3 offset_by_model(Rest rest, mat3x4 onto_stage, inout vec3 normal) {
+  return offset_by_skeleton(rest, onto_stage, instance(4), normal);
+}
+
+#elif defined(BY_modal)
+
+#define HAS_MODEL
 uniform int shape_segments, shape_term_count;
 #include "modal.glsl"
-#endif
 
-vec3 offset_on(int segment, vec3 position, inout vec3 normal) {
-#ifdef BY_modal
-  return modal_offset(segment, position, normal);
-#else
-  mat3x4 rows = mat3x4(texelFetch(segments, 4 * segment), texelFetch(segments, 4 * segment + 1),
-                       texelFetch(segments, 4 * segment + 2));
-  normal = vec4(normal, 0.0) * rows;
-  return vec4(position, 1.0) * rows - position;
-#endif
-}
-
-void move(Rest rest, inout vec3 position, inout vec3 normal) {
+vec3 offset_by_model(Rest rest, mat3x4 onto_stage, inout vec3 normal) {
   vec3 offset = vec3(0.0), turned = vec3(0.0);
-  for (int n = 0; n < carrier_count; ++n) {
-    if (rest.weights[n] == 0.0) break;
+  for (int n = 0; n < 4 && rest.weights[n] > 0.0; ++n) {
     vec3 own = normal;
-    offset += rest.weights[n] * offset_on(rest.carriers[n], position, own);
+    offset += rest.weights[n] * modal_offset(rest.carriers[n], rest.position, own);
     turned += rest.weights[n] * (own - normal);
   }
-  position += magnify * offset;
   normal += turned;
+  return vec4(offset, 0.0) * onto_stage;
 }
 
-#else
+#elif defined(BY_cross_product) || defined(BY_pivot_painter)
 
+#define HAS_MODEL
 uniform samplerBuffer element_winds;
 vec3 wind_at(int element) { return texelFetch(element_winds, element).xyz; }
 
@@ -65,31 +68,48 @@ uniform vec3 wind_direction;
 #define SHADER_OFFSET(n, element, position, normal) pivot_painter_offset(materials[n], time, wind_direction, element, position, normal)
 #endif
 
-void move(Rest rest, inout vec3 position, inout vec3 normal) {
+vec3 offset_by_model(Rest rest, mat3x4 onto_stage, inout vec3 normal) {
   const vec3 unreal = vec3(1.0, -1.0, 1.0);
   vec3 offset = vec3(0.0), turned = vec3(0.0);
   for (int n = 0; n < material_count; ++n) {
     vec3 own = unreal * normal;
-    offset += weights[n] * SHADER_OFFSET(n, int(rest.element), 100.0 * unreal * position, own);
+    offset += weights[n] * SHADER_OFFSET(n, int(rest.element), 100.0 * unreal * rest.position, own);
     turned += weights[n] * (unreal * own - normal);
   }
-  position += magnify * 0.01 * unreal * offset;
   normal += turned;
+  return vec4(0.01 * unreal * offset, 0.0) * onto_stage;
 }
 
 #endif
 
-vec3 on_stage(vec3 v) { return vec3(yaw.x * v.x - yaw.y * v.y, yaw.y * v.x + yaw.x * v.y, v.z); }
-
-void main() {
+void pose() {
+  mat3x4 onto_stage = mat3x4(instance(0), instance(1), instance(2));
+  vec4 physics = instance(3);
+  vec4 own = instance(5);  // its flutter, its chance and its number
   Rest rest = read_rest();
-  vec4 state = texelFetch(segments, 4 * rest.carriers.x + 3);  // flutter's phase and amplitude, and stress
-  rest = fluttered(rest, state.x, state.y);
-  vec3 position = rest.position;
-  vec3 normal = rest.normal;
-  move(rest, position, normal);
-  vec4 scalars = vec4(state.z, rest.level, rest.element, distance(position, rest.position) / magnify);
-  place = vec4(on_stage(position) + shift, dot(scalar_weights, scalars));
-  facing = vec4(on_stage(normal), rest.openness);
-  look = vec4(rest.uv, rest.chance, 0.0);
+  float tint = copies > 1.0 ? own.y - 0.5 : 0.0;
+  if (copies > 1.0) rest.chance = fract(rest.chance + own.y);
+
+  // Both trees' leaves flutter alike, since no model has a flutter of its own.
+  vec4 state = physics.w < 0.0 ? vec4(0.0, -1.0, 0.0, 0.0) : texelFetch(segments, 4 * (int(physics.w) + rest.carriers.x) + 3);
+  rest = state.y < 0.0 ? fluttered(rest, flutter_phase, own.x) : fluttered(rest, state.x, state.y);
+
+  vec3 normal = rest.normal, offset = vec3(0.0);
+  float error = 0.0;
+  if (!is_model || error_weight > 0.0) offset = offset_by_skeleton(rest, onto_stage, physics, normal);
+#ifdef HAS_MODEL
+  vec3 model_normal = rest.normal;
+  vec3 model_offset = offset_by_model(rest, onto_stage, model_normal);
+  error = distance(offset, model_offset);
+  if (is_model) {
+    offset = model_offset;
+    normal = model_normal;
+  }
+#endif
+
+  vec4 scalars = vec4(state.z, rest.level, copies > 1.0 ? own.z : rest.element, length(offset));
+  place = vec4(vec4(rest.position, 1.0) * onto_stage + body_shift + magnify * offset,
+               dot(scalar_weights, scalars) + error_weight * error);
+  facing = vec4(vec4(normal, 0.0) * onto_stage, rest.openness);
+  look = vec4(rest.uv, rest.chance, tint);
 }

@@ -11,28 +11,6 @@ struct Rest {
   vec4 weights;
 };
 
-#ifdef LEAF_VERTICES
-
-const int carrier_count = 1;
-uniform samplerBuffer leaves;             // of LeafRecord
-uniform vec3 leaf_shape[LEAF_VERTICES];   // along, across and above the midrib, over the leaf's size
-
-Rest read_rest() {
-  int first = 4 * (gl_InstanceID * LEAVES_IN_BATCH + gl_VertexID / LEAF_VERTICES);
-  vec4 stalk = texelFetch(leaves, first);
-  vec4 midrib = texelFetch(leaves, first + 1);
-  vec4 normal = texelFetch(leaves, first + 2);
-  vec4 labels = texelFetch(leaves, first + 3);
-  vec3 corner = leaf_shape[gl_VertexID % LEAF_VERTICES];
-  vec3 across = cross(normal.xyz, midrib.xyz);
-  vec3 position = stalk.xyz + stalk.w * (corner.x * midrib.xyz + corner.y * across + corner.z * normal.xyz);
-  return Rest(position, normal.xyz - 0.35 * sign(corner.y) * across, stalk.xyz, midrib.xyz, corner.xy, midrib.w,
-              labels.y, labels.z, labels.w, normal.w, ivec4(labels.x, 0, 0, 0), vec4(1.0, 0.0, 0.0, 0.0));
-}
-
-#else
-
-const int carrier_count = 4;
 layout(location = 0) in vec4 position_and_openness;
 layout(location = 1) in vec3 rest_normal;
 layout(location = 2) in vec4 uv_element_and_level;
@@ -47,7 +25,6 @@ Rest read_rest() {
               pivot_and_flutter_scale.w, midrib_and_chance.w, carriers, carrier_weights);
 }
 
-#endif
 
 // By Cayley's formula, about `half_turn` by twice the arc tangent of its length.
 vec3 turned_by(vec3 half_turn, vec3 v) {

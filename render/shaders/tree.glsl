@@ -2,7 +2,7 @@
 
 #include "daylight.glsl"
 
-const int natural = 0, by_error = 1, by_scalar = 2, by_level = 3, by_element = 4, as_ghost = 5;
+const int natural = 0, by_scalar = 1, by_level = 2, by_element = 3, as_ghost = 4;
 uniform int colouring;
 uniform bool is_leaf;
 
@@ -40,7 +40,6 @@ vec3 lit(vec3 albedo, vec3 place, vec3 normal, float openness, float sun) {
 
 uniform vec3 base_colour;
 uniform float variety;  // from leaf to leaf
-uniform vec3 to_twin;   // at rest
 uniform float scale_top;
 
 vec3 own_colour() {
@@ -48,7 +47,6 @@ vec3 own_colour() {
     vec2 chance = fract(look.z * vec2(17.0, 131.0)) - 0.5;
     return base_colour * (1.0 + variety * (chance.x * vec3(0.9, 0.35, 0.0) + 0.5 * chance.y + look.w * vec3(0.9, 0.55, 0.3)));
   }
-  if (colouring == by_error) return from_display(on_ramp(distance(place.xyz + to_twin, twin_place) / scale_top));
   if (colouring == by_scalar) return from_display(on_ramp(place.w / scale_top));
   if (colouring == by_level) return from_display(ramp[int(place.w + 0.5)]);
   if (colouring == as_ghost) return from_display(ramp[0]);

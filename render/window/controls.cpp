@@ -26,7 +26,7 @@ Controls::Controls(std::unique_ptr<Playback> playback, std::optional<double> sta
       player_(std::move(playback), start.value_or(0), start.has_value(), std::move(wake)),
       status_(player_.status()),
       sent_knobs_(frame().knobs),
-      warnings_(frame().scene->warnings.begin(), frame().scene->warnings.end()) {
+      warnings_(frame().site->warnings.begin(), frame().site->warnings.end()) {
   knobs = sent_knobs_;
 }
 
@@ -39,18 +39,20 @@ void Controls::receive(bool is_editing) {
   if (!status_.is_settled) return;
   if (!is_editing) {
     knobs = sent_knobs_ = frame().knobs;
-    for (const std::string& warning : frame().scene->warnings) {
+    for (const std::string& warning : frame().site->warnings) {
       if (warnings_.insert(warning).second) tell("warning: " + warning);
     }
   }
   if (!std::exchange(wants_experiment_, false)) return;
   Experiment experiment = *frame().experiment;
   experiment.view = view;
-  experiment.view.model = frame().cast->kind->name;
+  experiment.view.model = frame().shown->kind->name;
   save(".toml", experiment_as_toml(std::move(experiment), std::filesystem::current_path()));
 }
 
 void Controls::send() {
+  if (const bool wanted = shows_copies_whole(view); std::exchange(sent_whole_copies_, wanted) != wanted)
+    player_.ask("copies", [wanted](Playback& playback) { playback.show_copies_whole(wanted); });
   if (!knobs || std::exchange(sent_knobs_, knobs) == knobs) return;
   player_.ask("knobs", [wanted = *knobs](Playback& playback) { playback.live()->turn(wanted); });
 }
@@ -59,7 +61,7 @@ std::string Controls::name() const { return frame().experiment->source.filename(
 
 void Controls::toggle_pause() { player_.set_paused(status_.is_paused = !status_.is_paused); }
 
-void Controls::set_pace(double pace) { player_.set_pace(status_.pace = clamped(pace, 1.0 / 16, 16.0)); }
+void Controls::set_pace(double pace) { player_.set_pace(status_.pace = clamp(pace, 1.0 / 16, 16.0)); }
 
 void Controls::skip(double seconds) {
   if (!is_live())
@@ -79,8 +81,7 @@ void Controls::choose_model(const ModelKind& kind) {
 }
 
 void Controls::next_model() {
-  player_.ask("", [](Playback& playback) {
-    const std::vector<const ModelKind*> kinds = playable_models(*playback.source().scene());
+  player_.ask("", [kinds = frame().site->playable](Playback& playback) {
     const auto place = static_cast<std::size_t>(std::ranges::find(kinds, &playback.model()) - kinds.begin());
     playback.choose_model(kinds[(place + 1) % kinds.size()]->name);
   });
@@ -88,7 +89,7 @@ void Controls::next_model() {
 
 void Controls::set_parameter(const Parameter& parameter) {
   // Another model may have been asked for since the frame was made.
-  player_.ask("parameter " + parameter.name, [parameter, kind = frame().cast->kind](Playback& playback) {
+  player_.ask("parameter " + parameter.name, [parameter, kind = frame().shown->kind](Playback& playback) {
     if (&playback.model() == kind) playback.set_parameter(parameter);
   });
 }
@@ -96,7 +97,7 @@ void Controls::set_parameter(const Parameter& parameter) {
 void Controls::reset_camera() {
   const ViewSection usual;
   view.azimuth_deg = usual.azimuth_deg;
-  view.elevation_deg = frame().scene->forest ? elevation_over_stands : usual.elevation_deg;
+  view.elevation_deg = !frame().experiment->scatters.empty() ? elevation_over_stands : usual.elevation_deg;
   view.distance.reset();
   view.target.reset();
 }

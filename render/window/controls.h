@@ -60,6 +60,7 @@ class Controls {
   Player player_;
   Player::Status status_;
   std::optional<Knobs> sent_knobs_;
+  bool sent_whole_copies_ = shows_copies_whole(view);
   std::set<std::string> warnings_;  // that have been told
   bool wants_experiment_ = false;
   std::string message_;

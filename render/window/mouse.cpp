@@ -7,29 +7,39 @@
 namespace bough::render {
 namespace {
 
-Vec3 end_on_stage(const Controls& controls, const Staging& staging, const Grip& grip) {
-  const Frame& frame = controls.frame();
-  const Vec3 rest = frame.scene->trees[grip.tree].skeleton[grip.segment].end;
-  return staging.stand(grip.tree, Body::physics)(
-      rest + controls.view.magnify * frame.trees[grip.tree].physics.pose[grip.segment].end.as<double>());
+Vec3 end_on_stage(const Controls& controls, const Staging& staging, const Grip& grip, const Pose& pose) {
+  const Stand& stand = (*controls.frame().stands)[grip.stand];
+  const Placement& copy = stand.copies[grip.copy];
+  return staging.footing_at(copy.base, Body::physics)(copy.placed(
+      stand.tree.skeleton[grip.segment].end + controls.view.magnify * pose[grip.segment].end.as<double>()));
 }
 
-// A limb is preferred to the twigs that lie over it, since only a limb moves the tree.
+Pose pose_of(const Frame& frame, const Grip& grip) {
+  return frame.trees[grip.stand].pose((*frame.stands)[grip.stand].tree, grip.copy, Body::physics);
+}
+
+// A limb is preferred to the twigs that lie over it, since only a limb moves the tree. So is a near tree.
 std::optional<Grip> wood_near(const Controls& controls, const Staging& staging, const Camera& camera,
                               Spot spot) {
   const Frame& frame = controls.frame();
   const double reach = camera.size().height / 14.0;  // pixels
   std::optional<Grip> best;
   double best_score = 0;
-  for (std::size_t tree = 0; tree < frame.trees.size(); ++tree) {
-    const Skeleton& skeleton = frame.scene->trees[tree].skeleton;
-    for (int segment = 0; segment < std::ssize(skeleton); ++segment) {
-      const std::optional<Spot> own = camera.spot_of(end_on_stage(controls, staging, {tree, segment}));
-      const double away = own ? std::hypot(own->x - spot.x, own->y - spot.y) / reach : Bounds::far;
-      const double score = skeleton[segment].radius / (away + 0.1);
-      if (away > 1 || score <= best_score) continue;
-      best = {tree, segment};
-      best_score = score;
+  for (Grip grip; grip.stand < frame.trees.size(); ++grip.stand) {
+    const Stand& stand = (*frame.stands)[grip.stand];
+    for (grip.copy = 0; grip.copy < stand.copies.size(); ++grip.copy) {
+      const Pose pose = pose_of(frame, grip);
+      const double nearness =
+          stand.copies[grip.copy].scale /
+          norm(staging.footing_at(stand.copies[grip.copy].base, Body::physics).shift - camera.eye());
+      for (grip.segment = 0; grip.segment < std::ssize(pose); ++grip.segment) {
+        const std::optional<Spot> own = camera.spot_of(end_on_stage(controls, staging, grip, pose));
+        const double away = own ? std::hypot(own->x - spot.x, own->y - spot.y) / reach : Bounds::far;
+        const double score = nearness * stand.tree.skeleton[grip.segment].radius / (away + 0.1);
+        if (away > 1 || score <= best_score) continue;
+        best = grip;
+        best_score = score;
+      }
     }
   }
   return best;
@@ -46,7 +56,7 @@ void Mouse::follow(Controls& controls, const Staging& staging, Size size, Spot c
   if (!io.WantCaptureMouse && io.MouseWheel != 0) {
     const double span = staging.drawn().longest_side();
     view.distance =
-        clamped(camera.distance() * std::pow(0.88, io.MouseWheel), 0.02 * staging.height(), 50 * span);
+        clamp(camera.distance() * std::pow(0.88, io.MouseWheel), 0.02 * staging.height(), 50 * span);
   }
   if (drag_ == Drag::none && !io.WantCaptureMouse) return start_drag(controls, staging, camera, spot);
   if (!ImGui::IsAnyMouseDown()) {
@@ -63,7 +73,7 @@ void Mouse::follow(Controls& controls, const Staging& staging, Size size, Spot c
   }
   const double degrees = 180.0 / size.height;  // for each pixel
   view.azimuth_deg = std::remainder(view.azimuth_deg - degrees * moved.x, 360);
-  view.elevation_deg = clamped(view.elevation_deg + degrees * moved.y, -20.0, 89.0);
+  view.elevation_deg = clamp(view.elevation_deg + degrees * moved.y, -20.0, 89.0);
 }
 
 void Mouse::start_drag(Controls& controls, const Staging& staging, const Camera& camera, Spot spot) {
@@ -80,16 +90,16 @@ void Mouse::start_drag(Controls& controls, const Staging& staging, const Camera&
     return controls.tell("To pull, start on a branch of the physical tree");
   drag_ = Drag::pull;
   grip_ = *grip;
-  held_place_ = end_on_stage(controls, staging, grip_);
+  held_place_ = end_on_stage(controls, staging, grip_, pose_of(controls.frame(), grip_));
   held_spot_ = spot;
   if (controls.status().is_paused) controls.toggle_pause();
 }
 
 void Mouse::pull(Controls& controls, const Staging& staging, const Camera& camera, Spot spot) {
   const Vec3 move = camera.move_by(held_place_, {spot.x - held_spot_.x, spot.y - held_spot_.y});
-  const Vec3 reach = controls.frame().scene->to_tunnel.inverse()(move) / controls.view.magnify;
+  const Vec3 reach = controls.frame().site->to_tunnel.inverse()(move) / controls.view.magnify;
   if (std::exchange(grip_.reach, reach) != reach) controls.hold(grip_);
-  const Vec3 branch = end_on_stage(controls, staging, grip_);
+  const Vec3 branch = end_on_stage(controls, staging, grip_, pose_of(controls.frame(), grip_));
   const Vec3 hand = held_place_ + move;
   rope_ = {solid_stroke(branch, hand, 4, ink), solid_stroke(branch, hand, 2, paper),
            solid_stroke(branch, branch, 9, ink), solid_stroke(branch, branch, 6, paper)};

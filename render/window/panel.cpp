@@ -7,7 +7,7 @@
 
 #include "render/draw/palette.h"
 #include "render/draw/slice.h"
-#include "sim/motion/mixture.h"
+#include "sim/models/mixture.h"
 
 namespace bough::render {
 namespace {
@@ -83,7 +83,7 @@ void show_transport(Controls& controls, double& time) {
 void show_knobs(Controls& controls, Knobs& knobs) {
   const Frame& frame = controls.frame();
   if (section("Wind")) {
-    slider("Speed", knobs.speed, 0, greater(30.0, knobs.speed), "%.1f m/s");
+    slider("Speed", knobs.speed, 0, max(30.0, knobs.speed), "%.1f m/s");
     slider("Heading", knobs.heading_deg, -180, 180, "%.0f°");
     hint("The camera turns with the wind, so it is the trees that seem to turn");
     slider("Gustiness", knobs.turbulence_intensity, 0, 0.5, "%.2f");
@@ -94,11 +94,11 @@ void show_knobs(Controls& controls, Knobs& knobs) {
   if (frame.trees.empty() || !section("Tree")) return;
   slider("Stiffness", knobs.stiffness, 0.25, 4, "%.2f ×", ImGuiSliderFlags_Logarithmic);
   hint(fmt::format("Young's modulus is {:.3g} GPa, and the first mode is at {:.3g} Hz",
-                   frame.scene->trees.front().wood.youngs_modulus / 1e9,
-                   frame.scene->trees.front().frequency));
+                   frame.stands->front().tree.wood.youngs_modulus / 1e9,
+                   frame.stands->front().tree.frequency));
   slider("Damping", knobs.damping_ratio, 0, 0.4, "%.3f");
   slider("Leaf area", knobs.leaves, 0, 2, "%.2f ×");
-  hint(fmt::format("It is {:.3g} m²", frame.scene->trees.front().foliage.area));
+  hint(fmt::format("It is {:.3g} m²", frame.stands->front().tree.foliage.area));
   remark(frame.pull_force > 0 ? "Pulling with " + force_text(frame.pull_force) : "Ctrl+drag pulls a branch");
 }
 
@@ -143,7 +143,7 @@ void Panel::show(Controls& controls, const Staging& staging) {
   const Frame& frame = controls.frame();
   if (controls.status().is_settled && !ImGui::IsAnyItemActive()) {
     time_ = frame.time;
-    parameters_ = frame.trees.empty() ? Parameters() : frame.cast->parameters.front();
+    parameters_ = frame.trees.empty() ? Parameters() : frame.shown->parameters.front();
     if (const std::size_t copies = mixture_shares(parameters_).size())
       parameters_ = row_of(parameters_, 0, copies);
   }
@@ -161,15 +161,15 @@ void Panel::show(Controls& controls, const Staging& staging) {
 
 void Panel::show_model(Controls& controls) {
   const Frame& frame = controls.frame();
-  const ModelKind& kind = *frame.cast->kind;
+  const ModelKind& kind = *frame.shown->kind;
   if (ImGui::BeginCombo("Model", std::string(kind.name).c_str(), ImGuiComboFlags_HeightLarge)) {
-    for (const ModelKind* other : playable_models(*frame.scene)) {
+    for (const ModelKind* other : frame.site->playable) {
       if (ImGui::Selectable(std::string(other->name).c_str(), other == &kind)) controls.choose_model(*other);
     }
     ImGui::EndCombo();
   }
-  remark(fmt::format("{}; posed {}", frame.cast->fitted ? "Fitted" : "Unfitted",
-                     frame.cast->shaders.front() ? "by its shader" : "on the CPU"));
+  remark(fmt::format("{}; posed {}", frame.shown->fitted ? "Fitted" : "Unfitted",
+                     frame.shown->shaders.front() ? "by its shader" : "on the CPU"));
   const std::vector<ParameterSpec> specs = kind.specs(frame.experiment->compare.options);
   if (!specs.empty() && button("Reset", 0)) {
     for (const ParameterSpec& spec : specs)
@@ -191,16 +191,16 @@ bool Panel::show_parameter(const ParameterSpec& spec) {
   std::erase(help, '`');
   hint(help);
   // A drag of a hundred pixels changes the largest by its own size.
-  double largest = 1e-3 * lesser(spec.high - spec.low, 10.0);
-  for (const double value : values) largest = greater(largest, std::abs(value));
+  double largest = 1e-3 * min(spec.high - spec.low, 10.0);
+  for (const double value : values) largest = max(largest, std::abs(value));
   const std::size_t in_a_row = values.size() % 3 == 0 ? 3 : 4;
   bool is_changed = false;
   for (std::size_t first = 0; first < values.size(); first += in_a_row) {
     ImGui::SetNextItemWidth(-1);
-    is_changed |= ImGui::DragScalarN(
-        fmt::format("##{}{}", name, first).c_str(), ImGuiDataType_Double, &values[first],
-        static_cast<int>(lesser(in_a_row, values.size() - first)), static_cast<float>(largest / 100),
-        &spec.low, &spec.high, "%.3g", ImGuiSliderFlags_AlwaysClamp | ImGuiSliderFlags_NoRoundToFormat);
+    is_changed |= ImGui::DragScalarN(fmt::format("##{}{}", name, first).c_str(), ImGuiDataType_Double,
+                                     &values[first], static_cast<int>(min(in_a_row, values.size() - first)),
+                                     static_cast<float>(largest / 100), &spec.low, &spec.high, "%.3g",
+                                     ImGuiSliderFlags_AlwaysClamp | ImGuiSliderFlags_NoRoundToFormat);
   }
   return is_changed;
 }

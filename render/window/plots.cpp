@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <imgui.h>
 
+#include "render/draw/gui.h"
 #include "render/draw/scales.h"
-#include "render/ui/gui.h"
 
 namespace bough::render {
 namespace {
@@ -21,12 +21,12 @@ std::pair<double, double> limits_of(const std::vector<PlotPoint>& points, std::s
   double high = 0;
   for (const PlotPoint& point : points) {
     for (const Curve& curve : curves) {
-      low = lesser<double>(low, point.*curve.value);
-      high = greater<double>(high, point.*curve.value);
+      low = min<double>(low, point.*curve.value);
+      high = max<double>(high, point.*curve.value);
     }
   }
-  const double least = greater(0.25 * (high - low), 1e-3);
-  return {low < 0 ? -rounded_up(greater(-low, least)) : 0, rounded_up(greater(high, least))};
+  const double least = max(0.25 * (high - low), 1e-3);
+  return {low < 0 ? -rounded_up(max(-low, least)) : 0, rounded_up(max(high, least))};
 }
 
 struct Plot {
@@ -62,7 +62,7 @@ void show(const Frame& frame, const Plot& plot, const ImVec2& at, const ImVec2& 
   const ImVec2 first{at.x + 3.4F * em, legend.y + 1.8F * em};
   const ImVec2 last{at.x + size.x - 1.6F * em, at.y + size.y - 1.2F * em};
   const auto [low, high] = limits_of(frame.plots, plot.curves);
-  const double start = greater(frame.time - plot_span, 0.0);
+  const double start = max(frame.time - plot_span, 0.0);
   const auto x_of = [&](double time) {
     return std::lerp(first.x, last.x, static_cast<float>((time - start) / plot_span));
   };
@@ -101,7 +101,7 @@ void show_plots(const Frame& frame) {
   const ImVec2 size{ImGui::GetContentRegionAvail().x / 2, ImGui::GetContentRegionAvail().y};
   Plot top{"Top, downwind (m)",
            {Curve{&PlotPoint::physics, "physics", blue},
-            Curve{&PlotPoint::model, std::string(frame.cast->kind->name), model_colour}}};
+            Curve{&PlotPoint::model, std::string(frame.shown->kind->name), model_colour}}};
   Plot tips{"All tips, rms (m)",
             {Curve{&PlotPoint::displacement, "displacement", blue},
              Curve{&PlotPoint::error, "error", model_colour}}};
@@ -110,7 +110,7 @@ void show_plots(const Frame& frame) {
     top.curves.pop_back();
     tips.curves.pop_back();
   }
-  const bool is_narrow = greater(heading_width(top), heading_width(tips)) > size.x;
+  const bool is_narrow = max(heading_width(top), heading_width(tips)) > size.x;
   show(frame, top, at, size, is_narrow);
   show(frame, tips, {at.x + size.x, at.y}, size, is_narrow);
 }

@@ -2,8 +2,6 @@
 
 #include <imgui.h>
 
-#include "sim/coupling/air_sampler.h"
-
 namespace bough::render {
 namespace {
 
@@ -17,11 +15,11 @@ void toggle(bool& value) { value = !value; }
 
 void change_speed(Controls& controls, double change) {
   constexpr double fastest = 120;  // m/s, the most that wind.speed takes
-  if (controls.knobs) controls.knobs->speed = clamped(controls.knobs->speed + change, 0.0, fastest);
+  if (controls.knobs) controls.knobs->speed = clamp(controls.knobs->speed + change, 0.0, fastest);
 }
 
 void move_slice(Controls& controls, double way) {
-  controls.view.slice_offset += way * obstacle_bounds(*controls.frame().scene).high.z / 20;
+  controls.view.slice_offset += way * controls.frame().site->outline.obstacles.high.z / 20;
 }
 
 struct Shortcut {

@@ -73,8 +73,8 @@ class Viewer {
 
   gl::Rectangle picture_area(Size size) const {
     if (!controls_.shows_panel) return {0, 0, size.width, size.height};
-    const int panel = lesser(20 * gui_.font_pixels(), size.width / 2);
-    const int plots = controls_.frame().trees.empty() ? 0 : lesser(10 * gui_.font_pixels(), size.height / 3);
+    const int panel = min(20 * gui_.font_pixels(), size.width / 2);
+    const int plots = controls_.frame().trees.empty() ? 0 : min(10 * gui_.font_pixels(), size.height / 3);
     return {panel, 0, size.width - panel, size.height - plots};
   }
 

@@ -25,7 +25,7 @@ Size usual_size() {
   if (GLFWmonitor* monitor = glfwGetPrimaryMonitor())
     glfwGetMonitorWorkarea(monitor, nullptr, nullptr, &desktop.width, &desktop.height);
   // Without a GPU, every pixel counts.
-  return {clamped(desktop.width * 4 / 5, 800, 2600), clamped(desktop.height * 4 / 5, 560, 1600)};
+  return {clamp(desktop.width * 4 / 5, 800, 2600), clamp(desktop.height * 4 / 5, 560, 1600)};
 }
 
 GLFWwindow* open(Size size) {
@@ -150,7 +150,7 @@ void Window::listen() {
     int pixels = 0;
     glfwGetWindowSize(window, &width, nullptr);
     glfwGetFramebufferSize(window, &pixels, nullptr);
-    const double ratio = 1.0 * pixels / greater(width, 1);
+    const double ratio = 1.0 * pixels / max(width, 1);
     add(window, Move{{ratio * x, ratio * y}});
   });
   glfwSetMouseButtonCallback(window_.get(),
@@ -175,7 +175,7 @@ Size Window::size() const {
 float Window::scale() const {
   float scale = 1;
   glfwGetWindowContentScale(window_.get(), &scale, nullptr);
-  return clamped(scale, 1.0F, 4.0F);
+  return clamp(scale, 1.0F, 4.0F);
 }
 
 bool Window::is_closed() const { return glfwWindowShouldClose(window_.get()) == GLFW_TRUE; }

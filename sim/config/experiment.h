@@ -9,14 +9,14 @@
 #include <string>
 #include <vector>
 
+#include "core/units.h"
 #include "fluid/wind.h"
-#include "sim/config/land_sections.h"
 #include "sim/config/view_section.h"
-#include "sim/input/import_options.h"
-#include "sim/motion/model_options.h"
-#include "sim/motion/parameters.h"
+#include "sim/import/wind/wind_options.h"
+#include "sim/land/land_sections.h"
+#include "sim/models/model_options.h"
+#include "sim/models/parameters.h"
 #include "sim/tree/materials.h"
-#include "sim/wind/record_options.h"
 
 namespace bough {
 
@@ -50,9 +50,10 @@ struct WindSection {
   std::filesystem::path file;
   double file_start = 0, scale = 1;
   MeanOver mean_over = MeanOver::record;
-  RecordOptions reading;
+  WindOptions reading;
 
   // m/s in the world's axes, at the reference height.
+  Yaw<double> to_tunnel() const { return Yaw<double>::by(-radians(heading_deg)); }
   Vec3 mean() const { return Yaw<double>::by(radians(heading_deg))({settings.speed * scale, 0, 0}); }
 };
 
@@ -109,6 +110,7 @@ struct BlockSection {
 struct PullSection {
   double force = 0;
   std::string tree;
+  std::optional<std::int64_t> copy;
   std::optional<double> height;
   double heading_deg = 0, incline_deg = 0;
   double release = 1;
@@ -136,8 +138,8 @@ struct RecordSection {
   std::int64_t tips = 256;
   std::int64_t wind_points = 512;
   bool poses = true;
-  std::int64_t stand_tips = 4;
-  bool stand_poses = false;
+  std::optional<std::int64_t> stand_tips, stand_wind_points;
+  std::optional<bool> stand_poses;
   double volume_rate = 0;
   std::vector<Vec3> volume_bounds;
 };

@@ -31,6 +31,7 @@ class Assignment {
     if (whole != std::floor(whole)) refuse("a whole number", value_);
     *target = value_.is_integer() ? value_.as_integer()->get() : static_cast<std::int64_t>(whole);
   }
+  void operator()(std::optional<bool>* target) const { (*this)(&target->emplace()); }
   void operator()(std::optional<std::int64_t>* target) const { (*this)(&target->emplace()); }
   void operator()(double* target) const { *target = number(value_); }
   void operator()(std::optional<double>* target) const { *target = number(value_); }

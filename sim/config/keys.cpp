@@ -1,6 +1,6 @@
 #include "sim/config/keys.h"
 
-#include "sim/motion/model_kinds.h"
+#include "sim/models/model_kinds.h"
 #include "sim/tree/species.h"
 
 namespace bough {
@@ -14,7 +14,7 @@ Section section_of(RunSection& run) {
      "Time simulated before recording starts. The wind on the trees rises smoothly through its first half. "
      "By default, [long enough](coupling.md#the-spin-up) for the slowest tree and the air to settle, from 10 to 600 s."},
     {"dt", &run.dt, "s", {1e-6, 1},
-     "The trees' step, shortened if need be so that frames fall on steps. The wind solver picks its own."},
+     "The trees' step. The wind solver picks its own."},
     {"seed", &run.seed, "", any_seed, "Picks the gusts."},
     {"gravity", &run.gravity, "m/s²", {0, 1000}, "Softens upright wood. The tree's given shape has already sagged."},
   }};
@@ -22,7 +22,7 @@ Section section_of(RunSection& run) {
 
 Section section_of(WindSection& wind) {
   WindSettings& mean = wind.settings;
-  RecordOptions& reading = wind.reading;
+  WindOptions& reading = wind.reading;
   return {"wind", false, {
     {"speed", &mean.speed, "m/s", {0, 120}, "The mean, at the reference height. With `file`, the default is the record's own."},
     {"reference_height", &mean.reference_height, "m", {1e-3, 1000}, "Where the mean speed is given. With `file`, the anemometer's height, which must be set if the record does not give it."},
@@ -93,6 +93,7 @@ Section section_of(PullSection& pull) {
   return {"pull", false, {
     {"force", &pull.force, "N", {0, 1e8}, "A rope on a stem, which tightens through the first half of the spin-up. At 0 there is none."},
     {"tree", &pull.tree, "", {}, "Its name; by default the first."},
+    {"copy", &pull.copy, "", {0, 1e5}, "Of a scattered tree, counted from 0 as its stand's are. By default every copy is pulled."},
     {"height", &pull.height, "m", {0, 200}, "Of the knot above the stem's base; by default half way up."},
     {"heading_deg", &pull.heading_deg, "°", any_angle, "The rope pulls toward +x at 0 and toward +y at 90."},
     {"incline_deg", &pull.incline_deg, "°", {-90, 90}, "Above the horizontal: negative for a winch on the ground."},
@@ -143,14 +144,16 @@ Section section_of(FitSection& fit) {
 
 Section section_of(RecordSection& record) {
   return {"record", false, {
-    {"rate", &record.rate, "1/s", {0.01, 1e4}, "Frames a second."},
+    {"rate", &record.rate, "1/s", {0.01, 1e4}, "Frames a second. One that falls between two steps is interpolated."},
     {"probes", &record.probes, "m", anywhere, "Points at which the wind is recorded."},
     {"strain_heights", &record.strain_heights, "m", {0, 200}, "Above each stem's base, where its strain is recorded on two axes."},
     {"tips", &record.tips, "", {1, 1e4}, "How many tips of each tree are tracked and scored, spread through its crown."},
     {"wind_points", &record.wind_points, "", {1, 1e4}, "How many points of each tree the cheap models can read the wind at. Each takes the nearest."},
     {"poses", &record.poses, "", {}, "Keep every joint's angle and the leaves' flutter. They are most of the file."},
-    {"stand_tips", &record.stand_tips, "", {1, 1e4}, "The tips that are tracked of each scattered tree. If `tips` is given, that is the default."},
-    {"stand_poses", &record.stand_poses, "", {}, "Keep their joints too, at about 3 kB a tree a frame. Without them, a replay bends each as its top moved."},
+    {"stand_tips", &record.stand_tips, "", {1, 1e4}, "The tips that are tracked of each scattered tree. If `tips` is given, that is the default. Otherwise they share 1,024, with at least 4 each."},
+    {"stand_wind_points", &record.stand_wind_points, "", {1, 1e4}, "The same for `wind_points`. By default they share 4,096, with at least 8 each."},
+    {"stand_poses", &record.stand_poses, "", {},
+     "Keep their joints too, at about 4 kB a tree a frame. By default they are kept for up to 4,096 segments in all. Without them, a replay bends each as its top moved."},
     {"volume_rate", &record.volume_rate, "1/s", {0, 1e4}, "Volumes of the wind a second, at most one to each of the solver's steps. A replay needs them to show the wind."},
     {"volume_bounds", &record.volume_bounds, "m", anywhere,
      "Two corners of those volumes, in axes turned with the wind. A flat box gives a slice. By default, the trees and their wake."},

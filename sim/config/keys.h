@@ -51,9 +51,10 @@ struct Numbers {
 // and the reference page all work from these.
 struct Key {
   std::string_view name;
-  std::variant<bool*, std::int64_t*, std::optional<std::int64_t>*, double*, std::optional<double>*,
-               std::string*, std::filesystem::path*, Vec3*, std::optional<Vec3>*, std::vector<Vec3>*,
-               std::vector<double>*, std::map<std::string, std::string>*, Choice, Name, NameList, Numbers>
+  std::variant<bool*, std::optional<bool>*, std::int64_t*, std::optional<std::int64_t>*, double*,
+               std::optional<double>*, std::string*, std::filesystem::path*, Vec3*, std::optional<Vec3>*,
+               std::vector<Vec3>*, std::vector<double>*, std::map<std::string, std::string>*, Choice, Name,
+               NameList, Numbers>
       target;
   std::string_view unit;
   Range range;

@@ -9,9 +9,9 @@
 #include "core/text.h"
 #include "sim/config/key_lookup.h"
 #include "sim/config/key_values.h"
+#include "sim/config/stem_species.h"
 #include "sim/config/stock.h"
 #include "sim/config/windows_paths.h"
-#include "sim/scatter/stem_species.h"
 #include "sim/tree/species.h"
 
 namespace bough {
@@ -131,6 +131,8 @@ class Reader {
     experiment.fluid.coupling_is_given = is_given(document, "fluid", "coupling");
     if (is_given(document, "record", "tips") && !is_given(document, "record", "stand_tips"))
       experiment.record.stand_tips = experiment.record.tips;
+    if (is_given(document, "record", "wind_points") && !is_given(document, "record", "stand_wind_points"))
+      experiment.record.stand_wind_points = experiment.record.wind_points;
     // There is no room for a second tree in a stand.
     if (document.contains("scatter") && !is_given(document, "view", "layout"))
       experiment.view.layout = Layout::physics;

@@ -40,7 +40,6 @@ struct Drag {
   Vec3f force;           // N
   Sym3f slope;           // kg/s, the force's derivative by the relative wind
   float resistance = 0;  // kg/s, roughly the force over the relative wind
-  float speed = 0;       // m/s, of the relative wind
 };
 
 // Wood feels only the wind across it. Leaves feel all of it, and their drag coefficient falls as
@@ -60,7 +59,7 @@ BOUGH_KERNEL Drag drag_on(const DragFactors& factors, const LeafResponse& respon
   return {wood * across + leaves * wind,
           axial_tensor(axis, leaves, wood + leaves) + wood / square_across * outer(across) +
               leaves_growth / square_speed * outer(wind),
-          wood + leaves, speed};
+          wood + leaves};
 }
 
 // A leaf that swings to and fro through its own eddies meets more resistance than its steady drag, and in
@@ -77,8 +76,7 @@ BOUGH_KERNEL Drag drag_on_moving(const DragFactors& factors, const LeafResponse&
                                  const Vec3f& axis, const Vec3f& wind, const Vec3f& velocity) {
   Drag drag = drag_on(factors, response, axis, wind - velocity);
   const float stirred = factors.leaves * stirring;
-  return {drag.force - stirred * velocity, drag.slope + Sym3f::diagonal(stirred), drag.resistance,
-          drag.speed};
+  return {drag.force - stirred * velocity, drag.slope + Sym3f::diagonal(stirred), drag.resistance};
 }
 
 // Flutter is drawn, not felt: its mean effect is in the leaves' drag coefficient. It quickens with the wind

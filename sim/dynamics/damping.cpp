@@ -16,7 +16,7 @@ Damping damping_for(double ratio, double frequency, double elastic_share) {
   constexpr double most_levelled = 0.15;
 
   const double loss = 2 * ratio / elastic_share;
-  const double levelled = (1 - dashpot_share) * most_levelled / greater(ratio, most_levelled);
+  const double levelled = (1 - dashpot_share) * most_levelled / max(ratio, most_levelled);
   const double time = 1 / (2 * pi * frequency);
   return {(1 - levelled) * loss * time, levelled * loss * (2 - 2 * ratio), time};
 }
@@ -24,8 +24,7 @@ Damping damping_for(double ratio, double frequency, double elastic_share) {
 Damping damping_of(const Tree& tree) {
   // The wood of a whip that mostly swings by its weight could give the whole ratio only by turning rigid.
   constexpr double least_share = 0.5;
-  return damping_for(tree.wood.damping_ratio, tree.sway.frequency,
-                     greater(tree.sway.elastic_share, least_share));
+  return damping_for(tree.wood.damping_ratio, tree.sway.frequency, max(tree.sway.elastic_share, least_share));
 }
 
 double sway_damping_ratio(const Tree& tree, double air_density, double speed) {

@@ -18,7 +18,7 @@ class JointTurn {
   BOUGH_KERNEL Mat3f turn() const { return polynomial(1 - square_ * sine_term(), cosine_term()); }
 
   // The angular velocity that a rate of change of the vector gives, in the parent's axes.
-  BOUGH_KERNEL Vec3f spin(const Vec3f& rate) const {
+  BOUGH_KERNEL Vec3f angular_velocity(const Vec3f& rate) const {
     const Vec3f across = cross(angle_, rate);
     return rate + cosine_term() * across + sine_term() * cross(angle_, across);
   }

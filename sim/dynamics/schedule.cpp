@@ -1,65 +1,67 @@
 #include "sim/dynamics/schedule.h"
 
 #include <algorithm>
-#include <numeric>
 #include <queue>
 
 namespace bough {
-namespace {
 
-std::vector<int> row_starts(const std::vector<Schedule::Join>& joins, int rows, Slot Schedule::Join::* end) {
-  std::vector<int> starts(rows + 1);
-  for (const Schedule::Join& join : joins) ++starts[(join.*end).row + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  return starts;
-}
-
-}  // namespace
-
-Schedule::Schedule(const Linkage& linkage) : slots_(linkage.links.size()) {
-  deal(linkage);
-  by_parent_ = by_child_;
-  std::ranges::stable_sort(by_parent_, {}, [](const Join& join) { return join.parent.row; });
-  child_starts_ = row_starts(by_child_, rows_, &Join::child);
-  parent_starts_ = row_starts(by_parent_, rows_, &Join::parent);
-}
-
-// List scheduling: a lane follows the deepest child, and a free lane takes the deepest run that is waiting.
-void Schedule::deal(const Linkage& linkage) {
+// List scheduling: a lane follows the deepest child. Of the runs that wait, one of several lanes takes the
+// deepest, so that all stay busy. A single lane takes the latest, so that few wait at once.
+Schedule::Schedule(const Linkage& linkage, int lanes_of_copy)
+    : width(lanes_of_copy), slots(linkage.links.size()) {
   const auto count = static_cast<int>(linkage.links.size());
   std::vector<int> depth(count, 1);
-  std::vector<std::vector<int>> children(count);
+  std::vector<int> first_child(count, -1);
+  std::vector<int> next_sibling(count, -1);
   for (int n = count; n-- > 1;) {
     const int parent = linkage.links[n].parent;
-    children[parent].push_back(n);
-    depth[parent] = std::max(depth[parent], depth[n] + 1);
+    next_sibling[n] = std::exchange(first_child[parent], n);
+    depth[parent] = max(depth[parent], depth[n] + 1);
   }
 
-  std::priority_queue<std::pair<int, int>> waiting;  // depth and link
-  std::array<int, lane_count> lanes{};
-  lanes.fill(-1);
+  std::priority_queue<std::array<int, 3>> waiting;  // priority, link and place
+  std::vector<int> free_places;
+  std::vector<int> lanes(width, -1);
   lanes[0] = 0;
-  for (int placed = 0; placed < count; ++rows_) {
-    for (int lane = 0; lane < lane_count; ++lane) {
-      if (lanes[lane] >= 0 || waiting.empty()) continue;
-      lanes[lane] = waiting.top().second;
+  for (int placed = 0; placed < count;) {
+    const int index = static_cast<int>(rows.size());
+    Row& row = rows.emplace_back(Row{-1, static_cast<int>(starts.size()), static_cast<int>(forks.size())});
+    for (int lane = 0; lane < width && !waiting.empty(); ++lane) {
+      if (lanes[lane] >= 0) continue;
+      lanes[lane] = waiting.top()[1];
+      starts.push_back({lane, waiting.top()[2]});
       waiting.pop();
-      by_child_.push_back({{rows_, lane}, slots_[linkage.links[lanes[lane]].parent], join_count()});
     }
-    for (int lane = 0; lane < lane_count; ++lane) {
+    for (int lane = 0; lane < width; ++lane) {
       const int link = std::exchange(lanes[lane], -1);
       if (link < 0) continue;
-      slots_[link] = {rows_, lane};
+      slots[link] = {index, lane};
       ++placed;
-      for (const int child : children[link]) {
+      if (linkage.links[link].segment >= 0) row.segment_row = segment_rows;
+      for (int child = first_child[link]; child >= 0; child = next_sibling[child]) {
         if (lanes[lane] < 0 && depth[child] + 1 == depth[link]) {
           lanes[lane] = child;
-        } else {
-          waiting.emplace(depth[child], child);
+          continue;
         }
+        if (free_places.empty()) free_places.push_back(places++);
+        forks.push_back({lane, free_places.back()});
+        waiting.push({width == 1 ? index : depth[child], child, free_places.back()});
+        free_places.pop_back();
       }
     }
+    for (std::size_t n = row.first_start; n < starts.size(); ++n) free_places.push_back(starts[n].place);
+    if (row.segment_row >= 0) ++segment_rows;
   }
+  rows.push_back({-1, static_cast<int>(starts.size()), static_cast<int>(forks.size())});
+}
+
+Schedule Schedule::for_copies(const Linkage& linkage, std::size_t copies) {
+  constexpr double cost_of_joins = 1.4;  // between single lanes, as a factor on a row's
+  Schedule branches(linkage, lane_count);
+  const std::size_t batches = (copies + lane_count - 1) / lane_count;
+  const double rows = cost_of_joins * static_cast<double>(copies) * branches.row_count();
+  if (copies == 1 || rows < static_cast<double>(batches * linkage.links.size())) return branches;
+  return {linkage, 1};
 }
 
 }  // namespace bough

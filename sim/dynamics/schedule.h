@@ -3,40 +3,45 @@
 #include <span>
 #include <vector>
 
-#include "sim/dynamics/lanes.h"
+#include "core/lanes.h"
 #include "sim/tree/linkage.h"
 
 namespace bough {
 
-// Deals a tree's links into rows of lanes, each link in a later row than its parent, so that a whole row
-// can be stepped at once. A run of links keeps to one lane, where each finds its parent in the row before;
-// only the first of a run needs a Join.
-class Schedule {
- public:
+// Where a link is stored. A batch's later copies have it in the lanes after this.
+struct Slot {
+  int row = 0, lane = 0;
+};
+
+// The order in which a stand's links are stepped: in rows of lanes, each link in a later row than its parent.
+// A row is one link of sixteen copies; or, where there are too few copies to fill the lanes, sixteen links of
+// one. A run of links keeps to one lane, where each finds its parent in the row before. Only the first of a
+// run needs a Join.
+struct Schedule {
+  // A run's first link and its parent hand over at a place of their own, which is free again after.
   struct Join {
-    Slot child, parent;
-    int index;  // in [0, join_count())
+    int lane, place;
+  };
+  struct Row {
+    int segment_row = -1;                 // among the rows that hold a segment, if it is one
+    int first_start = 0, first_fork = 0;  // the next row has the ends of both lists
   };
 
-  explicit Schedule(const Linkage& linkage);
+  // `lanes_of_copy` is 1 or lane_count.
+  Schedule(const Linkage& linkage, int lanes_of_copy);
+  // The one that takes fewer rows for so many copies.
+  static Schedule for_copies(const Linkage& linkage, std::size_t copies);
 
-  int rows() const { return rows_; }
-  int join_count() const { return static_cast<int>(by_child_.size()); }
-  Slot slot_of(int link) const { return slots_[link]; }
-
-  std::span<const Join> joins_with_child_in(int row) const { return part(by_child_, child_starts_, row); }
-  std::span<const Join> joins_with_parent_in(int row) const { return part(by_parent_, parent_starts_, row); }
-
- private:
-  static std::span<const Join> part(const std::vector<Join>& joins, const std::vector<int>& starts, int row) {
-    return {joins.begin() + starts[row], joins.begin() + starts[row + 1]};
+  int row_count() const { return static_cast<int>(rows.size()) - 1; }
+  int batches_for(std::size_t copies) const {
+    return static_cast<int>((copies * width + lane_count - 1) / lane_count);
   }
-  void deal(const Linkage& linkage);
 
-  int rows_ = 0;
-  std::vector<Slot> slots_;
-  std::vector<Join> by_child_, by_parent_;
-  std::vector<int> child_starts_, parent_starts_;
+  int width;  // lanes that a copy takes
+  int segment_rows = 0, places = 0;
+  std::vector<Slot> slots;          // of each link
+  std::vector<Row> rows;            // and one more
+  std::vector<Join> starts, forks;  // at the runs' first links, and at their parents
 };
 
 }  // namespace bough

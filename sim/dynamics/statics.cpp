@@ -1,68 +1,100 @@
 #include "sim/dynamics/statics.h"
 
+#include <algorithm>
+
 namespace bough {
 namespace {
 
-// In radians of the first mode. A critically damped tree settles by a factor e in one or two.
-constexpr double step_length = 0.5;
-
-double first_rate(const Tree& tree) { return 2 * pi * tree.frequency; }
+DynamicsSettings critically_damped(const Tree& tree, double air_density) {
+  // In radians of the first mode. Such a tree settles by a factor e in one or two.
+  constexpr double step_length = 0.5;
+  const double rate = 2 * pi * tree.frequency;
+  return {step_length / rate, air_density, Damping{.dashpot = 2 / (rate * tree.elastic_share)}, true};
+}
 
 }  // namespace
 
-SteadyLoading::SteadyLoading(const Tree& tree, StaticLoad load)
+SteadyLoading::SteadyLoading(const Tree& tree, StaticLoad load, std::span<const Placement> copies)
     : load_(std::move(load)),
-      dynamics_(tree, step_length / first_rate(tree), load_.air_density,
-                {.dashpot = 2 / (first_rate(tree) * tree.elastic_share)}),
-      angles_(tree.linkage.links.size()),
-      earlier_angles_(angles_) {}
+      dynamics_(tree, copies, critically_damped(tree, load_.air_density)),
+      scales_(copies.size()),
+      winds_(copies.size() * tree.skeleton.size()),
+      angles_(copies.size() * tree.linkage.links.size()),
+      earlier_angles_(tree.linkage.links.size()) {
+  load_.exposure.resize(winds_.size(), 1);
+  for (const Pull& pull : load_.pulls) dynamics_.set_pull(0, pull);
+}
 
-const TreeDynamics& SteadyLoading::settle(double scale) {
-  constexpr int steps_from_rest = 40;
+void SteadyLoading::set_exposure(std::size_t copy, std::span<const double> exposure) {
+  std::ranges::copy(exposure, &load_.exposure[copy * exposure.size()]);
+}
+
+const StandDynamics& SteadyLoading::settle(std::span<const double> scales) {
   // A tree that flutters never comes to rest.
   constexpr int most_checks = 200;
-  constexpr int steps_per_check = 6;
-
-  const double start = std::exchange(scale_, scale);
-  const auto steps = 1 + static_cast<int>(steps_from_rest * std::abs(scale - start) / greater(scale, start));
-  for (int n = 1; n <= steps; ++n) {
-    apply(start + (scale - start) * n / steps);
-    dynamics_.step();
-  }
-  for (int check = 0; check < most_checks && !at_rest(); ++check) {
-    for (int n = 0; n < steps_per_check; ++n) dynamics_.step();
-    dynamics_.require_sound();
-  }
+  ramp_to(scales);
+  std::array<StepLoad, 6> held;
+  held.fill({.later_share = 1, .pull_strength = static_cast<float>(square(scales.front()))});
+  for (int check = 0; check < most_checks && !at_rest(); ++check)
+    dynamics_.step(dynamics_.all_batches(), held);
   return dynamics_;
 }
 
-void SteadyLoading::apply(double scale) {
-  const std::span<const Slot> slots = dynamics_.segment_slots();
-  for (std::size_t n = 0; n < slots.size(); ++n) {
-    const double exposure = load_.exposure.empty() ? 1 : load_.exposure[n];
-    dynamics_.drag_points()[slots[n].row].wind.set(slots[n].lane,
-                                                   (scale * exposure * load_.wind).as<float>());
+const StandDynamics& SteadyLoading::settle(double scale) {
+  settle(std::span(&scale, 1)).require_sound();
+  return dynamics_;
+}
+
+void SteadyLoading::ramp_to(std::span<const double> scales) {
+  constexpr int steps_from_rest = 40;
+  const std::size_t segments = dynamics_.tree().skeleton.size();
+  const double first_start = scales_.front();
+  double change = 0;
+  std::vector<Vec3f> later(segments);
+  for (std::size_t copy = 0; copy < scales.size(); ++copy) {
+    const double start = std::exchange(scales_[copy], scales[copy]);
+    if (start != scales[copy])
+      change = max(change, std::abs(scales[copy] - start) / max(scales[copy], start));
+    for (std::size_t n = 0; n < segments; ++n)
+      later[n] = (scales[copy] * load_.exposure[copy * segments + n] * load_.wind).as<float>();
+    const std::span<Vec3f> winds = std::span(winds_).subspan(copy * segments, segments);
+    dynamics_.set_wind(copy, winds, later);
+    std::ranges::copy(later, winds.begin());
   }
-  for (const Pull& pull : load_.pulls) dynamics_.set_pull(pull.times(square(scale)));
+  const int steps = 1 + static_cast<int>(steps_from_rest * change);
+  for (int n = 1; n <= steps; ++n) {
+    const double share = 1.0 * n / steps;
+    const StepLoad load{
+        .later_share = static_cast<float>(share),
+        .pull_strength = static_cast<float>(square(std::lerp(first_start, scales.front(), share)))};
+    dynamics_.step(dynamics_.all_batches(), {&load, 1});
+  }
 }
 
 bool SteadyLoading::at_rest() {
   constexpr double tolerance = 1e-5;
-  std::swap(angles_, earlier_angles_);
-  dynamics_.joint_angles(angles_);
-  double change = 0;
-  double size = 0;
-  for (std::size_t n = 0; n < angles_.size(); ++n) {
-    change += square(norm(angles_[n] - earlier_angles_[n]));
-    size += dot(angles_[n], angles_[n]);
+  bool all_rest = true;
+  for (std::size_t copy = 0; copy < scales_.size(); ++copy) {
+    const std::span<Vec3f> angles =
+        std::span(angles_).subspan(copy * earlier_angles_.size(), earlier_angles_.size());
+    std::ranges::copy(angles, earlier_angles_.begin());
+    dynamics_.joint_angles(copy, angles);
+    double change = 0;
+    double size = 0;
+    for (std::size_t n = 0; n < angles.size(); ++n) {
+      const Vec3f turned = angles[n] - earlier_angles_[n];
+      change += dot(turned, turned);
+      size += dot(angles[n], angles[n]);
+    }
+    all_rest = all_rest && (change <= square(tolerance) * size || !dynamics_.is_sound(copy));
   }
-  return change <= square(tolerance) * size;
+  return all_rest;
 }
 
-Equilibrium equilibrium(const Tree& tree, const StaticLoad& load) {
-  SteadyLoading loading(tree, load);
-  const TreeDynamics& settled = loading.settle(1);
-  return {pose_of(settled), settled.drag(), settled.base_moment()};
+Equilibrium equilibrium(const Tree& tree, const StaticLoad& load, const Placement& copy) {
+  SteadyLoading loading(tree, load, {&copy, 1});
+  const StandDynamics& settled = loading.settle(1);
+  return {settled.pose(), settled.drag(), settled.base_moment()};
 }
 
 }  // namespace bough

@@ -1,48 +1,54 @@
 #pragma once
 
-#include <vector>
-
-#include "sim/dynamics/pull.h"
-#include "sim/dynamics/tree_dynamics.h"
+#include "sim/dynamics/stand_dynamics.h"
 
 namespace bough {
 
 struct StaticLoad {
   Vec3 wind;                   // m/s
   double air_density = 1.225;  // kg/m^3
-  std::vector<Pull> pulls;
-  std::vector<double> exposure;  // each segment's factor on the wind; empty for a uniform wind
+  std::vector<Pull> pulls;     // on the first copy
+  // Each segment's factor on the wind, copy by copy; empty for a uniform wind.
+  std::vector<double> exposure;
 };
 
-// Finds where a tree's springs balance a steady load, by stepping its dynamics under heavy damping.
+// Finds where the springs of a tree's copies balance a steady load, by stepping them under heavy damping.
 class SteadyLoading {
  public:
-  SteadyLoading(const Tree& tree, StaticLoad load);
+  SteadyLoading(const Tree& tree, StaticLoad load,
+                std::span<const Placement> copies = std::array{Placement{}});
 
-  // Goes from the last balance to that with the wind times `scale`, and the pulls times its square. Throws
-  // Divergence if the tree cannot bear that.
-  const TreeDynamics& settle(double scale);
+  // Goes from the last balance to that with each copy's wind times its scale, and the pulls times the square
+  // of the first. A copy that cannot bear that is no longer sound.
+  const StandDynamics& settle(std::span<const double> scales);
+  // The same for one copy, which throws Divergence instead.
+  const StandDynamics& settle(double scale);
   // For the next balance.
-  void set_exposure(std::vector<double> exposure) { load_.exposure = std::move(exposure); }
-  const TreeDynamics& dynamics() const { return dynamics_; }
+  void set_exposure(std::size_t copy, std::span<const double> exposure);
+  const StandDynamics& dynamics() const { return dynamics_; }
+  // rad, of a copy's links at that balance.
+  std::span<const Vec3f> joint_angles(std::size_t copy) const {
+    return std::span(angles_).subspan(copy * earlier_angles_.size(), earlier_angles_.size());
+  }
 
  private:
-  void apply(double scale);
+  void ramp_to(std::span<const double> scales);
   // Whether no joint has turned since the last call.
   bool at_rest();
 
   StaticLoad load_;
-  TreeDynamics dynamics_;
-  double scale_ = 0;
-  std::vector<Vec3f> angles_, earlier_angles_;
+  StandDynamics dynamics_;
+  std::vector<double> scales_;
+  std::vector<Vec3f> winds_;                    // of each copy's segments
+  std::vector<Vec3f> angles_, earlier_angles_;  // of all the copies, and of one
 };
 
 struct Equilibrium {
-  Pose pose;
+  Pose pose;         // in the model's axes and lengths
   Vec3 drag;         // N
   Vec3 base_moment;  // N m
 };
 
-Equilibrium equilibrium(const Tree& tree, const StaticLoad& load);
+Equilibrium equilibrium(const Tree& tree, const StaticLoad& load, const Placement& copy = {});
 
 }  // namespace bough

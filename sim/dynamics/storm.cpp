@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
-#include "core/error.h"
-#include "sim/dynamics/rupture.h"
+#include "core/in_parallel.h"
+#include "sim/dynamics/stand_dynamics.h"
 #include "sim/dynamics/statics.h"
 #include "sim/tree/stem.h"
 
@@ -25,67 +26,96 @@ class GustFactor {
     double expected = 1, deviation = 0;
   };
 
-  GustFactor(const Tree& tree, const Storm& storm, const std::vector<double>& site,
-             const std::vector<double>& felt)
-      : tree_(tree), storm_(storm) {
+  // The gusts over one copy's crown stand for those over all.
+  GustFactor(const Tree& tree, const Placement& copy, const Storm& storm, const std::vector<double>& felt)
+      : tree_(tree),
+        storm_(storm),
+        segments_(bearing_the_moment(copy, felt)),
+        height_(bounds_of(tree.skeleton).high.z) {
     constexpr int seeds = 3;  // so that many modes fall within a sharp resonance
-    const double above_ground = tree.base.z - tree.ground;
+    std::vector<Vec3> points;
+    for (const int n : segments_) {
+      const Vec3 at = Yaw<double>{storm.heading.x, -storm.heading.y}(copy.placed(tree.skeleton[n].middle()));
+      points.push_back({at.x, at.y, max(at.z + copy.base.z - copy.ground, 0.0)});
+    }
     WindSettings wind = storm.wind;
     wind.speed = 1;
-    convection_ = mean_speed(wind, (above_ground + bounds_of(tree.skeleton).high.z) * 2 / 3);
-    std::vector<Vec3> points;
-    double mean = 0;
-    const std::vector<int> segments = bearing_the_moment(felt);
-    for (const int n : segments) {
-      const Vec3 at = Yaw<double>{storm.heading.x, -storm.heading.y}(tree.skeleton[n].middle());
-      points.push_back({at.x, at.y, greater(at.z + above_ground, 0.0)});
-      mean += site[n] / std::ssize(segments);
-      crown_speed_ += felt[n] / std::ssize(segments);
-    }
-    for (wind.seed = 1; wind.seed <= seeds && mean > 0; ++wind.seed) {
+    for (wind.seed = 1; wind.seed <= seeds; ++wind.seed) {
       const Wind gusts(wind);
       for (const GustMode& mode : gusts.modes()) {
         const auto [u, v, w] = mode.phasor(points);
-        waves_.push_back({std::abs(mode.wavevector.x), std::norm(u) / (2 * seeds * square(mean))});
-        variance_across_ += std::norm(v) / (2 * seeds * square(mean));
+        waves_.push_back({static_cast<float>(std::abs(mode.wavevector.x)),
+                          static_cast<float>(std::norm(u) / (2 * seeds))});
+        variance_across_ += std::norm(v) / (2 * seeds);
       }
     }
   }
 
-  // In a storm of this mean speed (m/s).
-  Peak at(double speed) const {
-    const double ratio = sway_damping_ratio(tree_, storm_.air_density, crown_speed_ * speed);
-    double variance = 0;
-    double rate_variance = 0;
-    double background = 0;
-    for (const auto& [wavenumber, energy] : waves_) {
-      const double rate = wavenumber * convection_ * speed;
-      const double tuning = rate / tree_.sway.rate();
-      const double passed = energy / (square(1 - square(tuning)) + square(2 * ratio * tuning));
-      variance += passed;
-      background += energy;
-      rate_variance += square(rate) * passed;
+  // What sets one copy apart. Speeds are over the storm's.
+  struct Crown {
+    double open_speed, felt_speed, convection;
+    double quickness;  // of its sway, over the model's
+  };
+  Crown crown_of(const Placement& copy, const std::vector<double>& site,
+                 const std::vector<double>& felt) const {
+    Crown crown{0, 0, profile_scale(storm_.wind, (copy.base.z - copy.ground + copy.scale * height_) * 2 / 3),
+                copy.girth / copy.scale};
+    for (const int n : segments_) {
+      crown.open_speed += site[n] / std::ssize(segments_);
+      crown.felt_speed += felt[n] / std::ssize(segments_);
     }
+    return crown;
+  }
+
+  // m/s: the mean of the storm whose worst moment is as a steady wind of `gust`.
+  double mean_for(const Crown& crown, double gust) const {
+    double mean = gust;
+    for (int iteration = 0; iteration < 4; ++iteration) mean = gust / at(crown, mean).expected;
+    return mean;
+  }
+
+  // In a storm of this mean speed (m/s).
+  Peak at(const Crown& crown, double speed) const {
+    if (!(crown.open_speed > 0)) return {};
+    const auto loss =
+        static_cast<float>(2 * sway_damping_ratio(tree_, storm_.air_density, crown.felt_speed * speed));
+    const double sway_rate = tree_.sway.rate() * crown.quickness;
+    const auto per_wavenumber = static_cast<float>(crown.convection * speed / sway_rate);
+    float answered = 0;
+    float quickened = 0;
+    float given = 0;
+#pragma omp simd reduction(+ : answered, quickened, given)
+    for (std::size_t n = 0; n < waves_.size();
+         ++n) {  // NOLINT(modernize-loop-convert): OpenMP needs an index
+      const float tuning = waves_[n].wavenumber * per_wavenumber;
+      const float passed = waves_[n].energy / (square(1 - square(tuning)) + square(loss * tuning));
+      answered += passed;
+      quickened += square(tuning) * passed;
+      given += waves_[n].energy;
+    }
+    const double variance = answered / square(crown.open_speed);
+    const double background = given / square(crown.open_speed);
     if (!(variance > 0)) return {};
     // The greatest of so many swings has Gumbel's distribution.
-    const double swings = storm_.duration * std::sqrt(rate_variance / variance) / (2 * pi);
-    const double usual = std::sqrt(2 * std::log(greater(swings, 2.0)));
+    const double swings = storm_.duration * sway_rate * std::sqrt(quickened / answered) / (2 * pi);
+    const double usual = std::sqrt(2 * std::log(max(swings, 2.0)));
     const double factor = usual + std::numbers::egamma / usual;
     // The load goes as the square of a gust, but only in proportion to the sway that gusts build up.
     const double swell = std::sqrt(variance);
-    const double gust = factor * lesser(background, variance);
-    const double expected = std::sqrt(1 + 2 * factor * swell + factor * gust + variance_across_);
+    const double gust = factor * min(background, variance);
+    const double expected =
+        std::sqrt(1 + 2 * factor * swell + factor * gust + variance_across_ / square(crown.open_speed));
     return {expected, pi / std::sqrt(6) / usual * (swell + gust) / expected};
   }
 
  private:
   struct Wave {
-    double wavenumber;  // rad/m, along the wind
-    double energy;      // its part of the variance of the crown's wind, over its mean squared
+    float wavenumber;  // rad/m, along the wind
+    float energy;      // its part of the variance of the crown's wind, over the storm's speed squared
   };
 
   // A few segments, each of which stands for an equal part of a gale's moment about the base.
-  std::vector<int> bearing_the_moment(const std::vector<double>& felt) const {
+  std::vector<int> bearing_the_moment(const Placement& copy, const std::vector<double>& felt) const {
     constexpr int count = 24;
     constexpr double gale = 30;  // m/s
     std::vector<double> moments;
@@ -94,7 +124,7 @@ class GustFactor {
       const Cylinder& segment = tree_.skeleton[n];
       const Drag drag = drag_on(drag_factors(segment, tree_.leaf_area[n], tree_.wood, tree_.foliage, 1),
                                 leaf_response(tree_.foliage), segment.direction().as<float>(),
-                                (gale * felt[n] * storm_.heading).as<float>());
+                                (gale * felt[n] * (storm_.heading * copy.axes)).as<float>());
       moments.push_back(sum += norm(cross(segment.middle(), drag.force.as<double>())));
     }
     std::vector<int> segments(count);
@@ -106,7 +136,8 @@ class GustFactor {
 
   const Tree& tree_;
   const Storm& storm_;
-  double convection_ = 0, crown_speed_ = 0;  // over the storm's speed
+  std::vector<int> segments_;
+  double height_;  // m
   std::vector<Wave> waves_;
   double variance_across_ = 0;
 };
@@ -120,115 +151,184 @@ std::vector<double> felt_wind(const TreeExposure& exposure, double drag_ratio) {
   return felt;
 }
 
-// Raises a steady wind until the stem breaks.
-class StemTrial {
+// Raises a steady wind on each of some copies until its stem breaks. They settle side by side.
+class StemTrials {
  public:
-  StemTrial(const Tree& tree, const Storm& storm, std::vector<double> felt)
-      : loading_(tree, {storm.heading, storm.air_density, {}, std::move(felt)}),
-        tree_(tree),
-        stem_(stem_segments(tree)) {
+  struct Trial {
+    TreeExposure exposure;
+    std::vector<double> felt;
+    double at_rest = 0, height = 0;  // its stress over the strength, and where that is greatest
+    double speed = 0, load = 0;  // m/s that it has borne, and the part that takes of what the weight leaves
+    double exponent = 1.8;       // of the load's growth with the speed
+    double aim = 0;              // m/s at which it should break
+    bool is_sound = true, is_done = false;
+  };
+
+  StemTrials(const Tree& tree, std::span<const Placement> copies, const Storm& storm,
+             std::vector<Trial> trials)
+      : tree_(tree),
+        copies_(copies),
+        loading_(tree, {storm.heading, storm.air_density}, copies),
+        stress_(tree),
+        stem_(stem_segments(tree)),
+        trials_(std::move(trials)),
+        speeds_(copies.size()) {
     const double half_height = bounds_of(tree.skeleton).high.z / 2;
     std::erase_if(stem_,
                   [&](int segment) { return segment > 0 && tree.skeleton[segment].start.z > half_height; });
-    at_rest_ = stress();
-  }
-
-  bool breaks_at_rest() const { return at_rest_ >= 1; }
-  double height() const { return height_; }
-  void set_felt(std::vector<double> felt) { loading_.set_exposure(std::move(felt)); }
-  // In proportion to the tree's drag coefficient at this speed (m/s).
-  double drag_factor(double speed) { return norm(loading_.settle(speed).drag()) / square(speed); }
-
-  // m/s, from a first guess. It takes secant steps on logarithms, in which the load is nearly straight.
-  // Throws Divergence if a branch folds up, after which foreseen() is the last step's aim.
-  std::optional<double> fatal_speed(double speed) {
-    double exponent = 1.8;
-    double load = load_at(speed);
-    for (int iteration = 0; iteration < 40; ++iteration) {
-      const double growth = std::pow(load, -1 / exponent);
-      foreseen_ = {speed * growth, speed};
-      if (std::abs(growth - 1) < 2e-3) return speed * growth;
-      if (speed >= strongest_gust && growth > 1) return std::nullopt;
-      const double earlier = std::exchange(speed, lesser(speed * clamped(growth, 0.5, 2.0), strongest_gust));
-      const double earlier_load = std::exchange(load, load_at(speed));
-      exponent = clamped(std::log(load / earlier_load) / std::log(speed / earlier), 0.3, 3.0);
+    for (std::size_t n = 0; n < trials_.size(); ++n) {
+      trials_[n].at_rest = stress(n);
+      feel(n, 1);
     }
-    return speed;
   }
 
-  struct Foreseen {
-    double speed = 0, reached = 0;  // m/s
-  };
-  Foreseen foreseen() const { return foreseen_; }
+  std::vector<Trial>& trials() { return trials_; }
+
+  // In the shelter that it would have if the drag coefficients were `drag_ratio` times what they were.
+  void feel(std::size_t copy, double drag_ratio) {
+    trials_[copy].felt = felt_wind(trials_[copy].exposure, drag_ratio);
+    loading_.set_exposure(copy, trials_[copy].felt);
+  }
+
+  // In proportion to each one's drag coefficient at a speed (m/s); zero where that is.
+  template <class SpeedOf>
+  std::vector<double> drag_factors(const SpeedOf& speed_of) {
+    std::vector<double> factors(trials_.size());
+    for (std::size_t n = 0; n < trials_.size(); ++n) {
+      factors[n] = can_go_on(n) ? speed_of(trials_[n], n) : 0;
+      if (factors[n] > 0) speeds_[n] = factors[n];
+    }
+    if (std::ranges::max(factors) > 0) settle();
+    for (std::size_t n = 0; n < trials_.size(); ++n)
+      factors[n] =
+          factors[n] > 0 && can_go_on(n) ? norm(loading_.dynamics().drag(n)) / square(factors[n]) : 0;
+    return factors;
+  }
+
+  // From each one's aim, by secant steps on logarithms, in which the load is nearly straight.
+  void find_fatal_speeds() {
+    for (int iteration = 0; iteration < 40; ++iteration) {
+      bool any = false;
+      for (std::size_t n = 0; n < trials_.size(); ++n) {
+        const Trial& trial = trials_[n];
+        if (trial.is_done || !can_go_on(n)) continue;
+        any = true;
+        speeds_[n] = min(iteration == 0 ? trial.aim : clamp(trial.aim, trial.speed / 2, 2 * trial.speed),
+                         strongest_gust);
+      }
+      if (!any) return;
+      settle();
+      for (std::size_t n = 0; n < trials_.size(); ++n) {
+        if (!trials_[n].is_done && can_go_on(n)) aim_again(n, iteration > 0);
+      }
+    }
+  }
 
  private:
-  double stress() {
-    PeakStress peak(loading_.dynamics());
-    peak.update();
-    const int weakest = std::ranges::max(stem_, {}, [&](int segment) { return peak.ratio(segment); });
-    height_ = tree_.skeleton[weakest].start.z;
-    return peak.ratio(weakest);
+  bool can_go_on(std::size_t copy) const { return trials_[copy].is_sound && trials_[copy].at_rest < 1; }
+
+  void settle() {
+    loading_.settle(speeds_);
+    for (std::size_t n = 0; n < trials_.size(); ++n) trials_[n].is_sound = loading_.dynamics().is_sound(n);
   }
 
-  // The part that the wind takes of the strength that the weight leaves. A wind may first ease a leaning
-  // stem.
-  double load_at(double speed) {
-    loading_.settle(speed);
-    return greater((stress() - at_rest_) / (1 - at_rest_), 1e-6);
+  void aim_again(std::size_t copy, bool has_earlier) {
+    Trial& trial = trials_[copy];
+    // A wind may first ease a leaning stem.
+    const double load = max((stress(copy) - trial.at_rest) / (1 - trial.at_rest), 1e-6);
+    if (has_earlier)
+      trial.exponent = clamp(std::log(load / trial.load) / std::log(speeds_[copy] / trial.speed), 0.3, 3.0);
+    trial.load = load;
+    trial.speed = speeds_[copy];
+    const double growth = std::pow(load, -1 / trial.exponent);
+    trial.aim = trial.speed * growth;
+    trial.is_done = std::abs(growth - 1) < 2e-3 || (trial.speed >= strongest_gust && growth > 1);
   }
 
-  SteadyLoading loading_;
+  double stress(std::size_t copy) {
+    const auto of = [&](int segment) {
+      return stress_.at(segment, copies_[copy], loading_.joint_angles(copy));
+    };
+    const int weakest = std::ranges::max(stem_, {}, of);
+    trials_[copy].height = copies_[copy].scale * tree_.skeleton[weakest].start.z;
+    return of(weakest) / (tree_.wood.knot_factor * tree_.wood.rupture_modulus);
+  }
+
   const Tree& tree_;
+  std::span<const Placement> copies_;
+  SteadyLoading loading_;
+  BendingStress stress_;
   std::vector<int> stem_;
-  double at_rest_ = 0, height_ = 0;
-  Foreseen foreseen_;
+  std::vector<Trial> trials_;
+  std::vector<double> speeds_;  // m/s
 };
 
-// m/s: the mean of the storm whose worst moment is as a steady wind of `gust`.
-double mean_for(const GustFactor& factor, double gust) {
-  double mean = gust;
-  for (int iteration = 0; iteration < 4; ++iteration) mean = gust / factor.at(mean).expected;
-  return mean;
+using StemTrial = StemTrials::Trial;
+
+bool bears_any_gust(const StemTrial& trial) { return trial.is_sound && trial.aim > 1.002 * strongest_gust; }
+
+Breaking verdict_of(const StemTrial& trial, const Placement& copy, const GustFactor& factor) {
+  if (trial.at_rest >= 1) return {0, 0, trial.height, "the stem cannot bear its own weight"};
+  if (bears_any_gust(trial))
+    return {.note = fmt::format("the stem bears a gust of {:g} m/s", strongest_gust)};
+  if (!trial.is_sound && (trial.speed == 0 || trial.aim > 3 * trial.speed))
+    return {.note = "a branch folds up in a wind far too light to break the stem"};
+
+  const GustFactor::Crown crown = factor.crown_of(copy, trial.exposure.site, trial.felt);
+  const double mean = factor.mean_for(crown, trial.aim);
+  const auto [expected, deviation] = factor.at(crown, mean);
+  const double doubt = trial.is_sound ? 0 : std::abs(std::log(trial.aim / trial.speed)) / 4;
+  return {mean, mean * std::hypot(deviation / expected, doubt), trial.height,
+          trial.is_sound
+              ? ""
+              : fmt::format("a branch folds up in gusts beyond {:.0f} m/s, so the rest is extrapolated",
+                            trial.speed)};
+}
+
+// Shelter was measured in the run's wind. In the storm's the crowns have streamlined, so it is tried again.
+void try_stems(StemTrials& stems, std::span<const Placement> copies, const GustFactor& factor) {
+  const std::vector<double> in_run = stems.drag_factors([](const StemTrial& trial, std::size_t /*copy*/) {
+    return trial.exposure.shelter.empty() ? 0 : trial.exposure.speed;
+  });
+  stems.find_fatal_speeds();
+  const std::vector<double> in_storm = stems.drag_factors([&](const StemTrial& trial, std::size_t n) {
+    return in_run[n] > 0 && !bears_any_gust(trial)
+               ? factor.mean_for(factor.crown_of(copies[n], trial.exposure.site, trial.felt), trial.aim)
+               : 0;
+  });
+  for (std::size_t n = 0; n < copies.size(); ++n) {
+    if (in_storm[n] == 0) continue;
+    stems.feel(n, min(in_storm[n] / in_run[n], 2.0));
+    stems.trials()[n].is_done = false;
+  }
+  stems.find_fatal_speeds();
 }
 
 }  // namespace
 
-Breaking estimate_breaking(const Tree& tree, const Storm& storm, const TreeExposure& exposure) {
+std::vector<Breaking> estimate_breaking(const Stand& stand, const Storm& storm,
+                                        const std::function<TreeExposure(std::size_t copy)>& exposure_of) {
   constexpr double first_guess = 20;  // m/s
-  std::vector<double> felt = felt_wind(exposure, 1);
-  StemTrial trial(tree, storm, felt);
-  if (trial.breaks_at_rest()) return {0, 0, trial.height(), "the stem cannot bear its own weight"};
+  const std::size_t count = stand.copies.size();
+  std::vector<std::size_t> by_size(count);
+  std::iota(by_size.begin(), by_size.end(), 0);
+  std::ranges::stable_sort(by_size, {}, [&](std::size_t n) { return stand.copies[n].scale; });
+  const std::size_t usual = by_size[count / 2];
+  const GustFactor factor(stand.tree, stand.copies[usual], storm, felt_wind(exposure_of(usual), 1));
 
-  Breaking breaking;
-  std::optional<double> gust;
-  double doubt = 0;  // of that, relative
-  try {
-    const double drag_in_run = exposure.shelter.empty() ? 0 : trial.drag_factor(exposure.speed);
-    gust = trial.fatal_speed(first_guess);
-    if (gust && drag_in_run > 0) {
-      const double mean = mean_for({tree, storm, exposure.site, felt}, *gust);
-      felt = felt_wind(exposure, lesser(trial.drag_factor(mean) / drag_in_run, 2.0));
-      trial.set_felt(felt);
-      gust = trial.fatal_speed(*gust);
-    }
-  } catch (const Divergence&) {
-    const auto [speed, reached] = trial.foreseen();
-    if (reached == 0 || speed > 3 * reached)
-      return {.note = "a branch folds up in a wind far too light to break the stem"};
-    gust = speed;
-    doubt = std::abs(std::log(speed / reached)) / 4;
-    breaking.note =
-        fmt::format("a branch folds up in gusts beyond {:.0f} m/s, so the rest is extrapolated", reached);
-  }
-  if (!gust) return {.note = fmt::format("the stem bears a gust of {:g} m/s", strongest_gust)};
-
-  const GustFactor factor(tree, storm, exposure.site, felt);
-  const double mean = mean_for(factor, *gust);
-  const auto [expected, deviation] = factor.at(mean);
-  breaking.speed = mean;
-  breaking.error = mean * std::hypot(deviation / expected, doubt);
-  breaking.height = trial.height();
-  return breaking;
+  std::vector<Breaking> all(count);
+  in_parallel((count + lane_count - 1) / lane_count, [&](std::size_t batch) {
+    const std::size_t first = batch * lane_count;
+    const auto copies = std::span(stand.copies).subspan(first, min<std::size_t>(lane_count, count - first));
+    std::vector<StemTrial> trials;
+    for (std::size_t n = 0; n < copies.size(); ++n)
+      trials.push_back({.exposure = exposure_of(first + n), .aim = first_guess});
+    StemTrials stems(stand.tree, copies, storm, std::move(trials));
+    try_stems(stems, copies, factor);
+    for (std::size_t n = 0; n < copies.size(); ++n)
+      all[first + n] = verdict_of(stems.trials()[n], copies[n], factor);
+  });
+  return all;
 }
 
 }  // namespace bough

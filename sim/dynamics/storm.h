@@ -3,11 +3,12 @@
 // The wind that breaks a stem, in a storm of a stated length and intensity. docs/measurements.md has the
 // method.
 
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "fluid/wind.h"
-#include "sim/tree/tree.h"
+#include "sim/tree/stand.h"
 
 namespace bough {
 
@@ -32,7 +33,8 @@ struct Breaking {
   std::string note;             // why there is no speed, or why it is zero or rough
 };
 
-// Of the stem below half the tree's height, at the storm's expected peak.
-Breaking estimate_breaking(const Tree& tree, const Storm& storm, const TreeExposure& exposure);
+// For each copy: of the stem below half its height, at the storm's expected peak.
+std::vector<Breaking> estimate_breaking(const Stand& stand, const Storm& storm,
+                                        const std::function<TreeExposure(std::size_t copy)>& exposure_of);
 
 }  // namespace bough

@@ -36,10 +36,10 @@ VectorXd mean_after(const std::vector<Floats>& episodes, Index lead_in) {
 }
 
 // The whitening is the symmetric one, which hardly changes with the exponent, so gains carry over.
-InputMap map_inputs(const BankLesson& lesson, double exponent, const Restraint& restraint, FilterData& data) {
+InputMap map_inputs(const BankData& training, double exponent, const Restraint& restraint, FilterData& data) {
   data.ridge = restraint.ridge;
   std::vector<Floats>& inputs = data.inputs;
-  inputs = lesson.winds;
+  inputs = training.winds;
   for (Floats& episode : inputs) {
     for (Index n = 0; n < episode.size(); n += 3) {
       const Vec3f load =
@@ -47,9 +47,9 @@ InputMap map_inputs(const BankLesson& lesson, double exponent, const Restraint& 
       for (int axis = 0; axis < 3; ++axis) episode(n + axis) = load[axis];
     }
   }
-  InputMap map{exponent, mean_after(inputs, lesson.lead_in)};
+  InputMap map{exponent, mean_after(inputs, training.lead_in)};
   for (Floats& episode : inputs) episode.colwise() -= map.mean.cast<float>();
-  const auto [variances, patterns] = algebra::eigenpairs(mean_gram_after(inputs, lesson.lead_in));
+  const auto [variances, patterns] = algebra::eigenpairs(mean_gram_after(inputs, training.lead_in));
   // The second part is for a wind with no gusts.
   const double floor = restraint.load_floor * variances.mean() + 1e-8 * map.mean.squaredNorm() + 1e-30;
   map.whitening =
@@ -58,10 +58,10 @@ InputMap map_inputs(const BankLesson& lesson, double exponent, const Restraint& 
   return map;
 }
 
-double best_exponent(const BankLesson& lesson, const Restraint& restraint, FilterData data,
+double best_exponent(const BankData& training, const Restraint& restraint, FilterData data,
                      const Filters& filters, double start) {
   const auto misfit = [&](std::span<const double> exponent) {
-    map_inputs(lesson, exponent.front(), restraint, data);
+    map_inputs(training, exponent.front(), restraint, data);
     return FilterLoss(data).evaluate(filters);
   };
   const Unknown range{0.5, 2.5, 0.25};
@@ -70,11 +70,11 @@ double best_exponent(const BankLesson& lesson, const Restraint& restraint, Filte
 }
 
 // The first beyond which more does no good.
-std::pair<Restraint, Caution> choose_restraint(const BankLesson& lesson, FilterData data) {
+std::pair<Restraint, Caution> choose_restraint(const BankData& training, FilterData data) {
   std::pair<Restraint, Caution> best;
   for (const Restraint& restraint : restraints) {
-    map_inputs(lesson, usual_exponent, restraint, data);
-    Caution caution = cross_validate(data, lesson.first_frequency);
+    map_inputs(training, usual_exponent, restraint, data);
+    Caution caution = cross_validate(data, training.first_frequency);
     if (&restraint != restraints.data() && !caution.beats(best.second)) break;
     best = {restraint, std::move(caution)};
   }
@@ -99,24 +99,24 @@ Parameter vectors_of(std::string name, std::string unit, const VectorXd& values)
 
 }  // namespace
 
-FittedBank fit_bank(const BankLesson& lesson) {
-  const double sway = std::sqrt(mean_gram_after(lesson.amounts, 0).trace() + 1e-30);
-  FilterData data{.dt = lesson.dt,
-                  .lead_in = lesson.lead_in,
-                  .least_frequency = lesson.first_frequency / 8,
-                  .amounts = lesson.amounts};
+FittedBank fit_bank(const BankData& training) {
+  const double sway = std::sqrt(mean_gram_after(training.amounts, 0).trace() + 1e-30);
+  FilterData data{.dt = training.dt,
+                  .lead_in = training.lead_in,
+                  .least_frequency = training.first_frequency / 8,
+                  .amounts = training.amounts};
   for (Floats& amounts : data.amounts) amounts /= static_cast<float>(sway);
 
-  const auto [restraint, caution] = choose_restraint(lesson, data);
+  const auto [restraint, caution] = choose_restraint(training, data);
   const auto& [best_rounds, explained, trust] = caution;
-  map_inputs(lesson, usual_exponent, restraint, data);
+  map_inputs(training, usual_exponent, restraint, data);
   FilterData trusted = data;
   for (Floats& amounts : trusted.amounts) amounts = trust.cast<float>().asDiagonal() * amounts;
 
-  Filters filters = first_filters(trusted, lesson.first_frequency);
+  Filters filters = first_filters(trusted, training.first_frequency);
   refine(trusted, refinement_rounds.front(), filters);
-  const InputMap map =
-      map_inputs(lesson, best_exponent(lesson, restraint, trusted, filters, usual_exponent), restraint, data);
+  const InputMap map = map_inputs(
+      training, best_exponent(training, restraint, trusted, filters, usual_exponent), restraint, data);
   trusted.inputs = data.inputs;
   for (const int evaluations : std::span(refinement_rounds).first(best_rounds))
     refine(trusted, evaluations, filters);
@@ -126,12 +126,12 @@ FittedBank fit_bank(const BankLesson& lesson) {
   const Eigen::ArrayX2d agreement = loss.agreement(unit_mix);
 
   float top_speed = 0;
-  for (const Floats& winds : lesson.winds)
-    top_speed = greater(top_speed, winds.reshaped(3, winds.size() / 3).colwise().norm().maxCoeff());
+  for (const Floats& winds : training.winds)
+    top_speed = max(top_speed, winds.reshaped(3, winds.size() / 3).colwise().norm().maxCoeff());
   const Matrix mix = sway * unit_mix;
   FittedBank bank{.square_error =
                       square(sway) *
-                      greater(loss.square_sway() + (agreement.col(1) - 2 * agreement.col(0)).sum(), 0.0)};
+                      max(loss.square_sway() + (agreement.col(1) - 2 * agreement.col(0)).sum(), 0.0)};
   for (const Parameter& parameter : {
            Parameter{"exponent", "1", {map.exponent}},
            Parameter{"top_speed", "m/s", {2 * top_speed}},

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "sim/fit/algebra.h"
-#include "sim/motion/parameters.h"
+#include "sim/models/parameters.h"
 
 namespace bough {
 
 // What one bank of modal's filters learns from: for each episode, a column for each frame.
-struct BankLesson {
+struct BankData {
   double dt = 0;  // s
   Eigen::Index lead_in = 0;
   double first_frequency = 1;            // Hz, the tree's
@@ -19,6 +19,6 @@ struct FittedBank {
   double square_error = 0;  // m^2, the mean sum over the shapes
 };
 
-FittedBank fit_bank(const BankLesson& lesson);
+FittedBank fit_bank(const BankData& training);
 
 }  // namespace bough

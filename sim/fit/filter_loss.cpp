@@ -1,7 +1,7 @@
 #include "sim/fit/filter_loss.h"
 
 #include "core/in_parallel.h"
-#include "sim/motion/oscillator.h"
+#include "sim/models/oscillator.h"
 
 namespace bough {
 namespace {
@@ -25,7 +25,7 @@ auto lanes_of(Floats& matrix, Index column) { return matrix.block<modal::width, 
 FilterLoss::FilterLoss(const FilterData& data)
     : data_(data),
       // Frames closer than a tenth of a second say little that is new.
-      stride_(static_cast<Index>(greater(1.0, 0.1 / data.dt + 1e-6))),
+      stride_(static_cast<Index>(max(1.0, 0.1 / data.dt + 1e-6))),
       sources_(modal::terms + data.inputs.front().rows()) {
   for (std::size_t n = 0; n < data.inputs.size(); ++n) {
     const Floats& inputs = data.inputs[n];

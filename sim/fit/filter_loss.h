@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "sim/fit/algebra.h"
-#include "sim/motion/modal.h"
+#include "sim/models/modal.h"
 
 namespace bough {
 

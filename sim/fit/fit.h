@@ -6,7 +6,7 @@
 
 #include "sim/config/experiment.h"
 #include "sim/fit/parameter_fit.h"
-#include "sim/motion/weather_grid.h"
+#include "sim/models/weather_grid.h"
 
 namespace bough {
 

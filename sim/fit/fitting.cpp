@@ -8,12 +8,12 @@
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/random.h"
-#include "sim/coupling/empty_tunnel.h"
 #include "sim/fit/modal_fit.h"
-#include "sim/fit/teaching.h"
-#include "sim/motion/model_kinds.h"
-#include "sim/scene/lineup.h"
-#include "sim/scene/memory.h"
+#include "sim/fit/stand_player.h"
+#include "sim/fit/training.h"
+#include "sim/models/model_kinds.h"
+#include "sim/step/observer.h"
+#include "sim/step/simulation.h"
 
 namespace bough {
 namespace {
@@ -68,10 +68,10 @@ void divide_time(FitPlan& plan, Experiment& episode) {
   constexpr double longest_episode = 90;  // s
   const Experiment& experiment = plan.scene.experiment;
   const bool gusty = experiment.wind.settings.turbulence_intensity > 0;
-  const bool changes = plan.scene.wind.history() != nullptr;
-  const double whole = experiment.fit.duration.value_or(gusty ? lesser(15 * experiment.run.duration, 900.0)
+  const bool changes = plan.scene.air.wind.history() != nullptr;
+  const double whole = experiment.fit.duration.value_or(gusty ? min(15 * experiment.run.duration, 900.0)
                                                               : experiment.run.duration);
-  const double each = changes ? experiment.run.duration : lesser(longest_episode, whole / 2);
+  const double each = changes ? experiment.run.duration : min(longest_episode, whole / 2);
   plan.episodes = gusty ? static_cast<std::size_t>(std::ceil(whole / each - 1e-9)) : 1;
   episode.run.duration = gusty && changes ? each : whole / static_cast<double>(plan.episodes);
   episode.run.duration_is_given = true;
@@ -93,7 +93,7 @@ void require_room(const Scene& scene, std::size_t episodes, Backend backend) {
            fmt::format("a fit needs {} frames in a row, and would have {}. Raise fit.duration or record.rate",
                        fewest_frames, scene.timing.frames));
   }
-  if (const std::size_t bytes = lesson_bytes(scene, episodes); bytes > cpu::available_memory()) {
+  if (const std::size_t bytes = training_bytes(scene, episodes); bytes > cpu::available_memory()) {
     refuse(scene.experiment,
            fmt::format("the fit needs {:.1f} GB, but {:.1f} GB is free. Lower fit.duration, record.rate or "
                        "record.wind_points",
@@ -112,12 +112,12 @@ std::vector<std::uint64_t> seeds_of(const FitPlan& plan, std::size_t anchor) {
 // Fits all the models of one tree.
 class TreeFitter {
  public:
-  TreeFitter(const Scene& scene, std::size_t index, const Stations& stations)
-      : experiment_(scene.experiment),
-        context_(std::make_unique<ModelContext>(model_context(scene, index, stations))),
+  TreeFitter(const Experiment& experiment, const Stand& stand, const Stations& stations)
+      : experiment_(experiment),
+        context_(
+            std::make_unique<ModelContext>(ModelChoices(experiment, nullptr, stand, stations).context())),
         kinds_(models_named(experiment_.compare.models)),
-        fit_{context_->tree.name, experiment_.trees[index].yaw_deg,
-             traits_of(context_->tree, experiment_.trees[index].yaw_deg)} {
+        fit_{stand.tree.name, stand.yaw_deg, traits_of(stand.tree, stand.yaw_deg)} {
     for (const ModelKind* kind : kinds_) {
       fit_.models.push_back({std::string(kind->name)});
       if (kind->fitting != Fitting::modal) continue;
@@ -126,15 +126,15 @@ class TreeFitter {
     }
   }
 
-  void learn(const Lesson& lesson, const std::function<void()>& after_model) {
-    if (modal_) modal_->learn(lesson);
+  void learn(const TrainingData& training, const std::function<void()>& after_model) {
+    if (modal_) modal_->learn(training);
     for (std::size_t n = 0; n < kinds_.size(); ++n) {
       const ModelKind& kind = *kinds_[n];
       if (kind.fitting == Fitting::modal) continue;
       const Candidate candidate{kind, *context_, experiment_.given_for(kind.name)};
       const auto [parameters, scores] = kind.fitting == Fitting::frames
-                                            ? fit_to_frames(candidate, lesson, experiment_.fit.mean_weight)
-                                            : fit_to_statistics(candidate, lesson);
+                                            ? fit_to_frames(candidate, training, experiment_.fit.mean_weight)
+                                            : fit_to_statistics(candidate, training);
       append_row(parameters, fit_.models[n].fitted.parameters);
       append_row(scores, fit_.models[n].fitted.scores);
       after_model();
@@ -158,7 +158,7 @@ class TreeFitter {
 };
 
 Scene scene_of(const FitPlan& plan, const Experiment& episode) {
-  return with_weather({.experiment = episode, .trees = plan.scene.trees, .origins = plan.scene.origins});
+  return with_weather({.experiment = episode, .stands = plan.scene.stands, .origins = plan.scene.origins});
 }
 
 }  // namespace
@@ -170,7 +170,7 @@ FitPlan plan_fit(Experiment experiment, Backend backend) {
 FitPlan plan_fit(Scene trees, Backend backend) {
   choose_models(trees.experiment);
   trees.experiment.pull = {};
-  if (trees.trees.empty()) refuse(trees.experiment, "there is no [[tree]] to fit");
+  if (trees.stands.empty()) refuse(trees.experiment, "there is no [[tree]] to fit");
   FitPlan plan{with_weather(trees)};
   plan.grid = grid_of(plan.scene.experiment);
 
@@ -191,14 +191,13 @@ FitPlan plan_fit(Scene trees, Backend backend) {
 
 Fit fit_models(const FitPlan& plan, Backend backend, const std::function<void(double)>& progress) {
   const Scene& scene = plan.scene;
-  std::vector<Stations> stations;
+  const Observation observation = observation_for(scene.stands, scene.experiment.record);
   std::vector<TreeFitter> fitters;
-  stations.reserve(scene.trees.size());
-  fitters.reserve(scene.trees.size());
-  for (const Tree& tree : scene.trees) stations.push_back(stations_of(scene, tree));
-  for (std::size_t n = 0; n < stations.size(); ++n) fitters.emplace_back(scene, n, stations[n]);
+  fitters.reserve(scene.stands.size());
+  for (std::size_t n = 0; n < scene.stands.size(); ++n)
+    fitters.emplace_back(scene.experiment, scene.stands[n], observation.stands[n].stations);
 
-  const double simulating = scene.flow ? 0.8 : 0.2;  // roughly, of the whole time
+  const double simulating = scene.air.flow ? 0.8 : 0.2;  // roughly, of the whole time
   const auto anchors = static_cast<double>(plan.anchors.size());
   const auto models =
       static_cast<double>(fitters.size() * models_named(scene.experiment.compare.models).size());
@@ -207,16 +206,16 @@ Fit fit_models(const FitPlan& plan, Backend backend, const std::function<void(do
   const auto report = [&](double more) {
     const std::scoped_lock lock(reporting);
     done += more / anchors;
-    if (progress) progress(lesser(done, 1.0));
+    if (progress) progress(min(done, 1.0));
   };
   const std::function<void()> after_model = [&] { report((1 - simulating) / models); };
 
   for (std::size_t anchor = 0; anchor < plan.anchors.size(); ++anchor) {
     const Scene episode = scene_of(plan, plan.anchors[anchor]);
-    const auto frames = static_cast<double>(plan.episodes * lesson_frames(episode.timing));
-    const std::vector<Lesson> lessons =
-        teach(episode, backend, seeds_of(plan, anchor), stations, [&] { report(simulating / frames); });
-    for (std::size_t n = 0; n < lessons.size(); ++n) fitters[n].learn(lessons[n], after_model);
+    const auto frames = static_cast<double>(plan.episodes * training_frames(episode));
+    const std::vector<TrainingData> trainings = simulate_training_data(
+        episode, backend, seeds_of(plan, anchor), observation, [&] { report(simulating / frames); });
+    for (std::size_t n = 0; n < trainings.size(); ++n) fitters[n].learn(trainings[n], after_model);
   }
   Fit fit{plan.grid, scene.experiment};
   for (TreeFitter& fitter : fitters) fit.trees.push_back(fitter.finish(plan.grid, after_model));

@@ -6,22 +6,23 @@ namespace {
 // The frames that a model is played through, and those among them at which it is judged.
 class Audition {
  public:
-  Audition(const Lesson& lesson, bool has_state) : lesson_(lesson), tips_(lesson.bend.tips.size()) {
+  Audition(const TrainingData& training, bool has_state)
+      : training_(training), tips_(training.bend.tips.size()) {
     constexpr std::size_t most_judged_tips = 150'000;
-    const auto most_played = static_cast<std::size_t>(greater(3'600.0, 120 / lesson.dt));
+    const auto most_played = static_cast<std::size_t>(max(3'600.0, 120 / training.dt));
     // One with a state must be played without a break, so it gets the start of each of a few episodes.
     const std::size_t episodes =
-        has_state ? lesser<std::size_t>(lesson.episodes.size(), 3) : lesson.episodes.size();
+        has_state ? min<std::size_t>(training.episodes.size(), 3) : training.episodes.size();
     const std::size_t length =
-        has_state ? lesser(lesson.counted_frames(), most_played / episodes) : lesson.counted_frames();
+        has_state ? min(training.counted_frames(), most_played / episodes) : training.counted_frames();
     const std::size_t stride =
-        1 + episodes * length / clamped<std::size_t>(most_judged_tips / tips_, 50, 2'000);
+        1 + episodes * length / clamp<std::size_t>(most_judged_tips / tips_, 50, 2'000);
     for (std::size_t episode = 0; episode < episodes; ++episode) {
-      for (std::size_t frame = 0; frame < lesson.lead_in() + length; ++frame) {
-        const bool judged = frame >= lesson.lead_in() && (frame - lesson.lead_in()) % stride == 0;
+      for (std::size_t frame = 0; frame < training.lead_in() + length; ++frame) {
+        const bool judged = frame >= training.lead_in() && (frame - training.lead_in()) % stride == 0;
         if (judged || has_state) cues_.push_back({episode, frame, judged});
         if (!judged) continue;
-        const std::span<const Vec3f> tips = lesson.tips(episode, frame);
+        const std::span<const Vec3f> tips = training.tips(episode, frame);
         wanted_.insert(wanted_.end(), tips.begin(), tips.end());
       }
     }
@@ -40,11 +41,11 @@ class Audition {
     std::vector<Vec3f> ends(wanted_.size());
     std::size_t filled = 0;
     for (const auto [episode, frame, judged] : cues_) {
-      MotionInput input = lesson_.input(episode, frame);
+      MotionInput input = training_.input(episode, frame);
       // Long enough for any swing of the last episode to die away.
       if (frame == 0) input.dt = 1e6;
       for (int n = 0; n < (frame == 0 ? 20 : 1); ++n) model.advance(input);
-      if (judged) model.ends(lesson_.bend.tips, std::span(ends).subspan(tips_ * filled++, tips_));
+      if (judged) model.ends(training_.bend.tips, std::span(ends).subspan(tips_ * filled++, tips_));
     }
     const std::vector<Vec3> means = remove_means(ends);
     auto next = residuals.begin();
@@ -76,7 +77,7 @@ class Audition {
     return means;
   }
 
-  const Lesson& lesson_;
+  const TrainingData& training_;
   std::size_t tips_;
   std::vector<Cue> cues_;
   std::vector<Vec3f> wanted_;  // without the means
@@ -88,17 +89,17 @@ class Audition {
 void start_well_damped(const Candidate& candidate, Parameters& parameters) {
   constexpr double least = 0.02;
   if (!parameters.has("damping_ratio") || candidate.is_given("damping_ratio")) return;
-  for (double& ratio : parameters["damping_ratio"]) ratio = greater(ratio, least);
+  for (double& ratio : parameters["damping_ratio"]) ratio = max(ratio, least);
 }
 
 }  // namespace
 
-Fitted fit_to_frames(const Candidate& candidate, const Lesson& lesson, double mean_weight) {
-  Fitted fitted{first_parameters(candidate, lesson.bend)};
+Fitted fit_to_frames(const Candidate& candidate, const TrainingData& training, double mean_weight) {
+  Fitted fitted{first_parameters(candidate, training.bend)};
   start_well_damped(candidate, fitted.parameters);
-  match_bend(candidate, lesson.bend, fitted.parameters);
+  match_bend(candidate, training.bend, fitted.parameters);
   const bool has_state = candidate.make(fitted.parameters)->state_bytes() > 0;
-  const Audition audition(lesson, has_state);
+  const Audition audition(training, has_state);
   const Misfit misfit = [&](MotionModel& model, std::span<double> residuals) {
     audition.misfit(model, mean_weight, residuals);
   };

@@ -16,7 +16,7 @@ class Problem {
   Eigen::Index values() const { return static_cast<Eigen::Index>(count_); }
 
   Eigen::VectorXd bounded(Eigen::VectorXd x) const {
-    for (Eigen::Index n = 0; n < x.size(); ++n) x[n] = clamped(x[n], unknowns_[n].low, unknowns_[n].high);
+    for (Eigen::Index n = 0; n < x.size(); ++n) x[n] = clamp(x[n], unknowns_[n].low, unknowns_[n].high);
     return x;
   }
 

@@ -3,7 +3,7 @@
 #include "sim/fit/bank_fit.h"
 #include "sim/fit/probes.h"
 #include "sim/fit/sway_shapes.h"
-#include "sim/motion/mean_pose.h"
+#include "sim/models/mean_pose.h"
 
 namespace bough {
 
@@ -11,7 +11,7 @@ using algebra::Floats;
 using Eigen::Index;
 
 struct ModalFitter::Anchor {
-  BankLesson lesson;  // its amounts are of this wind's own shapes
+  BankData training;  // its amounts are of this wind's own shapes
   SwayShapes shapes;
   Pose mean;
   double square_sway = 0;  // m^2, the tips' mean
@@ -23,28 +23,28 @@ ModalFitter::ModalFitter(const ModelContext& context, int shapes, int probes)
 ModalFitter::ModalFitter(ModalFitter&& other) noexcept = default;
 ModalFitter::~ModalFitter() = default;
 
-void ModalFitter::learn(const Lesson& lesson) {
+void ModalFitter::learn(const TrainingData& training) {
   // The shared shapes are drawn from these, so a few more are kept than will be used.
   constexpr int spare_shapes = 8;
-  Anchor anchor{{lesson.dt, static_cast<Index>(lesson.lead_in()), context_.tree.frequency},
-                shapes_of(lesson, shapes_ + spare_shapes),
-                lesson.bend.pose};
-  for (std::size_t episode = 0; episode < lesson.episodes.size(); ++episode) {
-    Floats& winds = anchor.lesson.winds.emplace_back(3 * std::ssize(probes_), lesson.frames());
+  Anchor anchor{{training.dt, static_cast<Index>(training.lead_in()), context_.tree.frequency},
+                shapes_of(training, shapes_ + spare_shapes),
+                training.bend.pose};
+  for (std::size_t episode = 0; episode < training.episodes.size(); ++episode) {
+    Floats& winds = anchor.training.winds.emplace_back(3 * std::ssize(probes_), training.frames());
     for (Index frame = 0; frame < winds.cols(); ++frame) {
       for (Index n = 0; n < winds.rows(); ++n)
-        winds(n, frame) = lesson.input(episode, frame).wind[probes_[n / 3]][static_cast<int>(n % 3)];
+        winds(n, frame) = training.input(episode, frame).wind[probes_[n / 3]][static_cast<int>(n % 3)];
     }
-    const Floats sway = tip_sway(lesson, episode);
-    anchor.lesson.amounts.push_back(algebra::times(anchor.shapes.at_tips.transpose(), sway));
-    anchor.square_sway += sway.colwise().squaredNorm().mean() / static_cast<double>(lesson.episodes.size());
-    anchor.farthest = greater<double>(anchor.farthest, sway.colwise().norm().maxCoeff());
+    const Floats sway = tip_sway(training, episode);
+    anchor.training.amounts.push_back(algebra::times(anchor.shapes.at_tips.transpose(), sway));
+    anchor.square_sway += sway.colwise().squaredNorm().mean() / static_cast<double>(training.episodes.size());
+    anchor.farthest = max<double>(anchor.farthest, sway.colwise().norm().maxCoeff());
   }
   double square_bend = 0;
-  for (const int tip : lesson.bend.tips) square_bend += square(norm(anchor.mean[tip].end));
-  anchor.farthest += std::sqrt(square_bend / static_cast<double>(lesson.bend.tips.size()));
-  for (const Episode& episode : lesson.episodes) {
-    for (const Vec3f& weather : episode.weather) calm_speed_ = lesser<double>(calm_speed_, norm(weather));
+  for (const int tip : training.bend.tips) square_bend += square(norm(anchor.mean[tip].end));
+  anchor.farthest += std::sqrt(square_bend / static_cast<double>(training.bend.tips.size()));
+  for (const Episode& episode : training.episodes) {
+    for (const Vec3f& weather : episode.weather) calm_speed_ = min<double>(calm_speed_, norm(weather));
   }
   anchors_.push_back(std::move(anchor));
 }
@@ -73,14 +73,15 @@ Fitted ModalFitter::finish(const WeatherGrid& grid, const std::function<void()>&
                          {static_cast<std::size_t>(shared.whole.cols()), segments, 2, 3}});
 
   for (const Anchor& anchor : anchors_) {
-    BankLesson lesson = anchor.lesson;
+    BankData training = anchor.training;
     const Floats to_shared = algebra::times(shared.at_tips.transpose(), anchor.shapes.at_tips);
     double square_miss = anchor.square_sway;
-    for (Floats& amounts : lesson.amounts) {
+    for (Floats& amounts : training.amounts) {
       amounts = algebra::times(to_shared, amounts);
-      square_miss -= amounts.squaredNorm() / static_cast<double>(amounts.cols() * std::ssize(lesson.amounts));
+      square_miss -=
+          amounts.squaredNorm() / static_cast<double>(amounts.cols() * std::ssize(training.amounts));
     }
-    FittedBank bank = fit_bank(lesson);
+    FittedBank bank = fit_bank(training);
     Parameter mean{"mean", "m", {}, {segments, 2, 3}};
     append_pose(anchor.mean, mean.values);
     bank.parameters.set(std::move(mean));
@@ -88,8 +89,8 @@ Fitted ModalFitter::finish(const WeatherGrid& grid, const std::function<void()>&
     append_row(bank.parameters, fitted.parameters);
 
     Parameters scores;
-    const double miss = greater(square_miss, 0.0) + bank.square_error;
-    scores.set({"dynamic_error", "1", {std::sqrt(miss / greater(anchor.square_sway, 1e-30))}});
+    const double miss = max(square_miss, 0.0) + bank.square_error;
+    scores.set({"dynamic_error", "1", {std::sqrt(miss / max(anchor.square_sway, 1e-30))}});
     append_row(scores, fitted.scores);
     after_anchor();
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/fit/parameter_fit.h"
-#include "sim/motion/weather_grid.h"
+#include "sim/models/weather_grid.h"
 
 namespace bough {
 
@@ -13,7 +13,7 @@ class ModalFitter {
   ~ModalFitter();
 
   // For each anchor in turn. It keeps a small part of the lesson.
-  void learn(const Lesson& lesson);
+  void learn(const TrainingData& training);
   // It calls `after_anchor` as each is fitted.
   Fitted finish(const WeatherGrid& grid, const std::function<void()>& after_anchor) const;
 

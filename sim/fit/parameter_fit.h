@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/fit/lesson.h"
+#include "sim/fit/training_data.h"
 #include "sim/fit/tuning.h"
 
 namespace bough {
@@ -11,10 +11,10 @@ struct Fitted {
 };
 
 // Minimises dynamic_error^2, plus `mean_weight` times the square of the mean bend's error over the sway.
-Fitted fit_to_frames(const Candidate& candidate, const Lesson& lesson, double mean_weight);
+Fitted fit_to_frames(const Candidate& candidate, const TrainingData& training, double mean_weight);
 
 // For Pivot Painter on its own noise: matches each tip's mean and its deviation along each axis, and the
 // shape of the spectrum.
-Fitted fit_to_statistics(const Candidate& candidate, const Lesson& lesson);
+Fitted fit_to_statistics(const Candidate& candidate, const TrainingData& training);
 
 }  // namespace bough

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/random.h"
-#include "sim/motion/branch_shape.h"
+#include "sim/models/branch_shape.h"
 
 namespace bough {
 namespace {
@@ -81,7 +81,7 @@ std::vector<int> place_probes(const ModelContext& context, int most) {
   std::vector<Vec3> best;
   double least = Bounds::far;
   for (int n = 0; n < tries; ++n) {
-    std::vector<Vec3> centres = first_centres(loads, lesser(most, static_cast<int>(loads.size())), random);
+    std::vector<Vec3> centres = first_centres(loads, min(most, static_cast<int>(loads.size())), random);
     if (const double scatter = settle(loads, centres); scatter < least) {
       least = scatter;
       best = std::move(centres);

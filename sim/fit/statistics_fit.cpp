@@ -1,7 +1,7 @@
 #include "core/random.h"
 #include "sim/fit/parameter_fit.h"
-#include "sim/motion/painter_shader.h"
-#include "sim/motion/score.h"
+#include "sim/models/painter_shader.h"
+#include "sim/models/score.h"
 
 namespace bough {
 namespace {
@@ -25,7 +25,7 @@ class TipStatistics {
   std::size_t size() const { return 3 * sums_.size(); }
   double mean(std::size_t n) const { return sums_[n / 3][static_cast<int>(n % 3)] / frames_; }
   double deviation(std::size_t n) const {
-    return std::sqrt(greater(squares_[n / 3][static_cast<int>(n % 3)] / frames_ - square(mean(n)), 0.0));
+    return std::sqrt(max(squares_[n / 3][static_cast<int>(n % 3)] / frames_ - square(mean(n)), 0.0));
   }
 
  private:
@@ -34,11 +34,11 @@ class TipStatistics {
   double frames_ = 0;
 };
 
-TipStatistics statistics_of(const Lesson& lesson) {
-  TipStatistics statistics(lesson.bend.tips.size(), lesson.bend.weather);
-  for (std::size_t episode = 0; episode < lesson.episodes.size(); ++episode) {
-    for (std::size_t frame = lesson.lead_in(); frame < lesson.frames(); ++frame)
-      statistics.add(lesson.tips(episode, frame));
+TipStatistics statistics_of(const TrainingData& training) {
+  TipStatistics statistics(training.bend.tips.size(), training.bend.weather);
+  for (std::size_t episode = 0; episode < training.episodes.size(); ++episode) {
+    for (std::size_t frame = training.lead_in(); frame < training.frames(); ++frame)
+      statistics.add(training.tips(episode, frame));
   }
   return statistics;
 }
@@ -67,7 +67,7 @@ void match_statistics(const Candidate& candidate, const StaticBend& bend, const 
     bend_size += square(wanted.mean(n));
     sway_size += square(wanted.deviation(n));
   }
-  sway_size = greater(sway_size, 1e-4 * bend_size);
+  sway_size = max(sway_size, 1e-4 * bend_size);
   const Misfit misfit = [&](MotionModel& model, std::span<double> residuals) {
     const TipStatistics got = statistics_of(model, bend);
     for (std::size_t n = 0; n < wanted.size(); ++n) {
@@ -79,24 +79,25 @@ void match_statistics(const Candidate& candidate, const StaticBend& bend, const 
 }
 
 // Plays the model beside the physics, at every `tip_stride`th tip and about ten frames a second.
-Scorer played(MotionModel& model, const Candidate& candidate, const Lesson& lesson, std::size_t tip_stride,
-              std::size_t most_frames) {
-  const auto stride = static_cast<std::size_t>(greater(1.0, 0.1 / lesson.dt + 1e-6));
+Scorer played(MotionModel& model, const Candidate& candidate, const TrainingData& training,
+              std::size_t tip_stride, std::size_t most_frames) {
+  const auto stride = static_cast<std::size_t>(max(1.0, 0.1 / training.dt + 1e-6));
   std::vector<int> tips;
-  for (std::size_t n = 0; n < lesson.bend.tips.size(); n += tip_stride) tips.push_back(lesson.bend.tips[n]);
-  const std::size_t length = lesser((lesson.counted_frames() + stride - 1) / stride, most_frames);
+  for (std::size_t n = 0; n < training.bend.tips.size(); n += tip_stride)
+    tips.push_back(training.bend.tips[n]);
+  const std::size_t length = min((training.counted_frames() + stride - 1) / stride, most_frames);
   Scorer scorer(levels_of(tips, candidate.context.tree.branching), length,
-                static_cast<double>(stride) * lesson.dt);
+                static_cast<double>(stride) * training.dt);
   std::vector<Vec3f> wanted(tips.size());
   std::vector<Vec3f> got(tips.size());
-  for (std::size_t episode = 0; episode < lesson.episodes.size() && episode * length < most_frames;
+  for (std::size_t episode = 0; episode < training.episodes.size() && episode * length < most_frames;
        ++episode) {
     scorer.cut();
     for (std::size_t count = 0; count < length; ++count) {
-      const std::size_t frame = lesson.lead_in() + count * stride;
-      model.advance(lesson.input(episode, frame));
+      const std::size_t frame = training.lead_in() + count * stride;
+      model.advance(training.input(episode, frame));
       model.ends(tips, got);
-      for (std::size_t n = 0; n < tips.size(); ++n) wanted[n] = lesson.tips(episode, frame)[n * tip_stride];
+      for (std::size_t n = 0; n < tips.size(); ++n) wanted[n] = training.tips(episode, frame)[n * tip_stride];
       scorer.add_frame(wanted, got);
     }
   }
@@ -114,8 +115,7 @@ Parameters at_speeds(const Candidate& candidate, const StaticBend& bend, std::sp
   parameters["wind_horizontal_speed"] = {across_over_along * speed};
   parameters["local_wind_scale"] = {1, std::exp(x[1]), std::exp(x[2]), std::exp(x[3])};
   // The pattern crosses the tree as fast as the wind does.
-  parameters["wind_gust_world_scale"] = {
-      greater(centimetres_per_metre * norm(bend.typical_wind()) / speed, 1.0)};
+  parameters["wind_gust_world_scale"] = {max(centimetres_per_metre * norm(bend.typical_wind()) / speed, 1.0)};
   override_with(candidate.given, parameters);
   return parameters;
 }
@@ -137,9 +137,9 @@ void rebalance_shelter(const Candidate& candidate, Parameters& parameters) {
 
 }  // namespace
 
-Fitted fit_to_statistics(const Candidate& candidate, const Lesson& lesson) {
-  const StaticBend& bend = lesson.bend;
-  const TipStatistics wanted = statistics_of(lesson);
+Fitted fit_to_statistics(const Candidate& candidate, const TrainingData& training) {
+  const StaticBend& bend = training.bend;
+  const TipStatistics wanted = statistics_of(training);
   const double octave = std::numbers::ln2;
   const Unknown level{-2 * octave, 5 * octave, octave};
   const std::array<Unknown, branch_levels> unknowns{Unknown{std::log(1e-3), std::numbers::ln10, octave},
@@ -156,7 +156,7 @@ Fitted fit_to_statistics(const Candidate& candidate, const Lesson& lesson) {
   const auto spectrum_misfit = [&](std::span<const double> x) {
     constexpr std::size_t tips = 32;
     const auto model = candidate.make(at_speeds(candidate, bend, x, parameters));
-    return played(*model, candidate, lesson, 1 + bend.tips.size() / tips, 2'000)
+    return played(*model, candidate, training, 1 + bend.tips.size() / tips, 2'000)
         .spectra()
         .shape_distance()
         .value_or(0);
@@ -166,7 +166,7 @@ Fitted fit_to_statistics(const Candidate& candidate, const Lesson& lesson) {
   match_statistics(candidate, bend, wanted, fitted.parameters);
   rebalance_shelter(candidate, fitted.parameters);
 
-  const Score score = played(*candidate.make(fitted.parameters), candidate, lesson, 1, 6'000).score();
+  const Score score = played(*candidate.make(fitted.parameters), candidate, training, 1, 6'000).score();
   fitted.scores.set({"bend_error", "1", {score.bend_error.value_or(0)}});
   fitted.scores.set({"amplitude_ratio", "1", {score.amplitude_ratio.value_or(0)}});
   fitted.scores.set({"spectral_distance", "1", {score.spectral_distance.value_or(0)}});

@@ -12,7 +12,7 @@ SwayShapes principal_shapes(const Floats& whole, const Floats& at_tips, int most
   constexpr double noise = 1e-7;
   const auto [variances, vectors] = algebra::eigenpairs(algebra::gram(at_tips.transpose()));
   Index count = 0;
-  while (count < lesser<Index>(most, variances.size()) && variances[count] > noise * variances[0] + 1e-30)
+  while (count < min<Index>(most, variances.size()) && variances[count] > noise * variances[0] + 1e-30)
     ++count;
   const Eigen::VectorXd sizes = variances.head(count).cwiseSqrt();
   const Floats mix = (vectors.leftCols(count) * sizes.cwiseInverse().asDiagonal()).cast<float>();
@@ -23,24 +23,26 @@ void put(Floats& matrix, Index row, Index column, const Vec3f& value) {
   matrix.block<3, 1>(row, column) << value.x, value.y, value.z;
 }
 
-float tip_scale(const Lesson& lesson) { return 1 / std::sqrt(static_cast<float>(lesson.bend.tips.size())); }
+float tip_scale(const TrainingData& training) {
+  return 1 / std::sqrt(static_cast<float>(training.bend.tips.size()));
+}
 
 }  // namespace
 
-SwayShapes shapes_of(const Lesson& lesson, int most) {
-  const Pose& mean = lesson.bend.pose;
-  Floats whole(6 * std::ssize(mean), std::ssize(lesson.snapshots));
+SwayShapes shapes_of(const TrainingData& training, int most) {
+  const Pose& mean = training.bend.pose;
+  Floats whole(6 * std::ssize(mean), std::ssize(training.snapshots));
   for (Index column = 0; column < whole.cols(); ++column) {
     for (Index n = 0; n < std::ssize(mean); ++n) {
-      put(whole, 6 * n, column, lesson.snapshots[column][n].start - mean[n].start);
-      put(whole, 6 * n + 3, column, lesson.snapshots[column][n].end - mean[n].end);
+      put(whole, 6 * n, column, training.snapshots[column][n].start - mean[n].start);
+      put(whole, 6 * n + 3, column, training.snapshots[column][n].end - mean[n].end);
     }
   }
   whole /= std::sqrt(static_cast<float>(whole.cols()));
-  Floats at_tips(3 * std::ssize(lesson.bend.tips), whole.cols());
-  for (Index n = 0; n < std::ssize(lesson.bend.tips); ++n)
+  Floats at_tips(3 * std::ssize(training.bend.tips), whole.cols());
+  for (Index n = 0; n < std::ssize(training.bend.tips); ++n)
     at_tips.middleRows<3>(3 * n) =
-        tip_scale(lesson) * whole.middleRows<3>(6 * Index{lesson.bend.tips[n]} + 3);
+        tip_scale(training) * whole.middleRows<3>(6 * Index{training.bend.tips[n]} + 3);
   return principal_shapes(whole, at_tips, most);
 }
 
@@ -60,15 +62,15 @@ SwayShapes shared_shapes(std::span<const SwayShapes> sets, int most) {
   return principal_shapes(whole, at_tips, most);
 }
 
-Floats tip_sway(const Lesson& lesson, std::size_t episode) {
-  const std::vector<int>& tips = lesson.bend.tips;
-  Floats sway(3 * std::ssize(tips), static_cast<Index>(lesson.counted_frames()));
+Floats tip_sway(const TrainingData& training, std::size_t episode) {
+  const std::vector<int>& tips = training.bend.tips;
+  Floats sway(3 * std::ssize(tips), static_cast<Index>(training.counted_frames()));
   for (Index column = 0; column < sway.cols(); ++column) {
-    const std::span<const Vec3f> ends = lesson.tips(episode, lesson.lead_in() + column);
+    const std::span<const Vec3f> ends = training.tips(episode, training.lead_in() + column);
     for (Index n = 0; n < std::ssize(tips); ++n)
-      put(sway, 3 * n, column, ends[n] - lesson.bend.pose[tips[n]].end);
+      put(sway, 3 * n, column, ends[n] - training.bend.pose[tips[n]].end);
   }
-  return tip_scale(lesson) * sway;
+  return tip_scale(training) * sway;
 }
 
 }  // namespace bough

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/fit/algebra.h"
-#include "sim/fit/lesson.h"
+#include "sim/fit/training_data.h"
 
 namespace bough {
 
@@ -14,11 +14,11 @@ struct SwayShapes {
 };
 
 // Up to `most`: fewer if the motion has no more.
-SwayShapes shapes_of(const Lesson& lesson, int most);
+SwayShapes shapes_of(const TrainingData& training, int most);
 // Those that best serve all the sets, each counting alike however hard its wind blew.
 SwayShapes shared_shapes(std::span<const SwayShapes> sets, int most);
 
 // The tips' displacements from their mean, a column for each frame that counts, scaled as `at_tips` is.
-algebra::Floats tip_sway(const Lesson& lesson, std::size_t episode);
+algebra::Floats tip_sway(const TrainingData& training, std::size_t episode);
 
 }  // namespace bough

@@ -43,7 +43,7 @@ class Knobs {
     places_.push_back({spec.name, index, logarithmic});
     values_.push_back(logarithmic ? std::log(values[index]) : values[index]);
     // Gains have no size of their own.
-    const double size = spec.role == Role::gain ? greater(std::ranges::max(values), 1e-4) : 1;
+    const double size = spec.role == Role::gain ? max(std::ranges::max(values), 1e-4) : 1;
     unknowns_.push_back(logarithmic ? Unknown{std::log(low), std::log(spec.high), step}
                                     : Unknown{low, spec.high, step * size});
   }

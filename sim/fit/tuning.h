@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/fit/optimisers.h"
-#include "sim/motion/motion_model.h"
+#include "sim/models/motion_model.h"
 
 namespace bough {
 

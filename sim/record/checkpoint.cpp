@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_mark = "Bough checkpoint\n";
-constexpr std::uint32_t checkpoint_format = 2;
+constexpr std::uint32_t checkpoint_format = 3;
 
 struct BlockHeader {
   std::uint64_t bytes = 0, crc = 0;
@@ -80,14 +80,14 @@ void require_room_for_checkpoint(const fs::path& recording) {
 Checkpoint::Checkpoint(const fs::path& recording, std::string identity)
     : recording_(recording), path_(checkpoint_of(recording)), identity_(std::move(identity)) {}
 
-void Checkpoint::save(const Keep& keep, const fs::path& draft, bool durable) const try {
+void Checkpoint::save(const SaveAndLoad& save_and_load, const fs::path& draft, bool durable) const try {
   if (durable) wait_for_disk(recording_);
   std::ofstream stream(draft, std::ios::binary);
   Saving state(stream);
   std::uint32_t format = checkpoint_format;
   std::string identity = identity_;
   state(format, identity);
-  keep(state);
+  save_and_load(state);
   stream.close();
   if (stream && durable) wait_for_disk(draft);
   if (!stream || std::rename(draft.c_str(), path_.c_str()) != 0) fail_to_write(path_);
@@ -97,7 +97,7 @@ void Checkpoint::save(const Keep& keep, const fs::path& draft, bool durable) con
   throw;
 }
 
-void Checkpoint::load(const Keep& keep) const {
+void Checkpoint::load(const SaveAndLoad& save_and_load) const {
   std::ifstream stream(path_, std::ios::binary);
   if (!stream) throw InputError(errno == ENOENT ? "there is no such file" : std::strerror(errno));
   Loading state(stream);
@@ -107,7 +107,7 @@ void Checkpoint::load(const Keep& keep) const {
   std::string identity = identity_;
   state(identity);
   if (identity != identity_) throw InputError("it is of another run, or another version of Bough");
-  keep(state);
+  save_and_load(state);
 }
 
 void Checkpoint::remove() const { fs::remove(path_); }

@@ -15,7 +15,7 @@ void require_room_for_checkpoint(const std::filesystem::path& recording);
 // The file beside a recording from which its run can go on. docs/long-runs.md gives the format.
 class Checkpoint {
  public:
-  using Keep = std::function<void(State&)>;
+  using SaveAndLoad = std::function<void(State&)>;
 
   // `identity` stands for all that decides the state.
   Checkpoint(const std::filesystem::path& recording, std::string identity);
@@ -24,9 +24,9 @@ class Checkpoint {
 
   // Replaces the last one whole, or throws a RunError and leaves it. A `durable` one waits until it and the
   // recording are on the disk itself, and so outlasts a power cut.
-  void save(const Keep& keep, const std::filesystem::path& draft, bool durable) const;
+  void save(const SaveAndLoad& save_and_load, const std::filesystem::path& draft, bool durable) const;
   // Throws an InputError with the cause if it cannot be used.
-  void load(const Keep& keep) const;
+  void load(const SaveAndLoad& save_and_load) const;
   void remove() const;
 
  private:

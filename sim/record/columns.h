@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "sim/record/hdf5_file.h"
+#include "core/hdf5_file.h"
 
 namespace bough {
 

@@ -3,7 +3,7 @@
 #include <bit>
 #include <numeric>
 
-#include "sim/record/hdf5_file.h"
+#include "core/hdf5_file.h"
 #include "sim/record/layout.h"
 
 namespace bough {
@@ -20,13 +20,13 @@ class FrameReader {
         row_shape_(std::move(row_shape)),
         frames_(frames),
         width_(std::reduce(row_shape_.begin(), row_shape_.end(), std::size_t{1}, std::multiplies())),
-        block_(std::bit_floor(
-            clamped<std::size_t>((1 << 21) / greater<std::size_t>(width_, 1), 1, longest_chunk))) {}
+        block_(
+            std::bit_floor(clamp<std::size_t>((1 << 21) / max<std::size_t>(width_, 1), 1, longest_chunk))) {}
 
   // Valid until the next call.
   std::span<const T> at(std::size_t frame) {
     if (const std::size_t first = frame - frame % block_; values_.empty() || first != first_) {
-      values_ = file_.read<T>(path_, first, lesser(block_, frames_ - first), row_shape_);
+      values_ = file_.read<T>(path_, first, min(block_, frames_ - first), row_shape_);
       first_ = first;
       for (const T& value : values_) {
         if (!is_finite(value)) file_.refuse(path_, "holds a value that is not a number");

@@ -6,9 +6,9 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "sim/config/named_files.h"
-#include "sim/mesh/tree_mesh.h"
 #include "sim/record/mesh_record.h"
 #include "sim/record/origin.h"
+#include "sim/tree/tree_mesh.h"
 
 namespace bough {
 
@@ -42,11 +42,7 @@ void Inputs::add(const Scene& scene) {
   const auto add_textures = [&](const Tree& tree) {
     if (tree.mesh) add(tree.mesh->surface);
   };
-  for (const Tree& tree : scene.trees) add_textures(tree);
-  for (const TreeOrigin& origin : scene.origins) {
-    if (origin.whole) add_textures(*origin.whole);
-  }
-  for (const Stand& stand : scene.stands()) add_textures(stand.whole());
+  for (const Stand& stand : scene.stands) add_textures(stand.whole());
 }
 
 void Inputs::add(const Surface& surface) {

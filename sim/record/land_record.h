@@ -1,17 +1,16 @@
 #pragma once
 
-// What a recording keeps of the land and the forest that does not move.
+// The terrain and the meadows in a recording.
 
-#include "sim/record/hdf5_file.h"
-#include "sim/scene/scene.h"
+#include "core/hdf5_file.h"
+#include "sim/scene/air.h"
+#include "sim/scene/land.h"
 
 namespace bough {
 
-void describe_land(hdf5::File& file, const Scene& scene);
+// A large map is cut to what a replay of `wake` would show, which is in the tunnel's axes.
+void describe_land(hdf5::File& file, const Landscape& land, const Air& air, const Bounds& wake);
 
-// Gives a scene the terrain and the forest of its experiment, as they were recorded.
-void read_land(const hdf5::File& file, Scene& scene);
-
-std::vector<TreeCopy> read_copies(const hdf5::File& file, const std::string& stand);
+Landscape read_land(const hdf5::File& file, const Experiment& experiment);
 
 }  // namespace bough

@@ -2,11 +2,9 @@
 
 // What the writer and the reader of recordings must agree on. docs/recording.md lists the whole layout.
 
-#include <array>
-#include <string>
-#include <string_view>
-
-#include "sim/motion/model_options.h"
+#include "core/hdf5_file.h"
+#include "sim/models/model_options.h"
+#include "sim/tree/stand.h"
 
 namespace bough {
 
@@ -15,24 +13,39 @@ inline constexpr int recording_format = 1;
 // Chunks hold this many frames, or this many halved a few times.
 inline constexpr std::size_t longest_chunk = 64;
 
-inline std::string tree_path(std::string_view tree) { return std::string("trees/").append(tree); }
-
 // What the cheap models read during the spin-up is kept under this, at the same paths.
 inline constexpr std::string_view spin_up_prefix = "spin_up/";
 
-inline std::string station_wind_path(std::string_view tree, ModelWind wind) {
-  constexpr std::array names{"wind", "local_wind", "empty_tunnel_wind"};
-  return tree_path(tree).append("/stations/").append(names[static_cast<std::size_t>(wind)]);
-}
+// Where a stand is kept. A scattered one is under /stands, and its datasets have an axis of copies. A tree
+// that was planted by itself is under /trees, with no such axis and with its base added to its geometry.
+struct StandGroup {
+  std::string name;
+  bool is_scattered = false;
+  std::size_t copies = 1;
 
-inline std::string model_path(std::string_view tree, std::string_view model) {
-  return tree_path(tree).append("/models/").append(model);
-}
+  static StandGroup of(const Stand& stand) {
+    return {stand.tree.name, stand.is_scattered, stand.copies.size()};
+  }
 
-inline std::string stand_path(std::string_view stand) { return std::string("stands/").append(stand); }
+  std::string path() const { return (is_scattered ? "stands/" : "trees/") + name; }
+  std::string model(std::string_view model) const { return path().append("/models/").append(model); }
+  std::string station_wind(ModelWind wind) const {
+    constexpr std::array names{"wind", "local_wind", "empty_tunnel_wind"};
+    return path().append("/stations/").append(names[static_cast<std::size_t>(wind)]);
+  }
+  // Of something that has this shape for one copy.
+  hdf5::Shape shape(hdf5::Shape each = {}) const {
+    if (is_scattered) each.insert(each.begin(), copies);
+    return each;
+  }
+};
 
-inline std::string stand_model_path(std::string_view stand, std::string_view model) {
-  return stand_path(stand).append("/models/").append(model);
+// A dataset that has so many values for each copy, one copy after another.
+template <class T>
+std::vector<T> read_each(const hdf5::File& file, const StandGroup& stand, const char* name,
+                         std::size_t each) {
+  return stand.is_scattered ? file.read<T>(stand.path() + name, 0, stand.copies, {each})
+                            : file.read<T>(stand.path() + name, 0, each);
 }
 
 }  // namespace bough

@@ -2,8 +2,8 @@
 
 // A tree's mesh in a recording, under TREE/mesh. `tree` is the path of its group.
 
-#include "sim/mesh/tree_mesh.h"
-#include "sim/record/hdf5_file.h"
+#include "core/hdf5_file.h"
+#include "sim/tree/tree_mesh.h"
 
 namespace bough {
 

@@ -8,10 +8,10 @@ namespace bough {
 
 void write_modes(const std::filesystem::path& path, const Scene& scene,
                  const std::vector<std::vector<Mode>>& modes) {
-  hdf5::File file = with_origin(hdf5::File::create(path), scene);
+  hdf5::File file = with_origin(hdf5::File::create(path), scene.experiment, scene.inputs);
   file.set_integer(".", "modes_format_version", mode_file_format);
   for (std::size_t n = 0; n < modes.size(); ++n) {
-    const Tree& tree = scene.trees[n];
+    const Tree& tree = scene.stands[n].tree;
     std::vector<double> frequencies;
     std::vector<Vec3> masses;
     std::vector<Vec3> shapes;
@@ -20,8 +20,9 @@ void write_modes(const std::filesystem::path& path, const Scene& scene,
       masses.push_back(mode.effective_mass);
       shapes.insert(shapes.end(), mode.displacement.begin(), mode.displacement.end());
     }
-    describe_wood(file, tree_path(tree.name), tree);
-    const std::string group = tree_path(tree.name) + "/modes/";
+    const std::string own = StandGroup{tree.name}.path();
+    describe_wood(file, own, tree, scene.stands[n].base());
+    const std::string group = own + "/modes/";
     file.write(group + "frequency", frequencies, "Hz");
     file.write(group + "effective_mass", masses, "kg");
     file.write(group + "shape", shapes, {frequencies.size(), tree.skeleton.size()}, "1");

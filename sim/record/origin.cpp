@@ -15,12 +15,12 @@ namespace bough {
 
 std::filesystem::path folder_of(const hdf5::File& file) { return full_path(file.path()).parent_path(); }
 
-hdf5::File with_origin(hdf5::File file, const Scene& scene) {
+hdf5::File with_origin(hdf5::File file, const Experiment& experiment, std::span<const InputFile> inputs) {
   std::set<std::string> lines;  // as sha256sum prints them
-  for (const auto& [input, checksum] : scene.inputs)
+  for (const auto& [input, checksum] : inputs)
     lines.insert(fmt::format("{}  {}\n", checksum, stored_path(input, folder_of(file)).string()));
   file.set_text(".", "bough_version", version());
-  file.set_text(".", "config", experiment_as_toml(scene.experiment, folder_of(file)));
+  file.set_text(".", "config", experiment_as_toml(experiment, folder_of(file)));
   file.set_text(".", "input_checksums", fmt::format("{}", fmt::join(lines, "")));
   return file;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/motion/parameters.h"
-#include "sim/record/hdf5_file.h"
+#include "core/hdf5_file.h"
+#include "sim/models/parameters.h"
 
 namespace bough {
 

@@ -7,10 +7,10 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/motion/model_kinds.h"
+#include "sim/models/model_kinds.h"
 #include "sim/record/frame_reader.h"
-#include "sim/record/land_record.h"
 #include "sim/record/output_claim.h"
+#include "sim/record/tree_description.h"
 
 namespace bough {
 namespace {
@@ -41,12 +41,12 @@ hdf5::File open_recording(const std::filesystem::path& path) {
 
 }  // namespace
 
-Loads loads_in(const hdf5::File& file, const std::string& path, std::size_t frames) {
-  const hdf5::Shape shape = file.shape(path + "/drag");
-  const hdf5::Shape row = shape.size() > 2 ? hdf5::Shape{shape[1]} : hdf5::Shape{};
+Loads loads_in(const hdf5::File& file, const StandGroup& group, std::size_t frames) {
+  const std::string path = group.path();
+  const hdf5::Shape row = group.shape();
   FrameReader<Vec3> drags(file, path + "/drag", row, frames);
   FrameReader<Vec3> moments(file, path + "/base_moment", row, frames);
-  std::vector<Vec3> totals(row.empty() ? 1 : row.front());
+  std::vector<Vec3> totals(group.copies);
   std::vector<Vec3> forces(frames);
   std::vector<double> peaks(frames);
   const auto share = [](std::size_t count) { return 1 / static_cast<double>(count); };
@@ -57,7 +57,7 @@ Loads loads_in(const hdf5::File& file, const std::string& path, std::size_t fram
       forces[frame] += share(each.size()) * each[n];
     }
     for (const Vec3& moment : moments.at(frame))
-      peaks[frame] = greater(peaks[frame], std::hypot(moment.x, moment.y));
+      peaks[frame] = max(peaks[frame], std::hypot(moment.x, moment.y));
   }
   Loads loads{.peak_moment = peak_of(peaks)};
   Vec3 direction;
@@ -81,7 +81,7 @@ CopySummary over_all(std::span<const CopySummary> copies) {
     all.position += copy.position / count;
     all.scale += copy.scale / count;
     all.mean_drag += copy.mean_drag / count;
-    all.peak_moment = greater(all.peak_moment, copy.peak_moment);
+    all.peak_moment = max(all.peak_moment, copy.peak_moment);
     all.top_wind.speed += copy.top_wind.speed / count;
     all.top_wind.deviation += copy.top_wind.deviation / count;
   }
@@ -109,44 +109,39 @@ double Recording::duration() const {
   return frames_ == 0 ? 0 : file_.read<double>("time", frames_ - 1, 1).front();
 }
 
-std::size_t Recording::segments(const std::string& tree) const {
-  return file_.shape(tree_path(tree) + "/rest/parent").front();
+std::vector<StandGroup> Recording::stands() const {
+  std::vector<StandGroup> stands;
+  for (const std::string& name : file_.children("trees")) stands.push_back({name});
+  for (const std::string& name : file_.children("stands"))
+    stands.push_back({name, true, file_.shape("stands/" + name + "/copies/position").front()});
+  return stands;
 }
 
-std::size_t Recording::tips(const std::string& tree) const {
-  return file_.shape(tree_path(tree) + "/tracked").front();
-}
-
-std::vector<std::string> Recording::models(const std::string& tree) const {
-  std::vector<std::string> names = file_.children(tree_path(tree) + "/models");
+std::vector<std::string> Recording::models(const StandGroup& stand) const {
+  std::vector<std::string> names = file_.children(stand.path() + "/models");
   std::erase(names, reference_model);
   return names;
 }
 
-bool Recording::fitted(const std::string& tree, const std::string& model) const {
-  const std::string path = model_path(tree, model);
-  return file_.has_attribute(path, "fitted") && file_.number(path, "fitted") != 0;
+bool Recording::fitted(const StandGroup& stand, const std::string& model) const {
+  return file_.has_attribute(stand.model(model), "fitted") && file_.number(stand.model(model), "fitted") != 0;
 }
 
-WindStatistics Recording::top_wind(const std::string& tree) const {
-  const std::vector<Vec3> winds = file_.read<Vec3>(tree_path(tree) + "/top_wind", 0, frames_);
-  const double count = greater(static_cast<double>(frames_), 1.0);
-  Vec3 mean;
-  for (const Vec3& wind : winds) mean += wind / count;
-  double variance = 0;
-  for (const Vec3& wind : winds) variance += square(dot(wind - mean, normalized(mean))) / count;
-  return {norm(mean), std::sqrt(variance)};
+bool Recording::has_poses(const StandGroup& stand) const {
+  return file_.has(stand.model(reference_model) + "/joint_angle");
 }
 
-StressSummary Recording::stress(const std::string& tree) const {
-  const std::string path = tree_path(tree);
+StressSummary Recording::stress(const StandGroup& stand) const {
+  const std::string path = stand.path();
   StressSummary stress;
-  if (file_.has(path + "/peak_stress_ratio") && segments(tree) > 0) {
-    const auto ratios = file_.read<double>(path + "/peak_stress_ratio", 0, segments(tree));
-    const auto starts = file_.read<Vec3>(path + "/rest/start", 0, ratios.size());
-    const auto worst = std::ranges::max_element(ratios);
-    stress.peak_ratio = *worst;
-    stress.peak_at = starts[worst - ratios.begin()] - starts.front();
+  if (const std::size_t count = segments(stand); file_.has(path + "/peak_stress_ratio") && count > 0) {
+    const std::vector<Placement> placements = read_copies(file_, stand);
+    const auto ratios = read_each<float>(file_, stand, "/peak_stress_ratio", count);
+    const auto starts = file_.read<Vec3>(path + "/rest/start", 0, count);
+    const std::size_t worst = std::ranges::max_element(ratios) - ratios.begin();
+    stress.peak_ratio = ratios[worst];
+    stress.peak_copy = worst / count;
+    stress.peak_at = placements[stress.peak_copy].placed(starts[worst % count] - starts.front());
   }
   const auto number = [&](const char* name) {
     return file_.has_attribute(path, name) ? std::optional(file_.number(path, name)) : std::nullopt;
@@ -154,28 +149,23 @@ StressSummary Recording::stress(const std::string& tree) const {
   stress.breaking_speed = number("breaking_speed");
   stress.breaking_speed_error = number("breaking_speed_error");
   stress.breaking_height = number("breaking_height");
+  stress.breaking_copy = static_cast<std::size_t>(clamp(number("breaking_copy").value_or(0), 0.0, 1e9));
   stress.storm_duration = number("storm_duration");
   stress.storm_turbulence_intensity = number("storm_turbulence_intensity");
   if (file_.has_attribute(path, "breaking_note")) {
     stress.breaking_note = file_.text(path, "breaking_note");
   } else if (!stress.breaking_speed) {
     stress.breaking_note =
-        stress.peak_ratio ? "the version that ran it found none" : "the run has not finished";
+        stress.peak_ratio || complete() ? "the version that ran it found none" : "the run has not finished";
   }
   return stress;
 }
 
-std::vector<std::string> Recording::stand_models(const std::string& stand) const {
-  std::vector<std::string> names = file_.children(stand_path(stand) + "/models");
-  std::erase(names, reference_model);
-  return names;
-}
-
-std::vector<CopySummary> Recording::copies(const std::string& stand) const {
+std::vector<CopySummary> Recording::copies(const StandGroup& stand) const {
   std::vector<CopySummary> copies;
-  for (const TreeCopy& copy : read_copies(file_, stand)) copies.push_back({copy.base, copy.scale});
+  for (const Placement& copy : read_copies(file_, stand)) copies.push_back({copy.base, copy.scale});
   const auto for_each_value = [&](const char* name, const auto& take) {
-    FrameReader<Vec3f> reader(file_, stand_path(stand) + name, {copies.size()}, frames_);
+    FrameReader<Vec3f> reader(file_, stand.path() + name, stand.shape(), frames_);
     for (std::size_t frame = 0; frame < frames_; ++frame) {
       const std::span<const Vec3f> values = reader.at(frame);
       for (std::size_t n = 0; n < values.size(); ++n) take(n, values[n].as<double>());
@@ -187,7 +177,7 @@ std::vector<CopySummary> Recording::copies(const std::string& stand) const {
   std::vector<double> variances(copies.size());
   for_each_value("/drag", [&](std::size_t n, const Vec3& drag) { drags[n] += drag / count; });
   for_each_value("/base_moment", [&](std::size_t n, const Vec3& moment) {
-    copies[n].peak_moment = greater(copies[n].peak_moment, std::hypot(moment.x, moment.y));
+    copies[n].peak_moment = max(copies[n].peak_moment, std::hypot(moment.x, moment.y));
   });
   for_each_value("/top_wind", [&](std::size_t n, const Vec3& wind) { winds[n] += wind / count; });
   for_each_value("/top_wind", [&](std::size_t n, const Vec3& wind) {
@@ -196,6 +186,17 @@ std::vector<CopySummary> Recording::copies(const std::string& stand) const {
   for (std::size_t n = 0; n < copies.size(); ++n) {
     copies[n].mean_drag = norm(drags[n]);
     copies[n].top_wind = {norm(winds[n]), std::sqrt(variances[n])};
+  }
+  if (const std::size_t each = segments(stand); file_.has(stand.path() + "/peak_stress_ratio") && each > 0) {
+    const auto ratios = read_each<float>(file_, stand, "/peak_stress_ratio", each);
+    for (std::size_t n = 0; n < copies.size(); ++n)
+      copies[n].peak_stress_ratio = std::ranges::max(std::span(ratios).subspan(n * each, each));
+  }
+  if (const std::string path = stand.path() + "/copies/breaking_speed"; file_.has(path)) {
+    const auto speeds = file_.read<double>(path, 0, copies.size());
+    for (std::size_t n = 0; n < copies.size(); ++n) {
+      if (std::isfinite(speeds[n])) copies[n].breaking_speed = speeds[n];
+    }
   }
   return copies;
 }

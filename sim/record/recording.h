@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/sampling.h"
-#include "sim/record/hdf5_file.h"
+#include "sim/record/layout.h"
 
 namespace bough {
 
@@ -13,30 +13,32 @@ struct WindStatistics {
   double deviation = 0;  // m/s, along it
 };
 
-// Of a lone tree; or of a stand, the mean over its copies and the greatest among them.
+// The mean over a stand's copies, and the greatest among them.
 struct Loads {
   Estimate mean_drag;    // N
   Estimate peak_moment;  // N m, horizontal, at the base
 };
 
-// From the first frames of the tree or stand at `path`.
-Loads loads_in(const hdf5::File& file, const std::string& path, std::size_t frames);
+// From the first frames.
+Loads loads_in(const hdf5::File& file, const StandGroup& group, std::size_t frames);
 
-// How near a lone tree came to breaking. A run that was killed has none of it.
+// How near a stand's worst copies came to breaking. A run that was killed has none of it.
 struct StressSummary {
   std::optional<double> peak_ratio;
   Vec3 peak_at;                                                                 // m from the base
   std::optional<double> breaking_speed, breaking_speed_error, breaking_height;  // as in Breaking
   std::string breaking_note;
+  std::size_t peak_copy = 0, breaking_copy = 0;
   std::optional<double> storm_duration, storm_turbulence_intensity;
 };
 
-// One scattered tree, over the whole recording.
+// One tree, over the whole recording.
 struct CopySummary {
   Vec3 position;  // m
   double scale = 1;
   double mean_drag = 0, peak_moment = 0;  // as in Loads
   WindStatistics top_wind;
+  std::optional<double> peak_stress_ratio, breaking_speed;
 };
 
 // The largest of their peaks, and the mean of the rest.
@@ -61,20 +63,19 @@ class Recording {
   double duration() const;  // s
   std::size_t probes() const { return file_.shape("wind/probes/position").front(); }
 
-  std::vector<std::string> trees() const { return file_.children("trees"); }
-  std::size_t segments(const std::string& tree) const;
-  std::size_t tips(const std::string& tree) const;
+  // The trees that stand by themselves, and then the scattered.
+  std::vector<StandGroup> stands() const;
+  std::size_t segments(const StandGroup& stand) const {
+    return file_.shape(stand.path() + "/rest/parent").front();
+  }
+  std::size_t tips(const StandGroup& stand) const { return file_.shape(stand.path() + "/tracked").front(); }
   // The cheap ones.
-  std::vector<std::string> models(const std::string& tree) const;
-  bool fitted(const std::string& tree, const std::string& model) const;
-  WindStatistics top_wind(const std::string& tree) const;
-  StressSummary stress(const std::string& tree) const;
-  // `path` is a tree's or a stand's.
-  Loads loads(const std::string& path) const { return loads_in(file_, path, frames_); }
-
-  std::vector<std::string> stands() const { return file_.children("stands"); }
-  std::vector<std::string> stand_models(const std::string& stand) const;
-  std::vector<CopySummary> copies(const std::string& stand) const;
+  std::vector<std::string> models(const StandGroup& stand) const;
+  bool fitted(const StandGroup& stand, const std::string& model) const;
+  bool has_poses(const StandGroup& stand) const;
+  StressSummary stress(const StandGroup& stand) const;
+  Loads loads(const StandGroup& stand) const { return loads_in(file_, stand, frames_); }
+  std::vector<CopySummary> copies(const StandGroup& stand) const;
 
   const std::filesystem::path& path() const { return path_; }
   const hdf5::File& file() const { return file_; }

@@ -58,8 +58,11 @@ int distance_from_cause(const std::string& change) {
 // not.
 void take_derived_values(Experiment& recorded, const Experiment& present) {
   recorded.run.spin_up = present.run.spin_up;
+  recorded.record.stand_tips = present.record.stand_tips;
+  recorded.record.stand_wind_points = present.record.stand_wind_points;
+  recorded.record.stand_poses = present.record.stand_poses;
   for (const auto list : {&Experiment::trees, &Experiment::stock}) {
-    for (std::size_t n = 0; n < lesser((recorded.*list).size(), (present.*list).size()); ++n) {
+    for (std::size_t n = 0; n < min((recorded.*list).size(), (present.*list).size()); ++n) {
       TreeSection& tree = (recorded.*list)[n];
       const TreeSection& now = (present.*list)[n];
       if (!(tree.leaf_area_index > 0)) tree.leaf_area_index = now.leaf_area_index;

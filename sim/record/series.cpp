@@ -81,7 +81,7 @@ void TimeSeries::reopen() {
   for (Dataset& dataset : datasets_) dataset.handle_ = file_.open_dataset(dataset.path_);
 }
 
-void TimeSeries::keep(State& state) {
+void TimeSeries::save_and_load(State& state) {
   state(committed_, written_);
   for (Dataset& dataset : datasets_) state.list(dataset.waiting_);
 }

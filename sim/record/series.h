@@ -3,8 +3,8 @@
 #include <deque>
 #include <memory>
 
+#include "core/hdf5_file.h"
 #include "core/state.h"
-#include "sim/record/hdf5_file.h"
 
 namespace bough {
 
@@ -64,7 +64,7 @@ class TimeSeries {
   std::size_t frames() const { return committed_; }
 
   // The rows that wait are state. After loading it, the chunks before those must be copied.
-  void keep(State& state);
+  void save_and_load(State& state);
   void copy_chunks_of(const hdf5::File& earlier);
 
  private:

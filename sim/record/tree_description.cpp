@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "fluid/grid.h"
 #include "sim/record/columns.h"
 #include "sim/record/mesh_record.h"
 #include "sim/tree/foliage.h"
@@ -17,13 +18,13 @@ std::vector<int> leafy_segments(const Tree& tree) {
   return segments;
 }
 
-void describe_wood(hdf5::File& file, const std::string& path, const Tree& tree) {
+void describe_wood(hdf5::File& file, const std::string& path, const Tree& tree, const Vec3& base) {
   file.set_number(path, "first_frequency", tree.frequency);
   file.set_number(path, "sway_frequency", tree.sway.frequency);
   file.set_number(path, "buckling_factor", tree.buckling_factor);
   file.set_number(path, "youngs_modulus", tree.wood.youngs_modulus);
 
-  const Columns rest(file, path + "/rest", tree.skeleton, tree.base);
+  const Columns rest(file, path + "/rest", tree.skeleton, base);
   rest.write("parent", &Cylinder::parent);
   rest.write_positions("start", &Cylinder::start);
   rest.write_positions("end", &Cylinder::end);
@@ -37,31 +38,35 @@ void describe_wood(hdf5::File& file, const std::string& path, const Tree& tree) 
   rest.write("twig_area", &Cylinder::twig_area, "m^2");
 }
 
-void describe_joints(hdf5::File& file, const std::string& path, const Tree& tree) {
+namespace {
+
+constexpr std::array axis_names{"x_axis", "y_axis", "z_axis"};
+
+void describe_joints(hdf5::File& file, const std::string& path, const Tree& tree, const Vec3& base) {
   file.write(path + "/rest/branch", tree.branching.branch_of_segment, "1");
   file.write(path + "/rest/joint", tree.linkage.link_of_segment, "1");
 
-  const Columns joints(file, path + "/joints", tree.linkage.links, tree.base);
+  const Columns joints(file, path + "/joints", tree.linkage.links, base);
   joints.write("parent", &Link::parent);
   joints.write_positions("pivot", &Link::pivot);
 
-  const Columns branches(file, path + "/branches", tree.branching.branches, tree.base);
+  const Columns branches(file, path + "/branches", tree.branching.branches, base);
   branches.write("parent", &Branch::parent);
   branches.write("level", &Branch::level);
   branches.write_positions("pivot", &Branch::pivot);
   branches.write_positions("tip", &Branch::tip);
 }
 
-void describe_looks(hdf5::File& file, const std::string& path, const Tree& tree, std::uint64_t leaf_seed) {
+void describe_looks(hdf5::File& file, const std::string& path, const Tree& tree, const Vec3& base,
+                    std::uint64_t leaf_seed) {
   const std::vector<Leaf> drawn = place_leaves(tree.skeleton, tree.leaf_area, tree.foliage.size, leaf_seed);
-  const Columns leaves(file, path + "/leaves", drawn, tree.base);
+  const Columns leaves(file, path + "/leaves", drawn, base);
   leaves.write("segment", &Leaf::segment);
   leaves.write_positions("stalk", &Leaf::stalk);
   leaves.write("direction", [](const Leaf& leaf) { return leaf.direction.as<float>(); });
   leaves.write("normal", [](const Leaf& leaf) { return leaf.normal.as<float>(); });
   leaves.write("size", [](const Leaf& leaf) { return static_cast<float>(leaf.size); }, "m");
-  file.write(path + "/leaves/leafy_segments", leafy_segments(tree), "1");
-  if (tree.mesh) write_mesh(file, path, *tree.mesh, tree.base);
+  if (tree.mesh) write_mesh(file, path, *tree.mesh, base);
 }
 
 Tree read_tree(const hdf5::File& file, const std::string& path, const TreeSection& section, double gravity) {
@@ -95,10 +100,80 @@ Tree read_tree(const hdf5::File& file, const std::string& path, const TreeSectio
   Foliage foliage = section.foliage;
   foliage.area = own_leaf_area(skeleton);
   try {
-    return make_tree(section.name, starts.front(), std::move(skeleton), wood, foliage, gravity);
+    Tree tree = make_tree(section.name, std::move(skeleton), wood, foliage, gravity);
+    if (auto mesh = read_mesh(file, path)) tree.mesh = std::make_shared<const TreeMesh>(std::move(*mesh));
+    return tree;
   } catch (const RunError& error) {
     file.refuse(path, std::string("is damaged: ") + error.what());
   }
+}
+
+}  // namespace
+
+void describe_stand(hdf5::File& file, const Stand& stand) {
+  const std::string path = StandGroup::of(stand).path();
+  const Vec3 base = stand.is_scattered ? Vec3{} : stand.base();
+  describe_wood(file, path, stand.tree, base);
+  describe_joints(file, path, stand.tree, base);
+  file.write(path + "/leaves/leafy_segments", leafy_segments(stand.tree), "1");
+  if (!stand.uncoarsened || !stand.is_scattered)
+    describe_looks(file, path, stand.tree, base, stand.leaf_seed);
+  if (stand.uncoarsened) {
+    describe_wood(file, path + "/whole", stand.whole(), base);
+    describe_looks(file, path + "/whole", stand.whole(), base, stand.leaf_seed);
+    file.write(path + "/whole/leaves/leafy_segments", leafy_segments(stand.whole()), "1");
+    file.write(path + "/whole/carrier", stand.carrier, "1");
+  }
+  if (!stand.is_scattered) return;
+  const Columns copies(file, path + "/copies", stand.copies, {});
+  copies.write_positions("position", &Placement::base);
+  copies.write("ground", &Placement::ground, "m");
+  copies.write("scale", &Placement::scale);
+  copies.write("girth", &Placement::girth);
+  for (int axis = 0; axis < 3; ++axis)
+    copies.write(axis_names[axis],
+                 [&](const Placement& copy) { return copy.axes * unit_step(axis).as<double>(); });
+}
+
+std::vector<Placement> read_copies(const hdf5::File& file, const StandGroup& group) {
+  if (!group.is_scattered) return {{file.read<Vec3>(group.path() + "/rest/start", 0, 1).front()}};
+  const std::string path = group.path() + "/copies/";
+  const auto bases = file.read_all<Vec3>(path + "position");
+  const auto grounds = file.read<double>(path + "ground", 0, bases.size());
+  const auto scales = file.read<double>(path + "scale", 0, bases.size());
+  const auto girths = file.has(path + "girth") ? file.read<double>(path + "girth", 0, bases.size())
+                                               : std::vector<double>(bases.size(), 1);
+  std::array<std::vector<Vec3>, 3> axes;
+  for (int axis = 0; axis < 3; ++axis) axes[axis] = file.read<Vec3>(path + axis_names[axis], 0, bases.size());
+  std::vector<Placement> copies;
+  for (std::size_t n = 0; n < bases.size(); ++n) {
+    const Placement& copy = copies.emplace_back(Placement{
+        bases[n], grounds[n], transpose(Mat3{axes[0][n], axes[1][n], axes[2][n]}), scales[n], girths[n]});
+    if (!(copy.scale > 0) || !(copy.girth > 0) || !std::isfinite(norm(copy.base + copy.placed({1, 1, 1}))))
+      file.refuse(path, "has a copy that cannot be, number " + std::to_string(n));
+  }
+  if (copies.empty()) file.refuse(path, "has no copies");
+  return copies;
+}
+
+Stand read_stand(const hdf5::File& file, const StandGroup& group, const TreeSection& section,
+                 double gravity) {
+  const std::string path = group.path();
+  TreeSection named = section;
+  named.name = group.name;
+  Stand stand{read_tree(file, path, named, gravity),
+              read_copies(file, group),
+              group.is_scattered,
+              section.name,
+              section.yaw_deg,
+              static_cast<std::uint64_t>(section.seed)};
+  if (!file.has(path + "/whole")) return stand;
+  stand.uncoarsened = std::make_shared<const Tree>(read_tree(file, path + "/whole", named, gravity));
+  stand.carrier = file.read<int>(path + "/whole/carrier", 0, stand.whole().skeleton.size());
+  const auto [least, most] = std::ranges::minmax(stand.carrier);
+  if (least < 0 || most >= std::ssize(stand.tree.skeleton))
+    file.refuse(path + "/whole/carrier", "must list the stand's segments");
+  return stand;
 }
 
 }  // namespace bough

@@ -1,19 +1,20 @@
 #pragma once
 
+#include "core/hdf5_file.h"
 #include "sim/config/experiment.h"
-#include "sim/record/hdf5_file.h"
-#include "sim/tree/tree.h"
+#include "sim/record/layout.h"
 
 namespace bough {
 
-// Each writes into the group `path`, in world axes: the segments at rest; the joints and branches; and the
-// leaves and the mesh.
-void describe_wood(hdf5::File& file, const std::string& path, const Tree& tree);
-void describe_joints(hdf5::File& file, const std::string& path, const Tree& tree);
-void describe_looks(hdf5::File& file, const std::string& path, const Tree& tree, std::uint64_t leaf_seed);
+// Writes the segments at rest into the group `path`, with `base` added to their positions.
+void describe_wood(hdf5::File& file, const std::string& path, const Tree& tree, const Vec3& base);
+// All of a stand that never changes: those, its joints and branches, its leaves and mesh, and its copies.
+void describe_stand(hdf5::File& file, const Stand& stand);
 
-// Builds the tree again from what was written, and from its part of the recorded experiment.
-Tree read_tree(const hdf5::File& file, const std::string& path, const TreeSection& section, double gravity);
+// Builds it again from what was written, and from its entry in the recorded experiment. A tree that was
+// planted by itself has yet to be given its ground.
+Stand read_stand(const hdf5::File& file, const StandGroup& group, const TreeSection& section, double gravity);
+std::vector<Placement> read_copies(const hdf5::File& file, const StandGroup& group);
 
 // The segments that have leaves, in the order of the recorded flutter.
 std::vector<int> leafy_segments(const Tree& tree);

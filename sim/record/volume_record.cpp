@@ -13,10 +13,10 @@ constexpr const char* velocity_path = "wind/volume/velocity";
 constexpr const char* origin_path = "wind/volume/origin";
 constexpr const char* steps_path = "wind/volume/steps";
 
-Bounds recorded_bounds(const Scene& scene) {
+Bounds recorded_bounds(const RecordSection& record, const Bounds& usual) {
   Bounds bounds;
-  for (const Vec3& point : scene.experiment.record.volume_bounds) bounds.include(point);
-  return bounds.empty() ? wake_bounds(scene) : bounds;
+  for (const Vec3& point : record.volume_bounds) bounds.include(point);
+  return bounds.empty() ? usual : bounds;
 }
 
 hdf5::Shape row_shape(const Grid& grid) {
@@ -28,15 +28,17 @@ Vec3 half_cell(const Grid& grid) { return grid.cell_size / 2 * Vec3{1, 1, 1}; }
 
 }  // namespace
 
-VolumeRecorder::VolumeRecorder(hdf5::File& file, const Scene& scene, Backend backend)
-    : rate_(scene.experiment.record.volume_rate),
-      sampler_(scene, backend, recorded_bounds(scene), most_cells),
+VolumeRecorder::VolumeRecorder(hdf5::File& file, const RecordSection& record, const Air& air,
+                               const Landscape& land, const Bounds& usual, Backend backend)
+    : rate_(record.volume_rate),
+      sampler_(air, backend, recorded_bounds(record, usual),
+               land.floor_in(air.to_tunnel, recorded_bounds(record, usual)), most_cells),
       series_(file, 1),
       time_(series_.add<double>(time_path, {}, "s")),
       velocity_(series_.add<Vec3f>(velocity_path, row_shape(sampler_.grid()), "m/s",
                                    TimeSeries::Precision::rounded)) {
   const Grid& grid = sampler_.grid();
-  const Yaw<double> to_world = scene.to_tunnel.inverse();
+  const Yaw<double> to_world = air.to_tunnel.inverse();
   const Vec3 first = to_world(grid.origin + half_cell(grid));
   file.write(origin_path, std::vector{first.x, first.y, first.z}, "m");
   std::vector<Vec3> steps(3);
@@ -44,12 +46,12 @@ VolumeRecorder::VolumeRecorder(hdf5::File& file, const Scene& scene, Backend bac
   file.write(steps_path, steps, "m");
 }
 
-void VolumeRecorder::capture(const Simulation& simulation) {
-  const double time = simulation.time() + 1e-9;
+void VolumeRecorder::capture(double now, const Flow* flow) {
+  const double time = now + 1e-9;
   if (time < due_) return;
   due_ = (std::floor(time * rate_) + 1) / rate_;
-  time_.append_one(simulation.time());
-  velocity_.append<Vec3f>(sampler_.at(simulation.time(), simulation.flow()).velocity);
+  time_.append_one(now);
+  velocity_.append<Vec3f>(sampler_.at(now, flow).velocity);
   series_.commit(series_.frames() + 1);
 }
 

@@ -2,21 +2,23 @@
 
 // The wind's volumes in a recording, under wind/volume.
 
-#include "sim/coupling/air_sampler.h"
 #include "sim/record/series.h"
-#include "sim/simulation.h"
+#include "sim/scene/land.h"
+#include "sim/step/tunnel.h"
 
 namespace bough {
 
 class VolumeRecorder {
  public:
-  VolumeRecorder(hdf5::File& file, const Scene& scene, Backend backend);
+  // Unless the keys give bounds, it takes `usual`.
+  VolumeRecorder(hdf5::File& file, const RecordSection& record, const Air& air, const Landscape& land,
+                 const Bounds& usual, Backend backend);
 
   // After each advance(): takes a volume if one is due.
-  void capture(const Simulation& simulation);
+  void capture(double now, const Flow* flow);
 
   TimeSeries& series() { return series_; }
-  void keep(State& state) { state(due_); }
+  void save_and_load(State& state) { state(due_); }
 
  private:
   double rate_, due_ = 0;

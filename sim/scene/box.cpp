@@ -5,12 +5,11 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "fluid/line_transform.h"
+#include "sim/land/map_text.h"
+#include "sim/land/terrain.h"
 #include "sim/scene/box_contents.h"
 #include "sim/scene/land.h"
-#include "sim/scene/memory.h"
 #include "sim/scene/periods.h"
-#include "sim/terrain/map_text.h"
-#include "sim/terrain/terrain.h"
 
 namespace bough {
 namespace {
@@ -26,13 +25,16 @@ constexpr double reliefs_overhead = 4;
 Extent cells_for(const Scene& scene, const Vec3& size, double cell_size) {
   Vec3 cells;
   for (int axis = 0; axis < 3; ++axis) cells[axis] = std::ceil(size[axis] / cell_size - 1e-6);
-  if (greater(cells.x, greater(cells.y, cells.z)) > most_cells) {
+  if (max(cells.x, max(cells.y, cells.z)) > most_cells) {
     constexpr double least_bytes_per_cell = 60;
-    throw InputError(fmt::format(
-        "{} or more, and is past the limit of {} cells a side. Raise fluid.cell_size or lower fluid.size",
-        memory_of_grid(scene, cells, least_bytes_per_cell * cells.x * cells.y * cells.z), most_cells));
+    throw InputError(
+        fmt::format("{}: a grid of {:.0f} x {:.0f} x {:.0f} cells needs {:.1f} GB of memory or more, and is "
+                    "past the limit of {} "
+                    "cells a side. Raise fluid.cell_size or lower fluid.size",
+                    scene.experiment.source.string(), cells.x, cells.y, cells.z,
+                    least_bytes_per_cell * cells.x * cells.y * cells.z / 1e9, most_cells));
   }
-  if (lesser(cells.x, lesser(cells.y, cells.z)) < fewest_cells) {
+  if (min(cells.x, min(cells.y, cells.z)) < fewest_cells) {
     throw InputError(
         fmt::format("{}: a box of {:g} x {:g} x {:g} m is under {} cells of {:g} m a side. Lower "
                     "fluid.cell_size or raise fluid.size",
@@ -68,23 +70,24 @@ void require_inside(Scene& scene, const Bounds& box) {
   };
   const auto holds = [&](Bounds bounds) {
     // On a slope, scanned wood reaches below the stem's base.
-    bounds.low.z = greater(bounds.low.z, box.low.z);
+    bounds.low.z = max(bounds.low.z, box.low.z);
     for (int axis = 0; axis < 2; ++axis) {
       if (is_periodic(scene.experiment.fluid.sides, axis))
         bounds.low[axis] = bounds.high[axis] = box.centre()[axis];
     }
     return box.contains(bounds.low) && box.contains(bounds.high);
   };
-  for (const Tree& tree : scene.trees) {
-    const Bounds bounds = bounds_in_tunnel(tree, scene.to_tunnel);
-    if (!holds(bounds)) refuse(fmt::format("tree {} ({})", in_quotes(tree.name), span_of(bounds)));
+  for (const Stand& stand : singles_among(scene.stands)) {
+    const Bounds bounds = bounds_of(stand, scene.air.to_tunnel);
+    if (!holds(bounds)) refuse(fmt::format("tree {} ({})", in_quotes(stand.tree.name), span_of(bounds)));
   }
-  if (const Bounds bounds = stand_bounds(scene); !bounds.empty() && !holds(bounds))
+  if (const Bounds bounds = bounds_of(forest_among(scene.stands), scene.air.to_tunnel);
+      !bounds.empty() && !holds(bounds))
     refuse(fmt::format("some of the forest ({})", span_of(bounds)));
-  if (const Bounds land = land_within(scene, box); land.high.z >= box.high.z)
+  if (const Bounds land = scene.land.within(scene.air.to_tunnel, box); land.high.z >= box.high.z)
     refuse(fmt::format("the top of the terrain, at z = {:.1f} m,", land.high.z));
   for (const Vec3& probe : scene.experiment.record.probes) {
-    if (!box.contains(scene.to_tunnel(probe))) refuse(fmt::format("the probe at {}", map_text(probe)));
+    if (!box.contains(scene.air.to_tunnel(probe))) refuse(fmt::format("the probe at {}", map_text(probe)));
   }
 }
 
@@ -93,11 +96,11 @@ void warn_if_drag_is_too_high(Scene& scene, const Grid& grid) {
   constexpr double fewest_cells_across = 4;
   constexpr double most_blockage = 0.25;
   Vec3 size;
-  for (const Tree& tree : scene.trees) {
-    if (const Vec3 own = bounds_in_tunnel(tree, scene.to_tunnel).size(); norm(own) > norm(size)) size = own;
+  for (const Stand& stand : singles_among(scene.stands)) {
+    if (const Vec3 own = bounds_of(stand, scene.air.to_tunnel).size(); norm(own) > norm(size)) size = own;
   }
-  if (scene.trees.empty() || scene.experiment.fluid.coupling != Coupling::two_way) return;
-  if (const double across = greater(size.y, size.z) / grid.cell_size; across < fewest_cells_across) {
+  if (size == Vec3{} || scene.experiment.fluid.coupling != Coupling::two_way) return;
+  if (const double across = max(size.y, size.z) / grid.cell_size; across < fewest_cells_across) {
     scene.warnings.push_back(
         fmt::format("the largest tree is only {:.2g} cells across, so it cannot shelter itself, and its drag "
                     "will be too high. Lower fluid.cell_size",
@@ -112,16 +115,16 @@ void warn_if_drag_is_too_high(Scene& scene, const Grid& grid) {
 }
 
 void warn_if_cells_are_too_coarse(Scene& scene, const Grid& grid) {
-  const double height = scene.forest ? scene.forest->height() : 0;
+  const double height = typical_size(forest_among(scene.stands));
   if (height > 0 && height < 3 * grid.cell_size && scene.experiment.fluid.coupling == Coupling::two_way) {
     scene.warnings.push_back(fmt::format(
         "the forest is only {:.2g} cells tall, too few for the wind within it. Lower fluid.cell_size",
         height / grid.cell_size));
   }
-  if (!scene.terrain) return;
-  for (const Shape& solid : scene.terrain->solids()) {
+  if (!scene.land.terrain) return;
+  for (const Shape& solid : scene.land.terrain->solids()) {
     const Vec3& size = solid.section().size;
-    if (solid.section().cut || lesser(size.x, lesser(size.y, size.z)) >= 2 * grid.cell_size) continue;
+    if (solid.section().cut || min(size.x, min(size.y, size.z)) >= 2 * grid.cell_size) continue;
     const Vec3& at = solid.section().position;
     scene.warnings.push_back(
         fmt::format("the [[shape]] at {} is under two cells thick, so the wind may pass "
@@ -134,43 +137,41 @@ void warn_if_cells_are_too_coarse(Scene& scene, const Grid& grid) {
 Bounds fitted_box(const Scene& scene, const BoxContents& contents) {
   Bounds box = contents.room;
   fit_to_periods(scene, box);
-  const Bounds land = land_within(scene, box);
+  const Bounds land = scene.land.within(scene.air.to_tunnel, box);
   box.low.z = land.low.z;
-  box.high.z = greater(box.high.z, land.high.z + reliefs_overhead * land.size().z);
+  box.high.z = max(box.high.z, land.high.z + reliefs_overhead * land.size().z);
   return box;
 }
 
 double usual_cell_size(const Scene& scene, const BoxContents& contents, const Vec3& size) {
   if (!scene.experiment.has_land()) return contents.cell_size;
-  return greater(contents.cell_size, std::cbrt(size.x * size.y * size.z / most_cells_over_land));
+  return max(contents.cell_size, std::cbrt(size.x * size.y * size.z / most_cells_over_land));
 }
 
 // The gusts change on their way from the inlet, so that stays. What they do beside and beyond the trees
 // matters little. The cells stay where they were.
 Grid cropped_to_trees(const Scene& scene, const Grid& grid) {
   constexpr Vec3 margin{0.4, 1.5, 1.4};  // in sizes of a tree
-  Bounds reach = stand_bounds(scene);
-  double size = scene.tree_height();
-  for (const Tree& tree : scene.trees) {
-    const Bounds bounds = bounds_in_tunnel(tree, scene.to_tunnel);
+  Bounds reach = bounds_of(forest_among(scene.stands), scene.air.to_tunnel);
+  double size = top_height(scene.stands);
+  for (const Stand& stand : singles_among(scene.stands)) {
+    const Bounds bounds = bounds_of(stand, scene.air.to_tunnel);
     reach.include(bounds);
-    size = greater(size, bounds.longest_side());
+    size = max(size, bounds.longest_side());
   }
   auto [first, cells] = region_around(grid, {reach.low - size * margin, reach.high + size * margin});
-  const auto fitted = [](int count, int whole) {
-    return lesser(transformable_count(greater(count, 4)), whole);
-  };
+  const auto fitted = [](int count, int whole) { return min(transformable_count(max(count, 4)), whole); };
   const int nx = fitted(first.x + cells.nx, grid.cells.nx);
   const int ny =
       is_periodic(scene.experiment.fluid.sides, 1) ? grid.cells.ny : fitted(cells.ny, grid.cells.ny);
-  const int aside = clamped(first.y - (ny - cells.ny) / 2, 0, grid.cells.ny - ny);
-  return {{nx, ny, clamped(first.z + cells.nz, 4, grid.cells.nz)},
+  const int aside = clamp(first.y - (ny - cells.ny) / 2, 0, grid.cells.ny - ny);
+  return {{nx, ny, clamp(first.z + cells.nz, 4, grid.cells.nz)},
           grid.cell_size,
           grid.origin + Vec3{0, aside * grid.cell_size, 0}};
 }
 
 Grid coarsened_by(const Grid& grid, double factor) {
-  const auto count = [&](int cells) { return greater(static_cast<int>(std::ceil(cells / factor)), 4); };
+  const auto count = [&](int cells) { return max(static_cast<int>(std::ceil(cells / factor)), 4); };
   const Extent cells{transformable_count(count(grid.cells.nx)), transformable_count(count(grid.cells.ny)),
                      count(grid.cells.nz)};
   Grid coarse{cells, factor * grid.cell_size, grid.origin};
@@ -186,8 +187,15 @@ void fit_empty_box(Scene& scene) {
   constexpr double cells_per_segment = 20;
   const FluidSection& fluid = scene.experiment.fluid;
   if (fluid.coupling != Coupling::two_way || scene.segments() == 0) return;
-  FlowSettings& flow = scene.empty_flow.emplace(scene.flow.value());
-  if (scene.experiment.compare.options.wind == ModelWind::empty_tunnel || is_periodic(fluid.sides, 0)) return;
+  double drag_area = 0;
+  for (const Stand& stand : scene.stands) {
+    const double own = stand.tree.drag_area();
+    for (const Placement& copy : stand.copies) drag_area += square(copy.scale) * own;
+  }
+  const bool is_asked_for = scene.experiment.compare.options.wind == ModelWind::empty_tunnel;
+  if (!is_asked_for && !disturbs_air(drag_area, scene.air.flow.value().grid)) return;
+  FlowSettings& flow = scene.air.empty_flow.emplace(scene.air.flow.value());
+  if (is_asked_for || is_periodic(fluid.sides, 0)) return;
   // Hills and hedges steer the wind from afar.
   if (!flow.land && flow.blocks.empty()) flow.grid = cropped_to_trees(scene, flow.grid);
   const double share =
@@ -195,12 +203,12 @@ void fit_empty_box(Scene& scene) {
       (static_cast<double>(scene.cells()) + cells_per_segment * static_cast<double>(scene.segments()));
   if (share <= most_share || fluid.sides != TunnelSides::open) return;
   flow.grid = coarsened_by(flow.grid, std::cbrt(share / most_share));
-  if (flow.land) flow.land = land_in(scene, flow.grid);
+  if (flow.land) flow.land = scene.land.for_solver(scene.air.to_tunnel, flow.grid, fluid.sides);
 }
 
 void fit_box(Scene& scene) {
   FluidSection& fluid = scene.experiment.fluid;
-  if (!scene.terrain && fluid.origin && fluid.origin->z != 0) {
+  if (!scene.land.terrain && fluid.origin && fluid.origin->z != 0) {
     throw InputError(scene.experiment.source.string() +
                      ": the z of fluid.origin must be 0, since the box stands on the ground");
   }
@@ -216,7 +224,7 @@ void fit_box(Scene& scene) {
     if (is_periodic(fluid.sides, axis)) grid.origin[axis] = fitted.centre()[axis] - grid.size()[axis] / 2;
   }
   grid.origin = fluid.origin.value_or(grid.origin);
-  grid.origin.z = land_within(scene, grid.bounds()).low.z;
+  grid.origin.z = scene.land.within(scene.air.to_tunnel, grid.bounds()).low.z;
   require_inside(scene, grid.bounds());
   warn_if_drag_is_too_high(scene, grid);
   warn_if_cells_are_too_coarse(scene, grid);
@@ -226,8 +234,8 @@ void fit_box(Scene& scene) {
   fluid.origin = grid.origin;
   FlowSettings flow{
       .grid = grid, .sides = sides_of(fluid.sides), .cfl = fluid.cfl, .pumped = is_periodic(fluid.sides, 0)};
-  if (scene.terrain) flow.land = land_in(scene, grid);
-  scene.flow = std::move(flow);
+  if (scene.land.terrain) flow.land = scene.land.for_solver(scene.air.to_tunnel, grid, fluid.sides);
+  scene.air.flow = std::move(flow);
 }
 
 }  // namespace bough

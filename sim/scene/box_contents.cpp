@@ -1,8 +1,8 @@
 #include "sim/scene/box_contents.h"
 
-#include "sim/scene/blocks.h"
+#include "sim/land/terrain.h"
 #include "sim/scene/land.h"
-#include "sim/terrain/terrain.h"
+#include "sim/scene/obstacles.h"
 
 namespace bough {
 namespace {
@@ -23,7 +23,7 @@ constexpr Vec3 beyond_stand{6, 2, 4};
 
 void include_tree(const Bounds& bounds, const Vec3& base, BoxContents& contents) {
   const double size = bounds.longest_side();
-  contents.cell_size = greater(contents.cell_size, size / cells_per_tree);
+  contents.cell_size = max(contents.cell_size, size / cells_per_tree);
   contents.solid.include(bounds);
   contents.room.include({base - size * before_tree, base + size * beyond_tree});
 }
@@ -43,25 +43,25 @@ bool outreaches_box(const Scene& scene, const Bounds& bounds) {
 void include_blocks(const Scene& scene, BoxContents& contents) {
   Bounds focus = contents.solid;
   if (focus.empty()) {
-    for (const Vec3& probe : scene.experiment.record.probes) focus.include(scene.to_tunnel(probe));
+    for (const Vec3& probe : scene.experiment.record.probes) focus.include(scene.air.to_tunnel(probe));
   }
-  for (const PorousBlock& block : blocks_in_tunnel(scene)) {
+  for (const PorousBlock& block : blocks_in_tunnel(scene.experiment, scene.land)) {
     Bounds bounds = block.bounds();
-    const double height = bounds.high.z - scene.ground_at(scene.to_tunnel.inverse()(block.base));
+    const double height = bounds.high.z - scene.land.ground_at(scene.air.to_tunnel.inverse()(block.base));
     if (outreaches_box(scene, bounds))
       bounds.low = bounds.high = block.nearest_to(focus.empty() ? block.base : focus.centre());
-    contents.cell_size = greater(contents.cell_size, height / cells_per_block);
+    contents.cell_size = max(contents.cell_size, height / cells_per_block);
     include_outline(bounds, height, before_block, beyond_block, contents);
   }
 }
 
 // A heightmap may stretch for miles, so it counts only if there is nothing on it.
 void include_landmarks(const Scene& scene, BoxContents& contents) {
-  const Bounds bounds = landmark_bounds(scene);
+  const Bounds bounds = scene.land.landmarks(scene.air.to_tunnel);
   const bool is_bare = contents.solid.empty();
   if (bounds.empty() || (!is_bare && (scene.experiment.shapes.empty() || outreaches_box(scene, bounds))))
     return;
-  const double height = greater(bounds.size().z, bounds.longest_side() / 100);
+  const double height = max(bounds.size().z, bounds.longest_side() / 100);
   if (is_bare) contents.cell_size = height / cells_per_block;
   include_outline(bounds, height, before_stand, beyond_stand, contents);
 }
@@ -70,23 +70,29 @@ void include_landmarks(const Scene& scene, BoxContents& contents) {
 
 BoxContents contents_of(const Scene& scene) {
   BoxContents contents;
-  for (const Tree& tree : scene.trees)
-    include_tree(bounds_in_tunnel(tree, scene.to_tunnel), scene.to_tunnel(tree.base), contents);
-  if (!scene.stands().empty()) {
-    const double height = scene.forest->height();
-    contents.cell_size = greater(contents.cell_size, height / cells_per_block);
-    include_outline(stand_bounds(scene), height, before_stand, beyond_stand, contents);
+  for (const Stand& stand : singles_among(scene.stands))
+    include_tree(bounds_of(stand, scene.air.to_tunnel), scene.air.to_tunnel(stand.base()), contents);
+  if (!forest_among(scene.stands).empty()) {
+    const double height = typical_size(forest_among(scene.stands));
+    contents.cell_size = max(contents.cell_size, height / cells_per_block);
+    include_outline(bounds_of(forest_among(scene.stands), scene.air.to_tunnel), height, before_stand,
+                    beyond_stand, contents);
   }
   include_blocks(scene, contents);
   include_landmarks(scene, contents);
   if (contents.solid.empty()) {
-    const Vec3 base = scene.to_tunnel(standing_at(scene, {}));
+    const Vec3 base = scene.air.to_tunnel(scene.land.standing_at({}));
     include_tree({base, base + Vec3{0, 0, scene.experiment.wind.settings.reference_height}}, base, contents);
   }
   if (scene.experiment.fluid.size) return contents;
   const Vec3 margin = cells_per_tree * contents.cell_size / 2 * Vec3{1, 1, 1};
-  for (const Vec3& probe : scene.experiment.record.probes)
-    contents.room.include({scene.to_tunnel(probe) - margin, scene.to_tunnel(probe) + margin});
+  // A probe that the box holds anyway must not change the trees' wind.
+  const Bounds room = contents.room;
+  for (const Vec3& probe : scene.experiment.record.probes) {
+    const Vec3 at = scene.air.to_tunnel(probe);
+    if (scene.stands.empty() || !room.contains({at.x, at.y, max(at.z, room.low.z)}))
+      contents.room.include({at - margin, at + margin});
+  }
   return contents;
 }
 

@@ -1,31 +1,50 @@
 #pragma once
 
-// A scene's terrain, as the trees and the wind meet it.
+#include <memory>
 
-#include "sim/scene/scene.h"
+#include "fluid/land.h"
+#include "sim/config/experiment.h"
+#include "sim/land/scatter_point.h"
+#include "sim/land/terrain.h"
 
 namespace bough {
 
-// Reads the experiment's terrain, if it has one. Throws an InputError.
-void lay_terrain(Scene& scene);
+struct Meadow {
+  double height = 0;  // m, of a tuft at a scale of one
+  ScatterPoints tufts;
+};
 
-// m: where something stands that was given this position. On a terrain, a z of 0 or one within the land
-// means the surface.
-Vec3 standing_at(const Scene& scene, const Vec3& position);
+inline bool is_periodic(TunnelSides sides, int axis) {
+  return sides == TunnelSides::periodic || (sides == TunnelSides::periodic_across && axis == 1);
+}
 
-// Throws an InputError for a tree that floats far above the land, and so would meet the wrong wind.
-void require_trees_on_ground(const Scene& scene);
+// The ground and its grass, as the trees and the wind meet them. Bounds and grids are in the axes that
+// `to_tunnel` turns into, and other places in the world's.
+struct Landscape {
+  std::shared_ptr<const Terrain> terrain;  // null for the plane z = 0
+  std::vector<std::shared_ptr<const Meadow>> meadows;
+  Bounds plots;  // in the world, of the scatters that plant trees
 
-// m in the tunnel's axes: the hills and solids, or with none of those the heightmap. It may be empty.
-Bounds landmark_bounds(const Scene& scene);
+  // m: the z from which the wind's profile rises.
+  double ground_at(const Vec3& place) const { return terrain ? terrain->ground_at(place).value : 0; }
+  // A position whose z is zero, or that lies within the land, stands on top of it.
+  Vec3 standing_at(const Vec3& position) const;
 
-// The plan of `box`, which is in the tunnel's axes, with the lowest and the highest z of the land in it.
-Bounds land_within(const Scene& scene, Bounds box);
+  // A box's plan, with the range of the land's heights there.
+  Bounds within(const Yaw<double>& to_tunnel, Bounds box) const;
+  // The lowest of those, if there is a terrain.
+  std::optional<double> floor_in(const Yaw<double>& to_tunnel, const Bounds& box) const {
+    return terrain ? std::optional(within(to_tunnel, box).low.z) : std::nullopt;
+  }
+  // The hills and solids, or else the map. Empty with no terrain.
+  Bounds landmarks(const Yaw<double>& to_tunnel) const;
+  // m by which the ground rises from one side of a grid to the other, all along those sides.
+  std::vector<double> rises_across(const Yaw<double>& to_tunnel, const Grid& grid, int axis) const;
+  // It must have a terrain.
+  Land for_solver(const Yaw<double>& to_tunnel, const Grid& grid, TunnelSides sides) const;
+};
 
-// m: how much higher the ground is at a grid's far side along an axis than at its near one, cell by cell.
-std::vector<double> rises_across(const Scene& scene, const Grid& grid, int axis);
-
-// For the solver. The scene must have a terrain.
-Land land_in(const Scene& scene, const Grid& grid);
+// The experiment's terrain, with no meadows yet.
+Landscape lay_terrain(const Experiment& experiment, std::vector<std::string>& warnings);
 
 }  // namespace bough

@@ -8,13 +8,14 @@ namespace bough {
 namespace {
 
 Bounds plots_in_tunnel(const Scene& scene) {
-  return scene.stands().empty() ? Bounds() : turned(scene.forest->plots, scene.to_tunnel);
+  return scene.land.plots.empty() ? Bounds() : turned(scene.land.plots, scene.air.to_tunnel);
 }
 
 // m, the largest between opposite sides.
 double step_in_ground(const Scene& scene, const Grid& grid, int axis) {
   double step = 0;
-  for (const double rise : rises_across(scene, grid, axis)) step = greater(step, std::abs(rise));
+  for (const double rise : scene.land.rises_across(scene.air.to_tunnel, grid, axis))
+    step = max(step, std::abs(rise));
   return step;
 }
 
@@ -36,10 +37,10 @@ void fit_to_periods(const Scene& scene, Bounds& box) {
 
 double cell_size_for_periods(TunnelSides sides, const Vec3& size, double wanted) {
   constexpr double most_in_a_period = 1e5;  // the box is refused long before
-  if (sides == TunnelSides::open || greater(size.x, size.y) > most_in_a_period * wanted) return wanted;
+  if (sides == TunnelSides::open || max(size.x, size.y) > most_in_a_period * wanted) return wanted;
   double best = wanted;
   double least_misfit = Bounds::far;
-  for (int across = transformable_count(greater(4, static_cast<int>(0.8 * size.y / wanted)));
+  for (int across = transformable_count(max(4, static_cast<int>(0.8 * size.y / wanted)));
        least_misfit == Bounds::far || across < 1.25 * size.y / wanted;
        across = transformable_count(across + 1)) {
     const double cell = size.y / across;
@@ -72,7 +73,7 @@ void warn_of_seams(Scene& scene, const Grid& grid) {
     }
   }
   if (plots.empty() || scene.experiment.fluid.sides == TunnelSides::open) return;
-  if (std::abs(scene.to_tunnel.sine * scene.to_tunnel.cosine) > 0.01)
+  if (std::abs(scene.air.to_tunnel.sine * scene.air.to_tunnel.cosine) > 0.01)
     scene.warnings.emplace_back(
         "the box turns with the wind, so the forest does not fill it. Make wind.heading_deg a multiple of "
         "90");

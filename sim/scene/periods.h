@@ -6,10 +6,6 @@
 
 namespace bough {
 
-inline bool is_periodic(TunnelSides sides, int axis) {
-  return sides == TunnelSides::periodic || (sides == TunnelSides::periodic_across && axis == 1);
-}
-
 Sides sides_of(TunnelSides sides);
 
 // Along each periodic axis, gives a box in the tunnel's axes the span of the scatters, if there are any.

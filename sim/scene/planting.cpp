@@ -8,10 +8,10 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/dynamics/skinning.h"
 #include "sim/dynamics/stiffening.h"
-#include "sim/mesh/skinning.h"
 #include "sim/scene/land.h"
-#include "sim/scene/seedlings.h"
+#include "sim/scene/tree_loader.h"
 #include "sim/tree/calibration.h"
 #include "sim/tree/coarsening.h"
 #include "sim/tree/foliage.h"
@@ -108,11 +108,10 @@ void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& 
                   100 * rise));
 }
 
-void calibrate(Scene& scene, TreeOrigin& origin, Growing growing, const TreeSection& section,
-               const std::string& place_in_file) {
+void calibrate(Tree& tree, std::vector<std::string>& warnings, TreeOrigin& origin, Growing growing,
+               const TreeSection& section, const std::string& place_in_file) {
   const double frequency = section.measured_frequency.value();
   const double given_modulus = growing.wood.youngs_modulus;
-  Tree& tree = scene.trees.back();
   std::optional<Tree> matched = calibrated(tree, frequency);
   // In softer wood a scan's thinnest limb may buckle before the whole tree sways so slowly.
   if (const double factor = square(frequency / tree.sway.frequency);
@@ -121,10 +120,9 @@ void calibrate(Scene& scene, TreeOrigin& origin, Growing growing, const TreeSect
     growing.wood.shear_modulus *= factor;
     std::vector<std::string> unheard;
     stiffen(origin, growing, unheard);
-    matched =
-        calibrated(make_tree(tree.name, tree.base, subdivided(origin.cylinders, growing.longest_segment),
-                             growing.wood, growing.foliage, growing.gravity),
-                   frequency);
+    matched = calibrated(make_tree(tree.name, subdivided(origin.cylinders, growing.longest_segment),
+                                   growing.wood, growing.foliage, growing.gravity),
+                         frequency);
   }
   if (!matched) {
     throw InputError(
@@ -136,7 +134,7 @@ void calibrate(Scene& scene, TreeOrigin& origin, Growing growing, const TreeSect
   const double factor = matched->wood.youngs_modulus / given_modulus;
   tree = std::move(*matched);
   if (factor > 0.5 && factor < 2) return;
-  scene.warnings.push_back(
+  warnings.push_back(
       fmt::format("tree {} needs wood {:.3g} times as stiff as was given ({:.3g} GPa) to sway at {:g} Hz. "
                   "Unless that is meant, check its radii, its leaf area and its roots",
                   in_quotes(tree.name), factor, tree.wood.youngs_modulus / 1e9, frequency));
@@ -144,14 +142,14 @@ void calibrate(Scene& scene, TreeOrigin& origin, Growing growing, const TreeSect
 
 double longest_segment(const TreeSection& section, const Skeleton& placed) {
   return section.max_segment_length.value_or(
-      clamped(bounds_of(placed).longest_side() / fewest_segments_across, 1e-4, 1e3));
+      clamp(bounds_of(placed).longest_side() / fewest_segments_across, 1e-4, 1e3));
 }
 
 // Adds a tree's segments to `total`. Counting takes far less than building, so all are counted first.
-void count_segments(const Scene& scene, const Seedling& seedling, double& total) {
-  const TreeSection& section = seedling.section;
-  Skeleton cylinders = seedling.origin.cylinders;
-  place(cylinders, seedling.scale, section.yaw_deg);
+void count_segments(const Scene& scene, const LoadedTree& loaded, double& total) {
+  const TreeSection& section = loaded.section;
+  Skeleton cylinders = loaded.origin.cylinders;
+  place(cylinders, loaded.scale, section.yaw_deg);
   const double longest = longest_segment(section, cylinders);
   double count = subdivided_count(cylinders, longest);
   // Side branches add cuts.
@@ -162,20 +160,20 @@ void count_segments(const Scene& scene, const Seedling& seedling, double& total)
         "tree.max_segment_length",
         scene.experiment.source.string(), in_quotes(section.name), most_segments));
   }
-  total += section.segment_budget ? lesser(count, static_cast<double>(*section.segment_budget)) : count;
+  total += section.segment_budget ? min(count, static_cast<double>(*section.segment_budget)) : count;
 }
 
-void plant(Scene& scene, Seedling seedling) {
-  auto& [section, origin, scale, warnings] = seedling;
+void plant(Scene& scene, LoadedTree loaded) {
+  auto& [section, origin, scale, warnings] = loaded;
   const std::string place_in_file =
       fmt::format("{}: tree {}", scene.experiment.source.string(), in_quotes(section.name));
-  if (!scene.terrain && section.position.z < 0) {
+  if (!scene.land.terrain && section.position.z < 0) {
     throw InputError(fmt::format(
         "{} is outside the box: its base is {:g} m under the ground, which is z = 0. Raise tree.position",
         place_in_file, -section.position.z));
   }
   Skeleton& cylinders = origin.cylinders;
-  const Placement placement{cylinders.front().start, scale, radians(section.yaw_deg)};
+  const MeshTransform placement{cylinders.front().start, scale, radians(section.yaw_deg)};
   if (is_repaired(section) && !origin.is_as_meant) correct_scan(origin);
   if (is_repaired(section) && is_an_uncorrected_export(origin)) {
     warnings.emplace_back(
@@ -193,19 +191,23 @@ void plant(Scene& scene, Seedling seedling) {
   for (const std::string& warning : warnings)
     scene.warnings.push_back(fmt::format("tree {}: {}", in_quotes(section.name), warning));
 
-  scene.trees.push_back(make_tree(section.name, standing_at(scene, section.position),
-                                  subdivided(cylinders, longest), growing.wood, growing.foliage,
-                                  growing.gravity));
-  if (section.measured_frequency) calibrate(scene, origin, growing, section, place_in_file);
-  Tree& tree = scene.trees.back();
+  const Vec3 base = scene.land.standing_at(section.position);
+  Stand& stand = scene.stands.emplace_back(Stand{
+      make_tree(section.name, subdivided(cylinders, longest), growing.wood, growing.foliage, growing.gravity),
+      {{base, min(scene.land.ground_at(base), base.z)}},
+      false,
+      section.name,
+      section.yaw_deg,
+      static_cast<std::uint64_t>(section.seed)});
+  Tree& tree = stand.tree;
+  if (section.measured_frequency) calibrate(tree, scene.warnings, origin, growing, section, place_in_file);
   if (const auto mesh = std::exchange(origin.mesh, nullptr))
     tree.mesh = std::make_shared<const TreeMesh>(planted(*mesh, placement, tree.skeleton));
   if (section.segment_budget && *section.segment_budget < std::ssize(tree.skeleton)) {
     Coarsened coarse = coarsened(tree, *section.segment_budget);
-    origin.whole = std::make_shared<const Tree>(std::exchange(tree, std::move(coarse.tree)));
-    origin.carrier = std::move(coarse.carrier);
+    stand.uncoarsened = std::make_shared<const Tree>(std::exchange(tree, std::move(coarse.tree)));
+    stand.carrier = std::move(coarse.carrier);
   }
-  tree.ground = lesser(scene.ground_at(tree.base), tree.base.z);
   scene.origins.push_back(std::move(origin));
   scene.experiment.trees.push_back(std::move(section));
 }
@@ -214,16 +216,16 @@ void plant(Scene& scene, Seedling seedling) {
 
 void plant_trees(Scene& scene) {
   const std::vector<TreeSection> sections = std::exchange(scene.experiment.trees, {});
-  Nursery nursery(scene.experiment.source, sections);
-  std::vector<Seedling> seedlings;
+  TreeLoader loader(scene.experiment.source, sections);
+  std::vector<LoadedTree> loaded_trees;
   double segments = 0;
   for (const TreeSection& section : sections) {
-    for (Seedling& seedling : nursery.seedlings_for(section))
-      count_segments(scene, seedlings.emplace_back(std::move(seedling)), segments);
+    for (LoadedTree& loaded : loader.load(section))
+      count_segments(scene, loaded_trees.emplace_back(std::move(loaded)), segments);
   }
-  for (Seedling& seedling : seedlings) plant(scene, std::move(seedling));
-  scene.warnings.insert(scene.warnings.end(), nursery.warnings().begin(), nursery.warnings().end());
-  for (const std::filesystem::path& file : nursery.files()) scene.inputs.push_back({file, sha256_of(file)});
+  for (LoadedTree& loaded : loaded_trees) plant(scene, std::move(loaded));
+  scene.warnings.insert(scene.warnings.end(), loader.warnings().begin(), loader.warnings().end());
+  for (const std::filesystem::path& file : loader.files()) scene.inputs.push_back({file, sha256_of(file)});
 }
 
 }  // namespace bough

@@ -6,44 +6,51 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/config/stock.h"
-#include "sim/scene/blocks.h"
+#include "sim/land/map_text.h"
+#include "sim/land/terrain.h"
 #include "sim/scene/box.h"
 #include "sim/scene/land.h"
-#include "sim/scene/lineup.h"
+#include "sim/scene/obstacles.h"
 #include "sim/scene/planting.h"
 #include "sim/scene/rope.h"
 #include "sim/scene/spin_up.h"
 #include "sim/scene/stands.h"
 #include "sim/scene/weather.h"
-#include "sim/terrain/map_text.h"
-#include "sim/terrain/terrain.h"
 #include "sim/tree/stem.h"
 
 namespace bough {
 namespace {
 
-constexpr int points_in_crown = 16;
-constexpr std::size_t points_in_stand = 64;
-
 void set_timing(Scene& scene) {
   RunSection& run = scene.experiment.run;
   const double rate = scene.experiment.record.rate;
   // A step written as 0.008333 means 1/120.
-  const double steps_per_frame = std::ceil((1 - 1e-3) / (rate * run.dt));
-  const double dt = 1 / (rate * steps_per_frame);
-  if (std::abs(dt / run.dt - 1) > 0.01) {
-    scene.warnings.push_back(
-        fmt::format("run.dt is shortened from {:g} to {:g} s, so that frames fall on steps", run.dt, dt));
+  if (const double whole = std::round(1 / run.dt); std::abs(whole * run.dt - 1) < 1e-3) run.dt = 1 / whole;
+  const double intervals = std::round(run.duration * rate);
+  scene.timing = {run.dt, std::llround(run.spin_up.value() / run.dt), std::llround(intervals) + 1,
+                  std::llround(std::ceil(intervals / (rate * run.dt) - 1e-6))};
+  if (rate * run.dt > 1.001 && !scene.stands.empty()) {
+    scene.warnings.push_back(fmt::format(
+        "frames come faster than the trees' steps, so some are only interpolated. Set run.dt = {:.4g}",
+        1 / rate));
   }
-  run.dt = dt;
-  scene.timing = {dt, std::llround(steps_per_frame), std::llround(run.spin_up.value() / dt),
-                  std::llround(run.duration * rate) + 1};
-  if (const double recorded = scene.timing.time_at(scene.timing.last_step());
-      std::abs(recorded / run.duration - 1) > 0.1) {
+  if (const double recorded = intervals / rate; std::abs(recorded / run.duration - 1) > 0.1) {
     scene.warnings.push_back(
         fmt::format("{:g} s is recorded instead of {:g}, so that the run ends on a frame. Raise record.rate",
                     recorded, run.duration));
   }
+}
+
+// So that a stand's recording does not grow in proportion to its copies, until each has very little.
+void settle_recorded_detail(Scene& scene) {
+  const Stands scattered = Stands(scene.stands).subspan(scene.experiment.trees.size());
+  if (scattered.empty()) return;
+  RecordSection& record = scene.experiment.record;
+  const auto copies = static_cast<std::int64_t>(tree_count(scattered));
+  if (!record.stand_tips) record.stand_tips = min(max<std::int64_t>(1024 / copies, 4), record.tips);
+  if (!record.stand_wind_points)
+    record.stand_wind_points = min(max<std::int64_t>(4096 / copies, 8), record.wind_points);
+  if (!record.stand_poses) record.stand_poses = record.poses && segment_count(scattered) <= 4096;
 }
 
 void warn_about(Scene& scene, const Tree& tree, const std::string& text) {
@@ -51,7 +58,7 @@ void warn_about(Scene& scene, const Tree& tree, const std::string& text) {
 }
 
 void warn_if_unable_to_stand(Scene& scene, const Tree& tree) {
-  if (tree.stands()) return;
+  if (tree.is_stable()) return;
   warn_about(
       scene, tree,
       fmt::format("cannot hold its own weight (buckling factor {:.2f}), so parts of it will sag far. Raise "
@@ -59,27 +66,30 @@ void warn_if_unable_to_stand(Scene& scene, const Tree& tree) {
                   tree.buckling_factor, tree.wood.root_stiffness ? "tree.root_stiffness or " : ""));
 }
 
-void warn_of_what_a_run_will_miss(Scene& scene, const Tree& tree) {
+void warn_of_what_a_run_will_miss(Scene& scene, const Stand& stand) {
+  const Tree& tree = stand.tree;
+  const double scale = std::ranges::max(stand.copies, {}, &Placement::scale).scale;
+  const double frequency = tree.frequency / scale;
   constexpr double steps_per_swing = 20;
-  if (tree.frequency * scene.timing.dt * steps_per_swing > 1) {
+  if (frequency * scene.timing.dt * steps_per_swing > 1) {
     warn_about(scene, tree,
                fmt::format("sways at {:.3g} Hz, too fast for run.dt to follow closely. Use {:.1g} s or less",
-                           tree.frequency, 1 / (30 * tree.frequency)));
+                           frequency, 1 / (30 * frequency)));
   }
   const std::vector<double>& heights = scene.experiment.record.strain_heights;
   if (heights == RecordSection{}.strain_heights) return;
   for (const double height : heights) {
-    if (!stem_at(tree, height))
+    if (!stem_at(tree, height / scale))
       warn_about(scene, tree, fmt::format("has no stem at {:g} m, so no strain is recorded there", height));
   }
 }
 
 void require_probes_above_ground(const Scene& scene) {
   for (const Vec3& probe : scene.experiment.record.probes) {
-    if ((scene.terrain ? scene.terrain->level_at(probe).value : probe.z) >= 0) continue;
+    if ((scene.land.terrain ? scene.land.terrain->level_at(probe).value : probe.z) >= 0) continue;
     throw InputError(fmt::format("{}: the probe at {} is under the ground, which is z = {:.6g}. Raise it",
                                  scene.experiment.source.string(), map_text(probe),
-                                 standing_at(scene, {probe.x, probe.y, 0}).z));
+                                 scene.land.standing_at({probe.x, probe.y, 0}).z));
   }
 }
 
@@ -90,37 +100,32 @@ void require_two_corners(const Scene& scene) {
                    ": record.volume_bounds needs two corners, as in [[-10, 0, 0], [30, 0, 20]]");
 }
 
-// m from the base, at even steps through the length of its wood. Leaves do not count, so that a tree meets
-// the same gusts in every season.
-std::vector<Vec3> along_wood(const Skeleton& skeleton, int count) {
-  double step = 0;
-  for (const Cylinder& cylinder : skeleton) step += cylinder.length() / count;
-  std::vector<Vec3> points;
-  double ahead = step / 2;
-  for (const Cylinder& cylinder : skeleton) {
-    while (ahead < cylinder.length()) {
-      points.push_back(cylinder.start + ahead * cylinder.direction());
-      ahead += step;
-    }
-    ahead -= cylinder.length();
+void require_trees_on_ground(const Scene& scene) {
+  constexpr double least_gap = 2;  // m: a survey and a heightmap may differ by this
+  const std::shared_ptr<const Terrain>& terrain = scene.land.terrain;
+  for (const Stand& stand : Stands(scene.stands).first(scene.experiment.trees.size())) {
+    const Vec3& base = stand.base();
+    const double gap = terrain ? terrain->distance_at(base).value : base.z;
+    if (gap <= max(least_gap, 0.1 * bounds_of(stand.tree.skeleton).size().z)) continue;
+    throw InputError(
+        fmt::format("{}: tree {} floats at {}, {} m above its ground. Give tree.position a z of 0, which "
+                    "stands it on the "
+                    "surface, or put land under it with terrain.heightmap or a [[shape]]",
+                    scene.experiment.source.string(), in_quotes(stand.tree.name), map_text(base),
+                    map_text(base.z - (terrain ? terrain->surface_below(base) : 0))));
   }
-  return points;
-}
-
-Vec3 over_ground(const Scene& scene, const Vec3& place, double ground) {
-  const Vec3 at = scene.to_tunnel(place);
-  return {at.x, at.y, greater(at.z - ground, 0.0)};
 }
 
 // The crowns of a few trees, or of many together, and a mast among them at the reference height.
-std::vector<std::vector<Vec3>> sites_of_gusts(const Scene& scene) {
+std::vector<std::vector<Vec3>> sites_of_gusts(Stands stands, const Yaw<double>& to_tunnel,
+                                              double reference_height) {
   constexpr std::size_t most_groups = 32;
+  constexpr std::size_t points_in_stand = 64;
   std::vector<std::vector<Vec3>> groups;
-  Bounds bases;
-  for (const Tree& tree : scene.trees) bases.include(scene.to_tunnel(tree.base));
-  bases.include(stand_bounds(scene));
-  for (const Stand& stand : scene.stands()) groups.push_back(crown_points(scene, stand));
-  for (const Tree& tree : scene.trees) groups.push_back(crown_points(scene, tree));
+  Bounds bases = bounds_of(forest_among(stands), to_tunnel);
+  for (const Stand& stand : singles_among(stands)) bases.include(to_tunnel(stand.base()));
+  for (const Stand& stand : forest_among(stands)) groups.push_back(crown_points(stand, to_tunnel));
+  for (const Stand& stand : singles_among(stands)) groups.push_back(crown_points(stand, to_tunnel));
   if (groups.size() > most_groups) {
     std::vector<Vec3> pooled;
     for (std::size_t n = 0; n < points_in_stand; ++n) {
@@ -130,40 +135,28 @@ std::vector<std::vector<Vec3>> sites_of_gusts(const Scene& scene) {
     groups = {pooled};
   }
   const Vec3 middle = bases.empty() ? Vec3{} : bases.centre();
-  groups.push_back({{middle.x, middle.y, scene.experiment.wind.settings.reference_height}});
+  groups.push_back({{middle.x, middle.y, reference_height}});
   return groups;
 }
 
 void set_wind(Scene& scene, std::shared_ptr<const WindHistory> history) {
   const WindSection& wind = scene.experiment.wind;
-  const double top = scene.tree_height();
+  const double top = top_height(scene.stands);
   WindSettings settings = wind.settings;
   settings.speed *= wind.scale;
   // The default stays out of the resolved experiment, where it would outlive a change of wind.speed.
   settings.convection_speed = wind.convection_speed.value_or(
-      lesser(top > 0 ? mean_speed(settings, top * 2 / 3) : settings.speed, 500.0));
+      min(top > 0 ? mean_speed(settings, top * 2 / 3) : settings.speed, 500.0));
   settings.seed = scene.experiment.run.seed;
-  scene.wind =
+  scene.air.wind =
       Wind(settings, std::move(history),
-           wind.match_statistics ? GustSites{sites_of_gusts(scene), settings.convection_speed} : GustSites{});
+           wind.match_statistics
+               ? GustSites{sites_of_gusts(scene.stands, scene.air.to_tunnel, settings.reference_height),
+                           settings.convection_speed}
+               : GustSites{});
 }
 
 }  // namespace
-
-double Scene::ground_at(const Vec3& place) const { return terrain ? terrain->ground_at(place).value : 0; }
-
-double Scene::tree_height() const {
-  double top = forest ? forest->height() : 0;
-  for (const Tree& tree : trees)
-    top = greater(top, tree.base.z - tree.ground + bounds_of(tree.skeleton).high.z);
-  return top;
-}
-
-std::size_t Scene::lone_segments() const {
-  std::size_t count = 0;
-  for (const Tree& tree : trees) count += tree.skeleton.size();
-  return count;
-}
 
 Scene make_trees_alone(Experiment experiment) { return make_planted(in_the_open(std::move(experiment))); }
 
@@ -172,87 +165,54 @@ Scene make_planted(Experiment experiment) {
   const std::filesystem::path& source = scene.experiment.source;
   if (std::error_code ignored; std::filesystem::is_regular_file(source, ignored))
     scene.inputs.push_back({source, sha256_of(source)});
-  lay_terrain(scene);
-  plant_forest(scene);
+  scene.land = lay_terrain(scene.experiment, scene.warnings);
+  if (const std::filesystem::path& map = scene.experiment.terrain.heightmap; !map.empty())
+    scene.inputs.push_back({map, sha256_of(map)});
   plant_trees(scene);
-  for (const Tree& tree : scene.trees) warn_if_unable_to_stand(scene, tree);
-  return scene;
-}
-
-Scene make_scene(Experiment experiment) {
-  Scene scene = with_weather(make_planted(std::move(experiment)));
-  settle_models(scene);
+  for (const Stand& stand : scene.stands) warn_if_unable_to_stand(scene, stand.tree);
+  plant_forest(scene);
   return scene;
 }
 
 Scene with_seed(Scene scene, std::uint64_t seed) {
-  WindSettings settings = scene.wind.settings();
+  WindSettings settings = scene.air.wind.settings();
   settings.seed = seed;
-  scene.wind = Wind(settings, scene.wind.history(), scene.wind.sites());
+  scene.air.wind = Wind(settings, scene.air.wind.history(), scene.air.wind.sites());
   return scene;
 }
 
 Scene with_weather(Scene scene) {
-  scene.to_tunnel = Yaw<double>::by(-radians(scene.experiment.wind.heading_deg));
+  scene.air.to_tunnel = scene.experiment.wind.to_tunnel();
+  scene.air.density = scene.experiment.wind.air_density;
+  scene.air.is_pushed = scene.experiment.fluid.coupling == Coupling::two_way;
+  scene.air.probes.clear();
+  for (const Vec3& probe : scene.experiment.record.probes)
+    scene.air.probes.push_back({probe, scene.land.ground_at(probe)});
   require_trees_on_ground(scene);
   require_probes_above_ground(scene);
   if (scene.experiment.fluid.coupling != Coupling::off) fit_box(scene);
-  place_blocks(scene);
+  place_blocks(scene.experiment, scene.land, scene.air, scene.warnings);
   fit_empty_box(scene);
   std::shared_ptr<const WindHistory> history = settle_weather(scene);
   settle_spin_up(scene);
   set_timing(scene);
   require_two_corners(scene);
-  for (const Tree& tree : scene.trees) warn_of_what_a_run_will_miss(scene, tree);
+  settle_recorded_detail(scene);
+  for (const Stand& stand : scene.stands) warn_of_what_a_run_will_miss(scene, stand);
   tie_rope(scene);
-  if (scene.trees.empty() && scene.experiment.blocks.empty() && !scene.experiment.has_land())
+  if (scene.stands.empty() && scene.experiment.blocks.empty() && !scene.experiment.has_land())
     scene.warnings.emplace_back("the experiment has no [[tree]], so the tunnel is empty");
   set_wind(scene, std::move(history));
   return scene;
 }
 
-Bounds bounds_in_tunnel(const Tree& tree, const Yaw<double>& to_tunnel) {
-  Bounds bounds;
-  for (const Cylinder& cylinder : tree.skeleton) {
-    bounds.include(to_tunnel(tree.base + cylinder.start));
-    bounds.include(to_tunnel(tree.base + cylinder.end));
-  }
-  return bounds;
-}
-
-Bounds stand_bounds(const Scene& scene) {
-  Bounds bounds;
-  for (const Stand& stand : scene.stands()) {
-    const Bounds model = bounds_of(stand.tree.skeleton);
-    for (const TreeCopy& copy : stand.copies) bounds.include(bounds_of(copy, model, scene.to_tunnel));
-  }
-  return bounds;
-}
-
-std::vector<Vec3> crown_points(const Scene& scene, const Tree& tree) {
-  std::vector<Vec3> points = along_wood(tree.skeleton, points_in_crown);
-  for (Vec3& point : points) point = over_ground(scene, tree.base + point, tree.ground);
-  return points;
-}
-
-std::vector<Vec3> crown_points(const Scene& scene, const Stand& stand) {
-  const std::vector<Vec3> own = along_wood(stand.tree.skeleton, points_in_crown);
-  std::vector<Vec3> points;
-  for (std::size_t n = 0; n < points_in_stand; ++n) {
-    const TreeCopy& copy = stand.copies[n * stand.copies.size() / points_in_stand];
-    points.push_back(over_ground(scene, copy.base + copy.placed(own[n % own.size()]), copy.ground));
-  }
-  return points;
-}
-
 std::vector<std::string> warnings_of(const Scene& scene) {
   std::vector<std::string> warnings;
-  const auto add_repairs = [&](const Tree& tree, const TreeOrigin& origin) {
-    for (const Repair& repair : origin.repairs)
-      warnings.push_back(fmt::format("tree {} was repaired: {}", in_quotes(tree.name), repair.description));
-  };
-  for (std::size_t n = 0; n < scene.trees.size(); ++n) add_repairs(scene.trees[n], scene.origins[n]);
-  for (const Stand& stand : scene.stands()) add_repairs(stand.tree, stand.origin);
+  for (std::size_t n = 0; n < scene.stands.size(); ++n) {
+    for (const Repair& repair : scene.origins[n].repairs)
+      warnings.push_back(
+          fmt::format("tree {} was repaired: {}", in_quotes(scene.stands[n].tree.name), repair.description));
+  }
   warnings.insert(warnings.end(), scene.warnings.begin(), scene.warnings.end());
   return warnings;
 }

@@ -6,8 +6,8 @@
 #include <span>
 
 #include "sim/dynamics/stiffening.h"
-#include "sim/mesh/tree_mesh.h"
 #include "sim/tree/calibration.h"
+#include "sim/tree/tree_mesh.h"
 
 namespace bough {
 namespace {
@@ -55,8 +55,7 @@ TreeMesh widened(TreeMesh mesh, double factor) {
 }
 
 Tree with_skeleton(const Tree& tree, Skeleton skeleton) {
-  Tree made =
-      make_tree(tree.name, tree.base, std::move(skeleton), tree.wood, tree.foliage, -tree.linkage.gravity.z);
+  Tree made = make_tree(tree.name, std::move(skeleton), tree.wood, tree.foliage, -tree.linkage.gravity.z);
   made.mesh = tree.mesh;
   return made;
 }
@@ -80,7 +79,8 @@ Tree widened(Tree tree, const std::string& name, double factor) {
 
 // As when it was first coarsened.
 Tree swaying_as(const Tree& whole, const Tree& coarse) {
-  const std::optional<Tree> tuned = whole.stands() ? calibrated(coarse, whole.sway.frequency) : std::nullopt;
+  const std::optional<Tree> tuned =
+      whole.is_stable() ? calibrated(coarse, whole.sway.frequency) : std::nullopt;
   if (!tuned) return coarse;
   Skeleton skeleton = coarse.skeleton;
   for (Cylinder& piece : skeleton)
@@ -89,10 +89,10 @@ Tree swaying_as(const Tree& whole, const Tree& coarse) {
 }
 
 // The surveyed trees stand, whatever the form of the one that is drawn out to their size.
-void make_it_stand(Stand& stand, const TreeSection& section) {
+void make_it_stand(PlantedStand& planted, const TreeSection& section) {
   const double wanted =
-      section.least_buckling_factor * std::ranges::max(stand.copies, {}, &TreeCopy::scale).scale;
-  Tree& tree = stand.tree;
+      section.least_buckling_factor * std::ranges::max(planted.stand.copies, {}, &Placement::burden).burden();
+  Tree& tree = planted.stand.tree;
   if (section.repair != RepairLevel::automatic || tree.buckling_factor >= wanted) return;
   Skeleton skeleton = tree.skeleton;
   const double longest = std::ranges::max(skeleton, {}, &Cylinder::length).length();
@@ -100,32 +100,34 @@ void make_it_stand(Stand& stand, const TreeSection& section) {
       skeleton, {tree.wood, tree.foliage, -tree.linkage.gravity.z, 2 * longest, wanted});
   if (change.count == 0) return;
   tree = with_skeleton(tree, std::move(skeleton));
-  stand.origin.repairs.push_back(
+  planted.origin.repairs.push_back(
       {"buckling", change.count,
        fmt::format("made {} of the segments up to {:.3g} times as stiff, so that its tallest copy stands",
                    change.count, change.largest_factor)});
 }
 
-Stand class_of(const Stand& usual, const TreeSection& section, const std::string& name,
-               SurveyedCopies copies) {
+PlantedStand class_of(PlantedStand planted, const TreeSection& section, const std::string& name,
+                      SurveyedCopies copies) {
   const double factor = std::sqrt(copies.front().width_scale * copies.back().width_scale);
-  Stand stand{widened(usual.tree, name, factor), usual.origin, usual.section};
-  if (usual.origin.whole) {
-    stand.origin.whole = std::make_shared<const Tree>(widened(usual.whole(), name, factor));
+  Stand& stand = planted.stand;
+  stand.tree = widened(stand.tree, name, factor);
+  if (stand.uncoarsened) {
+    stand.uncoarsened = std::make_shared<const Tree>(widened(stand.whole(), name, factor));
     stand.tree = swaying_as(stand.whole(), stand.tree);
   }
-  for (const SurveyedCopy& surveyed : copies) stand.copies.push_back(surveyed.copy);
-  make_it_stand(stand, section);
-  return stand;
+  stand.copies.clear();
+  for (const auto& [copy, width_scale] : copies) stand.copies.emplace_back(copy).girth = width_scale / factor;
+  make_it_stand(planted, section);
+  return planted;
 }
 
 }  // namespace
 
-std::vector<Stand> classes_of(const Stand& usual, const TreeSection& section,
-                              std::vector<SurveyedCopy> copies) {
+std::vector<PlantedStand> classes_of(const PlantedStand& usual, const TreeSection& section,
+                                     std::vector<SurveyedCopy> copies) {
   std::ranges::stable_sort(copies, {}, &SurveyedCopy::width_scale);
   const std::vector<SurveyedCopies> runs = narrowest_runs(copies);
-  std::vector<Stand> classes;
+  std::vector<PlantedStand> classes;
   classes.reserve(runs.size());
   for (const SurveyedCopies run : runs) {
     const int number = static_cast<int>(classes.size()) + 1;

@@ -24,11 +24,15 @@ class Stock {
   explicit Stock(Scene& scene)
       : scene_(scene), stands_(scene.experiment.stock.size()), surveyed_(stands_.size()) {}
 
+  std::size_t index_of(const std::string& name) const {
+    const std::vector<TreeSection>& sections = scene_.experiment.stock;
+    return std::ranges::find(sections, name, &TreeSection::name) - sections.begin();
+  }
+
   Stand& stand_of(const std::string& name) {
     std::vector<TreeSection>& sections = scene_.experiment.stock;
-    const auto index =
-        static_cast<std::size_t>(std::ranges::find(sections, name, &TreeSection::name) - sections.begin());
-    Stand& stand = stands_[index];
+    const std::size_t index = index_of(name);
+    Stand& stand = stands_[index].stand;
     if (!stand.tree.skeleton.empty()) return stand;
     Scene alone;
     alone.experiment.source = scene_.experiment.source;
@@ -41,16 +45,19 @@ class Stock {
                       in_quotes(name)));
     }
     plant_trees(alone);
-    if (alone.trees.size() > 1) {
+    if (alone.stands.size() > 1) {
       throw InputError(
           fmt::format("{}: tree {} is scattered, but {} holds {} trees. Pick one with tree.index",
                       scene_.experiment.source.string(), in_quotes(name), sections[index].file.string(),
-                      alone.trees.size()));
+                      alone.stands.size()));
     }
     sections[index] = std::move(alone.experiment.trees.front());
     scene_.inputs.insert(scene_.inputs.end(), alone.inputs.begin(), alone.inputs.end());
     scene_.warnings.insert(scene_.warnings.end(), alone.warnings.begin(), alone.warnings.end());
-    return stand = {std::move(alone.trees.front()), std::move(alone.origins.front()), index};
+    stands_[index] = {std::move(alone.stands.front()), std::move(alone.origins.front())};
+    stand.is_scattered = true;
+    stand.copies.clear();
+    return stand;
   }
 
   StemSize size_of(const std::string& name) {
@@ -60,20 +67,21 @@ class Stock {
             2 * tree.skeleton[stem_at(tree, breast_height).value_or(StemPoint{}).segment].radius};
   }
 
-  void plant(const std::string& name, const TreeCopy& copy, double width_scale) {
+  void plant(const std::string& name, const Placement& copy, double width_scale) {
     Stand& stand = stand_of(name);
-    width_scale == 1 ? stand.copies.push_back(copy) : surveyed_[stand.section].push_back({copy, width_scale});
+    width_scale == 1 ? stand.copies.push_back(copy)
+                     : surveyed_[index_of(name)].push_back({copy, width_scale});
   }
 
-  std::vector<Stand> planted() && {
-    std::vector<Stand> all;
+  std::vector<PlantedStand> planted() && {
+    std::vector<PlantedStand> all;
     for (std::size_t n = 0; n < stands_.size(); ++n) {
-      std::vector<Stand> classes =
+      std::vector<PlantedStand> classes =
           classes_of(stands_[n], scene_.experiment.stock[n], std::move(surveyed_[n]));
-      if (!stands_[n].copies.empty()) all.push_back(std::move(stands_[n]));
-      for (Stand& stand : classes) {
-        require_free(stand.tree.name);
-        all.push_back(std::move(stand));
+      if (!stands_[n].stand.copies.empty()) all.push_back(std::move(stands_[n]));
+      for (PlantedStand& own : classes) {
+        require_free(own.stand.tree.name);
+        all.push_back(std::move(own));
       }
     }
     return all;
@@ -91,14 +99,14 @@ class Stock {
   }
 
   Scene& scene_;
-  std::vector<Stand> stands_;
+  std::vector<PlantedStand> stands_;
   std::vector<std::vector<SurveyedCopy>> surveyed_;  // for each of those, the copies of another slenderness
 };
 
 std::vector<Scattered> scatter_with(Scene& scene, Stock& stock) {
   const Terrain plain;
   std::vector<Scattered> all = scatter_all(
-      scene.experiment, scene.terrain ? *scene.terrain : plain,
+      scene.experiment, scene.land.terrain ? *scene.land.terrain : plain,
       [&](const std::string& name) { return stock.size_of(name); }, scene.warnings);
   for (const ScatterSection& scatter : scene.experiment.scatters) {
     for (const std::filesystem::path& file : {scatter.stem_map, scatter.density_image}) {
@@ -125,7 +133,7 @@ void require_few_enough_plants(const Experiment& experiment, const std::vector<S
 // Weight grows faster than strength.
 void warn_of_copies_too_large(const Stand& stand, std::vector<std::string>& warnings) {
   const auto count = std::ranges::count_if(
-      stand.copies, [&](const TreeCopy& copy) { return copy.scale >= stand.tree.buckling_factor; });
+      stand.copies, [&](const Placement& copy) { return copy.burden() >= stand.tree.buckling_factor; });
   if (count == 0) return;
   warnings.push_back(fmt::format(
       "{} of the copies of tree {} cannot hold their own weight, and will sag far: it buckles at a scale of "
@@ -145,34 +153,26 @@ void plant_forest(Scene& scene) {
   Stock stock(scene);
   std::vector<Scattered> all = scatter_with(scene, stock);
   require_few_enough_plants(scene.experiment, all);
-  Forest forest;
   for (std::size_t n = 0; n < all.size(); ++n) {
     const ScatterSection& scatter = scene.experiment.scatters[n];
     if (scatter.grass) {
-      forest.meadows.push_back({scatter.grass_height, std::move(all[n].points)});
+      scene.land.meadows.push_back(
+          std::make_shared<const Meadow>(Meadow{scatter.grass_height, std::move(all[n].points)}));
       continue;
     }
-    forest.plots.include(all[n].bounds);
+    scene.land.plots.include(all[n].bounds);
     for (const ScatterPoint& point : all[n].points) {
       stock.plant(scatter.trees[point.tree],
-                  {point.position, lesser(scene.ground_at(point.position), point.position.z), axes_of(point),
-                   point.scale},
+                  {point.position, min(scene.land.ground_at(point.position), point.position.z),
+                   axes_of(point), point.scale},
                   point.width_scale);
     }
   }
-  forest.stands = std::move(stock).planted();
-  for (const Stand& stand : forest.stands) warn_of_copies_too_large(stand, scene.warnings);
-  scene.forest = std::make_shared<const Forest>(std::move(forest));
-}
-
-Scene models_alone(const Scene& scene) {
-  Scene alone{.experiment = scene.experiment, .fit = scene.fit};
-  alone.experiment.trees.clear();
-  for (const Stand& stand : scene.stands()) {
-    alone.trees.push_back(stand.tree);
-    alone.experiment.trees.push_back(scene.experiment.stock[stand.section]);
+  for (auto& [stand, origin] : std::move(stock).planted()) {
+    warn_of_copies_too_large(stand, scene.warnings);
+    scene.stands.push_back(std::move(stand));
+    scene.origins.push_back(std::move(origin));
   }
-  return alone;
 }
 
 }  // namespace bough

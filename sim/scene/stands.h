@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/scatter/pipeline.h"
+#include "sim/scene/scattering.h"
 #include "sim/scene/scene.h"
 
 namespace bough {
@@ -11,8 +11,5 @@ std::vector<Scattered> scatter_over(Scene& scene);
 
 // Scatters, and plants the scene's forest at those points.
 void plant_forest(Scene& scene);
-
-// The scene with the model of each stand for its trees, and no land: what a fit of them knows.
-Scene models_alone(const Scene& scene);
 
 }  // namespace bough

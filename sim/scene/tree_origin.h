@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/import/tree_file.h"
+#include "sim/import/trees/tree_file.h"
 #include "sim/tree/pipe_model.h"
 #include "sim/tree/tree.h"
 
@@ -19,10 +19,6 @@ struct TreeOrigin {
   std::shared_ptr<const TreeMesh> mesh;  // as in ImportedTree, until planting hands it on to the Tree
   bool is_as_meant = true;               // as in ListedTree
   std::optional<RadiusCorrection> correction;
-
-  // If a segment budget has coarsened it; see Coarsened.
-  std::shared_ptr<const Tree> whole;
-  std::vector<int> carrier;
 };
 
 }  // namespace bough

@@ -4,8 +4,8 @@
 
 #include "core/checksum.h"
 #include "core/error.h"
+#include "sim/import/wind/wind_facts.h"
 #include "sim/scene/spin_up.h"
-#include "sim/wind/record_facts.h"
 
 namespace bough {
 namespace {
@@ -34,21 +34,21 @@ WindHistory scripted_wind(Scene& scene) {
 }
 
 // A record never loops. Its last sample stands for one more interval, so 18,000 rows at 20 Hz give 900 s.
-void fit_run_to(const WindRecord& record, Scene& scene) {
+void fit_run_to(const MeasuredWind& measured, Scene& scene) {
   RunSection& run = scene.experiment.run;
   const double start = scene.experiment.wind.file_start;
   const double rate = scene.experiment.record.rate;
-  const double left = record.duration() - start;
+  const double left = measured.duration() - start;
   const double whole_frames = std::floor(left * rate + 1e-6) / rate;
   if (left <= 0 || (whole_frames <= 0 && !run.duration_is_given)) {
-    record.refuse(
+    measured.refuse(
         fmt::format("the record lasts {:g} s, which leaves no frame after wind.file_start = {:g} s. "
                     "Lower that, or raise record.rate",
-                    record.duration(), start));
+                    measured.duration(), start));
   }
-  if (run.duration <= left + (run.duration_is_given ? record.interval : 0) + 1e-6) return;
+  if (run.duration <= left + (run.duration_is_given ? measured.interval : 0) + 1e-6) return;
   if (run.duration_is_given) {
-    record.refuse(
+    measured.refuse(
         fmt::format("the record has {:g} s left after wind.file_start = {:g} s, but run.duration is "
                     "{:g} s. Lower either",
                     left, start, run.duration));
@@ -58,15 +58,15 @@ void fit_run_to(const WindRecord& record, Scene& scene) {
       fmt::format("the run is shortened to {:g} s, where the wind record ends", run.duration));
 }
 
-void warn_about(const WindRecord& record, const WindFacts& mean, const WindFacts& in_run, Scene& scene) {
+void warn_about(const MeasuredWind& measured, const WindFacts& mean, const WindFacts& in_run, Scene& scene) {
   const auto warn = [&](std::string_view text) {
-    scene.warnings.push_back(fmt::format("{}: {}", record.file.string(), text));
+    scene.warnings.push_back(fmt::format("{}: {}", measured.file.string(), text));
   };
-  for (const Repair& repair : record.repairs) warn(repair.description);
-  for (const std::string& assumption : record.assumptions) warn("assumed that " + assumption);
-  for (const std::string& warning : warnings_about(record, mean)) warn(warning);
+  for (const Repair& repair : measured.repairs) warn(repair.description);
+  for (const std::string& assumption : measured.assumptions) warn("assumed that " + assumption);
+  for (const std::string& warning : warnings_about(measured, mean)) warn(warning);
   const double start = scene.experiment.wind.file_start;
-  if (const auto gap = long_gap_between(record, start, start + scene.experiment.run.duration)) {
+  if (const auto gap = long_gap_between(measured, start, start + scene.experiment.run.duration)) {
     warn(
         fmt::format("the run crosses a gap of {:g} s, which starts {:g} s into the record and has no gusts. "
                     "Move wind.file_start",
@@ -80,7 +80,7 @@ void warn_about(const WindRecord& record, const WindFacts& mean, const WindFacts
                     100 * share));
   }
   if (in_run.peak_speed == 0) {
-    const WindFacts whole = facts_of(record);
+    const WindFacts whole = facts_of(measured);
     warn(fmt::format("this stretch is calm. The record's fastest, {:.3g} m/s, is at wind.file_start = {:.8g}",
                      whole.peak_speed, whole.peak_time));
   }
@@ -95,80 +95,81 @@ void warn_about(const WindRecord& record, const WindFacts& mean, const WindFacts
 
 // The factor on the record. The resolved wind.speed is its measured mean unless one was given, so a resolved
 // experiment finds the same factor.
-double settle_scale(const WindRecord& record, const WindFacts& mean, WindSection& wind) {
+double settle_scale(const MeasuredWind& measured, const WindFacts& mean, WindSection& wind) {
   if (!wind.speed_is_given) wind.settings.speed = mean.mean_speed;
   if (wind.settings.speed == mean.mean_speed) return wind.scale;
   if (mean.mean_speed == 0)
-    record.refuse("its mean wind is zero, so wind.speed cannot set it. Use wind.scale instead");
+    measured.refuse("its mean wind is zero, so wind.speed cannot set it. Use wind.scale instead");
   return wind.scale * wind.settings.speed / mean.mean_speed;
 }
 
-void settle_height(const WindRecord& record, Scene& scene) {
+void settle_height(const MeasuredWind& measured, Scene& scene) {
   WindSection& wind = scene.experiment.wind;
   const std::optional<double> given = wind.reading.height;
-  if (given && record.height && std::abs(*given / *record.height - 1) > 0.01) {
+  if (given && measured.height && std::abs(*given / *measured.height - 1) > 0.01) {
     scene.warnings.push_back(
         fmt::format("{}: it was measured at {:g} m, but wind.reference_height puts it at {:g} m",
-                    record.file.string(), *record.height, *given));
+                    measured.file.string(), *measured.height, *given));
   }
-  if (!given && !record.height && wind.settings.profile != Profile::uniform)
-    record.refuse(
+  if (!given && !measured.height && wind.settings.profile != Profile::uniform)
+    measured.refuse(
         "it does not say how high it was measured. Set wind.reference_height to the anemometer's height "
         "above the ground, in m");
-  wind.settings.reference_height = given.value_or(record.height.value_or(wind.settings.reference_height));
+  wind.settings.reference_height = given.value_or(measured.height.value_or(wind.settings.reference_height));
 }
 
 // A slow record's samples are means, so the gusts within each are made. A neutral wind's intensity is
 // 1 / ln(z / z0) (EN 1991-1-4, 4.4), and the means keep a part of it, by an exponential correlation.
-void settle_gusts(const WindRecord& record, const WindFacts& in_run, double scale, Experiment& experiment) {
+void settle_gusts(const MeasuredWind& measured, const WindFacts& in_run, double scale,
+                  Experiment& experiment) {
   WindSettings& wind = experiment.wind.settings;
-  if (experiment.wind.intensity_is_given || record.interval <= slowest_gusty_interval ||
+  if (experiment.wind.intensity_is_given || measured.interval <= slowest_gusty_interval ||
       wind.speed * experiment.wind.scale == 0)
     return;
-  const double intensity = 1 / greater(std::log(wind.reference_height / wind.roughness_length), 2.0);
+  const double intensity = 1 / max(std::log(wind.reference_height / wind.roughness_length), 2.0);
   const double speed = scale * in_run.mean_scalar_speed;
-  const double eddies = greater(record.interval * speed / wind.length_scale, 1e-3);  // in one sample
+  const double eddies = max(measured.interval * speed / wind.length_scale, 1e-3);  // in one sample
   const double kept = 2 * (eddies + std::expm1(-eddies)) / square(eddies);
   wind.turbulence_intensity =
-      lesser(intensity * std::sqrt(1 - kept) * speed / (wind.speed * experiment.wind.scale), 1.0);
+      min(intensity * std::sqrt(1 - kept) * speed / (wind.speed * experiment.wind.scale), 1.0);
 }
 
-WindHistory recorded_wind(Scene& scene) {
+WindHistory measured_history(Scene& scene) {
   WindSection& wind = scene.experiment.wind;
   const RunSection& run = scene.experiment.run;
-  const WindRecord record = read_wind_record(wind.file, wind.reading);
+  const MeasuredWind measured = read_measured_wind(wind.file, wind.reading);
   scene.inputs.push_back({wind.file, sha256_of(wind.file)});
-  settle_height(record, scene);
-  fit_run_to(record, scene);
+  settle_height(measured, scene);
+  fit_run_to(measured, scene);
 
   const double start = wind.file_start;
-  const WindFacts in_run = facts_between(record, start, start + run.duration);
+  const WindFacts in_run = facts_between(measured, start, start + run.duration);
   // Weather turns and changes over such a record, so its own mean says little of the run's.
-  if (!wind.mean_over_is_given && record.interval >= 60) wind.mean_over = MeanOver::run;
-  const WindFacts mean = wind.mean_over == MeanOver::run ? in_run : facts_of(record);
-  warn_about(record, mean, in_run, scene);
-  const double scale = settle_scale(record, mean, wind);
-  settle_gusts(record, in_run, scale, scene.experiment);
+  if (!wind.mean_over_is_given && measured.interval >= 60) wind.mean_over = MeanOver::run;
+  const WindFacts mean = wind.mean_over == MeanOver::run ? in_run : facts_of(measured);
+  warn_about(measured, mean, in_run, scene);
+  const double scale = settle_scale(measured, mean, wind);
+  settle_gusts(measured, in_run, scale, scene.experiment);
   settle_spin_up(scene);
 
   // A run is rounded to whole steps and frames, which may add a little at either end.
   const double margin = 1 + 1 / scene.experiment.record.rate;
   const auto [first, count] =
-      samples_between(record, start - run.spin_up.value() - margin, start + run.duration + margin);
+      samples_between(measured, start - run.spin_up.value() - margin, start + run.duration + margin);
   const auto to_mean_wind = Yaw<double>::by(-mean.heading);
   std::vector<double> times(count);
   std::vector<Vec3> velocities(count);
   for (std::size_t n = 0; n < count; ++n) {
-    times[n] = record.times[first + n] - start;
-    velocities[n] = scale * to_mean_wind(record.velocities[first + n]);
+    times[n] = measured.times[first + n] - start;
+    velocities[n] = scale * to_mean_wind(measured.velocities[first + n]);
   }
   WindHistory history(std::move(times), std::move(velocities));
   if (mean.mean_speed > fastest_mean) {
-    record.refuse(fmt::format("its mean is {:.0f} m/s, but the limit is {:g}. Check wind.speed_units",
-                              mean.mean_speed, fastest_mean));
+    measured.refuse(fmt::format("its mean is {:.0f} m/s, but the limit is {:g}. Check wind.speed_units",
+                                mean.mean_speed, fastest_mean));
   }
   if (history.peak_speed() > fastest_gust) {
-    record.refuse(
+    measured.refuse(
         fmt::format("scaled by {:.3g}, it reaches {:.0f} m/s, but the limit is {:g}. Lower wind.speed or "
                     "wind.scale",
                     scale, history.peak_speed(), fastest_gust));
@@ -180,46 +181,45 @@ WindHistory recorded_wind(Scene& scene) {
 
 std::shared_ptr<const WindHistory> settle_weather(Scene& scene) {
   const WindSection& wind = scene.experiment.wind;
-  const bool recorded = !wind.file.empty();
+  const bool is_measured = !wind.file.empty();
   const bool scripted = wind.script != Script::steady;
-  if (recorded && scripted)
+  if (is_measured && scripted)
     refuse(scene, "the wind cannot follow both wind.file and wind.script. Leave one out");
-  if (!recorded && (wind.scale != 1 || wind.file_start != 0))
+  if (!is_measured && (wind.scale != 1 || wind.file_start != 0))
     refuse(scene, "wind.scale and wind.file_start need a record. Set wind.file, or leave them out");
   if (!scripted && wind.script_speed)
     scene.warnings.emplace_back("wind.script_speed does nothing without wind.script");
-  if (!recorded && !scripted) return nullptr;
-  return std::make_shared<const WindHistory>(recorded ? recorded_wind(scene) : scripted_wind(scene));
+  if (!is_measured && !scripted) return nullptr;
+  return std::make_shared<const WindHistory>(is_measured ? measured_history(scene) : scripted_wind(scene));
 }
 
 bool gets_made_gusts(const WindSection& wind) {
   return !wind.file.empty() && !wind.intensity_is_given &&
-         read_wind_record(wind.file, wind.reading).interval > slowest_gusty_interval;
+         read_measured_wind(wind.file, wind.reading).interval > slowest_gusty_interval;
 }
 
 double scripted_speed(const WindSection& wind) {
-  return wind.script_speed.value_or(lesser(2 * wind.settings.speed, fastest_mean));
+  return wind.script_speed.value_or(min(2 * wind.settings.speed, fastest_mean));
 }
 
-Vec3f weather_at(const Scene& scene, double time) {
+Vec3f weather_at(const Experiment& experiment, const Wind& gusty, double time) {
   constexpr int reach = 30;  // s either way
-  const std::shared_ptr<const WindHistory>& history = scene.wind.history();
-  Vec3 wind = history ? history->horizontal_at(time) : Vec3{scene.wind.settings().speed, 0, 0};
-  if (!scene.experiment.wind.file.empty()) {
+  const std::shared_ptr<const WindHistory>& history = gusty.history();
+  Vec3 wind = history ? history->horizontal_at(time) : Vec3{gusty.settings().speed, 0, 0};
+  if (!experiment.wind.file.empty()) {
     // The samples stand still as the window slides over them, so the mean is smooth.
-    const double end = scene.experiment.run.duration;
+    const double end = experiment.run.duration;
     Vec3 sum;
     double weights = 0;
     for (int offset = -reach; offset <= reach + 1; ++offset) {
-      const double at = std::floor(clamped(time, 0.0, end)) + offset;
-      const double weight =
-          at < 0 || at > end ? 0 : greater(reach - std::abs(at - clamped(time, 0.0, end)), 0.0);
+      const double at = std::floor(clamp(time, 0.0, end)) + offset;
+      const double weight = at < 0 || at > end ? 0 : max(reach - std::abs(at - clamp(time, 0.0, end)), 0.0);
       sum += weight * history->horizontal_at(at);
       weights += weight;
     }
     wind = sum / weights;
   }
-  return scene.to_tunnel.inverse()(wind).as<float>();
+  return experiment.wind.to_tunnel().inverse()(wind).as<float>();
 }
 
 }  // namespace bough

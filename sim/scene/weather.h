@@ -17,6 +17,6 @@ double scripted_speed(const WindSection& wind);
 
 // m/s in world axes: the wind at the reference height without its gusts, as a game's weather would set it.
 // That of a record is its mean over a minute.
-Vec3f weather_at(const Scene& scene, double time);
+Vec3f weather_at(const Experiment& experiment, const Wind& gusty, double time);
 
 }  // namespace bough

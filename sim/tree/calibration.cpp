@@ -12,15 +12,15 @@ std::optional<Tree> calibrated(Tree tree, double frequency) {
   for (int iteration = 0; iteration < 60 && too_stiff > too_soft * (1 + 1e-9); ++iteration) {
     const double shortfall = square(frequency / tree.sway.frequency) - 1;
     // A huge tree's frequency is found less finely.
-    if (tree.stands() && std::abs(shortfall) < (iteration < 10 ? 1e-6 : 1e-4)) return tree;
-    (!tree.stands() || shortfall > 0 ? too_soft : too_stiff) = factor;
-    factor *= tree.stands() ? 1 + shortfall / tree.sway.wood_share : 1.1 / tree.buckling_factor;
+    if (tree.is_stable() && std::abs(shortfall) < (iteration < 10 ? 1e-6 : 1e-4)) return tree;
+    (!tree.is_stable() || shortfall > 0 ? too_soft : too_stiff) = factor;
+    factor *= tree.is_stable() ? 1 + shortfall / tree.sway.wood_share : 1.1 / tree.buckling_factor;
     if (factor <= too_soft || factor >= too_stiff) factor = std::sqrt(too_soft * too_stiff);
 
     Wood wood = given;
     wood.youngs_modulus *= factor;
     wood.shear_modulus *= factor;
-    tree = make_tree(tree.name, tree.base, tree.skeleton, wood, tree.foliage, -tree.linkage.gravity.z);
+    tree = make_tree(tree.name, tree.skeleton, wood, tree.foliage, -tree.linkage.gravity.z);
   }
   return std::nullopt;
 }

@@ -4,8 +4,8 @@
 #include <queue>
 #include <utility>
 
-#include "sim/mesh/tree_mesh.h"
 #include "sim/tree/calibration.h"
+#include "sim/tree/tree_mesh.h"
 
 namespace bough {
 namespace {
@@ -17,7 +17,7 @@ double exposure_of(const Cylinder& cylinder) {
   const double level = std::hypot(cylinder.direction().x, cylinder.direction().y);
   double sum = 0;
   for (int n = 0; n < headings; ++n) {
-    const double across = greater(1 - square(level * std::cos((n + 0.5) * pi / (2 * headings))), 0.0);
+    const double across = max(1 - square(level * std::cos((n + 0.5) * pi / (2 * headings))), 0.0);
     sum += across * std::sqrt(across);
   }
   return sum / headings;
@@ -148,7 +148,7 @@ class Coarsener {
     if (piece.length() < 1e-3 * length) piece.end = first.end;  // it has come full circle
     // Gaps between the segments may make the chord the longer.
     for (const int segment : segments)
-      piece.radius += fine_[segment].radius * fine_[segment].length() / greater(length, piece.length());
+      piece.radius += fine_[segment].radius * fine_[segment].length() / max(length, piece.length());
     piece.twig_volume = -piece.volume();
     piece.twig_area = -piece.drag_area();
     for (const int segment : segments) {
@@ -224,11 +224,11 @@ Coarsened coarsened(const Tree& whole, std::size_t budget) {
   const Coarsener coarsener(whole, budget);
   Skeleton skeleton = coarsener.skeleton();
   const auto made = [&] {
-    return make_tree(whole.name, whole.base, skeleton, whole.wood, whole.foliage, -whole.linkage.gravity.z);
+    return make_tree(whole.name, skeleton, whole.wood, whole.foliage, -whole.linkage.gravity.z);
   };
   Tree tree = made();
   if (const std::optional<Tree> tuned =
-          whole.stands() ? calibrated(tree, whole.sway.frequency) : std::nullopt) {
+          whole.is_stable() ? calibrated(tree, whole.sway.frequency) : std::nullopt) {
     for (Cylinder& piece : skeleton)
       piece.stiffness_factor *= tuned->wood.youngs_modulus / whole.wood.youngs_modulus;
     tree = made();

@@ -57,7 +57,7 @@ double crown_plan_area(const Skeleton& skeleton) {
   std::ranges::sort(points, {}, [](const Vec3& p) { return std::tuple(p.x, p.y); });
   const double lower = area_swept_by_hull(points);
   std::ranges::reverse(points);
-  return greater(lower + area_swept_by_hull(points), 0.0);
+  return max(lower + area_swept_by_hull(points), 0.0);
 }
 
 double leaf_area_fed_by(const Skeleton& skeleton, double per_basal_area) {
@@ -65,7 +65,7 @@ double leaf_area_fed_by(const Skeleton& skeleton, double per_basal_area) {
   // However stout the stem, leaves that lie more than this many deep get no light.
   constexpr double most_layers = 12;
   const double base = skeleton.front().start.z;
-  const double level = base + lesser(breast_height, (bounds_of(skeleton).high.z - base) / 10);
+  const double level = base + min(breast_height, (bounds_of(skeleton).high.z - base) / 10);
   // Each cylinder counts from its parent's end, so that no gap slips through.
   double basal_area = 0;
   for (const Cylinder& cylinder : skeleton) {
@@ -73,8 +73,8 @@ double leaf_area_fed_by(const Skeleton& skeleton, double per_basal_area) {
     if (from <= level && level < cylinder.end.z) basal_area += pi * square(cylinder.radius);
   }
   // A mesh's leaves may spread far beyond its wood.
-  return lesser(per_basal_area * basal_area,
-                greater(most_layers * crown_plan_area(skeleton), own_leaf_area(skeleton)));
+  return min(per_basal_area * basal_area,
+             max(most_layers * crown_plan_area(skeleton), own_leaf_area(skeleton)));
 }
 
 std::vector<double> spread_leaf_area(const Skeleton& skeleton, double area) {
@@ -94,7 +94,7 @@ std::vector<Leaf> place_leaves(const Skeleton& skeleton, std::span<const double>
                                std::uint64_t seed, int most) {
   const double total = std::reduce(leaf_area.begin(), leaf_area.end());
   if (total == 0) return {};
-  const double each = total / clamped(std::round(total / square(size)), 1.0, 1.0 * most);
+  const double each = total / clamp(std::round(total / square(size)), 1.0, 1.0 * most);
   Random random(seed);
   std::vector<Leaf> leaves;
   double owed = each / 2;

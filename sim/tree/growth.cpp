@@ -34,7 +34,7 @@ struct Shoot {
 
   double reach() const {
     double furthest = 0;
-    for (const Vec3& target : targets) furthest = greater(furthest, norm(target - tip));
+    for (const Vec3& target : targets) furthest = max(furthest, norm(target - tip));
     return furthest;
   }
 };
@@ -91,7 +91,7 @@ class Grower {
   }
 
   void extend_limb(Shoot& shoot) {
-    const double length = clamped(0.15 * shoot.reach(), 0.3 * form_.shoots.twig_length, form_.segment_length);
+    const double length = clamp(0.15 * shoot.reach(), 0.3 * form_.shoots.twig_length, form_.segment_length);
     steer(shoot, shoot.course(), form_.shoots.crookedness);
     add_segment(shoot, length);
     // Targets that are very close, or already passed, would need a hairpin bend.
@@ -120,7 +120,7 @@ class Grower {
 
   void finish_twig(Shoot& shoot) {
     constexpr int segments = 2;
-    const double length = clamped(shoot.reach(), 0.5 * form_.shoots.twig_length, form_.shoots.twig_length);
+    const double length = clamp(shoot.reach(), 0.5 * form_.shoots.twig_length, form_.shoots.twig_length);
     const Vec3 course = shoot.course();
     const double rise = form_.shoots.light_seeking - (shoot.is_lateral ? form_.shoots.droop : 0);
     for (int segment = 1; segment <= segments; ++segment) {

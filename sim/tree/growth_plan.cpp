@@ -28,7 +28,7 @@ class Lobes {
   double hollowness(const Vec3& direction) const {
     constexpr double lobe_width = 0.6;  // rad
     double nearest = lobe_width;
-    for (const Vec3& lobe : lobes_) nearest = lesser(nearest, norm(direction - lobe));
+    for (const Vec3& lobe : lobes_) nearest = min(nearest, norm(direction - lobe));
     return square(nearest / lobe_width);
   }
 
@@ -46,7 +46,7 @@ LimbPlan spreading_crown(const TreeForm& form, Random& random) {
     const Vec3 place{random.uniform(-1, 1), random.uniform(-1, 1), random.uniform()};
     if (std::hypot(place.x, place.y) > outline(crown, place.z)) continue;
     // Twigs die in the shade, so most are near the outside.
-    const double rise = greater(0.0, (place.z - crown.widest_at) / (1 - crown.widest_at));
+    const double rise = max(0.0, (place.z - crown.widest_at) / (1 - crown.widest_at));
     if (random.uniform() > square(place.x) + square(place.y) + square(rise)) continue;
     const Vec3 outward = Vec3{crown.radius * place.x, crown.radius * place.y, depth * place.z} - centre;
     plan.targets.push_back(centre + (1 - crown.unevenness * lobes.hollowness(normalized(outward))) * outward);

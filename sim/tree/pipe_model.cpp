@@ -43,7 +43,7 @@ Tips tips_of(const Skeleton& scan) {
   const double quartile = quantile(radii, 0.25);
   std::vector<double> credible = radii;
   std::erase_if(credible, [&](double radius) { return radius < quartile / 3; });
-  const double thinnest = greater(quantile(credible, 0.02), quartile / 2);
+  const double thinnest = max(quantile(credible, 0.02), quartile / 2);
   return {radii.size(), thinnest, quantile(radii, 0.5), quantile(lengths, 0.5), square_radii};
 }
 
@@ -66,7 +66,7 @@ std::vector<double> log_lengths_carried(const Skeleton& scan, double tip_length)
   for (auto n = scan.size(); n-- > 0;) {
     carried[n] += scan[n].length();
     if (n > 0) carried[scan[n].parent] += carried[n];
-    carried[n] = std::log(greater(carried[n] / tip_length, 1.0));
+    carried[n] = std::log(max(carried[n] / tip_length, 1.0));
   }
   return carried;
 }
@@ -98,7 +98,7 @@ std::optional<RadiusCorrection> correct_radii(Skeleton& scan) {
   if (!shows_fitting_errors(scan, tips, stem_radius)) return std::nullopt;
   const std::vector<double> log_lengths = log_lengths_carried(scan, tips.usual_length);
   // A small tree was scanned from nearer, and its stem is the best wood that it has.
-  const double resolved = lesser(resolved_radius, stem_radius / 2);
+  const double resolved = min(resolved_radius, stem_radius / 2);
   RadiusCorrection correction{.volume_before = wood_volume(scan),
                               .tip_radius = tips.thinnest,
                               .exponent = fitted_exponent(scan, log_lengths, tips.thinnest, resolved)};
@@ -108,10 +108,9 @@ std::optional<RadiusCorrection> correct_radii(Skeleton& scan) {
     const double scanned = scan[n].radius;
     const double model = tips.thinnest * std::exp(correction.exponent * log_lengths[n]);
     const double trust = square(model) / (square(model) + square(resolved_radius));
-    const double radius =
-        greater(trust * under_bark * scanned + (1 - trust) * model, thinnest_credible * model);
+    const double radius = max(trust * under_bark * scanned + (1 - trust) * model, thinnest_credible * model);
     // A scanned twig's excess stands for the finer twigs that were missed, which weigh little.
-    scan[n].twig_area += 2 * greater(scanned - radius, 0.0) * scan[n].length();
+    scan[n].twig_area += 2 * max(scanned - radius, 0.0) * scan[n].length();
     scan[n].radius = radius;
     correction.thinned += radius < 0.9 * scanned ? 1 : 0;
     correction.thickened += radius > 1.1 * scanned ? 1 : 0;

@@ -160,7 +160,7 @@ TreeForm read_form(const SpeciesTable& document) {
   }
   // Each step of a limb visits all of its twigs, so this also bounds the time.
   constexpr double most_steps = 2000;
-  const double span = greater(form.height, form.crown.radius);
+  const double span = max(form.height, form.crown.radius);
   if (span > most_steps * form.segment_length) {
     table.refuse("segment_length", fmt::format("is {:g} m, too short to finish a tree of {:g} m. Make it at "
                                                "least {:g} m",

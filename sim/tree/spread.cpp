@@ -21,7 +21,7 @@ std::vector<int> farthest_apart(std::vector<Candidate> candidates, const std::ve
     next.clearance = -1;
     for (Candidate& other : candidates) {
       const Vec3 apart = other.place - next.place;
-      other.clearance = lesser(other.clearance, dot(apart, apart));
+      other.clearance = min(other.clearance, dot(apart, apart));
     }
     return true;
   };

@@ -15,7 +15,7 @@ std::optional<StemPoint> stem_at(const Tree& tree, double height) {
     const Cylinder& cylinder = tree.skeleton[segment];
     if (cylinder.end.z < height - 1e-9) continue;
     const double rise = cylinder.end.z - cylinder.start.z;
-    return StemPoint{segment, rise > 0 ? clamped((height - cylinder.start.z) / rise, 0.0, 1.0) : 0};
+    return StemPoint{segment, rise > 0 ? clamp((height - cylinder.start.z) / rise, 0.0, 1.0) : 0};
   }
   return std::nullopt;
 }

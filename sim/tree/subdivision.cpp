@@ -7,7 +7,7 @@ namespace {
 
 constexpr double finest_cut = 1.0 / 8;  // of the longest piece
 
-double pieces_in(double length, double longest) { return greater(1.0, std::ceil(length / longest - 1e-9)); }
+double pieces_in(double length, double longest) { return max(1.0, std::ceil(length / longest - 1e-9)); }
 
 // m along the parent's axis.
 double reach_along(const Cylinder& parent, const Vec3& point) {
@@ -20,7 +20,7 @@ std::vector<std::pair<int, double>> branch_points(const Skeleton& skeleton, doub
   for (const Cylinder& child : skeleton) {
     if (child.parent < 0) continue;
     const Cylinder& parent = skeleton[child.parent];
-    const double reach = greater(reach_along(parent, child.start), shortest);
+    const double reach = max(reach_along(parent, child.start), shortest);
     if (reach <= parent.length() - shortest) points.emplace_back(child.parent, reach);
   }
   std::ranges::sort(points);

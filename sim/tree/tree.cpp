@@ -25,9 +25,15 @@ double Tree::mass() const {
   return wood.density * wood_volume(skeleton) + foliage.mass_per_area * foliage.area;
 }
 
-Tree make_tree(std::string name, const Vec3& base, Skeleton skeleton, const Wood& wood,
-               const Foliage& foliage, double gravity) {
-  Tree tree{std::move(name), base, std::move(skeleton), wood, foliage};
+double Tree::drag_area() const {
+  double area = foliage.drag_coefficient * foliage.area;
+  for (const Cylinder& segment : skeleton) area += wood.drag_coefficient * segment.drag_area();
+  return area;
+}
+
+Tree make_tree(std::string name, Skeleton skeleton, const Wood& wood, const Foliage& foliage,
+               double gravity) {
+  Tree tree{std::move(name), std::move(skeleton), wood, foliage};
   tree.leaf_area = spread_leaf_area(tree.skeleton, foliage.area);
   std::vector<double> leaf_mass = tree.leaf_area;
   for (double& mass : leaf_mass) mass *= foliage.mass_per_area;
@@ -35,7 +41,7 @@ Tree make_tree(std::string name, const Vec3& base, Skeleton skeleton, const Wood
   tree.branching = find_branches(tree.skeleton);
 
   tree.buckling_factor = buckling_factor(tree.linkage);
-  const auto [first, sway] = low_modes(tree.linkage, tree.stands());
+  const auto [first, sway] = low_modes(tree.linkage, tree.is_stable());
   tree.frequency = first.frequency;
   tree.elastic_share = first.elastic_share;
   tree.sway = sway_of(tree, sway);

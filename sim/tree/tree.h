@@ -22,11 +22,10 @@ struct Sway {
   double rate() const { return 2 * pi * frequency; }  // rad/s
 };
 
-// All that never changes about one tree. Its geometry is in world axes, measured from its base, so that
+// All that never changes about one tree. Its geometry is measured from its base, so that
 // floats keep their precision however far away it stands.
 struct Tree {
   std::string name;
-  Vec3 base;  // m, in the world
   Skeleton skeleton;
   Wood wood;
   Foliage foliage;
@@ -42,13 +41,11 @@ struct Tree {
   double elastic_share = 1;  // as in Mode
   Sway sway;
 
-  double ground = 0;  // m, the z of the terrain under it, from which the wind's profile rises
-
-  double mass() const;  // kg, of wood and leaves
-  bool stands() const { return buckling_factor > 1; }
+  double mass() const;       // kg, of wood and leaves
+  double drag_area() const;  // m^2, times the drag coefficients
+  bool is_stable() const { return buckling_factor > 1; }
 };
 
-Tree make_tree(std::string name, const Vec3& base, Skeleton skeleton, const Wood& wood,
-               const Foliage& foliage, double gravity);
+Tree make_tree(std::string name, Skeleton skeleton, const Wood& wood, const Foliage& foliage, double gravity);
 
 }  // namespace bough

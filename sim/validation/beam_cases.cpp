@@ -11,16 +11,16 @@
 namespace bough {
 namespace {
 
-constexpr int segment_count = 40;
+constexpr int usual_segments = 40;
 constexpr double beam_bound = 0.005;
 constexpr double rod_length = 10;  // m
 constexpr double air_density = 1.225;
 
-// Of the error of `value(segment_count)`, between half as many segments and as many.
+// Of the error of `value(usual_segments)`, between half as many segments and as many.
 template <class Value>
 Check order_in_segments(std::string name, double expected, const Value& value) {
-  return second_order_check(std::move(name), std::abs(value(segment_count / 2) - expected),
-                            std::abs(value(segment_count) - expected));
+  return second_order_check(std::move(name), std::abs(value(usual_segments / 2) - expected),
+                            std::abs(value(usual_segments) - expected));
 }
 
 // m, under 10 N on each metre.
@@ -37,13 +37,13 @@ std::vector<Check> cantilever_checks(double base_radius, double tip_radius,
   const auto beam = [&](int count) { return tapered_rod(rod_length, base_radius, tip_radius, count); };
   std::vector<Check> checks;
   checks.reserve(frequencies.size());
-  const std::vector<Mode> modes = natural_modes(bare_tree(beam(segment_count)).linkage, 6);
+  const std::vector<Mode> modes = natural_modes(bare_tree(beam(usual_segments)).linkage, 6);
   // A round beam bends alike in two planes, so each frequency comes twice.
   for (std::size_t n = 0; n < frequencies.size(); ++n)
     checks.push_back(relative_check(fmt::format("frequency_{}", n + 1), frequencies[n],
                                     modes[2 * n].frequency, "Hz", beam_bound));
   checks.push_back(
-      relative_check("deflection", deflection, tip_deflection(beam(segment_count)), "m", beam_bound));
+      relative_check("deflection", deflection, tip_deflection(beam(usual_segments)), "m", beam_bound));
   checks.push_back(order_in_segments("order_of_frequency", frequencies[0],
                                      [&](int count) { return bare_tree(beam(count)).frequency; }));
   checks.push_back(order_in_segments("order_of_deflection", deflection,
@@ -98,7 +98,7 @@ Findings elastica(const Trial& /*trial*/) {
       "across the rod's first line, over its length, against the elastica at each P L^2 / EI. Errors are "
       "relative."};
   for (const auto& [load, along, across] : known) {
-    const Vec3 tip = tip_under_end_load(load, segment_count);
+    const Vec3 tip = tip_under_end_load(load, usual_segments);
     findings.checks.push_back(relative_check(fmt::format("along_at_{}", load), along, tip.z, "", beam_bound));
     findings.checks.push_back(
         relative_check(fmt::format("across_at_{}", load), across, tip.x, "", beam_bound));
@@ -122,7 +122,7 @@ Findings y_trees(const Trial& /*trial*/) {
       "elements with rotary inertia. Errors are relative. The coarse tree has 41 segments in all; its worst "
       "mode is reported."};
   for (const bool gap : {false, true}) {
-    const std::vector<Mode> modes = modes_of(gap, segment_count);
+    const std::vector<Mode> modes = modes_of(gap, usual_segments);
     for (std::size_t n = 0; n < modes.size(); ++n) {
       findings.checks.push_back(relative_check(fmt::format("{}frequency_{}", gap ? "gap_" : "", n + 1),
                                                (gap ? gapped : joined)[n], modes[n].frequency, "Hz",
@@ -147,8 +147,8 @@ Findings greenhill_buckling(const Trial& /*trial*/) {
   return {
       "Columns in 40 segments, each of Greenhill's critical height for its radius, must have a buckling "
       "factor of one.",
-      {relative_check("radius_2_mm", 1, factor(0.002, segment_count), "", beam_bound),
-       relative_check("radius_300_mm", 1, factor(0.3, segment_count), "", beam_bound),
+      {relative_check("radius_2_mm", 1, factor(0.002, usual_segments), "", beam_bound),
+       relative_check("radius_300_mm", 1, factor(0.3, usual_segments), "", beam_bound),
        order_in_segments("order", 1, [&](int count) { return factor(0.1, count); })}};
 }
 
@@ -164,8 +164,8 @@ Findings flexible_rod(const Trial& /*trial*/) {
       "A clamped rod in 40 segments bends away from a uniform wind, whose drag acts across it. Its drag over "
       "that of a rigid rod, against the continuous rod's at each Cauchy number. Errors are relative."};
   for (const auto& [cauchy, ratio] : known)
-    findings.checks.push_back(
-        relative_check(fmt::format("cauchy_{}", cauchy), ratio, drag_ratio(cauchy, segment_count), "", 0.01));
+    findings.checks.push_back(relative_check(fmt::format("cauchy_{}", cauchy), ratio,
+                                             drag_ratio(cauchy, usual_segments), "", 0.01));
   return findings;
 }
 

@@ -38,7 +38,7 @@ Skeleton y_tree(bool with_gap, double longest) {
 }
 
 Tree bare_tree(Skeleton skeleton, const Wood& wood, double gravity) {
-  return make_tree("bare", {}, std::move(skeleton), wood, {}, gravity);
+  return make_tree("bare", std::move(skeleton), wood, {}, gravity);
 }
 
 }  // namespace bough

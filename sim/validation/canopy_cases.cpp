@@ -5,6 +5,7 @@
 
 #include <numeric>
 
+#include "sim/fit/model_setup.h"
 #include "sim/validation/probe_record.h"
 #include "sim/validation/published.h"
 #include "sim/validation/wind_cases.h"

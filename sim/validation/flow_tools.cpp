@@ -18,7 +18,7 @@ FlowSettings plain_settings(const Grid& grid, const Sides& sides, double viscosi
 void run_until(Flow& flow, double time, const BodyForce* force) {
   while (flow.time() < time - 1e-9) {
     const double left = time - flow.time();
-    flow.step(left / greater(1.0, std::ceil(left / flow.stable_step())), force);
+    flow.step(left / max(1.0, std::ceil(left / flow.stable_step())), force);
   }
 }
 
@@ -30,7 +30,7 @@ void for_each_cell(Extent cells, const std::function<void(Index3)>& visit) {
   }
 }
 
-double worse(double error, double other) { return std::isnan(other) ? other : greater(error, other); }
+double worse(double error, double other) { return std::isnan(other) ? other : max(error, other); }
 
 Snapshot::Snapshot(const Flow& flow)
     : grid_(flow.grid()),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "sim/fit/model_setup.h"
 #include "sim/validation/probe_record.h"
 #include "sim/validation/wind_cases.h"
 
@@ -112,14 +113,14 @@ Findings inflow(const Trial& trial) {
   const Scene scene = make_scene(experiment);
   experiment.fluid.coupling = Coupling::off;
   const Records records{
-      scene.wind, {scene, part_of(trial, 0, 0.98)}, {make_scene(experiment), part_of(trial, 0.98, 1)}};
+      scene.air.wind, {scene, part_of(trial, 0, 0.98)}, {make_scene(experiment), part_of(trial, 0.98, 1)}};
 
   std::vector<Check> checks;
   check_heights(records, checks);
   check_spectrum(records, checks);
-  checks.push_back(relative_check("gusts_travel_at", scene.wind.settings().convection_speed,
+  checks.push_back(relative_check("gusts_travel_at", scene.air.wind.settings().convection_speed,
                                   travel / records.tunnel.delay(upwind, downwind, 4), "m/s", 0.1));
-  const Grid grid = scene.flow.value_or(FlowSettings{}).grid;
+  const Grid grid = scene.air.flow.value_or(FlowSettings{}).grid;
   return {fmt::format(
               "The default wind in the empty default tunnel of a 10 m tree ({} x {} x {} cells of {:.2f} m), "
               "recorded for {:g} s by rows of probes where the crown would be. The octaves' standard "

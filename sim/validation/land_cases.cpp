@@ -4,7 +4,8 @@
 
 #include <utility>
 
-#include "sim/simulation.h"
+#include "sim/fit/model_setup.h"
+#include "sim/step/simulation.h"
 #include "sim/validation/flow_tools.h"
 #include "sim/validation/probe_record.h"
 #include "sim/validation/wind_cases.h"
@@ -50,7 +51,7 @@ std::vector<double> speed_ups(const WindSettings& wind, std::span<const double> 
     experiment.record.probes.push_back({0, 0, ridge_height + z});
   }
   Scene scene = make_scene(experiment);
-  if (scene.flow) scene.flow->rough_ground = wind.profile != Profile::uniform;
+  if (scene.air.flow) scene.air.flow->rough_ground = wind.profile != Profile::uniform;
   const ProbeRecord record(scene, trial);
   std::vector<double> result(levels.size());
   for (int n = 0; n < std::ssize(levels); ++n)
@@ -142,7 +143,7 @@ Findings solids(const Trial& trial) {
                               .size = {3, 14, 16},
                               .yaw_deg = 20,
                               .tilt_deg = -15}}});
-  const FlowSettings settings = scene.flow.value_or(FlowSettings{});
+  const FlowSettings settings = scene.air.flow.value_or(FlowSettings{});
   const Land land = settings.land.value_or(Land{});
   std::vector<std::pair<int, Index3>> closed;
   for_each_cell(settings.grid.cells, [&](Index3 cell) {
@@ -155,9 +156,9 @@ Findings solids(const Trial& trial) {
   Simulation simulation(scene, trial.backend);
   double worst_rms = 0;
   double worst_face = 0;
-  while (simulation.step() < scene.timing.last_step()) {
-    simulation.advance(scene.timing.last_step());
-    trial.progress(greater(simulation.time(), 0.0) / scene.experiment.run.duration);
+  while (simulation.step() < scene.timing.last_step) {
+    simulation.advance(scene.timing.last_step);
+    trial.progress(max(simulation.time(), 0.0) / scene.experiment.run.duration);
     if (simulation.step() < 0) continue;
     const Snapshot flow(*simulation.flow());
     double squares = 0;

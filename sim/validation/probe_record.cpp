@@ -4,7 +4,7 @@
 #include <complex>
 #include <numeric>
 
-#include "sim/simulation.h"
+#include "sim/step/simulation.h"
 
 namespace bough::flows {
 namespace {
@@ -35,12 +35,12 @@ ProbeRecord::ProbeRecord(const Scene& scene, const Trial& trial)
   Simulation simulation(scene, trial.backend);
   std::vector<Vec3f> winds(gusts_.size());
   for (std::int64_t frame = 0; frame < timing.frames; ++frame) {
-    const std::int64_t step = frame * timing.steps_per_frame;
-    while (simulation.step() < step) {
-      simulation.advance(timing.last_step());
+    const double time = static_cast<double>(frame) / rate_;
+    while (simulation.time() < time - 1e-6 * timing.dt) {
+      simulation.advance(timing.last_step);
       trial.progress(timing.progress_at(simulation.step()));
     }
-    simulation.read_probes(timing.time_at(step), winds);
+    simulation.read_probes(time, winds);
     for (std::size_t probe = 0; probe < winds.size(); ++probe)
       gusts_[probe].push_back(winds[probe].as<double>());
   }

@@ -8,7 +8,8 @@
 #include <complex>
 
 #include "sim/config/read_experiment.h"
-#include "sim/simulation.h"
+#include "sim/fit/model_setup.h"
+#include "sim/step/simulation.h"
 #include "sim/tree/modes.h"
 
 namespace bough {
@@ -20,13 +21,11 @@ Scene scene_with(const std::vector<std::string>& settings) {
 
 // The first tree's, at each frame.
 std::vector<Vec3> base_moments(const Scene& scene, Backend backend) {
-  Simulation simulation(scene, backend);
+  Simulation simulation(scene, backend, observation_for(scene.stands, scene.experiment.record));
   std::vector<Vec3> moments;
-  const std::function<void()> capture = [&] {
-    if (simulation.step() > 0 && simulation.step() % scene.timing.steps_per_frame == 0)
-      moments.push_back(simulation.tree(0).base_moment());
-  };
-  while (simulation.step() < scene.timing.last_step()) simulation.advance(scene.timing.last_step(), capture);
+  simulation.run_to_end([&](const Observed& observed) {
+    if (observed.frame > 0) moments.push_back(observed.stands.front().base_moment.front().as<double>());
+  });
   return moments;
 }
 
@@ -74,7 +73,7 @@ Findings pull_and_release(const Trial& trial) {
       scene_with({"tree.species=sapling", "tree.damping_ratio=0.001", "wind.speed=0", "wind.air_density=0.01",
                   "fluid.coupling=off", "pull.force=1", "pull.heading_deg=30", "pull.release=0",
                   "run.dt=0.001", "record.rate=50", "run.duration=100"});
-  const std::vector<Mode> modes = natural_modes(scene.trees[0].linkage, 12);
+  const std::vector<Mode> modes = natural_modes(scene.stands[0].tree.linkage, 12);
   Findings findings{
       "A sapling in leaf, under gravity and with almost no damping or air, is pulled and let go. The six "
       "highest peaks in the spectrum of its base moment: the lowest against the eigensolver's first mode, "

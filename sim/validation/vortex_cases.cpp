@@ -58,8 +58,9 @@ struct PassingVortex {
     result.assign([&](const Vec3& position) {
       Vec3 r = (position - Vec3{start, width / 2.0, width / 2.0}) / radius;
       r[axis] = 0;
-      const Vec3 spin = unit_step(axis).as<double>();
-      return Vec3{wind_speed} + swirl * std::numbers::sqrt2 * std::exp(0.5 - dot(r, r)) * cross(spin, r);
+      const Vec3 axis_of_turn = unit_step(axis).as<double>();
+      return Vec3{wind_speed} +
+             swirl * std::numbers::sqrt2 * std::exp(0.5 - dot(r, r)) * cross(axis_of_turn, r);
     });
     return result;
   }

@@ -1,4 +1,4 @@
-#include "bake/elements.h"
+#include "bake/kinds/elements.h"
 
 #include <gtest/gtest.h>
 
@@ -15,7 +15,7 @@ TEST(PivotTextures, EveryParentIndexSurvivesTheExrBitForBit) {
   const test::ScratchFolder folder;
   const FloatTexture read =
       read_texture(folder.write("p.exr", encode_texture("p.exr", PivotTextures(roots).pivots))).texture;
-  ASSERT_LE(greater(read.width, read.height), 1024);
+  ASSERT_LE(max(read.width, read.height), 1024);
   for (int n = 0; n < std::ssize(roots); ++n) {
     // A half's value, by its definition.
     const int exponent = (n + 1024) / 1024;

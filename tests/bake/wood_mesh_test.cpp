@@ -32,7 +32,7 @@ TEST(WoodMesh, AnySkeletonGetsFiniteVerticesNearTheirSegments) {
     for (int n = 0; n < mesh.surface.vertices(); ++n) {
       const Cylinder& own = tree.skeleton[mesh.bindings[n].carriers[0]];
       const Vec3& vertex = mesh.surface.positions[n];
-      ASSERT_LE(lesser(norm(vertex - own.start), norm(vertex - own.end)), 1.0001 * thickest) << seed;
+      ASSERT_LE(min(norm(vertex - own.start), norm(vertex - own.end)), 1.0001 * thickest) << seed;
       ASSERT_NEAR(norm(mesh.surface.normals[n]), 1, 1e-5) << seed;
     }
   }

@@ -30,10 +30,10 @@ void fluid_points(benchmark::State& state, bool spread) {
   const auto [backend, cells] = bench::begin_case(state);
   if (!backend) return;
   const Flow flow(*backend, {.grid = {cells}}, Wind({.speed = 10}));
-  PointExchange exchange(flow, region_around(flow.grid(), crown), point_count);
-  const std::vector<Vec3f> places = places_along_branches();
-  std::vector<PointValues> values(point_count, {1, 2, 3, 4});
-  const auto work = [&] { spread ? exchange.spread(places, values) : exchange.sample(places, values); };
+  PointExchange exchange(flow, region_around(flow.grid(), crown), 0, point_count);
+  std::ranges::copy(places_along_branches(), exchange.crossing().places);
+  exchange.sample();
+  const auto work = [&] { spread ? exchange.spread() : exchange.sample(); };
   bench::time_each(state, *backend, "point", point_count, work);
 }
 

@@ -142,7 +142,7 @@ double largest_difference(const Field& a, const Field& b, Extent cells) {
   for (int k = 0; k < cells.nz; ++k) {
     for (int j = 0; j < cells.ny; ++j) {
       for (int i = 0; i < cells.nx; ++i)
-        largest = greater<double>(largest, std::abs(a.view()(i, j, k) - b.view()(i, j, k)));
+        largest = max<double>(largest, std::abs(a.view()(i, j, k) - b.view()(i, j, k)));
     }
   }
   return largest;

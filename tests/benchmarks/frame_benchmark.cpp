@@ -6,6 +6,7 @@
 #include "render/gl/context.h"
 #include "render/play/playback.h"
 #include "sim/config/read_experiment.h"
+#include "sim/fit/model_setup.h"
 
 namespace bough::render {
 namespace {
@@ -42,7 +43,7 @@ void frame_time(benchmark::State& state, bool is_large, Layout layout, Quality q
   const auto each = [](std::int64_t total) {
     return benchmark::Counter(static_cast<double>(total), benchmark::Counter::kAvgIterations);
   };
-  const Tree& tree = frames.front()->scene->trees.front();
+  const Tree& tree = frames.front()->stands->front().tree;
   state.counters["fps"] = benchmark::Counter(1, benchmark::Counter::kIsIterationInvariantRate);
   state.counters["draw_calls"] = each(gl::work_done().draw_calls - before.draw_calls);
   state.counters["uploaded_bytes"] = each(gl::work_done().uploaded_bytes - before.uploaded_bytes);

@@ -3,9 +3,9 @@
 #include <benchmark/benchmark.h>
 
 #include "sim/config/read_experiment.h"
-#include "sim/dynamics/tree_dynamics.h"
+#include "sim/dynamics/stand_dynamics.h"
 #include "sim/fit/fitting.h"
-#include "sim/motion/model_kinds.h"
+#include "sim/models/model_kinds.h"
 #include "sim/tree/spread.h"
 #include "tests/benchmarks/fluid_benchmark.h"
 
@@ -26,19 +26,19 @@ const FitPlan& plan() {
 
 double physics_seconds(const Tree& tree) {
   constexpr int steps_per_frame = 4;
-  TreeDynamics dynamics(tree, 1.0 / 120, 1.225);
+  StandDynamics dynamics(tree, {1.0 / 120, 1.225});
   dynamics.set_uniform_wind({8, 2, 0});
   double least = Bounds::far;
   for (int n = 0; n < 100; ++n) {
     const Stopwatch watch;
     dynamics.step();
-    least = lesser(least, watch.seconds());
+    least = min(least, watch.seconds());
   }
   return steps_per_frame * least;
 }
 
 void model_update(benchmark::State& state, const char* name) {
-  const Tree& oak = plan().scene.trees.front();
+  const Tree& oak = plan().scene.stands.front().tree;
   const ModelKind& kind = *find_model(name);
   const Stations stations(oak.skeleton, spread_segments(oak.skeleton, 512));
   const Parameters parameters =

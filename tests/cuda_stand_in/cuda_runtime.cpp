@@ -3,9 +3,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "core/random.h"
 
@@ -92,27 +98,185 @@ dim3 position_in(dim3 size, std::uint64_t index) {
   return {n % size.x, n / size.x % size.y, n / size.x / size.y};
 }
 
-}  // namespace
+// A table, so that a kernel's first launch allocates nothing.
+std::array<std::pair<const void*, cuda_stand_in::Signature>, 512> signatures{};
 
-cudaError_t cuda_stand_in::launch(const cudaLaunchConfig_t& config, std::span<std::byte> argument,
-                                  void (*thread)(const void*), const void* context) {
-  const auto [grid, block] = config;
-  if (volume(grid) == 0 || volume(block) == 0 || volume(block) > 1024 || grid.y > 65535 || grid.z > 65535) {
-    return cudaErrorInvalidConfiguration;
+// With its own copy of the arguments.
+struct Kernel {
+  const void* function = nullptr;
+  dim3 grid, block;
+  cuda_stand_in::Signature signature{};
+  alignas(64) std::array<std::byte, 64> range{};
+  alignas(64) std::array<std::byte, 4096> functor{};
+
+  explicit Kernel(const cudaKernelNodeParams& given)
+      : function(given.func), grid(given.gridDim), block(given.blockDim) {
+    signature = std::ranges::find(signatures, function, &decltype(signatures)::value_type::first)->second;
+    std::memcpy(range.data(), given.kernelParams[0], signature.range_bytes);
+    std::memcpy(functor.data(), given.kernelParams[1], signature.functor_bytes);
   }
-  ++calls.launches;
-  admit_only_device_addresses(argument);
-  blockDim = block;
+};
+
+// Runs each thread, with the memory that its argument names unlocked.
+cudaError_t run(Kernel kernel) {
+  const dim3 grid = kernel.grid;
+  if (volume(grid) == 0 || volume(kernel.block) == 0 || volume(kernel.block) > 1024 || grid.y > 65535 ||
+      grid.z > 65535)
+    return cudaErrorInvalidConfiguration;
+  ++cuda_stand_in::calls.kernels;
+  admit_only_device_addresses(std::span(kernel.functor).first(kernel.signature.functor_bytes));
+  blockDim = kernel.block;
   in_shuffled_order(volume(grid), [&](std::uint64_t block_index) {
-    blockIdx = position_in(config.gridDim, block_index);
+    blockIdx = position_in(grid, block_index);
     in_shuffled_order(volume(blockDim), [&](std::uint64_t thread_index) {
       threadIdx = position_in(blockDim, thread_index);
-      thread(context);
+      kernel.signature.call(kernel.function, kernel.range.data(), kernel.functor.data());
     });
   });
   for (auto& [end, allocation] : allocations()) allocation.set_unlocked(false);
   return cudaSuccess;
 }
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming, cppcoreguidelines-owning-memory): the names and handles are
+// CUDA's.
+
+struct CUgraphNode_st {
+  Kernel kernel;
+  std::size_t index;
+};
+struct CUgraph_st {
+  std::deque<CUgraphNode_st> nodes;
+};
+struct CUgraphExec_st {
+  std::vector<Kernel> kernels;
+};
+struct CUevent_st {
+  int kernels_before = -1;
+};
+struct CUstream_st {
+  int kernels_awaited = -1;
+  void* to = nullptr;
+  const void* from = nullptr;
+  std::size_t bytes = 0;
+};
+
+void cuda_stand_in::declare(const void* function, const Signature& signature) {
+  *std::ranges::find(signatures, nullptr, &decltype(signatures)::value_type::first) = {function, signature};
+}
+
+cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                             std::size_t /*shared_bytes*/, cudaStream_t /*stream*/) {
+  ++cuda_stand_in::calls.launches;
+  return run(Kernel({const_cast<void*>(function), grid, block, arguments}));
+}
+
+cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned /*flags*/) {
+  ++cuda_stand_in::calls.graphs_made;
+  *graph = new CUgraph_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  delete graph;
+  return cudaSuccess;
+}
+
+// Only a chain is sure to keep its order.
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                   std::size_t count, const cudaKernelNodeParams* kernel) {
+  if (!graph->nodes.empty() && (count != 1 || *after != &graph->nodes.back())) return cudaErrorInvalidValue;
+  *node = &graph->nodes.emplace_back(CUgraphNode_st{Kernel(*kernel), graph->nodes.size()});
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                 unsigned long long /*flags*/) {
+  *executable = new CUgraphExec_st;
+  for (const CUgraphNode_st& node : graph->nodes) (*executable)->kernels.push_back(node.kernel);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
+  delete executable;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams* kernel) {
+  executable->kernels.at(node->index) = Kernel(*kernel);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t /*stream*/) {
+  ++cuda_stand_in::calls.launches;
+  for (const Kernel& kernel : executable->kernels) {
+    if (const cudaError_t status = run(kernel); status != cudaSuccess) return status;
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes) {
+  *memory = new std::byte[bytes];
+  return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void* memory) {
+  delete[] static_cast<std::byte*>(memory);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  *stream = new CUstream_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  delete stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  *event = new CUevent_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t /*stream*/) {
+  event->kernels_before = cuda_stand_in::calls.kernels;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  stream->kernels_awaited = event->kernels_before;
+  return cudaSuccess;
+}
+
+// It is refused unless its stream has waited for every kernel so far, and has no other copy under way.
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  if (kind != cudaMemcpyDeviceToHost || stream->kernels_awaited != cuda_stand_in::calls.kernels ||
+      stream->bytes > 0)
+    return cudaErrorInvalidValue;
+  *stream = {-1, to, from, bytes};
+  cuda_stand_in::calls.bytes_streamed += bytes;
+  std::memset(to, 0xff, bytes);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  const std::size_t bytes = std::exchange(stream->bytes, 0);
+  return bytes == 0
+             ? cudaSuccess
+             : with_device_range(stream->from, bytes, [&] { std::memcpy(stream->to, stream->from, bytes); });
+}
+
+// NOLINTEND(readability-identifier-naming, cppcoreguidelines-owning-memory)
 
 const char* cudaGetErrorString(cudaError_t status) {
   if (status == cudaErrorInvalidValue) return "invalid argument";
@@ -171,6 +335,7 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes) {
 // The host's end of the copy faults if it is device memory, which stays locked.
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
   ++cuda_stand_in::calls.waits;
+  cuda_stand_in::calls.bytes_waited_for += bytes;
   return with_device_range(kind == cudaMemcpyHostToDevice ? to : from, bytes,
                            [&] { std::memcpy(to, from, bytes); });
 }

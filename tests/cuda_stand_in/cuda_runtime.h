@@ -6,11 +6,12 @@
 //  - it starts as NaN, and ends at a guard page;
 //  - a kernel's threads run in shuffled order;
 //  - host addresses in a kernel's arguments are spoilt, so that following one faults.
-// It says nothing about streams, a GPU's rounding, or speed.
+//  - a copy on a stream happens as late as it may, and until then its destination is NaN.
+// It says nothing about a GPU's rounding, or speed.
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <cstring>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's.
 
@@ -37,9 +38,20 @@ struct cudaDeviceProp {
   const char* name;
 };
 
-struct cudaLaunchConfig_t {
+struct cudaKernelNodeParams {
+  void* func;
   dim3 gridDim, blockDim;
+  void** kernelParams;
 };
+
+enum cudaFuncCache : std::uint8_t { cudaFuncCachePreferL1 };
+inline constexpr unsigned cudaStreamNonBlocking = 1, cudaEventDisableTiming = 2;
+
+using cudaStream_t = struct CUstream_st*;
+using cudaEvent_t = struct CUevent_st*;
+using cudaGraph_t = struct CUgraph_st*;
+using cudaGraphExec_t = struct CUgraphExec_st*;
+using cudaGraphNode_t = struct CUgraphNode_st*;
 
 const char* cudaGetErrorString(cudaError_t status);
 cudaError_t cudaGetDeviceCount(int* count);
@@ -51,28 +63,61 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes);
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind);
 cudaError_t cudaDeviceSynchronize();
 
+cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                             std::size_t shared_bytes, cudaStream_t stream);
+
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes);
+cudaError_t cudaFreeHost(void* memory);
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags);
+cudaError_t cudaEventDestroy(cudaEvent_t event);
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream);
+
+cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags);
+cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                   std::size_t count, const cudaKernelNodeParams* kernel);
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags);
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams* kernel);
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
+
 namespace cuda_stand_in {
 
-// What has been asked of the runtime. Copies, allocations and releases all make the host wait.
+// What has been asked of the runtime.
 struct Calls {
-  int launches = 0, waits = 0;
+  int launches = 0;  // of a kernel or of a whole graph
+  int kernels = 0, graphs_made = 0;
+  int waits = 0;  // for all kernels, as copies, allocations and releases do
+  std::size_t bytes_waited_for = 0, bytes_streamed = 0;
 };
 inline Calls calls;
 
-// Calls thread(context) once for each thread of the launch, with the memory named in `argument` unlocked.
-cudaError_t launch(const cudaLaunchConfig_t& config, std::span<std::byte> argument,
-                   void (*thread)(const void*), const void* context);
+// How to call a kernel of two arguments, which nvcc's runtime is told by the compiler.
+struct Signature {
+  std::size_t range_bytes, functor_bytes;
+  void (*call)(const void* function, const void* range, const void* functor);
+};
+void declare(const void* function, const Signature& signature);
 
 }  // namespace cuda_stand_in
 
 template <class Range, class Functor>
-cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Range, Functor), Range range,
-                               Functor functor) {
+cudaError_t cudaFuncSetCacheConfig(void (*kernel)(Range, Functor), cudaFuncCache /*preference*/) {
   static_assert(sizeof(Range) + sizeof(Functor) <= 4096, "CUDA's limit on a kernel's arguments");
-  const auto thread = [&] { kernel(range, functor); };
-  return cuda_stand_in::launch(
-      *config, std::as_writable_bytes(std::span(&functor, 1)),
-      [](const void* erased) { (*static_cast<decltype(&thread)>(erased))(); }, &thread);
+  cuda_stand_in::declare(
+      reinterpret_cast<const void*>(kernel),
+      {sizeof(Range), sizeof(Functor), [](const void* function, const void* range, const void* functor) {
+         reinterpret_cast<decltype(kernel)>(const_cast<void*>(function))(
+             *static_cast<const Range*>(range), *static_cast<const Functor*>(functor));
+       }});
+  return cudaSuccess;
 }
 
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

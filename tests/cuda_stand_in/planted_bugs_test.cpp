@@ -36,6 +36,13 @@ TEST_F(CudaStandInDeathTest, RunsEachThreadOfASoundKernelOnce) {
   EXPECT_EQ(device.to_host(), std::vector<float>(count, 1));
 }
 
+TEST_F(CudaStandInDeathTest, ShowsAKernelThatWritesUnderACopy) {
+  Download<float> frame(Backend::cuda, count);
+  frame.begin();
+  cuda::launch({count}, Increment{frame.buffer().data()});
+  EXPECT_EQ(frame.finish().front(), 1);
+}
+
 TEST_F(CudaStandInDeathTest, CatchesTheHostTouchingDeviceMemory) {
   cuda::launch({count}, Increment{device.data()});
   EXPECT_DEATH(*static_cast<volatile float*>(device.data()) = 1, "");

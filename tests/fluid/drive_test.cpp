@@ -42,7 +42,7 @@ TEST(WindHistory, ScriptsFollowTheirFormulas) {
   const WindHistory gust = WindHistory::gust(2, 10, 1, 4);
   for (int n = -100; n < 700; ++n) {
     const double time = n / 100.0;
-    const double part = clamped((time - 1) / 4, 0.0, 1.0);
+    const double part = clamp((time - 1) / 4, 0.0, 1.0);
     EXPECT_NEAR(ramp.at(time).x, 2 + 8 * part, 1e-12);
     EXPECT_EQ(step.at(time).x, n < 100 ? 2 : 10);
     EXPECT_NEAR(gust.at(time).x, 2 + 8 * square(std::sin(pi * part)), 8e-6);

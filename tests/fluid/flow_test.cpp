@@ -24,16 +24,17 @@ constexpr Side outlet{SideKind::outlet};
 class DraggedFlow {
  public:
   DraggedFlow(Backend backend, Extent cells)
-      : flow_(backend, {.grid = {cells, 0.7}}, gusty_wind()), exchange_(flow_, {{}, cells}, points) {
+      : flow_(backend, {.grid = {cells, 0.7}}, gusty_wind()), exchange_(flow_, {{}, cells}, 0, points) {
     for (int n = 0; n < points; ++n)
-      places_[n] = Vec3{4 + 0.002 * n, 3 + 0.3 * (n % 11), 0.4 * (n % 13)}.as<float>();
+      exchange_.crossing().places[n] = Vec3{4 + 0.002 * n, 3 + 0.3 * (n % 11), 0.4 * (n % 13)}.as<float>();
   }
 
   void run(int steps) {
     for (int n = 0; n < steps; ++n) {
-      exchange_.sample(places_, values_);
-      for (PointValues& value : values_) value = {-0.1F * value[0], -0.1F * value[1], -0.1F * value[2], 1};
-      exchange_.spread(places_, values_);
+      exchange_.sample();
+      for (PointValues& value : std::span(exchange_.crossing().values, points))
+        value = {-0.1F * value[0], -0.1F * value[1], -0.1F * value[2], 1};
+      exchange_.spread();
       flow_.step(flow_.stable_step(), &exchange_.force());
     }
   }
@@ -47,8 +48,6 @@ class DraggedFlow {
   static constexpr int points = 2000;
   Flow flow_;
   PointExchange exchange_;
-  std::vector<Vec3f> places_{points};
-  std::vector<PointValues> values_{points};
 };
 
 TEST_P(AnyFlow, DivergenceIsAtRoundingLevelForEveryKindOfSide) {
@@ -64,7 +63,7 @@ TEST_P(AnyFlow, DivergenceIsAtRoundingLevelForEveryKindOfSide) {
       Flow flow(backend(), {.grid = {cells, 2}, .sides = boxes[box]}, gusty_wind());
       stir(flow, 5, {10, 0, 0});
       for (int step = 0; step < 3; ++step) {
-        flow.step(lesser(flow.stable_step(), 0.1));
+        flow.step(min(flow.stable_step(), 0.1));
         // Floats near 10 m/s are 1e-6 apart, and a cell has six faces.
         EXPECT_LT(Snapshot(flow).largest_outflow(), 1e-5) << "box " << box << ", nx " << cells.nx;
       }

@@ -67,7 +67,7 @@ TEST(GustVolume, InterpolationKeepsTheEnergyOfItsBand) {
     volume.move_to(time);
     const Vec3 place{random.uniform(0, 39), random.uniform(0, 29), random.uniform(0, 19)};
     const Vec3 exact = wind.gust(lattice.origin + lattice.spacing * place, time, band);
-    const Vec3 gust = volume.ring().at(place.as<float>()).as<double>();
+    const Vec3 gust = GustCell::at(volume.ring(), place.as<float>()).read(volume.ring()).as<double>();
     exact_energy += dot(exact, exact);
     energy += dot(gust, gust);
     error += dot(gust - exact, gust - exact);
@@ -80,7 +80,7 @@ TEST(GustVolume, HoldsZerosInASteadyWind) {
   GustVolume volume(Backend::cpu, steady_wind(10), {}, {{}, 1, {3, 3, 3}, GustVolume::Layout::interpolated});
   volume.move_to(5);
   EXPECT_TRUE(volume.empty());
-  EXPECT_EQ(volume.ring().at({1.5F, 1.5F, 1.5F}), Vec3f{});
+  EXPECT_EQ(GustCell::at(volume.ring(), {1.5F, 1.5F, 1.5F}).read(volume.ring()), Vec3f{});
 }
 
 }  // namespace

@@ -31,9 +31,17 @@ Points random_points(const Bounds& bounds, int count) {
 }
 
 std::vector<PointValues> samples_at(PointExchange& exchange, const std::vector<Vec3f>& places) {
-  std::vector<PointValues> samples(places.size());
-  exchange.sample(places, samples);
-  return samples;
+  std::ranges::copy(places, exchange.crossing().places);
+  exchange.sample();
+  return {exchange.crossing().values, exchange.crossing().values + places.size()};
+}
+
+// Points are spread from where they were sampled, and those after these have no force.
+void spread(PointExchange& exchange, const std::vector<Vec3f>& places, const std::vector<PointValues>& values,
+            std::size_t spare = 0) {
+  samples_at(exchange, places);
+  std::ranges::copy(values, exchange.crossing().values);
+  exchange.spread(spare);
 }
 
 class Exchange : public OnEachBackend {
@@ -67,7 +75,7 @@ TEST_P(Exchange, SamplingIsExactForALinearField) {
     });
   }
   const Points points = random_points(crown, 100);
-  PointExchange exchange(flow, region_around(small_grid, crown), 100);
+  PointExchange exchange(flow, region_around(small_grid, crown), 0, 100);
   const std::vector<PointValues> samples = samples_at(exchange, points.places);
   for (int n = 0; n < 100; ++n) {
     for (int c = 0; c < 3; ++c) ASSERT_NEAR(samples[n][c], linear(points.places[n].as<double>())[c], 2e-6);
@@ -77,10 +85,10 @@ TEST_P(Exchange, SamplingIsExactForALinearField) {
 TEST_P(Exchange, SpreadingConservesForceEvenOfPointsThatStray) {
   const Flow flow = periodic_flow();
   for (const Bounds& bounds : {crown, small_grid.bounds()}) {
-    PointExchange exchange(flow, region_around(small_grid, bounds), 1000);
+    PointExchange exchange(flow, region_around(small_grid, bounds), 0, 1000);
     const Points points = random_points({{-3, -3, -3}, {20, 15, 12}}, 1000);
     // Twice, since the second force must replace the first.
-    for (int n = 0; n < 2; ++n) exchange.spread(points.places, points.values);
+    for (int n = 0; n < 2; ++n) spread(exchange, points.places, points.values);
     for (int c = 0; c < 3; ++c) {
       double total = 0;
       for (const PointValues& value : points.values) total += value[c];
@@ -94,8 +102,8 @@ TEST_P(Exchange, SpreadingIsTheAdjointOfSampling) {
   stir(flow, 1);
   const Snapshot velocity(flow);
   const Points points = random_points(crown, 50);
-  PointExchange exchange(flow, region_around(small_grid, crown), 50);
-  exchange.spread(points.places, points.values);
+  PointExchange exchange(flow, region_around(small_grid, crown), 0, 50);
+  spread(exchange, points.places, points.values);
   const std::vector<PointValues> samples = samples_at(exchange, points.places);
   for (int c = 0; c < 3; ++c) {
     double work = 0;
@@ -107,8 +115,8 @@ TEST_P(Exchange, SpreadingIsTheAdjointOfSampling) {
 
 TEST_P(Exchange, ScalarComesBackThroughTheSplineTwice) {
   const Flow flow = periodic_flow();
-  PointExchange exchange(flow, region_around(small_grid, crown), 2);
-  exchange.spread(std::vector<Vec3f>{{5.5F, 4.5F, 3.5F}}, std::vector<PointValues>{{0, 0, 0, 1}});
+  PointExchange exchange(flow, region_around(small_grid, crown), 0, 2);
+  spread(exchange, std::vector<Vec3f>{{5.5F, 4.5F, 3.5F}}, std::vector<PointValues>{{0, 0, 0, 1}}, 1);
   const auto samples = samples_at(exchange, {{5.5F, 4.5F, 3.5F}, {8.5F, 4.5F, 3.5F}});
   // At a node the spline's weights are 1/8, 3/4 and 1/8.
   EXPECT_NEAR(samples[0][3], std::pow(38.0 / 64, 3), 1e-7);
@@ -118,8 +126,8 @@ TEST_P(Exchange, ScalarComesBackThroughTheSplineTwice) {
 TEST_P(Exchange, AirGainsTheImpulseOfThePoints) {
   Flow flow = periodic_flow();
   const Points points = random_points(crown, 300);
-  PointExchange exchange(flow, region_around(small_grid, crown), 300);
-  exchange.spread(points.places, points.values);
+  PointExchange exchange(flow, region_around(small_grid, crown), 0, 300);
+  spread(exchange, points.places, points.values);
   run_until(flow, 0.1, &exchange.force());
   for (int c = 0; c < 2; ++c) {
     double impulse = 0;
@@ -130,23 +138,23 @@ TEST_P(Exchange, AirGainsTheImpulseOfThePoints) {
 
 TEST_P(Exchange, PlacesThatAreNotFiniteStayInsideTheGrid) {
   const Flow flow(backend(), {.grid = small_grid}, steady_wind(5));
-  PointExchange exchange(flow, region_around(small_grid, crown), 2);
+  PointExchange exchange(flow, region_around(small_grid, crown), 0, 2);
   constexpr float nan = std::numeric_limits<float>::quiet_NaN();
   constexpr float infinity = std::numeric_limits<float>::infinity();
   const std::vector<Vec3f> places{{nan, nan, nan}, {infinity, -infinity, 1e30F}};
-  exchange.spread(places, std::vector(2, PointValues{1, 1, 1, 1}));
+  spread(exchange, places, std::vector(2, PointValues{1, 1, 1, 1}));
   EXPECT_NEAR(weighted_sum(exchange.force(), 0, [](Index3) { return 1; }), 2, 1e-6);
   for (const PointValues& sample : samples_at(exchange, places)) EXPECT_FLOAT_EQ(sample[0], 5);
 }
 
-TEST_P(Exchange, TakesNoPointsAndRefusesTooMany) {
+TEST_P(Exchange, TakesNoPoints) {
   const Flow flow = periodic_flow();
   const std::size_t before = buffer_bytes_in_use();
-  PointExchange exchange(flow, region_around(small_grid, crown), 0);
+  PointExchange exchange(flow, region_around(small_grid, crown), 0, 0);
   EXPECT_EQ(buffer_bytes_in_use() - before, PointExchange::bytes_for(exchange.force().region));
-  exchange.spread({}, {});
-  exchange.sample({}, {});
-  EXPECT_THROW(samples_at(exchange, {{}}), std::length_error);
+  exchange.sample();
+  exchange.spread();
+  EXPECT_EQ(weighted_sum(exchange.force(), 0, [](Index3) { return 1; }), 0);
 }
 
 }  // namespace

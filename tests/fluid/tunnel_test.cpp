@@ -81,8 +81,11 @@ Snapshot wake_of_block(Backend backend, double speed, float deceleration, double
   Flow flow(backend, {.grid = grid, .rough_ground = false}, steady_wind(speed));
   std::vector<Vec3f> places;
   for_each_cell({4, 4, 4}, [&](Index3 n) { places.push_back(n.as<float>() + Vec3f{10.5F, 6.5F, 6.5F}); });
-  PointExchange exchange(flow, region_around(grid, {{10, 6, 6}, {14, 10, 10}}), places.size());
-  exchange.spread(places, std::vector(places.size(), PointValues{-deceleration}));
+  PointExchange exchange(flow, region_around(grid, {{10, 6, 6}, {14, 10, 10}}), 0, places.size());
+  std::ranges::copy(places, exchange.crossing().places);
+  exchange.sample();
+  std::fill_n(exchange.crossing().values, places.size(), PointValues{-deceleration});
+  exchange.spread();
   run_until(flow, time, &exchange.force());
   return Snapshot(flow);
 }
@@ -107,18 +110,19 @@ TEST(TunnelOnCpu, OutletSurvivesAReversedWakeInAGale) {
             Wind({.speed = 30, .turbulence_intensity = 0.3, .convection_speed = 30}));
   std::vector<Vec3f> places;
   for_each_cell({4, 16, 9}, [&](Index3 n) { places.push_back(n.as<float>() + Vec3f{18.5F, 4.5F, 0.5F}); });
-  std::vector<PointValues> values(places.size());
-  PointExchange exchange(flow, {{}, grid.cells}, places.size());
+  PointExchange exchange(flow, {{}, grid.cells}, 0, places.size());
+  std::ranges::copy(places, exchange.crossing().places);
+  const std::span values(exchange.crossing().values, places.size());
   const double first_step = flow.stable_step();
   while (flow.time() < 8) {
     const double dt = flow.stable_step();
     ASSERT_GT(dt, first_step / 5) << "at " << flow.time() << " s";
-    exchange.sample(places, values);
+    exchange.sample();
     for (PointValues& value : values) {
       for (int c = 0; c < 3; ++c) value[c] *= static_cast<float>(-0.8 / dt);
       value[3] = 0;
     }
-    exchange.spread(places, values);
+    exchange.spread();
     flow.step(dt, &exchange.force());
   }
 }

@@ -8,14 +8,14 @@
 #include "bake/shipped/bough_modal.h"
 #include "core/error.h"
 #include "sim/config/read_experiment.h"
+#include "sim/config/stem_species.h"
 #include "sim/config/sweep.h"
 #include "sim/config/write_experiment.h"
-#include "sim/import/tree_file.h"
+#include "sim/import/maps/heightmap.h"
+#include "sim/import/trees/tree_file.h"
+#include "sim/import/wind/wind_facts.h"
 #include "sim/record/checkpoint.h"
-#include "sim/scatter/stem_species.h"
-#include "sim/terrain/heightmap.h"
 #include "sim/tree/species.h"
-#include "sim/wind/record_facts.h"
 
 namespace bough::test {
 namespace {
@@ -55,8 +55,8 @@ void try_tree(const ScratchFolder& folder, std::string_view bytes) {
 
 void try_wind(const ScratchFolder& folder, std::string_view bytes) {
   const std::filesystem::path file = folder.write("input", bytes);
-  looks_like_wind_record(file);
-  const WindRecord record = read_wind_record(file);
+  looks_like_measured_wind(file);
+  const MeasuredWind record = read_measured_wind(file);
   promise(record.times.size() >= 2 && record.times.size() == record.velocities.size(), "there are samples");
   promise(std::ranges::adjacent_find(record.times, std::greater_equal()) == record.times.end(), "times rise");
   promise(std::isfinite(record.duration()) && record.interval > 0, "times are finite");

@@ -15,7 +15,7 @@ endfunction()
 bough_bundled(benchmark benchmark.cpp ../benchmarks/fluid_shares.cpp)
 
 # The tunnel's tests are left out: they read published figures, and so need the TOML library.
-set(cases "$<FILTER:$<TARGET_OBJECTS:test_cases>,INCLUDE,test_cases.dir/(\\./)?(fluid/|Unity/.*_tests_fluid_|core/(buffer|launch)_test)>")
+set(cases "$<FILTER:$<TARGET_OBJECTS:test_cases>,INCLUDE,test_cases.dir/(\\./)?(fluid/|Unity/.*_tests_fluid_|core/(buffer|launch)_test|sim/device_test)>")
 bough_bundled(tests "$<FILTER:${cases},EXCLUDE,/tunnel_test>"
               "$<FILTER:$<TARGET_OBJECTS:test_support>,INCLUDE,/allocations\\.>")
 target_link_libraries(gpu_tests PRIVATE test_kernels GTest::gmock_main)

@@ -1,13 +1,17 @@
-// Times the empty wind tunnel on the GPU. Google Benchmark is not used, since Debian has no static build of
-// it.
+// Times the empty wind tunnel, an oak and forests on the GPU. Google Benchmark is not used, since Debian has
+// no static build of it.
 
 #include <fmt/core.h>
 
 #include <charconv>
+#include <fstream>
 #include <span>
 
 #include "core/error.h"
+#include "sim/tree/coarsening.h"
+#include "sim/tree/subdivision.h"
 #include "tests/benchmarks/fluid_shares.h"
+#include "tests/support/plantation.h"
 
 namespace bough::bench {
 namespace {
@@ -35,6 +39,56 @@ void time_tunnel(Extent cells) {
     fmt::print("  {:<26}{:>10.3f}{:>14.0f}{:>8.0f}\n", name, nanoseconds, bytes, bytes / nanoseconds);
 }
 
+// From `bough export`, since growing one needs the TOML library.
+Tree read_oak() {
+  std::ifstream table("oak.csv");
+  Skeleton skeleton;
+  std::string line;
+  for (std::getline(table, line); std::getline(table, line);) {
+    auto& [parent, a, b, radius, factor, leaves, source, volume, area] = skeleton.emplace_back();
+    // NOLINTNEXTLINE(cert-err34-c): the count shows any fault
+    if (std::sscanf(line.c_str(), "%*d,%d,%lf,%lf,%lf,%lf,%lf,%lf,%lf", &parent, &a.x, &a.y, &a.z, &b.x, &b.y,
+                    &b.z, &radius) != 8)
+      throw InputError("oak.csv: a row is damaged");
+  }
+  if (skeleton.empty()) throw InputError("oak.csv: it is missing. Run this in the bundle's folder");
+  return make_tree("oak", subdivided(skeleton, 1.25), {}, {.area = 120}, 9.81);
+}
+
+// With 30 frames a second of each tree's loads and a few tips.
+void time_trees(Stand stand, Extent cells, double cell_size) {
+  fmt::print("\n{} x {} segments in {} x {} x {} cells: ", stand.copies.size(), stand.tree.skeleton.size(),
+             cells.nx, cells.ny, cells.nz);
+  Scene scene = test::plantation({std::move(stand)}, cells, cell_size);
+  scene.air.empty_flow.reset();
+  scene.timing = {1.0 / 120, 120, 61, 240};
+  try {
+    require_memory(scene, Backend::cuda);
+  } catch (const InputError&) {
+    return fmt::print("skipped, for lack of memory\n");
+  }
+  Simulation simulation(scene, Backend::cuda,
+                        observation_for(scene.stands, {.stand_tips = 4, .stand_wind_points = 8}));
+  while (simulation.step() < 0) simulation.advance(0);
+  const Stopwatch watch;
+  const std::int64_t earlier_steps = simulation.fluid_steps();
+  simulation.run_to_end();
+  fmt::print("{:.3f} s a simulated s, with {} steps of the wind in 2 s\n",
+             watch.seconds() / simulation.time(), simulation.fluid_steps() - earlier_steps);
+}
+
+void time_coupled() {
+  const Tree oak = read_oak();
+  time_trees(test::stand_of(oak, 1, 0), {96, 96, 60}, 0.667);
+  auto [coarse, carrier] = coarsened(oak, 200);
+  for (const auto& [copies, cells] :
+       {std::pair{1'000, Extent{256, 128, 32}}, {100'000, Extent{1024, 1024, 32}}}) {
+    Stand stand = test::stand_of(coarse, copies, 6);
+    stand.uncoarsened = std::make_shared<const Tree>(oak);
+    time_trees(std::move(stand), cells, 2);
+  }
+}
+
 std::vector<Extent> grids_for(std::span<char*> sides) {
   if (sides.empty()) return {{96, 96, 60}, {128, 128, 128}, {256, 256, 256}, {512, 512, 256}};
   std::vector<Extent> grids;
@@ -55,6 +109,7 @@ void run(std::span<char*> sides) {
   if (const auto reason = cuda::why_unavailable()) throw RunError(*reason);
   fmt::print("{}\n", describe(Backend::cuda));
   for (const Extent cells : grids) time_tunnel(cells);
+  if (sides.empty()) time_coupled();
 }
 
 }  // namespace

@@ -2,16 +2,16 @@
 
 #include <gtest/gtest.h>
 
-#include "bake/baked_motion.h"
 #include "bake/bakes.h"
 #include "bake/files/bake_folder.h"
+#include "bake/motion/baked_motion.h"
 #include "render/draw/posed_bake.h"
 #include "render/gl/context.h"
 #include "render/gl/target.h"
 #include "sim/config/read_experiment.h"
+#include "sim/fit/fit_file.h"
 #include "sim/fit/fitting.h"
-#include "sim/record/fit_file.h"
-#include "sim/scene/lineup.h"
+#include "sim/fit/model_setup.h"
 #include "tests/render/playing.h"
 #include "tests/support/files.h"
 
@@ -31,7 +31,8 @@ class FromFiles : public testing::Test {
     const std::string models = "compare.models=" + model;
     const FitPlan plan = plan_fit(
         experiment({models, "fit.duration=8", "fit.speeds=4,8", "fit.headings_deg=0,90"}), Backend::cpu);
-    write_fit({folder.path("ash.fit"), true}, plan.scene, fit_models(plan, Backend::cpu));
+    write_fit({folder.path("ash.fit"), true}, plan.scene.experiment, plan.scene.inputs,
+              fit_models(plan, Backend::cpu));
     return experiment({models, "compare.fit=" + folder.path("ash.fit").string(), "tree.yaw_deg=-25"});
   }
 
@@ -52,7 +53,7 @@ class FromFiles : public testing::Test {
     posed.pose(frame, {}, {.blend_time = blend_time});
     gl::finish();
     std::vector<Vec3> moved;
-    for (const PosedTree::Vertex& vertex : posed.read())
+    for (const PosedVertex& vertex : posed.read())
       moved.push_back(vertex.place.as<double>() - frame.asset->surface.positions[moved.size()]);
     return moved;
   }
@@ -73,9 +74,9 @@ class FromFiles : public testing::Test {
     const std::vector<Vec3> moved = offsets(frame->bake.value_or(BakeFrame()));
     std::pair<double, double> furthest;
     for (std::size_t n = 0; n < moved.size(); ++n) {
-      const Vec3 wanted = frame->trees.front().model.pose[n].end.as<double>();
-      furthest = {greater(furthest.first, 100 * norm(moved[n] - wanted)),
-                  greater(furthest.second, 100 * norm(wanted))};
+      const Vec3 wanted = frame->trees.front().model_poses[n].end.as<double>();
+      furthest = {max(furthest.first, 100 * norm(moved[n] - wanted)),
+                  max(furthest.second, 100 * norm(wanted))};
     }
     return furthest;
   }
@@ -92,7 +93,7 @@ TEST_F(FromFiles, PivotPainterIsItsModelWithinTheStatedRounding) {
   const Scene scene = make_scene(fitted("pivot_painter"));
   const std::shared_ptr<Asset> asset = baked("pivot-painter", scene.experiment);
   const FloatTexture& axes = asset->textures.front().texture;
-  const Tree& tree = scene.trees.front();
+  const Tree& tree = scene.stands.front().tree;
   keep_ends(
       tree, [&](int n) { return texel_centre(tree.branching.branch_of_segment[n], axes.width, axes.height); },
       *asset);
@@ -116,7 +117,8 @@ TEST_F(FromFiles, ModalFollowsItsModelThroughChangingWeatherWithinTheStatedRound
   changing.wind.script_start = 0;
   changing.wind.script_duration = 6;
   const Scene scene = make_scene(changing);
-  keep_ends(scene.trees.front(), [](int n) { return texel_centre(n, lookup_side, lookup_side); }, *asset);
+  keep_ends(
+      scene.stands.front().tree, [](int n) { return texel_centre(n, lookup_side, lookup_side); }, *asset);
   Playback playback = test::live_in(scene);
   playback.show_bake(asset);
   double furthest = 0;
@@ -124,7 +126,7 @@ TEST_F(FromFiles, ModalFollowsItsModelThroughChangingWeatherWithinTheStatedRound
     playback.go_to(second);
     const auto [apart, own] = against_model(playback);
     EXPECT_LT(apart, stated["error/rounding_cm"] + 0.002 * own) << second;
-    furthest = greater(furthest, own);
+    furthest = max(furthest, own);
   }
   EXPECT_GT(furthest, 100 * stated["error/rounding_cm"]);
 }
@@ -139,11 +141,11 @@ TEST_F(FromFiles, TheLoopsPlayThePhysicsAgainAndAgain) {
     const std::shared_ptr<const Frame> frame = playback.frame();
     const std::vector<Vec3> moved = offsets(frame->bake.value_or(BakeFrame()));
     const std::vector<Vec3>& rest = asset->surface.positions;
-    const Skeleton& skeleton = frame->scene->trees.front().skeleton;
-    const auto by_height = [](const Cylinder& segment) { return segment.end.z; };
-    const Vec3 top = frame->trees.front()
-                         .physics.pose[std::ranges::max_element(skeleton, {}, by_height) - skeleton.begin()]
-                         .end.as<double>();
+    const Tree& tree = frame->stands->front().tree;
+    const auto highest =
+        std::ranges::max_element(tree.skeleton, {}, [](const Cylinder& c) { return c.end.z; });
+    const Vec3 top =
+        frame->trees.front().pose(tree, 0, Body::physics)[highest - tree.skeleton.begin()].end.as<double>();
     EXPECT_LT(norm(moved[std::ranges::max_element(rest, {}, &Vec3::z) - rest.begin()] - top),
               0.01 * norm(top))
         << kind;

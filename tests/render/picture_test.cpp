@@ -64,17 +64,17 @@ TEST_F(Picture, DrawCallsDoNotGrowWithSegmentsOrLeaves) {
   const ViewSection view{.trails = true, .pivots = true, .slice = SliceOf::speed};
   const std::shared_ptr<const Frame> sapling = frame_of({});
   const std::shared_ptr<const Frame> oak = frame_of({"tree.species=oak"});
-  ASSERT_GT(oak->scene->segments(), 5 * sapling->scene->segments());
+  ASSERT_GT(segment_count(*oak->stands), 5 * segment_count(*sapling->stands));
   EXPECT_EQ(work_of(*sapling, view).draw_calls, work_of(*oak, view).draw_calls);
 }
 
 TEST_F(Picture, AfterTheFirstFrameOnlyTheMotionIsUploaded) {
   const ViewSection view{.tracers = false, .labels = false};
   const std::shared_ptr<const Frame> frame = frame_of({"tree.species=oak"});
-  const std::size_t branches = frame->scene->trees.front().branching.branches.size();
+  const std::size_t branches = frame->stands->front().tree.branching.branches.size();
   EXPECT_GT(work_of(*frame, view).uploaded_bytes, 2'000'000);
   EXPECT_EQ(work_of(*frame, view).uploaded_bytes,
-            frame->scene->segments() * sizeof(SegmentState) + branches * sizeof(Rgba));
+            segment_count(*frame->stands) * 4 * sizeof(Rgba) + branches * sizeof(Rgba));
 }
 
 TEST_F(Picture, EverySettingChangesIt) {
@@ -131,16 +131,17 @@ TEST_F(Picture, TheSliceHasTheColourThatItsLegendGivesTheWind) {
 TEST_F(Picture, AModelThatStandsStillErrsByTheWholeDisplacement) {
   const std::shared_ptr<const Frame> frame =
       frame_of({"tree.species=pole", "wind.speed=20", "cross_product.gains=[0]"});
-  const Skeleton& pole = frame->scene->trees.front().skeleton;
+  const Skeleton& pole = frame->stands->front().tree.skeleton;
   const std::size_t segment = pole.size() * 3 / 4;
-  const double error = norm(frame->trees.front().physics.pose[segment].end);
+  const double error =
+      norm(frame->trees.front().pose(frame->stands->front().tree, 0, Body::physics)[segment].end);
   for (const double magnify : {1.0, 3.0}) {
     ViewSection view{.colour = ColourBy::error,
                      .colour_max = 2 * error,
                      .magnify = magnify,
                      .tracers = false,
                      .distance = 2};
-    const Vec3 place = staging(*frame, view).stand(0, Body::model)(pole[segment].end);
+    const Vec3 place = staging(*frame, view).footing_at({}, Body::model)(pole[segment].end);
     view.target = staging(*frame, view).to_world(place);
     EXPECT_NEAR(part_of(tree_ramp, *frame, view, place), 0.5, 0.02);
   }

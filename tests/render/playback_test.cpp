@@ -7,7 +7,7 @@
 #include "render/window/controls.h"
 #include "render/window/shortcuts.h"
 #include "sim/config/write_experiment.h"
-#include "sim/run.h"
+#include "sim/run/run.h"
 #include "tests/render/playing.h"
 #include "tests/support/files.h"
 #include "tests/support/models.h"
@@ -42,9 +42,10 @@ TEST(Playback, ALiveRunAndItsRecordingShowTheSameTreeAndWind) {
     const std::shared_ptr<const Frame> b = simulated.frame();
     EXPECT_NEAR(a->time, time, 1e-9);
     EXPECT_NEAR(b->time, time, 1e-9);
-    EXPECT_LT(test::pose_error(a->trees[0].physics.pose, b->trees[0].physics.pose), 1e-3);
-    EXPECT_NEAR(a->trees[0].physics.segments.back().flutter_phase,
-                b->trees[0].physics.segments.back().flutter_phase, 0.01);
+    EXPECT_LT(test::pose_error(a->trees[0].pose(a->stands->front().tree, 0, Body::physics),
+                               b->trees[0].pose(b->stands->front().tree, 0, Body::physics)),
+              1e-3);
+    EXPECT_NEAR(a->trees[0].posture.flutter.back().phase, b->trees[0].posture.flutter.back().phase, 0.01);
     // The recording's volume may be a step of the air earlier.
     EXPECT_LT(norm(a->air->at({2, 0, 2}) - b->air->at({2, 0, 2})), 0.3);
   }
@@ -61,10 +62,10 @@ TEST(Playback, ScrubbingGivesTheFrameThatPlayingDoes) {
   EXPECT_NEAR(replay.time(), 2, 1e-9);
   EXPECT_FALSE(replay.next());
   replay.go_to(1);
-  EXPECT_EQ(test::pose_error(replay.frame()->trees[0].model.pose, played->trees[0].model.pose), 0);
+  EXPECT_EQ(test::pose_error(replay.frame()->trees[0].model_poses, played->trees[0].model_poses), 0);
   replay.choose_model("cross_product");
   replay.choose_model("spring");
-  EXPECT_EQ(test::pose_error(replay.frame()->trees[0].model.pose, played->trees[0].model.pose), 0);
+  EXPECT_EQ(test::pose_error(replay.frame()->trees[0].model_poses, played->trees[0].model_poses), 0);
   EXPECT_EQ(replay.frame()->plots.size(), 31);
 }
 
@@ -97,10 +98,10 @@ TEST(Knobs, TheTreeSettlesAsTheSavedExperimentHasIt) {
   EXPECT_GT(top_of(turned).y, 5 * std::abs(top_of(turned).x));
 
   const Scene saved = test::scene_of(experiment_as_toml(*turned.frame()->experiment));
-  const Tree first = test::scene_of(test::small_experiment).trees.front();
-  EXPECT_DOUBLE_EQ(saved.trees[0].wood.youngs_modulus, 2 * first.wood.youngs_modulus);
-  EXPECT_DOUBLE_EQ(saved.trees[0].foliage.area, first.foliage.area / 2);
-  EXPECT_EQ(saved.trees[0].wood.damping_ratio, 0.25);
+  const Tree first = test::scene_of(test::small_experiment).stands.front().tree;
+  EXPECT_DOUBLE_EQ(saved.stands[0].tree.wood.youngs_modulus, 2 * first.wood.youngs_modulus);
+  EXPECT_DOUBLE_EQ(saved.stands[0].tree.foliage.area, first.foliage.area / 2);
+  EXPECT_EQ(saved.stands[0].tree.wood.damping_ratio, 0.25);
   Playback repeated = live_in(saved);
   repeated.go_to(15);
   EXPECT_LT(norm(top_of(repeated) - top_of(turned)), 0.01 * norm(top_of(turned)));
@@ -110,7 +111,7 @@ TEST(Knobs, TheWakeComesAndGoesWithTheCoupling) {
   Playback playback = live({"wind.turbulence_intensity=0", "fluid.coupling=off"});
   const auto wake_after = [&](Coupling coupling) {
     turn(playback, [&](Knobs& knobs) { knobs.coupling = coupling; });
-    playback.go_to(greater(playback.time(), 0.0) + 4);
+    playback.go_to(max(playback.time(), 0.0) + 4);
     return norm(playback.frame()->air->at({2, 0, 2}));
   };
   const double free = wake_after(Coupling::off);
@@ -139,8 +140,8 @@ TEST(Knobs, AGustDoublesTheWindAndPasses) {
   double fastest = 0;
   double furthest = 0;
   while (playback.time() < 9 && playback.next()) {
-    fastest = greater<double>(fastest, norm(playback.frame()->weather));
-    furthest = greater(furthest, top_of(playback).x);
+    fastest = max<double>(fastest, norm(playback.frame()->weather));
+    furthest = max(furthest, top_of(playback).x);
   }
   EXPECT_NEAR(fastest, 10, 0.05);
   EXPECT_GT(furthest, 1.8 * before.x);
@@ -154,29 +155,29 @@ TEST(Grip, APoleFollowsTheHandAndSwingsBack) {
     wind = {speed = 0.0}
     fluid = {coupling = "off"}
     tree = {species = "pole", damping_ratio = 0.1})"));
-  const Tree& pole = playback.source().scene()->trees.front();
+  const Tree& pole = playback.source().scene()->stands.front().tree;
   const Vec3 reach{0.06, -0.08, 0};
-  playback.live()->hold(Grip{0, static_cast<int>(pole.skeleton.size()) - 1, reach});
+  playback.live()->hold(Grip{0, 0, static_cast<int>(pole.skeleton.size()) - 1, reach});
   playback.go_to(10);
   EXPECT_LT(norm(top_of(playback) - reach), 0.02 * norm(reach));
   // At a cantilever's foot the stress is F L r / I.
   const double length = pole.skeleton.back().end.z;
   const double force = playback.frame()->pull_force;
   const double stress = force * length * pole.skeleton[0].radius / pole.skeleton[0].second_moment() / 1e6;
-  EXPECT_NEAR(playback.frame()->trees[0].physics.segments[0].stress, stress, 0.03 * stress);
+  EXPECT_NEAR(BendingStress(pole).at(0, {}, playback.frame()->trees[0].joint_angles(pole, 0)) / 1e6, stress,
+              0.03 * stress);
 
   playback.live()->hold(std::nullopt);
   double overshoot = 0;
-  while (playback.time() < 13 && playback.next())
-    overshoot = greater(overshoot, -dot(top_of(playback), reach));
+  while (playback.time() < 13 && playback.next()) overshoot = max(overshoot, -dot(top_of(playback), reach));
   EXPECT_GT(overshoot, 0.3 * dot(reach, reach));
 }
 
 TEST(Grip, NoBranchCanBePulledSoFarThatItDiverges) {
   Playback playback = live(steady);
-  const auto segments = static_cast<int>(playback.source().scene()->segments());
+  const auto segments = static_cast<int>(segment_count(*playback.frame()->stands));
   for (int segment = 0; segment < segments; segment += segments / 12) {
-    playback.live()->hold(Grip{0, segment, {100 * std::cos(segment), 0, 100 * std::sin(segment)}});
+    playback.live()->hold(Grip{0, 0, segment, {100 * std::cos(segment), 0, 100 * std::sin(segment)}});
     EXPECT_NO_THROW(playback.go_to(playback.time() + 1.5)) << segment;
   }
 }
@@ -215,8 +216,8 @@ TEST(Controls, AParameterThatWasMeantForOneModelIsNotGivenToTheNext) {
   controls.set_parameter({"gains", "1", {7}});
   do controls.receive(false);
   while (!controls.status().is_settled);
-  EXPECT_EQ(controls.frame().cast->kind->name, "spring");
-  EXPECT_NE(controls.frame().cast->parameters.front()["gains"].front(), 7);
+  EXPECT_EQ(controls.frame().shown->kind->name, "spring");
+  EXPECT_NE(controls.frame().shown->parameters.front()["gains"].front(), 7);
 }
 
 TEST(Controls, TheNextColouringAfterPivotsIsTheFirst) {

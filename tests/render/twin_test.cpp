@@ -2,13 +2,13 @@
 
 #include <gtest/gtest.h>
 
-#include "render/draw/posed_tree.h"
+#include "render/draw/trees.h"
 #include "render/gl/context.h"
 #include "render/gl/target.h"
 #include "sim/config/read_experiment.h"
 #include "sim/fit/fitting.h"
-#include "sim/motion/mixture.h"
-#include "sim/scene/lineup.h"
+#include "sim/fit/model_setup.h"
+#include "sim/models/mixture.h"
 #include "tests/render/playing.h"
 
 namespace bough::render {
@@ -18,20 +18,33 @@ constexpr double tolerance = 1e-4;  // of the tree's height
 
 class Twin : public testing::Test {
  protected:
-  std::vector<PosedTree::Vertex> posed(const TreeGeometry& geometry, const Frame& frame, Body body,
-                                       const Footing& stand = {}) {
-    PosedTree tree(geometry);
-    const std::optional<ShaderAssets>& shader = frame.cast->shaders.front();
-    tree.set_shader(shader ? &*shader : nullptr);
-    tree.upload(frame.trees.front());
-    tree.pose(programs_, body, stand, {});
+  std::vector<PosedVertex> posed(const TreeGeometry& geometry, const Frame& frame, Body body,
+                                 const Footing& footing = {}) {
+    PosedStand stand(frame.stands->front());
+    const std::optional<ShaderAssets>& shader = frame.shown->shaders.front();
+    stand.set_shader(shader ? &*shader : nullptr);
+    gl::Table instances;
+    instances.fill(std::vector{stand.add(frame.trees.front(), 0, footing, {})}, gl::Use::once);
+    stand.upload(frame.trees.front());
+    std::vector<std::string> options = stand.options(true);
+    options.emplace_back("FED_BACK");
+    const gl::Program& program = programs_.use("posed", options, PosedVertex::outputs);
+    stand.give_to(program, body, {}, {});
+    program.set("instances", instances.texture());
+
+    std::vector<PosedVertex> vertices(geometry.vertices.size());
+    gl::Buffer output;
+    output.fill<PosedVertex>(vertices, gl::Use::by_the_gpu);
+    InstancedMesh::Level(geometry, {})
+        .array.feed_back(vertices.size(), 1, output, 0, std::span(vertices).size_bytes());
     gl::finish();
-    return tree.read(body);
+    output.read(std::as_writable_bytes(std::span(vertices)));
+    return vertices;
   }
 
   // At both ends of every segment, at several moments. The tree must move far more than the tolerance.
   void expect_match(Playback& playback, Body body, std::string_view shader) {
-    const Tree& tree = playback.source().scene()->trees.front();
+    const Tree& tree = playback.source().scene()->stands.front().tree;
     const double height = bounds_of(tree.skeleton).size().z;
     TreeGeometry ends;
     for (int n = 0; n < std::ssize(tree.skeleton); ++n) {
@@ -45,20 +58,22 @@ class Twin : public testing::Test {
     double worst = 0;
     double furthest = 0;
     for (int moment = 0; moment < 4; ++moment) {
-      playback.go_to(greater(playback.time(), 0.0) + 0.4);
+      playback.go_to(max(playback.time(), 0.0) + 0.4);
       const std::shared_ptr<const Frame> frame = playback.frame();
       if (body == Body::model) {
-        ASSERT_EQ(frame->cast->shaders.front().value_or(ShaderAssets{}).shader, shader);
+        ASSERT_EQ(frame->shown->shaders.front().value_or(ShaderAssets{}).shader, shader);
       }
-      const std::vector<PosedTree::Vertex> vertices = posed(ends, *frame, body, stand);
+      const std::vector<PosedVertex> vertices = posed(ends, *frame, body, stand);
+      const Pose pose = frame->trees.front().pose(tree, 0, body);
+      const Placement& copy = frame->stands->front().copies.front();
       for (std::size_t n = 0; n < vertices.size(); ++n) {
-        const SegmentPose& own = body_of(frame->trees.front(), body).pose[n / 2];
+        const SegmentPose& own = pose[n / 2];
         const Vec3f offset = n % 2 == 0 ? own.start : own.end;
-        const double error =
-            norm(vertices[n].place.as<double>() - stand((ends.vertices[n].position + offset).as<double>()));
+        const double error = norm(vertices[n].place.as<double>() -
+                                  stand(copy.placed((ends.vertices[n].position + offset).as<double>())));
         ASSERT_TRUE(std::isfinite(error));
-        worst = greater(worst, error / height);
-        furthest = greater(furthest, norm(offset) / height);
+        worst = max(worst, error / height);
+        furthest = max(furthest, norm(offset) / height);
       }
     }
     RecordProperty(std::string(body == Body::model ? playback.model().name : "physics"),
@@ -142,7 +157,19 @@ TEST_F(Twin, OfFittedModelsBetweenTheWindsOfTheirFit) {
   expect_match(playback, Body::model, "modal");
   playback.choose_model("cross_product");
   expect_match(playback, Body::model, "cross_product");
-  EXPECT_EQ(mixture_shares(playback.frame()->cast->parameters.front()).size(), 4);
+  EXPECT_EQ(mixture_shares(playback.frame()->shown->parameters.front()).size(), 4);
+}
+
+TEST_F(Twin, OfCopiesThatAreTurnedAndScaled) {
+  Playback playback = test::live_in(test::scene_of(R"(
+    run = {spin_up = 1.0}
+    wind = {speed = 15.0}
+    fluid = {coupling = "off"}
+    view = {layout = "ghost"}
+    tree = {species = "sapling"}
+    scatter = {cell_size = 3, bounds = [[0, 0, -1], [6, 6, 1]], scale = [0.7, 0.9], lean_deg = 10})"));
+  expect_match(playback, Body::physics, "");
+  expect_match(playback, Body::model, "");
 }
 
 TEST_F(Twin, OfAModelWithNoShader) {
@@ -153,13 +180,13 @@ TEST_F(Twin, OfAModelWithNoShader) {
 TEST_F(Twin, LeavesKeepTheirAreaAndStalksAsTheyFlutter) {
   Playback playback = test::live();
   playback.go_to(1);
-  const Tree& tree = playback.source().scene()->trees.front();
+  const Tree& tree = playback.source().scene()->stands.front().tree;
   for (const Quality quality : {Quality::low, Quality::medium, Quality::high}) {
     const TreeGeometry geometry = tree_geometry(tree, 1, detail_of(quality));
     Frame frame = *playback.frame();
-    const std::vector<PosedTree::Vertex> fluttering = posed(geometry, frame, Body::physics);
-    for (SegmentState& segment : frame.trees.front().physics.segments) segment.flutter_amplitude = 0;
-    const std::vector<PosedTree::Vertex> still = posed(geometry, frame, Body::physics);
+    const std::vector<PosedVertex> fluttering = posed(geometry, frame, Body::physics);
+    for (Flutter& flutter : frame.trees.front().posture.flutter) flutter.amplitude = 0;
+    const std::vector<PosedVertex> still = posed(geometry, frame, Body::physics);
 
     double area = 0;
     double moved = 0;
@@ -169,7 +196,7 @@ TEST_F(Twin, LeavesKeepTheirAreaAndStalksAsTheyFlutter) {
           norm(cross(fluttering[b].place - fluttering[a].place, fluttering[c].place - fluttering[a].place)) /
           2;
       ASSERT_LT(norm(fluttering[a].place - still[a].place), 1e-6);
-      moved = greater<double>(moved, norm(fluttering[b].place - still[b].place));
+      moved = max<double>(moved, norm(fluttering[b].place - still[b].place));
     }
     EXPECT_NEAR(area / tree.foliage.area, 1, 1e-3);
     EXPECT_GT(moved, 0.05 * tree.foliage.size);

@@ -5,7 +5,8 @@
 #include "core/error.h"
 #include "sim/config/read_experiment.h"
 #include "sim/config/write_experiment.h"
-#include "sim/simulation.h"
+#include "sim/fit/model_setup.h"
+#include "sim/step/simulation.h"
 
 namespace bough::test {
 namespace {
@@ -32,7 +33,7 @@ Scene hedge_with(const std::vector<std::string>& settings) {
   return make_scene(parse_experiment(hedge, "hedge.toml", settings));
 }
 
-Grid grid_of(const Scene& scene) { return scene.flow.value_or(FlowSettings{}).grid; }
+Grid grid_of(const Scene& scene) { return scene.air.flow.value_or(FlowSettings{}).grid; }
 
 Vec3f wind_after_three_seconds(const Scene& scene) {
   Simulation simulation(scene, Backend::cpu);
@@ -75,7 +76,7 @@ TEST(Block, SheltersATreeWhetherOrNotThatPushesBack) {
                       "tree.position=6,0,0", "block.drag_coefficient=" + coefficient});
       Simulation simulation(scene, Backend::cpu);
       while (simulation.step() < 360) simulation.advance(360);
-      return simulation.tree(0).drag().x;
+      return simulation.stand(0).drag().x;
     };
     EXPECT_LT(drag("0.2"), 0.4 * drag("0")) << coupling;
   }

@@ -4,6 +4,7 @@
 #include "sim/config/keys.h"
 #include "sim/config/read_experiment.h"
 #include "sim/config/write_experiment.h"
+#include "sim/fit/model_setup.h"
 #include "tests/core/input_error.h"
 #include "tests/support/files.h"
 #include "tests/support/scenes.h"
@@ -116,13 +117,13 @@ TEST(Config, TheResolvedExperimentResolvesToItself) {
   }
 }
 
-TEST(Config, FramesFallOnSteps) {
+TEST(Config, TheStepOwesNothingToTheRateOfFrames) {
   for (const double rate : {7.0, 24.0, 30.0, 500.0}) {
     const Timing timing =
         test::scene_of("", {fmt::format("record.rate={}", rate), "run.dt=0.008333", "run.duration=2"}).timing;
-    EXPECT_NEAR(timing.time_at(timing.steps_per_frame), 1 / rate, 1e-12);
-    EXPECT_NEAR(timing.time_at(timing.last_step()), 2, 1e-12);
-    EXPECT_LT(timing.dt, 1.001 / 120);
+    EXPECT_EQ(timing.dt, 1.0 / 120);
+    EXPECT_EQ(timing.last_step, 240);
+    EXPECT_EQ(timing.frames, 2 * rate + 1);
   }
 }
 

@@ -8,7 +8,6 @@ namespace bough {
 namespace {
 
 using test::relative_error;
-using test::run_to_end;
 using test::scene_of;
 using test::small_experiment;
 
@@ -22,13 +21,17 @@ std::vector<std::string> steady(std::vector<std::string> settings) {
 
 // Of every segment's end, ten times a second.
 std::vector<Vec3> motion_of(const Scene& scene, Backend backend = Backend::cpu) {
-  Simulation simulation(scene, backend);
+  Observation observation{10, {}, false};
+  for (const Stand& stand : scene.stands) {
+    std::vector<int>& ends = observation.stands.emplace_back().tips;
+    ends.resize(stand.tree.skeleton.size());
+    std::iota(ends.begin(), ends.end(), 0);
+  }
   std::vector<Vec3> motion;
-  run_to_end(simulation, [&] {
-    if (simulation.step() < 0 || simulation.step() % 12 != 0) return;
-    for (std::size_t n = 0; n < scene.trees.size(); ++n) {
-      for (const SegmentPose& segment : pose_of(simulation.tree(n)))
-        motion.push_back(segment.end.as<double>());
+  Simulation(scene, backend, observation).run_to_end([&](const Observed& observed) {
+    for (const StandReading& stand : observed.stands) {
+      for (const Vec3f& end : stand.displacement.first(observed.frame < 0 ? 0 : stand.displacement.size()))
+        motion.push_back(end.as<double>());
     }
   });
   return motion;
@@ -41,21 +44,20 @@ std::string with_second_tree() {
 // With periodic sides and no friction, only the trees can change the air's horizontal momentum.
 TEST_P(Coupled, TheAirLosesTheImpulseThatTheTreesGain) {
   Scene scene = scene_of(with_second_tree(), steady({"wind.heading_deg=30", "run.spin_up=0"}));
-  FlowSettings flow = scene.flow.value_or(FlowSettings{});
+  FlowSettings flow = scene.air.flow.value_or(FlowSettings{});
   flow.sides = test::periodic_sides;
   flow.rough_ground = false;
-  scene.flow = flow;
-  Simulation simulation(scene, backend());
+  scene.air.flow = flow;
+  Simulation simulation(scene, backend(), test::every_step_of(scene));
   const auto air_momentum = [&] {
     const Vec3 size = flow.grid.size();
     const double mass = scene.experiment.wind.air_density * size.x * size.y * size.z;
-    return mass * scene.to_tunnel.inverse()(test::Snapshot(simulation.tunnel()->flow()).mean());
+    return mass * scene.air.to_tunnel.inverse()(test::Snapshot(*simulation.flow()).mean());
   };
 
   const Vec3 before = air_momentum();
   Vec3 gained;
-  run_to_end(simulation,
-             [&] { gained += scene.timing.dt * (simulation.tree(0).drag() + simulation.tree(1).drag()); });
+  for (const Vec3& drag : test::drags_of(simulation, scene)) gained += scene.timing.dt * drag;
   const Vec3 lost = before - air_momentum();
   ASSERT_GT(norm(gained), 10);
   EXPECT_NEAR(lost.x, gained.x, 1e-5 * norm(gained));
@@ -66,7 +68,7 @@ TEST_P(Coupled, AWakeFormsOnlyIfTheTreesPushBack) {
   const auto speed_behind = [&](const char* coupling) {
     const Scene scene = scene_of(small_experiment, steady({coupling, "record.probes=[3, 0, 2.2]"}));
     Simulation simulation(scene, backend());
-    run_to_end(simulation);
+    simulation.run_to_end();
     std::array<Vec3f, 1> wind;
     simulation.read_probes(simulation.time(), wind);
     return wind[0].x;
@@ -79,9 +81,9 @@ TEST_P(Coupled, AWakeFormsOnlyIfTheTreesPushBack) {
 TEST_P(Coupled, ATreeInStillAirStaysStillAndSoDoesTheAir) {
   const Scene scene = scene_of(small_experiment, {"wind.speed=0"});
   Simulation simulation(scene, backend());
-  run_to_end(simulation);
-  for (const SegmentPose& segment : pose_of(simulation.tree(0))) ASSERT_LT(norm(segment.end), 1e-12);
-  EXPECT_LT(test::Snapshot(simulation.tunnel()->flow()).kinetic_energy(), 1e-24);
+  simulation.run_to_end();
+  for (const SegmentPose& segment : simulation.stand(0).pose()) ASSERT_LT(norm(segment.end), 1e-12);
+  EXPECT_LT(test::Snapshot(*simulation.flow()).kinetic_energy(), 1e-24);
 }
 
 // An explicit exchange would take many times a cell's momentum in one step, and blow up.
@@ -90,9 +92,9 @@ TEST_P(Coupled, VeryDenseFoliageStaysStableAndDragsLikeASolidBody) {
       scene_of(small_experiment,
                steady({"tree.leaf_area=2000", "tree.leaf_mass_per_area=0", "tree.youngs_modulus=1e13"}));
   Simulation simulation(scene, backend());
-  run_to_end(simulation);
-  const Vec3 size = bounds_of(scene.trees[0].skeleton).size();
-  const double drag_coefficient = simulation.tree(0).drag().x / (1.225 / 2 * square(5) * size.y * size.z);
+  simulation.run_to_end();
+  const Vec3 size = bounds_of(scene.stands[0].tree.skeleton).size();
+  const double drag_coefficient = simulation.stand(0).drag().x / (1.225 / 2 * square(5) * size.y * size.z);
   EXPECT_GT(drag_coefficient, 0.4);
   EXPECT_LT(drag_coefficient, 2);
 }
@@ -108,11 +110,11 @@ TEST_P(Coupled, AgreesWithTheCpu) {
 TEST(Coupling, AStepAllocatesNothing) {
   for (const char* coupling : {"fluid.coupling=two_way", "fluid.coupling=one_way", "fluid.coupling=off"}) {
     const Scene scene = scene_of(with_second_tree(), {coupling, "record.probes=[1, 0, 2]"});
-    Simulation simulation(scene, Backend::cpu);
+    Simulation simulation(scene, Backend::cpu, observation_for(scene.stands, {.rate = 25}));
     simulation.advance(0);
     std::array<Vec3f, 1> wind;
     const auto finish = [&] {
-      run_to_end(simulation);
+      simulation.run_to_end();
       simulation.read_probes(simulation.time(), wind);
     };
     EXPECT_EQ(test::allocations_during(finish), 0) << coupling;
@@ -151,22 +153,41 @@ TEST(Coupling, ATreeSheltersTheOneBehindIt) {
       scene_of(std::string(small_experiment) + "[[tree]]\nspecies = 'sapling'\nposition = [3, 0, 0]\n",
                steady({"tree.leaf_drag_coefficient=0.27"}));
   Simulation simulation(scene, Backend::cpu);
-  run_to_end(simulation);
-  EXPECT_LT(simulation.tree(1).drag().x, 0.85 * simulation.tree(0).drag().x);
+  simulation.run_to_end();
+  EXPECT_LT(simulation.stand(1).drag().x, 0.85 * simulation.stand(0).drag().x);
+}
+
+TEST(Coupling, ATreeThatTheAirCannotFeelCostsItNoSteps) {
+  const auto cost = [](const char* tree) {
+    const Scene scene = scene_of(
+        std::string("run = {spin_up = 0, duration = 4}\nfluid = {cell_size = 20, size = [400, 200, 100]}\n") +
+        tree);
+    Simulation simulation(scene, Backend::cpu);
+    simulation.run_to_end();
+    return simulation.fluid_steps() * (scene.air.empty_flow ? 2 : 1);
+  };
+  EXPECT_EQ(cost("tree = {species = 'pole', height = 1}"), cost(""));
+  EXPECT_GT(cost("tree = {species = 'oak'}"), 2 * cost(""));
 }
 
 TEST(AmbientWind, MatchesTheExactSumOfTheGusts) {
   const Scene scene = scene_of(small_experiment, {"fluid.coupling=off", "wind.heading_deg=70"});
-  const Tree& tree = scene.trees[0];
-  AmbientWind ambient(scene, AmbientWind::Site::of_tree(scene, tree), nullptr);
+  const Tree& tree = scene.stands[0].tree;
+  AmbientWind ambient(scene.air, scene.stands, Backend::cpu, nullptr, 0);
   std::vector<Vec3> read;
   std::vector<Vec3> exact;
   for (int n = 0; n < 200; ++n) {
     const double time = 0.37 * n;
     const Vec3 position = tree.skeleton[(7 * n + 20) % tree.skeleton.size()].end;
-    const Vec3 mean{scene.wind.mean_speed(position.z), 0, 0};
-    read.push_back(scene.to_tunnel(ambient.at(time).at(position.as<float>()).as<double>()) - mean);
-    exact.push_back(scene.wind.gust(scene.to_tunnel(position), time));
+    ambient.move_to(time + 0.02);
+    ambient.reader(0, {}, time)
+        .read(
+            OneLane{0}, [&](int /*lane*/) { return position.as<float>(); },
+            [&](int /*lane*/, const GustReader::Reading& reading) {
+              EXPECT_NEAR(reading.profile, scene.air.wind.profile_scale(position.z), 0.01);
+              read.push_back(scene.air.to_tunnel(reading.gust.as<double>()));
+            });
+    exact.push_back(scene.air.wind.gust(scene.air.to_tunnel(position), time));
   }
   EXPECT_LT(relative_error(read, exact), 0.25);
 }

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <complex>
-#include <set>
+#include <map>
 
 #include "core/error.h"
 #include "sim/dynamics/statics.h"
@@ -27,11 +27,11 @@ struct Decay {
 Decay free_decay(const Tree& tree, int segment) {
   constexpr int steps_per_period = 200;
   const double dt = 1 / (steps_per_period * tree.frequency);
-  TreeDynamics dynamics(tree, dt, 0);
+  StandDynamics dynamics(tree, {dt, 0});
   constexpr int pushed = 6 * steps_per_period;
   for (int n = 1; n <= pushed; ++n) {
     dynamics.set_pull(
-        {segment, {square(std::sin(pi * n / pushed)) * std::sin(2 * pi * n / steps_per_period), 0, 0}});
+        0, {segment, {square(std::sin(pi * n / pushed)) * std::sin(2 * pi * n / steps_per_period), 0, 0}});
     dynamics.step();
   }
   std::vector<std::pair<double, double>> peaks;  // time and height
@@ -50,9 +50,9 @@ Decay free_decay(const Tree& tree, int segment) {
 
 TEST(Dynamics, ATreeInStillAirStaysExactlyStill) {
   const Tree tree = test::leafy_tree("oak", 150);
-  TreeDynamics dynamics(tree, 1.0 / 120, air_density);
+  StandDynamics dynamics(tree, {1.0 / 120, air_density});
   for (int n = 0; n < 600; ++n) dynamics.step();
-  for (const SegmentPose& segment : pose_of(dynamics)) ASSERT_EQ(segment.end, Vec3f{});
+  for (const SegmentPose& segment : dynamics.pose()) ASSERT_EQ(segment.end, Vec3f{});
   EXPECT_EQ(dynamics.base_moment(), Vec3{});
 }
 
@@ -102,7 +102,7 @@ TEST(Dynamics, HigherModesDecayNearlyAsTheFirstDoes) {
     const Tree tree = bare_tree(rod(10, 0.1, 20), wood);
     const std::vector<Mode> modes = natural_modes(tree.linkage, 6);
     for (const Mode& mode : {modes[0], modes[2], modes[4]}) {
-      TreeDynamics dynamics(tree, dt, 1e-9);
+      StandDynamics dynamics(tree, {dt, 1e-9});
       const auto period = static_cast<int>(1 / (mode.frequency * dt));
       std::vector<double> peaks(12);
       for (int step = 0; step < 12 * period; ++step) {
@@ -110,10 +110,10 @@ TEST(Dynamics, HigherModesDecayNearlyAsTheFirstDoes) {
         // Its inertia's forces, which excite no other mode.
         for (int n = 0; n < 20; ++n) {
           const Vec3 middle = 0.5 * (mode.displacement[n] + (n > 0 ? mode.displacement[n - 1] : Vec3{}));
-          dynamics.set_pull({n, shaking * middle, 0.5});
+          dynamics.set_pull(0, {n, shaking * middle, 0.5});
         }
         dynamics.step();
-        peaks[step / period] = greater(peaks[step / period], norm(dynamics.base_moment()));
+        peaks[step / period] = max(peaks[step / period], norm(dynamics.base_moment()));
       }
       EXPECT_NEAR(std::log(peaks[6] / peaks[11]) / (5 * 2 * pi) / ratio, 1, 0.25)
           << mode.frequency << " Hz, " << ratio;
@@ -126,10 +126,10 @@ TEST(Dynamics, DampedWoodBendsUnderASteadyLoadAsBeamTheorySays) {
     Wood wood = plain_wood;
     wood.damping_ratio = ratio;
     const Tree tree = bare_tree(rod(10, 0.1, 40), wood);
-    TreeDynamics dynamics(tree, 1.0 / 120, 1.225);
-    dynamics.set_pull({39, {1, 0, 0}});
+    StandDynamics dynamics(tree, {1.0 / 120, 1.225});
+    dynamics.set_pull(0, {39, {1, 0, 0}});
     for (int step = 0; step < 40 * 120; ++step) dynamics.step();
-    EXPECT_NEAR(pose_of(dynamics).back().end.x / (1e3 / (3 * rod_rigidity)), 1, 0.001) << ratio;
+    EXPECT_NEAR(dynamics.pose().back().end.x / (1e3 / (3 * rod_rigidity)), 1, 0.001) << ratio;
   }
 }
 
@@ -137,7 +137,7 @@ TEST(Dynamics, DampedWoodBendsUnderASteadyLoadAsBeamTheorySays) {
 TEST(Dynamics, AtRestTheBaseMomentBalancesPullsAndWeight) {
   for (std::uint64_t seed = 1; seed <= 6; ++seed) {
     const Tree tree = bare_tree(test::random_skeleton(seed, 120), {}, 2);
-    ASSERT_TRUE(tree.stands());
+    ASSERT_TRUE(tree.is_stable());
     const std::vector<Pull> pulls{{119, {3, -1, 2}}, {60, {-2, 6, 1}}};
     const Equilibrium bent = equilibrium(tree, {.pulls = pulls});
     Vec3 moment;
@@ -156,7 +156,7 @@ TEST(Dynamics, AtRestTheBaseMomentBalancesPullsAndWeight) {
 std::vector<Vec3> paths_in_gust(const Tree& tree, double peak, int steps_per_frame) {
   const double dt = 1.0 / 30 / steps_per_frame;
   const std::vector<int> tips = spread_tips(tree, 64);
-  TreeDynamics dynamics(tree, dt, air_density);
+  StandDynamics dynamics(tree, {dt, air_density});
   std::vector<Vec3> paths;
   for (int n = 1; n <= 120 * steps_per_frame; ++n) {
     const double time = n * dt;
@@ -164,7 +164,7 @@ std::vector<Vec3> paths_in_gust(const Tree& tree, double peak, int steps_per_fra
         time < 3 ? peak * square(std::sin(pi * time / 3)) * Vec3{std::cos(time), std::sin(time), 0} : Vec3{});
     dynamics.step();
     if (n % steps_per_frame != 0) continue;
-    const Pose pose = pose_of(dynamics);
+    const Pose pose = dynamics.pose();
     for (const int tip : tips) paths.push_back(pose[tip].end.as<double>());
   }
   dynamics.require_sound();
@@ -190,19 +190,19 @@ TEST(Dynamics, LargeMotionConvergesAtSecondOrderInTime) {
 
 TEST(Dynamics, StiffLeavesDragAsTheirVogelExponentSays) {
   const Wood rigid{.youngs_modulus = 1e14, .shear_modulus = 1e14, .drag_coefficient = 0};
-  const Tree tree = make_tree("leafy", {}, rod(1, 0.1, 2), rigid, {.area = 10, .drag_coefficient = 0.2}, 0);
+  const Tree tree = make_tree("leafy", rod(1, 0.1, 2), rigid, {.area = 10, .drag_coefficient = 0.2}, 0);
   const auto drag = [&](double speed) { return equilibrium(tree, {.wind = {0, speed, 0}}).drag.y; };
   EXPECT_NEAR(drag(0.1) / (air_density / 2 * 0.2 * 10 * 0.01), 1, 1e-3);
   EXPECT_NEAR(std::log2(drag(60) / drag(30)), 2 + tree.foliage.vogel_exponent, 2e-3);
 }
 
 TEST(Dynamics, LeavesFlutterFasterAndFurtherInAStrongerWind) {
-  const Tree tree = make_tree("leafy", {}, rod(1, 0.1, 2), {}, {.area = 1}, 0);
+  const Tree tree = make_tree("leafy", rod(1, 0.1, 2), {}, {.area = 1}, 0);
   const auto flutter_after_a_second = [&](double speed) {
-    TreeDynamics dynamics(tree, 0.01, air_density);
-    dynamics.set_uniform_wind({speed, 0, 0});
-    for (int n = 0; n < 100; ++n) dynamics.step();
-    return dynamics.flutter(1);
+    Flutter flutter;
+    for (int n = 0; n < 100; ++n)
+      flutter = fluttered(flutter, leaf_response(tree.foliage), static_cast<float>(speed), 0.01F);
+    return flutter;
   };
   const Flutter breeze = flutter_after_a_second(1);
   const Flutter gale = flutter_after_a_second(15);
@@ -214,8 +214,8 @@ TEST(Dynamics, LeavesFlutterFasterAndFurtherInAStrongerWind) {
 
 TEST(Dynamics, NotANumberIsReportedAsDivergence) {
   const Tree tree = bare_tree(rod(10, 0.1, 5));
-  TreeDynamics dynamics(tree, 0.01, air_density);
-  dynamics.set_pull({4, {std::nan(""), 0, 0}});
+  StandDynamics dynamics(tree, {0.01, air_density});
+  dynamics.set_pull(0, {4, {std::nan(""), 0, 0}});
   dynamics.step();
   EXPECT_THROW(dynamics.require_sound(), Divergence);
 }
@@ -224,18 +224,25 @@ TEST(Schedule, EveryLinkHasItsOwnSlotAndFindsItsParent) {
   for (std::uint64_t seed = 1; seed <= 20; ++seed) {
     const Skeleton skeleton = test::random_skeleton(seed, 30 * static_cast<int>(seed));
     const Linkage linkage = make_linkage(skeleton, {}, std::vector<double>(skeleton.size()), 0);
-    const Schedule schedule(linkage);
-    std::set<std::pair<int, int>> taken;
-    for (int n = 1; n < std::ssize(linkage.links); ++n) {
-      const Slot slot = schedule.slot_of(n);
-      const Slot parent = schedule.slot_of(linkage.links[n].parent);
-      Slot found{slot.row - 1, slot.lane};
-      for (const auto& join : schedule.joins_with_child_in(slot.row)) {
-        if (join.child.lane == slot.lane) found = join.parent;
+    for (const int width : {1, lane_count}) {
+      const Schedule schedule(linkage, width);
+      std::map<std::pair<int, int>, int> links;
+      for (int n = 0; n < std::ssize(linkage.links); ++n)
+        ASSERT_TRUE(links.emplace(std::pair(schedule.slots[n].row, schedule.slots[n].lane), n).second);
+      // Each lane hands on the link that it last held, as the outward pass does its frame.
+      std::vector<int> lanes(width, -1);
+      std::vector<int> places(schedule.places);
+      for (int r = 0; r < schedule.row_count(); ++r) {
+        for (int n = schedule.rows[r].first_start; n < schedule.rows[r + 1].first_start; ++n)
+          lanes[schedule.starts[n].lane] = places[schedule.starts[n].place];
+        for (int lane = 0; lane < width; ++lane) {
+          if (const auto link = links.find({r, lane}); link != links.end()) {
+            ASSERT_EQ(std::exchange(lanes[lane], link->second), linkage.links[link->second].parent);
+          }
+        }
+        for (int n = schedule.rows[r].first_fork; n < schedule.rows[r + 1].first_fork; ++n)
+          places[schedule.forks[n].place] = lanes[schedule.forks[n].lane];
       }
-      ASSERT_TRUE(taken.emplace(slot.row, slot.lane).second);
-      ASSERT_LT(parent.row, slot.row);
-      ASSERT_EQ(std::pair(found.row, found.lane), std::pair(parent.row, parent.lane));
     }
   }
 }

@@ -5,8 +5,8 @@
 #include "sim/fit/filter_fit.h"
 #include "sim/fit/fitting.h"
 #include "sim/fit/sway_shapes.h"
-#include "sim/motion/bend_average.h"
-#include "sim/motion/model_kinds.h"
+#include "sim/models/bend_average.h"
+#include "sim/models/model_kinds.h"
 #include "sim/tree/spread.h"
 #include "tests/support/allocations.h"
 #include "tests/support/models.h"
@@ -19,41 +19,42 @@ using algebra::Floats;
 using test::Played;
 
 // Of a model in place of the physics, in gusts that wander at random.
-Lesson lesson_from(std::string_view model, const Tree& tree, const std::vector<Parameter>& parameters) {
-  Lesson lesson{.dt = 0.05, .episodes = std::vector<Episode>(2)};
+TrainingData training_from(std::string_view model, const Tree& tree,
+                           const std::vector<Parameter>& parameters) {
+  TrainingData training{.dt = 0.05, .episodes = std::vector<Episode>(2)};
   const std::vector<int> tips = spread_tips(tree, 50);
   PoseAverage mean(tree.skeleton.size());
   Random random(1);
-  for (Episode& episode : lesson.episodes) {
+  for (Episode& episode : training.episodes) {
     Played teacher(model, tree, parameters);
     Vec3 gust;
     episode.lead_in = 1;
     for (int frame = 0; frame < 600; ++frame) {
       gust = 0.9 * gust + Vec3{random.uniform(-1, 1), random.uniform(-1, 1), random.uniform(-1, 1)};
       const Vec3f wind = frame == 0 ? Vec3f{} : (Vec3{6, 0, 0} + gust).as<float>();
-      const Pose& pose = teacher.in(wind, lesson.dt);
+      const Pose& pose = teacher.in(wind, training.dt);
       episode.wind.insert(episode.wind.end(), tree.skeleton.size(), wind);
       episode.weather.push_back({6, 0, 0});
       if (frame == 0) continue;
       for (const int tip : tips) episode.tips.push_back(pose[tip].end);
       mean.add(pose);
-      if (frame % 10 == 0) lesson.snapshots.push_back(pose);
+      if (frame % 10 == 0) training.snapshots.push_back(pose);
     }
   }
-  lesson.bend = {mean.mean(), std::vector<Vec3f>(tree.skeleton.size(), {6, 0, 0}), {6, 0, 0}, tips};
-  return lesson;
+  training.bend = {mean.mean(), std::vector<Vec3f>(tree.skeleton.size(), {6, 0, 0}), {6, 0, 0}, tips};
+  return training;
 }
 
-Fitted fitted_to(const Lesson& lesson, std::string_view model, const Tree& tree,
+Fitted fitted_to(const TrainingData& training, std::string_view model, const Tree& tree,
                  const Parameters& given = {}) {
   const Stations stations = test::all_stations(tree);
-  return fit_to_frames({*find_model(model), {tree, stations}, given}, lesson, 1e-3);
+  return fit_to_frames({*find_model(model), {tree, stations}, given}, training, 1e-3);
 }
 
 TEST(Fit, RecoversTheParametersThatMadeTheMotion) {
   const Tree tree = bare_tree(y_tree(false, 0.5));
   const Fitted cross = fitted_to(
-      lesson_from(
+      training_from(
           "cross_product", tree,
           {{"gains", "", {0.05, -0.02, 0, 0}}, {"exponent", "", {1.3}}, {"reference_speed", "", {6}}}),
       "cross_product", tree);
@@ -62,16 +63,16 @@ TEST(Fit, RecoversTheParametersThatMadeTheMotion) {
   EXPECT_NEAR(cross.parameters.number("exponent"), 1.3, 2e-3);
 
   const Fitted spring =
-      fitted_to(lesson_from("spring", tree,
-                            {{"frequency_factor", "", {0.9, 1.2, 1, 1}}, {"damping_ratio", "", {0.15}}}),
+      fitted_to(training_from("spring", tree,
+                              {{"frequency_factor", "", {0.9, 1.2, 1, 1}}, {"damping_ratio", "", {0.15}}}),
                 "spring", tree);
   EXPECT_NEAR(spring.parameters["frequency_factor"][0], 0.9, 5e-3);
   EXPECT_LT(spring.scores.number("dynamic_error"), 5e-3);
 
-  const Lesson painted = lesson_from("pivot_painter", tree,
-                                     {{"max_rotation", "", {0.02, 0.03, 0, 0}},
-                                      {"gust_exponent", "", {1.6}},
-                                      {"random_rotation_influence", "", {0, 0, 0, 0}}});
+  const TrainingData painted = training_from("pivot_painter", tree,
+                                             {{"max_rotation", "", {0.02, 0.03, 0, 0}},
+                                              {"gust_exponent", "", {1.6}},
+                                              {"random_rotation_influence", "", {0, 0, 0, 0}}});
   EXPECT_LT(fitted_to(painted, "pivot_painter", tree).scores.number("dynamic_error"), 0.01);
 }
 
@@ -79,15 +80,15 @@ TEST(Fit, HoldsWhatTheUserGave) {
   const Tree tree = bare_tree(y_tree(false, 0.5));
   Parameters given;
   given.set({"exponent", "", {1.9}});
-  const Lesson lesson =
-      lesson_from("cross_product", tree, {{"gains", "", {1e-3, 1e-3, 0, 0}}, {"exponent", "", {1.3}}});
-  EXPECT_EQ(fitted_to(lesson, "cross_product", tree, given).parameters.number("exponent"), 1.9);
+  const TrainingData training =
+      training_from("cross_product", tree, {{"gains", "", {1e-3, 1e-3, 0, 0}}, {"exponent", "", {1.3}}});
+  EXPECT_EQ(fitted_to(training, "cross_product", tree, given).parameters.number("exponent"), 1.9);
 }
 
 TEST(Fit, APoleThatLeansALittleHasTwoShapesAtRightAngles) {
   const Tree pole = bare_tree(rod(5, 0.1, 6));
-  const Lesson lesson = lesson_from("cross_product", pole, {{"gains", "", {1e-8, 0, 0, 0}}});
-  const SwayShapes shapes = shapes_of(lesson, 16);
+  const TrainingData training = training_from("cross_product", pole, {{"gains", "", {1e-8, 0, 0, 0}}});
+  const SwayShapes shapes = shapes_of(training, 16);
   ASSERT_EQ(shapes.sizes.size(), 2);
   EXPECT_TRUE(algebra::gram(shapes.at_tips.transpose()).isIdentity(1e-4));
   // Half way up, the ramp and the arm are both halved.
@@ -187,7 +188,7 @@ class ModalTest : public testing::Test {
     return once;
   }
 
-  const Tree& tree_ = trained().plan.scene.trees.front();
+  const Tree& tree_ = trained().plan.scene.stands.front().tree;
   Played model_{"modal", tree_, trained().parameters};
 };
 

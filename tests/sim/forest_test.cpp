@@ -36,67 +36,77 @@ std::string thicket_on_a_knoll() { return std::string(thicket) + "[[shape]]\nsiz
 
 std::vector<Vec3> drags_in(const Simulation& simulation) {
   std::vector<Vec3> drags;
-  for (std::size_t n = 0; n < simulation.scene().forest->trees(); ++n) {
-    const auto [batch, lane] = simulation.forest()->member(0, n);
-    drags.push_back(batch.drag(lane));
-  }
+  for (std::size_t n = 0; n < simulation.stand(0).copies().size(); ++n)
+    drags.push_back(simulation.stand(0).drag(n));
   return drags;
 }
 
 std::vector<Vec3> last_drags(const Scene& scene, Backend backend = Backend::cpu) {
   Simulation simulation(scene, backend);
-  test::run_to_end(simulation);
+  simulation.run_to_end();
   return drags_in(simulation);
 }
 
 // The tree that a copy stands for, built on its own.
-Tree built_as(const TreeCopy& copy, const Tree& model) {
+Tree built_as(const Placement& copy, const Tree& model, double gravity) {
   Skeleton skeleton = model.skeleton;
   for (Cylinder& cylinder : skeleton) {
     cylinder.start = copy.placed(cylinder.start);
     cylinder.end = copy.placed(cylinder.end);
-    cylinder.radius *= copy.scale;
-    cylinder.twig_area *= square(copy.scale);
-    cylinder.twig_volume *= copy.scale * square(copy.scale);
+    cylinder.radius *= copy.scale * copy.girth;
+    cylinder.twig_area *= square(copy.scale) * copy.girth;
+    cylinder.twig_volume *= copy.scale * square(copy.scale * copy.girth);
   }
   Foliage foliage = model.foliage;
-  foliage.area *= square(copy.scale);
+  foliage.area *= square(copy.scale * copy.girth);
   foliage.mass_per_area *= copy.scale;
   foliage.stirring_depth *= copy.scale;
-  return make_tree("built", {}, skeleton, model.wood, foliage, 9.81);
+  return make_tree("built", skeleton, model.wood, foliage, gravity);
+}
+
+void expect_copies_to_move_as_if_built(const Stand& stand, double gravity, double bound) {
+  constexpr Vec3 wind{4, 3, 0};
+  const Pull pull{5, {3, -8, 1}, 0.4};
+  StandDynamics copies(stand.tree, stand.copies, {1.0 / 120});
+  copies.set_uniform_wind(wind);
+  for (std::size_t n = 0; n < stand.copies.size(); ++n) copies.set_pull(n, pull);
+  copies.step(84);
+  for (std::size_t n = 0; n < stand.copies.size(); ++n) {
+    const Tree tree = built_as(stand.copies[n], stand.tree, gravity);
+    StandDynamics alone(tree, {1.0 / 120});
+    alone.set_uniform_wind(wind);
+    alone.set_pull(0, pull);
+    alone.step(84);
+    std::vector<Vec3> moved;
+    std::vector<Vec3> expected;
+    for (const SegmentPose& segment : copies.pose(n))
+      moved.push_back(stand.copies[n].placed(segment.end.as<double>()));
+    for (const SegmentPose& segment : alone.pose()) expected.push_back(segment.end.as<double>());
+    EXPECT_LT(test::relative_error(moved, expected), bound) << "copy " << n;
+    EXPECT_LT(norm(copies.drag(n) - alone.drag()), bound * norm(alone.drag()));
+    EXPECT_LT(norm(copies.base_moment(n) - alone.base_moment()), bound * norm(alone.base_moment()));
+    EXPECT_NEAR(copies.peak_stress_ratios(n)[1] / alone.peak_stress_ratios()[1], 1, bound);
+  }
 }
 
 TEST(Forest, EachCopyMovesAsItsTreeWouldIfBuiltAndSteppedAlone) {
-  const Scene scene = test::scene_of(
-      thicket, {"fluid.coupling=off", "wind.profile=uniform", "wind.turbulence_intensity=0",
-                "wind.heading_deg=40", "run.spin_up=0", "run.duration=0.7", "scatter.lean_deg=0"});
-  Simulation simulation(scene, Backend::cpu);
-  test::run_to_end(simulation);
-  const Stand& stand = scene.stands().front();
-  ASSERT_EQ(stand.copies.size(), 18);
-  for (std::size_t n = 0; n < stand.copies.size(); ++n) {
-    const Tree tree = built_as(stand.copies[n], stand.tree);
-    TreeDynamics alone(tree, scene.timing.dt, scene.experiment.wind.air_density);
-    // A copy's wind changes evenly through a frame, so it rises through the first.
-    for (std::int64_t step = 1; step <= scene.timing.last_step(); ++step) {
-      const double risen = lesser(scene.timing.time_at(step) * scene.experiment.record.rate, 1.0);
-      alone.set_uniform_wind(scene.to_tunnel.inverse()({5 * risen, 0, 0}));
-      alone.step();
-    }
+  const Scene scene = test::scene_of(thicket, {"fluid.coupling=off", "scatter.lean_deg=0"});
+  ASSERT_EQ(scene.stands.front().copies.size(), 18);
+  expect_copies_to_move_as_if_built(scene.stands.front(), 9.81, 0.01);
+}
 
-    const auto [batch, lane] = simulation.forest()->member(0, n);
-    std::vector<Vec3f> angles(tree.linkage.links.size());
-    batch.joint_angles(lane, angles);
-    std::vector<Vec3> moved;
-    std::vector<Vec3> expected;
-    Kinematics kinematics(stand.tree.linkage);
-    for (const SegmentPose& segment : kinematics.pose(angles))
-      moved.push_back(stand.copies[n].placed(segment.end.as<double>()));
-    for (const SegmentPose& segment : pose_of(alone)) expected.push_back(segment.end.as<double>());
-    EXPECT_LT(test::relative_error(moved, expected), 0.01) << "copy " << n;
-    EXPECT_LT(norm(batch.drag(lane) - alone.drag()), 0.01 * norm(alone.drag()));
-    EXPECT_LT(norm(batch.base_moment(lane) - alone.base_moment()), 0.01 * norm(alone.base_moment()));
-  }
+// Gravity changes a larger tree's sway, to which its damping is tuned. Without it, only rounding is left.
+TEST(Forest, WeightlessCopiesOfAnyLeanAndSizeDoSoToRounding) {
+  expect_copies_to_move_as_if_built(
+      test::scene_of(thicket, {"fluid.coupling=off", "run.gravity=0"}).stands.front(), 0, 1e-4);
+}
+
+// All that is left out is the wood's inertia about its own axis.
+TEST(Forest, ACopyOfAnotherGirthMovesAsAStouterOrSlendererTreeWould) {
+  Stand stand = test::scene_of(thicket, {"fluid.coupling=off", "run.gravity=0"}).stands.front();
+  for (std::size_t n = 0; n < stand.copies.size(); ++n)
+    stand.copies[n].girth = 0.8 + 0.025 * static_cast<double>(n);
+  expect_copies_to_move_as_if_built(stand, 0, 1e-3);
 }
 
 class Wooded : public test::OnEachBackend {};
@@ -106,24 +116,21 @@ BOUGH_TEST_ON_EACH_BACKEND(Wooded);
 Scene frictionless_canopy(const std::string& coupling, const std::string& duration) {
   Scene scene =
       test::scene_of(thicket, {"fluid.sides=periodic", "fluid.size=[12,6,12]", "wind.profile=uniform",
-                               "wind.turbulence_intensity=0", "run.spin_up=0", "record.rate=120",
-                               "fluid.coupling=" + coupling, "run.duration=" + duration});
-  FlowSettings flow = scene.flow.value_or(FlowSettings{});
+                               "wind.turbulence_intensity=0", "run.spin_up=0", "fluid.coupling=" + coupling,
+                               "run.duration=" + duration});
+  FlowSettings flow = scene.air.flow.value_or(FlowSettings{});
   flow.rough_ground = flow.pumped = false;
-  scene.flow = flow;
+  scene.air.flow = flow;
   return scene;
 }
 
-void expect_air_to_lose_what_the_canopy_gains(Simulation& simulation) {
-  const Scene& scene = simulation.scene();
+void expect_air_to_lose_what_the_canopy_gains(Simulation& simulation, const Scene& scene) {
   const auto air_momentum = [&] {
     return scene.experiment.wind.air_density * 12 * 6 * 12 * test::Snapshot(*simulation.flow()).mean();
   };
   const Vec3 before = air_momentum();
   Vec3 gained;
-  test::run_to_end(simulation, [&] {
-    for (const Vec3& drag : drags_in(simulation)) gained += scene.timing.dt * drag;
-  });
+  for (const Vec3& drag : test::drags_of(simulation, scene)) gained += scene.timing.dt * drag;
   const Vec3 lost = before - air_momentum();
   ASSERT_GT(gained.x, 100);
   EXPECT_NEAR(lost.x, gained.x, 1e-4 * gained.x);
@@ -132,17 +139,17 @@ void expect_air_to_lose_what_the_canopy_gains(Simulation& simulation) {
 
 TEST_P(Wooded, TheAirLosesTheImpulseThatAnEndlessCanopyGains) {
   const Scene scene = frictionless_canopy("two_way", "1");
-  Simulation simulation(scene, backend());
-  expect_air_to_lose_what_the_canopy_gains(simulation);
+  Simulation simulation(scene, backend(), test::every_step_of(scene));
+  expect_air_to_lose_what_the_canopy_gains(simulation, scene);
 }
 
 TEST(Forest, PushesBackNoDragFromBeforeTheCouplingBecameTwoWay) {
   const Scene one_way = frictionless_canopy("one_way", "1");
   Simulation earlier(one_way, Backend::cpu);
-  test::run_to_end(earlier);
+  earlier.run_to_end();
   const Scene two_way = frictionless_canopy("two_way", "2");
-  Simulation simulation(two_way, Backend::cpu, earlier);
-  expect_air_to_lose_what_the_canopy_gains(simulation);
+  Simulation simulation(two_way, Backend::cpu, test::every_step_of(two_way), &earlier);
+  expect_air_to_lose_what_the_canopy_gains(simulation, two_way);
 }
 
 TEST_P(Wooded, AnEndlessCanopyKeepsItsFlowAndIsCalmerWithin) {
@@ -150,7 +157,7 @@ TEST_P(Wooded, AnEndlessCanopyKeepsItsFlowAndIsCalmerWithin) {
       test::scene_of(thicket, {"fluid.sides=periodic", "fluid.size=[12,6,12]", "wind.profile=uniform",
                                "wind.turbulence_intensity=0", "run.duration=10"});
   Simulation simulation(scene, backend());
-  test::run_to_end(simulation);
+  simulation.run_to_end();
   const test::Snapshot flow(*simulation.flow());
   EXPECT_NEAR(flow.mean().x, 5, 0.05);
   EXPECT_LT(flow.at({0, 0, 1.5}).x, 0.5 * flow.at({0, 0, 10}).x);
@@ -178,14 +185,15 @@ TEST(Forest, AStepAllocatesNothing) {
   const Scene scene = test::scene_of(thicket_on_a_knoll());
   Simulation simulation(scene, Backend::cpu);
   simulation.advance(0);
-  EXPECT_EQ(test::allocations_during([&] { test::run_to_end(simulation); }), 0);
+  EXPECT_EQ(test::allocations_during([&] { simulation.run_to_end(); }), 0);
 }
 
 TEST(Coarsening, KeepsMassDragAndTheSway) {
   for (const char* species : {"oak", "pine", "sapling"}) {
     const Tree whole =
         test::scene_of("[fluid]\ncoupling = 'off'\n[[tree]]", {std::string("tree.species=") + species})
-            .trees.front();
+            .stands.front()
+            .tree;
     const Tree coarse = coarsened(whole, 200).tree;
     EXPECT_LE(coarse.skeleton.size(), 200);
     EXPECT_NEAR(coarse.mass(), whole.mass(), 1e-9 * whole.mass());
@@ -195,7 +203,7 @@ TEST(Coarsening, KeepsMassDragAndTheSway) {
     EXPECT_NEAR(coarse.frequency / whole.frequency, 1, 0.1) << species;
 
     const auto steady = [](const Tree& tree) {
-      TreeDynamics dynamics(tree, 1.0 / 30, 1.225);
+      StandDynamics dynamics(tree, {1.0 / 30, 1.225});
       dynamics.set_uniform_wind({8, 0, 0});
       for (int step = 0; step < 600; ++step) dynamics.step();
       return std::pair(dynamics.drag().x, dynamics.base_moment().y);
@@ -209,7 +217,7 @@ TEST(Coarsening, KeepsMassDragAndTheSway) {
 
 TEST(Coarsening, AnyTreeFitsAnyBudgetWithItsWood) {
   for (int seed = 1; seed <= 20; ++seed) {
-    const Tree whole = make_tree("random", {}, test::random_skeleton(seed, 60), {}, {}, 0);
+    const Tree whole = make_tree("random", test::random_skeleton(seed, 60), {}, {}, 0);
     const std::size_t budget = 1 + 3 * (seed - 1);
     const auto [coarse, carrier] = coarsened(whole, budget);
     EXPECT_LE(coarse.skeleton.size(), budget);

@@ -3,8 +3,8 @@
 #include <complex>
 
 #include "sim/dynamics/statics.h"
-#include "sim/motion/branch_shape.h"
-#include "sim/motion/oscillator.h"
+#include "sim/models/branch_shape.h"
+#include "sim/models/oscillator.h"
 #include "tests/support/models.h"
 #include "tests/support/trees.h"
 

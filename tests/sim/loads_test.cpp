@@ -1,10 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "sim/dynamics/pose_stress.h"
-#include "sim/dynamics/rupture.h"
+#include "sim/dynamics/stand_dynamics.h"
 #include "sim/dynamics/statics.h"
 #include "sim/dynamics/storm.h"
-#include "sim/dynamics/strain_gauge.h"
 #include "sim/tree/calibration.h"
 #include "sim/tree/modes.h"
 #include "tests/core/input_error.h"
@@ -17,76 +15,98 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr double section_modulus = pi / 4 * 1e-3;  // m^3, at a radius of 0.1 m
+constexpr double rod_modulus = pi / 4 * 1e-3;  // m^3, at a radius of 0.1 m
+
+Vec3f strain_at(const SteadyLoading& loading, double height) {
+  const auto [links, per_angle] = loading.dynamics().gauge_at(0, height);
+  return per_angle[0] * loading.joint_angles(0)[links[0]] + per_angle[1] * loading.joint_angles(0)[links[1]];
+}
 
 TEST(Strain, IsTheMomentTimesTheRadiusOverTheRigidityAtAnyHeight) {
   const Tree tree = bare_tree(rod(10, 0.1, 8));
   SteadyLoading loading(tree, {.pulls = {{7, {3, -4, 0}}}});
-  const TreeDynamics& bent = loading.settle(1);
+  loading.settle(1);
   for (const double height : {0.0, 1.3, 5.0, 9.5}) {
-    const auto [x, y] = StrainGauge(tree, stem_at(tree, height).value_or(StemPoint{})).read(bent);
+    const auto [x, y, z] = strain_at(loading, height);
     const double per_newton = (10 - height) * 0.1 / rigidity(0.1);
     EXPECT_NEAR(x / per_newton, -3, 1e-3) << height;
     EXPECT_NEAR(y / per_newton, 4, 1e-3) << height;
   }
-  EXPECT_FALSE(stem_at(tree, 10.1));
+  EXPECT_TRUE(std::isnan(strain_at(loading, 10.1).x));
 }
 
 TEST(Strain, BelowAForkCountsBothLimbs) {
   const Tree tree = bare_tree(y_tree(false, 2));
   SteadyLoading loading(tree, {.pulls = {{3, {1, 0, 0}}, {5, {1, 0, 0}}}});
-  const auto [x, y] = StrainGauge(tree, stem_at(tree, 3.5).value_or(StemPoint{})).read(loading.settle(1));
+  loading.settle(1);
+  const auto [x, y, z] = strain_at(loading, 3.5);
   EXPECT_NEAR(x * rigidity(0.06) / 0.06, -((7 - 3.5) + (6.2 - 3.5)), 0.01);
   EXPECT_NEAR(y / x, 0, 1e-3);
 }
 
 TEST(PoseStress, OfACopyFollowsItsSizeAndLean) {
-  const Tree tree = bare_tree(rod(4, 0.1, 8));
-  const TreeCopy felled{.axes = {{0, 0, 1}, {0, 1, 0}, {-1, 0, 0}}, .scale = 2};
+  const Tree tree = bare_tree(rod(4, 0.1, 8), plain_wood, 9.81);
+  const Placement felled{.axes = {{0, 0, 1}, {0, 1, 0}, {-1, 0, 0}}, .scale = 2};
   const std::vector<Vec3f> at_rest(tree.linkage.links.size());
   const double cantilever = 2 * tree.wood.density * 9.81 * square(2 * 4.0) / (2 * 0.1);
-  EXPECT_NEAR(bending_stresses(tree, at_rest, felled.felt({0, 0, -9.81})).front() / cantilever, 1, 1e-5);
+  EXPECT_NEAR(BendingStress(tree).at(0, felled, at_rest) / cantilever, 1, 1e-5);
 }
 
 TEST(PeakStress, AtRestIsThatOfTheWeight) {
   const Tree tree = bare_tree({{-1, {}, {2, 0, 0}, 0.1}, {0, {2, 0, 0}, {4, 0, 0}, 0.1}}, plain_wood, 9.81);
-  const TreeDynamics still(tree, 0.01, 1.225);
-  PeakStress stress(still);
-  EXPECT_EQ(test::allocations_during([&] { stress.update(); }), 0);
+  const StandDynamics still(tree, {0.01, 1.225});
+  still.step();
   const double weight = 800 * 9.81 * pi * 0.01;  // N/m
-  EXPECT_NEAR(stress.ratio(0), weight * square(4) / 2 / section_modulus / 60e6, 1e-7);
-  EXPECT_NEAR(stress.ratio(1), weight * square(2) / 2 / section_modulus / 60e6, 1e-7);
+  EXPECT_NEAR(still.peak_stress_ratios()[0], weight * square(4) / 2 / rod_modulus / 60e6, 1e-7);
+  EXPECT_NEAR(still.peak_stress_ratios()[1], weight * square(2) / 2 / rod_modulus / 60e6, 1e-7);
 }
 
 TEST(PeakStress, KeepsTheGreatestAndIgnoresTwist) {
   const Tree tree = bare_tree({{-1, {}, {0, 0, 3}, 0.1}, {0, {0, 0, 3}, {4, 0, 3}, 0.1}});
   SteadyLoading loading(tree, {.pulls = {{1, {0, 10, 0}}}});
-  PeakStress stress(loading.settle(1));
-  stress.update();
-  loading.settle(0.5);
-  stress.update();
-  EXPECT_NEAR(stress.ratio(0) * 60e6 * section_modulus, 30, 0.03);
-  EXPECT_NEAR(stress.ratio(1) * 60e6 * section_modulus, 40, 0.04);
+  loading.settle(1);
+  const StandDynamics& eased = loading.settle(0.5);
+  EXPECT_NEAR(eased.peak_stress_ratios()[0] * 60e6 * rod_modulus, 30, 0.03);
+  EXPECT_NEAR(eased.peak_stress_ratios()[1] * 60e6 * rod_modulus, 40, 0.04);
 }
 
 TreeExposure in_the_open(const Tree& tree) { return {std::vector<double>(tree.skeleton.size(), 1), {}, 10}; }
+
+Breaking breaking_of(const Tree& tree, const Storm& storm, const TreeExposure& exposure) {
+  return estimate_breaking({tree}, storm, [&](std::size_t /*copy*/) { return exposure; }).front();
+}
+
+// Its moment grows as its diameter times its length squared, and its strength as the cube of its diameter.
+TEST(Breaking, ACopyOfAStiffPoleBreaksAtTheSameSpeedWhateverItsSizeAndInProportionToItsGirth) {
+  Stand stand{
+      bare_tree(rod(10, 0.1, 20), {.youngs_modulus = 1e13, .shear_modulus = 1e13, .rupture_modulus = 20e6}),
+      std::vector<Placement>(19)};
+  for (int n = 0; n < 19; ++n) stand.copies[n] = {.scale = 1 + 0.1 * n, .girth = 1 - 0.02 * n};
+  const std::vector<Breaking> all = estimate_breaking(stand, {}, [&](std::size_t copy) {
+    return TreeExposure{std::vector<double>(20, copy == 18 ? 1e-3 : 1)};
+  });
+  const double fatal = std::sqrt(20e6 * rod_modulus / (1.225 * 0.1 * 100 / 2));
+  for (int n = 0; n < 18; ++n)
+    EXPECT_NEAR(all[n].speed.value_or(0) / fatal, stand.copies[n].girth, 0.003) << n;
+  EXPECT_FALSE(all.back().speed);
+}
 
 // A stiff pole's base moment is rho Cd r U^2 L^2 / 2.
 TEST(Breaking, AStiffPoleBreaksInASteadyWindWhereBeamTheorySays) {
   Wood wood{.youngs_modulus = 1e13, .shear_modulus = 1e13, .rupture_modulus = 20e6, .knot_factor = 0.9};
   const Tree tree = bare_tree(rod(10, 0.1, 20), wood);
-  const double fatal = std::sqrt(0.9 * 20e6 * section_modulus / (1.225 * 0.1 * 100 / 2));
-  const Breaking breaking = estimate_breaking(tree, {.heading = {0, 1, 0}}, in_the_open(tree));
+  const double fatal = std::sqrt(0.9 * 20e6 * rod_modulus / (1.225 * 0.1 * 100 / 2));
+  const Breaking breaking = breaking_of(tree, {.heading = {0, 1, 0}}, in_the_open(tree));
   EXPECT_NEAR(breaking.speed.value_or(0) / fatal, 1, 0.003);
   EXPECT_EQ(breaking.height, 0);
   EXPECT_EQ(breaking.error, 0);
 
   TreeExposure behind_a_hedge = in_the_open(tree);
   std::ranges::fill(behind_a_hedge.site, 0.5);
-  EXPECT_NEAR(estimate_breaking(tree, {}, behind_a_hedge).speed.value_or(0) / fatal, 2, 0.006);
+  EXPECT_NEAR(breaking_of(tree, {}, behind_a_hedge).speed.value_or(0) / fatal, 2, 0.006);
 
   wood.rupture_modulus = 1e10;
-  const Breaking never = estimate_breaking(bare_tree(rod(10, 0.1, 20), wood), {}, in_the_open(tree));
+  const Breaking never = breaking_of(bare_tree(rod(10, 0.1, 20), wood), {}, in_the_open(tree));
   EXPECT_FALSE(never.speed);
   EXPECT_THAT(never.note, HasSubstr("bears a gust"));
 }
@@ -95,7 +115,7 @@ TEST(Breaking, ALongerOrGustierStormBreaksAStemAtALowerMean) {
   const Tree tree = bare_tree(rod(10, 0.1, 20));
   const auto speed = [&](double intensity, double duration) {
     const Storm storm{.wind = {.turbulence_intensity = intensity}, .duration = duration};
-    return estimate_breaking(tree, storm, in_the_open(tree)).speed.value_or(0);
+    return breaking_of(tree, storm, in_the_open(tree)).speed.value_or(0);
   };
   EXPECT_LT(speed(0.2, 3600), speed(0.2, 600));
   EXPECT_LT(speed(0.2, 600), speed(0.1, 600));
@@ -106,7 +126,7 @@ TEST(Breaking, AStemBreaksWhereItNarrows) {
   Skeleton skeleton = rod(10, 0.1, 20);
   skeleton[6].radius = 0.05;
   const Tree tree = bare_tree(skeleton);
-  EXPECT_EQ(estimate_breaking(tree, {}, in_the_open(tree)).height, 3);
+  EXPECT_EQ(breaking_of(tree, {}, in_the_open(tree)).height, 3);
 }
 
 // A stout pole, and from near its foot a long, thin limb that swings far more slowly.
@@ -145,7 +165,7 @@ TEST(Calibration, ReachesTheFrequencyUnderGravityOnRootsAndFromBuckling) {
       wood.root_stiffness = 3e6;
       const Tree tree = bare_tree(rod(length, 0.1, 20), wood, 9.81);
       const Tree matched = calibrated(tree, frequency).value_or(tree);
-      EXPECT_TRUE(matched.stands());
+      EXPECT_TRUE(matched.is_stable());
       EXPECT_NEAR(matched.frequency / frequency, 1, 1e-6) << length << " m, " << frequency << " Hz";
     }
   }
@@ -175,9 +195,9 @@ TEST(Rope, HoldsTheStemAtTheKnotAndLetsGo) {
        "pull.heading_deg=90", "pull.incline_deg=-60", "pull.release=0.5"});
   Simulation simulation(scene, Backend::cpu);
   while (simulation.step() < 60) simulation.advance(60);
-  EXPECT_LT(norm(simulation.tree(0).base_moment() - Vec3{-5 * 6.1, 0, 0}), 0.05);
-  test::run_to_end(simulation);
-  EXPECT_LT(norm(simulation.tree(0).base_moment()), 0.01);
+  EXPECT_LT(norm(simulation.stand(0).base_moment() - Vec3{-5 * 6.1, 0, 0}), 0.05);
+  simulation.run_to_end();
+  EXPECT_LT(norm(simulation.stand(0).base_moment()), 0.01);
 }
 
 TEST(Rope, NeedsATreeAndAStemAtItsHeight) {

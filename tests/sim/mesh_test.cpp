@@ -4,11 +4,11 @@
 #include <gmock/gmock.h>
 
 #include "core/random.h"
-#include "sim/import/trial.h"
-#include "sim/mesh/skinning.h"
-#include "sim/mesh/wood_index.h"
+#include "sim/dynamics/skinning.h"
+#include "sim/import/trees/trial.h"
 #include "sim/record/mesh_record.h"
 #include "sim/record/tree_description.h"
+#include "sim/tree/wood_index.h"
 #include "tests/support/files.h"
 #include "tests/support/scenes.h"
 
@@ -31,7 +31,7 @@ Tree pole_with_a_leaf() {
       "[fluid]\ncoupling = \"off\"\n[[tree]]\nfile = \"{}\"\nposition = [3.0, 4.0, 0.0]\n"
       "max_segment_length = 0.2\n",
       folder.write("pole.obj", obj).string());
-  return test::scene_of(experiment).trees.front();
+  return test::scene_of(experiment).stands.front().tree;
 }
 
 template <class Move>
@@ -84,8 +84,8 @@ TEST(MeshRecord, ReadsBackWhatWasWritten) {
   const test::ScratchFolder folder;
   {
     hdf5::File file = hdf5::File::create(folder.path("run.h5"));
-    describe_wood(file, tree.name, tree);
-    write_mesh(file, tree.name, mesh, tree.base);
+    describe_wood(file, tree.name, tree, {});
+    write_mesh(file, tree.name, mesh, {});
   }
   const hdf5::File file = hdf5::File::open(folder.path("run.h5"));
   const TreeMesh read = read_mesh(file, tree.name).value();

@@ -43,7 +43,7 @@ TEST(Modes, OneSegmentIsAPendulumOnASpring) {
 
 TEST(Modes, AColumnOfGreenhillsHeightIsOnTheEdgeOfBuckling) {
   EXPECT_NEAR(bare_tree(rod(28.218302, 0.1, 40), plain_wood, 9.81).buckling_factor, 1, 0.005);
-  EXPECT_FALSE(bare_tree(rod(30, 0.1, 40), plain_wood, 9.81).stands());
+  EXPECT_FALSE(bare_tree(rod(30, 0.1, 40), plain_wood, 9.81).is_stable());
 }
 
 TEST(Modes, WithoutWeightNothingBuckles) {

@@ -37,7 +37,7 @@ bounds = [[-50, -50, -1], [50, 50, 40]]
 
 Scattered scattered(std::string_view experiment, const std::vector<std::string>& settings = {}) {
   Scene scene{.experiment = parse_experiment(experiment, "test.toml", settings)};
-  lay_terrain(scene);
+  scene.land = lay_terrain(scene.experiment, scene.warnings);
   return scatter_over(scene).back();
 }
 
@@ -64,7 +64,7 @@ TEST(Scatter, GridPointsLieOnASquaredCosineWithItsNormals) {
   EXPECT_EQ(points.size(), 40'000);
   for (const ScatterPoint& point : points) {
     const double radius = std::hypot(point.position.x, point.position.y);
-    const double phase = pi * lesser(radius, 50.0) / 100;
+    const double phase = pi * min(radius, 50.0) / 100;
     ASSERT_NEAR(point.position.z, 30 * square(std::cos(phase)), 0.01);
     const double slope = 30 * pi / 100 * std::sin(2 * phase) / radius;
     ASSERT_LT(norm(point.normal.as<double>() -

@@ -1,8 +1,8 @@
-#include "sim/motion/score.h"
+#include "sim/models/score.h"
 
 #include <gtest/gtest.h>
 
-#include "sim/motion/branch_score.h"
+#include "sim/models/branch_score.h"
 #include "tests/support/trees.h"
 
 namespace bough {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "sim/fit/tuning.h"
-#include "sim/motion/branch_shape.h"
-#include "sim/motion/cross_product.h"
-#include "sim/motion/painter_shader.h"
-#include "sim/motion/pivot_painter.h"
-#include "sim/motion/wind_noise.h"
+#include "sim/models/branch_shape.h"
+#include "sim/models/cross_product.h"
+#include "sim/models/painter_shader.h"
+#include "sim/models/pivot_painter.h"
+#include "sim/models/wind_noise.h"
 #include "sim/tree/spread.h"
 #include "tests/support/models.h"
 #include "tests/support/trees.h"

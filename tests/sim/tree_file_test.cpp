@@ -1,4 +1,4 @@
-#include "sim/import/tree_file.h"
+#include "sim/import/trees/tree_file.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "core/random.h"
-#include "sim/import/loose_pieces.h"
-#include "sim/import/tree_format.h"
+#include "sim/import/trees/loose_pieces.h"
+#include "sim/import/trees/tree_format.h"
 #include "tests/core/input_error.h"
 #include "tests/support/files.h"
 

@@ -76,8 +76,8 @@ class Mast {
 double probe_error(const Scene& scene, Backend backend, const std::function<Vec3(double)>& expected) {
   Simulation simulation(scene, backend);
   double error = 0;
-  for (std::int64_t step = 0; simulation.step() < scene.timing.last_step();) {
-    simulation.advance(scene.timing.last_step());
+  for (std::int64_t step = 0; simulation.step() < scene.timing.last_step;) {
+    simulation.advance(scene.timing.last_step);
     for (; step <= simulation.step(); ++step) {
       std::array<Vec3f, 1> wind;
       simulation.read_probes(scene.timing.time_at(step), wind);
@@ -89,10 +89,8 @@ double probe_error(const Scene& scene, Backend backend, const std::function<Vec3
 }
 
 std::vector<Vec3> drag_of(const Scene& scene, Backend backend = Backend::cpu) {
-  Simulation simulation(scene, backend);
-  std::vector<Vec3> drag;
-  test::run_to_end(simulation, [&] { drag.push_back(simulation.tree(0).drag()); });
-  return drag;
+  Simulation simulation(scene, backend, test::every_step_of(scene));
+  return test::drags_of(simulation, scene);
 }
 
 class Weather : public test::OnEachBackend {};
@@ -110,7 +108,7 @@ TEST_P(Weather, AProbeGivesBackTheRecordTurnedScaledAndShifted) {
 }
 
 TEST_P(Weather, AProbeGivesBackEachScript) {
-  const auto part = [](double time) { return clamped((time - 0.25) / 0.5, 0.0, 1.0); };
+  const auto part = [](double time) { return clamp((time - 0.25) / 0.5, 0.0, 1.0); };
   const std::vector<std::pair<std::string, std::function<double(double)>>> shapes{
       {"ramp", part},
       {"step", [](double time) { return time < 0.25 - 1e-9 ? 0 : 1; }},
@@ -144,14 +142,18 @@ TEST_P(Weather, BackEndsAndThreadCountsAgree) {
 
 TEST(WeatherOnCpu, CheapModelsReadTheRecordAtTheirOwnHeight) {
   const Scene scene = Mast().scene({"wind.heading_deg=90", "wind.profile=power", "wind.power_exponent=1"});
-  AmbientWind ambient(scene, AmbientWind::Site::of_tree(scene, scene.trees[0]), nullptr);
-  Random random(1);
-  for (int n = 0; n < 100; ++n) {
-    const double time = random.uniform(0, 3.9);
-    const Vec3 position{random.uniform(-1, 1), random.uniform(-1, 1), random.uniform(0, 2.5)};
-    const Vec3 expected = position.z / 3 * Yaw<double>::by(pi / 2)(measured_at(time));
-    EXPECT_LT(norm(ambient.at(time).at(position.as<float>()).as<double>() - expected), 1e-5);
-  }
+  const Observation observation = observation_for(scene.stands, scene.experiment.record);
+  const std::vector<Vec3f>& places = observation.stands[0].stations.places();
+  int seen_frames = 0;
+  Simulation(scene, Backend::cpu, observation).run_to_end([&](const Observed& seen) {
+    if (seen.frame < 0) return;
+    ++seen_frames;
+    for (std::size_t n = 0; n < places.size(); ++n) {
+      const Vec3 expected = places[n].z / 3.0 * Yaw<double>::by(pi / 2)(measured_at(seen.time));
+      ASSERT_LT(norm(seen.stands[0].ambient_wind[n].as<double>() - expected), 1e-5) << seen.time;
+    }
+  });
+  EXPECT_EQ(seen_frames, scene.timing.frames);
 }
 
 TEST(WeatherOnCpu, AConstantRecordIsASteadyWind) {
@@ -179,17 +181,17 @@ TEST(WeatherOnCpu, AStepAllocatesNothing) {
 TEST(WeatherKeys, ARecordIsUsedAsMeasuredUnlessScaled) {
   const Mast mast;
   const Scene plain = mast.scene();
-  EXPECT_NEAR(plain.wind.settings().speed, 3, 1e-12);
-  EXPECT_TRUE(plain.wind.modes().empty());
-  EXPECT_FALSE(mast.scene({"wind.turbulence_intensity=0.1"}).wind.modes().empty());
+  EXPECT_NEAR(plain.air.wind.settings().speed, 3, 1e-12);
+  EXPECT_TRUE(plain.air.wind.modes().empty());
+  EXPECT_FALSE(mast.scene({"wind.turbulence_intensity=0.1"}).air.wind.modes().empty());
   for (const auto& [settings, factor] :
        std::vector<std::pair<Settings, double>>{{{}, 1},
                                                 {{"wind.speed=8"}, 8.0 / 3},
                                                 {{"wind.scale=2"}, 2},
                                                 {{"wind.speed=6", "wind.scale=2"}, 4}}) {
     const Scene scene = mast.scene(settings);
-    EXPECT_NEAR(scene.wind.settings().speed, 3 * factor, 1e-12);
-    EXPECT_LT(norm(scene.wind.velocity({0, 0, 3}, 0.62) - factor * measured_at(0.62)), 1e-9);
+    EXPECT_NEAR(scene.air.wind.settings().speed, 3 * factor, 1e-12);
+    EXPECT_LT(norm(scene.air.wind.velocity({0, 0, 3}, 0.62) - factor * measured_at(0.62)), 1e-9);
   }
 }
 
@@ -201,14 +203,14 @@ TEST(WeatherKeys, TheMeanMayBeThatOfTheRunAlone) {
   settings.emplace_back("wind.mean_over=run");
   const Scene scene = Mast().scene(settings);
   Vec3 mean;
-  for (int n = 0; n <= 4; ++n) mean += scene.wind.history()->horizontal_at(n / 20.0) / 5.0;
+  for (int n = 0; n <= 4; ++n) mean += scene.air.wind.history()->horizontal_at(n / 20.0) / 5.0;
   EXPECT_LT(norm(mean - Vec3{10, 0, 0}), 1e-9);
 }
 
 TEST(WeatherKeys, TheSpinUpTakesWhatComesBeforeOrHoldsTheFirstSample) {
   const Mast mast;
-  EXPECT_LT(norm(mast.scene().wind.time_factor(-0.4) - measured(0)), 1e-9);
-  EXPECT_LT(norm(mast.scene({"wind.file_start=2"}).wind.time_factor(-0.4) - measured(32)), 1e-9);
+  EXPECT_LT(norm(mast.scene().air.wind.time_factor(-0.4) - measured(0)), 1e-9);
+  EXPECT_LT(norm(mast.scene({"wind.file_start=2"}).air.wind.time_factor(-0.4) - measured(32)), 1e-9);
 }
 
 TEST(WeatherKeys, ARunNeverOutlastsItsRecord) {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/wind/wind_record.h"
+#include "sim/import/wind/measured_wind.h"
 #include "tests/core/input_error.h"
 #include "tests/support/files.h"
 #include "tests/support/winds.h"
@@ -19,7 +19,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 // Two samples that are alike.
-WindRecord steady(std::string_view names, std::string_view cells) {
+MeasuredWind steady(std::string_view names, std::string_view cells) {
   return read_wind(fmt::format("time,{0}\n0,{1}\n1,{1}\n", names, cells));
 }
 
@@ -31,7 +31,7 @@ TEST(WindColumns, ComponentsPairWhateverTheirAxesAreCalled) {
   for (const char* names :
        {"u_along,v_cross,w_vert", "u_east,v_north,w_up", "U (streamwise),V (lateral),W (vertical)",
         "wind_east,wind_north,wind_up", "U_north,V_north,W_north", "Ux_20Hz,Uy_20Hz,Uz_20Hz"}) {
-    const WindRecord record = steady(names, "1,2,3");
+    const MeasuredWind record = steady(names, "1,2,3");
     EXPECT_EQ(record.velocities[0], (Vec3{1, 2, 3})) << names;
     EXPECT_THAT(record.warnings, IsEmpty()) << names;
   }
@@ -76,7 +76,7 @@ TEST(WindColumns, AUnitIsFoundWhereverTheFileGivesIt) {
         "time,speed,speed units,dir\n0,36,kph,90\n1,10,mps,90\n",
         "time,speed,unit,dir\n0,36,km/h,90\n1,36,km/h,90\n",
         "Station KT, 20 Hz\ntime,speed,dir\n0,10,90\n1,10,90\n"}) {
-    const WindRecord record = read_wind(text);
+    const MeasuredWind record = read_wind(text);
     for (const Vec3& velocity : record.velocities) EXPECT_LT(norm(velocity - Vec3{-10, 0, 0}), 1e-9) << text;
   }
 }
@@ -86,7 +86,7 @@ TEST(WindColumns, ANoteThatOnlyMentionsAUnitStatesNone) {
        {"Wind speed resolution: 0.1 m/s", "Calm threshold = 0.1 m/s", "Wind gusts reached 70 mph",
         "Wind direction resolution: 0.1 deg", "Directions are rounded to the nearest 10 degrees",
         "# speed: the mean (cup anemometer)", "Pressure sensor height: 1.5 m"}) {
-    const WindRecord record = read_wind(fmt::format("{}\ntime,speed,dir\n0,10,90\n1,10,90\n", note));
+    const MeasuredWind record = read_wind(fmt::format("{}\ntime,speed,dir\n0,10,90\n1,10,90\n", note));
     EXPECT_LT(norm(record.velocities[0] - Vec3{-10, 0, 0}), 1e-9) << note;
     EXPECT_EQ(record.height, std::nullopt) << note;
   }
@@ -107,7 +107,7 @@ TEST(WindColumns, AServicesOwnUnitsAreKnownOrAskedFor) {
            {"LOCAL_DATE,UTC_DATE,WIND_SPEED,WIND_DIRECTION", "2020-03-14,2020-03-14,36,9"},
            {"station,valid,sknt,drct,peak_wind_drct", "A,1,19.4384449244,90,0"},
            {"speed,Magnetic Direction,True Direction", "10,80,90"}}) {
-    const WindRecord record = read_wind(fmt::format("{0}\n{1}\n{1}\n", names, cells), {.sample_rate = 1});
+    const MeasuredWind record = read_wind(fmt::format("{0}\n{1}\n{1}\n", names, cells), {.sample_rate = 1});
     EXPECT_LT(norm(record.velocities[0] - Vec3{-10, 0, 0}), 1e-9) << names;
   }
   EXPECT_THAT(wind_refusal("STATION,time,HourlyWindSpeed\n1,0,5\n1,1,5\n"), HasSubstr("wind.speed_units"));
@@ -197,8 +197,8 @@ TEST(WindColumns, KnownFormatsAreReadByTheirOwnMarks) {
     const std::string text = fmt::format("{}\n{}\n{}\n", head, fmt::format(fmt::runtime(row), 1),
                                          fmt::format(fmt::runtime(row), 2));
     const test::ScratchFolder folder;
-    EXPECT_TRUE(looks_like_wind_record(folder.write("file", text)));
-    const WindRecord record = read_wind(text);
+    EXPECT_TRUE(looks_like_measured_wind(folder.write("file", text)));
+    const MeasuredWind record = read_wind(text);
     EXPECT_EQ(record.format, format);
     EXPECT_THAT(record.times, ElementsAre(0, 3600));
     EXPECT_LT(norm(record.velocities[1] - Vec3{-10, 0, 0}), 1e-9);
@@ -237,7 +237,7 @@ TEST(WindColumns, DigitsOfAClockAreNotSeconds) {
 }
 
 TEST(WindColumns, ATimeMayComeInPartsOrInTheAfternoon) {
-  const WindRecord buoy = read_wind(
+  const MeasuredWind buoy = read_wind(
       "#YY MM DD hh mm WDIR WSPD GST\n#yr mo dy hr mn degT kts kts\n"
       "2024 02 29 23 50 0 36 50\n2024 03 01 00 00 0 36 50\n");
   EXPECT_THAT(buoy.times, ElementsAre(0, 600));

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "core/random.h"
-#include "sim/wind/record_facts.h"
-#include "sim/wind/timestamp.h"
+#include "sim/import/wind/timestamp.h"
+#include "sim/import/wind/wind_facts.h"
 #include "tests/core/input_error.h"
 #include "tests/support/files.h"
 #include "tests/support/winds.h"
@@ -25,17 +25,17 @@ constexpr std::string_view toa5_header =
 
 bool recognised(std::string_view text) {
   const test::ScratchFolder folder;
-  return looks_like_wind_record(folder.write("file", text));
+  return looks_like_measured_wind(folder.write("file", text));
 }
 
-std::vector<std::pair<std::string, int>> repairs_of(const WindRecord& record) {
+std::vector<std::pair<std::string, int>> repairs_of(const MeasuredWind& record) {
   std::vector<std::pair<std::string, int>> repairs(record.repairs.size());
   std::ranges::transform(record.repairs, repairs.begin(),
                          [](const Repair& r) { return std::pair(r.kind, r.count); });
   return repairs;
 }
 
-std::vector<double> along(const WindRecord& record) {
+std::vector<double> along(const MeasuredWind& record) {
   std::vector<double> speeds(record.velocities.size());
   std::ranges::transform(record.velocities, speeds.begin(), &Vec3::x);
   return speeds;
@@ -54,7 +54,7 @@ std::string as_utf16(std::string_view ascii) {
   return bytes;
 }
 
-TEST(WindRecord, TablesAsPeopleSaveThemGiveTheSameWind) {
+TEST(MeasuredWind, TablesAsPeopleSaveThemGiveTheSameWind) {
   const std::string plain = "time,u,v,w\n0,1.5,-2,0.25\n0.5,3,4.125,0\n";
   for (const std::string& text : std::vector<std::string>{
            plain, "\xef\xbb\xbf" + plain, as_utf16(plain), "Wind speed at the mast\n\n" + plain, "# " + plain,
@@ -70,7 +70,7 @@ TEST(WindRecord, TablesAsPeopleSaveThemGiveTheSameWind) {
                "\"2012-06-07 12:45:00\",1,1.5,-2,0.25,27\r\n\"2012-06-07 12:45:00.5\",2,3,4.125,0,26\r\n"}) {
     SCOPED_TRACE(text);
     EXPECT_TRUE(recognised(text));
-    const WindRecord record = read_wind(text);
+    const MeasuredWind record = read_wind(text);
     ASSERT_THAT(record.times, ElementsAre(0, 0.5));
     EXPECT_LT(norm(record.velocities[0] - Vec3{1.5, -2, 0.25}), 1e-12);
     EXPECT_LT(norm(record.velocities[1] - Vec3{3, 4.125, 0}), 1e-12);
@@ -78,7 +78,7 @@ TEST(WindRecord, TablesAsPeopleSaveThemGiveTheSameWind) {
   }
 }
 
-TEST(WindRecord, UnitsComeFromTheNameOrItsBracketsOrAKey) {
+TEST(MeasuredWind, UnitsComeFromTheNameOrItsBracketsOrAKey) {
   for (const auto& [name, size] : std::vector<std::pair<std::string, double>>{{"Wind Speed (km/h)", 1 / 3.6},
                                                                               {"wind_speed_kmh", 1 / 3.6},
                                                                               {"speed km/h", 1 / 3.6},
@@ -97,12 +97,12 @@ TEST(WindRecord, UnitsComeFromTheNameOrItsBracketsOrAKey) {
               AllOf(HasSubstr("Beaufort"), HasSubstr("wind.speed_units")));
 }
 
-TEST(WindRecord, ADirectionIsWhereTheWindComesFrom) {
+TEST(MeasuredWind, ADirectionIsWhereTheWindComesFrom) {
   for (const char* text :
        {"time,speed,direction\n0,2,0\n1,2,90\n2,0,\n", "time,U,WD (rad)\n0,2,0\n1,2,1.5707963268\n2,0,3\n",
         "time,speed,direction to\n0,2,180\n1,2,270\n2,0,\n",
         "time,ws_max,ws,wind_dir\n0,9,2,N\n1,9,2,E\n2,9,calm,calm\n"}) {
-    const WindRecord record = read_wind(text);
+    const MeasuredWind record = read_wind(text);
     ASSERT_EQ(record.times.size(), 3) << text;
     EXPECT_LT(norm(record.velocities[0] - Vec3{0, -2, 0}), 1e-9);
     EXPECT_LT(norm(record.velocities[1] - Vec3{-2, 0, 0}), 1e-9);
@@ -113,7 +113,7 @@ TEST(WindRecord, ADirectionIsWhereTheWindComesFrom) {
   EXPECT_THAT(read_wind("time,speed,dir\n0,2,1.1\n1,2,3.1\n").warnings, Contains(HasSubstr("radians")));
 }
 
-TEST(WindRecord, KeysPickAmongAnemometers) {
+TEST(MeasuredWind, KeysPickAmongAnemometers) {
   const std::string two = "time,Ux_1,Uy_1,Ux_2,Uy_2,Uz_2,cup\n0,1,2,3,4,5,6\n1,1,2,3,4,5,6\n";
   EXPECT_EQ(read_wind(two).velocities[0], (Vec3{1, 2, 0}));
   EXPECT_THAT(read_wind(two).warnings, ElementsAre(AllOf(HasSubstr("Ux_2"), HasSubstr("wind.u_column"))));
@@ -125,7 +125,7 @@ TEST(WindRecord, KeysPickAmongAnemometers) {
               AllOf(HasSubstr("no such column"), HasSubstr("\"Ux_2\"")));
 }
 
-TEST(WindRecord, EverySpellingOfTimeCrossesMidnightAlike) {
+TEST(MeasuredWind, EverySpellingOfTimeCrossesMidnightAlike) {
   for (const std::vector<std::string_view>& times : std::vector<std::vector<std::string_view>>{
            {"2011-12-31 23:59:59.5", "2012-01-01 00:00:00", "2012-01-01 00:00:00.500000000000"},
            {"2011-12-31T23:59:59.5Z", "2012-01-01T01:00:00+01:00", "2011-12-31T17:00:00.5-0700"},
@@ -156,7 +156,7 @@ TEST(WindRecord, EverySpellingOfTimeCrossesMidnightAlike) {
     EXPECT_FALSE(parse_timestamp(wrong)) << wrong;
 }
 
-TEST(WindRecord, AWeatherServicesDatesCrossMidnightAlike) {
+TEST(MeasuredWind, AWeatherServicesDatesCrossMidnightAlike) {
   for (const std::vector<std::string_view>& times : std::vector<std::vector<std::string_view>>{
            {"2020031423", "2020031424", "2020031501"},
            {"2020031423", "2020031500", "2020031501"},
@@ -179,9 +179,9 @@ TEST(WindRecord, AWeatherServicesDatesCrossMidnightAlike) {
   EXPECT_EQ(read_wind(with_times({"2019-01-30", "2020-02-01"})).duration(), 367 * 86400);
 }
 
-TEST(WindRecord, ACodeIsMissingInAnyColumnButATrueValueStays) {
+TEST(MeasuredWind, ACodeIsMissingInAnyColumnButATrueValueStays) {
   for (const char* code : {"-99", "-9", "-1", "-999", "-9999.0", "990", "999", "VRB", ""}) {
-    const WindRecord record = read_wind(fmt::format("time,speed,dir\n0,1,{0}\n1,2,250\n2,3,{0}\n", code));
+    const MeasuredWind record = read_wind(fmt::format("time,speed,dir\n0,1,{0}\n1,2,250\n2,3,{0}\n", code));
     EXPECT_NEAR(facts_of(record).bearing_deg(), 250, 1e-9) << code;
     EXPECT_NEAR(facts_of(record).mean_speed, 2, 1e-9) << code;
     EXPECT_THAT(repairs_of(record), ElementsAre(Pair("missing_direction", 2))) << code;
@@ -200,16 +200,16 @@ TEST(WindRecord, ACodeIsMissingInAnyColumnButATrueValueStays) {
   EXPECT_THAT(read_wind(with_times({"0", "-9999", "2"})).times, ElementsAre(0, 2));
 }
 
-TEST(WindRecord, NotesBelowTheTableAreNoRows) {
+TEST(MeasuredWind, NotesBelowTheTableAreNoRows) {
   for (const char* notes : {"\nspeed: the mean, by a cup\n(c) 2001-2021", "Mean,1.5\n", "(2 rows)\n\n",
                             "Made on 14 March 2020"}) {
-    const WindRecord record = read_wind(fmt::format("time,speed\n0,1\n1,2\n{}", notes));
+    const MeasuredWind record = read_wind(fmt::format("time,speed\n0,1\n1,2\n{}", notes));
     EXPECT_THAT(along(record), ElementsAre(1, 2)) << notes;
     EXPECT_THAT(record.warnings, IsEmpty()) << notes;
   }
 }
 
-TEST(WindRecord, DatesThatCannotBeSettledAreRefused) {
+TEST(MeasuredWind, DatesThatCannotBeSettledAreRefused) {
   const std::string text = with_times({"01/02/2012 12:00", "03/02/2012 12:00"});
   EXPECT_THAT(wind_refusal(text),
               AllOf(HasSubstr("line 3"), HasSubstr("ambiguous"), HasSubstr("wind.date_order")));
@@ -217,39 +217,39 @@ TEST(WindRecord, DatesThatCannotBeSettledAreRefused) {
   EXPECT_EQ(read_wind(text, {.date_order = DateOrder::month_first}).duration(), 60 * 86400);
 }
 
-TEST(WindRecord, MissingValuesAndGapsAreReported) {
-  const WindRecord record = read_wind(
+TEST(MeasuredWind, MissingValuesAndGapsAreReported) {
+  const MeasuredWind record = read_wind(
       "time,u,v\n0,1,0\n1,NAN,0\n2,-9999,0\n3,2,\n4,3,0\n5,7999,0\n6,-99.9,0\n7,#N/"
       "A,0\n8,4,0\n,9,9\n20,5,0\n21,6,0\n");
   EXPECT_THAT(record.times, ElementsAre(0, 4, 8, 20, 21));
   EXPECT_THAT(along(record), ElementsAre(1, 3, 4, 5, 6));
   EXPECT_THAT(repairs_of(record), ElementsAre(Pair("no_time", 1), Pair("missing_value", 6), Pair("gap", 1)));
-  EXPECT_EQ(long_gap_between(record, 0, 21).value_or(WindRecord::Gap{}).length, 12);
+  EXPECT_EQ(long_gap_between(record, 0, 21).value_or(MeasuredWind::Gap{}).length, 12);
   EXPECT_FALSE(long_gap_between(record, 20, 21));
   EXPECT_THAT(read_wind("time,u,v,w\n0,1,0,NAN\n1,1,0,NAN\n").warnings,
               ElementsAre(HasSubstr("\"w\" has no values")));
 }
 
-TEST(WindRecord, FaultyClocksAreMended) {
-  const WindRecord swapped = read_wind(with_times({"0", "2", "1", "3", "3", "4", "5", "6"}));
+TEST(MeasuredWind, FaultyClocksAreMended) {
+  const MeasuredWind swapped = read_wind(with_times({"0", "2", "1", "3", "3", "4", "5", "6"}));
   EXPECT_THAT(along(swapped), ElementsAre(1, 3, 2, 4, 6, 7, 8));
   EXPECT_THAT(repairs_of(swapped), ElementsAre(Pair("repeated_time", 1), Pair("backward_time", 1)));
 
-  const WindRecord set_back = read_wind(with_times({"0", "1", "2", "3", "1.7", "2.7", "3.7", "4.7"}));
+  const MeasuredWind set_back = read_wind(with_times({"0", "1", "2", "3", "1.7", "2.7", "3.7", "4.7"}));
   EXPECT_THAT(along(set_back), ElementsAre(1, 2, 3, 4, 7, 8));
 
-  const WindRecord coarse = read_wind(with_times({"7", "8", "8", "8", "8", "9", "9"}));
+  const MeasuredWind coarse = read_wind(with_times({"7", "8", "8", "8", "8", "9", "9"}));
   EXPECT_THAT(coarse.times, ElementsAre(0, 0.25, 0.5, 0.75, 1, 1.25, 1.5));
   EXPECT_THAT(repairs_of(coarse), ElementsAre(Pair("coarse_time", 7)));
 
   const std::string rows = "\"2012-06-07 12:45:00\",1,1,0,0,27\r\n";
   const std::string later = "\"2012-06-07 12:45:01\",2,2,0,0,27\r\n";
-  const WindRecord joined = read_wind(fmt::format("{0}{1}{0}{1}{2}", toa5_header, rows, later));
+  const MeasuredWind joined = read_wind(fmt::format("{0}{1}{0}{1}{2}", toa5_header, rows, later));
   EXPECT_THAT(along(joined), ElementsAre(1, 2));
   EXPECT_THAT(repairs_of(joined), ElementsAre(Pair("repeated_header", 4), Pair("repeated_time", 1)));
 }
 
-TEST(WindRecord, BadFilesAreRefusedWithTheirCause) {
+TEST(MeasuredWind, BadFilesAreRefusedWithTheirCause) {
   EXPECT_THAT(wind_refusal(""), HasSubstr("mast.csv: the file is empty"));
   EXPECT_THAT(wind_refusal("time,u,v\n"), HasSubstr("no rows follow the header"));
   EXPECT_THAT(wind_refusal("time,u,v\n0,1,2\n"), HasSubstr("at least two"));
@@ -270,11 +270,10 @@ TEST(WindRecord, BadFilesAreRefusedWithTheirCause) {
   std::string seconds_alone = "minute,sec,speed\n";
   for (int n = 0; n < 300; ++n) seconds_alone += fmt::format("{},{},1\n", n / 60, n % 60);
   EXPECT_THAT(wind_refusal(seconds_alone), AllOf(HasSubstr("line 62"), HasSubstr("only a part")));
-  EXPECT_THAT(wind_refusal("time,u,v" + std::string(most_wind_record_rows + 1, '\n')),
-              HasSubstr("the limit is"));
+  EXPECT_THAT(wind_refusal("time,u,v" + std::string(most_wind_rows + 1, '\n')), HasSubstr("the limit is"));
 }
 
-TEST(WindRecord, OtherFilesAreNotTakenForOne) {
+TEST(MeasuredWind, OtherFilesAreNotTakenForOne) {
   for (const char* text :
        {"id,parent,x0,y0,z0,x1,y1,z1,radius\n0,-1,0,0,0,0,0,1,0.1\n", "x,y,z,radius,u,v\n0,0,0,1,0,0\n",
         "length,axis_direction\n1,0\n", "z,U\n1,0.5\n", "CODE:\tFORM-A\nU\tV\t+\t?\nU\tU\t<\t1\n",
@@ -286,15 +285,15 @@ TEST(WindRecord, OtherFilesAreNotTakenForOne) {
 }
 
 // Wherever a logger's file is cut, what is read is a part of what was written.
-TEST(WindRecord, ACutFileIsNeverMisread) {
+TEST(MeasuredWind, ACutFileIsNeverMisread) {
   std::string text(toa5_header);
   for (int n = 0; n < 4; ++n)
     text += fmt::format("\"2012-06-07 12:45:0{0}.25\",{0},1{0}.75,-2.5,0.125,27.5\r\n", n);
-  const WindRecord whole = read_wind(text);
+  const MeasuredWind whole = read_wind(text);
   int opened = 0;
   for (std::size_t length = 0; length < text.size(); ++length) {
     try {
-      const WindRecord part = read_wind(text.substr(0, length));
+      const MeasuredWind part = read_wind(text.substr(0, length));
       ++opened;
       EXPECT_TRUE(std::equal(part.velocities.begin(), part.velocities.end(), whole.velocities.begin()));
       const bool between_rows = text[length - 1] == '\n' || text[length - 1] == '\r';
@@ -306,7 +305,7 @@ TEST(WindRecord, ACutFileIsNeverMisread) {
   EXPECT_GT(opened, 90);
 }
 
-TEST(WindRecord, DamagedFilesGiveSoundSamplesOrARefusal) {
+TEST(MeasuredWind, DamagedFilesGiveSoundSamplesOrARefusal) {
   std::string text = "Date,Time,WS (km/h),WD\n";
   for (int n = 10; n < 40; ++n) text += fmt::format("13/06/2012,12:45:{0}.5,{0}.25,1{0}\n", n);
   constexpr std::string_view letters = "0123456789,.:;-+e/\"\n NT(";
@@ -316,7 +315,7 @@ TEST(WindRecord, DamagedFilesGiveSoundSamplesOrARefusal) {
     for (int n = random.below(4); n >= 0; --n)
       damaged[random.below(static_cast<int>(text.size()))] = letters[random.below(letters.size())];
     try {
-      const WindRecord record = read_wind(damaged);
+      const MeasuredWind record = read_wind(damaged);
       ASSERT_EQ(std::ranges::adjacent_find(record.times, std::greater_equal()), record.times.end())
           << damaged;
       ASSERT_LE(facts_of(record).peak_speed, 120) << damaged;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sim/motion/model_kinds.h"
+#include "sim/models/model_kinds.h"
 
 namespace bough::test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/motion/motion_model.h"
+#include "sim/models/motion_model.h"
 
 namespace bough::test {
 

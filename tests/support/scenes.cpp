@@ -1,6 +1,7 @@
 #include "tests/support/scenes.h"
 
 #include "sim/config/read_experiment.h"
+#include "sim/fit/model_setup.h"
 
 namespace bough::test {
 
@@ -8,9 +9,22 @@ Scene scene_of(std::string_view experiment, const std::vector<std::string>& sett
   return make_scene(parse_experiment(experiment, "test.toml", settings));
 }
 
-void run_to_end(Simulation& simulation, const std::function<void()>& after_tree_step) {
-  const std::int64_t last_step = simulation.scene().timing.last_step();
-  while (simulation.step() < last_step) simulation.advance(last_step, after_tree_step);
+Observation every_step_of(const Scene& scene) {
+  return {1 / scene.timing.dt, std::vector<Tracking>(scene.stands.size()), false};
+}
+
+std::vector<Vec3> drags_of(Simulation& simulation, const Scene& scene) {
+  std::vector<Vec3> drags;
+  simulation.flush({});
+  while (simulation.step() < scene.timing.last_step) {
+    simulation.advance(scene.timing.last_step, [&](const Observed& observed) {
+      Vec3& sum = drags.emplace_back();
+      for (const StandReading& stand : observed.stands) {
+        for (const Vec3f& drag : stand.drag) sum += drag.as<double>();
+      }
+    });
+  }
+  return drags;
 }
 
 double relative_error(const std::vector<Vec3>& values, const std::vector<Vec3>& reference) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/simulation.h"
+#include "sim/step/simulation.h"
 
 namespace bough::test {
 
@@ -23,7 +23,10 @@ species = "sapling"
 // `settings` are as for --set.
 Scene scene_of(std::string_view experiment, const std::vector<std::string>& settings = {});
 
-void run_to_end(Simulation& simulation, const std::function<void()>& after_tree_step = {});
+// Runs it to its end, with a frame at each of the trees' steps after the first, and gives the force of the
+// air on all of them in each (N).
+std::vector<Vec3> drags_of(Simulation& simulation, const Scene& scene);
+Observation every_step_of(const Scene& scene);
 
 // rms |values - reference| / rms |reference|.
 double relative_error(const std::vector<Vec3>& values, const std::vector<Vec3>& reference);

@@ -1,0 +1,193 @@
+#include "app/common/common.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "core/cuda.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "sim/config/read_experiment.h"
+#include "sim/fit/fit_file.h"
+#include "sim/fit/model_setup.h"
+#include "sim/import/wind/measured_wind.h"
+#include "sim/record/recording.h"
+
+namespace bough::app {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;  // the clock's second at the first signal
+
+std::size_t characters_in(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
+}
+
+}  // namespace
+
+Option force_option() { return {"--force", &Arguments::force, "Replace the output if it exists"}; }
+Option set_option() {
+  return {"--set", &Arguments::settings,
+          "Override a key, as in --set wind.speed=12. Repeatable; tree.KEY sets every tree"};
+}
+Option backend_option() {
+  return {"--backend", &Arguments::backend, "Where the wind is solved: auto, cpu or cuda"};
+}
+Option threads_option() {
+  return {"--threads", &Arguments::threads, "CPU threads; by default, one for each core"};
+}
+Option json_option() { return {"--json", &Arguments::json, "Print the result as JSON"}; }
+Option quiet_option() {
+  return {"-q,--quiet", &Arguments::quiet, "No progress or notes; warnings and errors remain"};
+}
+
+void note(const Arguments& arguments, std::string_view text) {
+  if (!arguments.quiet) fmt::print(stderr, "{}\n", text);
+}
+
+void warn(std::string_view text) { fmt::print(stderr, "warning: {}\n", text); }
+
+void catch_interruptions() {
+  // `timeout` signals a program and then its group, so only a later signal is a demand to end at once.
+  const auto handler = [](int signal) {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const auto second = static_cast<std::sig_atomic_t>(now.tv_sec + 1);
+    if (interrupted == 0) interrupted = second;
+    if (second - interrupted < 2) return;
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  };
+  std::signal(SIGINT, handler);
+  std::signal(SIGTERM, handler);
+  if (std::signal(SIGHUP, handler) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
+}
+
+bool is_interrupted() { return interrupted != 0; }
+
+Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+Json repairs_as_json(std::span<const Repair> repairs) {
+  Json json = Json::array();
+  for (const auto& [kind, count, description] : repairs)
+    json.push_back({{"kind", kind}, {"count", count}, {"description", description}});
+  return json;
+}
+
+std::string json_text(const Json& value) {
+  return value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+void print_json(const Json& value) { fmt::print("{}", json_text(value)); }
+
+void print_table(const Rows& rows, std::size_t text_columns) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t n = 0; n < row.size(); ++n) widths[n] = std::max(widths[n], characters_in(row[n]));
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t n = 0; n < row.size(); ++n) {
+      const std::string padding(widths[n] - characters_in(row[n]), ' ');
+      line += "  " + (n < text_columns ? row[n] + padding : padding + row[n]);
+    }
+    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+std::string wrapped(std::string_view text, std::string_view indent) {
+  constexpr std::size_t width = 100;
+  std::string lines;
+  while (!text.empty()) {
+    const std::size_t end =
+        text.size() <= width ? text.size() : std::min(text.rfind(' ', width), text.size());
+    lines += fmt::format("{}{}{}", lines.empty() ? "" : "\n", indent, text.substr(0, end));
+    text = trimmed(text.substr(end));
+  }
+  return lines;
+}
+
+void require_known_backend(const Arguments& arguments) {
+  const std::string wanted = lower_case(arguments.backend);
+  if (wanted != "auto" && wanted != "cpu" && wanted != "cuda") {
+    throw InputError(
+        fmt::format("--backend cannot be {}. Use auto, cpu or cuda", in_quotes(arguments.backend)));
+  }
+}
+
+Backend choose_backend(const Arguments& arguments) {
+  require_known_backend(arguments);
+  const std::string wanted = lower_case(arguments.backend);
+  if (wanted == "cpu") return Backend::cpu;
+  const std::optional<std::string> no_gpu = cuda::why_unavailable();
+  if (no_gpu && wanted == "cuda")
+    throw InputError(fmt::format("--backend cuda: {}. Use --backend cpu", *no_gpu));
+  const Backend backend = no_gpu ? Backend::cpu : Backend::cuda;
+  note(arguments, fmt::format("Back end: {} ({})", name_of(backend), describe(backend)));
+  return backend;
+}
+
+void require_experiment(const Arguments& arguments) {
+  if (is_fit_file(arguments.input)) {
+    throw InputError(arguments.input +
+                     ": this needs an experiment or a tree file, not a fit. Name that in compare.fit");
+  }
+  if (Recording::looks_like_one(arguments.input)) {
+    throw InputError(arguments.input +
+                     ": this needs an experiment or a tree file, not a recording. To repeat a run, "
+                     "save its experiment with `bough inspect RUN.h5 --config`");
+  }
+  if (is_wind_record(arguments)) refuse_wind_record(arguments);
+}
+
+WindSection wind_settings(const Arguments& arguments) {
+  return parse_experiment("", arguments.input, arguments.settings).wind;
+}
+
+bool is_wind_record(const Arguments& arguments) {
+  if (is_experiment_file(arguments.input)) return false;
+  // Beside wind.file, the keys for columns describe that file, and not the input.
+  const WindSection wind = wind_settings(arguments);
+  return looks_like_measured_wind(arguments.input, wind.file.empty() ? wind.reading : WindOptions{});
+}
+
+void refuse_wind_record(const Arguments& arguments) {
+  throw InputError(fmt::format(
+      "{0}: this is a wind record, and has no tree. Give a tree or an experiment, with --set wind.file={0}. "
+      "`bough inspect` shows the record's facts",
+      arguments.input));
+}
+
+Experiment load_experiment(const Arguments& arguments) {
+  require_experiment(arguments);
+  return read_experiment(arguments.input, arguments.settings);
+}
+
+Scene load_scene(const Arguments& arguments) { return make_scene(load_experiment(arguments)); }
+
+Output checked_output(const Arguments& arguments) {
+  Output output{arguments.output, arguments.force, Inputs::of(arguments.input)};
+  require_writable(output);
+  return output;
+}
+
+Scene load_trees(const Arguments& arguments, Inputs& inputs) {
+  const Experiment experiment = load_experiment(arguments);
+  Scene scene = make_trees_alone(experiment);
+  inputs.add(experiment);
+  inputs.add(scene);
+  return scene;
+}
+
+std::string describe_air(const Air& air) {
+  if (!air.flow) return "the undisturbed wind, with no solver";
+  const Grid& grid = air.flow->grid;
+  return fmt::format("{} x {} x {} cells of {:.3g} m", grid.cells.nx, grid.cells.ny, grid.cells.nz,
+                     grid.cell_size);
+}
+
+void warn_about(const Scene& scene) { std::ranges::for_each(warnings_of(scene), warn); }
+
+}  // namespace bough::app

@@ -1,0 +1,72 @@
+#pragma once
+
+// What several commands share.
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "app/common/command.h"
+#include "core/backend.h"
+#include "sim/record/output.h"
+#include "sim/scene/scene.h"
+
+namespace bough::app {
+
+using Json = nlohmann::ordered_json;
+using Rows = std::vector<std::vector<std::string>>;  // of a table
+
+Option force_option();
+Option set_option();
+Option backend_option();
+Option threads_option();
+Option json_option();
+Option quiet_option();
+
+// To standard error. --quiet silences notes, but not warnings.
+void note(const Arguments& arguments, std::string_view text);
+void warn(std::string_view text);
+
+// Ctrl-C, a hang-up or a scheduler's SIGTERM is then only noted; another, 2 s later, ends the program at
+// once.
+void catch_interruptions();
+bool is_interrupted();
+
+Json or_null(const std::optional<double>& value);
+Json repairs_as_json(std::span<const Repair> repairs);
+std::string json_text(const Json& value);
+void print_json(const Json& value);
+
+// Columns as wide as their widest cell. The first `text_columns` are set to the left, and the rest to the
+// right.
+void print_table(const Rows& rows, std::size_t text_columns);
+
+// Broken at spaces into indented lines that fit a terminal.
+std::string wrapped(std::string_view text, std::string_view indent);
+
+void require_known_backend(const Arguments& arguments);
+// By --backend. Says which it took, unless told to take the CPU.
+Backend choose_backend(const Arguments& arguments);
+
+// Refuses an input that is a recording, a fit or a wind record.
+void require_experiment(const Arguments& arguments);
+// The input with its --set options.
+Experiment load_experiment(const Arguments& arguments);
+// The same, ready to run.
+Scene load_scene(const Arguments& arguments);
+// -o and --force, if that can be written and is not the input.
+Output checked_output(const Arguments& arguments);
+// The input's trees alone. All the files that it names join `inputs`.
+Scene load_trees(const Arguments& arguments, Inputs& inputs);
+// Such as "96 x 96 x 60 cells of 0.67 m".
+std::string describe_air(const Air& air);
+void warn_about(const Scene& scene);
+
+// As the --set options have them.
+WindSection wind_settings(const Arguments& arguments);
+
+// Whether the input is itself a wind record, read as any --set options say.
+bool is_wind_record(const Arguments& arguments);
+
+// For commands that need trees: says what the record is, and how to use it.
+[[noreturn]] void refuse_wind_record(const Arguments& arguments);
+
+}  // namespace bough::app

@@ -1,0 +1,83 @@
+#include "bake/kinds/elements.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "bake/files/texture_file.h"
+
+namespace bough {
+namespace {
+
+// `goes` is told an element's index, and the level that it would have.
+int merge_into_parents(TreeMesh& mesh, const std::function<bool(int, int)>& goes) {
+  std::vector<MeshElement> kept;
+  std::vector<int> heir;
+  for (MeshElement element : mesh.elements) {
+    if (element.parent >= 0) {
+      element.parent = heir[element.parent];
+      element.level = kept[element.parent].level + 1;
+    }
+    const bool stays = element.parent < 0 || !goes(static_cast<int>(heir.size()), element.level);
+    heir.push_back(stays ? static_cast<int>(kept.size()) : element.parent);
+    if (stays) kept.push_back(element);
+  }
+  mesh.element_of_vertex = gathered(heir, mesh.element_of_vertex);
+  mesh.element_of_cylinder = gathered(heir, mesh.element_of_cylinder);
+  mesh.elements = std::move(kept);
+  return static_cast<int>(heir.size() - mesh.elements.size());
+}
+
+}  // namespace
+
+int fold_levels(TreeMesh& mesh, int wood_levels) {
+  constexpr int levels = 4;
+  return merge_into_parents(mesh, [&](int index, int level) {
+    return level >= (mesh.elements[index].kind == ElementKind::wood ? wood_levels : levels);
+  });
+}
+
+int reduce_elements(TreeMesh& mesh, int most) {
+  const auto count = static_cast<int>(mesh.elements.size());
+  if (count <= most) return 0;
+  // An element counts as large as the largest that it carries, and of equals the later goes first.
+  std::vector<double> size(count);
+  std::vector<int> order;
+  for (int n = count; n-- > 0;) {
+    const MeshElement& element = mesh.elements[n];
+    size[n] = max(size[n], element.extent);
+    if (element.parent < 0) continue;
+    size[element.parent] = max(size[element.parent], size[n]);
+    order.push_back(n);
+  }
+  std::ranges::stable_sort(order, {}, [&](int n) { return size[n]; });
+  order.resize(min<std::size_t>(order.size(), count - most));
+  std::vector<bool> goes(count);
+  for (const int n : order) goes[n] = true;
+  return merge_into_parents(mesh, [&](int index, int /*level*/) { return goes[index]; });
+}
+
+PivotTextures::PivotTextures(std::span<const MeshElement> elements) {
+  constexpr double extent_steps = 256;
+  for (int n = 0; n < std::ssize(elements); ++n) {
+    const MeshElement& element = elements[n];
+    pivots.texels.push_back(as_halves(texel_of(to_unreal(element.pivot).as<float>(),
+                                               packed_index(element.parent < 0 ? n : element.parent))));
+    const auto [x, y, z] = (0.5 * (normalized(to_unreal(element.direction)) + Vec3{1, 1, 1})).as<float>();
+    // A millionth keeps an extent that is a whole number of steps from rounding up.
+    const double steps =
+        clamp(std::ceil(100 * element.extent * extent_steps / longest_extent - 1e-6), 1.0, extent_steps);
+    axes.texels.push_back(
+        {as_byte(x), as_byte(y), as_byte(z), as_byte(static_cast<float>(steps / extent_steps))});
+  }
+  pivots = in_rows("pivot_texture", std::move(pivots.texels));
+  axes = in_rows("axis_texture", std::move(axes.texels));
+}
+
+MeshElement PivotTextures::rounded(MeshElement element, int index) const {
+  element.pivot = from_unreal(rgb_of(pivots.texels[index]));
+  element.direction = normalized(from_unreal(2.0 * rgb_of(axes.texels[index]) - Vec3{1, 1, 1}));
+  element.extent = axes.texels[index][3] * longest_extent / 100.0;
+  return element;
+}
+
+}  // namespace bough

@@ -1,0 +1,25 @@
+#pragma once
+
+// Pivot Painter's elements: four levels of them, within a limit, in two textures.
+
+#include "bake/float_texture.h"
+#include "sim/tree/tree_mesh.h"
+
+namespace bough {
+
+// Wood beyond `wood_levels`, and anything beyond the fourth level, becomes part of its ancestor. These two
+// return how many elements went.
+int fold_levels(TreeMesh& mesh, int wood_levels);
+// The smallest become part of their parents. Roots stay, however many.
+int reduce_elements(TreeMesh& mesh, int most);
+
+// Their texels are rounded as their files will round them.
+struct PivotTextures {
+  FloatTexture pivots, axes;
+
+  explicit PivotTextures(std::span<const MeshElement> elements);
+  // With the pivot, direction and extent that the textures hold.
+  MeshElement rounded(MeshElement element, int index) const;
+};
+
+}  // namespace bough

@@ -1,0 +1,374 @@
+#include "sim/dynamics/stand_dynamics.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace bough {
+namespace {
+
+// About 8 MB. Reading ahead slows a batch that is smaller.
+constexpr int most_cached_rows = 1000;
+
+constexpr float narrowed(double value) { return static_cast<float>(value); }
+
+LinkConstants link_constants(const Tree& tree, const Link& link, const Vec3& carried_lever,
+                             double air_density) {
+  return {tree.linkage.offset(link).as<float>(),
+          normalized(link.span).as<float>(),
+          narrowed(norm(link.span) / 2),
+          narrowed(link.mass),
+          narrowed(link.inertia_along),
+          narrowed(link.inertia_across),
+          link.stiffness.as<float>(),
+          link.weight_lever.as<float>(),
+          carried_lever.as<float>(),
+          link.segment < 0 ? DragFactors{}
+                           : drag_factors(tree.skeleton[link.segment], tree.leaf_area[link.segment],
+                                          tree.wood, tree.foliage, air_density),
+          (link.pivot + 0.5 * link.span).as<float>()};
+}
+
+// A copy sways faster in proportion to its girth.
+StepConstants step_constants(const Tree& tree, const Placement& copy, const Damping& damping, double dt) {
+  const double b = 2 * dt / 3;
+  const double time = damping.time / copy.girth;
+  return {narrowed(dt),
+          narrowed(b),
+          copy.felt(tree.linkage.gravity).as<float>(),
+          narrowed(damping.dashpot / copy.girth),
+          narrowed(damping.weight),
+          narrowed(time / (time + b)),
+          narrowed(copy.girth * stirring_speed(tree)),
+          narrowed(square(copy.girth)),
+          narrowed(1 / copy.girth)};
+}
+
+template <int Width>
+Buffer<std::byte> in_rows(Backend backend, const Schedule& schedule, std::span<const LinkConstants> links) {
+  Lanes<LinkConstants, Width> empty;
+  for (int lane = 0; lane < Width; ++lane) empty.set(lane, {});
+  std::vector rows(schedule.row_count(), empty);
+  for (std::size_t n = 0; n < links.size(); ++n)
+    rows[schedule.slots[n].row].set(schedule.slots[n].lane, links[n]);
+  Buffer<std::byte> buffer(backend, std::span(rows).size_bytes());
+  buffer.upload(std::as_bytes(std::span(rows)));
+  return buffer;
+}
+
+Vec3 middle_of(std::span<const Placement> copies) {
+  Bounds bases;
+  for (const Placement& copy : copies) bases.include(copy.base);
+  return bases.centre();
+}
+
+}  // namespace
+
+StandDynamics::StandDynamics(const Tree& tree, const DynamicsSettings& settings)
+    : StandDynamics(tree, std::array{Placement{}}, settings) {}
+
+StandDynamics::StandDynamics(const Tree& tree, std::span<const Placement> copies,
+                             const DynamicsSettings& settings)
+    : tree_(&tree),
+      copies_(copies.begin(), copies.end()),
+      origin_(middle_of(copies)),
+      backend_(settings.backend),
+      schedule_(backend_ == Backend::cuda ? Schedule(tree.linkage, 1)
+                                          : Schedule::for_copies(tree.linkage, copies.size())),
+      rows_(backend_, schedule_.rows),
+      starts_(backend_, schedule_.starts),
+      forks_(backend_, schedule_.forks),
+      link_slots_(backend_, schedule_.slots),
+      copy_rows_(backend_, schedule_.batches_for(copies.size())),
+      joint_rows_(backend_, copy_rows_.size() * schedule_.row_count()),
+      segment_rows_(backend_, copy_rows_.size() * schedule_.segment_rows) {
+  for (const int link : tree.linkage.link_of_segment)
+    segment_slots_.push_back(
+        {schedule_.rows[schedule_.slots[link].row].segment_row, schedule_.slots[link].lane});
+  segment_slot_table_ = {backend_, segment_slots_};
+  lay_out_links(settings.air_density);
+  place_copies(settings);
+
+  const std::size_t bytes = StandView::scratch_bytes(schedule_);
+  if (backend_ == Backend::cuda || batches() == 1 || !settings.workspace) {
+    own_scratch_ = {backend_, bytes * batches()};
+    return;
+  }
+  workspace_ = settings.workspace;
+  if (bytes <= workspace_->bytes_each) return;
+  workspace_->bytes_each = bytes;
+  workspace_->memory = {Backend::cpu, bytes * workspace_->workers};
+}
+
+void StandDynamics::lay_out_links(double air_density) {
+  const std::vector<Vec3> levers = tree_->linkage.carried_levers();
+  std::vector<LinkConstants> links;
+  links.reserve(levers.size());
+  for (const Link& link : tree_->linkage.links)
+    links.push_back(link_constants(*tree_, link, levers[links.size()], air_density));
+  root_ = links.front();
+  links_ = (schedule_.width == 1 ? in_rows<1> : in_rows<lane_count>)(backend_, schedule_, links);
+
+  std::vector<SegmentRow> at_rest(schedule_.segment_rows);
+  for (std::size_t n = 0; n < segment_slots_.size(); ++n) {
+    const auto [row, first] = segment_slots_[n];
+    for (int lane = 0; lane < lane_count / schedule_.width; ++lane)
+      at_rest[row].position.set(first + lane, links[tree_->linkage.link_of_segment[n]].rest_centre);
+  }
+  for (int batch = 0; batch < batches(); ++batch) segment_rows_.upload(at_rest, batch * at_rest.size());
+}
+
+// Lanes beyond the last copy repeat it.
+void StandDynamics::place_copies(const DynamicsSettings& settings) {
+  const Damping damping = settings.damping.value_or(damping_of(*tree_));
+  std::vector<CopyRow> rows(batches());
+  for (std::size_t n = 0; n < rows.size() * lane_count; ++n) {
+    const Placement& copy = copies_[min(n / schedule_.width, copies_.size() - 1)];
+    const auto lane = static_cast<int>(n % lane_count);
+    CopyRow& row = rows[n / lane_count];
+    row.constants.set(
+        lane, step_constants(*tree_, copy, damping, settings.dt / (settings.in_own_time ? 1 : copy.scale)));
+    row.siting.set(lane,
+                   {copy.axes.as<float>(), narrowed(copy.scale), narrowed(square(copy.scale * copy.girth)),
+                    (copy.base - origin_).as<float>(), narrowed(copy.base.z - copy.ground)});
+  }
+  copy_rows_.upload(rows);
+}
+
+StandView StandDynamics::view(const BatchRange& range) const {
+  return {
+      schedule_.width,
+      schedule_.row_count(),
+      schedule_.segment_rows,
+      schedule_.places,
+      static_cast<int>(copies_.size()),
+      static_cast<int>(segment_slots_.size()),
+      schedule_.row_count() > most_cached_rows,
+      rows_.data(),
+      starts_.data(),
+      forks_.data(),
+      link_slots_.data(),
+      segment_slot_table_.data(),
+      links_.data(),
+      leaf_response(tree_->foliage),
+      copy_rows_.data(),
+      joint_rows_.data(),
+      segment_rows_.data(),
+      tugs_.data(),
+      workspace_ ? workspace_->memory.data() + range.worker * workspace_->bytes_each : own_scratch_.data(),
+      own_scratch_.size() / batches()};
+}
+
+Slot StandDynamics::slot_of(std::size_t copy) const {
+  const std::size_t lane = copy * schedule_.width;
+  return {static_cast<int>(lane / lane_count), static_cast<int>(lane % lane_count)};
+}
+
+void StandDynamics::set_wind(std::size_t copy, std::span<const Vec3f> earlier, std::span<const Vec3f> later) {
+  const auto [batch, first] = slot_of(copy);
+  const Mat3f axes = copies_[copy].axes.as<float>();
+  SegmentRow* rows = view({}).segments_of(batch);
+  for (std::size_t n = 0; n < later.size(); ++n) {
+    rows[segment_slots_[n].row].wind.set(first + segment_slots_[n].lane,
+                                         {{}, 1, earlier[n] * axes, later[n] * axes});
+  }
+}
+
+void StandDynamics::set_uniform_wind(const Vec3& wind) {
+  for (std::size_t n = 0; n < segment_rows_.size(); ++n) {
+    const Lanes<Siting>& sitings = copy_rows_.data()[n / schedule_.segment_rows].siting;
+    Lanes<SegmentWind>& winds = segment_rows_.data()[n].wind;
+    for_lanes([&](int lane) BOUGH_LANE { winds.set(lane, {wind.as<float>() * sitings.get(lane).axes}); });
+  }
+}
+
+void StandDynamics::set_pull(std::size_t copy, const Pull& pull) {
+  if (tugs_.size() == 0) tugs_ = {backend_, segment_rows_.size()};
+  const auto [batch, first] = slot_of(copy);
+  const auto [row, lane] = segment_slots_[pull.segment];
+  const std::size_t index = std::size_t{1} * batch * schedule_.segment_rows + row;
+  const Placement& own = copies_[copy];
+  Lanes<Tug> tugs;
+  tugs_.download({&tugs, 1}, index);
+  tugs.set(first + lane, {(pull.force * own.axes / square(own.scale * own.girth)).as<float>(),
+                          narrowed(pull.along * tree_->skeleton[pull.segment].length())});
+  tugs_.upload({&tugs, 1}, index);
+}
+
+void StandDynamics::take_motion_of(const StandDynamics& other) {
+  if (copies_.size() != other.copies_.size() || schedule_.width != other.schedule_.width ||
+      !std::ranges::equal(tree_->linkage.links, other.tree_->linkage.links, {}, &Link::parent, &Link::parent))
+    return;
+  joint_rows_.upload(other.joint_rows_.to_host());
+  std::vector<SegmentRow> rows = other.segment_rows_.to_host();
+  // Unless the other pushed back, its sums hold the drag of its whole run.
+  for (SegmentRow& row : rows) row.sum = {};
+  segment_rows_.upload(rows);
+}
+
+void StandDynamics::step(const BatchRange& range, std::span<const StepLoad> loads) const {
+  StepStand kernel{view(range), {}, static_cast<int>(loads.size())};
+  std::ranges::copy(loads, kernel.loads.begin());
+  range.run(kernel);
+}
+
+void StandDynamics::step(int steps) const {
+  const std::array<StepLoad, StepStand::most_steps> steady;
+  for (; steps > 0; steps -= StepStand::most_steps)
+    step(all_batches(), std::span(steady).first(min(steps, StepStand::most_steps)));
+}
+
+void StandDynamics::observe(const BatchRange& range, ObserveStand kernel) const {
+  kernel.stand = view(range);
+  kernel.root = root_;
+  kernel.link_count = static_cast<int>(schedule_.slots.size());
+  range.run(kernel);
+}
+
+bool StandDynamics::is_sound(std::size_t copy) const {
+  const auto [batch, first] = slot_of(copy);
+  const Lanes<float>& turns = copy_rows_.read(batch, 1, copy_rows_on_host_).front().widest_turn;
+  for (int lane = first; lane < first + schedule_.width; ++lane) {
+    if (!(turns.get(lane) <= square(pi))) return false;
+  }
+  return true;
+}
+
+void StandDynamics::require_sound() const {
+  const std::span<const CopyRow> rows = copy_rows_.read(0, batches(), copy_rows_on_host_);
+  for (std::size_t lane = 0; lane < copies_.size() * schedule_.width; ++lane)
+    require_sound(lane / schedule_.width,
+                  rows[lane / lane_count].widest_turn.get(static_cast<int>(lane % lane_count)));
+}
+
+void StandDynamics::require_sound(std::size_t copy, float square_turn) const {
+  if (square_turn <= square(pi)) return;
+  const Placement& own = copies_[copy];
+  throw Divergence(fmt::format(
+      "a joint of tree {}{} bent past half a turn. Its wood is too weak for this load, or run.dt is too long",
+      in_quotes(tree_->name),
+      copies_.size() > 1
+          ? fmt::format(" at [{:.2f}, {:.2f}], of scale {:.2f},", own.base.x, own.base.y, own.scale)
+          : ""));
+}
+
+void StandDynamics::joint_angles(std::size_t copy, std::span<Vec3f> angles) const {
+  const auto [batch, first] = slot_of(copy);
+  const std::size_t count = schedule_.row_count();
+  std::vector<JointRow> room;
+  const std::span<const JointRow> rows = joint_rows_.read(batch * count, count, room);
+  for (std::size_t n = 0; n < angles.size(); ++n)
+    angles[n] = rows[schedule_.slots[n].row].now.get(first + schedule_.slots[n].lane).angle;
+}
+
+Pose StandDynamics::pose(std::size_t copy) const {
+  std::vector<Vec3f> angles(schedule_.slots.size());
+  joint_angles(copy, angles);
+  return Kinematics(tree_->linkage).pose(angles);
+}
+
+Pose StandDynamics::pose_in(std::span<const Lanes<SegmentPose>> rows, std::size_t copy) const {
+  const auto [batch, first] = slot_of(copy);
+  Pose pose;
+  pose.reserve(segment_slots_.size());
+  for (const auto [row, lane] : segment_slots_)
+    pose.push_back(rows[std::size_t{1} * batch * schedule_.segment_rows + row].get(first + lane));
+  return pose;
+}
+
+Vec3 StandDynamics::drag(std::size_t copy) const {
+  const auto [batch, lane] = slot_of(copy);
+  return drag_of(copy_rows_.read(batch, 1, copy_rows_on_host_).front(), lane, schedule_.width).as<double>();
+}
+
+Vec3 StandDynamics::base_moment(std::size_t copy) const {
+  const auto [batch, lane] = slot_of(copy);
+  JointRow joint;
+  joint_rows_.download({&joint, 1}, std::size_t{1} * batch * schedule_.row_count());
+  return base_moment_of(copy_rows_.read(batch, 1, copy_rows_on_host_).front(), root_, joint, lane)
+      .as<double>();
+}
+
+std::vector<float> StandDynamics::peak_stress_ratios(std::size_t copy) const {
+  const auto [batch, first] = slot_of(copy);
+  const std::size_t count = schedule_.segment_rows;
+  std::vector<SegmentRow> room;
+  const std::span<const SegmentRow> rows = segment_rows_.read(batch * count, count, room);
+  const double strength = tree_->wood.knot_factor * tree_->wood.rupture_modulus * copies_[copy].girth;
+  std::vector<float> ratios;
+  ratios.reserve(segment_slots_.size());
+  for (const auto [row, lane] : segment_slots_) {
+    ratios.push_back(narrowed(std::sqrt(rows[row].peak_moment.get(first + lane)) /
+                              (strength * section_modulus(tree_->skeleton[ratios.size()]))));
+  }
+  return ratios;
+}
+
+StrainGauge StandDynamics::gauge_at(std::size_t copy, double height) const {
+  const Placement& own = copies_[copy];
+  const std::optional<StemPoint> point = stem_at(*tree_, height / own.scale);
+  if (!point) return {.per_angle = {Mat3f::diagonal(std::numeric_limits<float>::quiet_NaN())}};
+
+  const Cylinder& cylinder = tree_->skeleton[point->segment];
+  const double per_moment =
+      own.girth * cylinder.radius /
+      (tree_->wood.youngs_modulus * cylinder.stiffness_factor * cylinder.second_moment());
+  const Mat3 sides{normalized(cross(own.axes.x, cylinder.direction())),
+                   normalized(cross(own.axes.y, cylinder.direction()))};
+  const std::vector<Link>& links = tree_->linkage.links;
+  StrainGauge gauge;
+  const auto mount = [&](std::size_t end, std::ptrdiff_t link, double share) {
+    gauge.links[end] = static_cast<int>(link);
+    gauge.per_angle[end] = (share * per_moment * (sides * links[link].stiffness.full())).as<float>();
+  };
+  const int link = tree_->linkage.link_of_segment[point->segment];
+  mount(0, link, 1 - point->along);
+  // A link carries one other at most: its only child, or the joint that its children share.
+  if (const auto next = std::ranges::find(links, link, &Link::parent); next != links.end())
+    mount(1, next - links.begin(), point->along);
+  return gauge;
+}
+
+double section_modulus(const Cylinder& cylinder) {
+  const double factor = std::sqrt(cylinder.stiffness_factor);
+  return cylinder.second_moment() / cylinder.radius * factor * std::sqrt(factor);
+}
+
+BendingStress::BendingStress(const Tree& tree) : gravity_(tree.linkage.gravity) {
+  const std::vector<Vec3> levers = tree.linkage.carried_levers();
+  for (const int link : tree.linkage.link_of_segment) {
+    joints_.push_back({link, link_constants(tree, tree.linkage.links[link], levers[link], 0),
+                       narrowed(1 / section_modulus(tree.skeleton[joints_.size()]))});
+  }
+}
+
+float BendingStress::at(int segment, const Placement& copy, std::span<const Vec3f> joint_angles) const {
+  const auto& [link, constants, per_moment] = joints_[segment];
+  const JointTurn joint(joint_angles[link]);
+  const Vec3f moment = bending_moment({.gravity = copy.felt(gravity_).as<float>()}, constants,
+                                      joint.torque_map(), constants.axis + joint.turn() * constants.axis,
+                                      narrowed(square(copy.girth)) * joint_angles[link]);
+  return norm(moment) * per_moment / narrowed(copy.girth);
+}
+
+Pull pull_to_move(const Tree& tree, const Placement& copy, int segment, const Vec3& reach) {
+  constexpr double most_bend = 1.2;  // rad
+  const Vec3 direction = normalized(reach * copy.axes);
+  const std::vector<Link>& links = tree.linkage.links;
+  double give = 0;  // m/N
+  double bend = 0;  // rad/N, if the pull were across every lever, as it may come to be
+  for (int n = tree.linkage.link_of_segment[segment]; n >= 0; n = links[n].parent) {
+    const Vec3 lever = tree.skeleton[segment].end - links[n].pivot;
+    const Sym3 compliance = inverse(links[n].stiffness);
+    const Vec3 moment = cross(lever, direction);
+    give += dot(moment, compliance * moment);
+    bend += norm(lever) * norm(compliance * perpendicular(normalized(lever)));
+  }
+  const double force = min(norm(reach) / copy.scale / max(give, 1e-300), most_bend / bend);
+  return {segment, square(copy.scale * square(copy.girth)) * force * normalized(reach)};
+}
+
+}  // namespace bough

@@ -1,0 +1,535 @@
+#pragma once
+
+// A stand's state as kernels see it, and the kernels that step it and read it.
+
+#include "core/reduce.h"
+#include "sim/dynamics/link_equations.h"
+#include "sim/dynamics/pose.h"
+#include "sim/dynamics/schedule.h"
+
+namespace bough {
+
+// A copy's Placement, in floats.
+struct Siting {
+  Mat3f axes = Mat3f::diagonal(1);
+  float scale = 1;
+  float load = 1;  // its forces over the model's
+  Vec3f base;      // m in the world's axes, from the stand's origin
+  float lift = 0;  // m, of the base above the ground
+
+  BOUGH_KERNEL Vec3f placed(const Vec3f& own) const { return scale * (axes * own); }
+};
+
+// What the wind at a segment's centre is made of, in m/s in the model's axes. See StepLoad.
+struct SegmentWind {
+  Vec3f resolved;  // by the solver
+  float gain = 0;  // on the rest
+  Vec3f earlier_gust, later_gust;
+  float profile = 0;  // the mean wind here over that at the reference height
+};
+
+// What is the same for all of a stand in one step.
+struct StepLoad {
+  Vec3f mean_wind;        // m/s in the world's axes at the reference height, less what the solver carries
+  float later_share = 0;  // of the two gusts
+  float wind_strength = 1, pull_strength = 1;
+  bool counts_for_peaks = true;
+
+  // `mean` is mean_wind in the model's axes.
+  BOUGH_KERNEL Vec3f felt(const SegmentWind& wind, const Vec3f& mean) const {
+    Vec3f gust = wind.earlier_gust + later_share * (wind.later_gust - wind.earlier_gust);
+    return wind_strength * (wind.resolved + wind.gain * (gust + wind.profile * mean));
+  }
+};
+
+// What the air has given a segment since it was last asked.
+struct DragSum {
+  Vec3f impulse;         // N s
+  float resistance = 0;  // kg, the time integral of Drag::resistance
+};
+
+struct JointRow {
+  Lanes<JointState> now, base;
+  Lanes<Vec3f> rate;  // rad/s, of the rotation vector
+};
+
+struct SegmentRow {
+  Lanes<BodyState> now, base;
+  Lanes<DragSum> sum;
+  Lanes<float> peak_moment;  // (N m)^2, bending at its start, weight included
+  Lanes<SegmentWind> wind;
+  Lanes<Vec3f> position;  // m, of its centre
+};
+
+// One for each batch.
+struct CopyRow {
+  Lanes<StepConstants> constants;
+  Lanes<Siting> siting;
+  Lanes<Vec3f> drag;         // N in each lane, at the end of the last step
+  Lanes<float> widest_turn;  // rad^2, so far
+};
+
+// What one pass of a step hands to the next.
+struct ScratchRow {
+  Lanes<Hinge> hinge;
+  Lanes<JointResponse> response;
+  Lanes<Vec3f> couple;
+  Lanes<Twist> predicted;
+  Lanes<Vec3f> axis;
+  Lanes<Drag> drag;
+};
+
+// What a link takes from its parent on the way out.
+template <int Width>
+struct Inheritance {
+  Lanes<Twist, Width> change;
+  Lanes<Frame, Width> frame;
+};
+
+// Rows run batch by batch.
+struct StandView {
+  int width, row_count, segment_rows, places;  // as in Schedule
+  int copies, segments;
+  bool outgrows_cache;  // one batch does
+  const Schedule::Row* rows;
+  const Schedule::Join *starts, *forks;
+  const Slot *link_slots, *segment_slots;  // the second count segment rows
+  const void* links;                       // Lanes<LinkConstants, width> for each row
+  LeafResponse leaves;
+  CopyRow* copy_rows;
+  JointRow* joint_rows;
+  SegmentRow* segment_states;
+  Lanes<Tug>* tugs;  // as segment_states; null until something pulls
+  std::byte* scratch;
+  std::size_t scratch_stride;  // zero if it is one thread's
+
+  BOUGH_KERNEL int first_copy(int batch) const { return batch * (lane_count / width); }
+  BOUGH_KERNEL int copies_in(int batch) const { return min(lane_count / width, copies - first_copy(batch)); }
+  BOUGH_KERNEL JointRow* joints_of(int batch) const { return joint_rows + std::ptrdiff_t{batch} * row_count; }
+  BOUGH_KERNEL SegmentRow* segments_of(int batch) const {
+    return segment_states + std::ptrdiff_t{batch} * segment_rows;
+  }
+  BOUGH_KERNEL ScratchRow* scratch_of(int batch) const {
+    return reinterpret_cast<ScratchRow*>(scratch + batch * scratch_stride);
+  }
+
+  // The joins' places follow the scratch rows.
+  static std::size_t scratch_bytes(const Schedule& schedule) {
+    const std::size_t joins = (sizeof(ArticulatedBody) + sizeof(Inheritance<1>)) * schedule.places;
+    return sizeof(ScratchRow) * (schedule.row_count() + 1) +
+           (joins + 63) / 64 * 64 * (lane_count / schedule.width);
+  }
+};
+
+// One batch on its way through its rows. `Team` is AllLanes or OneLane.
+template <int Width, class Team>
+class BatchWalk {
+ public:
+  template <class T>
+  using Local = Team::template Local<T>;
+
+  BOUGH_KERNEL BatchWalk(const StandView& stand, Team team, int batch)
+      : stand_(stand),
+        team_(team),
+        copy_(pinned(stand.copy_rows[batch])),
+        joints_(stand.joints_of(batch)),
+        segments_(stand.segments_of(batch)),
+        tugs_(stand.tugs == nullptr ? nullptr : stand.tugs + std::ptrdiff_t{batch} * stand.segment_rows),
+        scratch_(stand.scratch_of(batch)),
+        bodies_(reinterpret_cast<Place<ArticulatedBody>*>(scratch_ + stand.row_count)),
+        inherited_(reinterpret_cast<Inheritance<lane_count / Width>*>(bodies_ + stand.places)) {}
+
+  // Corrects the step that `ending` is of, and predicts the next while each row is in the cache. Either may
+  // be null.
+  BOUGH_KERNEL void outward(const StepLoad* ending, const StepLoad* starting) const {
+    Parents parents;
+    Local<Vec3f> drag;
+    Local<Vec3f> mean_wind;
+    if (starting != nullptr) {
+      team_.each([&](int lane)
+                     BOUGH_LANE { mean_wind.set(lane, starting->mean_wind * copy_.siting.get(lane).axes); });
+    }
+    for (int r = 0; r < stand_.row_count; ++r) {
+      const bool is_cold = ending == nullptr || stand_.outgrows_cache;
+      const int next = min(r + 2, stand_.row_count - 1);
+      if (is_cold) {
+        read_ahead(joints_ + next);
+        read_ahead(segments_ + max(stand_.rows[next].segment_row, 0));
+      }
+      inherit(r, parents);
+      if (ending != nullptr) correct_row(r, *ending, parents, drag);
+      if (stand_.outgrows_cache) {
+        read_ahead(scratch_ + next);
+        read_ahead(&links_of(next));
+      }
+      if (starting != nullptr) predict_row(r, *starting, mean_wind, parents);
+      bequeath(r, parents);
+    }
+    if (ending != nullptr) team_.each([&](int lane) BOUGH_LANE { copy_.drag.set(lane, drag.get(lane)); });
+  }
+
+  BOUGH_KERNEL void inward(const StepLoad& load) const {
+    Local<ArticulatedBody> children;
+    for (int r = stand_.row_count; r-- > 0;) {
+      const int next = max(r - 2, 0);
+      if (stand_.outgrows_cache) read_ahead(scratch_ + next);
+      for_joins(stand_.forks, stand_.rows[r].first_fork, stand_.rows[r + 1].first_fork,
+                [&](int lane, int place)
+                    BOUGH_LANE { children.set(lane, children.get(lane) + bodies_[place].get(lane)); });
+      eliminate_row(r, load, children);
+      if (stand_.outgrows_cache) {
+        read_ahead(&links_of(next));
+        read_ahead(&joints_[next].base, sizeof(JointRow) - sizeof(JointRow::now));
+        read_ahead(&segments_[max(stand_.rows[next].segment_row, 0)].base);
+      }
+      for_joins(stand_.starts, stand_.rows[r].first_start, stand_.rows[r + 1].first_start,
+                [&](int lane, int place) BOUGH_LANE {
+                  bodies_[place].set(lane, children.get(lane));
+                  children.set(lane, {});
+                });
+    }
+  }
+
+  // Calls take(segment row, lane, SegmentPose) for the joints' present angles.
+  template <class Take>
+  BOUGH_KERNEL void pose(const Take& take) const {
+    Parents parents;
+    for (int r = 0; r < stand_.row_count; ++r) {
+      const auto& links = links_of(r);
+      const JointRow& joints = pinned(joints_[r]);
+      inherit(r, parents);
+      team_.each([&](int lane) BOUGH_LANE {
+        Frame frame =
+            predict(parents.frame.get(lane), links.get(lane).offset, joints.now.get(lane).angle, {}).frame;
+        parents.frame.set(lane, {frame.turn, frame.shift});
+      });
+      if (const int row = stand_.rows[r].segment_row; row >= 0) {
+        team_.each([&](int lane) BOUGH_LANE {
+          LinkConstants link = links.get(lane);
+          Frame frame = parents.frame.get(lane);
+          take(row, lane, {frame.shift, frame.shift + 2 * link.half_length * (frame.turn * link.axis)});
+        });
+      }
+      bequeath(r, parents);
+    }
+  }
+
+  BOUGH_KERNEL const Lanes<LinkConstants, Width>& links_of(int r) const {
+    return pinned(static_cast<const Lanes<LinkConstants, Width>*>(stand_.links)[r]);
+  }
+
+ private:
+  using Parents = Inheritance<Team::has_all ? lane_count : 1>;
+  template <class T>
+  using Place = Lanes<T, lane_count / Width>;
+
+  // Copies join in all their lanes at once, and a tree's branches one lane at a time.
+  template <class Body>
+  BOUGH_KERNEL void for_joins(const Schedule::Join* joins, int first, int end, const Body& body) const {
+    for (int n = first; n < end; ++n) {
+      const int place = joins[n].place;
+      if constexpr (Width == 1) {
+        team_.each([&](int lane) BOUGH_LANE { body(lane, place); });
+      } else {
+        body(joins[n].lane, place);
+      }
+    }
+  }
+
+  BOUGH_KERNEL void inherit(int r, Parents& parents) const {
+    for_joins(stand_.starts, stand_.rows[r].first_start, stand_.rows[r + 1].first_start,
+              [&](int lane, int place) BOUGH_LANE {
+                parents.change.set(lane, inherited_[place].change.get(lane));
+                parents.frame.set(lane, inherited_[place].frame.get(lane));
+              });
+  }
+
+  BOUGH_KERNEL void bequeath(int r, const Parents& parents) const {
+    for_joins(stand_.forks, stand_.rows[r].first_fork, stand_.rows[r + 1].first_fork,
+              [&](int lane, int place) BOUGH_LANE {
+                inherited_[place].change.set(lane, parents.change.get(lane));
+                inherited_[place].frame.set(lane, parents.frame.get(lane));
+              });
+  }
+
+  // A pass jumps about within a row, which the processor's own prefetcher cannot follow. Each call asks for a
+  // part, since more at once would stall the work in between.
+  template <class T>
+  BOUGH_KERNEL static void read_ahead(const T* row, std::size_t bytes = sizeof(T)) {
+    if constexpr (Team::has_all) {
+      constexpr int to_l2 = 2;
+      BOUGH_UNROLL
+      for (std::size_t at = 0; at < bytes; at += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(row) + at, 0, to_l2);
+    }
+  }
+
+  BOUGH_KERNEL void predict_row(int r, const StepLoad& shared, const Local<Vec3f>& mean_wind,
+                                Parents& parents) const {
+    const auto& links = links_of(r);
+    const JointRow& joints = pinned(joints_[r]);
+    ScratchRow& scratch = pinned(scratch_[r]);
+    team_.each([&](int lane) BOUGH_LANE {
+      StepConstants k = copy_.constants.get(lane);
+      LinkConstants link = links.get(lane);
+      Vec3f rate = joints.rate.get(lane);
+      Prediction next =
+          predict(parents.frame.get(lane), link.offset, joints.base.get(lane).angle + k.b * rate, rate);
+      parents.frame.set(lane, next.frame);
+      scratch.hinge.set(lane, next.hinge);
+      scratch.couple.set(lane, weight_couple(k, link, next.frame.turn));
+    });
+    if (stand_.rows[r].segment_row < 0) return;
+
+    SegmentRow& segments = pinned(segments_[stand_.rows[r].segment_row]);
+    StepLoad load = shared;
+    LeafResponse leaves = stand_.leaves;
+    team_.each([&](int lane) BOUGH_LANE {
+      StepConstants k = copy_.constants.get(lane);
+      LinkConstants link = links.get(lane);
+      Frame frame = parents.frame.get(lane);
+      Vec3f turned = frame.turn * link.axis;
+      Vec3f axis = link.axis + turned;
+      Drag drag = drag_on_moving({k.wood_drag * link.drag.wood, link.drag.leaves}, leaves, k.stirring, axis,
+                                 load.felt(segments.wind.get(lane), mean_wind.get(lane)),
+                                 frame.twist.at(link.half_length * axis));
+      scratch.predicted.set(lane, frame.twist);
+      scratch.axis.set(lane, axis);
+      scratch.drag.set(lane, drag);
+      segments.position.set(lane, link.rest_centre + (frame.shift + link.half_length * turned));
+    });
+  }
+
+  BOUGH_KERNEL void eliminate_row(int r, const StepLoad& load, Local<ArticulatedBody>& children) const {
+    const auto& links = links_of(r);
+    const JointRow& joints = pinned(joints_[r]);
+    ScratchRow& scratch = pinned(scratch_[r]);
+    const int row = stand_.rows[r].segment_row;
+    if (row >= 0 && tugs_ != nullptr) {
+      const float strength = load.pull_strength;
+      team_.each([&](int lane) BOUGH_LANE {
+        Tug tug = tugs_[row].get(lane);
+        Vec3f impulse = copy_.constants.get(lane).b * strength * tug.force;
+        ArticulatedBody body = children.get(lane);
+        body.angular_impulse += cross(tug.lever * scratch.axis.get(lane), impulse);
+        body.impulse += impulse;
+        body.outside_force += strength * tug.force;
+        children.set(lane, body);
+      });
+    }
+    if (row >= 0) {
+      const SegmentRow& segments = pinned(segments_[row]);
+      team_.each([&](int lane) BOUGH_LANE {
+        ArticulatedBody beyond = children.get(lane);
+        LinkConstants link = links.get(lane);
+        Drag drag = scratch.drag.get(lane);
+        children.set(lane, beyond + free_link(copy_.constants.get(lane), link, scratch.predicted.get(lane),
+                                              segments.base.get(lane), scratch.axis.get(lane), drag,
+                                              beyond.outside_force));
+      });
+    }
+    team_.each([&](int lane) BOUGH_LANE {
+      StepConstants k = copy_.constants.get(lane);
+      Hinge hinge = scratch.hinge.get(lane);
+      ArticulatedBody body = children.get(lane);
+      body.angular_impulse += k.b * scratch.couple.get(lane);
+      Elimination done =
+          eliminate(body, spring_of(k, links.get(lane), hinge, joints.base.get(lane), joints.rate.get(lane)));
+      scratch.response.set(lane, done.response);
+      children.set(lane, done.passed.seen_from(hinge.lever));
+    });
+  }
+
+  BOUGH_KERNEL void correct_row(int r, const StepLoad& load, Parents& parents, Local<Vec3f>& drag) const {
+    const auto& links = links_of(r);
+    JointRow& joints = pinned(joints_[r]);
+    const ScratchRow& scratch = pinned(scratch_[r]);
+    team_.each([&](int lane) BOUGH_LANE {
+      Hinge hinge = scratch.hinge.get(lane);
+      Twist parent = parents.change.get(lane);
+      Twist carried{parent.angular, parent.at(hinge.lever)};
+      Vec3f own = scratch.response.get(lane).to(carried);
+      parents.change.set(lane, {carried.angular + own, carried.linear});
+
+      Vec3f rate = joints.rate.get(lane) + (own + own * hinge.torque_map);
+      JointState next = correct(copy_.constants.get(lane), joints.base.get(lane), rate);
+      joints.rate.set(lane, rate);
+      joints.base.set(lane, next_base(next, joints.now.get(lane)));
+      joints.now.set(lane, next);
+      copy_.widest_turn.set(lane, Largest::combine(copy_.widest_turn.get(lane), dot(next.angle, next.angle)));
+    });
+    if (stand_.rows[r].segment_row < 0) return;
+
+    SegmentRow& segments = pinned(segments_[stand_.rows[r].segment_row]);
+    const float counts = load.counts_for_peaks ? 1 : 0;
+    team_.each([&](int lane) BOUGH_LANE {
+      StepConstants k = copy_.constants.get(lane);
+      LinkConstants link = links.get(lane);
+      Twist change = parents.change.get(lane);
+      Twist predicted = scratch.predicted.get(lane);
+      Vec3f axis = scratch.axis.get(lane);
+      BodyState next =
+          correct(link, axis, {predicted.angular + change.angular, predicted.linear + change.linear});
+      segments.base.set(lane, next_base(next, segments.now.get(lane)));
+      segments.now.set(lane, next);
+
+      // The force that the solve really applied, so that the air can be given exactly its opposite.
+      Drag air = scratch.drag.get(lane);
+      Vec3f force = air.force - air.slope * change.at(link.half_length * axis);
+      DragSum sum = segments.sum.get(lane);
+      segments.sum.set(lane, {sum.impulse + k.dt * force, sum.resistance + k.dt * air.resistance});
+      drag.set(lane, drag.get(lane) + force);
+
+      Vec3f moment = bending_moment(k, link, scratch.hinge.get(lane).torque_map, axis,
+                                    effective_angle(k, joints.now.get(lane), joints.rate.get(lane)));
+      segments.peak_moment.set(lane, max(segments.peak_moment.get(lane), counts * dot(moment, moment)));
+    });
+  }
+
+  const StandView& stand_;
+  Team team_;
+  CopyRow& copy_;
+  JointRow* joints_;
+  SegmentRow* segments_;
+  const Lanes<Tug>* tugs_;
+  ScratchRow* scratch_;
+  Place<ArticulatedBody>* bodies_;
+  Inheritance<lane_count / Width>* inherited_;
+};
+
+// Calls body(BatchWalk). Branches in lanes hand over from one lane to another, which a GPU's threads cannot.
+template <class Team, class Body>
+BOUGH_KERNEL void walk(const StandView& stand, Team team, int batch, const Body& body) {
+  if constexpr (Team::has_all) {
+    if (stand.width > 1) return body(BatchWalk<lane_count, Team>(stand, team, batch));
+  }
+  body(BatchWalk<1, Team>(stand, team, batch));
+}
+
+// Takes several steps, through which a batch stays in the cache. How they are grouped changes no bit.
+struct StepStand {
+  static constexpr int most_steps = 8;
+
+  StandView stand;
+  std::array<StepLoad, most_steps> loads;
+  int steps;
+
+  template <class Team>
+  BOUGH_KERNEL void operator()(Team team, int batch) const {
+    walk(stand, team, batch, [&](const auto& rows) BOUGH_LANE {
+      for (int step = 0; step <= steps; ++step) {
+        rows.outward(step > 0 ? &loads[step - 1] : nullptr, step < steps ? &loads[step] : nullptr);
+        if (step < steps) rows.inward(loads[step]);
+      }
+    });
+  }
+};
+
+// N m on the ground in the world's axes, less that of the weight at rest.
+BOUGH_KERNEL Vec3f base_moment_of(const CopyRow& copy, const LinkConstants& root, const JointRow& joint,
+                                  int lane) {
+  StepConstants k = copy.constants.get(lane);
+  Siting siting = copy.siting.get(lane);
+  JointState now = joint.now.get(lane);
+  return -siting.load * siting.placed(joint_torque(k, root, JointTurn(now.angle).torque_map(),
+                                                   effective_angle(k, now, joint.rate.get(lane))));
+}
+
+// N in the world's axes. The copy has `width` lanes from `lane` on.
+BOUGH_KERNEL Vec3f drag_of(const CopyRow& copy, int lane, int width) {
+  Vec3f sum;
+  for (int n = 0; n < width; ++n) sum += copy.drag.get(lane + n);
+  Siting siting = copy.siting.get(lane);
+  return siting.load * (siting.axes * sum);
+}
+
+// A pair of gauges along the grain, on the sides of a stem that face the world's +x and +y. They read zero at
+// rest, and tension is positive. The moment varies linearly between the joints at a segment's two ends.
+struct StrainGauge {
+  std::array<int, 2> links{};
+  std::array<Mat3f, 2> per_angle{};  // 1/rad: for each of those joints, x and y in the first two rows
+};
+
+// What instruments on each copy would read. Lists run copy by copy, and vectors are in the world's axes.
+struct ObserveStand {
+  StandView stand;
+  LinkConstants root;
+  StepLoad load;  // of the last step
+  int link_count, tip_count, point_count, gauge_count;
+  int top;  // a segment, as these are
+  const int *tips, *points;
+  const StrainGauge* gauges;
+  Lanes<SegmentPose>* mean_pose;  // as segment_states, in the model's axes; may be null
+  float mean_share;               // of this pose in that
+  float elapsed;                  // s since the last observation
+
+  Vec3f *displacement, *drag, *base_moment, *strain, *top_wind, *local_wind;
+  Vec3f* widest_turn;            // in x
+  Vec3f *joint_angle, *flutter;  // null, or in the model's axes; and a Flutter in x and y, which is state
+
+  template <class Team>
+  BOUGH_KERNEL void operator()(Team team, int batch) const {
+    // The predicted twists are not needed between steps.
+    ScratchRow* ends = stand.scratch_of(batch);
+    walk(stand, team, batch, [&](const auto& rows) BOUGH_LANE {
+      rows.pose([&](int row, int lane, const SegmentPose& pose)
+                    BOUGH_LANE { ends[row].predicted.set(lane, {pose.start, pose.end}); });
+    });
+    for (int row = 0; mean_pose != nullptr && row < stand.segment_rows; ++row) {
+      Lanes<SegmentPose>& means = pinned(mean_pose[std::ptrdiff_t{batch} * stand.segment_rows + row]);
+      const Lanes<Twist>& poses = pinned(ends[row].predicted);
+      team.each([&](int lane) BOUGH_LANE {
+        SegmentPose mean = means.get(lane);
+        Twist pose = poses.get(lane);
+        means.set(lane, {mean.start + mean_share * (pose.angular - mean.start),
+                         mean.end + mean_share * (pose.linear - mean.end)});
+      });
+    }
+    team.first(stand.copies_in(batch), [&](int lane) BOUGH_LANE { read_copy(batch, lane, ends); });
+  }
+
+  BOUGH_KERNEL void read_copy(int batch, int lane, const ScratchRow* ends) const {
+    const CopyRow& row = stand.copy_rows[batch];
+    const std::ptrdiff_t copy = stand.first_copy(batch) + lane;
+    const Siting siting = row.siting.get(lane);
+    const Vec3f mean_wind = load.mean_wind * siting.axes;
+    const auto angle_of = [&](int link) BOUGH_LANE {
+      const Slot slot = stand.link_slots[link];
+      return stand.joints_of(batch)[slot.row].now.get(slot.lane + lane).angle;
+    };
+    const auto wind_at = [&](const Slot& slot) BOUGH_LANE {
+      return load.felt(stand.segments_of(batch)[slot.row].wind.get(slot.lane + lane), mean_wind);
+    };
+
+    drag[copy] = drag_of(row, lane, stand.width);
+    base_moment[copy] = base_moment_of(row, root, stand.joints_of(batch)[0], lane);
+    top_wind[copy] = siting.axes * wind_at(stand.segment_slots[top]);
+    float widest = 0;
+    for (int n = 0; n < stand.width; ++n) widest = Largest::combine(widest, row.widest_turn.get(lane + n));
+    widest_turn[copy].x = widest;
+    for (int n = 0; n < tip_count; ++n) {
+      const Slot slot = stand.segment_slots[tips[n]];
+      displacement[copy * tip_count + n] =
+          siting.placed(ends[slot.row].predicted.get(slot.lane + lane).linear);
+    }
+    for (int n = 0; n < point_count; ++n)
+      local_wind[copy * point_count + n] = siting.axes * wind_at(stand.segment_slots[points[n]]);
+    for (std::ptrdiff_t n = copy * gauge_count; n < (copy + 1) * gauge_count; ++n) {
+      const StrainGauge& gauge = gauges[n];
+      strain[n] =
+          gauge.per_angle[0] * angle_of(gauge.links[0]) + gauge.per_angle[1] * angle_of(gauge.links[1]);
+    }
+    if (joint_angle == nullptr) return;
+    for (int n = 0; n < link_count; ++n) joint_angle[copy * link_count + n] = angle_of(n);
+    for (int n = 0; n < stand.segments; ++n) {
+      const Slot slot = stand.segment_slots[n];
+      const Vec3f velocity = stand.segments_of(batch)[slot.row].now.get(slot.lane + lane).velocity;
+      Vec3f& state = flutter[copy * stand.segments + n];
+      const Flutter next =
+          fluttered({state.x, state.y}, stand.leaves, norm(wind_at(slot) - velocity), elapsed);
+      state = {next.phase, next.amplitude, 0};
+    }
+  }
+};
+
+}  // namespace bough

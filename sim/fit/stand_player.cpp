@@ -1,0 +1,162 @@
+#include "sim/fit/stand_player.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/in_parallel.h"
+#include "core/text.h"
+#include "sim/models/mixture.h"
+
+namespace bough {
+namespace {
+
+// A class plays the fit of its entry's tree, with which it shares its segments and its height.
+const TreeFit* fit_for_class(const Fit& fit, const std::string& entry, const Parameters& traits) {
+  const TreeFit* found = nullptr;
+  for (const TreeFit& tree : fit.trees) {
+    const bool is_alike = tree.traits.number("segments") == traits.number("segments") &&
+                          std::abs(tree.traits.number("height") / traits.number("height") - 1) < 1e-3;
+    if (is_alike && (found == nullptr || tree.name == entry)) found = &tree;
+  }
+  return found;
+}
+
+const TreeFit* fit_of_stand(const Fit& fit, const Stand& stand, const std::filesystem::path& file) {
+  const Tree& tree = stand.tree;
+  const Parameters traits = traits_of(tree, stand.yaw_deg);
+  const TreeFit* found =
+      tree.name != stand.entry ? fit_for_class(fit, stand.entry, traits) : fit.find(tree.name, traits);
+  if (found != nullptr) return found;
+  const auto namesake = std::ranges::find(fit.trees, tree.name, &TreeFit::name);
+  const TreeFit& nearest = namesake == fit.trees.end() ? fit.trees.front() : *namesake;
+  throw InputError(fmt::format(
+      "{}: it was made for another tree: {} has {}. Make one for this tree with `bough fit`", file.string(),
+      in_quotes(tree.name), difference_between(traits, nearest.traits).value_or("")));
+}
+
+// `turn_deg` is how far the tree is turned from how it stood in its fit.
+Parameters fitted_parameters(const Candidate& candidate, const WeatherGrid& grid, const FittedModel& model,
+                             const StaticBend& bend, double turn_deg) {
+  const Parameters& fitted = model.fitted.parameters;
+  if (candidate.kind.fitting == ModelKind::Fitting::modal) {
+    Parameters turned = fitted;
+    turned["yaw_deg"] = {fitted.number("yaw_deg") + turn_deg};
+    return turned;
+  }
+  const auto completed = [&](const Parameters& row) {
+    Parameters parameters = default_parameters(candidate.kind.specs(candidate.context.options));
+    override_with(row, parameters);
+    override_with(candidate.given, parameters);
+    return parameters;
+  };
+  // A recording's parameters may be those of a mixture already.
+  std::vector<WeatherGrid::Share> shares = mixture_shares(fitted);
+  const std::size_t rows = shares.empty() ? grid.anchors() : shares.size();
+  if (shares.empty())
+    std::ranges::copy(grid.blend(Yaw<float>::by(radians(-turn_deg))(bend.weather)),
+                      std::back_inserter(shares));
+  // Noises that were added would partly cancel.
+  const auto [nearest, most] = std::ranges::max(shares, {}, &WeatherGrid::Share::weight);
+  if (most > 0.999F || candidate.kind.fitting == ModelKind::Fitting::statistics)
+    return completed(row_of(fitted, nearest, rows));
+  Parameters mixture;
+  for (const auto [row, weight] : shares) {
+    if (weight > 0) add_to_mixture(completed(row_of(fitted, row, rows)), weight, mixture);
+  }
+  return mixture;
+}
+
+}  // namespace
+
+bool can_play(const Fit* fit, const ModelKind& kind) {
+  return kind.fitting != ModelKind::Fitting::modal ||
+         (fit != nullptr && fit->trees.front().find(kind.name) != nullptr);
+}
+
+ModelChoices::ModelChoices(const Experiment& experiment, const Fit* fit, const Stand& stand,
+                           const Stations& stations)
+    : experiment_(experiment),
+      fit_(fit),
+      stand_(stand),
+      context_{stand.tree, stations, experiment.compare.options, experiment.wind.air_density},
+      tree_fit_(fit != nullptr ? fit_of_stand(*fit, stand, experiment.compare.fit) : nullptr) {}
+
+ModelSetup ModelChoices::set_up(const ModelKind& kind, const StaticBend& bend) const {
+  const Candidate candidate{kind, context_, experiment_.given_for(kind.name)};
+  if (const FittedModel* model = tree_fit_ != nullptr ? tree_fit_->find(kind.name) : nullptr)
+    return {&kind,
+            fitted_parameters(candidate, fit_->grid, *model, bend, stand_.yaw_deg - tree_fit_->yaw_deg),
+            true};
+
+  ModelSetup unfitted{&kind, first_parameters(candidate, bend)};
+  if (kind.fitting == ModelKind::Fitting::none) return unfitted;
+  const Candidate matched{kind.gains_from != nullptr ? *kind.gains_from : kind, context_, candidate.given};
+  Parameters gains = first_parameters(matched, bend);
+  match_bend(matched, bend, gains);
+  for (const ParameterSpec& spec : kind.specs(context_.options)) {
+    if (spec.role == ParameterSpec::Role::gain) unfitted.parameters[spec.name] = gains[spec.name];
+  }
+  return unfitted;
+}
+
+MotionInput input_of(const MotionInput& frame, const Stand& stand, std::size_t copy,
+                     std::vector<Vec3f>& room) {
+  const Mat3f axes = stand.copies[copy].axes.as<float>();
+  room.resize(frame.wind.size() / stand.copies.size());
+  for (std::size_t n = 0; n < room.size(); ++n) room[n] = frame.wind[copy * room.size() + n] * axes;
+  return {frame.time, frame.dt, room, frame.weather * axes};
+}
+
+StandPlayer::StandPlayer(const ModelChoices& choices, const ModelKind& kind, const StandBend& bend,
+                         bool whole)
+    : stand_(&choices.stand()),
+      tips_(bend.usual.tips),
+      winds_(min<std::size_t>(stand_->copies.size(), std::size_t{2} * cpu::thread_count())) {
+  const std::size_t copies = stand_->copies.size();
+  const std::size_t segments = stand_->tree.skeleton.size();
+  // A fit picks its parameters by the side that the wind comes from, and the null model is each copy's own.
+  const auto setup_of = [&](std::size_t copy) {
+    StaticBend own{.pose = bend.usual.pose,
+                   .weather = bend.usual.weather * stand_->copies[copy].axes.as<float>()};
+    if (!bend.mean_poses.empty()) std::copy_n(&bend.mean_poses[copy * segments], segments, own.pose.begin());
+    return choices.set_up(kind, own);
+  };
+  setup_ = choices.set_up(kind, bend.usual);
+  const bool differ = copies > 1 && (setup_.fitted || kind.fitting == ModelKind::Fitting::none);
+  if (differ) setup_ = setup_of(0);
+  do {
+    models_.push_back(make_model(kind, choices.context(),
+                                 differ ? setup_of(models_.size()).parameters : setup_.parameters));
+    if (!whole) models_.back()->narrow_to(tips_);
+  } while (models_.size() < (differ || has_state() ? copies : parts()));
+}
+
+void StandPlayer::play(std::size_t part, const MotionInput& frame, std::span<Vec3f> ends,
+                       std::span<SegmentPose> poses) {
+  const std::size_t copies = stand_->copies.size();
+  const std::size_t segments = stand_->tree.skeleton.size();
+  for (std::size_t copy = part * copies / parts(); copy < (part + 1) * copies / parts(); ++copy) {
+    MotionModel& model = *models_[models_.size() == copies ? copy : part];
+    model.advance(input_of(frame, *stand_, copy, winds_[part]));
+    if (!poses.empty()) model.pose(poses.subspan(copy * segments, segments));
+    if (ends.empty()) continue;
+    const std::span<Vec3f> own = ends.subspan(copy * tips_.size(), tips_.size());
+    model.ends(tips_, own);
+    for (Vec3f& end : own) end = stand_->copies[copy].placed(end.as<double>()).as<float>();
+  }
+}
+
+void StandPlayer::play(const MotionInput& frame, std::span<Vec3f> ends, std::span<SegmentPose> poses) {
+  in_parallel(parts(), [&](std::size_t part) { play(part, frame, ends, poses); });
+}
+
+void StandPlayer::pose(const MotionInput& frame, std::span<SegmentPose> poses) {
+  if (models_.size() < stand_->copies.size()) return play(frame, {}, poses);
+  const std::size_t segments = stand_->tree.skeleton.size();
+  in_parallel(models_.size(),
+              [&](std::size_t copy) { models_[copy]->pose(poses.subspan(copy * segments, segments)); });
+}
+
+}  // namespace bough

@@ -1,0 +1,38 @@
+#pragma once
+
+// Which woody pieces stand on the ground, and which hang from which.
+
+#include "sim/import/mesh/limb.h"
+
+namespace bough {
+
+// A woody piece whose place in its plant is not yet known.
+struct Stick {
+  int piece = 0;
+  std::array<End, 2> ends;
+  Limb limb;  // traced from the first end
+  Bounds bounds;
+  int node = 0;
+  int named_parent = -1;  // the node that the file hangs it from
+  bool stands = false;
+
+  double radius_at(int end) const {
+    return limb.cylinders[limb.cylinder_of_point[ends[end].points.front()]].radius;
+  }
+};
+
+struct Joint {
+  int stick = 0;
+  int parent = -1;        // a stick; none for a stem
+  int end = 0;            // by which it hangs
+  bool is_loose = false;  // it touches nothing, and has taken the nearest wood
+};
+
+// Marks the sticks that reach down to the ground and do not grow from another, as a surface root or a weeping
+// branch does: one at least. `all` bounds the whole mesh.
+void find_stems(std::span<Stick> sticks, const Bounds& all);
+
+// One for each stick, parents first. At least one stick must stand.
+std::vector<Joint> find_joints(std::span<const Stick> sticks, const Bounds& all);
+
+}  // namespace bough

@@ -1,0 +1,66 @@
+#include "sim/import/mesh/mesh_model.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/words.h"
+
+namespace bough {
+namespace {
+
+// "Branch" and "twig" are left out, since cards with pictures of sprays are often called so.
+constexpr auto wood_words = std::to_array<std::string_view>({"bark", "trunk", "wood", "stump"});
+constexpr auto leaf_words = std::to_array<std::string_view>(
+    {"leaf", "leafs", "leaves", "foliage", "frond", "fronds", "needle", "needles", "canopy", "crown"});
+
+}  // namespace
+
+Tissue tissue_named(std::string_view material) {
+  const Words words = words_of(material);
+  const bool is_wood = std::ranges::find_first_of(words, wood_words) != words.end();
+  const bool is_leaf = std::ranges::find_first_of(words, leaf_words) != words.end();
+  if (is_wood == is_leaf) return Tissue::unknown;
+  return is_wood ? Tissue::wood : Tissue::leaf;
+}
+
+void MeshModel::add_triangle(const Index3& vertices, int material, Tissue tissue) {
+  surface.triangles.push_back(vertices);
+  surface.material_of_triangle.push_back(material);
+  tissue_of_triangle.push_back(tissue);
+}
+
+void MeshModel::assign_new_vertices(int node) {
+  surface.pad_attributes();
+  node_of_vertex.resize(surface.positions.size(), node);
+  skin.resize(surface.positions.size());
+}
+
+void MeshModel::convert(const ImportOptions& options) {
+  const double radius_unit = options.radius_unit(unit);
+  unit = options.length_unit(unit);
+  up = options.up(up);
+  up_is_guessed = up_is_guessed && options.up_axis == UpAxis::from_file;
+  const auto convert_point = [&](Vec3& point) { point = unit * to_z_up(point, up); };
+  std::ranges::for_each(surface.positions, convert_point);
+  for (Vec3f& normal : surface.normals) normal = to_z_up(normal.as<double>(), up).as<float>();
+  for (MeshNode& node : nodes) {
+    if (node.leaf_pivot) convert_point(*node.leaf_pivot);
+  }
+  for (Bone& bone : bones) {
+    convert_point(bone.head);
+    for (Vec3& axis : bone.axes) axis = to_z_up(axis, up);
+    if (bone.tail) convert_point(bone.tail.value());
+    if (bone.radius) bone.radius.value() *= radius_unit;
+  }
+}
+
+void MeshModel::take_other_axis_up() {
+  const double own_unit = std::exchange(unit, 1);
+  const bool was_y = up == UpAxis::y;
+  up = was_y ? UpAxis::minus_y : UpAxis::y;  // the first undoes the turn from y
+  convert({});
+  unit = own_unit;
+  up = was_y ? UpAxis::z : UpAxis::y;
+}
+
+}  // namespace bough

@@ -1,0 +1,278 @@
+#include "sim/import/mesh/pieces.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+#include "sim/import/mesh/disjoint_sets.h"
+
+namespace bough {
+namespace {
+
+constexpr double weld_distance = 2e-6;  // of the mesh's size: some ten roundings of a float
+constexpr int fewest_edges_in_a_ring = 3;
+
+// Objects weld to each other, unless the file hangs one from another and so tells them apart.
+std::vector<int> weld_groups_of_nodes(const MeshModel& model) {
+  std::vector<bool> is_filled(model.nodes.size());
+  for (const int node : model.node_of_vertex) is_filled[node] = true;
+  std::vector<int> groups(model.nodes.size());
+  for (int node = 0; node < std::ssize(groups); ++node) {
+    const auto& [parent, leaf_pivot] = model.nodes[node];
+    if (leaf_pivot || (parent >= 0 && (is_filled[parent] || groups[parent] > 0))) groups[node] = node + 1;
+  }
+  return groups;
+}
+
+// Finds the first vertex at each place, through a hashed grid whose cells are far wider than the tolerance,
+// so that most searches look into one.
+class Welder {
+ public:
+  explicit Welder(const MeshModel& model)
+      : positions_(model.surface.positions),
+        bounds_(bounds_of(positions_)),
+        tolerance_(weld_distance * max(bounds_.longest_side(), 1e-30)),
+        next_in_cell_(positions_.size(), -1) {
+    first_in_cell_.reserve(positions_.size() / 2);
+  }
+
+  int first_at(int vertex, int group) {
+    const Vec3& point = positions_[vertex];
+    const Vec3 reach{tolerance_, tolerance_, tolerance_};
+    const Index3 low = cell_of(point - reach);
+    const Index3 high = cell_of(point + reach);
+    for (int x = low.x; x <= high.x; ++x) {
+      for (int y = low.y; y <= high.y; ++y) {
+        for (int z = low.z; z <= high.z; ++z) {
+          if (const int found = find(point, key({x, y, z}, group)); found >= 0) return found;
+        }
+      }
+    }
+    int& first = first_in_cell_.try_emplace(key(cell_of(point), group), -1).first->second;
+    next_in_cell_[vertex] = first;
+    return first = vertex;
+  }
+
+ private:
+  // Each index fits 15 bits, and is never negative.
+  Index3 cell_of(const Vec3& point) const {
+    return ((point - bounds_.low) / (16 * tolerance_) + Vec3{0.5, 0.5, 0.5}).as<int>();
+  }
+
+  static std::uint64_t key(const Index3& cell, int group) {
+    std::uint64_t bits = group;
+    for (int axis = 0; axis < 3; ++axis) bits = bits << 15U | static_cast<std::uint64_t>(cell[axis]);
+    return bits;
+  }
+
+  int find(const Vec3& point, std::uint64_t cell) const {
+    const auto first = first_in_cell_.find(cell);
+    int vertex = first == first_in_cell_.end() ? -1 : first->second;
+    while (vertex >= 0 && norm(positions_[vertex] - point) > tolerance_) vertex = next_in_cell_[vertex];
+    return vertex;
+  }
+
+  const std::vector<Vec3>& positions_;
+  Bounds bounds_;
+  double tolerance_;
+  std::unordered_map<std::uint64_t, int> first_in_cell_;
+  std::vector<int> next_in_cell_;
+};
+
+class Cutter {
+ public:
+  explicit Cutter(MeshModel& model)
+      : model_(model), triangles_(model.surface.triangles), sets_(triangles_.size()) {}
+
+  std::vector<Piece> cut() && {
+    weld();
+    sort_out_faces();
+    join_across_edges();
+    join_whole_leaves();
+    return gather();
+  }
+
+ private:
+  enum class Face : std::uint8_t { plain, twin, collapsed };
+  using Keyed = std::pair<std::array<int, 3>, int>;  // sorted points, and a triangle that has them
+
+  void weld() {
+    Welder welder(model_);
+    const std::vector<int> groups = weld_groups_of_nodes(model_);
+    for (int vertex = 0; vertex < model_.surface.vertices(); ++vertex)
+      weld_of_.push_back(welder.first_at(vertex, groups[model_.node_of_vertex[vertex]]));
+  }
+
+  std::array<int, 3> sorted_welds(int triangle) const {
+    const auto [a, b, c] = triangles_[triangle];
+    std::array welds{weld_of_[a], weld_of_[b], weld_of_[c]};
+    std::ranges::sort(welds);
+    return welds;
+  }
+
+  void sort_out_faces() {
+    faces_.assign(triangles_.size(), Face::plain);
+    std::vector<Keyed> keyed;
+    for (int triangle = 0; triangle < std::ssize(triangles_); ++triangle) {
+      const auto welds = sorted_welds(triangle);
+      if (welds[0] == welds[1] || welds[1] == welds[2]) {
+        faces_[triangle] = Face::collapsed;
+      } else {
+        keyed.emplace_back(welds, triangle);
+      }
+    }
+    std::ranges::sort(keyed);
+    for (std::size_t n = 1; n < keyed.size(); ++n) {
+      if (keyed[n].first != keyed[n - 1].first) continue;
+      faces_[keyed[n].second] = Face::twin;
+      sets_.join(keyed[n].second, keyed[n - 1].second);
+    }
+  }
+
+  void join_across_edges() {
+    std::vector<std::pair<std::pair<int, int>, int>> sides;  // an edge, and a triangle beside it
+    for (int triangle = 0; triangle < std::ssize(triangles_); ++triangle) {
+      if (faces_[triangle] != Face::plain) continue;
+      const auto [a, b, c] = sorted_welds(triangle);
+      for (const auto& edge : {std::pair(a, b), std::pair(a, c), std::pair(b, c)})
+        sides.emplace_back(edge, triangle);
+    }
+    std::ranges::sort(sides);
+    std::vector<std::vector<int>> fans;  // the triangles at each non-manifold edge
+    for (std::size_t first = 0, last = 0; first < sides.size(); first = last) {
+      while (last < sides.size() && sides[last].first == sides[first].first) ++last;
+      if (last - first == 2) sets_.join(sides[first].second, sides[first + 1].second);
+      if (last - first <= 2) continue;
+      std::vector<int>& fan = fans.emplace_back();
+      for (std::size_t n = first; n < last; ++n) fan.push_back(sides[n].second);
+    }
+    join_across_rings(fans);
+  }
+
+  // Lengths of trunk that were capped and then stacked are still one trunk.
+  void join_across_rings(std::vector<std::vector<int>>& fans) {
+    std::map<std::pair<int, int>, int> shared_edges;
+    for (std::vector<int>& fan : fans) {
+      for (int& member : fan) member = sets_.find(member);
+      std::ranges::sort(fan);
+      fan.erase(std::ranges::unique(fan).begin(), fan.end());
+      for (std::size_t n = 1; n < fan.size(); ++n) ++shared_edges[{fan[n - 1], fan[n]}];
+    }
+    for (const auto& [pair, count] : shared_edges) {
+      if (count >= fewest_edges_in_a_ring) sets_.join(pair.first, pair.second);
+    }
+  }
+
+  void join_whole_leaves() {
+    std::vector<int> first_of_node(model_.nodes.size(), -1);
+    for (int triangle = 0; triangle < std::ssize(triangles_); ++triangle) {
+      const int node = model_.node_of_vertex[triangles_[triangle].x];
+      if (!model_.nodes[node].leaf_pivot || faces_[triangle] == Face::collapsed) continue;
+      if (first_of_node[node] < 0) first_of_node[node] = triangle;
+      sets_.join(first_of_node[node], triangle);
+    }
+  }
+
+  // Triangles in the file's order within each piece, and pieces by their first.
+  std::vector<std::pair<int, int>> triangles_by_piece() {
+    std::vector<std::pair<int, int>> order;
+    for (int triangle = 0; triangle < std::ssize(triangles_); ++triangle) {
+      if (faces_[triangle] != Face::collapsed) order.emplace_back(sets_.find(triangle), triangle);
+    }
+    std::ranges::sort(order);
+    return order;
+  }
+
+  // The point and the new vertex that stand for a vertex in the last piece.
+  std::pair<int, int> adopt(int vertex) {
+    constexpr int most_to_compare = 32;  // so that the hub of a large fan does not take quadratic time
+    Piece& piece = pieces_.back();
+    const int index = static_cast<int>(pieces_.size()) - 1;
+    Use& use = uses_[weld_of_[vertex]];
+    if (use.piece != index) {
+      if (use.piece >= 0 && last_parted_ != index) {
+        ++parted_;
+        last_parted_ = index;
+      }
+      use = {index, static_cast<int>(piece.points.size())};
+      piece.points.push_back(model_.surface.positions[vertex]);
+    }
+    for (int kept = use.last_vertex, tried = 0; kept >= 0 && tried < most_to_compare; ++tried) {
+      const int other = kept_[kept];
+      if (model_.surface.are_alike(vertex, other) && model_.skin[vertex] == model_.skin[other])
+        return {use.point, kept};
+      kept = earlier_at_point_[kept];
+    }
+    earlier_at_point_.push_back(std::exchange(use.last_vertex, static_cast<int>(kept_.size())));
+    kept_.push_back(vertex);
+    piece.vertices.emplace_back(use.last_vertex, use.point);
+    return {use.point, use.last_vertex};
+  }
+
+  std::vector<Piece> gather() {
+    uses_.resize(weld_of_.size());
+    std::vector<Index3> renumbered;
+    std::vector<int> kept_triangles;
+    for (const auto& [first, triangle] : triangles_by_piece()) {
+      if (first == triangle) pieces_.push_back({.node = model_.node_of_vertex[triangles_[triangle].x]});
+      Index3 points;
+      Index3& vertices = renumbered.emplace_back();
+      for (int corner = 0; corner < 3; ++corner)
+        std::tie(points[corner], vertices[corner]) = adopt(triangles_[triangle][corner]);
+      kept_triangles.push_back(triangle);
+      if (faces_[triangle] == Face::twin) continue;
+      pieces_.back().triangles.push_back(points);
+      pieces_.back().tissue_of_triangle.push_back(model_.tissue_of_triangle[triangle]);
+    }
+    report(static_cast<int>(triangles_.size() - kept_triangles.size()));
+
+    Surface surface = model_.surface.with_vertices(kept_);
+    surface.triangles = std::move(renumbered);
+    surface.material_of_triangle = gathered(model_.surface.material_of_triangle, kept_triangles);
+    surface.materials = std::move(model_.surface.materials);
+    model_.surface = std::move(surface);
+    model_.tissue_of_triangle = gathered(model_.tissue_of_triangle, kept_triangles);
+    model_.node_of_vertex = gathered(model_.node_of_vertex, kept_);
+    model_.skin = gathered(model_.skin, kept_);
+    return std::move(pieces_);
+  }
+
+  void report(int collapsed) {
+    if (collapsed > 0) {
+      model_.repairs.push_back(
+          {"collapsed_faces", collapsed,
+           fmt::format("removed triangles with two corners in one place ({} in the file)", collapsed)});
+    }
+    if (parted_ > 0) {
+      model_.repairs.push_back({"joined_pieces", parted_,
+                                fmt::format("parted pieces that were joined to another only by a shared "
+                                            "vertex or a non-manifold edge ({} in the file)",
+                                            parted_)});
+    }
+  }
+
+  // Of a welded place, by the last piece to reach it.
+  struct Use {
+    int piece = -1, point = -1, last_vertex = -1;
+  };
+
+  MeshModel& model_;
+  const std::vector<Index3>& triangles_;
+  DisjointSets sets_;
+  std::vector<int> weld_of_;  // the first vertex at the same place
+  std::vector<Face> faces_;
+  std::vector<Piece> pieces_;
+  std::vector<Use> uses_;
+  std::vector<int> kept_, earlier_at_point_;  // for each new vertex: the old one, and another new one
+  int parted_ = 0, last_parted_ = -1;
+};
+
+}  // namespace
+
+std::vector<Piece> cut_into_pieces(MeshModel& model) { return Cutter(model).cut(); }
+
+}  // namespace bough

@@ -1,0 +1,43 @@
+#pragma once
+
+// The wood and the elements that were found in a mesh, for all of its plants together.
+
+#include "sim/import/mesh/pieces.h"
+#include "sim/tree/skeleton.h"
+
+namespace bough {
+
+struct Structure {
+  struct Part {
+    MeshElement element;   // its extent is not yet known
+    int cylinder = 0;      // the last of its own, or for a leaf the one that bears it
+    double leaf_area = 0;  // m^2 of a leaf, which that cylinder does not yet count
+  };
+
+  Skeleton cylinders;  // with a root for each plant
+  std::vector<int> part_of_cylinder;
+  std::vector<std::string> bone_of_cylinder;  // if they are bones
+  std::vector<Part> parts;
+  std::vector<int> part_of_vertex;  // -1 for one that belongs to no plant
+  std::vector<Binding> bindings;    // to cylinders
+  std::vector<Repair> repairs;
+  std::vector<std::string> warnings;
+
+  explicit Structure(int vertices) : part_of_vertex(vertices, -1), bindings(vertices) {}
+
+  // Starts an element of a kind, or with none lengthens its parent's. Returns the cylinder's index.
+  int add_cylinder(const Cylinder& cylinder, std::optional<ElementKind> starts);
+  // Returns the part's index.
+  int add_leaf(int cylinder, ElementKind kind, const Vec3& pivot, const Vec3& direction, double area);
+  // Adds nothing if the count is zero.
+  void report(std::string_view kind, int count, std::string_view change);
+};
+
+// From the shapes of the pieces and how they touch. It has no cylinders if the mesh has nothing like a stem.
+Structure structure_from_shapes(const MeshModel& model, std::span<const Piece> pieces);
+
+// From the bones that deform the mesh, given what its shapes say of radii and leaves. Nothing if the rig is
+// too slight to be a skeleton.
+std::optional<Structure> structure_from_bones(const MeshModel& model, const Structure& shapes);
+
+}  // namespace bough

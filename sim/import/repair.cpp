@@ -1,0 +1,22 @@
+#include "sim/import/repair.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace bough {
+
+void Tally::add(int place) {
+  first_place = count == 0 ? place : std::min(first_place, place);
+  ++count;
+}
+
+void Tally::report(std::string_view kind, std::string_view change, std::string_view counted_in,
+                   std::vector<Repair>& repairs) const {
+  if (count == 0) return;
+  const std::string several = count == 1 ? "" : fmt::format("{} in all; the first is at ", count);
+  repairs.push_back(
+      {std::string(kind), count, fmt::format("{} ({}{} {})", change, several, counted_in, first_place)});
+}
+
+}  // namespace bough

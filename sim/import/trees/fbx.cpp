@@ -1,0 +1,85 @@
+// FBX from 2011 on, binary or ASCII. Assimp takes what there is of a file that is cut short, so that is
+// checked here.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/import/trees/assimp_reader.h"
+
+namespace bough {
+namespace {
+
+constexpr std::size_t version_offset = 23;
+constexpr std::uint64_t oldest_version = 7100;
+constexpr std::uint64_t first_wide_version = 7500;  // from which offsets have 64 bits
+
+bool is_binary(const TreeSource& source) { return source.bytes().starts_with("Kaydara FBX"); }
+
+double resemblance(TreeSource& source) {
+  const std::string_view start = source.bytes().substr(0, 2048);
+  const auto has = [&](std::string_view mark) { return start.find(mark) != std::string_view::npos; };
+  return is_binary(source) || has("; FBX ") || has("FBXHeaderExtension:") ? 1 : 0;
+}
+
+[[noreturn]] void refuse_as_short(const TreeSource& source, std::string_view evidence) {
+  source.refuse(fmt::format("the file is cut short: {}; copy or export it again", evidence));
+}
+
+// Each record at the top starts with the offset of the next, and an empty one ends them.
+void check_records(const TreeSource& source) {
+  const std::string_view bytes = source.bytes();
+  const auto number_at = [&](std::uint64_t offset, std::size_t width) {
+    if (offset > bytes.size() || width > bytes.size() - offset)
+      refuse_as_short(source,
+                      fmt::format("it has {} bytes, but its records go on past {}", bytes.size(), offset));
+    std::uint64_t number = 0;
+    std::memcpy(&number, bytes.data() + offset, width);
+    return number;
+  };
+  const std::uint64_t version = number_at(version_offset, 4);
+  if (version < oldest_version)
+    source.refuse(
+        fmt::format("this is version {} of FBX; export it as FBX 2011 or later, or as glTF", version));
+  const std::size_t width = version < first_wide_version ? 4 : 8;
+  for (std::uint64_t at = version_offset + 4; number_at(at, width) != 0;) {
+    const std::uint64_t next = number_at(at, width);
+    if (next <= at) source.refuse(fmt::format("the record at byte {} is damaged; export it again", at));
+    at = next;
+  }
+}
+
+void check_text(const TreeSource& source, std::string_view text) {
+  int depth = 0;
+  char closer = 0;  // of the string or comment that is open
+  for (const char letter : text) {
+    if (closer != 0) {
+      if (letter == closer) closer = 0;
+    } else if (letter == '"' || letter == ';') {
+      closer = letter == '"' ? '"' : '\n';
+    } else if (letter == '{' || letter == '}') {
+      depth += letter == '{' ? 1 : -1;
+    }
+  }
+  if (depth > 0) refuse_as_short(source, "a block never closes");
+  if (const std::size_t last = text.rfind("Connections:");
+      last == std::string_view::npos || text.find('}', last) == std::string_view::npos)
+    refuse_as_short(source, "it ends before its Connections");
+}
+
+MeshModel read_fbx(TreeSource& source) {
+  if (is_binary(source)) {
+    check_records(source);
+  } else {
+    check_text(source, source.text());
+  }
+  return read_with_assimp(source, is_binary(source) ? source.bytes() : source.text(), "fbx");
+}
+
+}  // namespace
+
+extern constinit const TreeFormat fbx_format{
+    .name = "FBX", .hallmark = "a mesh, binary or ASCII", .resemblance = resemblance, .read_mesh = read_fbx};
+
+}  // namespace bough

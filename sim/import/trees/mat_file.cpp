@@ -1,0 +1,153 @@
+#include "sim/import/trees/mat_file.h"
+
+#include <fmt/core.h>
+#include <matio.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "sim/import/trees/mat_hdf5.h"
+#include "sim/import/trees/trial.h"
+
+namespace bough {
+namespace {
+
+constexpr std::size_t header_bytes = 128;
+
+using Variable = std::unique_ptr<matvar_t, decltype(&Mat_VarFree)>;
+
+// matio reports through one global function, and carries on.
+std::string& first_complaint() {
+  thread_local std::string complaint;
+  return complaint;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): matio sets the signature
+void note_complaint(int level, char* message) {
+  if (level <= MATIO_LOG_LEVEL_CRITICAL && first_complaint().empty()) first_complaint() = message;
+}
+
+// matio takes a version 5 file that ends within a variable for one that ends before it.
+void require_whole(const TreeSource& source) {
+  const std::string_view bytes = source.bytes();
+  const bool little_endian = bytes[header_bytes - 2] == 'I';
+  const auto word = [&](std::size_t at) {
+    std::size_t value = 0;
+    for (std::size_t n = 0; n < 4; ++n)
+      value = 256 * value + static_cast<unsigned char>(bytes[at + (little_endian ? 3 - n : n)]);
+    return value;
+  };
+  std::size_t end = header_bytes;
+  while (end + 8 <= bytes.size()) end += 8 + word(end + 4);
+  if (end > bytes.size())
+    refuse_damaged_mat_file(source, fmt::format("it has {} of {} bytes or more", bytes.size(), end));
+}
+
+template <class Number>
+std::vector<double> numbers_in(const matvar_t& matrix, std::size_t count) {
+  if (matrix.nbytes < count * sizeof(Number)) return {};
+  const auto* first = static_cast<const Number*>(matrix.data);
+  return {first, first + count};
+}
+
+std::vector<double> values_of(const matvar_t& matrix, std::size_t count) {
+  switch (matrix.class_type) {
+      // clang-format off
+    case MAT_C_DOUBLE: return numbers_in<double>(matrix, count);
+    case MAT_C_SINGLE: return numbers_in<float>(matrix, count);
+    case MAT_C_INT8: return numbers_in<std::int8_t>(matrix, count);
+    case MAT_C_UINT8: return numbers_in<std::uint8_t>(matrix, count);
+    case MAT_C_INT16: return numbers_in<std::int16_t>(matrix, count);
+    case MAT_C_UINT16: return numbers_in<std::uint16_t>(matrix, count);
+    case MAT_C_INT32: return numbers_in<std::int32_t>(matrix, count);
+    case MAT_C_UINT32: return numbers_in<std::uint32_t>(matrix, count);
+    case MAT_C_INT64: return numbers_in<std::int64_t>(matrix, count);
+    case MAT_C_UINT64: return numbers_in<std::uint64_t>(matrix, count);
+    default: return {};
+      // clang-format on
+  }
+}
+
+class Collector {
+ public:
+  explicit Collector(const MatFilter& wanted) : wanted_(wanted), scopes_(1) {}
+
+  void take(matvar_t* variable, const std::string& name, std::size_t scope, int depth) {
+    if (variable == nullptr || variable->data == nullptr || variable->rank < 2 || depth > deepest_mat_nesting)
+      return;
+    std::size_t count = 1;
+    for (int axis = 0; axis < variable->rank; ++axis) count *= variable->dims[axis];
+    if (variable->class_type == MAT_C_STRUCT || variable->class_type == MAT_C_CELL) {
+      const std::string path = scopes_[scope].path_to(name);
+      for (std::size_t n = 0; n < count; ++n) take_element(variable, path, n, count, depth);
+    } else if (variable->isComplex == 0 && variable->rank == 2 &&
+               wanted_(name, variable->dims[0], variable->dims[1])) {
+      if (std::vector<double> values = values_of(*variable, count); !values.empty())
+        scopes_[scope].matrices.push_back({name, variable->dims[0], variable->dims[1], std::move(values)});
+    }
+  }
+
+  std::vector<MatScope> scopes() && {
+    std::erase_if(scopes_, [](const MatScope& scope) { return scope.matrices.empty(); });
+    return std::move(scopes_);
+  }
+
+ private:
+  void take_element(matvar_t* array, const std::string& path, std::size_t index, std::size_t count,
+                    int depth) {
+    if (array->class_type == MAT_C_CELL)
+      return take(Mat_VarGetCell(array, static_cast<int>(index)), fmt::format("{}{{{}}}", path, index + 1), 0,
+                  depth + 1);
+    const std::size_t scope = scopes_.size();
+    scopes_.push_back({count == 1 ? path : fmt::format("{}({})", path, index + 1)});
+    char* const* names = Mat_VarGetStructFieldnames(array);
+    for (unsigned field = 0; names != nullptr && field < Mat_VarGetNumberOfFields(array); ++field) {
+      if (names[field] != nullptr)
+        take(Mat_VarGetStructFieldByIndex(array, field, index), names[field], scope, depth + 1);
+    }
+  }
+
+  const MatFilter& wanted_;
+  std::vector<MatScope> scopes_;
+};
+
+std::vector<MatScope> read_scopes(const TreeSource& source, const MatFilter& wanted,
+                                  std::vector<std::string>& names) {
+  if (source.bytes().starts_with("MATLAB 7.3")) return read_hdf5_mat_file(source, wanted, names);
+  first_complaint().clear();
+  Mat_LogInitFunc("bough", note_complaint);
+  const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(source.file().c_str(), MAT_ACC_RDONLY),
+                                                          Mat_Close);
+  if (!file) refuse_damaged_mat_file(source, "it does not open");
+  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) require_whole(source);
+
+  Collector collector(wanted);
+  while (const Variable variable{Mat_VarReadNext(file.get()), Mat_VarFree}) {
+    if (variable->name == nullptr) continue;
+    collector.take(variable.get(), names.emplace_back(variable->name), 0, 0);
+  }
+  if (!first_complaint().empty()) refuse_damaged_mat_file(source, first_complaint());
+  return std::move(collector).scopes();
+}
+
+}  // namespace
+
+void refuse_damaged_mat_file(const TreeSource& source, std::string_view how) {
+  source.refuse(fmt::format("this MAT file is damaged or cut short ({}); save or copy it again", how));
+}
+
+bool is_mat_file(std::string_view bytes) {
+  if (bytes.starts_with("MATLAB ") &&
+      bytes.substr(0, header_bytes).find(" MAT-file") != std::string_view::npos)
+    return true;
+  return bytes.size() >= header_bytes && bytes.substr(header_bytes - 4, 4) == std::string_view("\0\1IM", 4);
+}
+
+std::vector<MatScope> read_mat_file(const TreeSource& source, const MatFilter& wanted,
+                                    std::vector<std::string>& names) {
+  if (source.bytes().size() <= header_bytes) refuse_damaged_mat_file(source, "it has no variables");
+  require_survivable(source, [&] { read_scopes(source, wanted, names); });
+  return read_scopes(source, wanted, names);
+}
+
+}  // namespace bough

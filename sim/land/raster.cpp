@@ -1,0 +1,121 @@
+#include "sim/land/raster.h"
+
+#include <fmt/core.h>
+#include <stb_image.h>
+
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace bough {
+namespace {
+
+// Between two neighbours along one axis.
+struct Between {
+  int low, high;
+  double part, slope;
+
+  Between(double offset, double spacing, int count) {
+    const double free = offset / spacing - 0.5;
+    const double place = clamp(free, 0.0, count - 1.0);
+    low = max(min(static_cast<int>(place), count - 2), 0);
+    high = min(low + 1, count - 1);
+    part = place - low;
+    slope = place == free ? 1 / spacing : 0;
+  }
+};
+
+// Of grey or red, green and blue, and then perhaps opacity. The weights are those of Rec. 601.
+float grey_of(std::span<const stbi_us> pixel) {
+  constexpr double white = 65535;
+  if (pixel.size() % 2 == 0 && pixel.back() < white / 2) return std::numeric_limits<float>::quiet_NaN();
+  const double grey = pixel.size() < 3 ? pixel[0] : 0.299 * pixel[0] + 0.587 * pixel[1] + 0.114 * pixel[2];
+  return static_cast<float>(grey / white);
+}
+
+}  // namespace
+
+Bounds Raster::bounds() const {
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  return {corner + Vec3{0, 0, lowest}, corner + Vec3{columns * width, rows * depth, highest}};
+}
+
+Level Raster::at(const Vec3& place) const {
+  const Between x(place.x - corner.x, width, columns);
+  const Between y(place.y - corner.y, depth, rows);
+  const double south_west = values[index(x.low, y.low)];
+  const double north_west = values[index(x.low, y.high)];
+  const double south_rise = values[index(x.high, y.low)] - south_west;
+  const double north_rise = values[index(x.high, y.high)] - north_west;
+  const double south = south_west + x.part * south_rise;
+  const double north = north_west + x.part * north_rise;
+  return {corner.z + south + y.part * (north - south),
+          {x.slope * (south_rise + y.part * (north_rise - south_rise)), y.slope * (north - south), 0}};
+}
+
+Raster Raster::cropped(const Bounds& box) const {
+  const int west = Between(box.low.x - corner.x - width, width, columns).low;
+  const int east = Between(box.high.x - corner.x + width, width, columns).high;
+  const int south = Between(box.low.y - corner.y - depth, depth, rows).low;
+  const int north = Between(box.high.y - corner.y + depth, depth, rows).high;
+  Raster part{east - west + 1, north - south + 1, corner + Vec3{west * width, south * depth, 0}, width,
+              depth};
+  for (int row = south; row <= north; ++row) {
+    const std::span<const float> line = std::span(values).subspan(index(west, row), part.columns);
+    part.values.insert(part.values.end(), line.begin(), line.end());
+  }
+  return part;
+}
+
+bool is_png(const std::filesystem::path& file) { return first_bytes(file, 4) == "\x89PNG"; }
+
+GreyImage read_grey_png(const std::filesystem::path& file) {
+  const std::string bytes = read_bytes(file, std::size_t{1} << 30);
+  if (!is_png(file)) throw InputError(file.string() + ": it is not a PNG. Save it as one, in grey");
+  const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
+  const auto size = static_cast<int>(bytes.size());
+  const std::string damaged = file.string() + ": this PNG is damaged or cut short. Save it again";
+  GreyImage image{.has_16_bits = stbi_is_16_bit_from_memory(data, size) != 0};
+  Raster& raster = image.raster;
+  int channels = 0;
+  if (stbi_info_from_memory(data, size, &raster.columns, &raster.rows, &channels) == 0)
+    throw InputError(damaged);
+  if (1.0 * raster.columns * raster.rows > most_raster_values) {
+    throw InputError(
+        fmt::format("{}: it has {} x {} pixels, but the limit is {:.0f} in all. Crop or shrink it",
+                    file.string(), raster.columns, raster.rows, most_raster_values));
+  }
+  const std::unique_ptr<stbi_us, void (*)(void*)> pixels(
+      stbi_load_16_from_memory(data, size, &raster.columns, &raster.rows, &channels, 0), stbi_image_free);
+  if (!pixels) throw InputError(damaged);
+  raster.values.resize(raster.index(0, raster.rows));
+  for (int row = 0; row < raster.rows; ++row) {
+    for (int column = 0; column < raster.columns; ++column) {
+      const std::span<const stbi_us> pixel(
+          pixels.get() + channels * raster.index(column, raster.rows - 1 - row), channels);
+      raster.values[raster.index(column, row)] = grey_of(pixel);
+      image.has_colour = image.has_colour || (channels > 2 && (pixel[0] != pixel[1] || pixel[0] != pixel[2]));
+    }
+  }
+  return image;
+}
+
+bool Heightmap::is_surveyed(const Vec3& place) const {
+  const double x = (place.x - heights.corner.x) / heights.width;
+  const double y = (place.y - heights.corner.y) / heights.depth;
+  if (x < 0 || y < 0 || x > heights.columns || y > heights.rows) return false;
+  if (gaps.empty()) return true;
+  for (const double column : {std::floor(x - 0.5), std::ceil(x - 0.5)}) {
+    for (const double row : {std::floor(y - 0.5), std::ceil(y - 0.5)}) {
+      if (gaps[heights.index(clamp(static_cast<int>(column), 0, heights.columns - 1),
+                             clamp(static_cast<int>(row), 0, heights.rows - 1))])
+        return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace bough

@@ -1,0 +1,148 @@
+#include "sim/run/replay.h"
+
+#include "core/in_parallel.h"
+#include "sim/models/model_kinds.h"
+#include "sim/record/parameter_record.h"
+#include "sim/record/series.h"
+#include "sim/scene/steady_load.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/models/bend_average.h"
+
+namespace bough {
+namespace {
+
+std::vector<int> read_segments(const hdf5::File& file, const Stand& stand, const char* name) {
+  const std::string path = StandGroup::of(stand).path() + name;
+  std::vector<int> segments = file.read_all<int>(path);
+  if (segments.empty() || std::ranges::min(segments) < 0 ||
+      std::ranges::max(segments) >= std::ssize(stand.tree.skeleton))
+    file.refuse(path, "must list some of the tree's segments");
+  return segments;
+}
+
+// Frames of wind that wait, so that threads can share the models and the copies a chunk at a time.
+struct WindFrame {
+  bool is_recorded;
+  MotionInput input;
+  std::vector<Vec3f> wind;
+};
+
+void play_part(StandPlayer& player, std::size_t part, std::span<const WindFrame> frames,
+               std::span<Vec3f> rows, std::size_t row_size) {
+  for (const auto& [is_recorded, input, wind] : frames) {
+    if (!is_recorded && !player.has_state()) continue;
+    player.play(part, {input.time, input.dt, wind, input.weather}, rows.first(is_recorded ? row_size : 0));
+    if (is_recorded) rows = rows.subspan(row_size);
+  }
+}
+
+}  // namespace
+
+Replay::Replay(const hdf5::File& file, const Experiment& experiment, const Stand& stand)
+    : file_(file),
+      wind_(experiment.wind),
+      stand_(stand),
+      group_(StandGroup::of(stand)),
+      has_wind_(!stand.is_scattered || file.has(group_.path() + "/stations")),
+      stations_(stand.tree.skeleton,
+                has_wind_ ? read_segments(file, stand, "/stations/segment") : std::vector{0}),
+      tips_(read_segments(file, stand, "/tracked")),
+      wind_path_(group_.station_wind(experiment.model_wind())),
+      frames_(file.shape("time").front()),
+      dt_(1 / experiment.record.rate) {
+  if (has_wind_ && !file.has(wind_path_))
+    file.refuse(wind_path_, "was not recorded. Run again with this compare.wind");
+}
+
+Replay::Reader::Reader(const Replay& replay)
+    : dt_(replay.dt_),
+      spin_up_(static_cast<std::ptrdiff_t>(
+          replay.file_.shape(std::string(spin_up_prefix) + "wind/weather").front())),
+      before_(part_of(replay, std::string(spin_up_prefix), spin_up_)),
+      recorded_(part_of(replay, "", replay.frames_)),
+      calm_(replay.group_.copies * replay.stations_.size()),
+      has_wind_(replay.has_wind_) {}
+
+Replay::Reader::Part Replay::Reader::part_of(const Replay& replay, const std::string& group,
+                                             std::size_t frames) {
+  return {{replay.file_, group + replay.wind_path_, replay.group_.shape({replay.stations_.size()}), frames},
+          {replay.file_, group + "wind/weather", {}, frames}};
+}
+
+MotionInput Replay::Reader::at(std::ptrdiff_t frame) {
+  // The tree starts from rest, and so must the models.
+  const bool is_calm = frame == first_frame();
+  const std::ptrdiff_t stored = is_calm ? frame + 1 : frame;
+  Part& part = stored < 0 ? before_ : recorded_;
+  const std::size_t row = stored < 0 ? stored + spin_up_ : stored;
+  return {static_cast<double>(frame) * dt_, dt_, is_calm || !has_wind_ ? calm_ : part.winds.at(row),
+          part.weather.at(row).front()};
+}
+
+void Replay::play(const Listener& listener) const {
+  Reader reader(*this);
+  if (reader.first_frame() == -1 && frames_ == 0) return;
+  for (std::ptrdiff_t frame = reader.first_frame(); std::cmp_less(frame, frames_); ++frame)
+    listener(frame, reader.at(frame));
+}
+
+StandBend Replay::bend() const {
+  Pose poses;
+  if (file_.has(group_.path() + "/mean_pose")) {
+    const auto starts = read_each<Vec3f>(file_, group_, "/mean_pose/start", stand_.tree.skeleton.size());
+    const auto ends = read_each<Vec3f>(file_, group_, "/mean_pose/end", stand_.tree.skeleton.size());
+    for (std::size_t n = 0; n < starts.size(); ++n) poses.push_back({starts[n], ends[n]});
+  }
+  if (group_.copies > 1 || poses.empty())
+    return {unsheltered_bend(wind_, stand_, stations_, tips_), std::move(poses)};
+
+  WindAverage wind(stations_.size());
+  std::vector<Vec3f> room;
+  play([&](std::ptrdiff_t frame, const MotionInput& input) {
+    if (frame >= 0) wind.add(input_of(input, stand_, 0, room));
+  });
+  return {wind.bend(std::move(poses), tips_)};
+}
+
+void record_models(hdf5::File& file, const Experiment& experiment, const Fit* fit, const Stand& stand,
+                   std::size_t chunk_frames) {
+  const std::vector<const ModelKind*> kinds = models_named(experiment.compare.models);
+  if (kinds.empty()) return;
+  const Replay replay(file, experiment, stand);
+  const ModelChoices choices(experiment, fit, stand, replay.stations());
+  const StandGroup& group = replay.group();
+  TimeSeries series(file, chunk_frames);
+  std::vector<StandPlayer> players;
+  std::vector<TimeSeries::Dataset*> datasets;
+  for (const StandBend bend = replay.bend(); const ModelKind* kind : kinds) {
+    const ModelSetup& setup = players.emplace_back(choices, *kind, bend).setup();
+    datasets.push_back(&series.add<Vec3f>(
+        group.model(kind->name) + "/displacement", group.shape({replay.tips().size()}), "m",
+        group.is_scattered ? TimeSeries::Precision::rounded : TimeSeries::Precision::full));
+    file.set_flag(group.model(kind->name), "fitted", setup.fitted);
+    write_parameters(file, group.model(kind->name) + "/parameters", setup.parameters);
+  }
+
+  const std::size_t parts = players.front().parts();
+  const std::size_t row_size = group.copies * replay.tips().size();
+  std::vector<WindFrame> waiting;
+  std::vector<std::span<Vec3f>> rows(players.size());
+  replay.play([&](std::ptrdiff_t frame, const MotionInput& input) {
+    waiting.push_back({frame >= 0, input, {input.wind.begin(), input.wind.end()}});
+    if (waiting.size() < chunk_frames && frame + 1 < static_cast<std::ptrdiff_t>(replay.frames())) return;
+    for (std::size_t n = 0; n < players.size(); ++n)
+      rows[n] =
+          datasets[n]->extend<Vec3f>(row_size * std::ranges::count(waiting, true, &WindFrame::is_recorded));
+    in_parallel(players.size() * parts, [&](std::size_t job) {
+      play_part(players[job / parts], job % parts, waiting, rows[job / parts], row_size);
+    });
+    waiting.clear();
+    if (frame >= 0) series.commit(frame + 1);
+  });
+  series.flush();
+}
+
+}  // namespace bough

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+
+#include "sim/config/experiment.h"
+#include "sim/fit/stand_player.h"
+#include "sim/models/motion_model.h"
+#include "sim/record/frame_reader.h"
+
+namespace bough {
+
+// Gives the cheap models one stand's recorded wind. A run plays them from its own recording in this way, so
+// playing them again later gives the same result.
+class Replay {
+ public:
+  // All must outlive it.
+  Replay(const hdf5::File& file, const Experiment& experiment, const Stand& stand);
+
+  // Version 0.2 and earlier kept no wind for scattered trees, which is then calm.
+  bool has_wind() const { return has_wind_; }
+  const StandGroup& group() const { return group_; }
+
+  const Stations& stations() const { return stations_; }
+  const std::vector<int>& tips() const { return tips_; }
+  std::size_t frames() const { return frames_; }
+  double dt() const { return dt_; }
+
+  // Reads frames in any order, and fastest in theirs. The replay must outlive it.
+  class Reader {
+   public:
+    explicit Reader(const Replay& replay);
+
+    // Negative frames are a calm and then the spin-up.
+    std::ptrdiff_t first_frame() const { return -spin_up_ - 1; }
+    // For all the copies, in the world's axes. Valid until the next call.
+    MotionInput at(std::ptrdiff_t frame);
+
+   private:
+    struct Part {
+      FrameReader<Vec3f> winds, weather;
+    };
+    static Part part_of(const Replay& replay, const std::string& group, std::size_t frames);
+
+    double dt_;
+    std::ptrdiff_t spin_up_;
+    Part before_, recorded_;
+    std::vector<Vec3f> calm_;
+    bool has_wind_;
+  };
+
+  // Every frame of such a reader.
+  using Listener = std::function<void(std::ptrdiff_t frame, const MotionInput& input)>;
+  void play(const Listener& listener) const;
+
+  // Of one copy, as it was measured, if the run ended in time for that.
+  StandBend bend() const;
+
+ private:
+  const hdf5::File& file_;
+  const WindSection& wind_;
+  const Stand& stand_;
+  StandGroup group_;
+  bool has_wind_;
+  Stations stations_;
+  std::vector<int> tips_;
+  std::string wind_path_;
+  std::size_t frames_;
+  double dt_;
+};
+
+// Plays an experiment's cheap models over one stand's finished recording, and adds their parameters and
+// motion to it. The fit may be null.
+void record_models(hdf5::File& file, const Experiment& experiment, const Fit* fit, const Stand& stand,
+                   std::size_t chunk_frames);
+
+}  // namespace bough

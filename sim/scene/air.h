@@ -1,0 +1,34 @@
+#pragma once
+
+#include "fluid/flow.h"
+
+namespace bough {
+
+// A point at which the wind is recorded.
+struct Probe {
+  Vec3 position;  // m in the world
+  double ground;  // m, the z from which the wind's profile rises there
+};
+
+// The wind, and the solvers that carry it. They are in the tunnel's axes, where the mean blows along +x.
+struct Air {
+  Yaw<double> to_tunnel;
+  Wind wind{{}};
+  double density = 1.225;                  // kg/m^3
+  std::optional<FlowSettings> flow;        // empty when the coupling is off
+  bool is_pushed = false;                  // by the trees
+  std::optional<FlowSettings> empty_flow;  // with no trees, if they disturb that one
+  std::vector<Probe> probes;
+
+  // m. Shorter gusts are added at the points that need them; with no solver, all are.
+  double shortest_resolved_gust() const {
+    return flow ? bough::shortest_resolved_gust * flow->grid.cell_size : Bounds::far;
+  }
+};
+
+// Whether so much drag area (m^2) would slow a cell's air by more than a part in some thousands.
+inline bool disturbs_air(double drag_area, const Grid& grid) {
+  return drag_area > 2e-3 * square(grid.cell_size);
+}
+
+}  // namespace bough

@@ -1,0 +1,47 @@
+#pragma once
+
+// From the [[tree]] entries of an experiment to single trees, grown or read.
+
+#include <set>
+
+#include "sim/config/experiment.h"
+#include "sim/scene/tree_origin.h"
+
+namespace bough {
+
+struct LoadedTree {
+  TreeSection section;  // which stands for this tree alone
+  TreeOrigin origin;    // with its cylinders where the file had them
+  double scale = 1;
+  std::vector<std::string> warnings;
+};
+
+class TreeLoader {
+ public:
+  TreeLoader(std::filesystem::path experiment, const std::vector<TreeSection>& sections);
+
+  // Several, if the section's file holds several trees and it picks none.
+  std::vector<LoadedTree> load(const TreeSection& section);
+  const std::set<std::filesystem::path>& files() const { return files_; }
+  // Of the trees that were left out.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  const TreeFile& open(const TreeSection& section);
+  std::vector<LoadedTree> sound_trees(const TreeSection& section, const TreeFile& file,
+                                      const std::vector<int>& indices);
+  std::string name_in_stand(const TreeSection& section, int index) const;
+  void name_stand(std::vector<LoadedTree>& stand);
+  [[noreturn]] void refuse(const TreeSection& section, std::string_view cause) const;
+
+  std::filesystem::path experiment_;
+  bool has_one_section_;
+  std::set<std::string> names_;
+  std::set<std::filesystem::path> files_;
+  std::vector<std::string> warnings_;
+  // The last file stays open, since the next section often names it too.
+  std::optional<TreeFile> file_;
+  std::pair<std::filesystem::path, ImportOptions> opened_as_;
+};
+
+}  // namespace bough

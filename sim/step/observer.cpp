@@ -1,0 +1,263 @@
+#include "sim/step/observer.h"
+
+#include <algorithm>
+
+#include "sim/tree/spread.h"
+
+namespace bough {
+namespace {
+
+std::vector<std::size_t> stations_of_each(const Trees& trees, std::span<const Tracking> stands) {
+  std::vector<std::size_t> counts;
+  for (const Tracking& stand : stands)
+    counts.push_back(trees[counts.size()].copies().size() * stand.stations.size());
+  return counts;
+}
+
+// place(copy, m from its base) for each copy's stations.
+template <class Place>
+std::vector<Vec3f> station_places(const StandDynamics& stand, const Stations& stations, const Place& place) {
+  std::vector<Vec3f> places;
+  for (const Placement& copy : stand.copies()) {
+    for (const Vec3f& own : stations.places())
+      places.push_back(place(copy, copy.placed(own.as<double>())).template as<float>());
+  }
+  return places;
+}
+
+}  // namespace
+
+std::size_t Tracking::top(const Tree& tree) const {
+  return std::ranges::max_element(tips, {}, [&](int tip) { return tree.skeleton[tip].end.z; }) - tips.begin();
+}
+
+Tracking tracking_for(const Stand& stand, const RecordSection& record) {
+  const auto count = [&](std::int64_t usual, const std::optional<std::int64_t>& if_scattered) {
+    return static_cast<int>(stand.is_scattered ? if_scattered.value_or(usual) : usual);
+  };
+  const Tree& tree = stand.tree;
+  Tracking tracking{
+      spread_tips(tree, count(record.tips, record.stand_tips)),
+      {tree.skeleton, spread_segments(tree.skeleton, count(record.wind_points, record.stand_wind_points))},
+      record.strain_heights,
+      stand.is_scattered ? record.stand_poses.value_or(false) : record.poses};
+  const double largest = std::ranges::max(stand.copies, {}, &Placement::scale).scale;
+  std::erase_if(tracking.strain_heights, [&](double height) { return !stem_at(tree, height / largest); });
+  return tracking;
+}
+
+Observation observation_for(Stands stands, const RecordSection& record) {
+  Observation observation{record.rate};
+  for (const Stand& stand : stands) observation.stands.push_back(tracking_for(stand, record));
+  return observation;
+}
+
+EmptyTunnel::EmptyTunnel(const Air& air, const Flow& flow, const Trees& trees,
+                         std::span<const Tracking> stands)
+    : own_(air.empty_flow ? std::make_unique<Solver>(flow.backend(), *air.empty_flow, air.wind, flow.time())
+                          : nullptr),
+      flow_(own_ ? own_->flow() : flow),
+      points_(flow_, {{}, {1, 1, 1}}, trees, stations_of_each(trees, stands)) {
+  for (std::size_t n = 0; n < stands.size(); ++n) {
+    const std::vector<Vec3f> places =
+        station_places(trees[n], stands[n].stations, [&](const Placement& copy, const Vec3& offset) {
+          return grid().in_cells(air.to_tunnel(copy.base + offset));
+        });
+    if (trees[n].backend() == Backend::cpu) {
+      std::ranges::copy(places, points_.of(n).places);
+    } else {
+      cuda::upload(points_.of(n).places, places.data(), std::span(places).size_bytes());
+    }
+  }
+  sample();
+}
+
+void EmptyTunnel::advance(double interval) {
+  if (own_) own_->advance(interval);
+}
+
+void EmptyTunnel::sample() {
+  points_.exchange().sample();
+  if (own_) own_->stable_step();
+}
+
+Observer::Observer(Observation observation, const Air& air, Stands stands, const Trees& trees,
+                   const AmbientWind& ambient, const Flow* flow, double gust_interval, double dt,
+                   std::int64_t first_step)
+    : observation_(std::move(observation)),
+      air_(air),
+      trees_(trees),
+      trees_ambient_(ambient),
+      dt_(dt),
+      readings_(stands.size()),
+      next_frame_(std::llround(std::ceil(static_cast<double>(first_step) * dt * observation_.rate - 1e-6))),
+      pending_frame_(next_frame_),
+      step_(first_step - 1) {
+  if (flow != nullptr && observation_.ambient_winds && !stands.empty()) {
+    empty_tunnel_ = std::make_unique<EmptyTunnel>(air, *flow, trees, observation_.stands);
+    if (empty_tunnel_->grid().cell_size != flow->grid().cell_size)
+      own_ambient_.emplace(air, stands, flow->backend(), &empty_tunnel_->grid(), gust_interval);
+  }
+  for (std::size_t n = 0; n < stands.size(); ++n) {
+    stands_.push_back(watch(trees[n], observation_.stands[n]));
+    is_deferred_ = is_deferred_ || trees[n].backend() == Backend::cuda;
+  }
+}
+
+Observer::Watched Observer::watch(const StandDynamics& stand, const Tracking& tracking) const {
+  const Tree& tree = stand.tree();
+  const Backend backend = stand.backend();
+  std::size_t end = 0;
+  const auto after = [&](std::size_t each) { return end += each * stand.copies().size(); };
+  const Layout layout{after(tracking.tips.size()),
+                      after(1),
+                      after(1),
+                      after(tracking.strain_heights.size()),
+                      after(1),
+                      after(tracking.stations.size()),
+                      after(observation_.ambient_winds ? tracking.stations.size() : 0),
+                      after(tracking.poses ? tree.linkage.links.size() : 0),
+                      after(tracking.poses ? tree.skeleton.size() : 0),
+                      after(1)};
+  std::vector<StrainGauge> gauges;
+  for (std::size_t copy = 0; copy < stand.copies().size(); ++copy) {
+    for (const double height : tracking.strain_heights) gauges.push_back(stand.gauge_at(copy, height));
+  }
+  const auto over_ground = [&](const Placement& copy, const Vec3& offset) {
+    return copy.base + offset - Vec3{stand.origin().x, stand.origin().y, copy.ground};
+  };
+  const std::size_t between = place_of(1) == std::floor(place_of(1)) ? 0 : layout.end;
+  return {layout,
+          tracking.tips.empty() ? 0 : tracking.tips[tracking.top(tree)],
+          {backend, tracking.tips},
+          {backend, tracking.stations.segments()},
+          {backend, station_places(stand, tracking.stations, over_ground)},
+          {backend, gauges},
+          {backend, std::size_t{1} * stand.batches() * stand.view({}).segment_rows},
+          {backend, layout.end},
+          std::vector<Vec3f>(between),
+          std::vector<Vec3f>(between)};
+}
+
+double Observer::place_of(std::int64_t frame) const {
+  const auto whole_if_near = [](double steps) {
+    return std::abs(steps - std::round(steps)) < 1e-6 ? std::round(steps) : steps;
+  };
+  return whole_if_near(static_cast<double>(frame) * whole_if_near(1 / (observation_.rate * dt_)));
+}
+
+std::int64_t Observer::next_step() const {
+  return max<std::int64_t>(std::llround(std::floor(place_of(next_frame_))), step_ + 1);
+}
+
+void Observer::begin(std::int64_t step, const StepLoad& load, const Listener& listener) {
+  flush(listener);
+  elapsed_ = static_cast<float>(dt_ * static_cast<double>(step - std::exchange(step_, step)));
+  load_ = load;
+  if (step >= 0) ++looks_in_mean_;
+}
+
+void Observer::look(std::size_t stand, const BatchRange& range) const {
+  const Watched& own = stands_[stand];
+  const Tracking& tracking = observation_.stands[stand];
+  const Layout& at = own.layout;
+  Vec3f* values = own.values.buffer().data();
+  trees_[stand].observe(range, {.load = load_,
+                                .tip_count = static_cast<int>(own.tips.size()),
+                                .point_count = static_cast<int>(own.stations.size()),
+                                .gauge_count = static_cast<int>(tracking.strain_heights.size()),
+                                .top = own.top,
+                                .tips = own.tips.data(),
+                                .points = own.stations.data(),
+                                .gauges = own.gauges.data(),
+                                .mean_pose = step_ >= 0 ? own.mean_pose.data() : nullptr,
+                                .mean_share = static_cast<float>(1 / max(looks_in_mean_, 1.0)),
+                                .elapsed = elapsed_,
+                                .displacement = values,
+                                .drag = values + at.drag,
+                                .base_moment = values + at.base_moment,
+                                .strain = values + at.strain,
+                                .top_wind = values + at.top_wind,
+                                .local_wind = values + at.local_wind,
+                                .widest_turn = values + at.widest_turn,
+                                .joint_angle = tracking.poses ? values + at.joint_angle : nullptr,
+                                .flutter = values + at.flutter});
+}
+
+void Observer::end(double gust_time, const Vec3& carried, const Listener& listener) {
+  if (observation_.ambient_winds) read_ambient_winds(gust_time, carried);
+  for (Watched& stand : stands_) stand.values.begin();
+  is_pending_ = true;
+  while (place_of(next_frame_) <= static_cast<double>(step_)) ++next_frame_;
+  if (!is_deferred_) flush(listener);
+}
+
+void Observer::read_ambient_winds(double gust_time, const Vec3& carried) {
+  if (own_ambient_) own_ambient_->move_to(gust_time);
+  const AmbientWind& ambient = own_ambient_ ? *own_ambient_ : trees_ambient_;
+  const GustGain gain = empty_tunnel_ ? gust_gain(air_.wind, empty_tunnel_->grid(), carried) : GustGain{};
+  for (std::size_t n = 0; n < stands_.size(); ++n) {
+    const Watched& own = stands_[n];
+    const auto count = static_cast<int>(own.station_positions.size());
+    BatchRange{trees_[n].backend(), 0, (count + lane_count - 1) / lane_count}.run(ReadAmbientWind{
+        ambient.reader(n, trees_[n].origin(), dt_ * static_cast<double>(step_)), own.station_positions.data(),
+        empty_tunnel_ ? empty_tunnel_->samples(n) : nullptr, gain, load_.mean_wind, load_.wind_strength,
+        count, own.values.buffer().data() + own.layout.ambient_wind});
+  }
+}
+
+void Observer::flush(const Listener& listener) {
+  if (!std::exchange(is_pending_, false)) return;
+  for (std::size_t n = 0; n < stands_.size(); ++n) {
+    const std::span<const Vec3f> turns = stands_[n].values.finish().subspan(stands_[n].layout.widest_turn);
+    for (std::size_t copy = 0; copy < turns.size(); ++copy) trees_[n].require_sound(copy, turns[copy].x);
+  }
+  for (; pending_frame_ < next_frame_; ++pending_frame_) {
+    const auto back = static_cast<float>(static_cast<double>(step_) - place_of(pending_frame_));
+    for (std::size_t n = 0; n < stands_.size(); ++n) {
+      Watched& own = stands_[n];
+      const Layout& at = own.layout;
+      std::span<const Vec3f> values = own.values.host();
+      if (back > 0) {
+        for (std::size_t m = 0; m < values.size(); ++m)
+          own.blended[m] = values[m] + (m < at.flutter ? back : 0) * (own.earlier[m] - values[m]);
+        values = own.blended;
+      }
+      const auto part = [&](std::size_t first, std::size_t end) {
+        return values.subspan(first, end - first);
+      };
+      readings_[n] = {part(0, at.drag),
+                      part(at.drag, at.base_moment),
+                      part(at.base_moment, at.strain),
+                      part(at.strain, at.top_wind),
+                      part(at.top_wind, at.local_wind),
+                      part(at.local_wind, at.ambient_wind),
+                      part(at.ambient_wind, at.joint_angle),
+                      part(at.joint_angle, at.flutter),
+                      part(at.flutter, at.widest_turn)};
+    }
+    if (listener)
+      listener({pending_frame_, static_cast<double>(pending_frame_) / observation_.rate, readings_});
+  }
+  for (Watched& own : stands_)
+    std::copy_n(own.values.host().begin(), own.earlier.size(), own.earlier.begin());
+}
+
+Pose Observer::mean_poses(std::size_t stand) const {
+  const Buffer<Lanes<SegmentPose>>& means = stands_[stand].mean_pose;
+  std::vector<Lanes<SegmentPose>> room;
+  const std::span<const Lanes<SegmentPose>> rows = means.read(0, means.size(), room);
+  Pose poses;
+  for (std::size_t copy = 0; copy < trees_[stand].copies().size(); ++copy) {
+    const Pose own = trees_[stand].pose_in(rows, copy);
+    poses.insert(poses.end(), own.begin(), own.end());
+  }
+  return poses;
+}
+
+void Observer::save_and_load(State& state) {
+  state(next_frame_, pending_frame_, step_, looks_in_mean_, empty_tunnel_);
+  for (Watched& stand : stands_) state(stand.mean_pose, stand.values.buffer(), stand.earlier);
+}
+
+}  // namespace bough

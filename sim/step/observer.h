@@ -1,0 +1,145 @@
+#pragma once
+
+// Frames of a simulation. They fall at any rate, and are interpolated between the trees' steps, so that
+// watching changes no physics.
+
+#include <functional>
+
+#include "sim/config/experiment.h"
+#include "sim/models/stations.h"
+#include "sim/step/tunnel.h"
+
+namespace bough {
+
+// What is followed of each of a stand's copies.
+struct Tracking {
+  std::vector<int> tips;               // segments, whose far ends are
+  Stations stations{{}, {}};           // where the cheap models read the wind
+  std::vector<double> strain_heights;  // m
+  bool poses = false;
+
+  // The highest of the tips, among them.
+  std::size_t top(const Tree& tree) const;
+};
+
+// As a recording's keys have it.
+Tracking tracking_for(const Stand& stand, const RecordSection& record);
+
+struct Observation {
+  double rate = 30;  // frames a second
+  std::vector<Tracking> stands;
+  bool ambient_winds = true;  // which may take a second solver
+};
+
+Observation observation_for(Stands stands, const RecordSection& record);
+
+// One stand in one frame. Lists run copy by copy, and vectors are in the world's axes.
+struct StandReading {
+  std::span<const Vec3f> displacement;              // m, of the tips
+  std::span<const Vec3f> drag, base_moment;         // N, and N m
+  std::span<const Vec3f> strain;                    // in x and y
+  std::span<const Vec3f> top_wind;                  // m/s that the highest tip felt
+  std::span<const Vec3f> local_wind, ambient_wind;  // m/s at the stations: as felt, and with no tree there
+  std::span<const Vec3f> joint_angle, flutter;      // as in ObserveStand; empty without poses
+
+  std::span<const Vec3f> wind(ModelWind kind) const {
+    return kind == ModelWind::local ? local_wind : ambient_wind;
+  }
+};
+
+// Valid only while a listener has it.
+struct Observed {
+  std::int64_t frame;  // negative in the spin-up
+  double time;         // s
+  std::span<const StandReading> stands;
+};
+
+using Listener = std::function<void(const Observed&)>;
+
+// The wind that would have blown at the stations with no tree in the way. Unlike the frozen gusts, it has
+// changed on its way from the inlet, as the trees' wind has. Where they disturb their own air, that takes a
+// second solver.
+class EmptyTunnel {
+ public:
+  // `flow` is the trees' own. It must outlive this, as must the air.
+  EmptyTunnel(const Air& air, const Flow& flow, const Trees& trees, std::span<const Tracking> stands);
+
+  const Grid& grid() const { return flow_.grid(); }
+  // It needs nothing of the trees, so a GPU does this while they step.
+  void advance(double interval);
+  // Once the trees' flow has got as far. The samples are held until the next, as the trees' winds are.
+  void sample();
+  const PointValues* samples(std::size_t stand) const { return points_.of(stand).values; }
+  void save_and_load(State& state) { state(own_, points_.exchange()); }
+
+ private:
+  std::unique_ptr<Solver> own_;
+  const Flow& flow_;
+  StandPoints points_;
+};
+
+class Observer {
+ public:
+  // All that it is given must outlive it. `flow` is null with no solver. Time is counted in steps of `dt`.
+  Observer(Observation observation, const Air& air, Stands stands, const Trees& trees,
+           const AmbientWind& ambient, const Flow* flow, double gust_interval, double dt,
+           std::int64_t first_step);
+
+  const Observation& observation() const { return observation_; }
+  EmptyTunnel* empty_tunnel() const { return empty_tunnel_.get(); }
+
+  // The next step after which it has to look.
+  std::int64_t next_step() const;
+  // Looking at a step takes these three. The second is for each batch, while that is in the cache. On a GPU
+  // the frames then come back while the next steps run, and wait for the next look or for flush().
+  void begin(std::int64_t step, const StepLoad& load, const Listener& listener);
+  void look(std::size_t stand, const BatchRange& range) const;
+  void end(double gust_time, const Vec3& carried, const Listener& listener);
+  // Throws Divergence rather than hand on a frame that has broken down.
+  void flush(const Listener& listener);
+
+  // In the model's axes and lengths, since time zero: copy by copy.
+  Pose mean_poses(std::size_t stand) const;
+  // After flush().
+  void save_and_load(State& state);
+
+ private:
+  // Where each list starts in a stand's values. Those from `flutter` on are not interpolated.
+  struct Layout {
+    std::size_t drag, base_moment, strain, top_wind, local_wind, ambient_wind, joint_angle, flutter,
+        widest_turn, end;
+  };
+  struct Watched {
+    Layout layout;
+    int top;
+    Buffer<int> tips, stations;
+    Buffer<Vec3f> station_positions;
+    Buffer<StrainGauge> gauges;
+    Buffer<Lanes<SegmentPose>> mean_pose;
+    Download<Vec3f> values;
+    std::vector<Vec3f> earlier, blended;  // only if frames fall between steps
+  };
+
+  Watched watch(const StandDynamics& stand, const Tracking& tracking) const;
+  // In steps.
+  double place_of(std::int64_t frame) const;
+  void read_ambient_winds(double gust_time, const Vec3& carried);
+
+  Observation observation_;
+  const Air& air_;
+  const Trees& trees_;
+  const AmbientWind& trees_ambient_;
+  double dt_;
+  std::unique_ptr<EmptyTunnel> empty_tunnel_;
+  std::optional<AmbientWind> own_ambient_;  // if that tunnel's cells are coarser than the trees'
+  std::vector<Watched> stands_;
+  std::vector<StandReading> readings_;
+  bool is_deferred_ = false, is_pending_ = false;
+
+  std::int64_t next_frame_, pending_frame_, step_;  // the last that it looked at
+  double looks_in_mean_ = 0;
+  StepLoad load_;
+  float elapsed_ = 0;  // s, before that step
+};
+
+}  // namespace bough

@@ -1,0 +1,208 @@
+#include "sim/step/simulation.h"
+
+#include <fmt/core.h>
+
+#include "core/error.h"
+#include "core/stopwatch.h"
+
+namespace bough {
+namespace {
+
+// s between readings of the gusts, or zero if every step has its own.
+double interpolated_interval(const Timing& timing, std::int64_t steps) {
+  return steps > 1 ? timing.time_at(steps) : 0;
+}
+
+void require_memory_for_trees(const Scene& scene, Backend backend) {
+  for (const Backend where : {Backend::cpu, backend}) {
+    // A GPU has scratch for every copy, and the CPU for every thread.
+    const double bytes_per_segment = where == Backend::cpu ? 400 : 650;
+    double needed = 0;
+    for (const Stand& stand : forest_among(scene.stands))
+      needed += backend_for(stand, backend) == where
+                    ? bytes_per_segment * static_cast<double>(stand.segments())
+                    : 0;
+    const auto available = static_cast<double>(available_memory(where));
+    if (needed <= available) continue;
+    throw InputError(
+        fmt::format("{}: {} scattered trees need {:.1f} GB of memory, but the {} has {:.1f} GB free. Plant "
+                    "fewer, or lower "
+                    "tree.segment_budget",
+                    scene.experiment.source.string(), tree_count(forest_among(scene.stands)), needed / 1e9,
+                    where == Backend::cpu ? "machine" : "GPU", available / 1e9));
+  }
+}
+
+}  // namespace
+
+Simulation::Simulation(const Scene& scene, Backend backend, std::optional<Observation> observation,
+                       const Simulation* earlier)
+    : timing_(scene.timing),
+      air_(scene.air),
+      rope_(scene.rope),
+      step_(earlier != nullptr ? earlier->step_ : -timing_.spin_up_steps),
+      gust_steps_(
+          max<std::int64_t>(std::llround(std::floor(AmbientWind::longest_interval / timing_.dt + 1e-6)), 1)),
+      gust_step_(step_ - (step_ % gust_steps_ + gust_steps_) % gust_steps_ - gust_steps_),
+      trees_(scene.stands, timing_.dt, air_.density, backend),
+      ambient_(air_, scene.stands, backend, air_.flow ? &air_.flow->grid : nullptr,
+               interpolated_interval(timing_, gust_steps_)),
+      probes_(air_) {
+  for (std::size_t n = 0; earlier != nullptr && n < min(trees_.size(), earlier->trees_.size()); ++n)
+    trees_[n].take_motion_of(earlier->trees_[n]);
+  for (const auto& [stand, copy, pull] : rope_.knots) {
+    if (step_ < rope_.last_step) set_pull(stand, copy, pull);
+  }
+  while (gust_step_ <= step_) {
+    move_gusts_on();
+    trees_.for_batches([&](std::size_t stand, const BatchRange& range) { read_gusts(stand, range, true); });
+  }
+  if (air_.flow) {
+    tunnel_ = std::make_unique<Tunnel>(air_, scene.stands, trees_, backend, time(), timing_.dt);
+    if (earlier != nullptr && earlier->tunnel_) tunnel_->take_air_of(*earlier->tunnel_);
+    tunnel_->sample();
+  }
+  if (!observation) return;
+  observer_ =
+      std::make_unique<Observer>(std::move(*observation), air_, scene.stands, trees_, ambient_, flow(),
+                                 interpolated_interval(timing_, gust_steps_), timing_.dt, step_);
+}
+
+void Simulation::advance(std::int64_t last_step, const Listener& listener) {
+  if (observer_ && observer_->next_step() == step_) step_trees(step_, listener);
+  const std::int64_t end = min(step_ + steps_ahead(), last_step);
+  const double interval = timing_.time_at(end - step_);
+  if (interval <= 0) return;
+
+  // Air that needs nothing of the trees goes first, so that a GPU solves it while they step.
+  EmptyTunnel* empty_tunnel = observer_ ? observer_->empty_tunnel() : nullptr;
+  if (empty_tunnel != nullptr) timed(costs_.fluid, [&] { empty_tunnel->advance(interval); });
+  if (tunnel_ && !air_.is_pushed) timed(costs_.fluid, [&] { tunnel_->advance(interval); });
+
+  while (step_ < end) step_trees(end, listener);
+  if (tunnel_ || !observer_) timed(costs_.trees, [&] { require_sound(Backend::cuda); });
+  if (!tunnel_) return;
+
+  if (air_.is_pushed) {
+    timed(costs_.coupling, [&] { tunnel_->push_back(interval); });
+    timed(costs_.fluid, [&] { tunnel_->advance(interval); });
+  }
+  if (observer_) observer_->flush(listener);
+  timed(costs_.coupling, [&] {
+    tunnel_->sample();
+    if (empty_tunnel != nullptr) empty_tunnel->sample();
+  });
+}
+
+// Up to the next thing that happens to the trees. Each batch reads its gusts, steps and is looked at in one
+// go.
+void Simulation::step_trees(std::int64_t last_step, const Listener& listener) {
+  const bool reads_gusts = step_ == gust_step_ && last_step > step_;
+  if (reads_gusts) timed(costs_.coupling, [&] { move_gusts_on(); });
+  std::int64_t end = min(min(last_step, gust_step_), step_ + StepStand::most_steps);
+  if (observer_) end = min(end, observer_->next_step());
+  if (step_ < rope_.last_step && !rope_.knots.empty()) end = min(end, rope_.last_step);
+  std::array<StepLoad, StepStand::most_steps> room;
+  const std::span<StepLoad> loads = std::span(room).first(end - step_);
+  for (StepLoad& load : loads) load = load_at(++step_);
+
+  const bool looks = observer_ && observer_->next_step() == step_;
+  const auto step = [&](std::size_t stand, const BatchRange& range) {
+    if (reads_gusts) read_gusts(stand, range);
+    if (!loads.empty()) trees_[stand].step(range, loads);
+  };
+  // A GPU must have its steps before the host waits for its last frame.
+  for (std::size_t n = 0; n < trees_.size(); ++n) {
+    if (trees_[n].backend() == Backend::cuda) step(n, trees_[n].all_batches());
+  }
+  if (looks) observer_->begin(step_, load_at(step_), listener);
+  timed(costs_.trees, [&] {
+    trees_.for_batches([&](std::size_t stand, const BatchRange& range) {
+      if (range.backend == Backend::cpu) step(stand, range);
+      if (looks) observer_->look(stand, range);
+    });
+    require_sound(Backend::cpu);
+  });
+  if (looks) observer_->end(timing_.time_at(gust_step_), carried(), listener);
+  for (const auto& [stand, copy, pull] : rope_.knots) {
+    if (step_ == rope_.last_step && !loads.empty()) set_pull(stand, copy, pull.times(0));
+  }
+}
+
+void Simulation::require_sound(Backend backend) const {
+  for (std::size_t n = 0; n < trees_.size(); ++n) {
+    if (trees_[n].backend() == backend) trees_[n].require_sound();
+  }
+}
+
+void Simulation::move_gusts_on() { ambient_.move_to(timing_.time_at(gust_step_ += gust_steps_)); }
+
+void Simulation::read_gusts(std::size_t stand, const BatchRange& range, bool is_first) const {
+  range.run(ReadGusts{trees_[stand].view(range),
+                      ambient_.reader(stand, trees_[stand].origin(), timing_.time_at(gust_step_)),
+                      is_first ? 0.0F : 1.0F});
+}
+
+// A wind or a pull switched on at once would leave a lightly damped tree ringing far into the recording. So
+// both rise through the first half of the spin-up.
+StepLoad Simulation::load_at(std::int64_t step) const {
+  const double part =
+      step >= 0 ? 1
+                : min(2 + 2 * static_cast<double>(step) / static_cast<double>(timing_.spin_up_steps), 1.0);
+  const auto strength = static_cast<float>(part * part * (3 - 2 * part));
+  return {ambient_.mean_wind(timing_.time_at(step), carried()),
+          1 - static_cast<float>(gust_step_ - step) / static_cast<float>(gust_steps_), strength, strength,
+          step >= 0};
+}
+
+void Simulation::flush(const Listener& listener) {
+  if (!observer_) return;
+  if (observer_->next_step() == step_) step_trees(step_, listener);
+  observer_->flush(listener);
+}
+
+void Simulation::run_to_end(const Listener& listener) {
+  const Listener up_to_last = [&](const Observed& observed) {
+    if (listener && observed.frame < timing_.frames) listener(observed);
+  };
+  while (step_ < timing_.last_step) advance(timing_.last_step, up_to_last);
+  flush(up_to_last);
+}
+
+std::int64_t Simulation::steps_ahead() const {
+  if (!tunnel_) return gust_step_ > step_ ? gust_step_ - step_ : gust_steps_;
+  return static_cast<std::int64_t>(max(tunnel_->longest_interval() / timing_.dt, 1.0));
+}
+
+void Simulation::save_and_load(State& state) {
+  state(step_, gust_step_, trees_, tunnel_, observer_);
+  if (!state.is_loading()) return;
+  ambient_.move_to(timing_.time_at(gust_step_));
+  for (const auto& [stand, copy, pull] : rope_.knots)
+    set_pull(stand, copy, pull.times(step_ < rope_.last_step ? 1 : 0));
+}
+
+void Simulation::read_probes(double time, std::span<Vec3f> winds) {
+  const std::span<const Vec3> ambient = probes_.at(time, tunnel_ ? tunnel_->carried_at(time) : Vec3{});
+  for (std::size_t n = 0; n < winds.size(); ++n)
+    winds[n] = tunnel_ ? tunnel_->probe(n, time, ambient[n].as<float>()) : ambient[n].as<float>();
+}
+
+void require_memory(const Scene& scene, Backend backend) {
+  require_memory_for_trees(scene, backend);
+  const Air& air = scene.air;
+  if (!air.flow) return;
+  const std::int64_t more = air.empty_flow ? air.empty_flow->grid.cells.count() : 0;
+  const double solvers = 1 + static_cast<double>(more) / static_cast<double>(scene.cells());
+  const double needed = solvers * static_cast<double>(Tunnel::bytes_for(air, scene.stands, backend));
+  const auto available = static_cast<double>(available_memory(backend));
+  if (needed <= available) return;
+  const auto [nx, ny, nz] = air.flow->grid.cells;
+  throw InputError(fmt::format(
+      "{}: a grid of {} x {} x {} cells needs {:.1f} GB of memory, but the {} has {:.1f} GB free. Raise "
+      "fluid.cell_size to {:.2g} m or more, or lower fluid.size",
+      scene.experiment.source.string(), nx, ny, nz, needed / 1e9, backend == Backend::cpu ? "machine" : "GPU",
+      available / 1e9, 1.1 * air.flow->grid.cell_size * std::cbrt(needed / available)));
+}
+
+}  // namespace bough

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "sim/scene/scene.h"
+#include "sim/step/observer.h"
+
+namespace bough {
+
+// Wall time, in s. What a GPU does is counted where the host comes to wait for it.
+struct Costs {
+  double fluid = 0, trees = 0, coupling = 0, record = 0;
+};
+
+// The state of a scene, from the start of its spin-up. The scene must outlive it.
+class Simulation {
+ public:
+  // It may go on from where a simulation of a like scene has got to: one with the same segments and step, in
+  // which the wind, the coupling, the wood or the leaves may differ.
+  Simulation(const Scene& scene, Backend backend, std::optional<Observation> observation = {},
+             const Simulation* earlier = nullptr);
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+
+  // Goes on by one step of the air, and by as many of the trees' steps as fit in it, but not past
+  // `last_step`. The listener gets the frames on the way. It allocates nothing. Throws Divergence.
+  void advance(std::int64_t last_step, const Listener& listener = {});
+  // Gives the listener the frames up to the present that it has not had: the first, or a GPU's last.
+  void flush(const Listener& listener);
+  // Both, up to the scene's last frame.
+  void run_to_end(const Listener& listener = {});
+
+  // How many of the trees' steps the next advance() takes, unless `last_step` cuts it short.
+  std::int64_t steps_ahead() const;
+  // After flush().
+  void save_and_load(State& state);
+
+  // It holds until that segment's is set again.
+  void set_pull(std::size_t stand, std::size_t copy, const Pull& pull) { trees_[stand].set_pull(copy, pull); }
+
+  // Both are negative during the spin-up.
+  std::int64_t step() const { return step_; }
+  double time() const { return timing_.time_at(step_); }
+
+  const StandDynamics& stand(std::size_t index) const { return trees_[index]; }
+  // Null when the coupling is off.
+  const Flow* flow() const { return tunnel_ ? &tunnel_->flow() : nullptr; }
+  std::int64_t fluid_steps() const { return tunnel_ ? tunnel_->steps_taken() : 0; }
+  // It must have been given an Observation.
+  const Observer& observer() const { return *observer_; }
+  const Costs& costs() const { return costs_; }
+
+  // m/s in world axes, at any time within the last advance().
+  void read_probes(double time, std::span<Vec3f> winds);
+
+ private:
+  void step_trees(std::int64_t last_step, const Listener& listener);
+  void require_sound(Backend backend) const;
+  StepLoad load_at(std::int64_t step) const;
+  Vec3 carried() const { return tunnel_ ? tunnel_->carried() : Vec3{}; }
+  void move_gusts_on();
+  void read_gusts(std::size_t stand, const BatchRange& range, bool is_first = false) const;
+
+  const Timing& timing_;
+  const Air& air_;
+  const Rope& rope_;
+  std::int64_t step_;
+  std::int64_t gust_steps_, gust_step_;  // between readings of the gusts, and that which the later one is for
+  Trees trees_;
+  AmbientWind ambient_;
+  ProbeWind probes_;
+  std::unique_ptr<Tunnel> tunnel_;
+  std::unique_ptr<Observer> observer_;
+  Costs costs_;
+};
+
+// Refuses a grid or a forest that would not fit in the free memory.
+void require_memory(const Scene& scene, Backend backend);
+
+}  // namespace bough

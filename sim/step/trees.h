@@ -1,0 +1,109 @@
+#pragma once
+
+// The trees of a simulation, and the undisturbed wind round them.
+
+#include <atomic>
+#include <deque>
+
+#include "fluid/gust_volume.h"
+#include "sim/dynamics/stand_dynamics.h"
+#include "sim/scene/air.h"
+#include "sim/step/wind_kernels.h"
+
+namespace bough {
+
+// Where a stand is stepped if the air is on `backend`. A GPU gives a tree one slow thread, so it needs many.
+inline Backend backend_for(const Stand& stand, Backend backend) {
+  constexpr std::size_t fewest_on_gpu = 256;
+  return stand.copies.size() >= fewest_on_gpu ? backend : Backend::cpu;
+}
+
+// The motion of all the stands.
+class Trees {
+ public:
+  // The stands must outlive it.
+  Trees(Stands stands, double dt, double air_density, Backend backend);
+
+  std::size_t size() const { return stands_.size(); }
+  StandDynamics& operator[](std::size_t stand) { return stands_[stand]; }
+  const StandDynamics& operator[](std::size_t stand) const { return stands_[stand]; }
+  void save_and_load(State& state) { state(stands_); }
+
+  // Calls work(stand, BatchRange) until every batch has had it. No result depends on which thread takes
+  // which.
+  template <class Work>
+  void for_batches(const Work& work) const {
+    for (std::size_t n = 0; n < stands_.size(); ++n) {
+      if (stands_[n].backend() == Backend::cuda) work(n, stands_[n].all_batches());
+    }
+    std::atomic<std::size_t> next = 0;
+    cpu::share_out(std::ssize(jobs_), min(workspace_->workers, cpu::thread_count()), [&](cpu::Share share) {
+      for (std::size_t n = next++; n < jobs_.size(); n = next++)
+        work(jobs_[n].stand, BatchRange{Backend::cpu, jobs_[n].batch, 1, share.thread});
+    });
+  }
+
+ private:
+  struct Job {
+    std::size_t stand;
+    int batch;
+  };
+
+  std::shared_ptr<Workspace> workspace_ = std::make_shared<Workspace>();
+  std::vector<StandDynamics> stands_;
+  std::vector<Job> jobs_;  // the CPU's, the longest first
+};
+
+// The gusts that a solver does not carry, on lattices that are cheap to read at many points. Each z is
+// counted from the ground beneath it, so the wind follows the terrain. A lattice's nodes lie on multiples of
+// a spacing that follows from the tree alone, so a tree meets the same gusts whoever its neighbours are.
+class AmbientWind {
+ public:
+  // The trees read it no more often than this (s), and go evenly from one reading to the next.
+  static constexpr double longest_interval = 1.0 / 30;
+
+  // The air must outlive it. `solved` is null with no solver, and `interval` is in s between readings.
+  AmbientWind(const Air& air, Stands stands, Backend backend, const Grid* solved, double interval);
+
+  void move_to(double time);
+  // At a time within one interval before that.
+  GustReader reader(std::size_t stand, const Vec3& origin, double time) const;
+  // For a StepLoad. `carried` is the solver's part of the wind's history.
+  Vec3f mean_wind(double time, const Vec3& carried) const;
+
+ private:
+  struct Lattice {
+    GustVolume gusts;
+    Buffer<float> profile;
+  };
+
+  const Air& air_;
+  bool has_mean_;
+  std::deque<Lattice> lattices_;
+  std::vector<std::size_t> lattice_of_stand_;
+  double time_ = 0;
+};
+
+// The part of the wind that no solver carries, at probes. It is the exact sum of the modes, cheap because the
+// probes stand still.
+class ProbeWind {
+ public:
+  // The air must outlive it.
+  explicit ProbeWind(const Air& air);
+
+  // m/s in world axes. Valid until the next call. `carried` is as for AmbientWind.
+  std::span<const Vec3> at(double time, const Vec3& carried = {});
+
+ private:
+  using Amplitude = std::array<std::complex<float>, 3>;
+
+  const Wind& wind_;
+  Yaw<double> to_world_;
+  std::vector<double> frequencies_;    // rad/s, of each mode
+  std::vector<Amplitude> amplitudes_;  // of each mode, for each probe in turn
+  std::vector<double> height_factors_;
+  std::vector<std::complex<float>> phases_;
+  std::vector<Vec3> winds_;
+};
+
+}  // namespace bough

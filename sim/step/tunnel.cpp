@@ -1,0 +1,241 @@
+#include "sim/step/tunnel.h"
+
+#include "core/error.h"
+
+namespace bough {
+namespace {
+
+// A fallen tree could lie anywhere within its own size of where it stood.
+Region reach_of_trees(const Air& air, Stands stands) {
+  const Grid& grid = air.flow.value().grid;
+  Bounds reach;
+  for (const Stand& stand : stands) {
+    double radius = 0;
+    for (const Cylinder& cylinder : stand.tree.skeleton) radius = max(radius, norm(cylinder.end));
+    for (const Placement& copy : stand.copies) {
+      const Vec3 base = air.to_tunnel(copy.base);
+      reach.include({base - copy.scale * radius * Vec3{1, 1, 1}, base + copy.scale * radius * Vec3{1, 1, 1}});
+    }
+  }
+  if (reach.empty()) reach.include(grid.origin);
+  for (int axis = 0; axis < 2; ++axis) {
+    if (air.flow.value().sides[2 * std::size_t{1} * axis].kind != SideKind::periodic) continue;
+    reach.low[axis] = grid.bounds().low[axis];
+    reach.high[axis] = grid.bounds().high[axis];
+  }
+  return region_around(grid, reach);
+}
+
+std::vector<std::size_t> segments_of_each(Stands stands) {
+  std::vector<std::size_t> counts;
+  for (const Stand& stand : stands) counts.push_back(stand.segments());
+  return counts;
+}
+
+std::size_t points_among(const Trees& trees, std::span<const std::size_t> counts, Backend backend,
+                         bool are_there) {
+  std::size_t sum = 0;
+  for (std::size_t n = 0; n < counts.size(); ++n)
+    sum += (trees[n].backend() == backend) == are_there ? counts[n] : 0;
+  return sum;
+}
+
+// In a light wind the solver could take steps so long that it would miss the sway of a tree that it feels.
+double interval_for_sway(Stands stands, const Grid& grid) {
+  double interval = 0.5;
+  for (const Stand& stand : stands) {
+    if (disturbs_air(stand.tree.drag_area(), grid))
+      interval = min(interval, max(0.05, 0.2 / stand.tree.frequency));
+  }
+  return interval;
+}
+
+// For a wind that has no grid of its own.
+Grid grid_over(const Bounds& bounds, double floor) {
+  constexpr double cells_along = 64;
+  Grid grid{.cell_size = max(bounds.longest_side(), 0.01) / cells_along};
+  Index3 cells;
+  for (int axis = 0; axis < 3; ++axis) {
+    cells[axis] = max(1, static_cast<int>(std::lround(bounds.size()[axis] / grid.cell_size)));
+    grid.origin[axis] = bounds.centre()[axis] - cells[axis] * grid.cell_size / 2;
+  }
+  grid.origin.z = max(grid.origin.z, floor);
+  grid.cells = {cells.x, cells.y, cells.z};
+  return grid;
+}
+
+}  // namespace
+
+double Solver::stable_step() const {
+  if (!stable_step_) stable_step_ = flow_.stable_step();
+  return *stable_step_;
+}
+
+void Solver::advance(double interval, const BodyForce* force) {
+  for (double remaining = interval; remaining > 1e-9 * interval; ++steps_taken_) {
+    const double dt = remaining / max(1.0, std::ceil(remaining / stable_step() - 1e-9));
+    flow_.step(dt, force);
+    stable_step_.reset();
+    remaining -= dt;
+  }
+}
+
+void Solver::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {
+  flow_.assign(velocity_at);
+  stable_step_.reset();
+}
+
+void Solver::save_and_load(State& state) {
+  state(flow_, steps_taken_);
+  stable_step_.reset();
+}
+
+StandPoints::StandPoints(const Flow& flow, const Region& region, const Trees& trees,
+                         std::span<const std::size_t> counts, std::size_t more)
+    : exchange_(flow, region, points_among(trees, counts, flow.backend(), true),
+                points_among(trees, counts, flow.backend(), false) + more) {
+  PointExchange::Points resident = exchange_.resident();
+  PointExchange::Points crossing = exchange_.crossing();
+  for (std::size_t n = 0; n < counts.size(); ++n) {
+    PointExchange::Points& next = trees[n].backend() == flow.backend() ? resident : crossing;
+    points_.push_back(std::exchange(next, next.from(counts[n])));
+  }
+  points_.push_back(crossing);
+}
+
+GustGain gust_gain(const Wind& wind, const Grid& grid, const Vec3& carried) {
+  const WindSettings& settings = wind.settings();
+  return {static_cast<float>(wind.profile_scale(grid.cell_size / 2)),
+          static_cast<float>(wind.history() ? dot(carried, carried) : square(settings.speed)),
+          static_cast<float>(3 * square(settings.turbulence_intensity * settings.speed)),
+          static_cast<float>(wind.history() ? 0.05 * wind.history()->peak_speed() : 0)};
+}
+
+Tunnel::Tunnel(const Air& air, Stands stands, const Trees& trees, Backend backend, double time, double dt)
+    : air_(air),
+      trees_(trees),
+      dt_(dt),
+      solver_(backend, air.flow.value(), air.wind, time),
+      points_(flow(), reach_of_trees(air, stands), trees, segments_of_each(stands), air.probes.size()),
+      interval_for_sway_(interval_for_sway(stands, flow().grid())),
+      probes_(air.probes.size()),
+      earlier_probes_(air.probes.size()) {
+  for (std::size_t n = 0; n < trees.size(); ++n)
+    loadings_.emplace_back(trees[n].backend(), trees[n].batches());
+  for (const auto& [position, ground] : air.probes) {
+    points_.more().places[probe_profiles_.size()] =
+        flow().grid().in_cells(air.to_tunnel(position)).as<float>();
+    probe_profiles_.push_back(static_cast<float>(air.wind.profile_scale(max(position.z - ground, 0.0))));
+  }
+}
+
+std::size_t Tunnel::bytes_for(const Air& air, Stands stands, Backend backend) {
+  const FlowSettings& flow = air.flow.value();
+  const Grid& grid = flow.grid;
+  return Flow::bytes_for(backend, grid.cells) + PointExchange::bytes_for(reach_of_trees(air, stands)) +
+         PorousDrag::bytes_for(grid, flow.blocks) +
+         (flow.land ? ImmersedLand::bytes_for(grid, *flow.land) : 0);
+}
+
+void Tunnel::take_air_of(const Tunnel& other) {
+  const double speed = air_.wind.settings().speed;
+  const double other_speed = other.air_.wind.settings().speed;
+  // What lingers in a near calm is no wake of a gale.
+  if (speed > 4 * other_speed) return;
+  const auto scale = static_cast<float>(speed == other_speed ? 1 : speed / other_speed);
+  const Grid& grid = other.flow().grid();
+  const WindVolume air =
+      VolumeSampler(other.flow().backend(), grid, grid.bounds(), {}, grid.cells.count()).of(other.flow());
+  const Vec3 shift = grid.bounds().centre() - flow().grid().bounds().centre();
+  solver_.assign(
+      [&](const Vec3& place) { return (scale * air.at(place + Vec3{shift.x, shift.y, 0})).as<double>(); });
+}
+
+void Tunnel::save_and_load(State& state) {
+  state(solver_, points_.exchange(), interval_for_foliage_, probes_, carried_, sample_time_);
+}
+
+DragPoints Tunnel::drag_points(std::size_t stand, const BatchRange& range) const {
+  return {trees_[stand].view(range), points_.of(stand), air_.to_tunnel.as<float>()};
+}
+
+void Tunnel::sample() {
+  const Grid& grid = flow().grid();
+  trees_.for_batches([&](std::size_t stand, const BatchRange& range) {
+    range.run(PlaceDragPoints{drag_points(stand, range),
+                              grid.in_cells(air_.to_tunnel(trees_[stand].origin())).as<float>(),
+                              static_cast<float>(1 / grid.cell_size)});
+  });
+  points_.exchange().sample();
+
+  if (const auto& history = air_.wind.history())
+    earlier_carried_ = std::exchange(carried_, history->horizontal_at(flow().time()));
+  const GustGain gain = gust_gain(air_.wind, grid, carried_);
+  trees_.for_batches([&](std::size_t stand, const BatchRange& range) {
+    range.run(TakeSamples{drag_points(stand, range), gain, loadings_[stand].data()});
+  });
+  for (std::size_t n = 0; n < probes_.size(); ++n) {
+    const auto [u, v, w, loading] = points_.more().values[n];
+    earlier_probes_[n] = std::exchange(probes_[n], {u, v, w});
+  }
+  earlier_time_ = std::exchange(sample_time_, flow().time());
+  solver_.stable_step();
+  limit_loading();
+}
+
+// Leaning on the last wind holds only up to a loading of about ten, so the interval gives way long before.
+void Tunnel::limit_loading() {
+  constexpr double wanted = 2;
+  constexpr double unstable = 30;
+  double loading = 0;
+  for (const Buffer<Lanes<float>>& stand : loadings_) {
+    for (const Lanes<float>& batch : stand.read(0, stand.size(), loadings_on_host_)) {
+      for (int lane = 0; lane < lane_count; ++lane) loading = max<double>(loading, batch.get(lane));
+    }
+  }
+  const double interval = sample_time_ - earlier_time_;
+  if (loading > unstable && interval < 1.5 * dt_) {
+    throw Divergence(
+        "the foliage stops a cell's air many times over in one step. Lower run.dt or tree.leaf_area");
+  }
+  if (steps_taken() == 0) return;  // Nothing is known of the first interval, so that is as short as can be.
+  interval_for_foliage_ = loading > 0 ? interval * wanted / loading : std::numeric_limits<double>::infinity();
+}
+
+void Tunnel::push_back(double interval) {
+  const auto per_mass = static_cast<float>(1 / (air_.density * std::pow(flow().grid().cell_size, 3)));
+  trees_.for_batches([&](std::size_t stand, const BatchRange& range) {
+    range.run(HandOverDrag{drag_points(stand, range), per_mass, static_cast<float>(1 / interval)});
+  });
+  points_.exchange().spread(probes_.size());
+  pushed_ = true;
+}
+
+Vec3f Tunnel::probe(std::size_t index, double time, const Vec3f& ambient) const {
+  const auto back = static_cast<float>(part_way_back(time));
+  const Vec3f resolved = probes_[index] + back * (earlier_probes_[index] - probes_[index]);
+  return air_.to_tunnel.inverse().as<float>()(resolved) +
+         gust_gain(air_.wind, flow().grid(), carried_at(time))(resolved, probe_profiles_[index]) * ambient;
+}
+
+Vec3 Tunnel::carried_at(double time) const {
+  return carried_ + part_way_back(time) * (earlier_carried_ - carried_);
+}
+
+// From 0 at the last sample to 1 at the one before.
+double Tunnel::part_way_back(double time) const {
+  return time < sample_time_ - 1e-9 ? (sample_time_ - time) / (sample_time_ - earlier_time_) : 0;
+}
+
+AirSampler::AirSampler(const Air& air, Backend backend, const Bounds& bounds, std::optional<double> floor,
+                       std::int64_t most_cells)
+    : source_(air.flow ? air.flow->grid : grid_over(bounds, floor.value_or(0))),
+      sampler_(air.flow ? backend : Backend::cpu, source_, bounds, air.to_tunnel.inverse(), most_cells) {
+  if (!air.flow) undisturbed_.emplace(Backend::cpu, air.wind, floor ? source_.on_floor() : source_);
+}
+
+WindVolume AirSampler::at(double time, const Flow* flow) {
+  return undisturbed_ ? sampler_.of(undisturbed_->at(time)) : sampler_.of(*flow);
+}
+
+}  // namespace bough

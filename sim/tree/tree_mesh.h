@@ -1,0 +1,71 @@
+#pragma once
+
+// The mesh of one plant, kept beside its skeleton so that it can be drawn and baked.
+
+#include <string_view>
+
+#include "core/units.h"
+#include "sim/tree/surface.h"
+
+namespace bough {
+
+enum class ElementKind : std::uint8_t {
+  wood,
+  leaf,   // a card or a sprig, which moves as one with the wood at its pivot
+  crown,  // a solid that stands for a mass of leaves
+};
+
+// What a game's shader turns as one: a trunk, a branch or a leaf.
+struct MeshElement {
+  int parent = -1;  // an earlier element
+  int level = 0;    // 0 for the stem; there is no deepest
+  ElementKind kind = ElementKind::wood;
+  Vec3 pivot;         // m
+  Vec3 direction;     // a unit vector toward its tip
+  double extent = 0;  // m along that, to its furthest vertex
+};
+
+// What carries one vertex: bones, cylinders or segments. The heaviest comes first, and the weights sum to
+// one, or are all zero.
+struct Binding {
+  static constexpr int most = 4;
+  std::array<int, most> carriers{};
+  std::array<float, most> weights{};
+
+  bool operator==(const Binding&) const = default;
+
+  static Binding to(int carrier) { return {{carrier}, {1}}; }
+  bool empty() const { return weights.front() == 0; }
+  // The lightest falls out if there is no room.
+  void add(int carrier, float weight);
+  void normalise();
+};
+
+// From a file's own place, in metres with z up, to the tree's: less `base`, then turned and scaled.
+struct MeshTransform {
+  Vec3 base;
+  double scale = 1;
+  double yaw = 0;  // rad
+};
+
+// How a file was read.
+struct MeshOrigin {
+  double unit = 1;  // m
+  UpAxis up = UpAxis::z;
+  std::vector<std::string> bones;  // the names of those that are the skeleton, if it has a rig
+};
+
+struct TreeMesh {
+  Surface surface;
+  std::vector<MeshElement> elements;
+  std::vector<int> element_of_vertex;
+  std::vector<int> element_of_cylinder;  // of its file; a recording does not keep it
+  std::vector<Binding> bindings;         // for each vertex
+  MeshOrigin origin;
+  MeshTransform placement;  // that has been applied
+
+  int count(ElementKind kind) const;
+  std::vector<int> elements_per_level() const;
+};
+
+}  // namespace bough

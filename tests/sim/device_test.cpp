@@ -1,0 +1,125 @@
+// Trees on each back end. The GPU's bundle runs these too.
+
+#include "core/error.h"
+#include "tests/support/backends.h"
+#include "tests/support/plantation.h"
+
+namespace bough::test {
+namespace {
+
+class Plantation : public OnEachBackend {
+ protected:
+  // A lone rod on the CPU among enough copies for a GPU, the last batch of which is not full.
+  static Scene mixed() {
+    Stand lone = stand_of_rods(4, 1);
+    lone.is_scattered = false;
+    Scene scene = plantation({lone, stand_of_rods(2, 259)}, {16, 12, 4}, 4);
+    scene.rope = {{{1, 258, {1, {0, 30, 0}}}}, 21};
+    return scene;
+  }
+
+  static Observation everything(const Scene& scene, double rate) {
+    Observation observation{rate};
+    for (const Stand& stand : scene.stands)
+      observation.stands.push_back({{1, 2}, {stand.tree.skeleton, {0, 2}}, {1.3}, true});
+    return observation;
+  }
+
+  // One list for each kind of reading.
+  using Readings = std::array<std::vector<Vec3f>, 9>;
+  static Listener into(Readings& lists) {
+    return [&lists](const Observed& observed) {
+      for (const auto& [a, b, c, d, e, f, g, h, i] : observed.stands) {
+        for (std::size_t n = 0; const std::span<const Vec3f> values : {a, b, c, d, e, f, g, h, i})
+          std::ranges::copy(values, std::back_inserter(lists[n++]));
+      }
+    };
+  }
+
+  static Readings readings_of(const Scene& scene, Backend where, double rate) {
+    Readings lists;
+    Simulation(scene, where, everything(scene, rate)).run_to_end(into(lists));
+    return lists;
+  }
+};
+BOUGH_TEST_ON_EACH_BACKEND(Plantation);
+
+// At 25 frames a second, most fall between steps.
+TEST_P(Plantation, EveryReadingAgreesWithTheCpus) {
+  const Scene scene = mixed();
+  const Readings got = readings_of(scene, backend(), 25);
+  const ThreadCount threads(3);
+  const Readings wanted = readings_of(scene, Backend::cpu, 25);
+  for (std::size_t kind = 0; kind < got.size(); ++kind) {
+    ASSERT_EQ(got[kind].size(), wanted[kind].size());
+    double difference = 0;
+    double size = 0;
+    for (std::size_t n = 0; n < got[kind].size(); ++n) {
+      difference += square(norm(got[kind][n] - wanted[kind][n]));
+      size += square(norm(wanted[kind][n]));
+    }
+    ASSERT_GT(size, 0);
+    EXPECT_LE(std::sqrt(difference / size), backend() == Backend::cpu ? 0 : 1e-4) << "reading " << kind;
+  }
+}
+
+TEST_P(Plantation, WatchingChangesNoBit) {
+  const Scene scene = mixed();
+  const auto last_moments = [&](std::optional<Observation> observation) {
+    Simulation simulation(scene, backend(), std::move(observation));
+    simulation.run_to_end();
+    EXPECT_EQ(simulation.stand(1).backend(), backend());
+    return std::array{simulation.stand(0).base_moment(), simulation.stand(1).base_moment(258)};
+  };
+  const std::array<Vec3, 2> unwatched = last_moments({});
+  for (const double rate : {7.0, 200.0}) EXPECT_EQ(last_moments(everything(scene, rate)), unwatched) << rate;
+}
+
+// A checkpoint in memory.
+class Blocks : public State {
+ public:
+  bool is_loading() const override { return next_.has_value(); }
+  void rewind() { next_ = 0; }
+
+ private:
+  void transfer(std::span<std::byte> block) override {
+    if (next_) {
+      std::ranges::copy(blocks_.at((*next_)++), block.begin());
+    } else {
+      blocks_.emplace_back(block.begin(), block.end());
+    }
+  }
+
+  std::vector<std::vector<std::byte>> blocks_;
+  std::optional<std::size_t> next_;
+};
+
+TEST_P(Plantation, GoesOnFromItsStateWithTheSameBits) {
+  const Scene scene = mixed();
+  Readings resumed;
+  Blocks state;
+  {
+    Simulation first(scene, backend(), everything(scene, 25));
+    while (first.step() < 10) first.advance(scene.timing.last_step, into(resumed));
+    first.flush(into(resumed));
+    state(first);
+  }
+  Simulation second(scene, backend(), everything(scene, 25));
+  state.rewind();
+  state(second);
+  second.run_to_end(into(resumed));
+  EXPECT_EQ(resumed, readings_of(scene, backend(), 25));
+}
+
+TEST_P(Plantation, NoFrameIsHandedOnFromATreeThatHasDiverged) {
+  Scene scene = mixed();
+  scene.air.flow = scene.air.empty_flow = std::nullopt;
+  scene.rope.knots.front().pull.force.y = std::nan("");
+  Readings lists;
+  Simulation simulation(scene, backend(), everything(scene, 30));
+  EXPECT_THROW(simulation.run_to_end(into(lists)), Divergence);
+  for (const Vec3f& displacement : lists.front()) ASSERT_TRUE(std::isfinite(norm(displacement)));
+}
+
+}  // namespace
+}  // namespace bough::test
