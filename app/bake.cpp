@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/common/command.h"
 #include "app/common/common.h"
-#include "app/common/progress.h"
 #include "bake/bakes.h"
 #include "bake/files/bake_folder.h"
 #include "core/error.h"
-#include "core/stopwatch.h"
+#include "core/timers.h"
 
 namespace bough::app {
 namespace {

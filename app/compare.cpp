@@ -7,8 +7,7 @@
 #include <numeric>
 
 #include "app/common/common.h"
-#include "app/common/model_text.h"
-#include "app/common/result_json.h"
+#include "app/common/results.h"
 #include "core/error.h"
 
 namespace bough::app {

@@ -2,16 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/common/command.h"
 #include "app/common/common.h"
-#include "app/common/progress.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/fit/fit_file.h"
+#include "sim/fit/fit.h"
 #include "sim/record/output.h"
 #include "sim/record/volume_record.h"
-#include "sim/run/recorded_scene.h"
-#include "sim/run/trajectories.h"
-#include "sim/run/tree_table.h"
+#include "sim/run/replay.h"
+#include "sim/run/tables.h"
 #include "sim/run/vtk.h"
 
 namespace bough::app {

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/common/model_text.h"
-#include "app/common/progress.h"
+#include "app/common/command.h"
+#include "app/common/results.h"
 #include "core/error.h"
-#include "sim/fit/fit_file.h"
+#include "sim/fit/fit.h"
 #include "sim/fit/fitting.h"
 #include "sim/record/output.h"
 

@@ -7,8 +7,8 @@
 
 #include "app/common/common.h"
 #include "core/error.h"
-#include "sim/record/mode_file.h"
 #include "sim/record/output.h"
+#include "sim/record/tree_description.h"
 
 namespace bough::app {
 namespace {

@@ -10,7 +10,6 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "sim/record/output_claim.h"
-#include "sim/record/whole_folder.h"
 
 namespace bough::app {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/common/common.h"
-#include "sim/record/recovery.h"
+#include "sim/record/checkpoint.h"
 
 namespace bough::app {
 namespace {

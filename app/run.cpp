@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/common/command.h"
 #include "app/common/common.h"
-#include "app/common/progress.h"
-#include "app/common/result_json.h"
+#include "app/common/results.h"
 #include "core/error.h"
 #include "sim/record/output.h"
 #include "sim/step/simulation.h"

@@ -4,9 +4,9 @@
 
 #include "app/common/common.h"
 #include "core/error.h"
-#include "core/stopwatch.h"
+#include "core/timers.h"
 #include "sim/record/output.h"
-#include "sim/run/point_table.h"
+#include "sim/run/tables.h"
 #include "sim/scene/land.h"
 #include "sim/scene/stands.h"
 

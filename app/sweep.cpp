@@ -9,7 +9,7 @@
 #include "app/sweep/summary.h"
 #include "app/sweep/superseded.h"
 #include "core/error.h"
-#include "core/stopwatch.h"
+#include "core/timers.h"
 #include "sim/scene/weather.h"
 
 namespace bough::app {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "app/common/command.h"
 #include "app/common/common.h"
-#include "app/common/progress.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/validation/validation.h"

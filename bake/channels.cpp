@@ -1,7 +1,6 @@
 #include "bake/channels.h"
 
 #include <fmt/core.h>
-
 #include <map>
 #include <numeric>
 #include <utility>

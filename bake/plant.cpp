@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "bake/float_texture.h"
-#include "bake/leaf_blade.h"
-#include "bake/wood_mesh.h"
+#include "bake/tree_surface.h"
 #include "sim/tree/foliage.h"
 
 namespace bough {

@@ -1,13 +1,24 @@
 #pragma once
 
-// What the shaders in bake/shaders are given, so that they move a tree as its model does.
-
+#include <functional>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "bake/float_texture.h"
 #include "sim/models/motion_model.h"
 
 namespace bough {
+
+// The text of a file in bake/shaders or in bake/shipped, by its name less the ending.
+std::string_view shipped_shader(std::string_view name);
+std::string_view shipped_file(std::string_view name);
+
+// That of a shader, with each #include "NAME.glsl" replaced likewise.
+std::string with_includes(std::string_view name,
+                          const std::function<std::string_view(std::string_view)>& text_of = shipped_shader);
+
+// What the shaders in bake/shaders are given, so that they move a tree as its model does.
 
 // A uniform of the shader, or an array of them. Whole numbers are given as floats too.
 struct Uniform {

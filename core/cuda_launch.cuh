@@ -2,7 +2,7 @@
 
 #include "core/cuda.h"
 #include "core/error.h"
-#include "core/kernel_timer.h"
+#include "core/timers.h"
 
 // Makes a kernel available to the CUDA back end. A kernel that is launched but not listed fails to link.
 #define BOUGH_CUDA_KERNEL(...) template void bough::cuda::launch(bough::Extent, const __VA_ARGS__&)

@@ -11,9 +11,9 @@
 #include "core/cpu.h"
 #include "core/cuda.h"
 #include "core/extent.h"
-#include "core/kernel_timer.h"
 #include "core/portable.h"
 #include "core/read_ahead.h"
+#include "core/timers.h"
 
 namespace bough {
 

@@ -5,7 +5,7 @@
 
 #include "core/launch.h"
 #include "core/plane_shares.h"
-#include "core/stopwatch.h"
+#include "core/timers.h"
 #include "core/transpose.h"
 #include "core/view.h"
 

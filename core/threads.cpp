@@ -15,7 +15,7 @@
 
 #include "core/cpu.h"
 #include "core/portable.h"
-#include "core/stopwatch.h"
+#include "core/timers.h"
 
 namespace bough::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/cpu.h"
-#include "core/kernel_timer.h"
+#include "core/timers.h"
 
 namespace bough::cpu {
 namespace {

@@ -17,8 +17,8 @@ struct Unit {
 constexpr auto known_units = std::to_array<Unit>({{1, {"m", "metre", "meter"}},
                                                   {0.01, {"cm", "centimetre", "centimeter"}},
                                                   {0.001, {"mm", "millimetre", "millimeter"}},
-                                                  {0.0254, {"in", "inch", "inche"}},
-                                                  {0.3048, {"ft", "foot", "feet"}}});
+                                                  {metres_per_inch, {"in", "inch", "inche"}},
+                                                  {metres_per_foot, {"ft", "foot", "feet"}}});
 
 double metres_or(LengthUnit unit, double otherwise) {
   return unit == LengthUnit::from_file ? otherwise

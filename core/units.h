@@ -9,6 +9,8 @@
 
 namespace bough {
 
+inline constexpr double metres_per_foot = 0.3048, metres_per_inch = 0.0254;
+
 enum class LengthUnit : std::uint8_t { from_file, m, cm, mm, in, ft };
 enum class UpAxis : std::uint8_t { from_file, x, y, z, minus_x, minus_y, minus_z };
 

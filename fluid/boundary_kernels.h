@@ -4,9 +4,9 @@
 
 #include <array>
 
+#include "fluid/field.h"
 #include "fluid/inflow.h"
 #include "fluid/land.h"
-#include "fluid/stage.h"
 
 namespace bough {
 

@@ -3,12 +3,24 @@
 #include <memory>
 
 #include "core/planes.h"
-#include "fluid/drive_kernels.h"
+#include "fluid/field.h"
 #include "fluid/grid.h"
-#include "fluid/stage.h"
 #include "fluid/wind.h"
 
 namespace bough {
+
+// Changes the horizontal wind, at each height in proportion to the mean profile.
+struct DriveAir {
+  VelocityView next;
+  const float* profile;  // of each layer of cells from the ground up; 1 at the reference height
+  float along, across;   // m/s at the reference height
+
+  BOUGH_KERNEL void operator()(int i, int j, int k) const {
+    const float scale = profile[k];
+    next[0](i, j, k) += scale * along;
+    next[1](i, j, k) += scale * across;
+  }
+};
 
 // Makes the whole box follow a wind's history H(t). With s(z) the mean profile, s H has no divergence and
 // does not advect itself, so under the force s dH/dt it solves the equations, whichever way it blows.

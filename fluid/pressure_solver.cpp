@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "fluid/pressure_kernels.h"
-
 namespace bough {
 namespace {
 

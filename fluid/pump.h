@@ -1,11 +1,28 @@
 #pragma once
 
 #include "core/reduce.h"
+#include "core/view.h"
 #include "fluid/field.h"
-#include "fluid/pump_kernels.h"
-#include "fluid/stage.h"
 
 namespace bough {
+
+// The terms of the flow through the first cross-section, in m/s times cell faces.
+struct FlowThroughSection {
+  View<float> u;
+
+  BOUGH_KERNEL double operator()(int j, int /*unused*/, int k) const { return u(0, j, k); }
+};
+
+// Shares what that flow lacks evenly among the faces of every cross-section.
+struct MakeUpFlow {
+  View<float> u;
+  const double* measured;
+  double wanted, per_face;
+
+  BOUGH_KERNEL void operator()(int i, int j, int k) const {
+    u(i, j, k) += static_cast<float>((wanted - *measured) * per_face);
+  }
+};
 
 // The even pressure gradient that keeps the air going round a box that is periodic along x. It holds the flow
 // through the box, and so comes to just what the ground and the trees take.

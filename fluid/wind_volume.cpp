@@ -1,7 +1,6 @@
 #include "fluid/wind_volume.h"
 
 #include "core/launch.h"
-#include "fluid/volume_kernels.h"
 
 namespace bough {
 

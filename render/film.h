@@ -1,10 +1,34 @@
 #pragma once
 
+#include <filesystem>
+#include <optional>
+
+#include "bake/files/texture_file.h"
+#include "core/process.h"
 #include "render/draw/camera.h"
 #include "render/gl/context.h"
 #include "render/play/playback.h"
 
 namespace bough::render {
+
+// Pipes frames to ffmpeg. Every failure is a RunError.
+class VideoWriter {
+ public:
+  enum class Format : std::uint8_t { mp4, gif };
+
+  // `rate` is in frames a second.
+  VideoWriter(const std::filesystem::path& file, Format format, int width, int height, double rate);
+
+  // So that a user learns of it before any work is done.
+  static void require_ffmpeg();
+
+  void add(const Image& frame);
+  void finish();
+
+ private:
+  Descriptor socket_;
+  std::optional<Process> process_;
+};
 
 enum class FilmFormat : std::uint8_t { png, mp4, gif };
 

@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "core/timers.h"
+
 namespace bough::app {
 
 enum class Exit : std::uint8_t { done = 0, failed = 1, bad_input = 2 };
@@ -70,5 +72,26 @@ Command keys_command();
 Command init_command();
 Command completion_command();
 Command complete_line_command();
+
+// A bar with the time left, on standard error if that is a terminal. It wipes itself when it ends.
+class ProgressBar {
+ public:
+  explicit ProgressBar(bool wanted);
+  ~ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+
+  void show(double fraction);
+
+ private:
+  struct Point {
+    double seconds, fraction;
+  };
+
+  std::optional<Point> start_;
+  bool visible_;
+  Stopwatch watch_;
+  double next_drawing_ = 0;  // s
+};
 
 }  // namespace bough::app

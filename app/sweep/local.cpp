@@ -9,7 +9,7 @@
 #include <cstring>
 #include <list>
 
-#include "app/common/progress.h"
+#include "app/common/command.h"
 #include "core/cpu.h"
 
 namespace bough::app {

@@ -9,7 +9,7 @@
 #include <sstream>
 #include <thread>
 
-#include "app/common/progress.h"
+#include "app/common/command.h"
 #include "core/error.h"
 
 namespace bough::app::slurm {

@@ -6,7 +6,7 @@
 
 #include "core/table_rows.h"
 #include "core/text.h"
-#include "sim/models/model_kinds.h"
+#include "sim/models/motion_model.h"
 
 namespace bough::app {
 namespace {

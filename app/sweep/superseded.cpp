@@ -8,6 +8,7 @@
 
 #include "app/sweep/summary.h"
 #include "core/error.h"
+#include "sim/config/named_files.h"
 #include "sim/config/read_experiment.h"
 #include "sim/config/write_experiment.h"
 #include "sim/record/output_claim.h"
@@ -80,17 +81,23 @@ std::vector<Task> earlier_tasks(const fs::path& path) {
   return tasks;
 }
 
-// Its experiment's paths that leave the sweep's folder then have two more levels to climb.
-void move_task(const Task& task, const fs::path& path, const fs::path& kept) {
+// Its experiment goes on naming the same inputs, and its fit wherever that now is.
+void move_task(const Task& task, const Survey& survey, const fs::path& path, const fs::path& kept) {
   const Task moved(kept / task.folder().lexically_relative(path), task.kind());
+  std::optional<Experiment> experiment;
+  try {
+    experiment = task.experiment();
+  } catch (const InputError& error) {
+    warn(error.what());  // its results are kept all the same
+  }
   fs::create_directories(moved.folder().parent_path());
   fs::rename(task.folder(), moved.folder());
-  if (!fs::exists(moved.experiment_file())) return;
-  const std::string climb = task.kind() == Task::Kind::fit ? " = \"../../../" : " = \"../../";
-  std::string text = content_of(moved.experiment_file());
-  for (std::size_t at = 0; (at = text.find(climb, at)) != std::string::npos; at += climb.size())
-    text.insert(at + climb.size(), "../../");
-  replace_text(moved.experiment_file(), text);
+  if (!experiment) return;
+  for (const auto& [folder, other] : survey.superseded) {
+    if (experiment->compare.fit == full_path(other.output()))
+      experiment->compare.fit = full_path(kept / other.output().lexically_relative(path));
+  }
+  moved.lay_out(*experiment);
 }
 
 }  // namespace
@@ -111,7 +118,7 @@ fs::path keep_superseded_results(const fs::path& path, const Sweep& sweep) {
   for (const char* name : tables_and_plan) {
     if (fs::exists(path / name)) write_whole({kept / name}, content_of(path / name));
   }
-  for (const auto& [folder, task] : survey.superseded) move_task(task, path, kept);
+  for (const auto& [folder, task] : survey.superseded) move_task(task, survey, path, kept);
   warn(survey.superseded.empty()
            ? fmt::format("some finished cases are not in this sweep. Their folders stay, and the earlier "
                          "tables are kept in {}",

@@ -51,11 +51,11 @@ class Task {
   // `work` gives the facts to keep. Returns whether it ended without an exception.
   bool attempt(const std::function<Json(const Experiment&)>& work) const;
   void fail(const std::string& cause) const;
+  Experiment experiment() const;
 
  private:
   // Stands for the inputs of the latest try, which may have left frames but no result.
   std::filesystem::path fingerprint_file() const { return folder_ / ".fingerprint"; }
-  Experiment experiment() const;
   bool is_finished(const Json& result) const;
   bool has_other_inputs(const Json& result, const Experiment& experiment, Checksums& checksums) const;
   void write_result(const Json& result) const;

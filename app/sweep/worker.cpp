@@ -7,13 +7,12 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "app/common/model_text.h"
-#include "app/common/result_json.h"
+#include "app/common/results.h"
 #include "app/sweep/folder.h"
 #include "core/error.h"
-#include "core/stopwatch.h"
+#include "core/timers.h"
 #include "sim/config/named_files.h"
-#include "sim/fit/fit_file.h"
+#include "sim/fit/fit.h"
 #include "sim/fit/fitting.h"
 #include "sim/fit/model_setup.h"
 

@@ -2,14 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/common/progress.h"
+#include "app/common/command.h"
 #include "app/viewer/actions.h"
 #include "app/viewer/playing.h"
 #include "bake/files/bake_folder.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "render/film.h"
-#include "render/video.h"
 #include "sim/record/output.h"
 
 namespace bough::app {

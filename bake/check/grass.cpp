@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "bake/blades.h"
+#include "bake/channels.h"
 #include "bake/check/checks.h"
-#include "bake/srgb.h"
 
 namespace bough {
 namespace {

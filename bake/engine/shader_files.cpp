@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "bake/shaders.h"
+#include "bake/shader_inputs.h"
 
 namespace bough {
 namespace {

@@ -17,7 +17,6 @@
 #include "sim/config/write_experiment.h"
 #include "sim/import/mesh/mesh_model.h"
 #include "sim/record/output_claim.h"
-#include "sim/record/whole_folder.h"
 #include "sim/version.h"
 
 namespace bough {

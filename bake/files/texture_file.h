@@ -1,11 +1,36 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
 
-#include "bake/files/image.h"
 #include "bake/float_texture.h"
 
 namespace bough {
+
+using Pixel = std::array<std::uint8_t, 4>;  // sRGB and alpha
+
+inline constexpr int largest_image_side = 8192;  // that is read
+
+struct Image {
+  int width = 0, height = 0;
+  std::vector<Pixel> pixels;  // row by row, from the top
+
+  Pixel& at(int x, int y) { return pixels[static_cast<std::size_t>(y) * width + x]; }
+  const Pixel& at(int x, int y) const { return pixels[static_cast<std::size_t>(y) * width + x]; }
+};
+
+enum class Alpha : std::uint8_t { dropped, kept };
+
+// The bytes of their files.
+std::string as_png(const Image& image, Alpha alpha = Alpha::dropped);
+std::string as_tga(const Image& image);
+// From the bytes of a PNG, JPEG, TGA or BMP file. Empty for anything else, or if it is too large.
+std::optional<Image> decode_image(std::span<const std::uint8_t> bytes);
 
 // What a half float, or a byte that stands for 0 to 1, keeps of a value.
 float as_half(float value);

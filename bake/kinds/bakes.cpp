@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bake/kinds/kinds.h"
-#include "bake/shaders.h"
+#include "bake/shader_inputs.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/config/stock.h"

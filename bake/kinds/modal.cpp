@@ -8,7 +8,7 @@
 #include "bake/engine/shader_files.h"
 #include "bake/files/texture_file.h"
 #include "bake/kinds/kinds.h"
-#include "bake/shaders.h"
+#include "bake/shader_inputs.h"
 #include "core/error.h"
 #include "sim/fit/model_setup.h"
 

@@ -114,7 +114,7 @@ Parameters material_for(BakeJob& job, const Plant& plant, std::span<const MeshEl
 std::pair<double, double> motion_apart(const TreeMesh& mesh, std::span<const MeshElement> rounded,
                                        const Parameters& material, const Vec3& wind) {
   constexpr int most_vertices = 40'000;
-  constexpr int moments = 16;
+  constexpr int moments = 96;  // enough to meet the strongest gusts
   std::array<Tree, 2> trees;
   std::vector<int> all;
   for (int n = 0; n < mesh.surface.vertices(); n += 1 + mesh.surface.vertices() / most_vertices) {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "bake/quaternion.h"
+#include "bake/armature.h"
 #include "core/backend.h"
 #include "sim/dynamics/pose.h"
 #include "sim/scene/scene.h"

@@ -1,9 +1,8 @@
 #include "render/draw/grass.h"
 
 #include "bake/blades.h"
-#include "core/noise.h"
 #include "core/random.h"
-#include "render/draw/tree_shading.h"
+#include "render/draw/instances.h"
 
 namespace bough::render {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "render/draw/instances.h"
-#include "render/draw/posing.h"
 
 namespace bough::render {
 

@@ -1,13 +1,51 @@
 #pragma once
 
-// Many copies of a plant, drawn from one geometry for each level of detail.
-
 #include <functional>
 
 #include "render/draw/paints.h"
 #include "render/draw/shot.h"
+#include "render/draw/tree_geometry.h"
+#include "render/gl/program.h"
 
 namespace bough::render {
+
+// What the shaders that include rest.glsl need.
+
+// `vertices` holds RestVertex.
+void read_rest_vertices(const gl::VertexArray& array, const gl::Buffer& vertices);
+
+class FlutterNoise {
+ public:
+  FlutterNoise();
+  void give_to(const gl::Program& program) const;
+
+ private:
+  gl::Texture texture_;
+};
+
+void give_scalar_weights(const gl::Program& program, ColourBy colour);
+
+// What tree.glsl needs.
+
+// tree.glsl or shadow.glsl, given its paint. The options are those of posed.glsl.
+const gl::Program& use_with(const Shot& shot, std::string_view shader, const Paint& paint,
+                            std::vector<std::string> options = {});
+
+struct Shading {
+  enum class Colouring : std::uint8_t { natural, by_scalar, by_level, by_element, as_ghost };
+
+  Colouring colouring = Colouring::natural;
+  Ramp ramp{};
+  double scale_top = 1;
+
+  // It sets OpenGL's state too.
+  void give_to(const gl::Program& program, const Part& part) const;
+};
+
+Shading shading_of(const Shot& shot, ColourBy colour);
+inline constexpr Shading ghost_shading{Shading::Colouring::as_ghost, {model_colour}};
+
+// Many copies of a plant, drawn from one geometry for each level of detail.
 
 template <class T>
 std::array<Rgba, 3> rows_of(const Matrix3<T>& turn, const Vector3<T>& shift) {

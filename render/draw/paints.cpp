@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "bake/files/texture_file.h"
-#include "bake/leaf_blade.h"
+#include "bake/tree_surface.h"
 #include "core/error.h"
 #include "core/random.h"
 #include "core/text.h"

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "bake/files/texture_file.h"
-#include "render/draw/openness.h"
+#include "render/draw/tree_geometry.h"
 #include "sim/import/mesh/mesh_model.h"
 
 namespace bough::render {

@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "bake/files/image.h"
+#include "bake/files/texture_file.h"
 #include "bake/float_texture.h"
 
 namespace bough::gl {

@@ -3,7 +3,7 @@
 #include <epoxy/gl.h>
 #include <fmt/format.h>
 
-#include "bake/shaders.h"
+#include "bake/shader_inputs.h"
 #include "core/error.h"
 
 namespace bough::gl {

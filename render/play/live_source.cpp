@@ -6,7 +6,7 @@
 #include "sim/scene/steady_load.h"
 #include "sim/scene/weather.h"
 #include "sim/step/simulation.h"
-#include "sim/tree/spread.h"
+#include "sim/tree/tree.h"
 
 namespace bough::render {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "render/play/knobs.h"
 #include "render/play/source.h"
-#include "sim/models/bend_average.h"
+#include "sim/models/mean_pose.h"
 #include "sim/step/simulation.h"
 
 namespace bough::render {

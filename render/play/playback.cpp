@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "sim/dynamics/skinning.h"
+#include "sim/dynamics/pose.h"
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/fit/model_setup.h"
 #include "sim/models/branch_shape.h"
 #include "sim/models/cross_product.h"
 #include "sim/models/mixture.h"
-#include "sim/models/model_kinds.h"
+#include "sim/models/motion_model.h"
 
 namespace bough::render {
 namespace {

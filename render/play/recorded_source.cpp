@@ -6,9 +6,9 @@
 
 #include "core/error.h"
 #include "sim/config/read_experiment.h"
-#include "sim/models/model_kinds.h"
+#include "sim/models/motion_model.h"
 #include "sim/record/tree_description.h"
-#include "sim/run/recorded_scene.h"
+#include "sim/run/replay.h"
 
 namespace bough::render {
 namespace {

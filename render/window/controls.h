@@ -2,7 +2,9 @@
 
 #include <set>
 
-#include "bake/files/image.h"
+#include "bake/files/texture_file.h"
+#include "render/draw/scenery.h"
+#include "render/draw/staging.h"
 #include "render/window/player.h"
 
 namespace bough::render {
@@ -66,5 +68,34 @@ class Controls {
   std::string message_;
   std::chrono::steady_clock::time_point message_end_;
 };
+
+// What the mouse does in the picture: it orbits, pans, zooms and pulls.
+class Mouse {
+ public:
+  // From ImGui's state. The picture's top left is at `corner` in the window.
+  void follow(Controls& controls, const Staging& staging, Size size, Spot corner);
+
+  bool is_pulling() const { return drag_ == Drag::pull; }
+  // From the branch that is held to the hand.
+  const std::vector<Stroke>& rope() const { return rope_; }
+
+ private:
+  enum class Drag : std::uint8_t { none, orbit, pan, pull };
+
+  void start_drag(Controls& controls, const Staging& staging, const Camera& camera, Spot spot);
+  void pull(Controls& controls, const Staging& staging, const Camera& camera, Spot spot);
+
+  Drag drag_ = Drag::none;
+  Grip grip_;
+  Vec3 held_place_;  // m on the stage, when it was taken hold of
+  Spot held_spot_;
+  std::vector<Stroke> rope_;
+};
+
+// `key` is as Window names it. One that has no use is passed over.
+void press(std::string_view key, Controls& controls);
+
+// An ImGui window that lists the keys and the mouse's uses. It keeps to the right of `left` (pixels).
+void show_help(Controls& controls, float left);
 
 }  // namespace bough::render

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "render/draw/staging.h"
+#include "render/play/frame.h"
 #include "render/window/controls.h"
 
 namespace bough::render {
@@ -23,5 +24,9 @@ class Panel {
 
 // Of ImGui's current context.
 void set_style(float scale);
+
+// The top's displacement and the model's error against time, side by side in the room that is left in ImGui's
+// window.
+void show_plots(const Frame& frame);
 
 }  // namespace bough::render

@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 #include <imgui.h>
 
-#include "core/stopwatch.h"
+#include "core/timers.h"
 #include "render/draw/renderer.h"
 #include "render/gl/context.h"
-#include "render/window/mouse.h"
+#include "render/window/controls.h"
 #include "render/window/panel.h"
-#include "render/window/plots.h"
-#include "render/window/shortcuts.h"
 
 namespace bough::render {
 namespace {

@@ -1,6 +1,6 @@
 #include "sim/config/keys.h"
 
-#include "sim/models/model_kinds.h"
+#include "sim/models/motion_model.h"
 #include "sim/tree/species.h"
 
 namespace bough {

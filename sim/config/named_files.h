@@ -2,7 +2,10 @@
 
 // The files that an experiment names, and how a file that may be passed on spells their paths.
 
+#include <filesystem>
 #include <functional>
+#include <string>
+#include <string_view>
 
 #include "sim/config/experiment.h"
 
@@ -22,5 +25,14 @@ std::filesystem::path stored_path(const std::filesystem::path& file, const std::
 std::string with_home(std::string path);
 // Any text, with "~" for the home folder.
 std::string without_home(std::string text);
+
+// Paths as people write them on Windows.
+
+// In TOML, "trees\tall.csv" holds a tab, and "scans\oak.csv" is an error. No key takes a control character,
+// so this escapes each backslash in double quotes that does not start \\, \" or a \u code.
+std::string with_literal_backslashes(std::string_view toml);
+
+// folder / path. If there is no such file, backslashes are taken as slashes, and letter case is ignored.
+std::filesystem::path find_file(const std::filesystem::path& folder, std::string path);
 
 }  // namespace bough

@@ -7,11 +7,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/config/key_lookup.h"
 #include "sim/config/key_values.h"
-#include "sim/config/stem_species.h"
+#include "sim/config/named_files.h"
 #include "sim/config/stock.h"
-#include "sim/config/windows_paths.h"
 #include "sim/tree/species.h"
 
 namespace bough {
@@ -129,14 +127,15 @@ class Reader {
     experiment.run.duration_is_given = is_given(document, "run", "duration");
     experiment.compare.models_are_given = is_given(document, "compare", "models");
     experiment.fluid.coupling_is_given = is_given(document, "fluid", "coupling");
-    if (is_given(document, "record", "tips") && !is_given(document, "record", "stand_tips"))
+    const bool scatters = document.contains("scatter");
+    if (scatters && is_given(document, "record", "tips") && !is_given(document, "record", "stand_tips"))
       experiment.record.stand_tips = experiment.record.tips;
-    if (is_given(document, "record", "wind_points") && !is_given(document, "record", "stand_wind_points"))
+    if (scatters && is_given(document, "record", "wind_points") &&
+        !is_given(document, "record", "stand_wind_points"))
       experiment.record.stand_wind_points = experiment.record.wind_points;
     // There is no room for a second tree in a stand.
-    if (document.contains("scatter") && !is_given(document, "view", "layout"))
-      experiment.view.layout = Layout::physics;
-    if (document.contains("scatter") && !is_given(document, "view", "elevation_deg"))
+    if (scatters && !is_given(document, "view", "layout")) experiment.view.layout = Layout::physics;
+    if (scatters && !is_given(document, "view", "elevation_deg"))
       experiment.view.elevation_deg = elevation_over_stands;
     wind.speed_is_given = is_given(document, "wind", "speed");
     wind.intensity_is_given = is_given(document, "wind", "turbulence_intensity");

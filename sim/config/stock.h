@@ -3,6 +3,7 @@
 // The [[tree]] entries that are scattered, and so stand nowhere by themselves.
 
 #include "sim/config/experiment.h"
+#include "sim/import/maps/stem_map.h"
 
 namespace bough {
 
@@ -13,5 +14,15 @@ void set_stock_aside(Experiment& experiment);
 // With no land and no scatter, and one of each scattered tree standing clear of the rest: for what concerns
 // the trees themselves, such as a fit or a bake.
 Experiment in_the_open(Experiment experiment);
+
+// From the names and codes in a stem map to trees.
+
+// For a scatter that is given no trees: fills in the built-in species that its stem map names, with a
+// stand-in for each code that is none of them. A map that cannot be read changes nothing.
+void choose_species(ScatterSection& scatter);
+
+// Gives each stem that names a species its tree. Throws an InputError that lists those with none.
+void match_species(const ScatterSection& scatter, const std::vector<TreeSection>& stock,
+                   std::vector<Stem>& stems, std::vector<std::string>& warnings);
 
 }  // namespace bough

@@ -1,14 +1,20 @@
 #include "sim/config/sweep.h"
 
 #include <fmt/core.h>
-
+#include <fmt/format.h>
+#include <glob.h>
 #include <algorithm>
+#include <set>
+#include <sstream>
 
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/config/key_values.h"
+#include "sim/config/named_files.h"
 #include "sim/config/read_experiment.h"
-#include "sim/config/sweep_axes.h"
+#include "sim/config/write_experiment.h"
+#include "sim/tree/species.h"
 
 namespace bough {
 namespace {
@@ -42,6 +48,214 @@ void require_variants_apart_from_axes(const std::filesystem::path& file, const s
                                    file.string(), key_set_by(setting), in_quotes(variant.text)));
     }
   }
+}
+
+namespace fs = std::filesystem;
+
+// As TOML, or with `plain` as a table shows it.
+std::string written(const toml::node& node, bool plain) {
+  if (const auto* text = node.as_string()) return plain ? text->get() : toml_string(text->get());
+  if (const auto* number = node.as_floating_point()) return fmt::to_string(number->get());
+  if (const auto* number = node.as_integer()) return fmt::to_string(number->get());
+  if (!node.is_array()) {
+    std::ostringstream shown;
+    node.visit([&](const auto& value) { shown << value; });
+    return shown.str();
+  }
+  std::string items;
+  for (const toml::node& item : *node.as_array()) items += (items.empty() ? "" : ", ") + written(item, plain);
+  return "[" + items + "]";
+}
+
+// Text that cannot be kept as it is gains a checksum, so that no two texts share a tag.
+std::string tag_of(std::string_view text, std::string_view whole) {
+  constexpr std::size_t longest = 32;
+  std::string tag;
+  for (const char c : text.substr(0, longest)) {
+    const bool is_safe = std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '.' || c == '-' || c == '_';
+    if (is_safe) tag += c;
+    if (!is_safe && !tag.empty() && tag.back() != '_') tag += '_';
+  }
+  if (tag == whole && !tag.empty()) return tag;
+  return fmt::format("{}{}{}", tag, tag.empty() || tag.back() == '_' ? "" : "_",
+                     sha256_of_text(whole).substr(0, 8));
+}
+
+// Those of a pattern, sorted. A name with no wildcard, or that a file really has, stands for itself.
+std::vector<std::string> files_matching(const fs::path& folder, std::string pattern,
+                                        const std::string& place) {
+  std::error_code ignored;
+  if (pattern.find_first_of("*?[") == std::string::npos || fs::exists(folder / pattern, ignored))
+    return {pattern};
+  std::ranges::replace(pattern, '\\', '/');
+  const std::string start = folder.empty() || pattern.starts_with('/') ? "" : (folder / "").string();
+  std::string escaped;
+  for (const char c : start) escaped += c == '/' ? std::string{c} : std::string{'\\', c};
+
+  glob_t found{};
+  glob((escaped + pattern).c_str(), GLOB_NOSORT | GLOB_MARK, nullptr, &found);
+  std::vector<std::string> files;
+  for (const std::string_view path : std::span(found.gl_pathv, found.gl_pathc)) {
+    if (!path.ends_with('/')) files.emplace_back(path.substr(start.size()));
+  }
+  globfree(&found);
+  if (files.empty()) {
+    throw InputError(fmt::format("{}: no file matches {}, looking from {}", place, in_quotes(pattern),
+                                 fs::absolute(folder / ".").lexically_normal().string()));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+// Checks the values of one key, and turns them into settings.
+class KeyValues {
+ public:
+  KeyValues(std::string name, const std::string& place, fs::path folder)
+      : name_(std::move(name)), place_(fmt::format("{}: {}", place, name_)), folder_(std::move(folder)) {
+    const auto [section, key] = find_dotted_key(name_, place);
+    key_ = sections_of(specimen_)[section].keys[key];
+  }
+  KeyValues(const KeyValues&) = delete;
+  KeyValues& operator=(const KeyValues&) = delete;
+  ~KeyValues() = default;
+
+  std::string setting(const toml::node& value) const {
+    if (names_files(value)) return file_setting(text_of(value));
+    if (value.is_table()) assign(key_, value, place_, folder_);
+    assign(key_, written(value, false), place_);
+    return fmt::format("{}={}", name_, written(value, false));
+  }
+
+  SweepAxis axis(const toml::node& values) const {
+    SweepAxis axis{name_};
+    if (values.is_array()) {
+      for (const toml::node& value : *values.as_array()) add(value, axis.values);
+    } else {
+      add(values, axis.values);
+    }
+    if (axis.values.empty()) throw InputError(place_ + " has no values. Give it a list, or take it out");
+    std::set<std::string> texts;
+    std::multiset<std::string> tags;
+    for (const SweepValue& value : axis.values) {
+      if (!texts.insert(value.text).second)
+        throw InputError(fmt::format("{} has {} twice. Take one out", place_, in_quotes(value.text)));
+      tags.insert(lower_case(value.tag));
+    }
+    for (SweepValue& value : axis.values) {
+      if (tags.count(lower_case(value.tag)) > 1) value.tag = tag_of(value.tag, "/" + value.text);
+    }
+    return axis;
+  }
+
+  bool takes_numbers() const {
+    return std::visit(
+        []<class Target>(const Target&) {
+          return std::is_same_v<Target, double*> || std::is_same_v<Target, std::optional<double>*> ||
+                 std::is_same_v<Target, std::int64_t*> ||
+                 std::is_same_v<Target, std::optional<std::int64_t>*>;
+        },
+        key_.target);
+  }
+
+ private:
+  bool names_files(const toml::node& value) const {
+    if (const auto* name = std::get_if<Name>(&key_.target))
+      return name->or_species_file && is_species_file(value.value_or(std::string_view()));
+    return std::holds_alternative<fs::path*>(key_.target);
+  }
+
+  std::string text_of(const toml::node& value) const {
+    assign(key_, value, place_, folder_);
+    return value.as_string()->get();
+  }
+
+  std::string file_setting(const std::string& file) const {
+    return fmt::format("{}={}", name_, file.empty() ? "" : toml_string(find_file(folder_, file).string()));
+  }
+
+  void add(const toml::node& value, std::vector<SweepValue>& values) const {
+    if (!names_files(value)) {
+      const std::string text = written(value, true);
+      return values.push_back({text, value.is_number(), {setting(value)}, tag_of(text, text)});
+    }
+    for (const std::string& file : files_matching(folder_, with_home(text_of(value)), place_)) {
+      const std::string stem = fs::path(file).stem().string();
+      values.push_back({without_home(file), false, {file_setting(file)}, tag_of(stem, stem)});
+    }
+  }
+
+  Experiment specimen_ = specimen_experiment();
+  Key key_;
+  std::string name_, place_;
+  fs::path folder_;
+};
+
+struct Entry {
+  std::string name;
+  const toml::node* value;
+};
+
+void sort_as_written(std::vector<Entry>& entries) {
+  std::ranges::sort(entries, [](const Entry& a, const Entry& b) {
+    return a.value->source().begin < b.value->source().begin;
+  });
+}
+
+// Without quotes round it, TOML reads wind.speed as a table within a table.
+std::vector<Entry> dotted_entries(const toml::table& table, std::string_view passed_over = "") {
+  std::vector<Entry> entries;
+  for (const auto& [name, node] : table) {
+    if (name == passed_over) continue;
+    if (!node.is_table() || name.str().find('.') != std::string_view::npos) {
+      entries.push_back({std::string(name.str()), &node});
+      continue;
+    }
+    for (const auto& [key, value] : *node.as_table())
+      entries.push_back({fmt::format("{}.{}", name.str(), key.str()), &value});
+  }
+  sort_as_written(entries);
+  return entries;
+}
+
+SweepAxis read_variants(const fs::path& file, const toml::node& node) {
+  const auto refuse = [&](const toml::node& at) {
+    throw InputError(place_of(file, at) +
+                     R"(: under [sweep.variants], write each as in  bare = {"tree.leaf_area" = 0})");
+  };
+  if (!node.is_table() || node.as_table()->empty()) refuse(node);
+  std::vector<Entry> variants;
+  for (const auto& [name, keys] : *node.as_table()) variants.push_back({std::string(name.str()), &keys});
+  sort_as_written(variants);
+
+  SweepAxis axis{"variant"};
+  for (const auto& [name, keys] : variants) {
+    if (!keys->is_table()) refuse(*keys);
+    SweepValue variant{.text = name, .tag = tag_of(name, name)};
+    for (const auto& [key, value] : dotted_entries(*keys->as_table()))
+      variant.settings.push_back(KeyValues(key, place_of(file, *value), file.parent_path()).setting(*value));
+    axis.values.push_back(std::move(variant));
+  }
+  return axis;
+}
+
+// On a command line a list needs no brackets, and its words no quotes.
+toml::array items_of(std::string_view list, bool of_numbers = false) {
+  list = trimmed(list);
+  for (const std::string& text : {std::string(list), fmt::format("[{}]", list)}) {
+    const std::optional<toml::table> parsed = parsed_as_value(text);
+    if (parsed && (*parsed)["value"].is_array()) return *(*parsed)["value"].as_array();
+  }
+  if (list.starts_with('[') && list.ends_with(']')) list = list.substr(1, list.size() - 2);
+  toml::array words;
+  for (std::size_t start = 0; start <= list.size();) {
+    const std::size_t end = std::min(list.find(',', start), list.size());
+    const std::string word(trimmed(list.substr(start, end - start)));
+    // So that the error names the word that is no number, and not the first.
+    const std::optional<toml::table> number = of_numbers ? parsed_as_value(word) : std::nullopt;
+    number ? words.push_back(*number->get("value")) : words.push_back(word);
+    start = end + 1;
+  }
+  return words;
 }
 
 }  // namespace
@@ -107,6 +321,52 @@ SweepCase Sweep::make_case(std::size_t index, std::string_view left_out) const {
   settings.insert(settings.end(), settings_.begin(), settings_.end());
   made.experiment = read_experiment(file_, settings);
   return made;
+}
+
+std::vector<SweepAxis> read_axes(const fs::path& file, std::span<const std::string> replaced) {
+  if (!is_experiment_file(file)) return {};
+  const toml::table document = parse_document(read_text(file, largest_experiment_file), file);
+  const toml::node* sweep = document.get("sweep");
+  if (sweep == nullptr) return {};
+  if (!sweep->is_table())
+    throw InputError(place_of(file, *sweep) + ": sweep must be a section that starts with the line [sweep]");
+
+  std::vector<SweepAxis> axes;
+  if (const toml::node* variants = sweep->as_table()->get("variants"))
+    axes.push_back(read_variants(file, *variants));
+  for (const auto& [name, values] : dotted_entries(*sweep->as_table(), "variants")) {
+    const std::string place = place_of(file, *values);
+    if (std::ranges::count(axes, name, &SweepAxis::name) > 0)
+      throw InputError(fmt::format("{}: {} is swept twice. Join the two lists", place, name));
+    axes.push_back(std::ranges::count(replaced, name) > 0
+                       ? SweepAxis{name}
+                       : KeyValues(name, place, file.parent_path()).axis(*values));
+  }
+  return axes;
+}
+
+SweepAxis axis_from_setting(std::string_view key, std::string_view list) {
+  const KeyValues values(std::string(key), "--set sweep", {});
+  return values.axis(items_of(list, values.takes_numbers()));
+}
+
+SweepAxis chosen_variants(const SweepAxis& all, std::string_view list) {
+  std::vector<std::string_view> names;
+  names.reserve(all.values.size());
+  for (const SweepValue& variant : all.values) names.emplace_back(variant.text);
+  std::set<std::string> chosen;
+  for (const toml::node& item : items_of(list)) {
+    const std::string name = written(item, true);
+    if (std::ranges::count(names, name) == 0) {
+      throw InputError(
+          fmt::format("--set sweep.variants: there is no {}. {}", in_quotes(name), suggestion(name, names)));
+    }
+    chosen.insert(name);
+  }
+  if (chosen.empty()) throw InputError("--set sweep.variants names none. " + suggestion("", names));
+  SweepAxis axis = all;
+  std::erase_if(axis.values, [&](const SweepValue& variant) { return !chosen.contains(variant.text); });
+  return axis;
 }
 
 }  // namespace bough

@@ -125,6 +125,7 @@ std::string experiment_as_toml(Experiment experiment, const std::filesystem::pat
 }
 
 std::string unsettled_experiment_as_toml(const Experiment& experiment, const std::filesystem::path& folder) {
+  const RecordSection& record = experiment.record;
   return as_toml(experiment, folder, [&](std::string_view section, std::string_view key) {
     if (section == "run" && key == "duration") return experiment.run.duration_is_given;
     if (section == "wind" && key == "speed") return experiment.wind.speed_is_given;
@@ -133,6 +134,10 @@ std::string unsettled_experiment_as_toml(const Experiment& experiment, const std
       if (key == "turbulence_intensity") return experiment.wind.intensity_is_given;
       if (key == "mean_over") return experiment.wind.mean_over_is_given;
     }
+    // Given, these would hold for scattered trees too.
+    if (section == "record" && key == "tips") return record.stand_tips || record.tips != RecordSection{}.tips;
+    if (section == "record" && key == "wind_points")
+      return record.stand_wind_points || record.wind_points != RecordSection{}.wind_points;
     if (section == "compare" && key == "models") return experiment.compare.models_are_given;
     return true;
   });

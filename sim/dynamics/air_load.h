@@ -4,7 +4,7 @@
 
 #include "core/fast_math.h"
 #include "core/mat3.h"
-#include "core/noise.h"
+#include "core/random.h"
 #include "sim/tree/foliage.h"
 #include "sim/tree/tree.h"
 

@@ -4,7 +4,7 @@
 #include "sim/dynamics/damping.h"
 #include "sim/dynamics/stand_kernels.h"
 #include "sim/tree/stand.h"
-#include "sim/tree/stem.h"
+#include "sim/tree/tree.h"
 
 namespace bough {
 

@@ -461,11 +461,10 @@ struct ObserveStand {
   const StrainGauge* gauges;
   Lanes<SegmentPose>* mean_pose;  // as segment_states, in the model's axes; may be null
   float mean_share;               // of this pose in that
-  float elapsed;                  // s since the last observation
 
   Vec3f *displacement, *drag, *base_moment, *strain, *top_wind, *local_wind;
-  Vec3f* widest_turn;            // in x
-  Vec3f *joint_angle, *flutter;  // null, or in the model's axes; and a Flutter in x and y, which is state
+  Vec3f* widest_turn;  // in x
+  Vec3f* joint_angle;  // null, or in the model's axes
 
   template <class Team>
   BOUGH_KERNEL void operator()(Team team, int batch) const {
@@ -475,14 +474,20 @@ struct ObserveStand {
       rows.pose([&](int row, int lane, const SegmentPose& pose)
                     BOUGH_LANE { ends[row].predicted.set(lane, {pose.start, pose.end}); });
     });
+    const Lanes<float>& turns = pinned(stand.copy_rows[batch].widest_turn);
     for (int row = 0; mean_pose != nullptr && row < stand.segment_rows; ++row) {
       Lanes<SegmentPose>& means = pinned(mean_pose[std::ptrdiff_t{batch} * stand.segment_rows + row]);
       const Lanes<Twist>& poses = pinned(ends[row].predicted);
       team.each([&](int lane) BOUGH_LANE {
         SegmentPose mean = means.get(lane);
         Twist pose = poses.get(lane);
-        means.set(lane, {mean.start + mean_share * (pose.angular - mean.start),
-                         mean.end + mean_share * (pose.linear - mean.end)});
+        // The frames of a run that diverges are kept, and so must their mean be.
+        const bool is_sound = turns.get(lane) <= square(static_cast<float>(pi));
+        const auto towards = [&](const Vec3f& from, const Vec3f& to) BOUGH_LANE {
+          return from + mean_share * Vec3f{is_sound ? to.x - from.x : 0, is_sound ? to.y - from.y : 0,
+                                           is_sound ? to.z - from.z : 0};
+        };
+        means.set(lane, {towards(mean.start, pose.angular), towards(mean.end, pose.linear)});
       });
     }
     team.first(stand.copies_in(batch), [&](int lane) BOUGH_LANE { read_copy(batch, lane, ends); });
@@ -521,14 +526,32 @@ struct ObserveStand {
     }
     if (joint_angle == nullptr) return;
     for (int n = 0; n < link_count; ++n) joint_angle[copy * link_count + n] = angle_of(n);
-    for (int n = 0; n < stand.segments; ++n) {
-      const Slot slot = stand.segment_slots[n];
-      const Vec3f velocity = stand.segments_of(batch)[slot.row].now.get(slot.lane + lane).velocity;
-      Vec3f& state = flutter[copy * stand.segments + n];
-      const Flutter next =
-          fluttered({state.x, state.y}, stand.leaves, norm(wind_at(slot) - velocity), elapsed);
-      state = {next.phase, next.amplitude, 0};
-    }
+  }
+};
+
+// Takes each segment's Flutter, in x and y, on by `elapsed` s in the wind that it now meets.
+struct FlutterLeaves {
+  StandView stand;
+  StepLoad load;
+  float elapsed;
+  const Vec3f* from;
+  Vec3f* to;
+
+  template <class Team>
+  BOUGH_KERNEL void operator()(Team team, int batch) const {
+    team.first(stand.copies_in(batch), [&](int lane) BOUGH_LANE {
+      const Vec3f mean_wind = load.mean_wind * stand.copy_rows[batch].siting.get(lane).axes;
+      const std::ptrdiff_t first = std::ptrdiff_t{stand.first_copy(batch) + lane} * stand.segments;
+      for (int n = 0; n < stand.segments; ++n) {
+        const Slot slot = stand.segment_slots[n];
+        const SegmentRow& row = stand.segments_of(batch)[slot.row];
+        const Vec3f wind =
+            load.felt(row.wind.get(slot.lane + lane), mean_wind) - row.now.get(slot.lane + lane).velocity;
+        const Flutter next =
+            fluttered({from[first + n].x, from[first + n].y}, stand.leaves, norm(wind), elapsed);
+        to[first + n] = {next.phase, next.amplitude, 0};
+      }
+    });
   }
 };
 

@@ -34,7 +34,9 @@ const StandDynamics& SteadyLoading::settle(std::span<const double> scales) {
   constexpr int most_checks = 200;
   ramp_to(scales);
   std::array<StepLoad, 6> held;
-  held.fill({.later_share = 1, .pull_strength = static_cast<float>(square(scales.front()))});
+  held.fill({.later_share = 1,
+             .pull_strength = static_cast<float>(square(scales.front())),
+             .counts_for_peaks = false});
   for (int check = 0; check < most_checks && !at_rest(); ++check)
     dynamics_.step(dynamics_.all_batches(), held);
   return dynamics_;
@@ -66,13 +68,13 @@ void SteadyLoading::ramp_to(std::span<const double> scales) {
     const double share = 1.0 * n / steps;
     const StepLoad load{
         .later_share = static_cast<float>(share),
-        .pull_strength = static_cast<float>(square(std::lerp(first_start, scales.front(), share)))};
+        .pull_strength = static_cast<float>(square(std::lerp(first_start, scales.front(), share))),
+        .counts_for_peaks = false};
     dynamics_.step(dynamics_.all_batches(), {&load, 1});
   }
 }
 
 bool SteadyLoading::at_rest() {
-  constexpr double tolerance = 1e-5;
   bool all_rest = true;
   for (std::size_t copy = 0; copy < scales_.size(); ++copy) {
     const std::span<Vec3f> angles =
@@ -86,7 +88,7 @@ bool SteadyLoading::at_rest() {
       change += dot(turned, turned);
       size += dot(angles[n], angles[n]);
     }
-    all_rest = all_rest && (change <= square(tolerance) * size || !dynamics_.is_sound(copy));
+    all_rest = all_rest && (change <= square(load_.tolerance) * size || !dynamics_.is_sound(copy));
   }
   return all_rest;
 }

@@ -10,6 +10,7 @@ struct StaticLoad {
   std::vector<Pull> pulls;     // on the first copy
   // Each segment's factor on the wind, copy by copy; empty for a uniform wind.
   std::vector<double> exposure;
+  double tolerance = 1e-5;  // of the joints' angles, by which they may still be turning at a balance
 };
 
 // Finds where the springs of a tree's copies balance a steady load, by stepping them under heavy damping.

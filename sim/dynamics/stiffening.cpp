@@ -6,7 +6,7 @@
 #include "sim/dynamics/air_load.h"
 #include "sim/tree/linkage.h"
 #include "sim/tree/modes.h"
-#include "sim/tree/subdivision.h"
+#include "sim/tree/skeleton.h"
 
 namespace bough {
 namespace {

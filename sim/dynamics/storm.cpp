@@ -10,12 +10,13 @@
 #include "core/in_parallel.h"
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/dynamics/statics.h"
-#include "sim/tree/stem.h"
+#include "sim/tree/tree.h"
 
 namespace bough {
 namespace {
 
 constexpr double strongest_gust = 250;  // m/s up to which the stem is tried
+constexpr double speed_tolerance = 2e-3;
 
 // Davenport's gust factor, on the wind rather than the load: the steady wind that bends the stem as the
 // storm's worst moment does, over the storm's mean. The storm's own modes give the spectrum of the gusts over
@@ -168,7 +169,9 @@ class StemTrials {
              std::vector<Trial> trials)
       : tree_(tree),
         copies_(copies),
-        loading_(tree, {storm.heading, storm.air_density}, copies),
+        loading_(tree,
+                 {.wind = storm.heading, .air_density = storm.air_density, .tolerance = speed_tolerance / 2},
+                 copies),
         stress_(tree),
         stem_(stem_segments(tree)),
         trials_(std::move(trials)),
@@ -242,7 +245,7 @@ class StemTrials {
     trial.speed = speeds_[copy];
     const double growth = std::pow(load, -1 / trial.exponent);
     trial.aim = trial.speed * growth;
-    trial.is_done = std::abs(growth - 1) < 2e-3 || (trial.speed >= strongest_gust && growth > 1);
+    trial.is_done = std::abs(growth - 1) < speed_tolerance || (trial.speed >= strongest_gust && growth > 1);
   }
 
   double stress(std::size_t copy) {
@@ -265,7 +268,9 @@ class StemTrials {
 
 using StemTrial = StemTrials::Trial;
 
-bool bears_any_gust(const StemTrial& trial) { return trial.is_sound && trial.aim > 1.002 * strongest_gust; }
+bool bears_any_gust(const StemTrial& trial) {
+  return trial.is_sound && trial.aim > (1 + speed_tolerance) * strongest_gust;
+}
 
 Breaking verdict_of(const StemTrial& trial, const Placement& copy, const GustFactor& factor) {
   if (trial.at_rest >= 1) return {0, 0, trial.height, "the stem cannot bear its own weight"};
@@ -308,7 +313,6 @@ void try_stems(StemTrials& stems, std::span<const Placement> copies, const GustF
 
 std::vector<Breaking> estimate_breaking(const Stand& stand, const Storm& storm,
                                         const std::function<TreeExposure(std::size_t copy)>& exposure_of) {
-  constexpr double first_guess = 20;  // m/s
   const std::size_t count = stand.copies.size();
   std::vector<std::size_t> by_size(count);
   std::iota(by_size.begin(), by_size.end(), 0);
@@ -317,17 +321,23 @@ std::vector<Breaking> estimate_breaking(const Stand& stand, const Storm& storm,
   const GustFactor factor(stand.tree, stand.copies[usual], storm, felt_wind(exposure_of(usual), 1));
 
   std::vector<Breaking> all(count);
-  in_parallel((count + lane_count - 1) / lane_count, [&](std::size_t batch) {
-    const std::size_t first = batch * lane_count;
-    const auto copies = std::span(stand.copies).subspan(first, min<std::size_t>(lane_count, count - first));
+  // From a guess in m/s. Returns the steady wind that breaks the first.
+  const auto try_copies = [&](std::size_t first, std::size_t most, double guess) {
+    const auto copies = std::span(stand.copies).subspan(first, min(most, count - first));
     std::vector<StemTrial> trials;
     for (std::size_t n = 0; n < copies.size(); ++n)
-      trials.push_back({.exposure = exposure_of(first + n), .aim = first_guess});
+      trials.push_back({.exposure = exposure_of(first + n), .aim = guess});
     StemTrials stems(stand.tree, copies, storm, std::move(trials));
     try_stems(stems, copies, factor);
     for (std::size_t n = 0; n < copies.size(); ++n)
       all[first + n] = verdict_of(stems.trials()[n], copies[n], factor);
-  });
+    return stems.trials().front().speed;
+  };
+  constexpr double first_guess = 20;
+  const double guess = max(0.8 * try_copies(usual, 1, first_guess), first_guess);
+  if (count == 1) return all;
+  in_parallel((count + lane_count - 1) / lane_count,
+              [&](std::size_t batch) { try_copies(batch * lane_count, lane_count, guess); });
   return all;
 }
 

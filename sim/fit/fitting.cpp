@@ -11,7 +11,7 @@
 #include "sim/fit/modal_fit.h"
 #include "sim/fit/stand_player.h"
 #include "sim/fit/training.h"
-#include "sim/models/model_kinds.h"
+#include "sim/models/motion_model.h"
 #include "sim/step/observer.h"
 #include "sim/step/simulation.h"
 

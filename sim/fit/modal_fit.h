@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/fit/parameter_fit.h"
-#include "sim/models/weather_grid.h"
+#include "sim/models/mixture.h"
 
 namespace bough {
 
@@ -12,7 +12,7 @@ class ModalFitter {
   ModalFitter(ModalFitter&& other) noexcept;
   ~ModalFitter();
 
-  // For each anchor in turn. It keeps a small part of the lesson.
+  // For each anchor in turn. It keeps a small part of the data.
   void learn(const TrainingData& training);
   // It calls `after_anchor` as each is fitted.
   Fitted finish(const WeatherGrid& grid, const std::function<void()>& after_anchor) const;

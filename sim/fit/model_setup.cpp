@@ -7,10 +7,10 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/fit/fit_file.h"
+#include "sim/fit/fit.h"
 #include "sim/fit/stand_player.h"
 #include "sim/models/mixture.h"
-#include "sim/models/model_kinds.h"
+#include "sim/models/motion_model.h"
 #include "sim/scene/weather.h"
 
 namespace bough {

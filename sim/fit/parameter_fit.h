@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/fit/training_data.h"
+#include "sim/fit/training.h"
 #include "sim/fit/tuning.h"
 
 namespace bough {

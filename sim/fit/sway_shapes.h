@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/fit/algebra.h"
-#include "sim/fit/training_data.h"
+#include "sim/fit/training.h"
 
 namespace bough {
 

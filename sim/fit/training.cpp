@@ -1,7 +1,7 @@
 #include "sim/fit/training.h"
 
 #include "core/in_parallel.h"
-#include "sim/models/bend_average.h"
+#include "sim/models/mean_pose.h"
 #include "sim/scene/weather.h"
 
 namespace bough {

@@ -7,7 +7,6 @@
 #include "sim/dynamics/statics.h"
 #include "sim/models/branch_shape.h"
 #include "sim/models/branch_swing.h"
-#include "sim/models/vertex_model.h"
 
 namespace bough {
 namespace {

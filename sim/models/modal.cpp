@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/cpu.h"
+#include "sim/models/branch_swing.h"
 #include "sim/models/mean_pose.h"
-#include "sim/models/oscillator.h"
-#include "sim/models/weather_grid.h"
+#include "sim/models/mixture.h"
 
 namespace bough {
 namespace {

@@ -6,12 +6,27 @@
 #include <vector>
 
 #include "sim/dynamics/pose.h"
-#include "sim/models/model_options.h"
 #include "sim/models/parameters.h"
-#include "sim/models/stations.h"
+#include "sim/tree/skeleton.h"
 #include "sim/tree/tree.h"
 
 namespace bough {
+
+// The points of a tree at which the cheap models can read the wind: the middles of some segments, at rest.
+// Every model gets the same few hundred, which a recording can afford to keep.
+class Stations {
+ public:
+  Stations(const Skeleton& skeleton, std::vector<int> segments);
+
+  std::size_t size() const { return segments_.size(); }
+  const std::vector<int>& segments() const { return segments_; }
+  const std::vector<Vec3f>& places() const { return places_; }  // m from the tree's base
+  int nearest(const Vec3& point) const;
+
+ private:
+  std::vector<int> segments_;
+  std::vector<Vec3f> places_;
+};
 
 // What a game knows at one frame.
 struct MotionInput {
@@ -94,5 +109,18 @@ template <class Model>
 std::unique_ptr<MotionModel> make_as(const ModelContext& context, const Parameters& parameters) {
   return std::make_unique<Model>(context, parameters);
 }
+
+// The physical motion, against which the cheap models are scored.
+inline constexpr std::string_view reference_model = "rigid_body";
+
+// The cheap models that an experiment can name.
+std::span<const ModelKind* const> model_kinds();
+// The reference first, and then those.
+std::vector<std::string_view> model_names();
+
+// Finds companions too. Null for any other name, the reference's included.
+const ModelKind* find_model(std::string_view name);
+// The cheap ones among the names, each followed by its companion.
+std::vector<const ModelKind*> models_named(std::span<const std::string> names);
 
 }  // namespace bough

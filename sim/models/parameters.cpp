@@ -1,7 +1,6 @@
 #include "sim/models/parameters.h"
 
 #include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/error.h"

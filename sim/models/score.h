@@ -5,8 +5,11 @@
 #include <vector>
 
 #include "core/sampling.h"
+#include "sim/dynamics/pose.h"
+#include "sim/models/motion_model.h"
 #include "sim/models/spectra.h"
 #include "sim/tree/branches.h"
+#include "sim/tree/tree.h"
 
 namespace bough {
 
@@ -75,5 +78,46 @@ class Scorer {
 };
 
 std::vector<int> levels_of(std::span<const int> tips, const Branching& branching);
+
+// Over some branches and frames. A branch's rotation is that of the line from its pivot to its tip.
+struct BranchScore {
+  std::optional<double> axis_angle_deg;          // the median between the model's axis and the reference's
+  std::optional<double> dynamic_axis_angle_deg;  // the same, without each branch's mean rotation
+  std::optional<double> stretch, peak_stretch;   // the rms and the greatest change of length, over the length
+};
+
+// The axis of that rotation, as long as the sine of its angle.
+Vec3f rotation_of(const Branch& branch, const Pose& pose);
+
+// Keeps what it is shown, so show it a sample of the frames.
+class BranchScorer {
+ public:
+  // The tree must outlive it.
+  explicit BranchScorer(const Tree& tree);
+
+  // Without the reference's pose there are no angles.
+  void add_frame(const Pose* reference, const Pose& model);
+  BranchScore score(std::optional<int> level = std::nullopt) const;
+
+ private:
+  struct Samples {
+    const Branch* branch;
+    std::vector<Vec3f> reference, model;  // rotations, each with the sine of its angle as its length
+    std::vector<float> stretches;
+  };
+
+  const Tree& tree_;
+  std::vector<Samples> samples_;
+};
+
+// On one core of this machine, with the model in the cache.
+struct ModelCost {
+  double update_seconds = 0;  // of advance()
+  double pose_seconds = 0;    // of pose(), which a game would leave to the GPU
+  std::size_t state_bytes = 0;
+};
+
+// Plays the inputs over and over for a few hundredths of a second, and takes the quickest round.
+ModelCost measure_cost(MotionModel& model, std::span<const MotionInput> inputs, std::size_t segments);
 
 }  // namespace bough

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "core/state.h"
+#include "sim/record/recording.h"
+#include "sim/scene/scene.h"
 
 namespace bough {
 
@@ -33,5 +35,24 @@ class Checkpoint {
   std::filesystem::path recording_, path_;
   std::string identity_;
 };
+
+// Whether a run may go on from a recording.
+
+// How the run would differ from the recorded one, in a phrase for each change. A run.duration that covers
+// what is recorded is none, and nor is an input that has only moved.
+std::vector<std::string> changes_since(const Recording& recording, const Scene& scene, Backend backend);
+bool is_other_length_of_measured_wind(const Recording& recording, const Scene& scene);
+
+// A digest of all that decides a run's state at a given step.
+std::string run_identity(const Scene& scene, Backend backend);
+
+struct Recovery {
+  bool was_open = false;
+  std::size_t frames = 0;
+};
+
+// Closes a recording that its run could not, and drops the rows of frames that are not whole. It needs no
+// room on the disk, and leaves a closed recording as it is.
+Recovery recover_recording(const std::filesystem::path& path);
 
 }  // namespace bough

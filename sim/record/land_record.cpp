@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/record/columns.h"
+#include "sim/record/layout.h"
 
 namespace bough {
 namespace {

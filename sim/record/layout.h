@@ -2,8 +2,10 @@
 
 // What the writer and the reader of recordings must agree on. docs/recording.md lists the whole layout.
 
+#include <functional>
+
 #include "core/hdf5_file.h"
-#include "sim/models/model_options.h"
+#include "sim/models/parameters.h"
 #include "sim/tree/stand.h"
 
 namespace bough {
@@ -47,5 +49,41 @@ std::vector<T> read_each(const hdf5::File& file, const StandGroup& stand, const 
   return stand.is_scattered ? file.read<T>(stand.path() + name, 0, stand.copies, {each})
                             : file.read<T>(stand.path() + name, 0, each);
 }
+
+template <class Item, class Getter>
+auto column_of(const std::vector<Item>& items, Getter getter) {
+  std::vector<std::decay_t<std::invoke_result_t<Getter, const Item&>>> column;
+  column.reserve(items.size());
+  for (const Item& item : items) column.push_back(std::invoke(getter, item));
+  return column;
+}
+
+// Writes a vector of structs as one dataset for each member.
+template <class Item>
+class Columns {
+ public:
+  Columns(hdf5::File& file, std::string group, const std::vector<Item>& items, const Vec3& base)
+      : file_(file), group_(std::move(group)), items_(items), base_(base) {}
+
+  template <class Getter>
+  void write(const char* name, Getter getter, const char* units = "1") const {
+    file_.write(group_ + "/" + name, column_of(items_, getter), units);
+  }
+
+  void write_positions(const char* name, Vec3 Item::* member) const {
+    write(name, [&](const Item& item) { return base_ + item.*member; }, "m");
+  }
+
+ private:
+  hdf5::File& file_;
+  std::string group_;
+  const std::vector<Item>& items_;
+  Vec3 base_;
+};
+
+// One dataset for each.
+void write_parameters(hdf5::File& file, const std::string& group, const Parameters& parameters);
+// Empty if there is no such group.
+Parameters read_parameters(const hdf5::File& file, const std::string& group);
 
 }  // namespace bough

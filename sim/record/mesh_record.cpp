@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "sim/config/named_files.h"
-#include "sim/record/columns.h"
+#include "sim/record/layout.h"
 #include "sim/record/origin.h"
 
 namespace bough {

@@ -7,7 +7,6 @@
 
 #include "sim/config/named_files.h"
 #include "sim/config/read_experiment.h"
-#include "sim/config/windows_paths.h"
 #include "sim/config/write_experiment.h"
 #include "sim/version.h"
 

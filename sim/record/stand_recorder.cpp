@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/models/model_kinds.h"
-#include "sim/record/columns.h"
+#include "sim/models/motion_model.h"
+#include "sim/record/layout.h"
 #include "sim/record/recording.h"
 #include "sim/record/tree_description.h"
 

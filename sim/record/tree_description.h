@@ -3,6 +3,8 @@
 #include "core/hdf5_file.h"
 #include "sim/config/experiment.h"
 #include "sim/record/layout.h"
+#include "sim/scene/scene.h"
+#include "sim/tree/modes.h"
 
 namespace bough {
 
@@ -18,5 +20,11 @@ std::vector<Placement> read_copies(const hdf5::File& file, const StandGroup& gro
 
 // The segments that have leaves, in the order of the recorded flutter.
 std::vector<int> leafy_segments(const Tree& tree);
+
+inline constexpr int mode_file_format = 1;
+
+// `modes` has an entry for each of the scene's trees.
+void write_modes(const std::filesystem::path& path, const Scene& scene,
+                 const std::vector<std::vector<Mode>>& modes);
 
 }  // namespace bough

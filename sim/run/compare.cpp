@@ -7,10 +7,9 @@
 #include "core/error.h"
 #include "sim/fit/model_setup.h"
 #include "sim/models/mixture.h"
-#include "sim/models/model_kinds.h"
+#include "sim/models/motion_model.h"
 #include "sim/record/frame_reader.h"
-#include "sim/record/parameter_record.h"
-#include "sim/run/recorded_scene.h"
+#include "sim/record/layout.h"
 #include "sim/run/replay.h"
 
 namespace bough {

@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "sim/models/branch_score.h"
-#include "sim/models/cost.h"
 #include "sim/models/score.h"
 #include "sim/record/recording.h"
 

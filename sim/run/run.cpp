@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
-#include "core/stopwatch.h"
-#include "sim/fit/fit_file.h"
+#include "core/timers.h"
+#include "sim/fit/fit.h"
 #include "sim/record/checkpoint.h"
 #include "sim/record/origin.h"
 #include "sim/record/output.h"
 #include "sim/record/output_claim.h"
 #include "sim/record/recorder.h"
-#include "sim/record/resumption.h"
 #include "sim/run/replay.h"
 #include "sim/step/simulation.h"
 #include "sim/version.h"

@@ -2,7 +2,7 @@
 
 #include "sim/dynamics/pose.h"
 #include "sim/dynamics/stand_dynamics.h"
-#include "sim/models/model_kinds.h"
+#include "sim/models/motion_model.h"
 #include "sim/record/frame_reader.h"
 #include "sim/record/series.h"
 #include "sim/record/volume_record.h"

@@ -5,11 +5,9 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "fluid/line_transform.h"
-#include "sim/land/map_text.h"
 #include "sim/land/terrain.h"
 #include "sim/scene/box_contents.h"
 #include "sim/scene/land.h"
-#include "sim/scene/periods.h"
 
 namespace bough {
 namespace {

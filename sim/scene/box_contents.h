@@ -12,4 +12,17 @@ struct BoxContents {
 
 BoxContents contents_of(const Scene& scene);
 
+// A box with periodic sides must span just one repeat of the forest.
+
+Sides sides_of(TunnelSides sides);
+
+// Along each periodic axis, gives a box in the tunnel's axes the span of the scatters, if there are any.
+void fit_to_periods(const Scene& scene, Bounds& box);
+
+// m, near `wanted`, such that the periods of a box of this size are as nearly whole cells as can be.
+double cell_size_for_periods(TunnelSides sides, const Vec3& size, double wanted);
+
+// Where the forest or the terrain would not meet itself across the sides.
+void warn_of_seams(Scene& scene, const Grid& grid);
+
 }  // namespace bough

@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/import/maps/heightmap.h"
-#include "sim/land/map_text.h"
+#include "sim/land/terrain.h"
 
 namespace bough {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "fluid/land.h"
 #include "sim/config/experiment.h"
-#include "sim/land/scatter_point.h"
+#include "sim/land/scatter.h"
 #include "sim/land/terrain.h"
 
 namespace bough {

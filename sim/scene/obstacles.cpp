@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/error.h"
-#include "sim/land/map_text.h"
+#include "sim/land/terrain.h"
 
 namespace bough {
 namespace {

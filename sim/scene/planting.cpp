@@ -8,16 +8,16 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/dynamics/skinning.h"
+#include "sim/dynamics/pose.h"
 #include "sim/dynamics/stiffening.h"
 #include "sim/scene/land.h"
 #include "sim/scene/tree_loader.h"
-#include "sim/tree/calibration.h"
 #include "sim/tree/coarsening.h"
 #include "sim/tree/foliage.h"
 #include "sim/tree/modes.h"
 #include "sim/tree/pipe_model.h"
-#include "sim/tree/subdivision.h"
+#include "sim/tree/skeleton.h"
+#include "sim/tree/tree.h"
 
 namespace bough {
 namespace {

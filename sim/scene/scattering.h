@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "sim/config/experiment.h"
-#include "sim/land/scatter_point.h"
+#include "sim/land/scatter.h"
 #include "sim/land/terrain.h"
 
 namespace bough {

@@ -4,7 +4,7 @@
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/scene/air.h"
 #include "sim/scene/land.h"
-#include "sim/scene/tree_origin.h"
+#include "sim/scene/tree_loader.h"
 
 namespace bough {
 

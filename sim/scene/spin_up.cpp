@@ -6,7 +6,6 @@
 
 #include "sim/dynamics/damping.h"
 #include "sim/scene/box_contents.h"
-#include "sim/scene/periods.h"
 
 namespace bough {
 namespace {

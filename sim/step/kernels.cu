@@ -7,6 +7,7 @@ namespace bough {
 
 BOUGH_CUDA_KERNEL(PerLane<StepStand>);
 BOUGH_CUDA_KERNEL(PerLane<ObserveStand>);
+BOUGH_CUDA_KERNEL(PerLane<FlutterLeaves>);
 
 BOUGH_CUDA_KERNEL(PerLane<ReadGusts>);
 BOUGH_CUDA_KERNEL(PerLane<ReadAmbientWind>);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/tree/spread.h"
+#include "sim/tree/tree.h"
 
 namespace bough {
 namespace {
@@ -134,6 +134,7 @@ Observer::Watched Observer::watch(const StandDynamics& stand, const Tracking& tr
           {backend, station_places(stand, tracking.stations, over_ground)},
           {backend, gauges},
           {backend, std::size_t{1} * stand.batches() * stand.view({}).segment_rows},
+          {backend, layout.widest_turn - layout.flutter},
           {backend, layout.end},
           std::vector<Vec3f>(between),
           std::vector<Vec3f>(between)};
@@ -150,9 +151,17 @@ std::int64_t Observer::next_step() const {
   return max<std::int64_t>(std::llround(std::floor(place_of(next_frame_))), step_ + 1);
 }
 
-void Observer::begin(std::int64_t step, const StepLoad& load, const Listener& listener) {
+void Observer::stir_leaves(std::size_t stand, const BatchRange& range, const StepLoad& load,
+                           double interval) const {
+  if (!observation_.stands[stand].poses) return;
+  Vec3f* flutter = stands_[stand].flutter.data();
+  range.run(FlutterLeaves{trees_[stand].view(range), load, static_cast<float>(interval), flutter, flutter});
+}
+
+void Observer::begin(std::int64_t step, const StepLoad& load, double since_stir, const Listener& listener) {
   flush(listener);
-  elapsed_ = static_cast<float>(dt_ * static_cast<double>(step - std::exchange(step_, step)));
+  step_ = step;
+  since_stir_ = static_cast<float>(since_stir);
   load_ = load;
   if (step >= 0) ++looks_in_mean_;
 }
@@ -172,7 +181,6 @@ void Observer::look(std::size_t stand, const BatchRange& range) const {
                                 .gauges = own.gauges.data(),
                                 .mean_pose = step_ >= 0 ? own.mean_pose.data() : nullptr,
                                 .mean_share = static_cast<float>(1 / max(looks_in_mean_, 1.0)),
-                                .elapsed = elapsed_,
                                 .displacement = values,
                                 .drag = values + at.drag,
                                 .base_moment = values + at.base_moment,
@@ -180,8 +188,10 @@ void Observer::look(std::size_t stand, const BatchRange& range) const {
                                 .top_wind = values + at.top_wind,
                                 .local_wind = values + at.local_wind,
                                 .widest_turn = values + at.widest_turn,
-                                .joint_angle = tracking.poses ? values + at.joint_angle : nullptr,
-                                .flutter = values + at.flutter});
+                                .joint_angle = tracking.poses ? values + at.joint_angle : nullptr});
+  if (tracking.poses)
+    range.run(FlutterLeaves{trees_[stand].view(range), load_, since_stir_, own.flutter.data(),
+                            values + at.flutter});
 }
 
 void Observer::end(double gust_time, const Vec3& carried, const Listener& listener) {
@@ -257,7 +267,7 @@ Pose Observer::mean_poses(std::size_t stand) const {
 
 void Observer::save_and_load(State& state) {
   state(next_frame_, pending_frame_, step_, looks_in_mean_, empty_tunnel_);
-  for (Watched& stand : stands_) state(stand.mean_pose, stand.values.buffer(), stand.earlier);
+  for (Watched& stand : stands_) state(stand.mean_pose, stand.flutter, stand.earlier);
 }
 
 }  // namespace bough

@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "sim/config/experiment.h"
-#include "sim/models/stations.h"
+#include "sim/models/motion_model.h"
 #include "sim/step/tunnel.h"
 
 namespace bough {
@@ -40,7 +40,7 @@ struct StandReading {
   std::span<const Vec3f> strain;                    // in x and y
   std::span<const Vec3f> top_wind;                  // m/s that the highest tip felt
   std::span<const Vec3f> local_wind, ambient_wind;  // m/s at the stations: as felt, and with no tree there
-  std::span<const Vec3f> joint_angle, flutter;      // as in ObserveStand; empty without poses
+  std::span<const Vec3f> joint_angle, flutter;  // as in ObserveStand and FlutterLeaves; empty without poses
 
   std::span<const Vec3f> wind(ModelWind kind) const {
     return kind == ModelWind::local ? local_wind : ambient_wind;
@@ -90,9 +90,13 @@ class Observer {
 
   // The next step after which it has to look.
   std::int64_t next_step() const;
+  // Leaves flutter only to be seen, but at fixed intervals (s), so that they look the same at any rate.
+  void stir_leaves(std::size_t stand, const BatchRange& range, const StepLoad& load, double interval) const;
+
   // Looking at a step takes these three. The second is for each batch, while that is in the cache. On a GPU
   // the frames then come back while the next steps run, and wait for the next look or for flush().
-  void begin(std::int64_t step, const StepLoad& load, const Listener& listener);
+  // `since_stir` is in s.
+  void begin(std::int64_t step, const StepLoad& load, double since_stir, const Listener& listener);
   void look(std::size_t stand, const BatchRange& range) const;
   void end(double gust_time, const Vec3& carried, const Listener& listener);
   // Throws Divergence rather than hand on a frame that has broken down.
@@ -116,6 +120,7 @@ class Observer {
     Buffer<Vec3f> station_positions;
     Buffer<StrainGauge> gauges;
     Buffer<Lanes<SegmentPose>> mean_pose;
+    Buffer<Vec3f> flutter;
     Download<Vec3f> values;
     std::vector<Vec3f> earlier, blended;  // only if frames fall between steps
   };
@@ -139,7 +144,7 @@ class Observer {
   std::int64_t next_frame_, pending_frame_, step_;  // the last that it looked at
   double looks_in_mean_ = 0;
   StepLoad load_;
-  float elapsed_ = 0;  // s, before that step
+  float since_stir_ = 0;
 };
 
 }  // namespace bough

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/error.h"
-#include "core/stopwatch.h"
+#include "core/timers.h"
 
 namespace bough {
 namespace {
@@ -109,13 +109,18 @@ void Simulation::step_trees(std::int64_t last_step, const Listener& listener) {
   const bool looks = observer_ && observer_->next_step() == step_;
   const auto step = [&](std::size_t stand, const BatchRange& range) {
     if (reads_gusts) read_gusts(stand, range);
-    if (!loads.empty()) trees_[stand].step(range, loads);
+    if (loads.empty()) return;
+    trees_[stand].step(range, loads);
+    if (observer_ && step_ == gust_step_)
+      observer_->stir_leaves(stand, range, loads.back(), timing_.time_at(gust_steps_));
   };
   // A GPU must have its steps before the host waits for its last frame.
   for (std::size_t n = 0; n < trees_.size(); ++n) {
     if (trees_[n].backend() == Backend::cuda) step(n, trees_[n].all_batches());
   }
-  if (looks) observer_->begin(step_, load_at(step_), listener);
+  if (looks)
+    observer_->begin(step_, load_at(step_), timing_.time_at((step_ + gust_steps_ - gust_step_) % gust_steps_),
+                     listener);
   timed(costs_.trees, [&] {
     trees_.for_batches([&](std::size_t stand, const BatchRange& range) {
       if (range.backend == Backend::cpu) step(stand, range);

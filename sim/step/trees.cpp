@@ -5,6 +5,8 @@
 namespace bough {
 namespace {
 
+constexpr double spacings_in_gust = 3;  // of the shortest that a lattice holds
+
 struct LatticePlan {
   Bounds bounds;  // m in the tunnel's axes, with z from the ground
   double spacing;
@@ -31,15 +33,16 @@ double size_of(const Stand& stand) {
 LatticePlan lattice_for(const Stand& stand, const Air& air, Backend backend) {
   const WindSettings& wind = air.wind.settings();
   const double size = size_of(stand);
-  // No finer than the shortest gust of the spectrum needs, nor than the gusts travel between readings.
-  const double least = max(wind.length_scale / 384, wind.convection_speed * AmbientWind::longest_interval);
+  // No finer than the shortest gust of the spectrum needs, nor than one that takes two readings to pass.
+  const double travel = wind.convection_speed * AmbientWind::longest_interval;
+  const double least = max(wind.length_scale / 384, 2 * travel / spacings_in_gust);
   const double wanted = max(size / (stand.uncoarsened ? 15 : 40), least);
   const auto [low, high] = bounds_over_ground(stand, air.to_tunnel);
   // Bent by the wind, it reaches furthest downwind.
-  LatticePlan plan{
-      {low - size * Vec3{0.2, 0.2, 0.2}, high + Vec3{0.5 * size + least, 0.2 * size, 0.2 * size}},
-      0,
-      backend_for(stand, backend)};
+  LatticePlan plan{{low - size * Vec3{0.2, 0.2, 0.2},
+                    high + Vec3{0.5 * size + max(least, travel), 0.2 * size, 0.2 * size}},
+                   0,
+                   backend_for(stand, backend)};
   plan.bounds.low.z = max(plan.bounds.low.z, 0.0);
   const double most_nodes = min(1e6 + 8 * static_cast<double>(stand.segments()), 8e6);
   for (double step = std::round(3 * std::log2(wanted)); plan.spacing == 0 || plan.nodes() > most_nodes;
@@ -87,7 +90,7 @@ AmbientWind::AmbientWind(const Air& air, Stands stands, Backend backend, const G
     Vec3 origin;
     for (int axis = 0; axis < 3; ++axis) origin[axis] = spacing * std::floor(bounds.low[axis] / spacing);
     const Index3 nodes = ((bounds.high - origin) / spacing).as<int>() + Index3{2, 2, 2};
-    Band band{.shortest = 3 * spacing};
+    Band band{.shortest = spacings_in_gust * spacing};
     if (solved != nullptr) band.longest = shortest_resolved_gust * solved->cell_size;
     std::vector<float> profile(std::size_t{GustReader::profile_levels} * nodes.z);
     for (int level = 0; level < std::ssize(profile); ++level)

@@ -2,7 +2,7 @@
 
 // The kernels between the trees and the air: gusts at the drag points, and the exchange with the solver.
 
-#include "fluid/gust_kernels.h"
+#include "fluid/gust_volume.h"
 #include "fluid/point_exchange.h"
 #include "sim/dynamics/stand_kernels.h"
 

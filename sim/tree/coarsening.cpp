@@ -4,7 +4,7 @@
 #include <queue>
 #include <utility>
 
-#include "sim/tree/calibration.h"
+#include "sim/tree/tree.h"
 #include "sim/tree/tree_mesh.h"
 
 namespace bough {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
+#include "core/random.h"
 #include "sim/tree/skeleton.h"
 
 namespace bough {
@@ -43,5 +45,18 @@ struct TreeForm {
 // Its base is at the origin and its top at exactly `height` (m), to which the whole form is scaled. Throws
 // an InputError, which names no file, if the form reaches into the ground or takes too many segments.
 Skeleton grow(const TreeForm& form, std::uint64_t seed, double height);
+
+// A limb before it has grown: where it leaves the stem, and the places that its twigs will make for.
+struct LimbPlan {
+  double height = 0;          // m
+  Vec3 heading;               // as it leaves the stem
+  std::vector<Vec3> targets;  // m, from the limb's foot
+};
+
+// From the lowest limb up. The last one continues the stem.
+std::vector<LimbPlan> plan_crown(const TreeForm& form, Random& random);
+
+// Uniform in the unit ball.
+Vec3 random_offset(Random& random);
 
 }  // namespace bough

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,5 +48,29 @@ struct Tree {
 };
 
 Tree make_tree(std::string name, Skeleton skeleton, const Wood& wood, const Foliage& foliage, double gravity);
+
+// The main axis, from the base to its tip.
+std::vector<int> stem_segments(const Tree& tree);
+
+struct StemPoint {
+  int segment = 0;
+  double along = 0;  // from 0 at its start to 1 at its end
+};
+
+// Where the stem first reaches a height (m) above its base, if it does.
+std::optional<StemPoint> stem_at(const Tree& tree, double height);
+
+// The tree with both moduli of its wood scaled so that it stands and sways at this frequency (Hz), with
+// its leaves, its root spring and gravity as they are. Empty if no factor from 0.001 to 1000 does that.
+std::optional<Tree> calibrated(Tree tree, double frequency);
+
+// Picks a few segments to stand for a whole tree. Each list is in rising order.
+
+// Up to `most` tips, spread evenly through the crown. The highest is picked first, then one of each level of
+// branch. The top of the tree is added to those if it is no tip.
+std::vector<int> spread_tips(const Tree& tree, int most);
+
+// Up to `most` segments whose middles are spread evenly through the tree.
+std::vector<int> spread_segments(const Skeleton& skeleton, int most);
 
 }  // namespace bough

@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/validation/flow_tools.h"
-#include "sim/validation/published.h"
-#include "sim/validation/wind_cases.h"
+#include "sim/validation/validation.h"
 
 namespace bough::flows {
 namespace {

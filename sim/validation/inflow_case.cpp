@@ -4,7 +4,7 @@
 
 #include "sim/fit/model_setup.h"
 #include "sim/validation/probe_record.h"
-#include "sim/validation/wind_cases.h"
+#include "sim/validation/validation.h"
 
 namespace bough::flows {
 namespace {

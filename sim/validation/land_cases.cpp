@@ -8,7 +8,7 @@
 #include "sim/step/simulation.h"
 #include "sim/validation/flow_tools.h"
 #include "sim/validation/probe_record.h"
-#include "sim/validation/wind_cases.h"
+#include "sim/validation/validation.h"
 
 namespace bough::flows {
 namespace {

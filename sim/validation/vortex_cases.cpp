@@ -3,8 +3,7 @@
 #include <cmath>
 
 #include "sim/validation/plane_vortices.h"
-#include "sim/validation/published.h"
-#include "sim/validation/wind_cases.h"
+#include "sim/validation/validation.h"
 
 namespace bough::flows {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "bake/armature.h"
 #include "bake/files/texture_file.h"
-#include "bake/quaternion.h"
 #include "core/random.h"
 #include "tests/support/files.h"
 

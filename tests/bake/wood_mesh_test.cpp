@@ -1,4 +1,4 @@
-#include "bake/wood_mesh.h"
+#include "bake/tree_surface.h"
 
 #include <gtest/gtest.h>
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/launch.h"
-#include "core/stopwatch.h"
+#include "core/timers.h"
 #include "tests/benchmarks/fluid_shares.h"
 
 namespace bough::bench {

@@ -9,7 +9,6 @@
 
 #include "core/random.h"
 #include "fluid/grid.h"
-#include "fluid/pressure_kernels.h"
 #include "fluid/pressure_solver.h"
 #include "tests/benchmarks/fluid_benchmark.h"
 

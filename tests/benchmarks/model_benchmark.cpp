@@ -5,8 +5,8 @@
 #include "sim/config/read_experiment.h"
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/fit/fitting.h"
-#include "sim/models/model_kinds.h"
-#include "sim/tree/spread.h"
+#include "sim/models/motion_model.h"
+#include "sim/tree/tree.h"
 #include "tests/benchmarks/fluid_benchmark.h"
 
 namespace bough {

@@ -110,7 +110,7 @@ TEST_P(AnyFlow, BlowUpThrowsDivergence) {
 TEST_P(AnyFlow, StepAllocatesNothing) {
   const ThreadCount threads(2);
   DraggedFlow flow(backend(), {24, 20, 12});
-  flow.run(1);
+  flow.run(12);  // until a GPU has a graph for each kind of step
   EXPECT_EQ(allocations_during([&] { flow.run(3); }), 0);
 }
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "fluid/point_exchange.h"
-#include "sim/validation/wind_cases.h"
+#include "sim/validation/validation.h"
 #include "tests/fluid/flow_support.h"
 #include "tests/support/backends.h"
 

@@ -8,7 +8,7 @@
 #include "bake/shipped/bough_modal.h"
 #include "core/error.h"
 #include "sim/config/read_experiment.h"
-#include "sim/config/stem_species.h"
+#include "sim/config/stock.h"
 #include "sim/config/sweep.h"
 #include "sim/config/write_experiment.h"
 #include "sim/import/maps/heightmap.h"

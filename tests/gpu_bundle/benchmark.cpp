@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "sim/tree/coarsening.h"
-#include "sim/tree/subdivision.h"
+#include "sim/tree/skeleton.h"
 #include "tests/benchmarks/fluid_shares.h"
 #include "tests/support/plantation.h"
 

@@ -9,7 +9,7 @@
 #include "render/gl/context.h"
 #include "render/gl/target.h"
 #include "sim/config/read_experiment.h"
-#include "sim/fit/fit_file.h"
+#include "sim/fit/fit.h"
 #include "sim/fit/fitting.h"
 #include "sim/fit/model_setup.h"
 #include "tests/render/playing.h"

@@ -74,7 +74,7 @@ TEST_F(Picture, AfterTheFirstFrameOnlyTheMotionIsUploaded) {
   const std::size_t branches = frame->stands->front().tree.branching.branches.size();
   EXPECT_GT(work_of(*frame, view).uploaded_bytes, 2'000'000);
   EXPECT_EQ(work_of(*frame, view).uploaded_bytes,
-            segment_count(*frame->stands) * 4 * sizeof(Rgba) + branches * sizeof(Rgba));
+            segment_count(*frame->stands) * 4 * sizeof(Rgba) + branches * sizeof(Rgba) + sizeof(Instance));
 }
 
 TEST_F(Picture, EverySettingChangesIt) {

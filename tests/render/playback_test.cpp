@@ -5,7 +5,6 @@
 #include "core/error.h"
 #include "render/play/recorded_source.h"
 #include "render/window/controls.h"
-#include "render/window/shortcuts.h"
 #include "sim/config/write_experiment.h"
 #include "sim/run/run.h"
 #include "tests/render/playing.h"

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "sim/tree/foliage.h"
-#include "sim/tree/spread.h"
+#include "sim/tree/tree.h"
 #include "tests/support/trees.h"
 
 namespace bough {

@@ -89,6 +89,7 @@ TEST(Config, EveryNumberSurvivesWritingAndReading) {
     Random random(seed);
     Experiment experiment = specimen_experiment();
     experiment.scatters[0] = {.name = "meadow", .grass = true};
+    experiment.record.stand_tips = experiment.record.stand_wind_points = 5;
     experiment.trees[0].name = "\"é\\ #'";
     experiment.trees[0].file = "/scans/a \"b\"\n.csv";
     for (const Section& section : sections_of(experiment)) {

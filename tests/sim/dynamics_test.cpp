@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "sim/dynamics/statics.h"
 #include "sim/tree/modes.h"
-#include "sim/tree/spread.h"
+#include "sim/tree/tree.h"
 #include "tests/support/scenes.h"
 #include "tests/support/trees.h"
 

@@ -4,7 +4,7 @@
 
 #include "sim/dynamics/statics.h"
 #include "sim/models/branch_shape.h"
-#include "sim/models/oscillator.h"
+#include "sim/models/branch_swing.h"
 #include "tests/support/models.h"
 #include "tests/support/trees.h"
 

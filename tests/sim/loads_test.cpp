@@ -3,8 +3,8 @@
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/dynamics/statics.h"
 #include "sim/dynamics/storm.h"
-#include "sim/tree/calibration.h"
 #include "sim/tree/modes.h"
+#include "sim/tree/tree.h"
 #include "tests/core/input_error.h"
 #include "tests/support/allocations.h"
 #include "tests/support/scenes.h"
@@ -64,8 +64,11 @@ TEST(PeakStress, AtRestIsThatOfTheWeight) {
 TEST(PeakStress, KeepsTheGreatestAndIgnoresTwist) {
   const Tree tree = bare_tree({{-1, {}, {0, 0, 3}, 0.1}, {0, {0, 0, 3}, {4, 0, 3}, 0.1}});
   SteadyLoading loading(tree, {.pulls = {{1, {0, 10, 0}}}});
-  loading.settle(1);
-  const StandDynamics& eased = loading.settle(0.5);
+  const StandDynamics& eased = loading.dynamics();
+  for (const float scale : {1.0F, 0.5F}) {
+    loading.settle(scale);
+    eased.step(eased.all_batches(), std::array{StepLoad{.pull_strength = square(scale)}});
+  }
   EXPECT_NEAR(eased.peak_stress_ratios()[0] * 60e6 * rod_modulus, 30, 0.03);
   EXPECT_NEAR(eased.peak_stress_ratios()[1] * 60e6 * rod_modulus, 40, 0.04);
 }

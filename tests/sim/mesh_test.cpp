@@ -4,8 +4,8 @@
 #include <gmock/gmock.h>
 
 #include "core/random.h"
-#include "sim/dynamics/skinning.h"
-#include "sim/import/trees/trial.h"
+#include "sim/dynamics/pose.h"
+#include "sim/import/trees/tree_format.h"
 #include "sim/record/mesh_record.h"
 #include "sim/record/tree_description.h"
 #include "sim/tree/wood_index.h"

@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "sim/models/branch_score.h"
 #include "tests/support/trees.h"
 
 namespace bough {

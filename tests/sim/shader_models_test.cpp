@@ -5,10 +5,8 @@
 #include "sim/fit/tuning.h"
 #include "sim/models/branch_shape.h"
 #include "sim/models/cross_product.h"
-#include "sim/models/painter_shader.h"
 #include "sim/models/pivot_painter.h"
-#include "sim/models/wind_noise.h"
-#include "sim/tree/spread.h"
+#include "sim/tree/tree.h"
 #include "tests/support/models.h"
 #include "tests/support/trees.h"
 

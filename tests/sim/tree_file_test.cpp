@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/random.h"
-#include "sim/import/trees/loose_pieces.h"
+#include "sim/import/trees/assembly.h"
 #include "sim/import/trees/tree_format.h"
 #include "tests/core/input_error.h"
 #include "tests/support/files.h"

@@ -141,7 +141,8 @@ TEST_P(Weather, BackEndsAndThreadCountsAgree) {
 }
 
 TEST(WeatherOnCpu, CheapModelsReadTheRecordAtTheirOwnHeight) {
-  const Scene scene = Mast().scene({"wind.heading_deg=90", "wind.profile=power", "wind.power_exponent=1"});
+  const Scene scene = Mast().scene(
+      {"wind.heading_deg=90", "wind.profile=power", "wind.power_exponent=1", "fluid.coupling=off"});
   const Observation observation = observation_for(scene.stands, scene.experiment.record);
   const std::vector<Vec3f>& places = observation.stands[0].stations.places();
   int seen_frames = 0;

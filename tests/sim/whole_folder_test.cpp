@@ -1,4 +1,4 @@
-#include "sim/record/whole_folder.h"
+#include "sim/record/output_claim.h"
 
 #include <gtest/gtest.h>
 

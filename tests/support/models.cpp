@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sim/models/model_kinds.h"
+#include "sim/models/motion_model.h"
 
 namespace bough::test {
 

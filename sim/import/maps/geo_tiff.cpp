@@ -18,6 +18,7 @@
 #include "core/error.h"
 #include "core/table_number.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "core/words.h"
 #include "sim/import/maps/esri_grid.h"
 #include "sim/import/maps/projection.h"
@@ -27,7 +28,6 @@ namespace {
 
 constexpr float no_height = std::numeric_limits<float>::quiet_NaN();
 // m. The US survey foot is taken for it too, so that a stem map in the same feet keeps its place on the map.
-constexpr double metres_per_foot = 0.3048;
 
 constexpr double earths_radius = 6'378'137;  // m
 

@@ -3,6 +3,7 @@
 // Which column of a stem map holds what.
 
 #include "core/table.h"
+#include "sim/import/maps/stem_map.h"
 #include "sim/land/land_sections.h"
 
 namespace bough {
@@ -23,5 +24,25 @@ StemColumns find_stem_columns(const std::filesystem::path& file, std::string_vie
 
 // The line of a header that names a place and a size or a species, and no parent as a tree's table would.
 std::optional<int> stem_map_header_line(std::string_view text);
+
+// The units of a stem map's heights and diameters, and the sizes that trees have.
+
+inline constexpr double tallest_tree = 130;  // m; the tallest known is 116
+// m. Hardly any stand has a median over this, so such numbers are more likely feet, or no heights at all.
+inline constexpr double tallest_stand = 50;
+
+// m in one unit of a column.
+struct SizeUnit {
+  std::optional<double> stated;     // by a key or the header
+  std::optional<double> customary;  // in that kind of survey
+};
+
+// Turns sizes from the file's units into metres. Throws an InputError if a unit is in doubt, or for a size
+// that no tree has.
+void convert_sizes(const ScatterSection& scatter, const SizeUnit& height, const SizeUnit& dbh,
+                   std::vector<Stem>& stems, std::vector<std::string>& warnings);
+
+// Nothing if there are none.
+std::optional<double> median_of(std::vector<double> values);
 
 }  // namespace bough

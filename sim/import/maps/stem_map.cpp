@@ -8,9 +8,8 @@
 #include "core/text.h"
 #include "core/words.h"
 #include "sim/import/maps/stem_columns.h"
-#include "sim/import/maps/stem_sizes.h"
 #include "sim/import/repair.h"
-#include "sim/land/spacing.h"
+#include "sim/land/scatter.h"
 
 namespace bough {
 namespace {

@@ -18,7 +18,7 @@
 #include "core/text.h"
 #include "core/words.h"
 #include "sim/import/trees/mesh_trees.h"
-#include "sim/import/trees/trial.h"
+#include "sim/import/trees/tree_format.h"
 
 namespace bough {
 namespace {

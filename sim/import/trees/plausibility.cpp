@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/import/trees/loose_pieces.h"
+#include "sim/import/trees/assembly.h"
 #include "sim/tree/tree_mesh.h"
 #include "sim/tree/wood_index.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/import/trees/loose_pieces.h"
+#include "sim/import/trees/assembly.h"
 
 namespace bough {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/import/trees/mtg_file.h"
+#include "sim/import/mtg_sections.h"
 #include "sim/import/wind/wind_rows.h"
 
 namespace bough {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/import/wind/time_parts.h"
+#include "sim/import/wind/timestamp.h"
 #include "sim/import/wind/wind_header.h"
 
 namespace bough {

@@ -8,6 +8,7 @@
 
 #include "core/table_number.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "core/vec3.h"
 
 namespace bough {
@@ -29,7 +30,7 @@ constexpr auto known_units = std::to_array<Unit>({
     {Dimension::speed, "dms dmsec", 0.1},
     {Dimension::speed, "cms cmsec cmsecond", 0.01},
     {Dimension::speed, "mms mmsec mmsecond", 0.001},
-    {Dimension::speed, "fts fps ftsec ftsecond feets feetsec feetsecond", 0.3048},
+    {Dimension::speed, "fts fps ftsec ftsecond feets feetsec feetsecond", metres_per_foot},
     {Dimension::angle, "deg degs degree degrees degt degn grad graden degres", pi / 180},
     {Dimension::angle, "rad rads radian radians", 1},
     {Dimension::time, "s sec secs second seconds", 1},
@@ -41,7 +42,7 @@ constexpr auto known_units = std::to_array<Unit>({
     {Dimension::time, "d day days", 86400},
     {Dimension::length, "m meter meters metre metres", 1},
     {Dimension::length, "cm", 0.01},
-    {Dimension::length, "ft foot feet", 0.3048},
+    {Dimension::length, "ft foot feet", metres_per_foot},
 });
 
 // No speed has a factor of ten: "10 m s" is likelier a height, or a south boom.

@@ -1,0 +1,43 @@
+#pragma once
+
+// Results as text and as JSON, for the commands and for the cases of a sweep.
+
+#include "app/common/common.h"
+#include "sim/fit/fit.h"
+#include "sim/run/compare.h"
+#include "sim/run/run.h"
+
+namespace bough::app {
+
+// How the commands show the cheap models and their fits.
+
+// "-" for no value.
+std::string shown(const std::optional<double>& value, const char* pattern);
+std::string percent(const std::optional<double>& ratio);
+
+// A companion is shown under its model in a table, and inside it in JSON.
+std::string row_name(std::string_view model);
+Json& model_entry(Json& models, std::string_view model);
+
+// Those that are keys of the experiment file.
+Json declared_as_json(std::string_view model, const Parameters& parameters);
+
+Json fit_as_json(const Fit& fit);
+void print_fit(const Fit& fit);
+
+// What `bough inspect` says of a tree's mesh. Both add nothing for a tree that has none.
+
+void add_mesh_facts(const Tree& tree, Json& facts);
+void add_mesh_rows(const Tree& tree, Rows& rows);
+
+// Results as JSON, for --json and for the cases of a sweep.
+
+Json trees_as_json(const Scene& scene);
+Json run_as_json(const Scene& scene, Backend backend, const RunReport& report, double wall_seconds);
+Json recording_as_json(const Recording& recording);
+Json comparison_as_json(const Recording& recording, const Comparison& comparison);
+
+// A companion's gusts are not the run's, so only its statistics mean anything.
+inline bool is_companion(const ModelReport& model) { return model.name.find('/') != std::string::npos; }
+
+}  // namespace bough::app
