@@ -91,7 +91,7 @@ list(JOIN readers "|" readers)
 bough_unite(bough_sim "import/trees/(${readers})|flow_tools|species")
 foreach(target bough_core bough_fluid bough_bake bough_render bough)
   if(TARGET ${target})
-    bough_unite(${target} "checksum|hdf5_file|text_file|units|words|table[a-z_]*")
+    bough_unite(${target} "checksum|hdf5_file|huge_pages|text_file|units|words|table[a-z_]*")
   endif()
 endforeach()
 

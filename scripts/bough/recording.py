@@ -138,6 +138,21 @@ class Plant:
         """Likewise, less that of the weight at rest."""
         return _floats(self.group["base_moment"])
 
+    @property
+    def strain_height(self) -> Array:
+        """G, of the gauges above the stem's base."""
+        return _floats(self.group["strain_height"])
+
+    @property
+    def strain(self) -> Array:
+        """T x G x 2, on the sides that face +x and +y; tension is positive. Of a stand, T x C x G x 2."""
+        return _floats(self.group["strain"])
+
+    @property
+    def peak_stress_ratio(self) -> Array:
+        """N, the greatest bending stress over the wood's strength; of a stand, C x N."""
+        return _floats(self.group["peak_stress_ratio"])
+
     def displacement(self, model: str = REFERENCE_MODEL) -> Array:
         """T x M x 3, of the tracked tips from rest; of a stand, T x C x M x 3."""
         return _floats(self._displacement(model))
@@ -157,21 +172,6 @@ class Plant:
 
 class Tree(Plant):
     """A tree that stands by itself. "pivot_painter/own_noise" is one of its models too."""
-
-    @property
-    def strain_height(self) -> Array:
-        """G, of the gauges above the stem's base."""
-        return _floats(self.group["strain_height"])
-
-    @property
-    def strain(self) -> Array:
-        """T x G x 2, on the sides that face +x and +y; tension is positive."""
-        return _floats(self.group["strain"])
-
-    @property
-    def peak_stress_ratio(self) -> Array:
-        """N, the greatest bending stress over the wood's strength."""
-        return _floats(self.group["peak_stress_ratio"])
 
     def table(self) -> pd.DataFrame:
         """By time: the loads, the wind at the top, and the top's displacement under each model."""
@@ -194,6 +194,11 @@ class Stand(Plant):
     @property
     def scale(self) -> Array:
         return self["copies/scale"]
+
+    @property
+    def breaking_speed(self) -> Array:
+        """C, in the storm of `[storm]`; NaN for a copy that has none."""
+        return self["copies/breaking_speed"]
 
     def placed(self, points: Floats) -> Array:
         """C x P x 3, where each copy has these P x 3 points of the model, such as `end`."""

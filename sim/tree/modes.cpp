@@ -70,6 +70,41 @@ std::vector<Eigenpair> by_dense_solve(const SymmetricOperator& apply, int size, 
   return pairs;
 }
 
+// The largest alone, for vectors far larger than the cache. Lanczos's vectors stay orthogonal by themselves
+// until one pair has converged (Paige 1976), so none is read again but to add up the answer.
+Eigenpair by_bare_lanczos(const SymmetricOperator& apply, Eigen::VectorXd next) {
+  constexpr double tolerance = 1e-4;  // the value's error is about its square
+  constexpr int most_vectors = 24;
+  const Deflated whole{apply, {}, next.size(), 1};
+  Eigen::VectorXd own(next.size());
+  Eigen::VectorXd before(next.size());
+  for (int restart = 0; restart < 100; ++restart) {
+    std::vector<Eigen::VectorXf> basis;
+    Eigen::MatrixXd projected = Eigen::MatrixXd::Zero(most_vectors + 1, most_vectors + 1);
+    Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
+    double length = next.norm();
+    bool has_converged = false;
+    for (int n = 0; n < most_vectors && !has_converged; ++n) {
+      before.swap(own);
+      own = next / length;
+      basis.emplace_back(own.cast<float>());
+      whole.perform_op(own.data(), next.data());
+      projected(n, n) = own.dot(next);
+      next -= projected(n, n) * own + (n > 0 ? length : 0) * (n > 0 ? before : own);
+      projected(n + 1, n) = length = next.norm();
+      solver.compute(projected.topLeftCorner(n + 1, n + 1));
+      has_converged =
+          length * std::abs(solver.eigenvectors()(n, n)) <=
+          tolerance * max(std::abs(solver.eigenvalues()[n]), 1e-3 * std::abs(solver.eigenvalues()[0]));
+    }
+    const auto last = std::ssize(basis) - 1;
+    next.setZero();
+    for (int n = 0; n <= last; ++n) next += solver.eigenvectors()(n, last) * basis[n].cast<double>();
+    if (has_converged) return pair_of(solver.eigenvalues()[last], next.normalized());
+  }
+  throw RunError("the eigensolver did not converge");
+}
+
 std::vector<Eigenpair> by_lanczos(const SymmetricOperator& apply, const std::vector<Eigenpair>& known,
                                   int size, int count) {
   Random random(known.size());
@@ -81,12 +116,10 @@ std::vector<Eigenpair> by_lanczos(const SymmetricOperator& apply, const std::vec
   deflated.scale = image.norm() / start.norm();
   if (deflated.scale == 0) return {pair_of(0, start.normalized())};
 
-  // Vectors far larger than the cache make each one dear. A value's error is about the square of the
-  // tolerance.
-  const bool is_huge = count == 1 && known.empty() && size > 250'000;
-  Spectra::SymEigsSolver<Deflated> solver(deflated, count, is_huge ? 8 : krylov_size(count));
-  solver.init(is_huge ? image.data() : start.data());
-  solver.compute(Spectra::SortRule::LargestAlge, 1000, is_huge ? 1e-4 : 1e-9);
+  if (count == 1 && known.empty() && size > 250'000) return {by_bare_lanczos(apply, image)};
+  Spectra::SymEigsSolver<Deflated> solver(deflated, count, krylov_size(count));
+  solver.init(start.data());
+  solver.compute(Spectra::SortRule::LargestAlge, 1000, 1e-9);
   if (solver.info() != Spectra::CompInfo::Successful) throw RunError("the eigensolver did not converge");
   const Eigen::VectorXd values = solver.eigenvalues();
   const Eigen::MatrixXd vectors = solver.eigenvectors();
@@ -111,7 +144,8 @@ std::vector<Eigenpair> ritz_pairs(const SymmetricOperator& apply,
   for (; found < count && !waiting.empty(); waiting.pop_front()) {
     Eigen::VectorXd& next = waiting.front();
     const double length = next.norm();
-    for (int pass = 0; pass < 2; ++pass)
+    // Once more if so much was taken out that rounding has a share in the rest.
+    for (int pass = 0; pass == 0 || (pass == 1 && next.norm() < 1e-4 * length); ++pass)
       next -= basis.leftCols(found) * (basis.leftCols(found).transpose() * next);
     if (next.norm() <= 1e-10 * length) continue;
     basis.col(found) = next.normalized();

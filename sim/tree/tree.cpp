@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/in_parallel.h"
 #include "sim/tree/foliage.h"
 #include "sim/tree/modes.h"
 
@@ -72,10 +73,17 @@ Tree make_tree(std::string name, Skeleton skeleton, const Wood& wood, const Foli
   std::vector<double> leaf_mass = tree.leaf_area;
   for (double& mass : leaf_mass) mass *= foliage.mass_per_area;
   tree.linkage = make_linkage(tree.skeleton, wood, leaf_mass, gravity);
-  tree.branching = find_branches(tree.skeleton);
 
-  tree.buckling_factor = buckling_factor(tree.linkage);
-  const auto [first, sway] = low_modes(tree.linkage, tree.is_stable());
+  LowModes modes;
+  in_parallel(2, [&](std::size_t job) {
+    if (job == 0) {
+      modes = low_modes(tree.linkage, bears(tree.linkage, 1));
+    } else {
+      tree.buckling_factor = buckling_factor(tree.linkage);
+      tree.branching = find_branches(tree.skeleton);
+    }
+  });
+  const auto& [first, sway] = modes;
   tree.frequency = first.frequency;
   tree.elastic_share = first.elastic_share;
   tree.sway = sway_of(tree, sway);

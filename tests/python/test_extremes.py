@@ -35,6 +35,12 @@ def extreme_settings(seed):
     return generator.choice(TREES) | {key: generator.choice(EXTREMES[key]) for key in keys}
 
 
+def may_overload_the_tree(settings):
+    """All else must run."""
+    too_much = {"wind__speed": 50, "tree__leaf_area": 300, "tree__youngs_modulus": 2e8, "run__gravity": 30}
+    return any(settings.get(key) == value for key, value in too_much.items())
+
+
 def test_a_whip_that_hangs_like_a_pendulum_leaves_its_stem_stiff(bough):
     wood = "0,-1,0,0,0,0,0,6,0.2\n1,0,0,0,6,2,0,6,0.1\n2,1,2,0,6,2,0,1,0.001\n"
     (bough.folder / "whip.csv").write_text(HEADER + wood)
@@ -59,6 +65,7 @@ def test_an_extreme_run_is_sound_or_says_what_to_change(bough, seed):
         message = result.stderr.splitlines()[-1]
         assert result.returncode in (1, 2)
         assert any(f"{section}." in message for section in ("run", "wind", "fluid", "tree")), message
+        assert may_overload_the_tree(settings) or (settings["fluid__cell_size"] > 1 and "4 cells" in message), message
         return
     with h5py.File(bough.folder / "run.h5") as file:
         assert all(np.isfinite(dataset[...]).all() for dataset in datasets_of(file).values())

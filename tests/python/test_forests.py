@@ -83,6 +83,70 @@ def test_threads_change_nothing(grove):
             np.testing.assert_array_equal(*(run.stands["ash"].displacement(model) for run in (one, two)))
 
 
+def test_no_recording_setting_changes_the_physics(grove):
+    other = {"record__rate": 45, "record__stand_tips": 2, "record__stand_wind_points": 3}
+    other |= {"record__stand_poses": "false", "record__volume_rate": 2, "record__probes": "[[4,4,2]]"}
+    grove("run", "grove.toml", "-o", "other.h5", compare__models="[]", **other)
+    with Recording(grove.folder / "run.h5") as usual, Recording(grove.folder / "other.h5") as run:
+        np.testing.assert_array_equal(run.stands["ash"].base_moment[::3], usual.stands["ash"].base_moment[::2])
+
+
+# Several copies share one set of gains, so theirs is given.
+@pytest.mark.parametrize(("places", "gains"), [([30], {}), (range(0, 200, 10), {"cross_product__gains": 0.01})])
+def test_a_copy_is_the_same_tree_standing_alone(bough, places, gains):
+    copy = list(places).index(30)
+    common = "run = {duration = 6.0}\nwind = {match_statistics = false}\nfluid = {coupling = 'off'}\n"
+    common += "record = {tips = 16, wind_points = 16}\ncompare = {models = ['cross_product']}\n"
+    tree = "[[tree]]\nname = 'pine'\nspecies = 'pine'\nsegment_budget = 80\n"
+    (bough.folder / "alone.toml").write_text(f"{common}{tree}position = [30, 7, 0]\n")
+    (bough.folder / "stand.toml").write_text(f"{common}{tree}[[scatter]]\nstem_map = 'stems.csv'\n")
+    stems = "".join(f"{x},7,0,1\n" for x in places)
+    (bough.folder / "stems.csv").write_text("x,y,yaw_deg,scale\n" + stems)
+    for name in ("alone", "stand"):
+        bough("run", f"{name}.toml", "-o", f"{name}.h5", run__spin_up=4, **gains)
+    with Recording(bough.folder / "alone.h5") as one, Recording(bough.folder / "stand.h5") as many:
+        alone, stand = one.trees["pine"], many.stands["pine"]
+        pairs = [(alone[name], stand[name][:, copy]) for name in ("drag", "base_moment", "strain", "top_wind")]
+        pairs += [(alone.displacement(name), stand.displacement(name)[:, copy]) for name in alone.models]
+        for wanted, got in [*pairs, (alone.peak_stress_ratio, stand.peak_stress_ratio[copy])]:
+            np.testing.assert_allclose(got, wanted, atol=2e-4 * np.abs(wanted).max())
+        assert stand.breaking_speed[copy] == pytest.approx(alone.group.attrs["breaking_speed"], rel=5e-3)
+        scores = one.scores().set_index("model")["dynamic_error"]
+        own = many.copies().query("x == 30").set_index("model")["dynamic_error"]
+        assert own["cross_product"] == pytest.approx(scores["cross_product"], abs=1e-3)
+
+
+def test_a_stand_is_scored_again_with_other_models(grove):
+    with Recording(grove.folder / "run.h5") as run:
+        recorded = run.scores().set_index("model")["dynamic_error"]
+        again = run.scores({"compare.models": ["cross_product", "spring"]}).set_index("model")
+        still = run.scores({"cross_product.gains": [0]}).set_index("model")
+    assert again["dynamic_error"]["cross_product"] == pytest.approx(recorded["cross_product"], rel=1e-3)
+    assert 0 < again["dynamic_error"]["spring"] != again["dynamic_error"]["cross_product"]
+    assert still["error"]["cross_product"] == pytest.approx(1)
+
+
+def test_a_rope_pulls_one_copy(grove):
+    rope = {"pull__tree": "ash", "pull__copy": 5, "pull__height": 1, "pull__force": 10, "pull__release": 9}
+    grove("run", "grove.toml", "-o", "pulled.h5", wind__speed=0, fluid__coupling="off", **rope)
+    with Recording(grove.folder / "pulled.h5") as run:
+        moments = np.linalg.norm(run.stands["ash"].base_moment[-1], axis=-1)
+    assert moments[5] == pytest.approx(10, rel=0.1)  # and a little from the weight that it moves
+    assert np.delete(moments, 5).max() < 1e-4
+
+
+@pytest.mark.parametrize("source", ["grove.toml", "run.h5"])
+def test_copies_are_coloured_by_their_error_and_their_stress(grove, source):
+    def picture(colour, most):
+        words = ["render", source, "-o", "colour.png", "--time", 1, "--size", "320x180", "--force"]
+        grove(*words, view__tracers="false", view__labels="false", view__colour=colour, view__colour_max=most)
+        return read_picture(grove.folder / "colour.png")
+
+    # Were they all zero, the top of the scale would make no difference.
+    for colour, most in [("error", 0.005), ("stress", 0.5)]:
+        assert (picture(colour, most) != picture(colour, 1000)).any(axis=-1).mean() > 1e-3
+
+
 def test_a_recorded_stand_is_drawn_as_the_live_one_is(grove):
     for name, source, time in [("live", "grove.toml", 2), ("kept", "run.h5", 2), ("other", "run.h5", 1)]:
         words = ["render", source, "-o", f"{name}.png", "--time", time, "--size", "320x180"]

@@ -69,14 +69,30 @@ def test_folders_include_only_those_before_them() -> None:
     assert faults == {}
 
 
-def test_the_architecture_page_names_every_folder_in_that_order() -> None:
+def documented_folders() -> list[str]:
     rows = re.findall(r"^\| (`\S+/`[^|]*)", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
-    named = [folder for row in rows for folder in re.findall(r"`(\S+)/`", row)]
-    assert set(named) == {
-        *LAYERS,
-        *(f"{top}/{sub.parent.name}" for top in LAYERS for sub in (ROOT / top).glob("*/*.*")),
+    return [folder for row in rows for folder in re.findall(r"`(\S+)/`", row)]
+
+
+def includes_against_the_order(name: str, text: str) -> list[str]:
+    order = documented_folders()
+    folders = (include.rpartition("/")[0] for include in OWN_INCLUDE.findall(text))
+    return [folder for folder in folders if folder in order[order.index(name.rpartition("/")[0]) + 1 :]]
+
+
+def test_sub_folders_keep_the_order_of_the_architecture_page() -> None:
+    assert includes_against_the_order("sim/tree/tree.h", '#include "sim/scene/scene.h"') == ["sim/scene"]
+    faults = {
+        name: found for name, text in sources().items() if (found := includes_against_the_order(name, text))
     }
-    assert [folder for folder in named if "/" not in folder] == LAYERS
+    assert faults == {}
+
+
+def test_the_architecture_page_names_every_folder_in_that_order() -> None:
+    named = documented_folders()
+    files = (path for top in LAYERS for path in (ROOT / top).rglob("*.*"))
+    assert set(named) == {path.parent.relative_to(ROOT).as_posix() for path in files}
+    assert list(dict.fromkeys(folder.split("/")[0] for folder in named)) == LAYERS
 
 
 def test_only_the_gpu_layer_touches_the_cuda_runtime() -> None:

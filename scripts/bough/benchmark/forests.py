@@ -1,4 +1,4 @@
-"""Scattering, the step of a tree's copies, and whole stands in a two-way wind."""
+"""Scattering, and whole stands in a two-way wind."""
 
 import argparse
 import json
@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from bough.benchmark.programs import BenchmarkError, fastest_of, google_benchmarks, run, say
-from bough.benchmark.table import Report, Row, Table, at_least, at_most
+from bough.benchmark.programs import BenchmarkError, fastest_of, run, say
+from bough.benchmark.table import Report, Row, Table, at_most
 from bough.benchmark.trees import run_bough
 
 LAND = """
@@ -66,16 +66,6 @@ def time_scatters(options: argparse.Namespace, folder: Path) -> list[Row]:
     return rows
 
 
-def time_copies(build: Path) -> list[Row]:
-    say("Stepping copies of a tree")
-    (case,) = google_benchmarks(build, "^copy_step").values()
-    return [
-        at_least("A copy's step, speed over one without vector lanes", case["speed_over_one_lane"], 3),
-        Row("A copy, with its gusts: ns a segment a step", f"{case['ns_per_segment']:.0f}"),
-        Row("Its speed over that tree stepped by itself in lanes", f"{case['speed_over_alone']:.1f}x"),
-    ]
-
-
 def run_stands(options: argparse.Namespace, folder: Path) -> Report:
     def run_stand(trees: int) -> Any:
         say(f"A stand of {trees:,} trees")
@@ -87,7 +77,8 @@ def run_stands(options: argparse.Namespace, folder: Path) -> Report:
     small, large = runs.values()
     work = f"1,000 trees of {small['segments'] // 1000} segments in {small['cells']:,} cells"
     rows = [
-        at_most(f"{work}: time over real time", small["wall_seconds"] / small["simulated_seconds"], 3),
+        at_most(f"{work}: time over real time", small["wall_seconds"] / small["simulated_seconds"], 1),
+        at_most("All else over the wind's share", small["wall_seconds"] / small["seconds"]["fluid"] - 1, 5),
         at_most("Their memory", small["peak_memory_bytes"] / 1e9, 1, " GB"),
         at_most(
             "10,000 trees: the cost of each, over that",
@@ -112,6 +103,6 @@ def run_stands(options: argparse.Namespace, folder: Path) -> Report:
 
 def measure(options: argparse.Namespace) -> Report:
     with tempfile.TemporaryDirectory() as name:
-        rows = [*time_scatters(options, Path(name)), *time_copies(options.build)]
+        rows = time_scatters(options, Path(name))
         stands = run_stands(options, Path(name))
     return Report([*rows, *stands.rows], stands.details)

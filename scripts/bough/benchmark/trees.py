@@ -3,6 +3,7 @@
 import argparse
 import json
 import tempfile
+import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from bough.benchmark.programs import BenchmarkError, fastest_of, program_path, run, say
+from bough.benchmark.programs import BenchmarkError, fastest_of, google_benchmarks, program_path, run, say
 from bough.benchmark.table import Report, Row, Table, at_least, at_most, skipped
 from bough.recording import Recording
 
@@ -23,6 +24,8 @@ STEADY_WIND = (
     "tree.shear_modulus=4.5e9 tree.leaf_area=50 tree.leaf_vogel_exponent=0 "
     "record.rate=1 record.poses=false compare.models=[] run.spin_up=2"
 )
+COARSE_BOX = "run = {duration = 120.0, spin_up = 0.0}\nfluid = {cell_size = 20.0, size = [2560, 1280, 640]}\n"
+POLE = 'tree = {species = "pole", height = 1.0}'
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def time_tree(build: Path, folder: Path, segments: int) -> TreeRun:
     return TreeRun(report["seconds"]["trees"] / steps, report["peak_memory_bytes"], recording)
 
 
-def compare_with_mujoco(python: Path, ours: TreeRun, folder: Path) -> list[Row]:
+def compare_with_mujoco(python: Path, ours: TreeRun, copy_ns: float, folder: Path) -> list[Row]:
     say(f"MuJoCo: a tree of {PEER_SIZE:,} segments")
     with Recording(ours.recording) as recording:
         (tree,) = recording.trees.values()
@@ -89,6 +92,7 @@ def compare_with_mujoco(python: Path, ours: TreeRun, folder: Path) -> list[Row]:
         raise BenchmarkError(
             f"MuJoCo's tree bent {difference:.0%} differently, so it did not do the same work"
         )
+    their_ns = 1e9 * theirs["seconds_per_step"] / PEER_SIZE
     name = f"MuJoCo {theirs['version']}"
     return [
         at_least(
@@ -96,7 +100,8 @@ def compare_with_mujoco(python: Path, ours: TreeRun, folder: Path) -> list[Row]:
             theirs["seconds_per_step"] / ours.seconds_per_step,
             25,
         ),
-        Row(f"{name}, ns a segment a step", f"{1e9 * theirs['seconds_per_step'] / PEER_SIZE:,.0f}"),
+        at_least(f"A copy's step with its gusts, over {name}'s", their_ns / copy_ns, 250),
+        Row(f"{name}, ns a segment a step", f"{their_ns:,.0f}"),
         Row("Difference between the two trees' bends", f"{100 * difference:.1f} %"),
     ]
 
@@ -112,6 +117,37 @@ def scale_the_tree(runs: dict[int, TreeRun], idle_bytes: int) -> Report:
     rows.append(at_most(f"Ten times {SIZES[-2]:,} segments: memory", memory, 11))
     cells = [(f"{size:,}", f"{1e9 * tree.seconds_per_step / size:.1f}") for size, tree in runs.items()]
     return Report(rows, [Table("The trees' step, on one core", ("Segments", "ns a segment a step"), cells)])
+
+
+def time_oaks(options: argparse.Namespace) -> dict[str, float]:
+    """ns a segment a step, with the gusts."""
+    say("Stepping an oak by itself, and a thousand copies")
+
+    def time_case(name: str) -> float:
+        (case,) = google_benchmarks(options.build, f"^tree_step/{name}").values()
+        return float(case["ns_per_segment"])
+
+    return fastest_of(options.rounds, ("alone", "copies"), time_case, float)
+
+
+def inspect_a_scan(build: Path, folder: Path) -> Row:
+    say("Inspecting a million cylinders")
+    write_tree(folder / "million.csv", 1_000_000)
+    start = time.perf_counter()
+    run([build / "bough", "inspect", folder / "million.csv", "--threads", "2"])
+    return at_most("`bough inspect` of a million cylinders", time.perf_counter() - start, 5, " s")
+
+
+def blow_on_a_pole(options: argparse.Namespace, folder: Path) -> Row:
+    say("A pole in a box of 20 m cells, and the empty box")
+
+    def time_wind(tree: str) -> float:
+        (folder / "box.toml").write_text(COARSE_BOX + tree)
+        report = run_bough(options.build, folder / "box.toml", "-o", folder / "box.h5", "--threads", "2")
+        return float(report["seconds"]["fluid"])
+
+    pole, empty = fastest_of(options.rounds, (POLE, ""), time_wind, float).values()
+    return at_most("The wind round a 1 m pole in 20 m cells: time over the empty box's", pole / empty, 1.3)
 
 
 def run_the_oak(build: Path, folder: Path) -> Report:
@@ -140,9 +176,16 @@ def measure(options: argparse.Namespace) -> Report:
             partial(time_tree, options.build, folder),
             lambda tree: tree.seconds_per_step,
         )
+        oaks = time_oaks(options)
         peer = [skipped("Speed over MuJoCo", "no --mujoco")]
         if options.mujoco:
-            peer = compare_with_mujoco(options.mujoco, runs[PEER_SIZE], folder)
+            peer = compare_with_mujoco(options.mujoco, runs[PEER_SIZE], oaks["copies"], folder)
         scaling = scale_the_tree(runs, time_tree(options.build, folder, 15).peak_bytes)
         oak = run_the_oak(options.build, folder)
-    return Report([*peer, *scaling.rows, *oak.rows], [*scaling.details, *oak.details])
+        own = [
+            Row("An oak by itself, with its gusts: ns a segment a step", f"{oaks['alone']:.0f}"),
+            Row("A copy of it, likewise", f"{oaks['copies']:.0f}"),
+            inspect_a_scan(options.build, folder),
+            blow_on_a_pole(options, folder),
+        ]
+    return Report([*peer, *own, *scaling.rows, *oak.rows], [*scaling.details, *oak.details])

@@ -33,7 +33,7 @@ class Peer:
 
 
 PEERS = (
-    Peer("CaLES", "cales, in single precision", 6, partial(cans.time_vortex, subgrid_model=True)),
+    Peer("CaLES", "cales, in single precision", 10, partial(cans.time_vortex, subgrid_model=True)),
     Peer("CaNS", "cans, in single precision", 3, partial(cans.time_vortex, subgrid_model=False)),
     Peer("OpenFOAM", "icoFoam", 50, openfoam.time_vortex),
 )
