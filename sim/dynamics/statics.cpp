@@ -37,7 +37,7 @@ const StandDynamics& SteadyLoading::settle(std::span<const double> scales) {
   held.fill({.later_share = 1,
              .pull_strength = static_cast<float>(square(scales.front())),
              .counts_for_peaks = false});
-  for (int check = 0; check < most_checks && !at_rest(); ++check)
+  for (int check = 0; check < most_checks && (!at_rest() || check == 0); ++check)
     dynamics_.step(dynamics_.all_batches(), held);
   return dynamics_;
 }

@@ -170,7 +170,7 @@ class StemTrials {
       : tree_(tree),
         copies_(copies),
         loading_(tree,
-                 {.wind = storm.heading, .air_density = storm.air_density, .tolerance = speed_tolerance / 2},
+                 {.wind = storm.heading, .air_density = storm.air_density, .tolerance = speed_tolerance / 4},
                  copies),
         stress_(tree),
         stem_(stem_segments(tree)),
@@ -190,27 +190,21 @@ class StemTrials {
   // In the shelter that it would have if the drag coefficients were `drag_ratio` times what they were.
   void feel(std::size_t copy, double drag_ratio) {
     trials_[copy].felt = felt_wind(trials_[copy].exposure, drag_ratio);
+    trials_[copy].is_done = false;
     loading_.set_exposure(copy, trials_[copy].felt);
   }
 
-  // In proportion to each one's drag coefficient at a speed (m/s); zero where that is.
-  template <class SpeedOf>
-  std::vector<double> drag_factors(const SpeedOf& speed_of) {
-    std::vector<double> factors(trials_.size());
-    for (std::size_t n = 0; n < trials_.size(); ++n) {
-      factors[n] = can_go_on(n) ? speed_of(trials_[n], n) : 0;
-      if (factors[n] > 0) speeds_[n] = factors[n];
-    }
-    if (std::ranges::max(factors) > 0) settle();
-    for (std::size_t n = 0; n < trials_.size(); ++n)
-      factors[n] =
-          factors[n] > 0 && can_go_on(n) ? norm(loading_.dynamics().drag(n)) / square(factors[n]) : 0;
-    return factors;
+  // In proportion to the first one's drag coefficient at a speed (m/s); zero if it has none.
+  double drag_factor(double speed) {
+    if (!(speed > 0) || !can_go_on(0)) return 0;
+    speeds_[0] = speed;
+    settle();
+    return can_go_on(0) ? norm(loading_.dynamics().drag(0)) / square(speed) : 0;
   }
 
   // From each one's aim, by secant steps on logarithms, in which the load is nearly straight.
-  void find_fatal_speeds() {
-    for (int iteration = 0; iteration < 40; ++iteration) {
+  void find_fatal_speeds(int most_steps = 40) {
+    for (int iteration = 0; iteration < most_steps; ++iteration) {
       bool any = false;
       for (std::size_t n = 0; n < trials_.size(); ++n) {
         const Trial& trial = trials_[n];
@@ -239,7 +233,8 @@ class StemTrials {
     Trial& trial = trials_[copy];
     // A wind may first ease a leaning stem.
     const double load = max((stress(copy) - trial.at_rest) / (1 - trial.at_rest), 1e-6);
-    if (has_earlier)
+    // Two speeds that are too close would give the slope of what has not settled.
+    if (has_earlier && std::abs(std::log(speeds_[copy] / trial.speed)) > 5 * speed_tolerance)
       trial.exponent = clamp(std::log(load / trial.load) / std::log(speeds_[copy] / trial.speed), 0.3, 3.0);
     trial.load = load;
     trial.speed = speeds_[copy];
@@ -290,21 +285,48 @@ Breaking verdict_of(const StemTrial& trial, const Placement& copy, const GustFac
                             trial.speed)};
 }
 
+// How far crowns streamline: a drag coefficient at the storm's mean speed over that at the run's.
+struct Streamlining {
+  double storm_speed = 1, ratio = 1;  // one that was found, at m/s
+
+  // As a power of the speed.
+  double at(double speed, double run_speed) const {
+    const double span = std::log(storm_speed / run_speed);
+    if (ratio == 1 || std::abs(span) < 0.1) return ratio;
+    return min(std::pow(ratio, std::log(speed / run_speed) / span), 2.0);
+  }
+};
+
+double storm_speed_of(const StemTrial& trial, const Placement& copy, const GustFactor& factor) {
+  return factor.mean_for(factor.crown_of(copy, trial.exposure.site, trial.felt),
+                         min(trial.aim, strongest_gust));
+}
+
 // Shelter was measured in the run's wind. In the storm's the crowns have streamlined, so it is tried again.
-void try_stems(StemTrials& stems, std::span<const Placement> copies, const GustFactor& factor) {
-  const std::vector<double> in_run = stems.drag_factors([](const StemTrial& trial, std::size_t /*copy*/) {
-    return trial.exposure.shelter.empty() ? 0 : trial.exposure.speed;
-  });
+Streamlining try_one(StemTrials& stems, const Placement& copy, const GustFactor& factor) {
+  StemTrial& trial = stems.trials().front();
+  const double in_run = trial.exposure.shelter.empty() ? 0 : stems.drag_factor(trial.exposure.speed);
   stems.find_fatal_speeds();
-  const std::vector<double> in_storm = stems.drag_factors([&](const StemTrial& trial, std::size_t n) {
-    return in_run[n] > 0 && !bears_any_gust(trial)
-               ? factor.mean_for(factor.crown_of(copies[n], trial.exposure.site, trial.felt), trial.aim)
-               : 0;
-  });
-  for (std::size_t n = 0; n < copies.size(); ++n) {
-    if (in_storm[n] == 0) continue;
-    stems.feel(n, min(in_storm[n] / in_run[n], 2.0));
-    stems.trials()[n].is_done = false;
+  if (in_run == 0) return {};
+  const double speed = storm_speed_of(trial, copy, factor);
+  const double in_storm = stems.drag_factor(speed);
+  if (in_storm == 0) return {};
+  const Streamlining found{speed, min(in_storm / in_run, 2.0)};
+  stems.feel(0, found.ratio);
+  stems.find_fatal_speeds();
+  return found;
+}
+
+// The others' neighbours streamline as that one does.
+void try_others(StemTrials& stems, std::span<const Placement> copies, const GustFactor& factor,
+                const Streamlining& streamlining) {
+  if (streamlining.ratio != 1) {
+    for (std::size_t n = 0; n < copies.size(); ++n) stems.feel(n, streamlining.ratio);
+    stems.find_fatal_speeds(1);
+    for (std::size_t n = 0; n < copies.size(); ++n) {
+      const StemTrial& trial = stems.trials()[n];
+      stems.feel(n, streamlining.at(storm_speed_of(trial, copies[n], factor), trial.exposure.speed));
+    }
   }
   stems.find_fatal_speeds();
 }
@@ -320,24 +342,29 @@ std::vector<Breaking> estimate_breaking(const Stand& stand, const Storm& storm,
   const std::size_t usual = by_size[count / 2];
   const GustFactor factor(stand.tree, stand.copies[usual], storm, felt_wind(exposure_of(usual), 1));
 
+  constexpr double first_guess = 20;  // m/s
+  StemTrials pilot(stand.tree, {&stand.copies[usual], 1}, storm,
+                   {{.exposure = exposure_of(usual), .aim = first_guess}});
+  const Streamlining streamlining = try_one(pilot, stand.copies[usual], factor);
+  const StemTrial& found = pilot.trials().front();
+  if (count == 1) return {verdict_of(found, stand.copies[usual], factor)};
+
   std::vector<Breaking> all(count);
-  // From a guess in m/s. Returns the steady wind that breaks the first.
-  const auto try_copies = [&](std::size_t first, std::size_t most, double guess) {
-    const auto copies = std::span(stand.copies).subspan(first, min(most, count - first));
+  in_parallel((count + lane_count - 1) / lane_count, [&](std::size_t batch) {
+    const std::size_t first = batch * lane_count;
+    const auto copies = std::span(stand.copies).subspan(first, min<std::size_t>(lane_count, count - first));
     std::vector<StemTrial> trials;
-    for (std::size_t n = 0; n < copies.size(); ++n)
-      trials.push_back({.exposure = exposure_of(first + n), .aim = guess});
+    for (std::size_t n = 0; n < copies.size(); ++n) {
+      // From below, where no branch has folded up.
+      trials.push_back({.exposure = exposure_of(first + n),
+                        .exponent = found.exponent,
+                        .aim = max(0.8 * found.speed, 1.0)});
+    }
     StemTrials stems(stand.tree, copies, storm, std::move(trials));
-    try_stems(stems, copies, factor);
+    try_others(stems, copies, factor, streamlining);
     for (std::size_t n = 0; n < copies.size(); ++n)
       all[first + n] = verdict_of(stems.trials()[n], copies[n], factor);
-    return stems.trials().front().speed;
-  };
-  constexpr double first_guess = 20;
-  const double guess = max(0.8 * try_copies(usual, 1, first_guess), first_guess);
-  if (count == 1) return all;
-  in_parallel((count + lane_count - 1) / lane_count,
-              [&](std::size_t batch) { try_copies(batch * lane_count, lane_count, guess); });
+  });
   return all;
 }
 

@@ -18,7 +18,7 @@ class Recorder {
   void commit();
   // Closes the recording, and adds the summaries and what `add_more` writes. So that no kill can harm it,
   // that is done to a copy at `draft`, which then replaces it. `stopped_by` says why a run ended early, and
-  // is empty if it did not.
+  // is empty if it did not. `add_more` may end the simulation.
   void finish(const std::string& stopped_by, const std::filesystem::path& draft, bool durable,
               const std::function<void(hdf5::File&)>& add_more);
 

@@ -32,21 +32,22 @@ class Run {
         draft_(claim.draft()),
         checkpoint_(checkpoint),
         options_(options),
-        simulation_(scene, backend, observation_for(scene.stands, scene.experiment.record)),
+        simulation_(std::make_unique<Simulation>(scene, backend,
+                                                 observation_for(scene.stands, scene.experiment.record))),
         recorder_(with_origin(hdf5::File::create_shareable(draft_), scene.experiment, scene.inputs), scene,
-                  simulation_, backend),
+                  *simulation_, backend),
         record_seconds_(recorder_age_.seconds()) {}
 
   // Throws an InputError if the checkpoint cannot be used, which may leave this object half restored.
   void restore(const Recording& earlier) {
-    checkpoint_.load([this](State& state) { state(simulation_, recorder_); });
-    if (simulation_.step() > timing_.last_step) throw InputError("it is of a longer run");
+    checkpoint_.load([this](State& state) { state(*simulation_, recorder_); });
+    if (simulation_->step() > timing_.last_step) throw InputError("it is of a longer run");
     timed(record_seconds_, [&] { recorder_.copy_frames_of(earlier.file()); });
     is_restored_ = true;
   }
 
   std::string when() const {
-    return simulation_.step() < 0 ? "in the spin-up" : fmt::format("at {:.2f} s", simulation_.time());
+    return simulation_->step() < 0 ? "in the spin-up" : fmt::format("at {:.2f} s", simulation_->time());
   }
 
   RunReport go(std::size_t earlier_frames) {
@@ -62,8 +63,8 @@ class Run {
 
  private:
   RunReport record() {
-    const std::int64_t first_step = simulation_.step();
-    const std::int64_t earlier_fluid_steps = simulation_.fluid_steps();
+    const std::int64_t first_step = simulation_->step();
+    const std::int64_t earlier_fluid_steps = simulation_->fluid_steps();
     RunReport report{.can_resume = options_.checkpoint_interval != 0};
     try {
       report.stopped_by = simulate();
@@ -75,13 +76,16 @@ class Run {
       throw RunError(fmt::format("{}, before it had caught up with {}, which is left as it was",
                                  report.stopped_by, output_.string()));
     }
+    report.simulated_seconds = timing_.time_at(simulation_->step() - first_step);
+    report.fluid_steps = simulation_->fluid_steps() - earlier_fluid_steps;
+    report.costs = simulation_->costs();
     timed(record_seconds_, [&] {
-      recorder_.finish(report.stopped_by, draft_, is_durable_, [&](hdf5::File& file) { add_models(file); });
+      recorder_.finish(report.stopped_by, draft_, is_durable_, [&](hdf5::File& file) {
+        simulation_.reset();  // the models take its room
+        add_models(file);
+      });
     });
-    report.simulated_seconds = timing_.time_at(simulation_.step() - first_step);
-    report.fluid_steps = simulation_.fluid_steps() - earlier_fluid_steps;
     report.frames = recorder_.frames();
-    report.costs = simulation_.costs();
     report.costs.record = record_seconds_;
     return report;
   }
@@ -102,14 +106,14 @@ class Run {
       timed(record_seconds_, [&] { recorder_.capture(observed); });
     };
     const auto catch_up = [&] {
-      simulation_.flush(capture);
+      simulation_->flush(capture);
       commit();
     };
     catch_up();
-    while (simulation_.step() < timing_.last_step) {
-      const bool goes_on = options_.watcher(timing_.progress_at(simulation_.step()));
+    while (simulation_->step() < timing_.last_step) {
+      const bool goes_on = options_.watcher(timing_.progress_at(simulation_->step()));
       // The air's last step is cut short to end with the run, so a longer run must go on from before it.
-      const bool is_last = simulation_.step() + simulation_.steps_ahead() >= timing_.last_step;
+      const bool is_last = simulation_->step() + simulation_->steps_ahead() >= timing_.last_step;
       const bool is_due = since_checkpoint_.seconds() >= checkpoint_interval();
       if (!goes_on || is_due || (is_last && options_.extendable)) {
         catch_up();
@@ -117,7 +121,7 @@ class Run {
           return fmt::format("the run stopped {}, since {}", when(), *failure);
       }
       if (!goes_on) return "the run was interrupted " + when();
-      simulation_.advance(timing_.last_step, capture);
+      simulation_->advance(timing_.last_step, capture);
       commit();
     }
     catch_up();
@@ -146,7 +150,7 @@ class Run {
     if (options_.checkpoint_interval == 0 || !is_published_) return std::nullopt;
     const Stopwatch watch;
     try {
-      checkpoint_.save([this](State& state) { state(simulation_, recorder_); }, draft_, durable);
+      checkpoint_.save([this](State& state) { state(*simulation_, recorder_); }, draft_, durable);
     } catch (const RunError& error) {
       return error.what();
     }
@@ -162,7 +166,7 @@ class Run {
   const fs::path &output_, &draft_;
   const Checkpoint& checkpoint_;
   const RunOptions& options_;
-  Simulation simulation_;
+  std::unique_ptr<Simulation> simulation_;
   Stopwatch recorder_age_;
   Recorder recorder_;
   double record_seconds_, checkpoint_seconds_ = 0;
