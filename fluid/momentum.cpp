@@ -53,11 +53,13 @@ class FluxRings {
   Extent cells_;
 };
 
-// Reading ahead by one row hides the memory's latency, which the processor cannot do for so many fields.
-BOUGH_KERNEL void prefetch_next_row(const VelocityView& fields, const View<float>& strides, Index3 p) {
+// Reading ahead hides the memory's latency, which the processor cannot do for so many fields.
+constexpr int rows_ahead = 3;
+
+BOUGH_KERNEL void prefetch_later_row(const VelocityView& fields, const View<float>& strides, Index3 p) {
   BOUGH_UNROLL
   for (int c = 0; c < 3; ++c)
-    prefetch(fields[c].origin + (p.x + (p.y + 1) * strides.row + p.z * strides.plane));
+    prefetch(fields[c].origin + (p.x + (p.y + rows_ahead) * strides.row + p.z * strides.plane));
 }
 
 struct KeepFluxes {
@@ -70,9 +72,9 @@ struct KeepFluxes {
   }
 
   BOUGH_KERNEL void read_ahead(int i, int j, int k) const {
-    prefetch_next_row(fluxes.velocity, fluxes.viscosity, {i, j + 1, k - 1});
+    prefetch_later_row(fluxes.velocity, fluxes.viscosity, {i, j + 1, k - 1});
     prefetch(fluxes.viscosity.origin +
-             (i + (j + 2) * fluxes.viscosity.row + (k - 1) * fluxes.viscosity.plane));
+             (i + (j + 1 + rows_ahead) * fluxes.viscosity.row + (k - 1) * fluxes.viscosity.plane));
   }
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
@@ -101,8 +103,8 @@ struct AdvanceByKeptFluxes {
   }
 
   BOUGH_KERNEL void read_ahead(int i, int j, int k) const {
-    prefetch_next_row(kernel.start, kernel.fluxes.viscosity, {i, j, k});
-    prefetch_next_row(kernel.next, kernel.fluxes.viscosity, {i, j, k});
+    prefetch_later_row(kernel.start, kernel.fluxes.viscosity, {i, j, k});
+    prefetch_later_row(kernel.next, kernel.fluxes.viscosity, {i, j, k});
   }
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const { kernel.advance(*this, {i, j, k}); }
