@@ -19,6 +19,10 @@
 namespace bough::app {
 namespace {
 
+std::string count_of_copies(std::size_t count) {
+  return count == 1 ? "1 copy" : fmt::format("{} copies", count);
+}
+
 void print_tree(const Stand& stand, const TreeOrigin& origin) {
   const Tree& tree = stand.tree;
   fmt::print("{} ({}{})\n", tree.name, origin.format,
@@ -39,7 +43,7 @@ void print_tree(const Stand& stand, const TreeOrigin& origin) {
             {"buckling factor", fmt::format("{:.3g}", tree.buckling_factor)}};
   if (stand.uncoarsened)
     rows.push_back({"coarsened from", fmt::format("{} segments", stand.whole().skeleton.size())});
-  if (stand.is_scattered) rows.push_back({"scattered", fmt::format("{} copies", stand.copies.size())});
+  if (stand.is_scattered) rows.push_back({"scattered", count_of_copies(stand.copies.size())});
   add_mesh_rows(tree, rows);
   for (const Repair& repair : origin.repairs) rows.push_back({"repaired", repair.description});
   print_table(rows, 2);
@@ -113,13 +117,13 @@ void print_recorded_stand(const Recording& recording, const StandGroup& stand) {
   Rows rows{
       {"segments", fmt::format("{}, with {} tracked tips", recording.segments(stand), recording.tips(stand))},
       {"models", after_the_reference(recording.models(stand))}};
-  if (stand.is_scattered) rows.insert(rows.begin(), {"scattered", fmt::format("{} copies", stand.copies)});
+  if (stand.is_scattered) rows.insert(rows.begin(), {"scattered", count_of_copies(stand.copies)});
   if (recording.frames() > 0) {
     const auto [drag, moment] = recording.loads(stand);
     rows.push_back({"mean drag", with_error(drag.value, drag.error, "N")});
     if (stand.copies > 1) {
       const auto [least, most] = std::ranges::minmax(recording.copies(stand), {}, &CopySummary::mean_drag);
-      rows.back().back() += fmt::format(" a tree, from {:.5g} to {:.5g}", least.mean_drag, most.mean_drag);
+      rows.back().back() += fmt::format(" a tree, from {:.4g} to {:.4g}", least.mean_drag, most.mean_drag);
     }
     rows.push_back({"peak base moment", with_error(moment.value, moment.error, "N m")});
   }

@@ -27,20 +27,19 @@ void check(cudaError_t status, const char* action) {
 }  // namespace
 
 // Launches, with their arguments end to end.
-struct Sequence {
+struct Sequence {  // NOLINT(misc-use-internal-linkage): Graphs holds one
   std::vector<Launch> launches;
   std::vector<std::byte> arguments;
 
   bool has_kernels_of(const Sequence& other) const {
-    return std::equal(launches.begin(), launches.end(), other.launches.begin(), other.launches.end(),
-                      [](const Launch& a, const Launch& b) { return a.function == b.function; });
+    return std::ranges::equal(launches, other.launches, {}, &Launch::function, &Launch::function);
   }
 };
 
 // A chain of kernels.
-class Graph {
+class Graph {  // NOLINT(misc-use-internal-linkage): likewise
  public:
-  explicit Graph(const Sequence& sequence) : held_(sequence) {
+  explicit Graph(Sequence sequence) : held_(std::move(sequence)) {
     check(cudaGraphCreate(&graph_, 0), "making a graph");
     for_each_node(held_, [&](std::size_t n, std::size_t /*offset*/, const cudaKernelNodeParams& node) {
       cudaGraphNode_t added = nullptr;

@@ -14,8 +14,8 @@ namespace {
 constexpr double gust_duration = 3;  // s
 constexpr std::int64_t endless = std::numeric_limits<std::int64_t>::max() / 2;
 
-const Scene& that_fits(const Scene& scene, Backend backend) {
-  require_memory(scene, backend);
+std::shared_ptr<const Scene> that_fits(std::shared_ptr<const Scene> scene, Backend backend) {
+  require_memory(*scene, backend);
   return scene;
 }
 
@@ -51,9 +51,8 @@ Wind going_on_from(const Wind& earlier, const Wind& wind, double time, std::span
 
 LiveSource::Running::Running(std::shared_ptr<const Scene> own_scene, Backend backend,
                              const Observation& observation, const Running* earlier)
-    : scene(std::move(own_scene)),
-      simulation(that_fits(*scene, backend), backend, observation,
-                 earlier == nullptr ? nullptr : &earlier->simulation),
+    : scene(that_fits(std::move(own_scene), backend)),
+      simulation(*scene, backend, observation, earlier == nullptr ? nullptr : &earlier->simulation),
       air(sampler_of_wake(*scene, backend)) {}
 
 LiveSource::LiveSource(Scene scene, const FluidSection& fluid, Backend backend, double least_rate)

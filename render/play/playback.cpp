@@ -20,7 +20,7 @@ constexpr double trail_span = 3;  // s
 
 std::vector<std::size_t> tips_to_trail(const Tree& tree, const Tracking& tracking, bool is_single) {
   std::vector<std::size_t> chosen{tracking.top(tree)};
-  const std::size_t count = min<std::size_t>(is_single ? 12 : 1, tracking.tips.size());
+  const auto count = min<std::size_t>(is_single ? 12 : 1, tracking.tips.size());
   for (std::size_t n = 1; n < count; ++n) chosen.push_back(n * tracking.tips.size() / count);
   return chosen;
 }
@@ -113,6 +113,7 @@ void Playback::set_up(const ModelKind& kind, Start start) {
           Played{stands, std::move(player), tips_to_trail(stand.tree, tracking, is_single),
                  std::vector<Vec3f>(stand.copies.size() * tracking.tips.size())});
       own.player->play(source_->readings().input(n), own.ends);
+      source_->read_model_tips(n, kind.name, own.ends);
     }
     shown.shaders.push_back(
         is_single && !stand.uncoarsened
@@ -130,7 +131,7 @@ void Playback::set_up(const ModelKind& kind, Start start) {
 
 bool Playback::is_whole(std::size_t stand) const {
   return stand < singles_among(*source_->stands()).size() ||
-         (shows_copies_whole_ && source_->tracking(stand).poses);
+         (shows_copies_whole_ && source_->tracking(stand).poses && source_->has_wind(stand));
 }
 
 void Playback::show_copies_whole(bool wanted) {
@@ -182,8 +183,10 @@ void Playback::go_to(double target, const std::function<void(double)>& watcher) 
 
 void Playback::play() {
   const Readings& readings = source_->readings();
-  for (std::size_t n = 0; n < played_.size(); ++n)
+  for (std::size_t n = 0; n < played_.size(); ++n) {
     played_[n].player->play(readings.input(n), played_[n].ends);
+    source_->read_model_tips(n, shown_->kind->name, played_[n].ends);
+  }
   if (bake_) play_bake();
   if (readings.time >= 0 && !played_.empty()) note_tips();
 }

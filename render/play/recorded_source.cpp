@@ -32,6 +32,14 @@ Scene scene_to_draw(const Recording& recording, std::span<const std::string> set
   if (scene.experiment.view.colour == ColourBy::stress && std::ranges::any_of(scene.stands, lacks_poses))
     scene.warnings.emplace_back(
         "the scattered trees' stress needs their poses. Run again with record.stand_poses = true");
+  const std::string& model = scene.experiment.view.model;
+  const auto lacks_model = [&](const Stand& stand) {
+    const StandGroup group = StandGroup::of(stand);
+    return !recording.file().has(group.path() + "/stations") && !recording.file().has(group.model(model));
+  };
+  if (!model.empty() && std::ranges::any_of(scene.stands, lacks_model))
+    scene.warnings.push_back("it has neither the scattered trees' wind nor their " + model +
+                             ", so that stands still");
   return scene;
 }
 
@@ -114,6 +122,17 @@ Posture RecordedSource::posture(std::size_t stand) {
   for (std::size_t n = 0; n < phases.size(); ++n)
     posture.flutter[n / leafy * segments + reader.leafy_segments[n % leafy]] = {phases[n], amplitudes[n]};
   return posture;
+}
+
+void RecordedSource::read_model_tips(std::size_t stand, std::string_view model, std::span<Vec3f> tips) {
+  if (has_wind(stand)) return;
+  StandReader& reader = stands_[stand];
+  const StandGroup& group = reader.replay.group();
+  const std::string path = group.model(model) + "/displacement";
+  if (!recording_.file().has(path)) return;
+  const auto [entry, is_new] = reader.model_tips.try_emplace(
+      path, recording_.file(), path, group.shape({reader.tracking.tips.size()}), recording_.frames());
+  std::ranges::copy(entry->second.at(max<std::ptrdiff_t>(frame_, 0)), tips.begin());
 }
 
 std::shared_ptr<const WindVolume> RecordedSource::air() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "render/play/source.h"
 #include "sim/record/recording.h"
@@ -27,6 +28,8 @@ class RecordedSource : public Source {
   bool approach(double time) override;
   const Readings& readings() const override { return readings_; }
   Posture posture(std::size_t stand) override;
+  bool has_wind(std::size_t stand) const override { return stands_[stand].replay.has_wind(); }
+  void read_model_tips(std::size_t stand, std::string_view model, std::span<Vec3f> tips) override;
   std::shared_ptr<const WindVolume> air() override;
 
  private:
@@ -40,6 +43,7 @@ class RecordedSource : public Source {
     FrameReader<Vec3f> tips, top_winds, angles;
     FrameReader<float> phases, amplitudes;
     bool has_flutter;
+    std::map<std::string, FrameReader<Vec3f>> model_tips;  // by path
   };
 
   void read(std::ptrdiff_t frame);

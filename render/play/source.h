@@ -59,6 +59,11 @@ class Source {
 
   virtual const Readings& readings() const = 0;
   virtual Posture posture(std::size_t stand) = 0;
+  // Before 0.3, a stand's recording had no wind to play a model in. Then this reads that model's tips, if
+  // they were recorded.
+  virtual bool has_wind(std::size_t /*stand*/) const { return true; }
+  virtual void read_model_tips(std::size_t /*stand*/, std::string_view /*model*/, std::span<Vec3f> /*tips*/) {
+  }
   // Null if the wind is not known.
   virtual std::shared_ptr<const WindVolume> air() = 0;
 };

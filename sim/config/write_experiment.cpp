@@ -125,21 +125,21 @@ std::string experiment_as_toml(Experiment experiment, const std::filesystem::pat
 }
 
 std::string unsettled_experiment_as_toml(const Experiment& experiment, const std::filesystem::path& folder) {
+  const WindSection& wind = experiment.wind;
   const RecordSection& record = experiment.record;
+  const std::map<std::string, bool> is_settled{
+      {"run.duration", experiment.run.duration_is_given},
+      {"wind.speed", wind.speed_is_given},
+      {"wind.reference_height", wind.file.empty() || wind.reading.height},
+      {"wind.turbulence_intensity", wind.file.empty() || wind.intensity_is_given},
+      {"wind.mean_over", wind.file.empty() || wind.mean_over_is_given},
+      {"compare.models", experiment.compare.models_are_given},
+      // Given, these would hold for scattered trees too.
+      {"record.tips", record.stand_tips || record.tips != RecordSection{}.tips},
+      {"record.wind_points", record.stand_wind_points || record.wind_points != RecordSection{}.wind_points}};
   return as_toml(experiment, folder, [&](std::string_view section, std::string_view key) {
-    if (section == "run" && key == "duration") return experiment.run.duration_is_given;
-    if (section == "wind" && key == "speed") return experiment.wind.speed_is_given;
-    if (section == "wind" && !experiment.wind.file.empty()) {
-      if (key == "reference_height") return experiment.wind.reading.height.has_value();
-      if (key == "turbulence_intensity") return experiment.wind.intensity_is_given;
-      if (key == "mean_over") return experiment.wind.mean_over_is_given;
-    }
-    // Given, these would hold for scattered trees too.
-    if (section == "record" && key == "tips") return record.stand_tips || record.tips != RecordSection{}.tips;
-    if (section == "record" && key == "wind_points")
-      return record.stand_wind_points || record.wind_points != RecordSection{}.wind_points;
-    if (section == "compare" && key == "models") return experiment.compare.models_are_given;
-    return true;
+    const auto found = is_settled.find(fmt::format("{}.{}", section, key));
+    return found == is_settled.end() || found->second;
   });
 }
 

@@ -5,24 +5,44 @@
 
 namespace bough {
 
+namespace {
+
+struct Descent {
+  explicit Descent(const Linkage& linkage)
+      : children(linkage.links.size()), heir(children.size(), -1), depth(children.size(), 1) {
+    for (auto n = static_cast<int>(children.size()); n-- > 1;) {
+      const int parent = linkage.links[n].parent;
+      if (depth[n] + 1 >= depth[parent]) heir[parent] = n;
+      depth[parent] = max(depth[parent], depth[n] + 1);
+    }
+    for (int n = 1; n < std::ssize(children); ++n) {
+      if (const int parent = linkage.links[n].parent; heir[parent] != n) children[parent].push_back(n);
+    }
+  }
+
+  std::vector<std::vector<int>> children;  // but for the heir
+  std::vector<int> heir;                   // the deepest child, or -1
+  std::vector<int> depth;
+};
+
+}  // namespace
+
 // List scheduling: a lane follows the deepest child. Of the runs that wait, one of several lanes takes the
 // deepest, so that all stay busy. A single lane takes the latest, so that few wait at once.
 Schedule::Schedule(const Linkage& linkage, int lanes_of_copy)
     : width(lanes_of_copy), slots(linkage.links.size()) {
   const auto count = static_cast<int>(linkage.links.size());
-  std::vector<int> depth(count, 1);
-  std::vector<int> first_child(count, -1);
-  std::vector<int> next_sibling(count, -1);
-  for (int n = count; n-- > 1;) {
-    const int parent = linkage.links[n].parent;
-    next_sibling[n] = std::exchange(first_child[parent], n);
-    depth[parent] = max(depth[parent], depth[n] + 1);
-  }
-
+  const Descent descent(linkage);
   std::priority_queue<std::array<int, 3>> waiting;  // priority, link and place
   std::vector<int> free_places;
   std::vector<int> lanes(width, -1);
   lanes[0] = 0;
+  const auto fork = [&](int row, int lane, int child) {
+    if (free_places.empty()) free_places.push_back(places++);
+    forks.push_back({lane, free_places.back()});
+    waiting.push({width == 1 ? row : descent.depth[child], child, free_places.back()});
+    free_places.pop_back();
+  };
   for (int placed = 0; placed < count;) {
     const int index = static_cast<int>(rows.size());
     Row& row = rows.emplace_back(Row{-1, static_cast<int>(starts.size()), static_cast<int>(forks.size())});
@@ -38,16 +58,8 @@ Schedule::Schedule(const Linkage& linkage, int lanes_of_copy)
       slots[link] = {index, lane};
       ++placed;
       if (linkage.links[link].segment >= 0) row.segment_row = segment_rows;
-      for (int child = first_child[link]; child >= 0; child = next_sibling[child]) {
-        if (lanes[lane] < 0 && depth[child] + 1 == depth[link]) {
-          lanes[lane] = child;
-          continue;
-        }
-        if (free_places.empty()) free_places.push_back(places++);
-        forks.push_back({lane, free_places.back()});
-        waiting.push({width == 1 ? index : depth[child], child, free_places.back()});
-        free_places.pop_back();
-      }
+      lanes[lane] = descent.heir[link];
+      for (const int child : descent.children[link]) fork(index, lane, child);
     }
     for (std::size_t n = row.first_start; n < starts.size(); ++n) free_places.push_back(starts[n].place);
     if (row.segment_row >= 0) ++segment_rows;

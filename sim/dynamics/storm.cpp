@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <numbers>
 #include <numeric>
 #include <utility>
@@ -27,7 +28,7 @@ class GustFactor {
     double expected = 1, deviation = 0;
   };
 
-  // The gusts over one copy's crown stand for those over all.
+  // The gusts over one copy's crown stand for those over others of its size.
   GustFactor(const Tree& tree, const Placement& copy, const Storm& storm, const std::vector<double>& felt)
       : tree_(tree),
         storm_(storm),
@@ -85,14 +86,15 @@ class GustFactor {
     float answered = 0;
     float quickened = 0;
     float given = 0;
+    const Wave* waves = waves_.data();
+    const auto count = std::ssize(waves_);
 #pragma omp simd reduction(+ : answered, quickened, given)
-    for (std::size_t n = 0; n < waves_.size();
-         ++n) {  // NOLINT(modernize-loop-convert): OpenMP needs an index
-      const float tuning = waves_[n].wavenumber * per_wavenumber;
-      const float passed = waves_[n].energy / (square(1 - square(tuning)) + square(loss * tuning));
+    for (std::ptrdiff_t n = 0; n < count; ++n) {
+      const float tuning = waves[n].wavenumber * per_wavenumber;
+      const float passed = waves[n].energy / (square(1 - square(tuning)) + square(loss * tuning));
       answered += passed;
       quickened += square(tuning) * passed;
-      given += waves_[n].energy;
+      given += waves[n].energy;
     }
     const double variance = answered / square(crown.open_speed);
     const double background = given / square(crown.open_speed);
@@ -297,6 +299,26 @@ struct Streamlining {
   }
 };
 
+// One for each class of size, since a larger crown averages more of the gusts away.
+class GustFactors {
+ public:
+  GustFactors(const Stand& stand, const Storm& storm,
+              const std::function<TreeExposure(std::size_t)>& exposure_of) {
+    for (std::size_t n = 0; n < stand.copies.size(); ++n) {
+      const Placement& copy = stand.copies[n];
+      if (!factors_.contains(class_of(copy)))
+        factors_.try_emplace(class_of(copy), stand.tree, copy, storm, felt_wind(exposure_of(n), 1));
+    }
+  }
+
+  const GustFactor& of(const Placement& copy) const { return factors_.at(class_of(copy)); }
+
+ private:
+  static long class_of(const Placement& copy) { return std::lround(std::log(copy.scale) / 0.1); }
+
+  std::map<long, GustFactor> factors_;
+};
+
 double storm_speed_of(const StemTrial& trial, const Placement& copy, const GustFactor& factor) {
   return factor.mean_for(factor.crown_of(copy, trial.exposure.site, trial.felt),
                          min(trial.aim, strongest_gust));
@@ -318,14 +340,15 @@ Streamlining try_one(StemTrials& stems, const Placement& copy, const GustFactor&
 }
 
 // The others' neighbours streamline as that one does.
-void try_others(StemTrials& stems, std::span<const Placement> copies, const GustFactor& factor,
+void try_others(StemTrials& stems, std::span<const Placement> copies, const GustFactors& factors,
                 const Streamlining& streamlining) {
   if (streamlining.ratio != 1) {
     for (std::size_t n = 0; n < copies.size(); ++n) stems.feel(n, streamlining.ratio);
     stems.find_fatal_speeds(1);
     for (std::size_t n = 0; n < copies.size(); ++n) {
       const StemTrial& trial = stems.trials()[n];
-      stems.feel(n, streamlining.at(storm_speed_of(trial, copies[n], factor), trial.exposure.speed));
+      stems.feel(
+          n, streamlining.at(storm_speed_of(trial, copies[n], factors.of(copies[n])), trial.exposure.speed));
     }
   }
   stems.find_fatal_speeds();
@@ -340,7 +363,8 @@ std::vector<Breaking> estimate_breaking(const Stand& stand, const Storm& storm,
   std::iota(by_size.begin(), by_size.end(), 0);
   std::ranges::stable_sort(by_size, {}, [&](std::size_t n) { return stand.copies[n].scale; });
   const std::size_t usual = by_size[count / 2];
-  const GustFactor factor(stand.tree, stand.copies[usual], storm, felt_wind(exposure_of(usual), 1));
+  const GustFactors factors(stand, storm, exposure_of);
+  const GustFactor& factor = factors.of(stand.copies[usual]);
 
   constexpr double first_guess = 20;  // m/s
   StemTrials pilot(stand.tree, {&stand.copies[usual], 1}, storm,
@@ -354,6 +378,7 @@ std::vector<Breaking> estimate_breaking(const Stand& stand, const Storm& storm,
     const std::size_t first = batch * lane_count;
     const auto copies = std::span(stand.copies).subspan(first, min<std::size_t>(lane_count, count - first));
     std::vector<StemTrial> trials;
+    trials.reserve(copies.size());
     for (std::size_t n = 0; n < copies.size(); ++n) {
       // From below, where no branch has folded up.
       trials.push_back({.exposure = exposure_of(first + n),
@@ -361,9 +386,9 @@ std::vector<Breaking> estimate_breaking(const Stand& stand, const Storm& storm,
                         .aim = max(0.8 * found.speed, 1.0)});
     }
     StemTrials stems(stand.tree, copies, storm, std::move(trials));
-    try_others(stems, copies, factor, streamlining);
+    try_others(stems, copies, factors, streamlining);
     for (std::size_t n = 0; n < copies.size(); ++n)
-      all[first + n] = verdict_of(stems.trials()[n], copies[n], factor);
+      all[first + n] = verdict_of(stems.trials()[n], copies[n], factors.of(copies[n]));
   });
   return all;
 }

@@ -89,7 +89,7 @@ class Audition {
   double scale_ = 0;
 };
 
-// An oscillator with less rings through a whole lesson, so that its misfit has no slope to follow.
+// An oscillator with less rings through all the training data, so that its misfit has no slope to follow.
 void start_well_damped(const Candidate& candidate, Parameters& parameters) {
   constexpr double least = 0.02;
   if (!parameters.has("damping_ratio") || candidate.is_given("damping_ratio")) return;

@@ -80,7 +80,7 @@ class MotionModel {
   virtual std::size_t state_bytes() const { return 0; }
 };
 
-// Declares a model. To add one, write a file with one of these and add a line to model_kinds.cpp.
+// Declares a model. To add one, write a file with one of these and add a line to motion_model.cpp.
 struct ModelKind {
   enum class Fitting : std::uint8_t {
     none,

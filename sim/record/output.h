@@ -1,7 +1,7 @@
 #pragma once
 
 // Makes output files without ever harming a file that the user did not ask to replace. Every command writes
-// through this, or through whole_folder.h on top of it.
+// through this, or through output_claim.h on top of it.
 
 #include <functional>
 

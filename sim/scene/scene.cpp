@@ -33,9 +33,14 @@ std::vector<Rope::Knot> pulled_copies(const Experiment& experiment, Stands stand
                                  experiment.source.string(), name.empty() ? "" : in_quotes(name) + " "));
   }
   if (!pull.copy) return knots;
+  if (knots.front().stand != knots.back().stand) {
+    throw InputError(fmt::format(
+        "{}: tree {} is planted as several stands, so pull.copy needs pull.tree to name one, such as {}",
+        experiment.source.string(), in_quotes(name), in_quotes(stands[knots.front().stand].tree.name)));
+  }
   if (*pull.copy < std::ssize(knots)) return {knots[*pull.copy]};
-  throw InputError(fmt::format("{}: pull.copy is {}, but the copies of tree {} are numbered from 0 to {}",
-                               experiment.source.string(), *pull.copy, in_quotes(name), knots.size() - 1));
+  throw InputError(fmt::format("{}: pull.copy is {}, but it counts from 0, and there are only {} of tree {}",
+                               experiment.source.string(), *pull.copy, knots.size(), in_quotes(name)));
 }
 
 double top_of_stem(const Tree& tree) {

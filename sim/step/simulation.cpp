@@ -50,9 +50,7 @@ Simulation::Simulation(const Scene& scene, Backend backend, std::optional<Observ
       probes_(air_) {
   for (std::size_t n = 0; earlier != nullptr && n < min(trees_.size(), earlier->trees_.size()); ++n)
     trees_[n].take_motion_of(earlier->trees_[n]);
-  for (const auto& [stand, copy, pull] : rope_.knots) {
-    if (step_ < rope_.last_step) set_pull(stand, copy, pull);
-  }
+  if (step_ < rope_.last_step) set_rope();
   while (gust_step_ <= step_) {
     move_gusts_on();
     trees_.for_batches([&](std::size_t stand, const BatchRange& range) { read_gusts(stand, range, true); });
@@ -129,9 +127,12 @@ void Simulation::step_trees(std::int64_t last_step, const Listener& listener) {
     require_sound(Backend::cpu);
   });
   if (looks) observer_->end(timing_.time_at(gust_step_), carried(), listener);
-  for (const auto& [stand, copy, pull] : rope_.knots) {
-    if (step_ == rope_.last_step && !loads.empty()) set_pull(stand, copy, pull.times(0));
-  }
+  if (step_ == rope_.last_step && !loads.empty()) set_rope();
+}
+
+void Simulation::set_rope() {
+  for (const auto& [stand, copy, pull] : rope_.knots)
+    set_pull(stand, copy, pull.times(step_ < rope_.last_step ? 1 : 0));
 }
 
 void Simulation::require_sound(Backend backend) const {
@@ -183,8 +184,7 @@ void Simulation::save_and_load(State& state) {
   state(step_, gust_step_, trees_, tunnel_, observer_);
   if (!state.is_loading()) return;
   ambient_.move_to(timing_.time_at(gust_step_));
-  for (const auto& [stand, copy, pull] : rope_.knots)
-    set_pull(stand, copy, pull.times(step_ < rope_.last_step ? 1 : 0));
+  set_rope();
 }
 
 void Simulation::read_probes(double time, std::span<Vec3f> winds) {

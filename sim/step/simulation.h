@@ -53,6 +53,7 @@ class Simulation {
 
  private:
   void step_trees(std::int64_t last_step, const Listener& listener);
+  void set_rope();
   void require_sound(Backend backend) const;
   StepLoad load_at(std::int64_t step) const;
   Vec3 carried() const { return tunnel_ ? tunnel_->carried() : Vec3{}; }

@@ -6,7 +6,7 @@ namespace bough {
 
 std::vector<ValidationCase> tree_cases();
 
-// Against beam theory, in beam_cases.cpp.
+// Against beam theory, in beams.cpp.
 Findings uniform_cantilever(const Trial& trial);
 Findings tapered_cantilever(const Trial& trial);
 Findings elastica(const Trial& trial);

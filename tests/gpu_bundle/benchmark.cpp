@@ -46,7 +46,7 @@ Tree read_oak() {
   std::string line;
   for (std::getline(table, line); std::getline(table, line);) {
     auto& [parent, a, b, radius, factor, leaves, source, volume, area] = skeleton.emplace_back();
-    // NOLINTNEXTLINE(cert-err34-c): the count shows any fault
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion,cert-err34-c): Bough wrote it
     if (std::sscanf(line.c_str(), "%*d,%d,%lf,%lf,%lf,%lf,%lf,%lf,%lf", &parent, &a.x, &a.y, &a.z, &b.x, &b.y,
                     &b.z, &radius) != 8)
       throw InputError("oak.csv: a row is damaged");

@@ -65,7 +65,9 @@ def test_an_extreme_run_is_sound_or_says_what_to_change(bough, seed):
         message = result.stderr.splitlines()[-1]
         assert result.returncode in (1, 2)
         assert any(f"{section}." in message for section in ("run", "wind", "fluid", "tree")), message
-        assert may_overload_the_tree(settings) or (settings["fluid__cell_size"] > 1 and "4 cells" in message), message
+        assert may_overload_the_tree(settings) or (
+            settings["fluid__cell_size"] > 1 and "4 cells" in message
+        ), message
         return
     with h5py.File(bough.folder / "run.h5") as file:
         assert all(np.isfinite(dataset[...]).all() for dataset in datasets_of(file).values())

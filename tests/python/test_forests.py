@@ -88,11 +88,15 @@ def test_no_recording_setting_changes_the_physics(grove):
     other |= {"record__stand_poses": "false", "record__volume_rate": 2, "record__probes": "[[4,4,2]]"}
     grove("run", "grove.toml", "-o", "other.h5", compare__models="[]", **other)
     with Recording(grove.folder / "run.h5") as usual, Recording(grove.folder / "other.h5") as run:
-        np.testing.assert_array_equal(run.stands["ash"].base_moment[::3], usual.stands["ash"].base_moment[::2])
+        np.testing.assert_array_equal(
+            run.stands["ash"].base_moment[::3], usual.stands["ash"].base_moment[::2]
+        )
 
 
 # Several copies share one set of gains, so theirs is given.
-@pytest.mark.parametrize(("places", "gains"), [([30], {}), (range(0, 200, 10), {"cross_product__gains": 0.01})])
+@pytest.mark.parametrize(
+    ("places", "gains"), [([30], {}), (range(0, 200, 10), {"cross_product__gains": 0.01})]
+)
 def test_a_copy_is_the_same_tree_standing_alone(bough, places, gains):
     copy = list(places).index(30)
     common = "run = {duration = 6.0}\nwind = {match_statistics = false}\nfluid = {coupling = 'off'}\n"
@@ -106,7 +110,9 @@ def test_a_copy_is_the_same_tree_standing_alone(bough, places, gains):
         bough("run", f"{name}.toml", "-o", f"{name}.h5", run__spin_up=4, **gains)
     with Recording(bough.folder / "alone.h5") as one, Recording(bough.folder / "stand.h5") as many:
         alone, stand = one.trees["pine"], many.stands["pine"]
-        pairs = [(alone[name], stand[name][:, copy]) for name in ("drag", "base_moment", "strain", "top_wind")]
+        pairs = [
+            (alone[name], stand[name][:, copy]) for name in ("drag", "base_moment", "strain", "top_wind")
+        ]
         pairs += [(alone.displacement(name), stand.displacement(name)[:, copy]) for name in alone.models]
         for wanted, got in [*pairs, (alone.peak_stress_ratio, stand.peak_stress_ratio[copy])]:
             np.testing.assert_allclose(got, wanted, atol=2e-4 * np.abs(wanted).max())
@@ -114,6 +120,22 @@ def test_a_copy_is_the_same_tree_standing_alone(bough, places, gains):
         scores = one.scores().set_index("model")["dynamic_error"]
         own = many.copies().query("x == 30").set_index("model")["dynamic_error"]
         assert own["cross_product"] == pytest.approx(scores["cross_product"], abs=1e-3)
+
+
+def test_a_copys_breaking_speed_does_not_depend_on_the_others_sizes(bough):
+    (bough.folder / "sizes.toml").write_text(
+        "run = {duration = 1.0, spin_up = 1.0}\nwind = {convection_speed = 8.0}\nfluid = {coupling = 'off'}\n"
+        "tree = {name = 'pine', species = 'pine', segment_budget = 60}\nscatter = {stem_map = 'stems.csv'}"
+    )
+    speeds = []
+    for others in (0.3, 1.5):
+        (bough.folder / "stems.csv").write_text(
+            f"x,y,yaw_deg,scale\n0,0,0,0.3\n20,0,0,{others}\n40,0,0,{others}"
+        )
+        bough("run", "sizes.toml", "-o", "sizes.h5", "--force")
+        with Recording(bough.folder / "sizes.h5") as run:
+            speeds.append(run.stands["pine"].breaking_speed[0])
+    assert speeds[1] == pytest.approx(speeds[0], rel=5e-3)
 
 
 def test_a_stand_is_scored_again_with_other_models(grove):
@@ -180,4 +202,9 @@ def test_a_stored_stand_still_opens(bough, root):
         np.testing.assert_allclose(stand["each"]["z"], run.stands["fork"].position[:, 2])
     assert stand["copies"] == 6
     bough("render", stored, "-o", "old.png", "--size", "160x90")
+    # It has no wind to play the model in, and a model at rest would err by the whole sway.
+    for colour in ("error", "sway"):
+        view = {"view__colour": colour, "view__colour_max": 0.002, "view__labels": "false"}
+        bough("render", stored, "-o", f"{colour}.png", "--size", "320x180", "--time", 0.4, **view)
+    assert (read_picture(bough.folder / "error.png") != read_picture(bough.folder / "sway.png")).any()
     bough("report", stored, "-o", "report")

@@ -220,29 +220,33 @@ TEST(Dynamics, NotANumberIsReportedAsDivergence) {
   EXPECT_THROW(dynamics.require_sound(), Divergence);
 }
 
+void check_schedule(const Linkage& linkage, int width) {
+  const Schedule schedule(linkage, width);
+  std::map<std::pair<int, int>, int> links;
+  for (int n = 0; n < std::ssize(linkage.links); ++n)
+    ASSERT_TRUE(links.emplace(std::pair(schedule.slots[n].row, schedule.slots[n].lane), n).second);
+  // Each lane hands on the link that it last held, as the outward pass does its frame.
+  std::vector<int> lanes(width, -1);
+  std::vector<int> places(schedule.places);
+  for (int r = 0; r < schedule.row_count(); ++r) {
+    for (int n = schedule.rows[r].first_start; n < schedule.rows[r + 1].first_start; ++n)
+      lanes[schedule.starts[n].lane] = places[schedule.starts[n].place];
+    for (int lane = 0; lane < width; ++lane) {
+      if (const auto link = links.find({r, lane}); link != links.end()) {
+        ASSERT_EQ(std::exchange(lanes[lane], link->second), linkage.links[link->second].parent);
+      }
+    }
+    for (int n = schedule.rows[r].first_fork; n < schedule.rows[r + 1].first_fork; ++n)
+      places[schedule.forks[n].place] = lanes[schedule.forks[n].lane];
+  }
+}
+
 TEST(Schedule, EveryLinkHasItsOwnSlotAndFindsItsParent) {
   for (std::uint64_t seed = 1; seed <= 20; ++seed) {
     const Skeleton skeleton = test::random_skeleton(seed, 30 * static_cast<int>(seed));
     const Linkage linkage = make_linkage(skeleton, {}, std::vector<double>(skeleton.size()), 0);
     for (const int width : {1, lane_count}) {
-      const Schedule schedule(linkage, width);
-      std::map<std::pair<int, int>, int> links;
-      for (int n = 0; n < std::ssize(linkage.links); ++n)
-        ASSERT_TRUE(links.emplace(std::pair(schedule.slots[n].row, schedule.slots[n].lane), n).second);
-      // Each lane hands on the link that it last held, as the outward pass does its frame.
-      std::vector<int> lanes(width, -1);
-      std::vector<int> places(schedule.places);
-      for (int r = 0; r < schedule.row_count(); ++r) {
-        for (int n = schedule.rows[r].first_start; n < schedule.rows[r + 1].first_start; ++n)
-          lanes[schedule.starts[n].lane] = places[schedule.starts[n].place];
-        for (int lane = 0; lane < width; ++lane) {
-          if (const auto link = links.find({r, lane}); link != links.end()) {
-            ASSERT_EQ(std::exchange(lanes[lane], link->second), linkage.links[link->second].parent);
-          }
-        }
-        for (int n = schedule.rows[r].first_fork; n < schedule.rows[r + 1].first_fork; ++n)
-          places[schedule.forks[n].place] = lanes[schedule.forks[n].lane];
-      }
+      check_schedule(linkage, width);
     }
   }
 }

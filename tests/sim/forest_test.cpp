@@ -36,6 +36,7 @@ std::string thicket_on_a_knoll() { return std::string(thicket) + "[[shape]]\nsiz
 
 std::vector<Vec3> drags_in(const Simulation& simulation) {
   std::vector<Vec3> drags;
+  drags.reserve(simulation.stand(0).copies().size());
   for (std::size_t n = 0; n < simulation.stand(0).copies().size(); ++n)
     drags.push_back(simulation.stand(0).drag(n));
   return drags;

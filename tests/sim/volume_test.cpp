@@ -23,7 +23,7 @@ TEST(WindVolume, ASolidRotationIsReadExactlyAndHasTwiceItsRateAsVorticity) {
 
 class Volumes : public test::OnEachBackend {
  protected:
-  AirSampler sampler_of_wake(const Scene& scene, std::int64_t most_cells) const {
+  static AirSampler sampler_of_wake(const Scene& scene, std::int64_t most_cells) {
     return {
         scene.air, backend(), outline_of(scene.experiment, scene.stands, scene.land).wake, {}, most_cells};
   }
