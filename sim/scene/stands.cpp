@@ -133,8 +133,11 @@ PlantedStand class_of(PlantedStand planted, const TreeSection& section, const st
   Stand& stand = planted.stand;
   stand.tree = widened(stand.tree, name, factor);
   if (stand.uncoarsened) {
-    stand.uncoarsened = std::make_shared<const Tree>(widened(stand.whole(), name, factor));
-    stand.tree = swaying_as(stand.whole(), stand.tree);
+    Tree whole = widened(stand.whole(), name, factor);
+    stand.tree = swaying_as(whole, stand.tree);
+    // It is only drawn from here on, and a plot has dozens of classes.
+    whole.linkage = {.gravity = whole.linkage.gravity};
+    stand.uncoarsened = std::make_shared<const Tree>(std::move(whole));
   }
   stand.copies.clear();
   for (const auto& [copy, width_scale] : copies) stand.copies.emplace_back(copy).girth = width_scale / factor;
