@@ -52,6 +52,7 @@ void give_scalar_weights(const gl::Program& program, ColourBy colour) {
 const gl::Program& use_with(const Shot& shot, std::string_view shader, const Paint& paint,
                             std::vector<std::string> options) {
   if (paint.is_textured()) options.emplace_back("TEXTURED");
+  if (paint.is_crown) options.emplace_back("CROWN");
   const gl::Program& program = shot.use(shader, options);
   paint.give_to(program);
   return program;
@@ -67,7 +68,7 @@ void Shading::give_to(const gl::Program& program, const Part& part) const {
   // A user's mesh may face either way.
   gl::set_state(is_faint ? gl::Depth::tested : gl::Depth::written,
                 is_faint ? gl::Blend::over : gl::Blend::opaque,
-                part.is_leaf || part.material >= 0 ? gl::Faces::both : gl::Faces::front);
+                (part.is_leaf && !part.is_crown) || part.material >= 0 ? gl::Faces::both : gl::Faces::front);
 }
 
 Shading shading_of(const Shot& shot, ColourBy colour) {
@@ -89,6 +90,7 @@ Instance instance_of(const Footing& footing, const Mat3& axes, std::size_t numbe
 
 InstancedMesh::Level::Level(const TreeGeometry& geometry, std::vector<Paint> own_paints)
     : parts(geometry.parts), paints(std::move(own_paints)), triangles(geometry.triangles.size()) {
+  for (const Part& part : parts) triangles -= part.is_crown ? part.count / 6 : 0;
   vertices.fill(std::span(geometry.vertices), gl::Use::once);
   indices.fill(std::span(geometry.triangles), gl::Use::once);
   read_rest_vertices(array, vertices);

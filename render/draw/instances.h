@@ -79,7 +79,7 @@ class InstancedMesh {
     gl::VertexArray array;
     std::vector<Part> parts;
     std::vector<Paint> paints;
-    std::size_t triangles;
+    std::size_t triangles;            // less the half of a crown that faces away
     std::vector<Instance> instances;  // of this picture
   };
 

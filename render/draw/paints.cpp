@@ -63,7 +63,9 @@ const gl::Texture* Paints::texture(const std::string& owner, const Material& mat
 std::vector<Paint> Paints::of(const Tree& tree, std::span<const Part> parts) {
   std::vector<Paint> paints;
   for (const Part& part : parts) {
-    const Paint own{part.is_leaf ? leaf_colour(tree.foliage.aspect) : bark_colour, part.is_leaf ? 0.8 : 0};
+    const Paint own{.colour = part.is_leaf ? leaf_colour(tree.foliage.aspect) : bark_colour,
+                    .variety = part.is_leaf ? 0.8 : 0,
+                    .is_crown = part.is_crown};
     paints.push_back(part.material < 0
                          ? own
                          : over(own, tree.name, tree.mesh->surface.materials[part.material], part.is_leaf));

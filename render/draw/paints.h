@@ -16,6 +16,7 @@ struct Paint {
   // Both or neither.
   const gl::Texture *colours = nullptr, *opacity = nullptr;
   double alpha_cutoff = 0;
+  bool is_crown = false;  // as in Part
 
   bool is_textured() const { return colours != nullptr; }
   void give_to(const gl::Program& program) const;

@@ -5,6 +5,7 @@
 
 #include "bake/tree_surface.h"
 #include "core/random.h"
+#include "render/draw/crown.h"
 #include "sim/tree/foliage.h"
 
 namespace bough::render {
@@ -147,6 +148,15 @@ void add_leaves(const Tree& tree, std::uint64_t seed, int most, int vertices, bo
   if (!triangles.empty()) add_part(triangles, true, -1, geometry);
 }
 
+// Toward a radius (m), but still tapered. One thinner than a pixel leaves its crown afloat.
+void thicken_stem(const Tree& tree, double radius, std::span<RestVertex> wood) {
+  for (RestVertex& vertex : wood) {
+    const double own = tree.skeleton[vertex.binding.carriers.front()].radius;
+    if (vertex.level == 0)
+      vertex.position += static_cast<float>(clamp(radius - own, 0.0, 1.5 * own)) * vertex.normal;
+  }
+}
+
 }  // namespace
 
 Openness::Openness(const Tree& tree) {
@@ -195,7 +205,13 @@ TreeGeometry rough_geometry(const Tree& tree, std::uint64_t seed, const Roughnes
   const TreeMesh skin = wood_mesh(tree, 3, roughness.most_sides, roughness.thinnest);
   add_vertices(tree, skin, openness, geometry);
   add_part(skin.surface.triangles, false, -1, geometry);
-  add_leaves(tree, seed, roughness.leaves, roughness.leaf_vertices, true, openness, geometry);
+  const double grain = std::sqrt(tree.foliage.area / roughness.leaves);
+  const int in_view = roughness.leaves * (roughness.leaf_vertices - 2);
+  if (roughness.has_lobes && add_crown(tree, seed, 2 * in_view, grain, openness, geometry)) {
+    thicken_stem(tree, grain / 7, std::span(geometry.vertices).first(skin.bindings.size()));
+  } else {
+    add_leaves(tree, seed, roughness.leaves, roughness.leaf_vertices, true, openness, geometry);
+  }
   return geometry;
 }
 

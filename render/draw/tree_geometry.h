@@ -47,6 +47,8 @@ struct Part {
   std::size_t first = 0, count = 0;  // among the indices
   bool is_leaf = false;
   int material = -1;  // of the user's mesh
+  // Closed lobes that stand for leaves. u is how far the sun gets into them, in m, and v the share of gaps.
+  bool is_crown = false;
 };
 
 struct TreeGeometry {
@@ -64,6 +66,7 @@ struct Roughness {
   int leaves, leaf_vertices;  // they keep their total area
   int most_sides;
   double thinnest;  // m: the radius of the thinnest limb that is kept, but for the stem
+  bool has_lobes;   // in place of those leaves, for as many triangles in view
 };
 TreeGeometry rough_geometry(const Tree& tree, std::uint64_t seed, const Roughness& roughness);
 

@@ -17,6 +17,9 @@ double grain_at(const Stand& stand, const Bounds& bounds, int level) {
   return std::sqrt((area > 0 ? area : square(bounds.longest_side())) / leaves_at(level));
 }
 
+// A few hundred leaves do not make a crown, and nor do a thousand whose edges are not smoothed.
+bool has_lobes_at(int level, const Detail& detail) { return level >= (detail.samples > 1 ? 3 : 2); }
+
 TreeGeometry geometry_at(const Stand& stand, const Bounds& bounds, int level, const Detail& detail) {
   const Tree& tree = stand.whole();
   // A user's mesh gives way once it has far more triangles than the picture can show.
@@ -29,7 +32,8 @@ TreeGeometry geometry_at(const Stand& stand, const Bounds& bounds, int level, co
                      tree, stand.leaf_seed,
                      {leaves_at(level), level <= 1 ? detail.leaf_vertices : min(detail.leaf_vertices, 4),
                       max(3, detail.most_sides >> level),
-                      grain_at(stand, bounds, level) / (tree.foliage.area > 0 ? 12 : 80)});
+                      grain_at(stand, bounds, level) / (tree.foliage.area > 0 ? 12 : 80),
+                      has_lobes_at(level, detail)});
   for (RestVertex& vertex : geometry.vertices) {
     for (int& carrier : vertex.binding.carriers) carrier = stand.carrier_of(carrier);
   }

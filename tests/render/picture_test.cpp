@@ -1,7 +1,10 @@
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "render/draw/renderer.h"
 #include "render/draw/scales.h"
+#include "render/draw/tree_geometry.h"
 #include "render/gl/context.h"
 #include "tests/render/playing.h"
 
@@ -156,6 +159,71 @@ TEST_F(Picture, AGhostDoesNotTintAColourThatHasALegend) {
   EXPECT_NE(middle(Layout::ghost, ColourBy::natural), middle(Layout::physics, ColourBy::natural));
   for (const ColourBy colour : {ColourBy::error, ColourBy::stress, ColourBy::level})
     EXPECT_EQ(middle(Layout::ghost, colour), middle(Layout::physics, colour));
+}
+
+// The square cells that a tree at rest touches, seen along y.
+using Silhouette = std::set<std::pair<int, int>>;
+
+Silhouette silhouette_of(const TreeGeometry& geometry, double cell) {
+  Silhouette cells;
+  for (const Index3& triangle : geometry.triangles) {
+    const auto corner = [&](int n) { return geometry.vertices[triangle[n]].position.as<double>() / cell; };
+    const Vec3 one = corner(1) - corner(0);
+    const Vec3 other = corner(2) - corner(0);
+    const int steps = 1 + static_cast<int>(2 * max(norm(one), norm(other)));
+    for (int i = 0; i <= steps; ++i) {
+      for (int j = 0; i + j <= steps; ++j) {
+        const Vec3 point = corner(0) + (i * one + j * other) / steps;
+        cells.emplace(static_cast<int>(std::floor(point.x)), static_cast<int>(std::floor(point.z)));
+      }
+    }
+  }
+  return cells;
+}
+
+bool is_one_shape(Silhouette cells) {
+  std::vector reached{cells.extract(cells.begin()).value()};
+  while (!reached.empty()) {
+    const auto [x, z] = reached.back();
+    reached.pop_back();
+    for (int way = 0; way < 9; ++way) {
+      if (const auto next = cells.extract({x + way % 3 - 1, z + way / 3 - 1}))
+        reached.push_back(next.value());
+    }
+  }
+  return cells.empty();
+}
+
+TEST(Crown, FromAfarIsOneShapeLikeTheWholeTreeMadeOfClosedRigidLobes) {
+  for (const std::string species : {"oak", "birch", "pine", "spruce"}) {
+    const std::shared_ptr<const Frame> frame = frame_of({"tree.species=" + species, "run.spin_up=0"}, 0);
+    const Tree& tree = frame->stands->front().tree;
+    const double cell = bounds_of(tree.skeleton).high.z / 60;
+    const Silhouette whole = silhouette_of(tree_geometry(tree, 1, detail_of(Quality::low)), cell);
+    for (const int leaves : {16, 64, 256, 1024}) {
+      SCOPED_TRACE(species + " for " + std::to_string(leaves) + " leaves");
+      // With no limbs to join its lobes.
+      const TreeGeometry rough = rough_geometry(tree, 1, {leaves, 3, 3, tree.skeleton.front().radius, true});
+      const Silhouette seen = silhouette_of(rough, cell);
+      EXPECT_TRUE(is_one_shape(seen));
+      const auto shared = static_cast<double>(
+          std::ranges::count_if(seen, [&](const std::pair<int, int>& own) { return whole.contains(own); }));
+      EXPECT_GT(shared / static_cast<double>(whole.size()), 0.6);
+      EXPECT_GT(shared / static_cast<double>(seen.size()), 0.75);
+
+      // Its back is culled, so a hole would show; and a triangle between two segments would stretch.
+      const Part& crown = rough.parts.back();
+      EXPECT_LE(crown.count / 3, 2 * leaves);
+      std::set<std::pair<int, int>> edges;
+      for (const Index3& triangle : std::span(rough.triangles).subspan(crown.first / 3)) {
+        for (int n = 0; n < 3; ++n) edges.emplace(triangle[n], triangle[(n + 1) % 3]);
+      }
+      for (const auto& [from, to] : edges) {
+        ASSERT_TRUE(edges.contains({to, from}));
+        ASSERT_EQ(rough.vertices[from].binding, rough.vertices[to].binding);
+      }
+    }
+  }
 }
 
 TEST(Camera, ItsMatrixItsSpotsAndItsMovesAgree) {
