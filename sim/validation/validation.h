@@ -73,6 +73,9 @@ Findings hill(const Trial& trial);
 Findings slope(const Trial& trial);
 Findings solids(const Trial& trial);
 
+// Whole experiments, averaged over the levels of their grids.
+Findings planted_canopy(const Trial& trial);
+
 // The same trial, for work that spans only this part of the progress bar.
 Trial part_of(const Trial& trial, double from, double to);
 
