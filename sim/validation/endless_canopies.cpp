@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 
 #include "sim/config/read_experiment.h"
@@ -125,6 +126,38 @@ std::string described(const CanopyRun& run) {
       run.box.x, run.box.y, run.box.z, run.cells_in_height, run.duration, run.spin_up);
 }
 
+struct CanopyErrors {
+  Check speed, stress;
+};
+
+CanopyErrors measured_canopy(std::string_view name, const CanopyRun& run, const Trial& trial) {
+  const auto figures = [&](std::string_view key) {
+    return published("canopies", fmt::format("{}.{}", name, key));
+  };
+  const double height = figures("height").front();
+  const std::vector<double> tops = figures("layer_tops");
+  const std::vector<double> densities = figures("leaf_area_density");
+  Experiment experiment = endless_experiment(height, run);
+  for (std::size_t n = 0; n < tops.size(); ++n) {
+    experiment.blocks.push_back(endless_layer(n == 0 ? 0 : height * tops[n - 1], height * tops[n],
+                                              {densities[n]}, figures("drag_coefficient").front()));
+  }
+  const LevelMeans means(make_scene(experiment), height, trial);
+
+  const std::vector<double> z = figures("z");
+  const std::vector<double> speed = figures("speed");
+  const std::vector<double> stress = figures("stress");
+  std::vector<Check> speeds;
+  std::vector<Check> stresses;
+  for (std::size_t n = 0; n < z.size(); ++n) {
+    if (z[n] >= 1) continue;  // both are 1 there by definition, which would flatter the mean
+    speeds.push_back(absolute_check("", speed[n], means.speed(z[n]) / means.speed(1), "u/u(h)", {}));
+    stresses.push_back(absolute_check("", stress[n], means.stress(z[n]) / means.stress(1), "uw/uw(h)", {}));
+  }
+  return {mean_of_checks(fmt::format("speed_in_{}", name), speeds),
+          mean_of_checks(fmt::format("stress_in_{}", name), stresses)};
+}
+
 constexpr double pine_height = 15;  // m
 
 // The stand of experiments/canopy.toml. Its leaves do not streamline, since a block's cannot.
@@ -177,6 +210,33 @@ BlockSection block_like(const Stand& stand, double ground_area) {
 }
 
 }  // namespace
+
+Findings canopies(const Trial& trial) {
+  constexpr std::array names{"aspen", "corn", "jack_pine", "spruce"};
+  // The gradient that drives the air falls as the box grows taller. In a low one it blows a jet under the
+  // crowns.
+  const CanopyRun run =
+      trial.quick ? CanopyRun{8, {6, 3, 8}, 100, 60, 400} : CanopyRun{16, {6, 3, 8}, 200, 150, 400};
+  std::vector<Check> speeds;
+  std::vector<Check> stresses;
+  for (const char* name : names) {
+    const auto done = static_cast<double>(speeds.size());
+    const auto [speed, stress] =
+        measured_canopy(name, run, part_of(trial, done / names.size(), (done + 1) / names.size()));
+    speeds.push_back(speed);
+    stresses.push_back(stress);
+  }
+  std::vector<Check> checks{mean_of_checks("speed", speeds, canopy_bound)};
+  checks.insert(checks.end(), speeds.begin(), speeds.end());
+  checks.push_back(mean_of_checks("stress", stresses));
+  checks.insert(checks.end(), stresses.begin(), stresses.end());
+  return {fmt::format(
+              "The wind in four measured canopies (Katul et al. 2004), each an endless block. {} A canopy's "
+              "error is the mean absolute error of u/u(h) at its measured points below the top. The mean of "
+              "those four errors is judged. The shear stress is the resolved part alone.",
+              described(run)),
+          checks};
+}
 
 Findings planted_canopy(const Trial& trial) {
   // The wind at the top wanders by a few percent over 100 h/U, which is most of a short run's error.

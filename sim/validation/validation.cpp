@@ -54,6 +54,7 @@ std::vector<ValidationCase> wind_cases() {
           {"inflow", flows::inflow},
           {"windbreak", flows::windbreak},
           {"forest_edge", flows::forest_edge},
+          {"canopies", flows::canopies},
           {"planted_canopy", flows::planted_canopy},
           {"hill", flows::hill},
           {"slope", flows::slope},

@@ -74,6 +74,7 @@ Findings slope(const Trial& trial);
 Findings solids(const Trial& trial);
 
 // Whole experiments, averaged over the levels of their grids.
+Findings canopies(const Trial& trial);
 Findings planted_canopy(const Trial& trial);
 
 // The same trial, for work that spans only this part of the progress bar.

@@ -45,6 +45,7 @@ KNOWN_ANSWERS = {
     "outlet": ("vortex at the outlet", "a longer box"),
     "inflow": ("gusts at the tree", "their spectrum"),
     "windbreak": ("wake of a hedge", "Kurotani et al."),
+    "canopies": ("wind in four canopies", "Katul et al."),
     "planted_canopy": ("planted canopy", "a porous block"),
     "hill": ("speed-up over a hill", "linear theory"),
     "slope": ("an even slope", "the inlet's wind"),
