@@ -112,7 +112,7 @@ std::vector<Segment> WindTunnel::rest(std::size_t tree) const {
 
 std::vector<Segment> WindTunnel::pose(std::size_t tree) const {
   const auto [stand, index, copy] = parts_->tree(tree);
-  return segments_of(stand.tree(), stand.copies()[copy], stand.pose(copy));
+  return segments_of(stand.tree(), stand.copies()[copy], parts_->simulation.pose(index, copy));
 }
 
 Vector WindTunnel::drag(std::size_t tree) const {
@@ -127,8 +127,20 @@ Vector WindTunnel::base_moment(std::size_t tree) const {
 
 std::vector<double> WindTunnel::peak_stress_ratios(std::size_t tree) const {
   const auto [stand, index, copy] = parts_->tree(tree);
-  const std::vector<float> ratios = stand.peak_stress_ratios(copy);
-  return {ratios.begin(), ratios.end()};
+  std::vector<double> ratios;
+  for (const StressRatios& own : stand.peak_stress_ratios(copy)) ratios.push_back(own.bend);
+  return ratios;
+}
+
+std::vector<TreeFailure> WindTunnel::failures() const {
+  std::vector<TreeFailure> all;
+  for (const Failure& failure : parts_->simulation.failures().failures()) {
+    all.push_back({bough::tree_count(Stands(parts_->scene.stands).first(failure.stand)) + failure.copy,
+                   failure.time, static_cast<TreeFailure::Kind>(failure.kind),
+                   static_cast<std::size_t>(failure.segment), public_vector(failure.position), failure.height,
+                   failure.mass});
+  }
+  return all;
 }
 
 std::vector<Vector> WindTunnel::probe_winds() const {

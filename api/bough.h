@@ -29,6 +29,19 @@ struct Segment {
   double radius = 0;
 };
 
+// Wood that broke, or roots that gave way.
+struct TreeFailure {
+  enum class Kind : unsigned char { stem, branch, root };
+
+  std::size_t tree = 0;
+  double time = 0;  // negative in the spin-up
+  Kind kind = Kind::stem;
+  std::size_t segment = 0;  // at whose start it is
+  Vector position;          // at rest
+  double height = 0;        // of that, above the tree's base
+  double mass = 0;          // of all beyond it
+};
+
 // One experiment in motion. Use it from one thread at a time; it runs on a GPU if there is one.
 class [[gnu::visibility("default")]] WindTunnel {
  public:
@@ -52,11 +65,14 @@ class [[gnu::visibility("default")]] WindTunnel {
   std::size_t copy_count() const;
   std::string name(std::size_t tree) const;
   std::vector<Segment> rest(std::size_t tree) const;
-  std::vector<Segment> pose(std::size_t tree) const;
-  Vector drag(std::size_t tree) const;         // N
-  Vector base_moment(std::size_t tree) const;  // N m, less that of the weight at rest
+  std::vector<Segment> pose(std::size_t tree) const;  // fallen wood too
+  Vector drag(std::size_t tree) const;                // N
+  Vector base_moment(std::size_t tree) const;         // N m, less that of the weight at rest
   // For each segment, its greatest bending stress since time zero, over the wood's strength.
   std::vector<double> peak_stress_ratios(std::size_t tree) const;
+
+  // So far, in order of time. There are none unless [damage] allows them.
+  std::vector<TreeFailure> failures() const;
 
   // m/s, at each of record.probes.
   std::vector<Vector> probe_winds() const;

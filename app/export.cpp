@@ -68,7 +68,7 @@ void export_for_paraview(const Arguments& arguments, const Output& output, const
                          const Scene& scene) {
   if (arguments.top) throw InputError("--top is only for a CSV");
   const bool has_wind = !VolumeReader(recording.file()).times().empty();
-  const auto posed = [&](const StandGroup& stand) { return recording.has_poses(stand); };
+  const auto posed = [&](const StandGroup& stand) { return is_in_vtk(recording, stand); };
   const std::vector<StandGroup> stands = recording.stands();
   const bool has_trees = std::ranges::any_of(stands, posed);
   if (!has_wind && !has_trees) {

@@ -96,18 +96,48 @@ std::string with_error(double value, std::optional<double> error, std::string_vi
   return fmt::format("{:.{}f} ± {:.{}f} {}", value, decimals, *error, decimals, unit);
 }
 
-void add_breaking_rows(const StressSummary& stress, double duration, std::string_view which, Rows& rows) {
-  if (!stress.breaking_speed)
-    return rows.push_back({"stem breaks", "at no known speed, as " + stress.breaking_note});
-  rows.push_back(
-      {"stem breaks", fmt::format("at a wind.speed of {}, {:.1f} m up{}",
-                                  with_error(*stress.breaking_speed, stress.breaking_speed_error, "m/s"),
-                                  stress.breaking_height.value_or(0), which)});
+void add_critical_rows(const StressSummary& stress, double duration, bool has_copies, Rows& rows) {
+  const auto add = [&](const char* title, const StressSummary::FirstToFail& first) {
+    if (!first.speed) return rows.push_back({title, "at no known speed, as " + first.note});
+    rows.push_back(
+        {title, fmt::format("at a wind.speed of {}{}{}", with_error(*first.speed, first.error, "m/s"),
+                            first.height ? fmt::format(", {:.1f} m up", *first.height) : "",
+                            has_copies ? fmt::format("; copy {} is the first", first.copy) : "")});
+    if (!first.note.empty()) rows.push_back({"", first.note});
+  };
+  add("stem breaks", stress.breaking);
+  add("is uprooted", stress.uprooting);
+  if (!stress.breaking.speed && !stress.uprooting.speed) return;
   rows.push_back({"", stress.storm_duration
                           ? fmt::format("in a storm of {:g} s with a turbulence intensity of {:.2g}",
                                         *stress.storm_duration, stress.storm_turbulence_intensity.value_or(0))
                           : fmt::format("in the gusts of these {:g} s", duration)});
-  if (!stress.breaking_note.empty()) rows.push_back({"", stress.breaking_note});
+}
+
+// The heaviest, in order of time.
+void print_failures(const Recording& recording) {
+  constexpr std::size_t most_listed = 20;
+  std::vector<Failure> failures = recording.failures(WithFalls::no).failures();
+  fmt::print("In this run {}.\n", count_failures(failures));
+  if (failures.empty()) return;
+  if (failures.size() > most_listed) {
+    fmt::print("These are the {} heaviest; --json lists all.\n", most_listed);
+    std::ranges::stable_sort(failures, std::greater{}, &Failure::mass);
+    failures.resize(most_listed);
+    std::ranges::stable_sort(failures, {}, &Failure::time);
+  }
+  const std::vector<StandGroup> stands = recording.stands();
+  Rows rows{{"tree", "failure", "time, s", "height, m", "mass, kg", "x, m", "y, m"}};
+  for (const Failure& failure : failures) {
+    const StandGroup& stand = stands[failure.stand];
+    rows.push_back(
+        {stand.is_scattered ? fmt::format("{}/{}", stand.name, failure.copy) : stand.name,
+         fmt::format("{}{}", Failure::kind_names[failure.kind], failure.is_by_twist ? ", by twist" : ""),
+         fmt::format("{:.2f}", failure.time), fmt::format("{:.1f}", failure.height),
+         fmt::format("{:.1f}", failure.mass), fmt::format("{:.1f}", failure.position.x),
+         fmt::format("{:.1f}", failure.position.y)});
+  }
+  print_table(rows, 2);
 }
 
 void print_recorded_stand(const Recording& recording, const StandGroup& stand) {
@@ -134,13 +164,8 @@ void print_recorded_stand(const Recording& recording, const StandGroup& stand) {
         {"peak stress",
          fmt::format("{:.3g} % of the wood's strength, at [{:.1f}, {:.1f}, {:.1f}] m from the base{}",
                      100 * *stress.peak_ratio, x, y, z, of_copy(stress.peak_copy))});
-    if (*stress.peak_ratio > 1)
-      rows.push_back(
-          {"", "in a scan and a light wind, that usually marks a cylinder that was fitted too thin"});
   }
-  add_breaking_rows(stress, recording.duration(),
-                    stand.copies > 1 ? fmt::format(" copy {}, which is the first", stress.breaking_copy) : "",
-                    rows);
+  add_critical_rows(stress, recording.duration(), stand.copies > 1, rows);
   fmt::print("{}\n", stand.name);
   print_table(rows, 2);
 }
@@ -157,6 +182,8 @@ void inspect_recording(const Arguments& arguments) {
             {"probes", fmt::to_string(recording.probes())}};
   print_table(rows, 2);
   for (const StandGroup& stand : recording.stands()) print_recorded_stand(recording, stand);
+  if (recording.could_fail()) print_failures(recording);
+  for (const std::string& warning : damage_warnings(recording)) fmt::print("Note: {}.\n", warning);
 }
 
 void inspect_fit(const Arguments& arguments) {

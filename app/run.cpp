@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "app/common/command.h"
@@ -74,10 +75,15 @@ Exit run(const Arguments& arguments) {
 
   const RunReport report = record(arguments, scene, backend);
   const bool is_replacing = report.recording == replacement_of(arguments.output);
+  const Recording recording(report.recording);
+  const FailureLog log = recording.failures(WithFalls::no);
+  const std::vector<std::string> warnings = damage_warnings(recording);
+  std::ranges::for_each(warnings, warn);
   if (arguments.json) {
     Json json{{"output", is_replacing ? report.recording.string() : arguments.output}};
     if (!report.superseded.empty()) json["superseded"] = report.superseded.string();
     json.update(run_as_json(scene, backend, report, watch.seconds()));
+    json.update({{"failures", log.failures().size()}, {"warnings", warnings}});
     print_json(json);
   }
   if (!report.stopped_by.empty()) {
@@ -86,7 +92,9 @@ Exit run(const Arguments& arguments) {
                                is_replacing ? ", and " + arguments.output + " is as it was" : "",
                                report.can_resume ? ". Go on with --resume" : ""));
   }
-  if (!arguments.json && !arguments.quiet) print_as_text(arguments, report, watch.seconds());
+  if (arguments.json || arguments.quiet) return Exit::done;
+  print_as_text(arguments, report, watch.seconds());
+  if (recording.could_fail()) fmt::print("In this run {}.\n", count_failures(log.failures()));
   return Exit::done;
 }
 

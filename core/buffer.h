@@ -65,6 +65,15 @@ class Buffer {
     download(room, first);
     return room;
   }
+  // Calls change(span) on some elements, in the host's memory.
+  template <class Change>
+  void edit(std::size_t first, std::size_t count, const Change& change) {
+    if (backend() == Backend::cpu) return change(std::span(data() + first, count));
+    std::vector<T> values(count);
+    download(values, first);
+    change(std::span(values));
+    upload(values, first);
+  }
   std::vector<T> to_host() const {
     std::vector<T> values(size_);
     download(values);

@@ -27,8 +27,14 @@ class Lanes {
   BOUGH_KERNEL void set(int lane, const T& value) {
     set(Width == 1 ? 0 : lane, __builtin_bit_cast(Flat, value), Members{});
   }
+  // To zero, without a branch.
+  BOUGH_KERNEL void clear_if(bool wanted, int lane) { clear_if(wanted, Width == 1 ? 0 : lane, Members{}); }
 
  private:
+  template <std::size_t... Member>
+  BOUGH_KERNEL void clear_if(bool wanted, int lane, std::index_sequence<Member...> /*all*/) {
+    ((values_[Member][lane] = wanted ? 0.0F : values_[Member][lane]), ...);
+  }
   template <std::size_t... Member>
   BOUGH_KERNEL T get(int lane, std::index_sequence<Member...> /*all*/) const {
     return __builtin_bit_cast(T, Flat{values_[Member][lane]...});

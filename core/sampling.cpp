@@ -70,4 +70,11 @@ std::optional<double> error_of_root_ratio(std::span<const double, sampling_batch
   return std::sqrt(spread * (sampling_batches - 1) / sampling_batches);
 }
 
+std::optional<double> median_of(std::vector<double> values) {
+  if (values.empty()) return std::nullopt;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
 }  // namespace bough

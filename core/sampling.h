@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace bough {
 
@@ -26,5 +27,8 @@ Estimate peak_of(std::span<const double> series);
 // Of sqrt(sum of `above` / sum of `below`), from each one's sum over each batch.
 std::optional<double> error_of_root_ratio(std::span<const double, sampling_batches> above,
                                           std::span<const double, sampling_batches> below);
+
+// Of two middle values, the greater.
+std::optional<double> median_of(std::vector<double> values);
 
 }  // namespace bough

@@ -66,6 +66,7 @@ Command export_command();
 Command bake_command();
 Command check_command();
 Command scatter_command();
+Command risk_command();
 Command validate_command();
 Command species_command();
 Command keys_command();

@@ -183,6 +183,7 @@ Json each_copy(const TreeReport& stand) {
           {"peak_base_moment", of(&CopySummary::peak_moment)},
           {"peak_stress_ratio", of([](const CopySummary& copy) { return or_null(copy.peak_stress_ratio); })},
           {"breaking_speed", of([](const CopySummary& copy) { return or_null(copy.breaking_speed); })},
+          {"uprooting_speed", of([](const CopySummary& copy) { return or_null(copy.uprooting_speed); })},
           {"top_wind_speed", of([](const CopySummary& copy) { return copy.top_wind.speed; })},
           {"rms_displacement", list_of(stand.copy_references, &Score::displacement)},
           {"rms_sway", list_of(stand.copy_references, &Score::sway)}};
@@ -201,14 +202,17 @@ Json recorded_facts(const Recording& recording, const StandGroup& stand) {
                 {"peak_base_moment", recording.frames() > 0 ? Json(moment.value) : Json()},
                 {"peak_base_moment_error", or_null(moment.error)},
                 {"peak_stress_ratio", or_null(stress.peak_ratio)},
-                {"breaking_speed", or_null(stress.breaking_speed)},
-                {"breaking_speed_error", or_null(stress.breaking_speed_error)},
-                {"breaking_height", or_null(stress.breaking_height)},
-                {"breaking_note", stress.breaking_note.empty() ? Json() : Json(stress.breaking_note)},
+                {"breaking_height", or_null(stress.breaking.height)},
                 {"storm_duration", or_null(stress.storm_duration)},
                 {"storm_turbulence_intensity", or_null(stress.storm_turbulence_intensity)}});
-  if (stand.is_scattered)
-    facts["breaking_copy"] = stress.breaking_speed ? Json(stress.breaking_copy) : Json();
+  for (const auto& [kind, first] :
+       {std::pair<std::string, StressSummary::FirstToFail>{"breaking", stress.breaking},
+        {"uprooting", stress.uprooting}}) {
+    facts[kind + "_speed"] = or_null(first.speed);
+    facts[kind + "_speed_error"] = or_null(first.error);
+    facts[kind + "_note"] = first.note.empty() ? Json() : Json(first.note);
+    if (stand.is_scattered) facts[kind + "_copy"] = first.speed ? Json(first.copy) : Json();
+  }
   return facts;
 }
 
@@ -350,9 +354,52 @@ Json run_as_json(const Scene& scene, Backend backend, const RunReport& report, d
           {"seconds", {{"fluid", fluid}, {"trees", trees}, {"coupling", coupling}, {"record", record}}}};
 }
 
+std::string count_failures(std::span<const Failure> failures) {
+  if (failures.empty()) return "nothing failed";
+  const auto counted = [&](Failure::Kind kind, const char* one, const char* many) {
+    const auto count = std::ranges::count(failures, kind, &Failure::kind);
+    return fmt::format("{} {}", count, count == 1 ? one : many);
+  };
+  return fmt::format("{} and {} broke, and {} uprooted", counted(Failure::stem, "stem", "stems"),
+                     counted(Failure::branch, "branch", "branches"),
+                     counted(Failure::root, "tree was", "trees were"));
+}
+
+std::vector<std::string> damage_warnings(const Recording& recording) {
+  std::vector<std::string> warnings = recording.overloads();
+  const FailureLog log = recording.failures(WithFalls::no);
+  if (const auto early =
+          std::ranges::count_if(log.failures(), [](const Failure& own) { return own.time < 0; })) {
+    warnings.push_back(
+        fmt::format("{} of the {} failures came as the wind rose in the spin-up, and have negative times. To "
+                    "record them as "
+                    "they happen, start from a lighter wind with wind.script = \"ramp\"",
+                    early, log.failures().size()));
+  }
+  return warnings;
+}
+
 Json recording_as_json(const Recording& recording) {
+  const std::vector<StandGroup> stands = recording.stands();
   Json trees = Json::array();
-  for (const StandGroup& stand : recording.stands()) trees.push_back(recorded_facts(recording, stand));
+  for (const StandGroup& stand : stands) trees.push_back(recorded_facts(recording, stand));
+  const FailureLog log = recording.failures(WithFalls::no);
+  Json failures = Json::array();
+  for (const Failure& failure : log.failures()) {
+    failures.push_back({{"tree", stands[failure.stand].name},
+                        {"copy", failure.copy},
+                        {"time", failure.time},
+                        {"kind", Failure::kind_names[failure.kind]},
+                        {"height", failure.height},
+                        {"x", failure.position.x},
+                        {"y", failure.position.y},
+                        {"z", failure.position.z},
+                        {"segment", failure.segment},
+                        {"mass", failure.mass},
+                        {"twisted", failure.is_by_twist}});
+  }
+  std::vector<std::string> warnings = damage_warnings(recording);
+  if (!recording.complete()) warnings.insert(warnings.begin(), recording.why_incomplete());
   return {{"format_version", recording.format_version()},
           {"bough_version", recording.attribute("bough_version")},
           {"backend", recording.attribute("backend")},
@@ -361,7 +408,8 @@ Json recording_as_json(const Recording& recording) {
           {"duration", recording.duration()},
           {"probes", recording.probes()},
           {"trees", trees},
-          {"warnings", recording.complete() ? Json::array() : Json::array({recording.why_incomplete()})}};
+          {"failures", failures},
+          {"warnings", warnings}};
 }
 
 Json comparison_as_json(const Recording& recording, const Comparison& comparison) {

@@ -30,6 +30,11 @@ void print_fit(const Fit& fit);
 void add_mesh_facts(const Tree& tree, Json& facts);
 void add_mesh_rows(const Tree& tree, Rows& rows);
 
+// Such as "2 stems and 1 branch broke, and 0 trees were uprooted".
+std::string count_failures(std::span<const Failure> failures);
+// What a reader of the recording should know of its damage, or of the lack of it.
+std::vector<std::string> damage_warnings(const Recording& recording);
+
 // Results as JSON, for --json and for the cases of a sweep.
 
 Json trees_as_json(const Scene& scene);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/table_rows.h"
+#include "app/common/csv.h"
 #include "core/text.h"
 #include "sim/models/motion_model.h"
 
@@ -32,48 +32,19 @@ Names tree_fact_names() {
 
 Names score_error_names() { return {"error_error", "dynamic_error_error", "amplitude_ratio_error"}; }
 
-class Csv {
- public:
-  explicit Csv(Names columns) : columns_(std::move(columns)) {
-    for (const std::string& column : columns_) text_ += column + ',';
-    text_.back() = '\n';
-  }
-
-  // Each cell comes from the first of the objects that has its column.
-  void add(std::initializer_list<const Json*> objects) {
-    for (const std::string& column : columns_) {
-      const auto* const holder =
-          std::ranges::find_if(objects, [&](const Json* object) { return object->contains(column); });
-      if (holder != objects.end()) text_ += cell_of((**holder)[column]);
-      text_ += ',';
-    }
-    text_.back() = '\n';
-  }
-
-  const std::string& text() const { return text_; }
-
- private:
-  static std::string cell_of(const Json& value) {
-    if (value.is_string()) return csv_text(value.get_ref<const std::string&>());
-    if (value.is_number_float()) return fmt::format("{}", value.get<double>());
-    return value.is_null() ? "" : value.dump();
-  }
-
-  Names columns_;
-  std::string text_;
-};
-
 class Tables {
  public:
   explicit Tables(const Names& axes)
-      : summary_(joined({{"case"},
-                         axes,
-                         {"tree", "model", "fitted"},
-                         score_names(),
-                         tree_fact_names(),
-                         {"status", "cause", "sway_frequency"},
-                         score_error_names(),
-                         {"mean_drag_error", "peak_base_moment_error", "breaking_speed_error"}})),
+      : summary_(
+            joined({{"case"},
+                    axes,
+                    {"tree", "model", "fitted"},
+                    score_names(),
+                    tree_fact_names(),
+                    {"status", "cause", "sway_frequency"},
+                    score_error_names(),
+                    {"mean_drag_error", "peak_base_moment_error", "breaking_speed_error", "uprooting_speed",
+                     "uprooting_speed_error", "stems_broken", "branches_broken", "trees_uprooted"}})),
         levels_(
             joined({{"case"}, axes, {"tree", "model", "level", "tips"}, score_names(), score_error_names()})),
         costs_(joined(
@@ -108,6 +79,14 @@ class Tables {
                 {"rms_sway", scored.at("rms_sway")},
                 {"top_wind_speed", scored.at("top_wind").at("speed")},
                 {"top_wind_deviation", scored.at("top_wind").at("deviation")}});
+    for (const auto& [kind, column] :
+         {std::pair{"stem", "stems_broken"}, {"branch", "branches_broken"}, {"root", "trees_uprooted"}}) {
+      const Json failures = result.at("inspect").value("failures", Json::array());
+      const auto is_counted = [&, wanted = kind](const Json& own) {
+        return own.at("tree") == scored.at("name") && own.at("kind") == wanted;
+      };
+      row[column] = std::count_if(failures.begin(), failures.end(), is_counted);
+    }
     const Json& seconds = result.at("run").at("seconds");
     row.update({{"fluid_seconds", seconds.at("fluid")}, {"tree_seconds", seconds.at("trees")}});
     const auto add_model = [&](const std::string& name, const Json& model) {

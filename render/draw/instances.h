@@ -64,7 +64,8 @@ struct Instance {
   std::array<Rgba, 3> onto_stage;  // of the physical tree
   Motion physics, model;
   float flutter = 0;  // rad, if its segments have none of their own
-  float chance = 0, number = 0, unused = 0;
+  float chance = 0, number = 0;
+  float swelling = 0;  // its girth, less one
 };
 
 // `axes` are from the plant's to the world's.

@@ -96,6 +96,17 @@ std::string name_of(Body body, const Frame& frame) {
   return fmt::format("{}{}", frame.model_name(), frame.shown->fitted && !frame.bake ? ", fitted" : "");
 }
 
+std::string losses_in(const Frame& frame) {
+  std::string text;
+  for (const auto& [kind, one, many] : {std::tuple{Failure::root, "tree uprooted", "trees uprooted"},
+                                        {Failure::stem, "stem broken", "stems broken"},
+                                        {Failure::branch, "branch lost", "branches lost"}}) {
+    if (const int count = frame.failures[kind]; count > 0)
+      text += fmt::format("{} {} {}", text.empty() ? ":" : ",", count, count == 1 ? one : many);
+  }
+  return text;
+}
+
 std::vector<Key> keys_of(const Frame& frame, const ViewSection& view) {
   std::vector<Key> keys;
   if (view.colour == ColourBy::level && !frame.trees.empty()) {
@@ -129,7 +140,8 @@ void Labels::draw(const Shot& shot) {
   const Frame& frame = shot.frame;
   const std::string magnified =
       shot.view.magnify == 1 ? "" : fmt::format(", motion × {:.3g}", shot.view.magnify);
-  cards.caption(fmt::format("{:.1f} s, wind {:.1f} m/s{}", frame.time, norm(frame.weather), magnified));
+  cards.caption(fmt::format("{:.1f} s, wind {:.1f} m/s{}{}", frame.time, norm(frame.weather), magnified,
+                            losses_in(frame)));
   for (const Body body : shot.staging.bodies()) {
     if (frame.trees.empty() || shot.view.layout == Layout::ghost ||
         (body == Body::physics && singles_among(*frame.stands).empty()))

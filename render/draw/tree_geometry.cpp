@@ -56,6 +56,8 @@ void add_vertices(const Tree& tree, const TreeMesh& mesh, const Openness& openne
                    surface.uv_sets.empty() ? Uv{} : surface.uv_sets.front()[n],
                    static_cast<float>(tree.branching.branch_of_segment[segment]),
                    static_cast<float>(tree.branching.level_of(segment)), mesh.bindings[n]});
+    if (&mesh != tree.mesh.get())
+      vertex.midrib = static_cast<float>(tree.skeleton[segment].radius) * vertex.normal;
     const MeshElement& element = mesh.elements[mesh.element_of_vertex[n]];
     if (element.kind != ElementKind::leaf) continue;
     vertex.pivot = element.pivot.as<float>();
@@ -197,6 +199,27 @@ TreeGeometry tree_geometry(const Tree& tree, std::uint64_t seed, const Detail& d
   if (!tree.mesh || own_leaf_area(tree.skeleton) == 0)
     add_leaves(tree, seed, most_leaves, detail.leaf_vertices, false, openness, geometry);
   return geometry;
+}
+
+void make_breakable(TreeGeometry& geometry) {
+  constexpr int last = Binding::most - 1;
+  const std::vector<RestVertex> given = std::exchange(geometry.vertices, {});
+  std::vector<std::vector<std::pair<int, int>>> twins(given.size());  // each with its owner
+  const auto carrier = [&](int vertex) { return given[vertex].binding.carriers.front(); };
+  for (Index3& triangle : geometry.triangles) {
+    const int owner = max(carrier(triangle.x), max(carrier(triangle.y), carrier(triangle.z)));
+    for (int corner = 0; corner < 3; ++corner) {
+      std::vector<std::pair<int, int>>& own = twins[triangle[corner]];
+      auto twin = std::ranges::find(own, owner, &std::pair<int, int>::second);
+      if (twin == own.end()) {
+        twin = own.emplace(own.end(), std::ssize(geometry.vertices), owner);
+        auto& [carriers, weights] = geometry.vertices.emplace_back(given[triangle[corner]]).binding;
+        weights.front() += std::exchange(weights[last], -1.0F);
+        carriers[last] = owner;
+      }
+      triangle[corner] = twin->first;
+    }
+  }
 }
 
 TreeGeometry rough_geometry(const Tree& tree, std::uint64_t seed, const Roughness& roughness) {

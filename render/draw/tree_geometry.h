@@ -38,7 +38,7 @@ struct RestVertex {
   // Of the leaf that it is part of.
   Vec3f pivot;
   float flutter_scale = 0;
-  Vec3f midrib;
+  Vec3f midrib;      // of a tube of wood: m from its axis
   float chance = 0;  // in [0, 1): sets one leaf's flutter and tint apart from the next
 };
 
@@ -60,6 +60,10 @@ struct TreeGeometry {
 // The user's mesh if the tree has one, or else a skin for its cylinders. It gets leaves if it has none of its
 // own, and `seed` places those.
 TreeGeometry tree_geometry(const Tree& tree, std::uint64_t seed, const Detail& detail);
+
+// Gives each triangle to the outermost segment that moves it, so that none is stretched across a break. That
+// segment takes each binding's last place, with a weight of -1.
+void make_breakable(TreeGeometry& geometry);
 
 // For a tree that is small in the picture.
 struct Roughness {

@@ -81,24 +81,35 @@ Instance PosedStand::add(const StandFrame& frame, std::size_t copy, const Footin
   Instance instance = instance_of(footing, own.scale * own.axes, copy);
   instance.physics.bend = footing.yaw(frame.physics.tops[copy].as<double>()).as<float>();
   instance.model.bend = footing.yaw(frame.model.tops[copy].as<double>()).as<float>();
+  instance.swelling = static_cast<float>(own.girth - 1);
   instance.flutter = flutter_amplitude(leaf_response(tree.foliage), norm(frame.posture.top_winds[copy]));
   // An error is between like and like.
-  if (!wanted.posed || frame.posture.joint_angles.empty() || (wanted.model && frame.model_poses.empty()))
-    return instance;
+  const bool has_model = wanted.model && !frame.model_poses.empty();
+  const bool has_angles = !frame.posture.joint_angles.empty();
+  const CopyDamage& damage = damage_to(frame.posture.damage, copy);
+  if (!damage.is_any() && (!wanted.posed || !has_angles || wanted.model != has_model)) return instance;
 
   const std::size_t first = segments_.size();
-  const std::span<const Vec3f> angles = frame.joint_angles(tree, copy);
-  const Pose& pose = kinematics_.pose(angles);
+  const std::vector<Vec3f> guessed =
+      has_angles ? std::vector<Vec3f>()
+                 : angles_for_top(tree, own, frame.top, frame.physics.tops[copy], damage);
+  const std::span<const Vec3f> angles = has_angles ? frame.joint_angles(tree, copy) : guessed;
+  const Pose& pose = kinematics_.pose(angles, damage);
   instance.physics.first_segment = static_cast<float>(first);
   for (int n = 0; n < std::ssize(pose); ++n) {
-    const Mat3f& turn = kinematics_.turn_of(tree.linkage.link_of_segment[n]);
-    const Flutter flutter =
-        frame.posture.flutter.empty() ? Flutter{0, -1} : frame.posture.flutter[copy * pose.size() + n];
+    const int link = tree.linkage.link_of_segment[n];
+    const Mat3f& turn = kinematics_.turn_of(link);
+    const bool has_fallen = kinematics_.has_fallen(link);
+    const Flutter flutter = has_fallen                      ? Flutter{}
+                            : frame.posture.flutter.empty() ? Flutter{0, -1}
+                                                            : frame.posture.flutter[copy * pose.size() + n];
     segments_.push_back(
         {rows_of(turn + Mat3f::diagonal(1), pose[n].start - turn * tree.skeleton[n].start.as<float>()),
-         flutter.phase, flutter.amplitude, wanted.stress ? stress_.at(n, own, angles) / 1e6F : 0});
+         flutter.phase, flutter.amplitude,
+         wanted.stress && has_angles && !has_fallen ? stress_.at(n, own, angles) / 1e6F : 0,
+         static_cast<float>(kinematics_.piece_of(link))});
   }
-  if (!wanted.model || !shader_.empty()) return instance;
+  if (!has_model || !shader_.empty()) return instance;
 
   instance.model.first_segment = static_cast<float>(segments_.size());
   const Pose moved = frame.pose(tree, copy, Body::model);
@@ -151,8 +162,10 @@ void TreeRenderer::plant(const Shot& shot, Paints& paints) {
   shown_.reset();
   for (const Stand& stand : *stands_) {
     const Bounds bounds = bounds_of(stand.whole().skeleton);
-    const auto make_level = [&stand, &paints, bounds, detail = detail_](int level) {
-      const TreeGeometry geometry = geometry_at(stand, bounds, level, detail);
+    const auto make_level = [&stand, &paints, bounds, detail = detail_,
+                             can_break = shot.frame.experiment->damage.breaking](int level) {
+      TreeGeometry geometry = geometry_at(stand, bounds, level, detail);
+      if (can_break) make_breakable(geometry);
       return std::make_unique<InstancedMesh::Level>(geometry, paints.of(stand.whole(), geometry.parts));
     };
     planted_.push_back({stand, bounds, InstancedMesh(make_level), PosedStand(stand), {whole_tree}});

@@ -37,7 +37,7 @@ class PosedStand {
     std::array<Rgba, 3> motion;  // the rows of [turn | shift], which take a point at rest to its place
     float flutter_phase = 0, flutter_amplitude = -1;
     float stress = 0;  // MPa
-    float unused = 0;
+    float piece = -1;  // as Kinematics::piece_of() has it
   };
 
   const Stand& stand_;

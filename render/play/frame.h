@@ -47,6 +47,7 @@ struct BodyFrame {
 
 struct StandFrame {
   Posture posture;
+  int top = 0;  // the segment that `tops` are of
   BodyFrame physics, model;
   Pose model_poses;  // in the model's axes; empty for scattered trees unless they were asked for
   ShaderFrame shader;
@@ -58,7 +59,8 @@ struct StandFrame {
   }
   // Of one copy, which must have one.
   Pose pose(const Tree& tree, std::size_t copy, Body body) const {
-    if (body == Body::physics) return Kinematics(tree.linkage).pose(joint_angles(tree, copy));
+    if (body == Body::physics)
+      return Kinematics(tree.linkage).pose(joint_angles(tree, copy), damage_to(posture.damage, copy));
     const auto own = std::span(model_poses).subspan(copy * tree.skeleton.size(), tree.skeleton.size());
     return {own.begin(), own.end()};
   }
@@ -88,6 +90,7 @@ struct Frame {
   Vec3f weather;                  // m/s
   std::vector<StandFrame> trees;  // for each stand
   std::optional<BakeFrame> bake;
+  std::array<int, 3> failures{};  // so far, of each Failure::Kind
   std::shared_ptr<const WindVolume> air;
   std::vector<PlotPoint> plots;          // since time zero, for plot_span at most
   float peak_stress = 0, peak_sway = 0;  // MPa and m, of the frames that were drawn since the last change

@@ -132,8 +132,10 @@ void LiveSource::capture(const Observed& observed) {
     Posture& posture =
         frame.postures.emplace_back(Posture{copied(stand.top_wind), copied(stand.joint_angle)});
     for (const Vec3f& flutter : stand.flutter) posture.flutter.push_back({flutter.x, flutter.y});
-    if (averaging_ && observed.time >= averaging_->start)
-      add_to_average(frame.postures.size() - 1, frame, *averaging_);
+    const std::size_t index = frame.postures.size() - 1;
+    if (scene.experiment.damage.can_fail())
+      posture.damage = failures().damage_at(index, scene.stands[index], observed.time, stand.root_tilt);
+    if (averaging_ && observed.time >= averaging_->start) add_to_average(index, frame, *averaging_);
   }
   ease_pull();
 }

@@ -34,6 +34,7 @@ class LiveSource final : public Source {
 
   std::shared_ptr<const Scene> scene() const override { return running_->scene; }
   std::shared_ptr<const std::vector<Stand>> stands() const override { return {planted_, &planted_->stands}; }
+  const FailureLog& failures() const override { return running_->simulation.failures(); }
   const Experiment& experiment() const override { return experiment_; }
   const Tracking& tracking(std::size_t stand) const override { return observation_.stands[stand]; }
   std::shared_ptr<const std::vector<StandBend>> bends() const override { return bends_; }

@@ -226,7 +226,7 @@ StandFrame Playback::stand_frame(std::size_t index) {
   const Stand& stand = (*played.stands)[index];
   const std::vector<int>& tips = source_->tracking(index).tips;
   const MotionInput input = source_->readings().input(index);
-  StandFrame frame{source_->posture(index)};
+  StandFrame frame{source_->posture(index), tips[played.trailed.front()]};
   for (std::size_t top = played.trailed.front(); top < played.ends.size(); top += tips.size()) {
     frame.physics.tops.push_back(source_->readings().stands[index].tip_displacements[top]);
     frame.model.tops.push_back(played.ends[top]);
@@ -293,6 +293,8 @@ std::shared_ptr<const Frame> Playback::frame() {
               source_->readings().weather};
   for (std::size_t n = 0; n < played_.size(); ++n) note_peaks(n, frame.trees.emplace_back(stand_frame(n)));
   if (bake_) frame.bake = {bake_->asset(), bake_->uniforms(), bake_->joints()};
+  for (const Failure& failure : source_->failures().failures())
+    frame.failures[failure.kind] += failure.time < time() ? 1 : 0;
   frame.air = source_->air();
   frame.plots.assign(plots_.begin(), plots_.end());
   frame.peak_stress = peak_stress_;

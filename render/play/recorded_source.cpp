@@ -71,6 +71,9 @@ RecordedSource::RecordedSource(const std::filesystem::path& file, std::span<cons
       weather_(recording_.file(), "wind/weather", {}, recording_.frames()),
       volumes_(recording_.file()),
       last_frame_(static_cast<std::ptrdiff_t>(recording_.frames()) - 1) {
+  failures_ = recording_.failures(WithFalls::yes);
+  for (const Stand& stand : scene_->stands)
+    damage_.emplace_back(recording_, failures_, stand, damage_.size());
   std::vector<StandBend> bends;
   for (const Stand& stand : scene_->stands)
     bends.push_back(stands_.emplace_back(recording_, scene_->experiment, stand).replay.bend());
@@ -113,6 +116,7 @@ Posture RecordedSource::posture(std::size_t stand) {
   const std::span<const Vec3f> angles =
       reader.tracking.poses ? reader.angles.at(frame) : std::span<const Vec3f>();
   Posture posture{{winds.begin(), winds.end()}, {angles.begin(), angles.end()}};
+  posture.damage = damage_[stand].at(frame, static_cast<double>(frame) * frame_interval());
   if (!reader.has_flutter) return posture;
   const std::size_t segments = scene_->stands[stand].tree.skeleton.size();
   const std::size_t leafy = reader.leafy_segments.size();

@@ -18,6 +18,7 @@ class RecordedSource : public Source {
   RecordedSource(const std::filesystem::path& file, std::span<const std::string> settings);
 
   std::shared_ptr<const Scene> scene() const override { return scene_; }
+  const FailureLog& failures() const override { return failures_; }
   const Experiment& experiment() const override { return experiment_; }
   std::shared_ptr<const std::vector<Stand>> stands() const override { return {scene_, &scene_->stands}; }
   const Tracking& tracking(std::size_t stand) const override { return stands_[stand].tracking; }
@@ -49,6 +50,8 @@ class RecordedSource : public Source {
   void read(std::ptrdiff_t frame);
 
   Recording recording_;
+  FailureLog failures_;
+  std::vector<DamageReader> damage_;  // for each stand
   std::shared_ptr<const Scene> scene_;
   Experiment experiment_;
   std::deque<StandReader> stands_;

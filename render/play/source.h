@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/dynamics/failures.h"
 #include "sim/fit/stand_player.h"
 #include "sim/step/observer.h"
 
@@ -29,6 +30,7 @@ struct Posture {
   std::vector<Vec3f> top_winds;     // m/s
   std::vector<Vec3f> joint_angles;  // rad, for each link; empty if they were not recorded
   std::vector<Flutter> flutter;     // for each segment; likewise
+  std::vector<CopyDamage> damage;   // empty if there is none
 };
 
 // The physical motion, a frame at a time, from a simulation or a recording. It always stands at a frame.
@@ -42,6 +44,8 @@ class Source {
   virtual std::shared_ptr<const Scene> scene() const = 0;
   // Its stands. They are another object only once the trees have changed.
   virtual std::shared_ptr<const std::vector<Stand>> stands() const = 0;
+  // Up to the present frame at least.
+  virtual const FailureLog& failures() const = 0;
   // What would repeat the motion as it now is.
   virtual const Experiment& experiment() const = 0;
   virtual const Tracking& tracking(std::size_t stand) const = 0;

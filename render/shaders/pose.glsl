@@ -13,7 +13,8 @@ vec3 offset_by_skeleton(Rest rest, mat3x4 onto_stage, vec4 motion, inout vec3 no
   if (motion.w < 0.0) return motion.xyz * rest.position.z * rest.position.z / (model_height * model_height);
   vec3 offset = vec3(0.0), turned = vec3(0.0);
   for (int n = 0; n < 4 && rest.weights[n] > 0.0; ++n) {
-    int first = 4 * (int(motion.w) + rest.carriers[n]);
+    int first = 4 * (int(motion.w) + rest.carriers[n]), owner = 4 * (int(motion.w) + rest.carriers.w);
+    if (rest.weights.w < 0.0 && texelFetch(segments, first + 3).w != texelFetch(segments, owner + 3).w) first = owner;
     mat3x4 rows = mat3x4(texelFetch(segments, first), texelFetch(segments, first + 1), texelFetch(segments, first + 2));
     offset += rest.weights[n] * (vec4(rest.position, 1.0) * rows - rest.position);
     turned += rest.weights[n] * (vec4(normal, 0.0) * rows - normal);
@@ -85,8 +86,9 @@ vec3 offset_by_model(Rest rest, mat3x4 onto_stage, inout vec3 normal) {
 void pose() {
   mat3x4 onto_stage = mat3x4(instance(0), instance(1), instance(2));
   vec4 physics = instance(3);
-  vec4 own = instance(5);  // its flutter, its chance and its number
+  vec4 own = instance(5);  // its flutter, its chance, its number and its swelling
   Rest rest = read_rest();
+  if (rest.flutter_scale == 0.0) rest.position += own.w * rest.midrib;
   float tint = copies > 1.0 ? own.y - 0.5 : 0.0;
   if (copies > 1.0) rest.chance = fract(rest.chance + own.y);
 

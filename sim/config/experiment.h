@@ -95,6 +95,18 @@ struct StormSection {
   std::optional<double> turbulence_intensity;
 };
 
+struct DamageSection {
+  bool breaking = false, uprooting = false, contact = false;
+
+  bool can_fail() const { return breaking || uprooting; }
+  bool is_any() const { return can_fail() || contact; }
+};
+
+struct RiskSection {
+  std::vector<double> headings_deg;
+  std::vector<double> weibull_scale, weibull_shape{2}, frequencies;
+};
+
 enum class Coupling : std::uint8_t { two_way, one_way, off };
 
 enum class TunnelSides : std::uint8_t { open, periodic_across, periodic };
@@ -120,7 +132,7 @@ struct TreeSection {
   double least_buckling_factor = 1.2;
   Vec3 position;
   double yaw_deg = 0;
-  std::optional<double> height;
+  std::optional<double> height, dbh;
   std::int64_t seed = 1;
   std::optional<double> max_segment_length;
   std::optional<std::int64_t> segment_budget;
@@ -129,7 +141,8 @@ struct TreeSection {
   std::optional<double> leaf_area;
   std::optional<double> leaf_area_index;
   double leaf_area_per_basal_area = 0;
-  Foliage foliage;  // but for its area, which the three members above decide
+  Foliage foliage;          // but for its area, which the three members above decide
+  std::optional<int> plot;  // the same for all the files that one entry names
 };
 
 struct BlockSection {
@@ -192,6 +205,8 @@ struct Experiment {
   WindSection wind;
   FluidSection fluid;
   StormSection storm;
+  DamageSection damage;
+  RiskSection risk;
   std::vector<TreeSection> trees;
   std::vector<TreeSection> stock;  // the entries that are scattered, which are not among those
   std::vector<BlockSection> blocks;

@@ -83,9 +83,27 @@ Section section_of(FluidSection& fluid) {
 
 Section section_of(StormSection& storm) {
   return {"storm", false, {
-    {"duration", &storm.duration, "s", {10, 1e6}, "Of the storm for which the [breaking speed](measurements.md#breaking-speed) is given. It is not run."},
+    {"duration", &storm.duration, "s", {10, 1e6}, "Of the storm for which the [breaking and uprooting speeds](risk.md) are given. It is not run."},
     {"turbulence_intensity", &storm.turbulence_intensity, "", {0, 1},
      "Of that storm. By default 0.2, or `wind.turbulence_intensity` if that is more."},
+  }};
+}
+
+Section section_of(DamageSection& damage) {
+  return {"damage", false, {
+    {"breaking", &damage.breaking, "", {}, "Wood that passes its strength, in bending or twist, [parts there and falls](damage.md#breaking)."},
+    {"uprooting", &damage.uprooting, "", {}, "The root plate [yields, and gives way](damage.md#uprooting) at `tree.anchorage`."},
+    {"contact", &damage.contact, "", {}, "Trees [push on, rub against and prop up](damage.md#contact) each other."},
+  }};
+}
+
+Section section_of(RiskSection& risk) {
+  return {"risk", false, {
+    {"headings_deg", &risk.headings_deg, "°", any_angle, "Toward which the storms of [`bough risk`](risk.md) blow. By default, `wind.heading_deg` alone."},
+    {"weibull_scale", &risk.weibull_scale, "m/s", {0.1, 50},
+     "Of the site's mean winds at `wind.reference_height`, for the [chance in a year](risk.md#the-chance-in-a-year): one, or one for each heading. `wind.file` may give it instead."},
+    {"weibull_shape", &risk.weibull_shape, "", {0.5, 10}, "Likewise."},
+    {"frequencies", &risk.frequencies, "", {0, 1e9}, "How often the wind has each heading, in any unit. By default, equally."},
   }};
 }
 
@@ -239,7 +257,7 @@ Section section_of(TreeSection& tree) {
     {"name", &tree.name, "", {}, "By default tree0, tree1 and so on."},
     {"species", Name{&tree.species, species_names(), true}, "", {},
      "A [species](species.md), or the path of a species file. Sets the defaults of wood and leaves and, without `file`, grows the tree. With neither key, an oak."},
-    {"file", &tree.file, "", {}, "A tree file, relative to the experiment file."},
+    {"file", &tree.file, "", {}, "A tree file, relative to the experiment file. A name with `*` plants [a plot of scans](trees.md#several-trees-or-fits)."},
     {"index", &tree.index, "", {0, 1e6},
      "Which of the file's trees or fits to take, from 0. By default every tree, as they stand in the file, and the first fit of each."},
     {"units", choice(tree.reading.units, length_unit_names()), "", {}, "Of the file's lengths, whatever it says itself."},
@@ -252,6 +270,7 @@ Section section_of(TreeSection& tree) {
     {"position", &tree.position, "m", anywhere, "Of the stem's base, or the middle of a file's several trees. On a terrain, a z of 0 means the surface."},
     {"yaw_deg", &tree.yaw_deg, "°", any_angle, "Turns the tree about the vertical, from +x toward +y."},
     {"height", &tree.height, "m", {0.01, 200}, "Scales the tree. By default, the species' or the file's own."},
+    {"dbh", &tree.dbh, "m", {1e-3, 20}, "The stem's diameter at 1.3 m. Alone, it scales the tree. With `height`, the tree [takes both](forests.md#surveyed-stands)."},
     {"seed", &tree.seed, "", any_seed, "Picks the grown tree, and where its leaves are drawn."},
     {"max_segment_length", &tree.max_segment_length, "m", {1e-4, 1000}, "Cuts longer cylinders into pieces, so that they can curve. By default, an eighth of the tree's size."},
     {"segment_budget", &tree.segment_budget, "", {1, 1e7},
@@ -264,8 +283,10 @@ Section section_of(TreeSection& tree) {
     {"root_stiffness", &wood.root_stiffness, "N m/rad", {1e-6, 1e15}, "A spring at the base. By default the base is clamped."},
     {"measured_frequency", &tree.measured_frequency, "Hz", {1e-3, 1000},
      "Scales both moduli until the whole tree sways at this, with the leaves, roots and gravity as they are set."},
-    {"rupture_modulus", &wood.rupture_modulus, "Pa", {1e3, 1e12}, "The bending stress at which clear wood breaks. It is reported against; nothing breaks."},
+    {"rupture_modulus", &wood.rupture_modulus, "Pa", {1e3, 1e12}, "The bending stress at which clear wood breaks."},
     {"knot_factor", &wood.knot_factor, "", {0.01, 1}, "The part of that strength that knots leave, usually 0.8 to 1."},
+    {"shear_strength", &wood.shear_strength, "Pa", {1e2, 1e12}, "Along the grain: the stress at which twisted wood splits. By default, 0.14 of `rupture_modulus`."},
+    {"anchorage", &wood.anchorage, "N m/kg", {1e-3, 1e9}, "The base moment that uproots the tree, for each kg of its stem."},
     {"leaf_area", &tree.leaf_area, "m²", {0, 1e5}, "One-sided; 0 is bare. By default, from the first of the next two that is set, and otherwise the file's own leaves."},
     {"leaf_area_index", &tree.leaf_area_index, "", {0, 50}, "Leaf area over the crown's plan area."},
     {"leaf_area_per_basal_area", &tree.leaf_area_per_basal_area, "", {0, 1e5},
@@ -304,7 +325,9 @@ std::vector<Section> sections_of(Experiment& experiment) {
   for (ShapeSection& shape : experiment.shapes) sections.push_back(section_of(shape));
   for (ScatterSection& scatter : experiment.scatters) sections.push_back(section_of(scatter));
   sections.push_back(section_of(experiment.pull));
+  sections.push_back(section_of(experiment.damage));
   sections.push_back(section_of(experiment.storm));
+  sections.push_back(section_of(experiment.risk));
   sections.push_back(section_of(experiment.compare));
   for (const ModelKind* kind : model_kinds()) {
     if (kind->declare != nullptr) sections.push_back(section_of(*kind, experiment));

@@ -1,6 +1,7 @@
 #include "sim/config/named_files.h"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <algorithm>
 #include <cctype>
@@ -111,6 +112,20 @@ std::filesystem::path find_file(const std::filesystem::path& folder, std::string
   const std::filesystem::path file = is_alone ? *found.gl_pathv : folder / path;
   globfree(&found);
   return file;
+}
+
+std::vector<std::filesystem::path> files_like(const std::filesystem::path& pattern) {
+  std::vector<std::filesystem::path> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(
+           pattern.has_parent_path() ? pattern.parent_path() : ".", ignored)) {
+    const std::filesystem::path name = entry.path().filename();
+    if (entry.is_regular_file(ignored) &&
+        fnmatch(pattern.filename().c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD) == 0)
+      files.push_back(pattern.parent_path() / name);
+  }
+  std::ranges::sort(files);
+  return files;
 }
 
 }  // namespace bough

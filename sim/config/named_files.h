@@ -35,4 +35,7 @@ std::string with_literal_backslashes(std::string_view toml);
 // folder / path. If there is no such file, backslashes are taken as slashes, and letter case is ignored.
 std::filesystem::path find_file(const std::filesystem::path& folder, std::string path);
 
+// Those of its folder whose names match a path's last part, with wildcards and in any letter case. In order.
+std::vector<std::filesystem::path> files_like(const std::filesystem::path& pattern);
+
 }  // namespace bough

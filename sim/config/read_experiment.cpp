@@ -52,7 +52,7 @@ class Reader {
     for (const Section& section : sections_of(experiment)) fill(section, document[section.name].as_table());
     settle_defaults(document, experiment);
     for (const toml::table* table : tables_of(document, "tree"))
-      experiment.trees.push_back(read_tree(table, {}));
+      add_each_file(read_tree(table, {}), experiment.trees);
     read_other_entries(document, experiment);
     return experiment;
   }
@@ -162,6 +162,26 @@ class Reader {
     fill(section_of(tree), table);
     tree.species = species;
     return tree;
+  }
+
+  // A name with a star stands for a plot of scans.
+  void add_each_file(TreeSection tree, std::vector<TreeSection>& trees) const {
+    const std::string pattern = tree.file.filename().string();
+    if (std::error_code ignored;
+        pattern.find('*') == std::string::npos || std::filesystem::exists(tree.file, ignored))
+      return trees.push_back(std::move(tree));
+    const std::vector<std::filesystem::path> files = files_like(tree.file);
+    if (files.empty() || files.size() > most_repeats) {
+      throw InputError(fmt::format("{}: tree.file matches {} files like {}, but needs from 1 to {}",
+                                   file_.string(), files.size(), tree.file.string(), most_repeats));
+    }
+    const std::string prefix = tree.name.empty() ? "" : tree.name + "_";
+    tree.plot = static_cast<int>(trees.size());
+    for (const std::filesystem::path& file : files) {
+      tree.file = file;
+      tree.name = prefix + file.stem().string();
+      trees.push_back(tree);
+    }
   }
 
   void require_species_file(const std::string& file, const toml::table* table) const {

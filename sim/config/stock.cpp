@@ -166,6 +166,7 @@ void set_stock_aside(Experiment& experiment) {
 }
 
 Experiment in_the_open(Experiment experiment) {
+  experiment.damage = {};
   if (!experiment.has_land()) return experiment;
   constexpr double usual_height = 15;  // m
   for (TreeSection& tree : std::exchange(experiment.stock, {})) experiment.trees.push_back(std::move(tree));

@@ -23,7 +23,8 @@ struct LinkConstants {
   Vec3f weight_lever;
   Vec3f carried_lever;  // kg m: the weight levers of it and of all beyond it
   DragFactors drag;
-  Vec3f rest_centre;  // m
+  Vec3f rest_centre;       // m
+  float per_strength = 0;  // 1/(N m), of the bending moment that breaks it
 };
 
 // Of one copy, in its model's axes and lengths. A tree s times as large in the same wood and wind moves as
@@ -187,11 +188,23 @@ BOUGH_KERNEL Vec3f joint_torque(const StepConstants& k, const LinkConstants& lin
   return torque_map * (holding_torque(k, link) - elastic) - elastic;
 }
 
-// The part of the joint's whole torque that lies across the link, whose axis is in the map's axes.
-BOUGH_KERNEL Vec3f bending_moment(const StepConstants& k, const LinkConstants& link, const Mat3f& torque_map,
-                                  const Vec3f& axis, const Vec3f& effective) {
+// (N m)^2: the parts of a joint's whole torque that lie across its link, and along it.
+struct SquareMoments {
+  float bend = 0, twist = 0;
+
+  BOUGH_KERNEL SquareMoments raised_to(const SquareMoments& other, float factor) const {
+    return {max(bend, factor * other.bend), max(twist, factor * other.twist)};
+  }
+};
+
+// The link's axis is in the map's axes.
+BOUGH_KERNEL SquareMoments square_moments(const StepConstants& k, const LinkConstants& link,
+                                          const Mat3f& torque_map, const Vec3f& axis,
+                                          const Vec3f& effective) {
   Vec3f torque = holding_torque(k, link) + joint_torque(k, link, torque_map, effective);
-  return torque - dot(torque, axis) * axis;
+  const float twist = dot(torque, axis);
+  Vec3f bend = torque - twist * axis;
+  return {dot(bend, bend), square(twist)};
 }
 
 BOUGH_KERNEL Spring spring_of(const StepConstants& k, const LinkConstants& link, const Hinge& hinge,

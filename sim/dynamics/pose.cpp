@@ -86,17 +86,36 @@ Kinematics::Kinematics(const Linkage& linkage, std::span<const int> segments) : 
   }
 }
 
-const Pose& Kinematics::pose(std::span<const Vec3f> joint_angles) {
+const Pose& Kinematics::pose(std::span<const Vec3f> joint_angles, const CopyDamage& damage) {
   const cpu::FlushDenormals flush;
+  joints_.front().turn = JointTurn(damage.root_tilt).turn();
+  for (const CopyDamage::Piece& piece : damage.pieces) joints_[piece.link + 1].piece = &piece;
   for (std::size_t n = 1; n < joints_.size(); ++n) {
     Joint& joint = joints_[n];
+    const CopyDamage::Piece* piece = std::exchange(joint.piece, nullptr);
     if (!joint.is_wanted) continue;
     const Joint& parent = joints_[joint.parent];
-    joint.turn = then_turned(parent.turn, JointTurn(joint_angles[n - 1]).turn());
-    joint.shift = parent.shift + parent.turn * joint.offset;
+    joint.fallen_with = piece != nullptr ? piece->link : parent.fallen_with;
+    joint.turn =
+        piece != nullptr ? piece->turn : then_turned(parent.turn, JointTurn(joint_angles[n - 1]).turn());
+    joint.shift = piece != nullptr ? piece->shift : parent.shift + parent.turn * joint.offset;
     if (joint.segment >= 0) pose_[joint.segment] = {joint.shift, joint.shift + joint.turn * joint.span};
   }
   return pose_;
+}
+
+std::vector<Vec3f> angles_for_top(const Tree& tree, const Placement& copy, int top, const Vec3f& displacement,
+                                  const CopyDamage& damage) {
+  std::vector<Vec3f> angles(tree.linkage.links.size());
+  Kinematics kinematics(tree.linkage, {&top, 1});
+  const Vec3 bend = displacement.as<double>() * copy.axes / copy.scale -
+                    kinematics.pose(angles, damage)[top].end.as<double>();
+  const double height = tree.skeleton[top].end.z;
+  if (kinematics.has_fallen(tree.linkage.link_of_segment[top]) || height <= 0) return angles;
+  const Vec3 curvature = 2 / square(height) * cross(Vec3{0, 0, 1}, bend);
+  for (const int segment : stem_segments(tree))
+    angles[tree.linkage.link_of_segment[segment]] = (tree.skeleton[segment].length() * curvature).as<float>();
+  return angles;
 }
 
 TreeMesh planted(TreeMesh mesh, const MeshTransform& placement, const Skeleton& segments) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/mat3.h"
-#include "sim/tree/linkage.h"
+#include "sim/tree/stand.h"
 #include "sim/tree/tree_mesh.h"
 
 namespace bough {
@@ -17,6 +17,32 @@ struct SegmentPose {
 // One for each segment.
 using Pose = std::vector<SegmentPose>;
 
+// What a storm has done to one copy by some moment, in its model's axes and lengths.
+struct CopyDamage {
+  // A segment that has left its parent, with all beyond it.
+  struct Piece {
+    int link;
+    Mat3f turn;   // from rest, less the identity
+    Vec3f shift;  // m, of its start from rest
+  };
+
+  Vec3f root_tilt;  // rad, a rotation vector
+  std::vector<Piece> pieces;
+
+  bool is_any() const { return root_tilt != Vec3f{} || !pieces.empty(); }
+};
+
+// The damage to each of a stand's copies, which may be left empty for none.
+inline const CopyDamage& damage_to(std::span<const CopyDamage> stand, std::size_t copy) {
+  static const CopyDamage none;
+  return stand.empty() ? none : stand[copy];
+}
+
+// For a copy whose joints were not recorded: angles that curve its stem evenly, so that the end of its
+// `top` segment moves sideways by `displacement`, in m along the world's axes.
+std::vector<Vec3f> angles_for_top(const Tree& tree, const Placement& copy, int top, const Vec3f& displacement,
+                                  const CopyDamage& damage);
+
 // Turns joint angles into a pose, without allocating.
 class Kinematics {
  public:
@@ -25,9 +51,12 @@ class Kinematics {
   Kinematics(const Linkage& linkage, std::span<const int> segments);
 
   // Valid until the next call.
-  const Pose& pose(std::span<const Vec3f> joint_angles);
+  const Pose& pose(std::span<const Vec3f> joint_angles, const CopyDamage& damage = {});
   // A link's rotation in that pose, twist and all, less the identity.
   const Mat3f& turn_of(int link) const { return joints_[link + 1].turn; }
+  // The first link of the piece that it has fallen with, or -1.
+  int piece_of(int link) const { return joints_[link + 1].fallen_with; }
+  bool has_fallen(int link) const { return piece_of(link) >= 0; }
 
  private:
   struct Joint {
@@ -36,6 +65,8 @@ class Kinematics {
     Mat3f turn;
     Vec3f shift;
     bool is_wanted = true;
+    int fallen_with = -1;
+    const CopyDamage::Piece* piece = nullptr;  // that starts here, while it is posed
   };
 
   std::vector<Joint> joints_;  // the ground, then the links

@@ -11,6 +11,8 @@ namespace bough {
 // Where a link is stored. A batch's later copies have it in the lanes after this.
 struct Slot {
   int row = 0, lane = 0;
+
+  bool operator==(const Slot&) const = default;
 };
 
 // The order in which a stand's links are stepped: in rows of lanes, each link in a later row than its parent.

@@ -29,7 +29,10 @@ LinkConstants link_constants(const Tree& tree, const Link& link, const Vec3& car
           link.segment < 0 ? DragFactors{}
                            : drag_factors(tree.skeleton[link.segment], tree.leaf_area[link.segment],
                                           tree.wood, tree.foliage, air_density),
-          (link.pivot + 0.5 * link.span).as<float>()};
+          (link.pivot + 0.5 * link.span).as<float>(),
+          link.segment < 0
+              ? 0
+              : narrowed(1 / (tree.wood.bending_strength() * tree.skeleton[link.segment].section_modulus()))};
 }
 
 // A copy sways faster in proportion to its girth.
@@ -84,12 +87,16 @@ StandDynamics::StandDynamics(const Tree& tree, std::span<const Placement> copies
       link_slots_(backend_, schedule_.slots),
       copy_rows_(backend_, schedule_.batches_for(copies.size())),
       joint_rows_(backend_, copy_rows_.size() * schedule_.row_count()),
-      segment_rows_(backend_, copy_rows_.size() * schedule_.segment_rows) {
+      segment_rows_(backend_, copy_rows_.size() * schedule_.segment_rows),
+      watches_strength_(settings.watches_strength),
+      anchorage_(settings.anchorage) {
+  if (watches_strength_ || anchorage_.moment > 0) damage_rows_ = {backend_, joint_rows_.size()};
   for (const int link : tree.linkage.link_of_segment)
     segment_slots_.push_back(
         {schedule_.rows[schedule_.slots[link].row].segment_row, schedule_.slots[link].lane});
   segment_slot_table_ = {backend_, segment_slots_};
   lay_out_links(settings.air_density);
+  if (!settings.nodes.empty()) lay_out_nodes(settings.nodes);
   place_copies(settings);
 
   const std::size_t bytes = StandView::scratch_bytes(schedule_);
@@ -119,6 +126,27 @@ void StandDynamics::lay_out_links(double air_density) {
       at_rest[row].position.set(first + lane, links[tree_->linkage.link_of_segment[n]].rest_centre);
   }
   for (int batch = 0; batch < batches(); ++batch) segment_rows_.upload(at_rest, batch * at_rest.size());
+}
+
+void StandDynamics::lay_out_nodes(std::span<const int> nodes) {
+  std::vector<int> node_row_of(schedule_.row_count(), -1);
+  for (const int segment : nodes) {
+    const auto [row, lane] = schedule_.slots[tree_->linkage.link_of_segment[segment]];
+    if (node_row_of[row] < 0) node_row_of[row] = node_rows_++;
+    node_slots_.push_back({node_row_of[row], lane});
+  }
+  node_row_of_ = {backend_, node_row_of};
+  forces_on_host_.resize(std::size_t{1} * batches() * node_rows_);
+  node_forces_ = {backend_, forces_on_host_};
+  std::vector<Lanes<NodeMotion>> at_rest(forces_on_host_.size());
+  for (std::size_t copy = 0; copy < copies_.size(); ++copy) {
+    const auto [batch, first] = slot_of(copy);
+    for (std::size_t n = 0; n < nodes.size(); ++n) {
+      at_rest[batch * node_rows_ + node_slots_[n].row].set(first + node_slots_[n].lane,
+                                                           {tree_->skeleton[nodes[n]].end.as<float>()});
+    }
+  }
+  node_motions_ = {backend_, at_rest};
 }
 
 // Lanes beyond the last copy repeat it.
@@ -159,7 +187,14 @@ StandView StandDynamics::view(const BatchRange& range) const {
       segment_rows_.data(),
       tugs_.data(),
       workspace_ ? workspace_->memory.data() + range.worker * workspace_->bytes_each : own_scratch_.data(),
-      own_scratch_.size() / batches()};
+      own_scratch_.size() / batches(),
+      damage_rows_.data(),
+      watches_strength_ ? narrowed(square(tree_->wood.bend_per_twist())) : 0,
+      anchorage_,
+      node_row_of_.data(),
+      node_rows_,
+      node_motions_.data(),
+      node_forces_.data()};
 }
 
 Slot StandDynamics::slot_of(std::size_t copy) const {
@@ -207,6 +242,11 @@ void StandDynamics::take_motion_of(const StandDynamics& other) {
   // Unless the other pushed back, its sums hold the drag of its whole run.
   for (SegmentRow& row : rows) row.sum = {};
   segment_rows_.upload(rows);
+  const std::vector<CopyRow> earlier = other.copy_rows_.to_host();
+  copy_rows_.edit(0, earlier.size(), [&](std::span<CopyRow> own) {
+    for (std::size_t n = 0; n < own.size(); ++n) own[n].roots = earlier[n].roots;
+  });
+  if (node_slots_ == other.node_slots_ && node_rows_ > 0) node_motions_.upload(other.node_motions_.to_host());
 }
 
 void StandDynamics::step(const BatchRange& range, std::span<const StepLoad> loads) const {
@@ -267,7 +307,7 @@ void StandDynamics::joint_angles(std::size_t copy, std::span<Vec3f> angles) cons
 Pose StandDynamics::pose(std::size_t copy) const {
   std::vector<Vec3f> angles(schedule_.slots.size());
   joint_angles(copy, angles);
-  return Kinematics(tree_->linkage).pose(angles);
+  return Kinematics(tree_->linkage).pose(angles, {root_tilt(copy)});
 }
 
 Pose StandDynamics::pose_in(std::span<const Lanes<SegmentPose>> rows, std::size_t copy) const {
@@ -281,30 +321,135 @@ Pose StandDynamics::pose_in(std::span<const Lanes<SegmentPose>> rows, std::size_
 
 Vec3 StandDynamics::drag(std::size_t copy) const {
   const auto [batch, lane] = slot_of(copy);
-  return drag_of(copy_rows_.read(batch, 1, copy_rows_on_host_).front(), lane, schedule_.width).as<double>();
+  return drag_of(copy_row(batch), lane, schedule_.width).as<double>();
 }
 
 Vec3 StandDynamics::base_moment(std::size_t copy) const {
   const auto [batch, lane] = slot_of(copy);
   JointRow joint;
   joint_rows_.download({&joint, 1}, std::size_t{1} * batch * schedule_.row_count());
-  return base_moment_of(copy_rows_.read(batch, 1, copy_rows_on_host_).front(), root_, joint, lane)
-      .as<double>();
+  DamageRow damage;
+  if (damage_rows_.size() > 0)
+    damage_rows_.download({&damage, 1}, std::size_t{1} * batch * schedule_.row_count());
+  return base_moment_of(copy_row(batch), root_, joint, lane, damage.gone.get(lane) > 0).as<double>();
 }
 
-std::vector<float> StandDynamics::peak_stress_ratios(std::size_t copy) const {
+Vec3f StandDynamics::root_tilt(std::size_t copy) const {
+  const auto [batch, lane] = slot_of(copy);
+  return copy_row(batch).roots.get(lane).angle;
+}
+
+StressRatios StandDynamics::ratios_of(std::size_t copy, std::size_t segment,
+                                      const SquareMoments& moments) const {
+  const Wood& wood = tree_->wood;
+  const double strength =
+      wood.bending_strength() * copies_[copy].girth * tree_->skeleton[segment].section_modulus();
+  return {narrowed(std::sqrt(moments.bend) / strength),
+          narrowed(wood.bend_per_twist() * std::sqrt(moments.twist) / strength)};
+}
+
+std::vector<StressRatios> StandDynamics::peak_stress_ratios(std::size_t copy) const {
   const auto [batch, first] = slot_of(copy);
   const std::size_t count = schedule_.segment_rows;
   std::vector<SegmentRow> room;
   const std::span<const SegmentRow> rows = segment_rows_.read(batch * count, count, room);
-  const double strength = tree_->wood.knot_factor * tree_->wood.rupture_modulus * copies_[copy].girth;
-  std::vector<float> ratios;
+  std::vector<StressRatios> ratios;
   ratios.reserve(segment_slots_.size());
-  for (const auto [row, lane] : segment_slots_) {
-    ratios.push_back(narrowed(std::sqrt(rows[row].peak_moment.get(first + lane)) /
-                              (strength * section_modulus(tree_->skeleton[ratios.size()]))));
-  }
+  for (const auto [row, lane] : segment_slots_)
+    ratios.push_back(ratios_of(copy, ratios.size(), rows[row].peak.get(first + lane)));
   return ratios;
+}
+
+std::vector<StressRatios> StandDynamics::take_recent_stress_ratios(std::size_t copy) {
+  const Slot own = slot_of(copy);
+  const std::size_t count = schedule_.row_count();
+  std::vector<StressRatios> ratios;
+  ratios.reserve(segment_slots_.size());
+  damage_rows_.edit(own.row * count, count, [&](std::span<DamageRow> rows) {
+    for (const int link : tree_->linkage.link_of_segment) {
+      const auto [row, lane] = schedule_.slots[link];
+      ratios.push_back(ratios_of(copy, ratios.size(), rows[row].recent.get(own.lane + lane)));
+      rows[row].recent.set(own.lane + lane, {});
+    }
+  });
+  copy_rows_.edit(own.row, 1, [&](std::span<CopyRow> row) {
+    for (int lane = 0; lane < schedule_.width; ++lane) row.front().overload.set(own.lane + lane, 0);
+  });
+  return ratios;
+}
+
+void StandDynamics::read_conditions(std::span<Condition> conditions) const {
+  const std::span<const CopyRow> rows = copy_rows_.read(0, batches(), copy_rows_on_host_);
+  for (std::size_t copy = 0; copy < copies_.size(); ++copy) {
+    const auto [batch, first] = slot_of(copy);
+    float overload = 0;
+    for (int lane = first; lane < first + schedule_.width; ++lane) {
+      require_sound(copy, rows[batch].widest_turn.get(lane));
+      overload = max(overload, rows[batch].overload.get(lane));
+    }
+    const float tilt = rows[batch].roots.get(first).widest;
+    conditions[copy] = {overload >= square(copies_[copy].girth), tilt > anchorage_.giving_way,
+                        tilt > Anchorage::torn_out};
+  }
+}
+
+std::vector<SegmentMotion> StandDynamics::segment_motions(std::size_t copy, const StepLoad& load) const {
+  const auto [batch, first] = slot_of(copy);
+  const Placement& own = copies_[copy];
+  const std::size_t count = schedule_.segment_rows;
+  std::vector<SegmentRow> room;
+  const std::span<const SegmentRow> rows = segment_rows_.read(batch * count, count, room);
+  const Vec3f mean_wind = load.mean_wind * own.axes.as<float>();
+  std::vector<SegmentMotion> motions;
+  motions.reserve(segment_slots_.size());
+  for (const auto [row, lane] : segment_slots_) {
+    const BodyState body = rows[row].now.get(first + lane);
+    motions.push_back({own.axes * body.velocity.as<double>(),
+                       own.bulk() * own.placed(body.momentum.as<double>()),
+                       own.axes * load.felt(rows[row].wind.get(first + lane), mean_wind).as<double>()});
+  }
+  return motions;
+}
+
+// The holding torques stay, so wood that has lost weight springs up.
+void StandDynamics::set_gone(std::size_t copy, const std::vector<bool>& is_gone) {
+  const Linkage& linkage = tree_->linkage;
+  const auto has_gone = [&](const Link& link) {
+    return is_gone[link.segment >= 0 ? link.segment : linkage.links[link.parent].segment];
+  };
+  std::vector<double> lost(linkage.links.size());  // kg, of each link and all beyond it
+  std::vector<Vec3> levers(lost.size());
+  std::vector<Vec3> held(lost.size());
+  const std::vector<Vec3> carried = linkage.carried_levers();
+  for (std::size_t n = lost.size(); n-- > 1;) {
+    const Link& link = linkage.links[n];
+    if (has_gone(link)) {
+      lost[n] += link.mass;
+      held[link.parent] += carried[n];
+    }
+    lost[link.parent] += lost[n];
+    levers[link.parent] += lost[n] * linkage.offset(link);
+  }
+  const Slot own = slot_of(copy);
+  const std::size_t count = schedule_.row_count();
+  damage_rows_.edit(own.row * count, count, [&](std::span<DamageRow> damage) {
+    joint_rows_.edit(own.row * count, count, [&](std::span<JointRow> joints) {
+      for (std::size_t n = 0; n < lost.size(); ++n) {
+        const bool gone = has_gone(linkage.links[n]);
+        if (!gone && lost[n] == 0) continue;
+        const int row = schedule_.slots[n].row;
+        const int lane = own.lane + schedule_.slots[n].lane;
+        damage[row].has_losses = true;
+        damage[row].lost_lever.set(lane, levers[n].as<float>());
+        damage[row].relief.set(lane, (levers[n] + held[n]).as<float>());
+        if (!gone) continue;
+        damage[row].gone.set(lane, 1);
+        joints[row].rate.set(lane, {});
+        joints[row].base.set(lane, joints[row].now.get(lane));
+      }
+    });
+  });
+  copy_rows_.edit(own.row, 1, [](std::span<CopyRow> row) { row.front().has_losses = true; });
 }
 
 StrainGauge StandDynamics::gauge_at(std::size_t copy, double height) const {
@@ -332,26 +477,21 @@ StrainGauge StandDynamics::gauge_at(std::size_t copy, double height) const {
   return gauge;
 }
 
-double section_modulus(const Cylinder& cylinder) {
-  const double factor = std::sqrt(cylinder.stiffness_factor);
-  return cylinder.second_moment() / cylinder.radius * factor * std::sqrt(factor);
-}
-
 BendingStress::BendingStress(const Tree& tree) : gravity_(tree.linkage.gravity) {
   const std::vector<Vec3> levers = tree.linkage.carried_levers();
   for (const int link : tree.linkage.link_of_segment) {
     joints_.push_back({link, link_constants(tree, tree.linkage.links[link], levers[link], 0),
-                       narrowed(1 / section_modulus(tree.skeleton[joints_.size()]))});
+                       narrowed(1 / tree.skeleton[joints_.size()].section_modulus())});
   }
 }
 
 float BendingStress::at(int segment, const Placement& copy, std::span<const Vec3f> joint_angles) const {
   const auto& [link, constants, per_moment] = joints_[segment];
   const JointTurn joint(joint_angles[link]);
-  const Vec3f moment = bending_moment({.gravity = copy.felt(gravity_).as<float>()}, constants,
-                                      joint.torque_map(), constants.axis + joint.turn() * constants.axis,
-                                      narrowed(square(copy.girth)) * joint_angles[link]);
-  return norm(moment) * per_moment / narrowed(copy.girth);
+  const SquareMoments moments = square_moments(
+      {.gravity = copy.felt(gravity_).as<float>()}, constants, joint.torque_map(),
+      constants.axis + joint.turn() * constants.axis, narrowed(square(copy.girth)) * joint_angles[link]);
+  return std::sqrt(moments.bend) * per_moment / narrowed(copy.girth);
 }
 
 Pull pull_to_move(const Tree& tree, const Placement& copy, int segment, const Vec3& reach) {

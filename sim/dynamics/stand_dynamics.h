@@ -35,6 +35,28 @@ struct DynamicsSettings {
   bool in_own_time = false;        // each copy's step is dt times its scale
   Backend backend = Backend::cpu;
   std::shared_ptr<Workspace> workspace;
+
+  bool watches_strength = false;
+  Anchorage anchorage;
+  std::vector<int> nodes;  // the segments whose far ends others may push
+};
+
+// A segment's greatest stresses at its start, weight included, over its wood's strengths. It breaks at one.
+struct StressRatios {
+  float bend = 0, twist = 0;
+
+  float greater() const { return max(bend, twist); }
+};
+
+// What is to be known of every copy before each is looked at.
+struct Condition {
+  bool is_overloaded = false, has_given_way = false, is_torn_out = false;
+};
+
+// A segment in motion, in the world's axes.
+struct SegmentMotion {
+  Vec3 velocity, momentum;  // m/s of its centre, and kg m^2/s about that
+  Vec3 wind;                // m/s
 };
 
 // The motion of a tree's copies, from rest. A step costs O(links) for each, and allocates nothing.
@@ -62,7 +84,9 @@ class StandDynamics {
   void set_pull(std::size_t copy, const Pull& pull);
   // Goes on from where a stand of the same segments and copies has got to, whatever its wood and leaves.
   void take_motion_of(const StandDynamics& other);
-  void save_and_load(State& state) { state(copy_rows_, joint_rows_, segment_rows_); }
+  void save_and_load(State& state) {
+    state(copy_rows_, joint_rows_, segment_rows_, damage_rows_, node_motions_, node_forces_);
+  }
 
   // Up to StepStand::most_steps.
   void step(const BatchRange& range, std::span<const StepLoad> loads) const;
@@ -80,9 +104,24 @@ class StandDynamics {
   // These are in the world's.
   Vec3 drag(std::size_t copy = 0) const;         // N
   Vec3 base_moment(std::size_t copy = 0) const;  // N m on the ground, less that of the weight at rest
-  // The greatest bending stress that each segment has had at its start, weight included, over the wood's
-  // strength: it would have broken at one.
-  std::vector<float> peak_stress_ratios(std::size_t copy = 0) const;
+  Vec3f root_tilt(std::size_t copy) const;       // rad in the model's axes
+  // For each segment: over all the steps that count, and since the last call. That needs watches_strength.
+  std::vector<StressRatios> peak_stress_ratios(std::size_t copy = 0) const;
+  std::vector<StressRatios> take_recent_stress_ratios(std::size_t copy);
+
+  // For each copy. Throws Divergence.
+  void read_conditions(std::span<Condition> conditions) const;
+  // `load` is that of the last step.
+  std::vector<SegmentMotion> segment_motions(std::size_t copy, const StepLoad& load) const;
+  // Takes away the segments that are flagged, which must include all that any of them carries.
+  void set_gone(std::size_t copy, const std::vector<bool>& is_gone);
+
+  // In the world. They call take(copy, node, position, velocity), and force(copy, node), which gives the N
+  // that hold until the next call.
+  template <class Take>
+  void read_nodes(const Take& take) const;
+  template <class Force>
+  void push_nodes(const Force& force);
 
   // One that the stem does not reach reads NaN.
   StrainGauge gauge_at(std::size_t copy, double height) const;
@@ -94,7 +133,10 @@ class StandDynamics {
  private:
   // A copy's batch, and its first lane there.
   Slot slot_of(std::size_t copy) const;
+  CopyRow copy_row(int batch) const { return copy_rows_.read(batch, 1, copy_rows_on_host_).front(); }
+  StressRatios ratios_of(std::size_t copy, std::size_t segment, const SquareMoments& moments) const;
   void lay_out_links(double air_density);
+  void lay_out_nodes(std::span<const int> nodes);
   void place_copies(const DynamicsSettings& settings);
 
   const Tree* tree_;
@@ -116,11 +158,47 @@ class StandDynamics {
   Buffer<std::byte> own_scratch_;  // for each batch, unless it has the workspace
   std::shared_ptr<Workspace> workspace_;
   mutable std::vector<CopyRow> copy_rows_on_host_;
+
+  bool watches_strength_;
+  Anchorage anchorage_;
+  Buffer<DamageRow> damage_rows_;
+  std::vector<Slot> node_slots_;  // among the node rows
+  int node_rows_ = 0;
+  Buffer<int> node_row_of_;
+  Buffer<Lanes<NodeMotion>> node_motions_;
+  Buffer<Lanes<Vec3f>> node_forces_;
+  mutable std::vector<Lanes<NodeMotion>> motions_on_host_;
+  std::vector<Lanes<Vec3f>> forces_on_host_;
 };
 
-// m^3: a bending moment over the stress at the surface. A stiffened cylinder is taken to be as much thicker
-// as would explain its stiffness.
-double section_modulus(const Cylinder& cylinder);
+template <class Take>
+void StandDynamics::read_nodes(const Take& take) const {
+  const std::span<const Lanes<NodeMotion>> rows =
+      node_motions_.read(0, node_motions_.size(), motions_on_host_);
+  for (std::size_t copy = 0; copy < copies_.size(); ++copy) {
+    const auto [batch, first] = slot_of(copy);
+    const Placement& own = copies_[copy];
+    for (std::size_t node = 0; node < node_slots_.size(); ++node) {
+      const auto [row, lane] = node_slots_[node];
+      const auto [position, velocity] = rows[std::size_t{1} * batch * node_rows_ + row].get(first + lane);
+      take(copy, node, own.base + own.placed(position.as<double>()), own.axes * velocity.as<double>());
+    }
+  }
+}
+
+template <class Force>
+void StandDynamics::push_nodes(const Force& force) {
+  for (std::size_t copy = 0; copy < copies_.size(); ++copy) {
+    const auto [batch, first] = slot_of(copy);
+    const Placement& own = copies_[copy];
+    for (std::size_t node = 0; node < node_slots_.size(); ++node) {
+      const auto [row, lane] = node_slots_[node];
+      const Vec3 in_model = force(copy, node) * own.axes / square(own.scale * own.girth);
+      forces_on_host_[std::size_t{1} * batch * node_rows_ + row].set(first + lane, in_model.as<float>());
+    }
+  }
+  node_forces_.upload(forces_on_host_);
+}
 
 // Pa, at the surface of each segment's start, weight included. It is the stress that would hold a pose for
 // ever, so it leaves out the part that damping adds while the tree moves.

@@ -3,8 +3,8 @@
 // A stand's state as kernels see it, and the kernels that step it and read it.
 
 #include "core/reduce.h"
-#include "sim/dynamics/link_equations.h"
 #include "sim/dynamics/pose.h"
+#include "sim/dynamics/root_plate.h"
 #include "sim/dynamics/schedule.h"
 
 namespace bough {
@@ -56,7 +56,7 @@ struct JointRow {
 struct SegmentRow {
   Lanes<BodyState> now, base;
   Lanes<DragSum> sum;
-  Lanes<float> peak_moment;  // (N m)^2, bending at its start, weight included
+  Lanes<SquareMoments> peak;  // at its start, weight included
   Lanes<SegmentWind> wind;
   Lanes<Vec3f> position;  // m, of its centre
 };
@@ -67,6 +67,24 @@ struct CopyRow {
   Lanes<Siting> siting;
   Lanes<Vec3f> drag;         // N in each lane, at the end of the last step
   Lanes<float> widest_turn;  // rad^2, so far
+  Lanes<RootPlate> roots;
+  Lanes<float> overload;  // the greatest of its DamageRows' moments over their strength, squared
+  bool has_losses = false;
+};
+
+// One for each JointRow, if wood can break or be uprooted. A link that is gone keeps its last angle, feels
+// nothing and passes nothing on.
+struct DamageRow {
+  Lanes<SquareMoments> recent;  // the peaks since the host last looked
+  Lanes<float> gone;            // 0 or 1
+  Lanes<Vec3f> lost_lever;      // kg m: the part of its weight lever that is gone
+  Lanes<Vec3f> relief;  // kg m: that, and the carried levers of its lost children, whose torques it held
+  bool has_losses = false;
+};
+
+// Of the far end of a segment that other trees can push.
+struct NodeMotion {
+  Vec3f position, velocity;  // m and m/s
 };
 
 // What one pass of a step hands to the next.
@@ -103,11 +121,25 @@ struct StandView {
   std::byte* scratch;
   std::size_t scratch_stride;  // zero if it is one thread's
 
+  DamageRow* damage_rows;       // as joint_rows, or null
+  float square_bend_per_twist;  // as in Wood; zero if nothing breaks
+  Anchorage anchorage;
+  const int* node_row_of;  // for each row, -1 if it has no node; null with no contact
+  int node_rows;
+  Lanes<NodeMotion>* node_motions;
+  const Lanes<Vec3f>* node_forces;  // N
+
   BOUGH_KERNEL int first_copy(int batch) const { return batch * (lane_count / width); }
   BOUGH_KERNEL int copies_in(int batch) const { return min(lane_count / width, copies - first_copy(batch)); }
   BOUGH_KERNEL JointRow* joints_of(int batch) const { return joint_rows + std::ptrdiff_t{batch} * row_count; }
   BOUGH_KERNEL SegmentRow* segments_of(int batch) const {
     return segment_states + std::ptrdiff_t{batch} * segment_rows;
+  }
+  BOUGH_KERNEL DamageRow* damage_of(int batch) const {
+    return damage_rows == nullptr ? nullptr : damage_rows + std::ptrdiff_t{batch} * row_count;
+  }
+  BOUGH_KERNEL bool is_gone(int batch, int row, int lane) const {
+    return damage_rows != nullptr && damage_of(batch)[row].gone.get(lane) > 0;
   }
   BOUGH_KERNEL ScratchRow* scratch_of(int batch) const {
     return reinterpret_cast<ScratchRow*>(scratch + batch * scratch_stride);
@@ -135,6 +167,9 @@ class BatchWalk {
         joints_(stand.joints_of(batch)),
         segments_(stand.segments_of(batch)),
         tugs_(stand.tugs == nullptr ? nullptr : stand.tugs + std::ptrdiff_t{batch} * stand.segment_rows),
+        damage_(stand.damage_of(batch)),
+        first_node_row_(std::ptrdiff_t{batch} * stand.node_rows),
+        plates_(stand.anchorage.moment > 0 ? stand.copies_in(batch) : 0),
         scratch_(stand.scratch_of(batch)),
         bodies_(reinterpret_cast<Place<ArticulatedBody>*>(scratch_ + stand.row_count)),
         inherited_(reinterpret_cast<Inheritance<lane_count / Width>*>(bodies_ + stand.places)) {}
@@ -149,6 +184,14 @@ class BatchWalk {
       team_.each([&](int lane)
                      BOUGH_LANE { mean_wind.set(lane, starting->mean_wind * copy_.siting.get(lane).axes); });
     }
+    team_.first(plates_, [&](int lane) BOUGH_LANE {
+      StepConstants k = copy_.constants.get(lane);
+      RootPlate roots = copy_.roots.get(lane);
+      parents.change.set(lane, roots.change(k));
+      if (ending != nullptr) roots = roots.corrected(k);
+      copy_.roots.set(lane, roots);
+      parents.frame.set(lane, roots.predicted(k));
+    });
     for (int r = 0; r < stand_.row_count; ++r) {
       const bool is_cold = ending == nullptr || stand_.outgrows_cache;
       const int next = min(r + 2, stand_.row_count - 1);
@@ -163,6 +206,7 @@ class BatchWalk {
         read_ahead(&links_of(next));
       }
       if (starting != nullptr) predict_row(r, *starting, mean_wind, parents);
+      if (starting != nullptr && has_losses(r)) lighten_row(r, parents);
       bequeath(r, parents);
     }
     if (ending != nullptr) team_.each([&](int lane) BOUGH_LANE { copy_.drag.set(lane, drag.get(lane)); });
@@ -176,7 +220,9 @@ class BatchWalk {
       for_joins(stand_.forks, stand_.rows[r].first_fork, stand_.rows[r + 1].first_fork,
                 [&](int lane, int place)
                     BOUGH_LANE { children.set(lane, children.get(lane) + bodies_[place].get(lane)); });
-      eliminate_row(r, load, children);
+      push_row(r, load, children);
+      eliminate_row(r, children);
+      if (has_losses(r)) part_row(r, children);
       if (stand_.outgrows_cache) {
         read_ahead(&links_of(next));
         read_ahead(&joints_[next].base, sizeof(JointRow) - sizeof(JointRow::now));
@@ -188,12 +234,22 @@ class BatchWalk {
                   children.set(lane, {});
                 });
     }
+    team_.first(plates_, [&](int lane) BOUGH_LANE {
+      StepConstants k = copy_.constants.get(lane);
+      RootPlate roots = copy_.roots.get(lane);
+      roots.solved =
+          roots.rate_under(children.get(lane), k, stand_.anchorage, holding_torque(k, links_of(0).get(lane)));
+      copy_.roots.set(lane, roots);
+    });
   }
 
   // Calls take(segment row, lane, SegmentPose) for the joints' present angles.
   template <class Take>
   BOUGH_KERNEL void pose(const Take& take) const {
     Parents parents;
+    team_.first(plates_, [&](int lane) BOUGH_LANE {
+      parents.frame.set(lane, {JointTurn(copy_.roots.get(lane).angle).turn()});
+    });
     for (int r = 0; r < stand_.row_count; ++r) {
       const auto& links = links_of(r);
       const JointRow& joints = pinned(joints_[r]);
@@ -300,23 +356,61 @@ class BatchWalk {
     });
   }
 
-  BOUGH_KERNEL void eliminate_row(int r, const StepLoad& load, Local<ArticulatedBody>& children) const {
+  BOUGH_KERNEL bool has_losses(int r) const { return copy_.has_losses && damage_[r].has_losses; }
+  BOUGH_KERNEL int node_row(int r) const {
+    return stand_.node_row_of == nullptr ? -1 : stand_.node_row_of[r];
+  }
+
+  // Takes the weight and the drag of what is gone out of a prediction.
+  BOUGH_KERNEL void lighten_row(int r, const Parents& parents) const {
+    const DamageRow& damage = pinned(damage_[r]);
+    ScratchRow& scratch = pinned(scratch_[r]);
+    team_.each([&](int lane) BOUGH_LANE {
+      Vec3f lost = damage.relief.get(lane) + parents.frame.get(lane).turn * damage.lost_lever.get(lane);
+      scratch.couple.set(lane, scratch.couple.get(lane) - cross(lost, copy_.constants.get(lane).gravity));
+    });
+    if (stand_.rows[r].segment_row >= 0) clear_gone(damage, scratch.drag);
+  }
+
+  BOUGH_KERNEL void part_row(int r, Local<ArticulatedBody>& children) const {
+    clear_gone(pinned(damage_[r]), pinned(scratch_[r].response));
+    clear_gone(pinned(damage_[r]), children);
+  }
+
+  template <class Values>
+  BOUGH_KERNEL void clear_gone(const DamageRow& damage, Values& values) const {
+    team_.each([&](int lane) BOUGH_LANE { values.clear_if(damage.gone.get(lane) > 0, lane); });
+  }
+
+  // Ropes and other trees.
+  BOUGH_KERNEL void push_row(int r, const StepLoad& load, Local<ArticulatedBody>& children) const {
+    const auto push = [&](int lane, const Vec3f& force, float lever) BOUGH_LANE {
+      Vec3f impulse = copy_.constants.get(lane).b * force;
+      ArticulatedBody body = children.get(lane);
+      body.angular_impulse += cross(lever * scratch_[r].axis.get(lane), impulse);
+      body.impulse += impulse;
+      body.outside_force += force;
+      children.set(lane, body);
+    };
+    if (const int row = stand_.rows[r].segment_row; row >= 0 && tugs_ != nullptr) {
+      const float strength = load.pull_strength;
+      team_.each([&](int lane) BOUGH_LANE {
+        Tug tug = tugs_[row].get(lane);
+        push(lane, strength * tug.force, tug.lever);
+      });
+    }
+    if (const int row = node_row(r); row >= 0) {
+      const auto& links = links_of(r);
+      const Lanes<Vec3f>& forces = pinned(stand_.node_forces[first_node_row_ + row]);
+      team_.each([&](int lane) BOUGH_LANE { push(lane, forces.get(lane), 2 * links.get(lane).half_length); });
+    }
+  }
+
+  BOUGH_KERNEL void eliminate_row(int r, Local<ArticulatedBody>& children) const {
     const auto& links = links_of(r);
     const JointRow& joints = pinned(joints_[r]);
     ScratchRow& scratch = pinned(scratch_[r]);
     const int row = stand_.rows[r].segment_row;
-    if (row >= 0 && tugs_ != nullptr) {
-      const float strength = load.pull_strength;
-      team_.each([&](int lane) BOUGH_LANE {
-        Tug tug = tugs_[row].get(lane);
-        Vec3f impulse = copy_.constants.get(lane).b * strength * tug.force;
-        ArticulatedBody body = children.get(lane);
-        body.angular_impulse += cross(tug.lever * scratch.axis.get(lane), impulse);
-        body.impulse += impulse;
-        body.outside_force += strength * tug.force;
-        children.set(lane, body);
-      });
-    }
     if (row >= 0) {
       const SegmentRow& segments = pinned(segments_[row]);
       team_.each([&](int lane) BOUGH_LANE {
@@ -362,6 +456,7 @@ class BatchWalk {
 
     SegmentRow& segments = pinned(segments_[stand_.rows[r].segment_row]);
     const float counts = load.counts_for_peaks ? 1 : 0;
+    Local<SquareMoments> moments;
     team_.each([&](int lane) BOUGH_LANE {
       StepConstants k = copy_.constants.get(lane);
       LinkConstants link = links.get(lane);
@@ -380,9 +475,37 @@ class BatchWalk {
       segments.sum.set(lane, {sum.impulse + k.dt * force, sum.resistance + k.dt * air.resistance});
       drag.set(lane, drag.get(lane) + force);
 
-      Vec3f moment = bending_moment(k, link, scratch.hinge.get(lane).torque_map, axis,
-                                    effective_angle(k, joints.now.get(lane), joints.rate.get(lane)));
-      segments.peak_moment.set(lane, max(segments.peak_moment.get(lane), counts * dot(moment, moment)));
+      SquareMoments own = square_moments(k, link, scratch.hinge.get(lane).torque_map, axis,
+                                         effective_angle(k, joints.now.get(lane), joints.rate.get(lane)));
+      moments.set(lane, own);
+      segments.peak.set(lane, segments.peak.get(lane).raised_to(own, counts));
+    });
+    if (stand_.square_bend_per_twist > 0) watch_strength(r, moments);
+    if (node_row(r) >= 0) follow_nodes(r, segments, parents);
+  }
+
+  BOUGH_KERNEL void watch_strength(int r, const Local<SquareMoments>& moments) const {
+    const auto& links = links_of(r);
+    DamageRow& damage = pinned(damage_[r]);
+    const float per_twist = stand_.square_bend_per_twist;
+    team_.each([&](int lane) BOUGH_LANE {
+      SquareMoments recent = damage.recent.get(lane).raised_to(moments.get(lane), 1 - damage.gone.get(lane));
+      damage.recent.set(lane, recent);
+      const float overload =
+          max(recent.bend, per_twist * recent.twist) * square(links.get(lane).per_strength);
+      copy_.overload.set(lane, max(copy_.overload.get(lane), overload));
+    });
+  }
+
+  BOUGH_KERNEL void follow_nodes(int r, const SegmentRow& segments, const Parents& parents) const {
+    const auto& links = links_of(r);
+    const ScratchRow& scratch = pinned(scratch_[r]);
+    Lanes<NodeMotion>& motions = pinned(stand_.node_motions[first_node_row_ + node_row(r)]);
+    team_.each([&](int lane) BOUGH_LANE {
+      Vec3f half = links.get(lane).half_length * scratch.axis.get(lane);
+      Vec3f change = parents.change.get(lane).at(2.0F * half);
+      motions.set(lane, {segments.position.get(lane) + half + copy_.constants.get(lane).b * change,
+                         scratch.predicted.get(lane).at(2.0F * half) + change});
     });
   }
 
@@ -392,6 +515,9 @@ class BatchWalk {
   JointRow* joints_;
   SegmentRow* segments_;
   const Lanes<Tug>* tugs_;
+  DamageRow* damage_;
+  std::ptrdiff_t first_node_row_;
+  int plates_;  // the lanes whose roots can yield
   ScratchRow* scratch_;
   Place<ArticulatedBody>* bodies_;
   Inheritance<lane_count / Width>* inherited_;
@@ -427,12 +553,15 @@ struct StepStand {
 
 // N m on the ground in the world's axes, less that of the weight at rest.
 BOUGH_KERNEL Vec3f base_moment_of(const CopyRow& copy, const LinkConstants& root, const JointRow& joint,
-                                  int lane) {
+                                  int lane, bool is_gone) {
   StepConstants k = copy.constants.get(lane);
   Siting siting = copy.siting.get(lane);
+  if (is_gone) return siting.load * siting.placed(holding_torque(k, root));
   JointState now = joint.now.get(lane);
-  return -siting.load * siting.placed(joint_torque(k, root, JointTurn(now.angle).torque_map(),
-                                                   effective_angle(k, now, joint.rate.get(lane))));
+  Mat3f torque_map =
+      then_turned(JointTurn(copy.roots.get(lane).angle).turn(), JointTurn(now.angle).torque_map());
+  return -siting.load *
+         siting.placed(joint_torque(k, root, torque_map, effective_angle(k, now, joint.rate.get(lane))));
 }
 
 // N in the world's axes. The copy has `width` lanes from `lane` on.
@@ -462,7 +591,7 @@ struct ObserveStand {
   Lanes<SegmentPose>* mean_pose;  // as segment_states, in the model's axes; may be null
   float mean_share;               // of this pose in that
 
-  Vec3f *displacement, *drag, *base_moment, *strain, *top_wind, *local_wind;
+  Vec3f *displacement, *drag, *base_moment, *root_tilt, *strain, *top_wind, *local_wind;
   Vec3f* widest_turn;  // in x
   Vec3f* joint_angle;  // null, or in the model's axes
 
@@ -507,7 +636,9 @@ struct ObserveStand {
     };
 
     drag[copy] = drag_of(row, lane, stand.width);
-    base_moment[copy] = base_moment_of(row, root, stand.joints_of(batch)[0], lane);
+    base_moment[copy] =
+        base_moment_of(row, root, stand.joints_of(batch)[0], lane, stand.is_gone(batch, 0, lane));
+    root_tilt[copy] = siting.axes * row.roots.get(lane).angle;
     top_wind[copy] = siting.axes * wind_at(stand.segment_slots[top]);
     float widest = 0;
     for (int n = 0; n < stand.width; ++n) widest = Largest::combine(widest, row.widest_turn.get(lane + n));
@@ -521,8 +652,12 @@ struct ObserveStand {
       local_wind[copy * point_count + n] = siting.axes * wind_at(stand.segment_slots[points[n]]);
     for (std::ptrdiff_t n = copy * gauge_count; n < (copy + 1) * gauge_count; ++n) {
       const StrainGauge& gauge = gauges[n];
-      strain[n] =
-          gauge.per_angle[0] * angle_of(gauge.links[0]) + gauge.per_angle[1] * angle_of(gauge.links[1]);
+      strain[n] = {};
+      for (int end = 0; end < 2; ++end) {
+        const Slot slot = stand.link_slots[gauge.links[end]];
+        const float kept = stand.is_gone(batch, slot.row, slot.lane + lane) ? 0 : 1;
+        strain[n] += kept * (gauge.per_angle[end] * angle_of(gauge.links[end]));
+      }
     }
     if (joint_angle == nullptr) return;
     for (int n = 0; n < link_count; ++n) joint_angle[copy * link_count + n] = angle_of(n);

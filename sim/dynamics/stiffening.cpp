@@ -6,6 +6,7 @@
 #include "sim/dynamics/air_load.h"
 #include "sim/tree/linkage.h"
 #include "sim/tree/modes.h"
+#include "sim/tree/pipe_model.h"
 #include "sim/tree/skeleton.h"
 
 namespace bough {
@@ -144,6 +145,36 @@ Stiffened stiffen_against_buckling(Skeleton& cylinders, const Growing& tree) {
   for (std::size_t n = 0; n < factors.size(); ++n)
     factors[n] = stiffer[n].stiffness_factor / cylinders[n].stiffness_factor;
   return apply_factors(cylinders, factors);
+}
+
+// In a usual wood, so that a weaker one is weaker throughout.
+Stiffened strengthen_thin_branches(Tree& tree) {
+  constexpr Wood usual{.rupture_modulus = 50e6};
+  constexpr double times_weight = 3;
+  Skeleton& segments = tree.skeleton;
+  const Growing growing{tree.wood, tree.foliage};
+  const std::array gales{gale_moments(segments, tree.leaf_area, growing, {1, 0, 0}),
+                         gale_moments(segments, tree.leaf_area, growing, {0, 1, 0})};
+  const int bole = top_of_bole(tree);
+  const double half_height = bounds_of(segments).high.z / 2;
+  Stiffened change;
+  for (int n = 0; n < std::ssize(segments); ++n) {
+    if (n <= bole && tree.branching.level_of(n) == 0 && segments[n].start.z <= half_height) continue;
+    const auto modulus_for = [&](const Vec3& moment) {
+      const double twist = dot(moment, segments[n].direction());
+      return max(norm(moment - twist * segments[n].direction()), usual.bend_per_twist() * std::abs(twist)) /
+             usual.bending_strength();
+    };
+    const double for_weight = modulus_for(tree.linkage.links[tree.linkage.link_of_segment[n]].holding_torque);
+    const double for_gale =
+        segments[n].radius < resolved_radius ? max(modulus_for(gales[0][n]), modulus_for(gales[1][n])) : 0;
+    const double factor =
+        max(times_weight * for_weight, for_weight + for_gale) / segments[n].section_modulus();
+    if (factor <= 1) continue;
+    segments[n].given_section_modulus = factor * segments[n].section_modulus();
+    change = {change.count + 1, max(change.largest_factor, factor)};
+  }
+  return change;
 }
 
 }  // namespace bough

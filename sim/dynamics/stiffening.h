@@ -7,6 +7,8 @@
 
 namespace bough {
 
+struct Tree;
+
 inline constexpr double gale_speed = 25;  // m/s
 
 // The tree as it will be simulated, but for its root spring.
@@ -29,5 +31,9 @@ Stiffened stiffen_against_gale(Skeleton& cylinders, const Growing& tree);
 // Raises stiffness factors as little as it can, until the tree bears `least_buckling_factor` times its
 // weight.
 Stiffened stiffen_against_buckling(Skeleton& cylinders, const Growing& tree);
+
+// A tree that was scanned has borne its weight and some gales, whatever radii its branches were given. This
+// raises their section moduli to match, and changes no motion. The lower half of the bole is left as it is.
+Stiffened strengthen_thin_branches(Tree& tree);
 
 }  // namespace bough

@@ -56,7 +56,8 @@ class GustFactor {
   // What sets one copy apart. Speeds are over the storm's.
   struct Crown {
     double open_speed, felt_speed, convection;
-    double quickness;  // of its sway, over the model's
+    double quickness;       // of its sway, over the model's
+    double correction = 1;  // on the factor, for what a run has shown of the gusts in a forest
   };
   Crown crown_of(const Placement& copy, const std::vector<double>& site,
                  const std::vector<double>& felt) const {
@@ -72,7 +73,8 @@ class GustFactor {
   // m/s: the mean of the storm whose worst moment is as a steady wind of `gust`.
   double mean_for(const Crown& crown, double gust) const {
     double mean = gust;
-    for (int iteration = 0; iteration < 4; ++iteration) mean = gust / at(crown, mean).expected;
+    for (int iteration = 0; iteration < 4; ++iteration)
+      mean = gust / (crown.correction * at(crown, mean).expected);
     return mean;
   }
 
@@ -154,35 +156,48 @@ std::vector<double> felt_wind(const TreeExposure& exposure, double drag_ratio) {
   return felt;
 }
 
-// Raises a steady wind on each of some copies until its stem breaks. They settle side by side.
+// The loads that a steady wind is raised to, in this order.
+enum Limit : std::uint8_t { measured_peak, stem_strength, anchorage };
+
+// Raises a steady wind on each of some copies until it reaches each limit. They settle side by side.
 class StemTrials {
  public:
+  struct Search {
+    double load = 0;        // the share of the limit that the last wind took
+    double exponent = 1.8;  // of the load's growth with the speed
+    double aim = 0;         // m/s at which it should be reached
+    bool is_done = false;
+  };
   struct Trial {
     TreeExposure exposure;
+    std::array<Search, 3> searches;
     std::vector<double> felt;
-    double at_rest = 0, height = 0;  // its stress over the strength, and where that is greatest
-    double speed = 0, load = 0;  // m/s that it has borne, and the part that takes of what the weight leaves
-    double exponent = 1.8;       // of the load's growth with the speed
-    double aim = 0;              // m/s at which it should break
-    bool is_sound = true, is_done = false;
+    double at_rest = 0, height = 0;  // its stem's stress over the strength, and where that is greatest
+    double speed = 0;                // m/s that it last bore
+    double correction = 1;           // as in GustFactor::Crown
+    bool is_sound = true;
   };
 
-  StemTrials(const Tree& tree, std::span<const Placement> copies, const Storm& storm,
+  StemTrials(const Stand& stand, std::span<const Placement> copies, const Storm& storm,
              std::vector<Trial> trials)
-      : tree_(tree),
+      : tree_(stand.tree),
+        uprooting_moment_(stand.uprooting_moment()),
         copies_(copies),
-        loading_(tree,
+        loading_(tree_,
                  {.wind = storm.heading, .air_density = storm.air_density, .tolerance = speed_tolerance / 4},
                  copies),
-        stress_(tree),
-        stem_(stem_segments(tree)),
+        stress_(tree_),
+        stem_(stem_segments(tree_)),
         trials_(std::move(trials)),
         speeds_(copies.size()) {
-    const double half_height = bounds_of(tree.skeleton).high.z / 2;
+    const double half_height = bounds_of(tree_.skeleton).high.z / 2;
     std::erase_if(stem_,
-                  [&](int segment) { return segment > 0 && tree.skeleton[segment].start.z > half_height; });
+                  [&](int segment) { return segment > 0 && tree_.skeleton[segment].start.z > half_height; });
     for (std::size_t n = 0; n < trials_.size(); ++n) {
-      trials_[n].at_rest = stress(n);
+      Trial& trial = trials_[n];
+      trial.at_rest = stress(n);
+      trial.searches[measured_peak] = {.aim = 1.5 * trial.exposure.speed,
+                                       .is_done = trial.exposure.peak_moment == 0};
       feel(n, 1);
     }
   }
@@ -191,9 +206,10 @@ class StemTrials {
 
   // In the shelter that it would have if the drag coefficients were `drag_ratio` times what they were.
   void feel(std::size_t copy, double drag_ratio) {
-    trials_[copy].felt = felt_wind(trials_[copy].exposure, drag_ratio);
-    trials_[copy].is_done = false;
-    loading_.set_exposure(copy, trials_[copy].felt);
+    Trial& trial = trials_[copy];
+    trial.felt = felt_wind(trial.exposure, drag_ratio);
+    trial.searches[stem_strength].is_done = trial.searches[anchorage].is_done = false;
+    loading_.set_exposure(copy, trial.felt);
   }
 
   // In proportion to the first one's drag coefficient at a speed (m/s); zero if it has none.
@@ -204,21 +220,24 @@ class StemTrials {
     return can_go_on(0) ? norm(loading_.dynamics().drag(0)) / square(speed) : 0;
   }
 
-  // From each one's aim, by secant steps on logarithms, in which the load is nearly straight.
-  void find_fatal_speeds(int most_steps = 40) {
+  // From each one's aim, by secant steps on logarithms, in which the load is nearly straight. The later
+  // limits learn from the same steps.
+  void reach(Limit limit, int most_steps = 40) {
+    const auto goes_on = [&](std::size_t n) { return !trials_[n].searches[limit].is_done && can_go_on(n); };
     for (int iteration = 0; iteration < most_steps; ++iteration) {
       bool any = false;
       for (std::size_t n = 0; n < trials_.size(); ++n) {
-        const Trial& trial = trials_[n];
-        if (trial.is_done || !can_go_on(n)) continue;
+        if (!goes_on(n)) continue;
         any = true;
-        speeds_[n] = min(iteration == 0 ? trial.aim : clamp(trial.aim, trial.speed / 2, 2 * trial.speed),
-                         strongest_gust);
+        const double last = trials_[n].speed;
+        const double aim = trials_[n].searches[limit].aim;
+        speeds_[n] =
+            min(iteration == 0 && limit != anchorage ? aim : clamp(aim, last / 2, 2 * last), strongest_gust);
       }
       if (!any) return;
       settle();
       for (std::size_t n = 0; n < trials_.size(); ++n) {
-        if (!trials_[n].is_done && can_go_on(n)) aim_again(n, iteration > 0);
+        if (goes_on(n)) aim_again(n, limit, iteration > 0 || limit == anchorage);
       }
     }
   }
@@ -231,18 +250,33 @@ class StemTrials {
     for (std::size_t n = 0; n < trials_.size(); ++n) trials_[n].is_sound = loading_.dynamics().is_sound(n);
   }
 
-  void aim_again(std::size_t copy, bool has_earlier) {
+  void aim_again(std::size_t copy, Limit first, bool has_earlier) {
+    // The last step is taken on trust. The moment at the base grows more smoothly than the worst stress does.
+    constexpr std::array tolerances{0.05, speed_tolerance, 0.03};
     Trial& trial = trials_[copy];
-    // A wind may first ease a leaning stem.
-    const double load = max((stress(copy) - trial.at_rest) / (1 - trial.at_rest), 1e-6);
-    // Two speeds that are too close would give the slope of what has not settled.
-    if (has_earlier && std::abs(std::log(speeds_[copy] / trial.speed)) > 5 * speed_tolerance)
-      trial.exponent = clamp(std::log(load / trial.load) / std::log(speeds_[copy] / trial.speed), 0.3, 3.0);
-    trial.load = load;
+    const double rise = has_earlier ? std::log(speeds_[copy] / trial.speed) : 0;
     trial.speed = speeds_[copy];
-    const double growth = std::pow(load, -1 / trial.exponent);
-    trial.aim = trial.speed * growth;
-    trial.is_done = std::abs(growth - 1) < speed_tolerance || (trial.speed >= strongest_gust && growth > 1);
+    for (int limit = first; limit <= anchorage; ++limit) {
+      Search& search = trial.searches[limit];
+      // A wind may first ease a leaning stem.
+      const double load = max(share_of(static_cast<Limit>(limit), copy), 1e-6);
+      // Two speeds that are too close would give the slope of what has not settled.
+      if (std::abs(rise) > 5 * speed_tolerance)
+        search.exponent = clamp(std::log(load / search.load) / rise, 0.3, 3.0);
+      search.load = load;
+      const double growth = std::pow(load, -1 / search.exponent);
+      search.aim = trial.speed * growth;
+      search.is_done =
+          std::abs(growth - 1) < tolerances[limit] || (trial.speed >= strongest_gust && growth > 1);
+    }
+  }
+
+  double share_of(Limit limit, std::size_t copy) {
+    const Trial& trial = trials_[copy];
+    if (limit == stem_strength) return (stress(copy) - trial.at_rest) / (1 - trial.at_rest);
+    const Vec3 moment = loading_.dynamics().base_moment(copy);
+    return std::hypot(moment.x, moment.y) /
+           (limit == anchorage ? copies_[copy].bulk() * uprooting_moment_ : trial.exposure.peak_moment);
   }
 
   double stress(std::size_t copy) {
@@ -251,10 +285,11 @@ class StemTrials {
     };
     const int weakest = std::ranges::max(stem_, {}, of);
     trials_[copy].height = copies_[copy].scale * tree_.skeleton[weakest].start.z;
-    return of(weakest) / (tree_.wood.knot_factor * tree_.wood.rupture_modulus);
+    return of(weakest) / tree_.wood.bending_strength();
   }
 
   const Tree& tree_;
+  double uprooting_moment_;
   std::span<const Placement> copies_;
   SteadyLoading loading_;
   BendingStress stress_;
@@ -265,23 +300,41 @@ class StemTrials {
 
 using StemTrial = StemTrials::Trial;
 
-bool bears_any_gust(const StemTrial& trial) {
-  return trial.is_sound && trial.aim > (1 + speed_tolerance) * strongest_gust;
+GustFactor::Crown crown_in(const StemTrial& trial, const Placement& copy, const GustFactor& factor) {
+  GustFactor::Crown crown = factor.crown_of(copy, trial.exposure.site, trial.felt);
+  crown.correction = trial.correction;
+  return crown;
 }
 
-Breaking verdict_of(const StemTrial& trial, const Placement& copy, const GustFactor& factor) {
-  if (trial.at_rest >= 1) return {0, 0, trial.height, "the stem cannot bear its own weight"};
-  if (bears_any_gust(trial))
-    return {.note = fmt::format("the stem bears a gust of {:g} m/s", strongest_gust)};
-  if (!trial.is_sound && (trial.speed == 0 || trial.aim > 3 * trial.speed))
-    return {.note = "a branch folds up in a wind far too light to break the stem"};
+// A forest makes gusts of its own, and its crowns may prop each other. The run's peak moment holds both.
+void correct_by_run(StemTrial& trial, const Placement& copy, const GustFactor& factor) {
+  const double speed = trial.exposure.speed;
+  if (trial.exposure.peak_moment == 0 || trial.speed == 0) return;
+  trial.correction =
+      trial.searches[measured_peak].aim / (speed * factor.at(crown_in(trial, copy, factor), speed).expected);
+}
 
-  const GustFactor::Crown crown = factor.crown_of(copy, trial.exposure.site, trial.felt);
-  const double mean = factor.mean_for(crown, trial.aim);
+CriticalWind verdict_of(const StemTrial& trial, Limit limit, const Placement& copy,
+                        const GustFactor& factor) {
+  const bool is_stem = limit == stem_strength;
+  const double height = is_stem ? trial.height : 0;
+  const StemTrials::Search& search = trial.searches[limit];
+  const bool is_reached = trial.is_sound || search.is_done;
+  if (trial.at_rest >= 1)
+    return {is_stem ? std::optional(0.0) : std::nullopt, 0, height, "the stem cannot bear its own weight"};
+  if (is_reached && search.aim > (1 + speed_tolerance) * strongest_gust)
+    return {.note = fmt::format("the {} a gust of {:g} m/s", is_stem ? "stem bears" : "roots bear",
+                                strongest_gust)};
+  if (!is_reached && (trial.speed == 0 || search.aim > 3 * trial.speed))
+    return {.note = fmt::format("a branch folds up in a wind far too light to {}",
+                                is_stem ? "break the stem" : "uproot the tree")};
+
+  const GustFactor::Crown crown = crown_in(trial, copy, factor);
+  const double mean = factor.mean_for(crown, search.aim);
   const auto [expected, deviation] = factor.at(crown, mean);
-  const double doubt = trial.is_sound ? 0 : std::abs(std::log(trial.aim / trial.speed)) / 4;
-  return {mean, mean * std::hypot(deviation / expected, doubt), trial.height,
-          trial.is_sound
+  const double doubt = is_reached ? 0 : std::abs(std::log(search.aim / trial.speed)) / 4;
+  return {mean, mean * std::hypot(max(deviation / expected, trial.exposure.peak_doubt), doubt), height,
+          is_reached
               ? ""
               : fmt::format("a branch folds up in gusts beyond {:.0f} m/s, so the rest is extrapolated",
                             trial.speed)};
@@ -320,75 +373,95 @@ class GustFactors {
 };
 
 double storm_speed_of(const StemTrial& trial, const Placement& copy, const GustFactor& factor) {
-  return factor.mean_for(factor.crown_of(copy, trial.exposure.site, trial.felt),
-                         min(trial.aim, strongest_gust));
+  return factor.mean_for(crown_in(trial, copy, factor),
+                         min(trial.searches[stem_strength].aim, strongest_gust));
 }
 
 // Shelter was measured in the run's wind. In the storm's the crowns have streamlined, so it is tried again.
 Streamlining try_one(StemTrials& stems, const Placement& copy, const GustFactor& factor) {
   StemTrial& trial = stems.trials().front();
   const double in_run = trial.exposure.shelter.empty() ? 0 : stems.drag_factor(trial.exposure.speed);
-  stems.find_fatal_speeds();
+  stems.reach(measured_peak);
+  correct_by_run(trial, copy, factor);
+  stems.reach(stem_strength);
   if (in_run == 0) return {};
   const double speed = storm_speed_of(trial, copy, factor);
   const double in_storm = stems.drag_factor(speed);
   if (in_storm == 0) return {};
   const Streamlining found{speed, min(in_storm / in_run, 2.0)};
   stems.feel(0, found.ratio);
-  stems.find_fatal_speeds();
+  stems.reach(stem_strength);
   return found;
 }
 
 // The others' neighbours streamline as that one does.
 void try_others(StemTrials& stems, std::span<const Placement> copies, const GustFactors& factors,
                 const Streamlining& streamlining) {
+  stems.reach(measured_peak);
+  for (std::size_t n = 0; n < copies.size(); ++n)
+    correct_by_run(stems.trials()[n], copies[n], factors.of(copies[n]));
   if (streamlining.ratio != 1) {
     for (std::size_t n = 0; n < copies.size(); ++n) stems.feel(n, streamlining.ratio);
-    stems.find_fatal_speeds(1);
+    stems.reach(stem_strength, 1);
     for (std::size_t n = 0; n < copies.size(); ++n) {
       const StemTrial& trial = stems.trials()[n];
       stems.feel(
           n, streamlining.at(storm_speed_of(trial, copies[n], factors.of(copies[n])), trial.exposure.speed));
     }
   }
-  stems.find_fatal_speeds();
+  stems.reach(stem_strength);
+}
+
+// Once the stems have been tried, which the roots' trial then leaves behind.
+void give_verdicts(StemTrials& stems, std::span<const Placement> copies, const GustFactors& factors,
+                   std::span<CriticalWinds> winds) {
+  for (std::size_t n = 0; n < copies.size(); ++n)
+    winds[n].breaking = verdict_of(stems.trials()[n], stem_strength, copies[n], factors.of(copies[n]));
+  stems.reach(anchorage);
+  for (std::size_t n = 0; n < copies.size(); ++n)
+    winds[n].uprooting = verdict_of(stems.trials()[n], anchorage, copies[n], factors.of(copies[n]));
+}
+
+StemTrial trial_from(TreeExposure exposure, const StemTrials::Search& start) {
+  return {std::move(exposure), {start, start, start}};
 }
 
 }  // namespace
 
-std::vector<Breaking> estimate_breaking(const Stand& stand, const Storm& storm,
-                                        const std::function<TreeExposure(std::size_t copy)>& exposure_of) {
+std::vector<CriticalWinds> estimate_critical_winds(
+    const Stand& stand, const Storm& storm,
+    const std::function<TreeExposure(std::size_t copy)>& exposure_of) {
   const std::size_t count = stand.copies.size();
   std::vector<std::size_t> by_size(count);
   std::iota(by_size.begin(), by_size.end(), 0);
   std::ranges::stable_sort(by_size, {}, [&](std::size_t n) { return stand.copies[n].scale; });
   const std::size_t usual = by_size[count / 2];
   const GustFactors factors(stand, storm, exposure_of);
-  const GustFactor& factor = factors.of(stand.copies[usual]);
 
   constexpr double first_guess = 20;  // m/s
-  StemTrials pilot(stand.tree, {&stand.copies[usual], 1}, storm,
-                   {{.exposure = exposure_of(usual), .aim = first_guess}});
-  const Streamlining streamlining = try_one(pilot, stand.copies[usual], factor);
-  const StemTrial& found = pilot.trials().front();
-  if (count == 1) return {verdict_of(found, stand.copies[usual], factor)};
+  StemTrials pilot(stand, {&stand.copies[usual], 1}, storm,
+                   {trial_from(exposure_of(usual), {.aim = first_guess})});
+  const Streamlining streamlining = try_one(pilot, stand.copies[usual], factors.of(stand.copies[usual]));
+  std::vector<CriticalWinds> all(count);
+  if (count == 1) {
+    give_verdicts(pilot, stand.copies, factors, all);
+    return all;
+  }
 
-  std::vector<Breaking> all(count);
+  // From below, where no branch has folded up.
+  const StemTrial& found = pilot.trials().front();
+  const StemTrials::Search start{.exponent = found.searches[stem_strength].exponent,
+                                 .aim = max(0.8 * found.speed, 1.0)};
   in_parallel((count + lane_count - 1) / lane_count, [&](std::size_t batch) {
     const std::size_t first = batch * lane_count;
     const auto copies = std::span(stand.copies).subspan(first, min<std::size_t>(lane_count, count - first));
     std::vector<StemTrial> trials;
     trials.reserve(copies.size());
-    for (std::size_t n = 0; n < copies.size(); ++n) {
-      // From below, where no branch has folded up.
-      trials.push_back({.exposure = exposure_of(first + n),
-                        .exponent = found.exponent,
-                        .aim = max(0.8 * found.speed, 1.0)});
-    }
-    StemTrials stems(stand.tree, copies, storm, std::move(trials));
-    try_others(stems, copies, factors, streamlining);
     for (std::size_t n = 0; n < copies.size(); ++n)
-      all[first + n] = verdict_of(stems.trials()[n], copies[n], factors.of(copies[n]));
+      trials.push_back(trial_from(exposure_of(first + n), start));
+    StemTrials stems(stand, copies, storm, std::move(trials));
+    try_others(stems, copies, factors, streamlining);
+    give_verdicts(stems, copies, factors, std::span(all).subspan(first));
   });
   return all;
 }

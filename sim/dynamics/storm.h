@@ -1,7 +1,7 @@
 #pragma once
 
-// The wind that breaks a stem, in a storm of a stated length and intensity. docs/measurements.md has the
-// method.
+// The winds that break a stem and uproot a tree, in a storm of a stated length and intensity. docs/risk.md
+// has the method.
 
 #include <functional>
 #include <optional>
@@ -24,17 +24,32 @@ struct TreeExposure {
   std::vector<double> site;     // the mean wind there with no trees, over that at the reference height
   std::vector<double> shelter;  // the wind that it felt over that with no trees; empty for none
   double speed = 0;             // m/s at the reference height, in which it had that shelter
+
+  // In a forest, from the run itself: the greatest base moment (N m) to expect of a storm at that speed, or
+  // zero if it is not known; and its deviation, as a share of the wind that would give it.
+  double peak_moment = 0, peak_doubt = 0;
 };
 
-struct Breaking {
+struct CriticalWind {
   std::optional<double> speed;  // m/s: the storm's mean at the reference height
   double error = 0;             // m/s, one deviation from one such storm to the next
-  double height = 0;            // m above the base
+  double height = 0;            // m above the base, where it fails
   std::string note;             // why there is no speed, or why it is zero or rough
 };
 
-// For each copy: of the stem below half its height, at the storm's expected peak.
-std::vector<Breaking> estimate_breaking(const Stand& stand, const Storm& storm,
-                                        const std::function<TreeExposure(std::size_t copy)>& exposure_of);
+// Each is found as if the other could not happen first, and with every branch on the tree.
+struct CriticalWinds {
+  CriticalWind breaking;  // of the stem below half its height
+  CriticalWind uprooting;
+
+  const CriticalWind& first() const {
+    return uprooting.speed.value_or(Bounds::far) < breaking.speed.value_or(Bounds::far) ? uprooting
+                                                                                        : breaking;
+  }
+};
+
+// For each copy, at the storm's expected peak.
+std::vector<CriticalWinds> estimate_critical_winds(
+    const Stand& stand, const Storm& storm, const std::function<TreeExposure(std::size_t copy)>& exposure_of);
 
 }  // namespace bough

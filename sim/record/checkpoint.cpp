@@ -29,7 +29,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_mark = "Bough checkpoint\n";
-constexpr std::uint32_t checkpoint_format = 3;
+constexpr std::uint32_t checkpoint_format = 4;
 
 struct BlockHeader {
   std::uint64_t bytes = 0, crc = 0;
@@ -85,6 +85,7 @@ std::map<std::string, std::string> settings_of_run(Experiment experiment, std::s
   experiment.view = {};
   experiment.bake = {};
   experiment.fit = {};
+  experiment.risk = {};
   std::map<std::filesystem::path, std::string> checksums;
   for (const auto& [file, checksum] : inputs) checksums[full_path(file)] = checksum;
   experiment = with_files_renamed(std::move(experiment), [&](const std::filesystem::path& file) {
@@ -107,7 +108,8 @@ std::string describe_change(std::string_view name, std::string_view was, std::st
   const auto input = std::ranges::find_if(
       scene.inputs, [&](const InputFile& own) { return is.find(own.checksum) != std::string_view::npos; });
   const bool is_species = name.ends_with(".species") && input != scene.inputs.end();
-  return fmt::format("{}{} has other contents", name, is_species ? " " + input->file.string() : "");
+  return fmt::format("{}{} has other contents", name,
+                     is_species ? fmt::format(" {}", input->file.string()) : "");
 }
 
 // A species or a file changes many defaults, and the box follows the trees.
@@ -149,6 +151,7 @@ std::vector<InputFile> data_files(const Scene& scene) {
 // The dataset whose length is that of the series at `path`.
 std::string clock_of(const std::string& path) {
   if (path.starts_with(spin_up_prefix)) return std::string(spin_up_prefix) + "wind/weather";
+  if (path.starts_with("failures/")) return path.substr(0, path.rfind('/')) + "/time";
   return path.starts_with("wind/volume/") ? "wind/volume/time" : "time";
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "sim/config/named_files.h"
 #include "sim/record/land_record.h"
@@ -26,24 +28,6 @@ std::size_t frames_per_chunk(Stands stands, const Observation& observation) {
   return frames;
 }
 
-Storm storm_of(const Experiment& experiment, const Air& air) {
-  Storm storm{air.wind.settings(), air.to_tunnel.inverse()(Vec3{1, 0, 0}), experiment.storm.duration,
-              air.density};
-  double& intensity = storm.wind.turbulence_intensity;
-  // A steady run, a record or a script does not make a storm steady, but a gustier site makes it gustier.
-  intensity = experiment.storm.turbulence_intensity.value_or(
-      max(intensity, WindSection{}.settings.turbulence_intensity));
-  return storm;
-}
-
-std::vector<bool> pulled_copies(const Rope& rope, Stands stands, std::size_t stand) {
-  std::vector<bool> pulled(stands[stand].copies.size());
-  for (const Rope::Knot& knot : rope.knots) {
-    if (knot.stand == stand) pulled[knot.copy] = true;
-  }
-  return pulled;
-}
-
 }  // namespace
 
 Recorder::Recorder(hdf5::File file, const Scene& scene, Simulation& simulation, Backend backend)
@@ -58,6 +42,7 @@ Recorder::Recorder(hdf5::File file, const Scene& scene, Simulation& simulation, 
       weather_(series_.add<Vec3f>("wind/weather", {}, "m/s")),
       spin_up_weather_(spin_up_.add<Vec3f>(std::string(spin_up_prefix) + "wind/weather", {}, "m/s")),
       phases_(scene.stands.empty() ? 0 : scene.air.wind.modes().size()),
+      exposure_(scene.stands, simulation.observer().observation(), scene.air),
       winds_(scene.experiment.record.probes.size()) {
   const Experiment& experiment = scene.experiment;
   file_.set_integer(".", "format_version", recording_format);
@@ -67,8 +52,9 @@ Recorder::Recorder(hdf5::File file, const Scene& scene, Simulation& simulation, 
   for (const Stand& stand : scene.stands) {
     stands_.emplace_back(file_, series_, spin_up_, stand,
                          simulation.observer().observation().stands[stands_.size()], scene.air,
-                         experiment.model_wind());
+                         experiment.model_wind(), experiment.damage.uprooting);
   }
+  if (experiment.damage.can_fail()) failures_.emplace(file_, experiment.damage);
   const Bounds wake = outline_of(experiment, scene.stands, scene.land).wake;
   describe_land(file_, scene.land, scene.air, wake);
   if (experiment.record.volume_rate > 0)
@@ -93,7 +79,8 @@ void Recorder::capture(const Observed& observed) {
   for (std::size_t n = 0; n < phases_.size(); ++n)
     phases_[n] =
         std::polar(1.0, -wind.modes()[n].wavevector.x * wind.settings().convection_speed * observed.time);
-  for (std::size_t n = 0; n < stands_.size(); ++n) stands_[n].capture(observed.stands[n], weather, phases_);
+  for (std::size_t n = 0; n < stands_.size(); ++n) stands_[n].capture(observed.stands[n], phases_);
+  exposure_.add(observed, weather);
   ++captured_;
 }
 
@@ -104,6 +91,12 @@ void Recorder::commit() {
     time_.append_one(time_of(frame));
   }
   if (captured_ > 0) spin_up_.flush();
+  if (failures_) {
+    failures_->capture(simulation_.failures());
+    // No frame reaches the disk before the failures that it shows.
+    if (captured_ / chunk_frames_ > frames() / chunk_frames_)
+      std::ranges::for_each(failures_->series(), &TimeSeries::flush);
+  }
   series_.commit(captured_);
   if (volumes_) volumes_->capture(simulation_.time(), simulation_.flow());
 }
@@ -111,10 +104,12 @@ void Recorder::commit() {
 std::vector<TimeSeries*> Recorder::all_series() {
   std::vector all{&spin_up_, &series_};
   if (volumes_) all.push_back(&volumes_->series());
+  if (failures_) std::ranges::copy(failures_->series(), std::back_inserter(all));
   return all;
 }
 
 void Recorder::publish_as(const std::filesystem::path& output, bool with_every_frame) {
+  if (with_every_frame && failures_) std::ranges::for_each(failures_->series(), &TimeSeries::flush);
   if (with_every_frame) series_.flush();
   for (TimeSeries* series : all_series()) series->close();
   file_.share_as(output);
@@ -123,12 +118,30 @@ void Recorder::publish_as(const std::filesystem::path& output, bool with_every_f
 }
 
 void Recorder::save_and_load(State& state) {
-  state(captured_, stands_, volumes_);
+  state(captured_, exposure_, volumes_);
   for (TimeSeries* series : all_series()) state(*series);
 }
 
 void Recorder::copy_frames_of(const hdf5::File& earlier) {
   for (TimeSeries* series : all_series()) series->copy_chunks_of(earlier);
+}
+
+void Recorder::write_summaries(hdf5::File& file) const {
+  for (std::size_t n = 0; n < stands_.size(); ++n)
+    stands_[n].write_mean_poses(file, simulation_.observer().mean_poses(n));
+  if (frames() == 0) return;
+  const Storm storm = storm_of(scene_.experiment, scene_.air);
+  const bool is_intact = simulation_.failures().failures().empty() && scene_.rope.knots.empty();
+  std::vector<std::vector<CriticalWinds>> winds =
+      exposure_.critical_winds(storm, scene_.experiment.damage, is_intact);
+  const CriticalWind pulled{.note = "the tree was pulled"};
+  for (const Rope::Knot& knot : scene_.rope.knots) winds[knot.stand][knot.copy] = {pulled, pulled};
+  for (std::size_t n = 0; n < stands_.size(); ++n) {
+    std::vector<double> peaks(winds[n].size());
+    for (std::size_t copy = 0; copy < peaks.size(); ++copy) peaks[copy] = exposure_.peak_moment(n, copy);
+    stands_[n].write_loads(file, simulation_.stand(n), peaks);
+    stands_[n].write_critical_winds(file, storm, winds[n]);
+  }
 }
 
 void Recorder::finish(const std::string& stopped_by, const std::filesystem::path& draft, bool durable,
@@ -147,13 +160,7 @@ void Recorder::finish(const std::string& stopped_by, const std::filesystem::path
     throw RunError(
         fmt::format("{}: cannot make the copy that finishes it ({})", output_.string(), failure.message()));
   hdf5::File copy = hdf5::File::reopen(draft);
-  for (std::size_t n = 0; n < stands_.size(); ++n) {
-    stands_[n].write_mean_poses(copy, simulation_.observer().mean_poses(n));
-    if (frames() == 0) continue;
-    stands_[n].write_loads(copy, simulation_.stand(n));
-    stands_[n].write_breaking(copy, storm_of(scene_.experiment, scene_.air),
-                              pulled_copies(scene_.rope, scene_.stands, n));
-  }
+  write_summaries(copy);
   add_more(copy);
   if (!stopped_by.empty()) copy.set_text(".", "stopped_by", without_home(stopped_by));
   copy.set_flag(".", "complete", stopped_by.empty());

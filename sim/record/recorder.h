@@ -1,7 +1,9 @@
 #pragma once
 
+#include "sim/record/failure_record.h"
 #include "sim/record/stand_recorder.h"
 #include "sim/record/volume_record.h"
+#include "sim/step/exposure.h"
 #include "sim/step/simulation.h"
 
 namespace bough {
@@ -35,6 +37,7 @@ class Recorder {
  private:
   double time_of(std::size_t frame) const;
   std::vector<TimeSeries*> all_series();
+  void write_summaries(hdf5::File& file) const;
 
   Simulation& simulation_;
   const Scene& scene_;
@@ -45,6 +48,8 @@ class Recorder {
   TimeSeries::Dataset &time_, &probe_wind_, &weather_, &spin_up_weather_;
   std::vector<StandRecorder> stands_;
   std::vector<std::complex<float>> phases_;  // of the wind's modes
+  ExposureMeter exposure_;
+  std::optional<FailureRecorder> failures_;
   std::optional<VolumeRecorder> volumes_;
   std::vector<Vec3f> winds_;
   std::size_t captured_ = 0;

@@ -143,21 +143,26 @@ StressSummary Recording::stress(const StandGroup& stand) const {
     stress.peak_copy = worst / count;
     stress.peak_at = placements[stress.peak_copy].placed(starts[worst % count] - starts.front());
   }
-  const auto number = [&](const char* name) {
-    return file_.has_attribute(path, name) ? std::optional(file_.number(path, name)) : std::nullopt;
+  const auto number = [&](const std::string& name) {
+    return file_.has_attribute(path, name.c_str()) ? std::optional(file_.number(path, name.c_str()))
+                                                   : std::nullopt;
   };
-  stress.breaking_speed = number("breaking_speed");
-  stress.breaking_speed_error = number("breaking_speed_error");
-  stress.breaking_height = number("breaking_height");
-  stress.breaking_copy = static_cast<std::size_t>(clamp(number("breaking_copy").value_or(0), 0.0, 1e9));
+  const auto first_to_fail = [&](const std::string& kind) {
+    StressSummary::FirstToFail first{number(kind + "_speed"), number(kind + "_speed_error"),
+                                     number(kind + "_height")};
+    first.copy = static_cast<std::size_t>(clamp(number(kind + "_copy").value_or(0), 0.0, 1e9));
+    if (const std::string note = kind + "_note"; file_.has_attribute(path, note.c_str())) {
+      first.note = file_.text(path, note.c_str());
+    } else if (!first.speed) {
+      first.note =
+          stress.peak_ratio || complete() ? "the version that ran it found none" : "the run has not finished";
+    }
+    return first;
+  };
+  stress.breaking = first_to_fail("breaking");
+  stress.uprooting = first_to_fail("uprooting");
   stress.storm_duration = number("storm_duration");
   stress.storm_turbulence_intensity = number("storm_turbulence_intensity");
-  if (file_.has_attribute(path, "breaking_note")) {
-    stress.breaking_note = file_.text(path, "breaking_note");
-  } else if (!stress.breaking_speed) {
-    stress.breaking_note =
-        stress.peak_ratio || complete() ? "the version that ran it found none" : "the run has not finished";
-  }
   return stress;
 }
 
@@ -192,13 +197,38 @@ std::vector<CopySummary> Recording::copies(const StandGroup& stand) const {
     for (std::size_t n = 0; n < copies.size(); ++n)
       copies[n].peak_stress_ratio = std::ranges::max(std::span(ratios).subspan(n * each, each));
   }
-  if (const std::string path = stand.path() + "/copies/breaking_speed"; file_.has(path)) {
-    const auto speeds = file_.read<double>(path, 0, copies.size());
+  for (const auto& [name, member] : {std::pair{"/copies/breaking_speed", &CopySummary::breaking_speed},
+                                     std::pair{"/copies/uprooting_speed", &CopySummary::uprooting_speed}}) {
+    if (!file_.has(stand.path() + name)) continue;
+    const auto speeds = file_.read<double>(stand.path() + name, 0, copies.size());
     for (std::size_t n = 0; n < copies.size(); ++n) {
-      if (std::isfinite(speeds[n])) copies[n].breaking_speed = speeds[n];
+      if (std::isfinite(speeds[n])) copies[n].*member = speeds[n];
     }
   }
   return copies;
+}
+
+std::vector<std::string> Recording::overloads() const {
+  std::vector<std::string> sentences;
+  const auto tell = [&](const char* attribute, const char* key, const char* limit, const char* outcome) {
+    if (could_fail() && file_.number("failures", key) != 0) return;
+    double count = 0;
+    std::string name;
+    for (const StandGroup& stand : stands()) {
+      const double own =
+          file_.has_attribute(stand.path(), attribute) ? file_.number(stand.path(), attribute) : 0;
+      count += own;
+      if (own > 0) name = stand.name;
+    }
+    if (count == 0) return;
+    sentences.push_back(
+        fmt::format("{} {}, but damage.{} is off, so the run goes on as if nothing {}",
+                    count > 1 ? fmt::format("{:g} trees", count) : fmt::format("tree {}", in_quotes(name)),
+                    limit, key, outcome));
+  };
+  tell("trees_past_strength", "breaking", "had wood past its strength", "broke");
+  tell("trees_past_anchorage", "uprooting", "had a base moment past the anchorage", "fell");
+  return sentences;
 }
 
 }  // namespace bough

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/sampling.h"
-#include "sim/record/layout.h"
+#include "sim/record/failure_record.h"
 
 namespace bough {
 
@@ -25,10 +25,14 @@ Loads loads_in(const hdf5::File& file, const StandGroup& group, std::size_t fram
 // How near a stand's worst copies came to breaking. A run that was killed has none of it.
 struct StressSummary {
   std::optional<double> peak_ratio;
-  Vec3 peak_at;                                                                 // m from the base
-  std::optional<double> breaking_speed, breaking_speed_error, breaking_height;  // as in Breaking
-  std::string breaking_note;
-  std::size_t peak_copy = 0, breaking_copy = 0;
+  Vec3 peak_at;  // m from the base
+  std::size_t peak_copy = 0;
+  struct FirstToFail {
+    std::optional<double> speed, error, height;  // as in CriticalWind
+    std::string note;
+    std::size_t copy = 0;
+  };
+  FirstToFail breaking, uprooting;
   std::optional<double> storm_duration, storm_turbulence_intensity;
 };
 
@@ -38,7 +42,7 @@ struct CopySummary {
   double scale = 1;
   double mean_drag = 0, peak_moment = 0;  // as in Loads
   WindStatistics top_wind;
-  std::optional<double> peak_stress_ratio, breaking_speed;
+  std::optional<double> peak_stress_ratio, breaking_speed, uprooting_speed;
 };
 
 // The largest of their peaks, and the mean of the rest.
@@ -76,6 +80,10 @@ class Recording {
   StressSummary stress(const StandGroup& stand) const;
   Loads loads(const StandGroup& stand) const { return loads_in(file_, stand, frames_); }
   std::vector<CopySummary> copies(const StandGroup& stand) const;
+  bool could_fail() const { return file_.has("failures"); }
+  FailureLog failures(WithFalls with_falls) const { return read_failures(file_, stands(), with_falls); }
+  // Sentences on the trees that would have failed, had the run let them.
+  std::vector<std::string> overloads() const;
 
   const std::filesystem::path& path() const { return path_; }
   const hdf5::File& file() const { return file_; }

@@ -1,5 +1,7 @@
 #include "sim/record/stand_recorder.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "sim/models/motion_model.h"
@@ -10,15 +12,14 @@
 namespace bough {
 
 StandRecorder::StandRecorder(hdf5::File& file, TimeSeries& series, TimeSeries& spin_up, const Stand& stand,
-                             const Tracking& tracking, const Air& air, ModelWind model_wind)
+                             const Tracking& tracking, const Air& air, ModelWind model_wind, bool can_tilt)
     : stand_(stand),
       tracking_(tracking),
       air_(air),
       group_(StandGroup::of(stand)),
       leafy_(leafy_segments(stand.tree)),
       spin_up_winds_(add_winds(spin_up, std::string(spin_up_prefix), model_wind)),
-      winds_(add_winds(series, "", model_wind)),
-      sums_(air.flow ? stand.copies.size() * tracking.stations.size() : 0) {
+      winds_(add_winds(series, "", model_wind)) {
   const std::string path = group_.path();
   const std::string physics = group_.model(reference_model);
   const auto precision = stand.is_scattered ? TimeSeries::Precision::rounded : TimeSeries::Precision::full;
@@ -33,6 +34,7 @@ StandRecorder::StandRecorder(hdf5::File& file, TimeSeries& series, TimeSeries& s
   strain_ =
       &series.add<float>(path + "/strain", group_.shape({tracking.strain_heights.size(), 2}), "1", precision);
   top_wind_ = &series.add<Vec3f>(path + "/top_wind", group_.shape(), "m/s", precision);
+  if (can_tilt) root_tilt_ = &series.add<Vec3f>(path + "/root_tilt", group_.shape(), "rad", precision);
   crown_gust_ = &series.add<float>(path + "/crown_gust", {}, "m/s");
   const std::vector<Vec3> crown = crown_points(stand, air.to_tunnel);
   for (const GustMode& mode : air.wind.modes()) crown_phasors_.emplace_back(mode.phasor(crown)[0]);
@@ -62,8 +64,7 @@ void StandRecorder::capture_winds(const Winds& winds, const StandReading& readin
   if (winds.empty_tunnel != nullptr) winds.empty_tunnel->append(reading.ambient_wind);
 }
 
-void StandRecorder::capture(const StandReading& reading, const Vec3f& weather,
-                            std::span<const std::complex<float>> phases) {
+void StandRecorder::capture(const StandReading& reading, std::span<const std::complex<float>> phases) {
   displacement_->append(reading.displacement);
   drag_->append(reading.drag);
   base_moment_->append(reading.base_moment);
@@ -71,12 +72,7 @@ void StandRecorder::capture(const StandReading& reading, const Vec3f& weather,
   for (const Vec3f& strain : reading.strain) strain_->append_one(std::array{strain.x, strain.y});
 
   capture_winds(winds_, reading);
-  square_weather_ += dot(weather, weather);
-  for (std::size_t n = 0; n < sums_.size(); ++n) {
-    sums_[n].along_weather += dot(reading.ambient_wind[n], weather);
-    sums_[n].square_ambient += dot(reading.ambient_wind[n], reading.ambient_wind[n]);
-    sums_[n].square_local += dot(reading.local_wind[n], reading.local_wind[n]);
-  }
+  if (root_tilt_ != nullptr) root_tilt_->append(reading.root_tilt);
   float gust = 0;
   for (std::size_t n = 0; n < phases.size(); ++n)
     gust += crown_phasors_[n].real() * phases[n].real() - crown_phasors_[n].imag() * phases[n].imag();
@@ -101,11 +97,23 @@ void StandRecorder::write_mean_poses(hdf5::File& file, const Pose& poses) const 
   file.write(group_.path() + "/mean_pose/end", column_of(poses, &SegmentPose::end), shape, "m");
 }
 
-void StandRecorder::write_loads(hdf5::File& file, const StandDynamics& dynamics) const {
-  std::vector<float> ratios;
-  for (std::size_t copy = 0; copy < group_.copies; ++copy)
-    std::ranges::copy(dynamics.peak_stress_ratios(copy), std::back_inserter(ratios));
-  file.write(group_.path() + "/peak_stress_ratio", ratios, group_.shape({stand_.tree.skeleton.size()}), "1");
+void StandRecorder::write_loads(hdf5::File& file, const StandDynamics& dynamics,
+                                std::span<const double> peak_moments) const {
+  const double uprooting_moment = stand_.uprooting_moment();
+  std::vector<StressRatios> ratios;
+  std::int64_t past_strength = 0;
+  std::int64_t past_anchorage = 0;
+  for (std::size_t copy = 0; copy < group_.copies; ++copy) {
+    const std::vector<StressRatios> own = dynamics.peak_stress_ratios(copy);
+    ratios.insert(ratios.end(), own.begin(), own.end());
+    if (std::ranges::max(own, {}, &StressRatios::greater).greater() > 1) ++past_strength;
+    if (peak_moments[copy] > stand_.copies[copy].bulk() * uprooting_moment) ++past_anchorage;
+  }
+  const hdf5::Shape shape = group_.shape({stand_.tree.skeleton.size()});
+  file.write(group_.path() + "/peak_stress_ratio", column_of(ratios, &StressRatios::bend), shape, "1");
+  file.write(group_.path() + "/peak_twist_ratio", column_of(ratios, &StressRatios::twist), shape, "1");
+  file.set_integer(group_.path(), "trees_past_strength", past_strength);
+  file.set_integer(group_.path(), "trees_past_anchorage", past_anchorage);
 
   const Loads loads = loads_in(file, group_, file.shape("time").front());
   for (const auto& [name, estimate] :
@@ -116,57 +124,33 @@ void StandRecorder::write_loads(hdf5::File& file, const StandDynamics& dynamics)
   }
 }
 
-// Both winds have the same gusts, so their ratio holds little of the run's chance.
-TreeExposure StandRecorder::exposure(std::size_t copy, std::span<const int> nearest) const {
-  const Placement& own = stand_.copies[copy];
-  const bool is_steered = air_.flow && (air_.flow->land || !air_.flow->blocks.empty());
-  TreeExposure exposure{.speed = air_.wind.settings().speed};
-  for (std::size_t n = 0; n < nearest.size(); ++n) {
-    const Sums sums = air_.flow ? sums_[copy * tracking_.stations.size() + nearest[n]] : Sums{};
-    const double height = own.base.z - own.ground + own.placed(stand_.tree.skeleton[n].middle()).z;
-    exposure.site.push_back(is_steered && square_weather_ > 0 ? std::abs(sums.along_weather) / square_weather_
-                                                              : air_.wind.profile_scale(height));
-    if (air_.empty_flow && exposure.speed > 0)
-      exposure.shelter.push_back(sums.square_ambient > 0 ? std::sqrt(sums.square_local / sums.square_ambient)
-                                                         : 1);
-  }
-  return exposure;
+void StandRecorder::write_critical_winds(hdf5::File& file, const Storm& storm,
+                                         const std::vector<CriticalWinds>& winds) const {
+  file.set_number(group_.path(), "storm_duration", storm.duration);
+  file.set_number(group_.path(), "storm_turbulence_intensity", storm.wind.turbulence_intensity);
+  write_critical_wind(file, "breaking", column_of(winds, &CriticalWinds::breaking));
+  write_critical_wind(file, "uprooting", column_of(winds, &CriticalWinds::uprooting));
 }
 
-// The attributes are those of the copy that breaks first.
-void StandRecorder::write_breaking(hdf5::File& file, const Storm& storm,
-                                   const std::vector<bool>& pulled) const {
-  std::vector<int> nearest;
-  for (const Cylinder& segment : stand_.tree.skeleton)
-    nearest.push_back(tracking_.stations.nearest(segment.middle()));
-  std::vector<Breaking> all(pulled.size());
-  if (std::ranges::count(pulled, false) > 0)
-    all = estimate_breaking(stand_, storm, [&](std::size_t copy) { return exposure(copy, nearest); });
-  for (std::size_t n = 0; n < all.size(); ++n) {
-    if (pulled[n]) all[n] = {.note = "the tree was pulled"};
-    if (all[n].note.empty() && air_.empty_flow && air_.wind.settings().speed == 0)
-      all[n].note = "wind.speed is 0, so its shelter is not known and is left out";
-  }
-
+// The attributes are those of the copy that fails first.
+void StandRecorder::write_critical_wind(hdf5::File& file, const std::string& kind,
+                                        const std::vector<CriticalWind>& all) const {
   const std::string path = group_.path();
-  if (group_.is_scattered) {
-    const Columns copies(file, path + "/copies", all, {});
-    const double none = std::nan("");
-    copies.write("breaking_speed", [&](const Breaking& own) { return own.speed.value_or(none); }, "m/s");
-    copies.write(
-        "breaking_speed_error", [&](const Breaking& own) { return own.speed ? own.error : none; }, "m/s");
-    copies.write("breaking_height", [&](const Breaking& own) { return own.speed ? own.height : none; }, "m");
-  }
-  const auto first =
-      std::ranges::min_element(all, {}, [](const Breaking& own) { return own.speed.value_or(Bounds::far); });
-  file.set_number(path, "storm_duration", storm.duration);
-  file.set_number(path, "storm_turbulence_intensity", storm.wind.turbulence_intensity);
-  if (!first->note.empty()) file.set_text(path, "breaking_note", first->note);
-  if (!first->speed) return;
-  file.set_number(path, "breaking_speed", *first->speed);
-  file.set_number(path, "breaking_speed_error", first->error);
-  file.set_number(path, "breaking_height", first->height);
-  if (group_.is_scattered) file.set_integer(path, "breaking_copy", first - all.begin());
+  const auto first = std::ranges::min_element(
+      all, {}, [](const CriticalWind& own) { return own.speed.value_or(Bounds::far); });
+  const auto write = [&](const char* part, const char* units, const auto& value) {
+    const std::string name = kind + part;
+    const auto or_nan = [&](const CriticalWind& own) { return own.speed ? value(own) : std::nan(""); };
+    if (group_.is_scattered)
+      file.write(fmt::format("{}/copies/{}", path, name), column_of(all, or_nan), units);
+    if (first->speed) file.set_number(path, name.c_str(), value(*first));
+  };
+  write("_speed", "m/s", [](const CriticalWind& own) { return own.speed.value(); });
+  write("_speed_error", "m/s", [](const CriticalWind& own) { return own.error; });
+  if (kind == "breaking") write("_height", "m", [](const CriticalWind& own) { return own.height; });
+  if (!first->note.empty()) file.set_text(path, (kind + "_note").c_str(), first->note);
+  if (first->speed && group_.is_scattered)
+    file.set_integer(path, (kind + "_copy").c_str(), first - all.begin());
 }
 
 }  // namespace bough

@@ -31,6 +31,7 @@ void describe_wood(hdf5::File& file, const std::string& path, const Tree& tree, 
   rest.write_positions("end", &Cylinder::end);
   rest.write("radius", &Cylinder::radius, "m");
   rest.write("stiffness_factor", &Cylinder::stiffness_factor);
+  rest.write("section_modulus", &Cylinder::section_modulus, "m^3");
   file.write(path + "/rest/leaf_area", tree.leaf_area, "m^2");
   if (std::ranges::all_of(tree.skeleton,
                           [](const Cylinder& own) { return own.twig_area == 0 && own.twig_volume == 0; }))
@@ -78,17 +79,18 @@ Tree read_tree(const hdf5::File& file, const std::string& path, const TreeSectio
   const auto radii = file.read<double>(path + "/rest/radius", 0, count);
   const auto factors = file.read<double>(path + "/rest/stiffness_factor", 0, count);
   const auto leaf_areas = file.read<double>(path + "/rest/leaf_area", 0, count);
-  const auto of_twigs = [&](const char* name) {
+  const auto or_zeros = [&](const char* name) {
     return file.has(path + name) ? file.read<double>(path + name, 0, count) : std::vector<double>(count);
   };
-  const auto twig_volumes = of_twigs("/rest/twig_volume");
-  const auto twig_areas = of_twigs("/rest/twig_area");
+  const auto twig_volumes = or_zeros("/rest/twig_volume");
+  const auto twig_areas = or_zeros("/rest/twig_area");
+  const auto moduli = or_zeros("/rest/section_modulus");
   if (count == 0) file.refuse(path + "/rest", "has no segments");
   Skeleton skeleton;
   for (int n = 0; n < std::ssize(parents); ++n) {
     const Cylinder& cylinder = skeleton.emplace_back(
         Cylinder{parents[n], starts[n] - starts.front(), ends[n] - starts.front(), radii[n], factors[n],
-                 leaf_areas[n], -1, twig_volumes[n], twig_areas[n]});
+                 leaf_areas[n], -1, twig_volumes[n], twig_areas[n], moduli[n]});
     const bool sound = cylinder.parent < n && cylinder.parent >= (n == 0 ? -1 : 0) && cylinder.radius > 0 &&
                        cylinder.leaf_area >= 0 && std::isnormal(cylinder.volume()) &&
                        cylinder.stiffness_factor > 0;
@@ -116,6 +118,8 @@ void describe_stand(hdf5::File& file, const Stand& stand) {
   const Vec3 base = stand.is_scattered ? Vec3{} : stand.base();
   describe_wood(file, path, stand.tree, base);
   describe_joints(file, path, stand.tree, base);
+  file.set_number(path, "stem_mass", stem_mass(stand.whole()));
+  file.set_number(path, "uprooting_moment", stand.uprooting_moment());
   file.write(path + "/leaves/leafy_segments", leafy_segments(stand.tree), "1");
   if (!stand.uncoarsened || !stand.is_scattered)
     describe_looks(file, path, stand.tree, base, stand.leaf_seed);

@@ -131,6 +131,10 @@ Scene rescoring_scene(const Recording& recording, std::span<const std::string> s
   return scene;
 }
 
+std::vector<int> read_tips(const hdf5::File& file, const Stand& stand) {
+  return read_segments(file, stand, "/tracked");
+}
+
 Replay::Replay(const hdf5::File& file, const Experiment& experiment, const Stand& stand)
     : file_(file),
       wind_(experiment.wind),
@@ -139,7 +143,7 @@ Replay::Replay(const hdf5::File& file, const Experiment& experiment, const Stand
       has_wind_(!stand.is_scattered || file.has(group_.path() + "/stations")),
       stations_(stand.tree.skeleton,
                 has_wind_ ? read_segments(file, stand, "/stations/segment") : std::vector{0}),
-      tips_(read_segments(file, stand, "/tracked")),
+      tips_(read_tips(file, stand)),
       wind_path_(group_.station_wind(experiment.model_wind())),
       frames_(file.shape("time").front()),
       dt_(1 / experiment.record.rate) {

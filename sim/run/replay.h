@@ -20,6 +20,9 @@ Scene rescoring_scene(const Recording& recording, std::span<const std::string> s
 // The same, but it also takes a run that was killed before it had a mean pose.
 Scene replay_scene(const Recording& recording, std::span<const std::string> settings);
 
+// The segments that a recording tracks.
+std::vector<int> read_tips(const hdf5::File& file, const Stand& stand);
+
 // Gives the cheap models one stand's recorded wind. A run plays them from its own recording in this way, so
 // playing them again later gives the same result.
 class Replay {
@@ -77,6 +80,31 @@ class Replay {
   std::string wind_path_;
   std::size_t frames_;
   double dt_;
+};
+
+// Reads what a storm has done to one stand, a frame at a time.
+class DamageReader {
+ public:
+  // All must outlive it. `index` is the stand's among the recording's.
+  DamageReader(const Recording& recording, const FailureLog& log, const Stand& stand, std::size_t index)
+      : log_(log),
+        stand_(stand),
+        index_(index),
+        has_tilts_(recording.file().has(StandGroup::of(stand).path() + "/root_tilt")),
+        tilts_(recording.file(), StandGroup::of(stand).path() + "/root_tilt", StandGroup::of(stand).shape(),
+               recording.frames()) {}
+
+  // As FailureLog::damage_at() gives it. `time` is the frame's, in s.
+  std::vector<CopyDamage> at(std::size_t frame, double time) {
+    return log_.damage_at(index_, stand_, time, has_tilts_ ? tilts_.at(frame) : std::span<const Vec3f>());
+  }
+
+ private:
+  const FailureLog& log_;
+  const Stand& stand_;
+  std::size_t index_;
+  bool has_tilts_;
+  FrameReader<Vec3f> tilts_;
 };
 
 // Plays an experiment's cheap models over one stand's finished recording, and adds their parameters and

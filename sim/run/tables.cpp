@@ -29,14 +29,15 @@ void add_cells(std::string& text, std::initializer_list<T> values) {
 }
 
 std::string rows_of(std::span<const ScatterPoint> points, std::span<const std::string> names, bool with_up,
-                    bool with_width) {
+                    bool with_width, bool with_crown) {
   std::string text;
-  for (const auto& [position, normal, up, yaw_deg, scale, tree, width_scale, cell] : points) {
+  for (const auto& [position, normal, up, yaw_deg, scale, tree, width_scale, crown_scale, cell] : points) {
     add_cells(text, {position.x, position.y, position.z});
     add_cells(text, {normal.x, normal.y, normal.z, yaw_deg, scale});
     text.append(names[tree]) += ',';
     if (with_up) add_cells(text, {up.x, up.y, up.z});
     if (with_width) add_cells(text, {width_scale});
+    if (with_crown) add_cells(text, {crown_scale});
     text.back() = '\n';
   }
   return text;
@@ -130,9 +131,10 @@ void write_point_table(const std::filesystem::path& file, const Experiment& expe
   };
   const bool any_leans = any_differs(&ScatterPoint::up);
   const bool any_is_widened = any_differs(&ScatterPoint::width_scale);
+  const bool any_is_crowded = any_differs(&ScatterPoint::crown_scale);
   std::ofstream stream(file, std::ios::binary);
   stream << "x,y,z,nx,ny,nz,yaw_deg,scale,tree" << (any_leans ? ",up_x,up_y,up_z" : "")
-         << (any_is_widened ? ",width_scale\n" : "\n");
+         << (any_is_widened ? ",width_scale" : "") << (any_is_crowded ? ",crown_scale\n" : "\n");
   for (std::size_t n = 0; n < scattered.size(); ++n) {
     std::vector<std::string> names;
     for (const std::string& name : experiment.scatters[n].trees) names.push_back(csv_text(name));
@@ -143,7 +145,7 @@ void write_point_table(const std::filesystem::path& file, const Experiment& expe
         blocks.push_back(rest.first(min(block_rows, rest.size())));
       std::vector<std::string> texts(blocks.size());
       in_parallel(blocks.size(), [&](std::size_t block) {
-        texts[block] = rows_of(blocks[block], names, any_leans, any_is_widened);
+        texts[block] = rows_of(blocks[block], names, any_leans, any_is_widened, any_is_crowded);
       });
       for (const std::string& text : texts) stream << text;
     }

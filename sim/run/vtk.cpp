@@ -6,6 +6,8 @@
 #include "sim/record/frame_reader.h"
 #include "sim/record/series.h"
 #include "sim/record/volume_record.h"
+#include "sim/run/replay.h"
+#include "sim/step/observer.h"
 
 namespace bough {
 namespace {
@@ -52,27 +54,67 @@ void write_topology(hdf5::File& file, std::size_t segments, std::size_t steps) {
   file.write("VTKHDF/Steps/ConnectivityIdOffsets", Counts(4 * steps), {steps, 4}, "1");
 }
 
-// Trees that share a model and a dataset of joint angles.
-struct Group {
-  const Tree& tree;
-  std::vector<Placement> copies;
-  FrameReader<Vec3f> angles;
-  Kinematics kinematics{tree.linkage};
-  BendingStress stress{tree};
-};
+// Trees that share a model. Without recorded joints, each bends as its top did.
+class Group {
+ public:
+  Group(const Recording& recording, const FailureLog& log, const Stand& stand, std::size_t index)
+      : Group(recording, log, stand, index, StandGroup::of(stand)) {}
 
-std::vector<Group> posed_groups(const Recording& recording, Stands stands) {
-  std::vector<Group> groups;
-  for (const Stand& stand : stands) {
-    const StandGroup group = StandGroup::of(stand);
-    if (!recording.has_poses(group)) continue;
-    groups.push_back({stand.tree,
-                      stand.copies,
-                      {recording.file(), group.model(reference_model) + "/joint_angle",
-                       group.shape({stand.tree.linkage.links.size()}), recording.frames()}});
+  const Tree& tree() const { return stand_.tree; }
+  const std::vector<Placement>& copies() const { return stand_.copies; }
+
+  // Calls add(m in the world, m from rest, Pa, whether it has fallen) for both ends of each segment.
+  template <class Add>
+  void pose(std::size_t frame, double time, const Add& add) {
+    const std::vector<CopyDamage> damage = damage_.at(frame, time);
+    for (std::size_t copy = 0; copy < copies().size(); ++copy) {
+      const Placement& own = copies()[copy];
+      const std::vector<Vec3f> angles = angles_of(frame, copy, damage_to(damage, copy));
+      const Pose& pose = kinematics_.pose(angles, damage_to(damage, copy));
+      for (int n = 0; n < std::ssize(pose); ++n) {
+        const Cylinder& segment = tree().skeleton[n];
+        const bool has_fallen = kinematics_.has_fallen(tree().linkage.link_of_segment[n]);
+        const float stress = has_fallen ? 0 : has_poses_ ? stress_.at(n, own, angles) : std::nanf("");
+        for (const auto& [rest, moved] : {std::pair(segment.start, pose[n].start.as<double>()),
+                                          std::pair(segment.end, pose[n].end.as<double>())})
+          add(own.base + own.placed(rest + moved), own.placed(moved), stress, has_fallen);
+      }
+    }
   }
-  return groups;
-}
+
+ private:
+  Group(const Recording& recording, const FailureLog& log, const Stand& stand, std::size_t index,
+        const StandGroup& group)
+      : stand_(stand),
+        has_poses_(recording.has_poses(group)),
+        tracking_{read_tips(recording.file(), stand)},
+        angles_(recording.file(), group.model(reference_model) + "/joint_angle",
+                group.shape({stand.tree.linkage.links.size()}), recording.frames()),
+        tips_(recording.file(), group.model(reference_model) + "/displacement",
+              group.shape({tracking_.tips.size()}), recording.frames()),
+        damage_(recording, log, stand, index),
+        kinematics_(stand.tree.linkage),
+        stress_(stand.tree) {}
+
+  std::vector<Vec3f> angles_of(std::size_t frame, std::size_t copy, const CopyDamage& damage) {
+    if (has_poses_) {
+      const std::size_t links = tree().linkage.links.size();
+      const std::span<const Vec3f> own = angles_.at(frame).subspan(copy * links, links);
+      return {own.begin(), own.end()};
+    }
+    const std::size_t top = tracking_.top(tree());
+    return angles_for_top(tree(), copies()[copy], tracking_.tips[top],
+                          tips_.at(frame)[copy * tracking_.tips.size() + top], damage);
+  }
+
+  const Stand& stand_;
+  bool has_poses_;
+  Tracking tracking_;
+  FrameReader<Vec3f> angles_, tips_;
+  DamageReader damage_;
+  Kinematics kinematics_;
+  BendingStress stress_;
+};
 
 struct Piece {
   const Tree& tree;
@@ -88,10 +130,10 @@ void write_constant(hdf5::File& file, const std::vector<Group>& groups, std::siz
   std::vector<T> values;
   int number = 0;
   for (const Group& group : groups) {
-    for (const Placement& copy : group.copies) {
-      for (int segment = 0; segment < std::ssize(group.tree.skeleton); ++segment)
+    for (const Placement& copy : group.copies()) {
+      for (int segment = 0; segment < std::ssize(group.tree().skeleton); ++segment)
         values.insert(values.end(), 2,
-                      static_cast<T>(value(Piece{group.tree, segment, copy.scale * copy.girth, number})));
+                      static_cast<T>(value(Piece{group.tree(), segment, copy.scale * copy.girth, number})));
       ++number;
     }
   }
@@ -111,43 +153,45 @@ void write_constants(hdf5::File& file, const std::vector<Group>& groups, std::si
 
 }  // namespace
 
+bool is_in_vtk(const Recording& recording, const StandGroup& stand) {
+  return recording.has_poses(stand) || recording.could_fail();
+}
+
 std::size_t write_vtk_trees(const std::filesystem::path& file, const Recording& recording, Stands stands,
                             std::size_t stride, const std::function<void(double)>& progress) {
   const std::vector<double> times =
       every(stride, recording.file().read<double>("time", 0, recording.frames()));
-  std::vector<Group> groups = posed_groups(recording, stands);
+  const FailureLog log = recording.failures(WithFalls::yes);
+  std::vector<Group> groups;
+  for (std::size_t n = 0; n < stands.size(); ++n) {
+    if (is_in_vtk(recording, StandGroup::of(stands[n]))) groups.emplace_back(recording, log, stands[n], n);
+  }
   std::size_t segments = 0;
-  for (const Group& group : groups) segments += group.copies.size() * group.tree.skeleton.size();
+  for (const Group& group : groups) segments += group.copies().size() * group.tree().skeleton.size();
   const std::size_t points = 2 * segments;
   hdf5::File out = create_series_file(file, "PolyData", times);
   write_topology(out, segments, times.size());
   write_constants(out, groups, times.size());
   for (const std::string name : {"displacement", "stress"})
     out.write("VTKHDF/Steps/PointDataOffsets/" + name, multiples(times.size(), points), "1");
+  if (recording.could_fail())
+    out.write("VTKHDF/Steps/PointDataOffsets/fallen", multiples(times.size(), points), "1");
 
   // Steps lie end to end, so a row here is a point. Places are doubles, since they may be a map's.
   TimeSeries series(out, points);
   TimeSeries::Dataset& places = series.add<Vec3>("VTKHDF/Points", {}, "m");
   TimeSeries::Dataset& displacements = series.add<Vec3f>("VTKHDF/PointData/displacement", {}, "m");
   TimeSeries::Dataset& stresses = series.add<float>("VTKHDF/PointData/stress", {}, "Pa");
-  const auto add_tree = [&](Group& group, const Placement& copy, std::span<const Vec3f> angles) {
-    const Skeleton& skeleton = group.tree.skeleton;
-    const Pose& pose = group.kinematics.pose(angles);
-    for (std::size_t n = 0; n < pose.size(); ++n) {
-      for (const auto& [rest, moved] :
-           {std::pair(skeleton[n].start, pose[n].start), std::pair(skeleton[n].end, pose[n].end)}) {
-        places.append_one(copy.base + copy.placed(rest + moved.as<double>()));
-        displacements.append_one(copy.placed(moved.as<double>()).as<float>());
-        stresses.append_one(group.stress.at(static_cast<int>(n), copy, angles));
-      }
-    }
+  TimeSeries::Dataset* fallen =
+      recording.could_fail() ? &series.add<int>("VTKHDF/PointData/fallen", {}, "1") : nullptr;
+  const auto add_point = [&](const Vec3& place, const Vec3& displacement, float stress, bool has_fallen) {
+    places.append_one(place);
+    displacements.append_one(displacement.as<float>());
+    stresses.append_one(stress);
+    if (fallen != nullptr) fallen->append_one(has_fallen ? 1 : 0);
   };
   for (std::size_t step = 0; step < times.size(); ++step) {
-    for (Group& group : groups) {
-      const std::size_t links = group.tree.linkage.links.size();
-      for (std::size_t n = 0; n < group.copies.size(); ++n)
-        add_tree(group, group.copies[n], group.angles.at(step * stride).subspan(n * links, links));
-    }
+    for (Group& group : groups) group.pose(step * stride, times[step], add_point);
     series.commit((step + 1) * points);
     progress(static_cast<double>(step + 1) / static_cast<double>(times.size()));
   }

@@ -50,6 +50,8 @@ Vec3 slope_across(const Landscape& land, const Yaw<double>& to_tunnel, const Gri
   return slope;
 }
 
+}  // namespace
+
 // A map in UTM lies thousands of kilometres from the default position.
 void require_near_map(const Experiment& experiment, const Terrain& terrain, const Vec3& position,
                       std::string_view what) {
@@ -63,15 +65,14 @@ void require_near_map(const Experiment& experiment, const Terrain& terrain, cons
       experiment.source.string(), what, map_text(position), map_text(map)));
 }
 
-}  // namespace
-
 Landscape lay_terrain(const Experiment& experiment, std::vector<std::string>& warnings) {
   if (!experiment.has_terrain()) return {};
   std::optional<Heightmap> map;
   if (!experiment.terrain.heightmap.empty()) map = read_heightmap(experiment.terrain, warnings);
   const auto terrain = std::make_shared<const Terrain>(experiment.terrain, experiment.shapes, std::move(map));
-  for (const TreeSection& tree : experiment.trees)
-    require_near_map(experiment, *terrain, tree.position, "tree " + in_quotes(tree.name));
+  for (const TreeSection& tree : experiment.trees) {
+    if (!tree.plot) require_near_map(experiment, *terrain, tree.position, "tree " + in_quotes(tree.name));
+  }
   for (const ShapeSection& shape : experiment.shapes)
     require_near_map(experiment, *terrain, shape.position, "a [[shape]]");
   for (const BlockSection& block : experiment.blocks)

@@ -44,6 +44,10 @@ struct Landscape {
   Land for_solver(const Yaw<double>& to_tunnel, const Grid& grid, TunnelSides sides) const;
 };
 
+// Throws an InputError if `what` lies far off the terrain's map.
+void require_near_map(const Experiment& experiment, const Terrain& terrain, const Vec3& position,
+                      std::string_view what);
+
 // The experiment's terrain, with no meadows yet.
 Landscape lay_terrain(const Experiment& experiment, std::vector<std::string>& warnings);
 

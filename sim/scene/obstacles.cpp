@@ -60,7 +60,7 @@ void place_blocks(const Experiment& experiment, const Landscape& land, Air& air,
           "is wholly outside the box. Move block.position, or leave out fluid.size and fluid.origin to have "
           "the box fitted");
     }
-    if (overlaps(blocks[n], inlet)) {
+    if (overlaps(blocks[n], inlet) && !is_periodic(experiment.fluid.sides, 0)) {
       warnings.push_back(title_of(experiment, n) +
                          " reaches the inlet, where the wind enters undisturbed: the flow there is that "
                          "of a leading edge. Lower the x of fluid.origin to give the wind room");

@@ -12,6 +12,7 @@
 #include "sim/dynamics/stiffening.h"
 #include "sim/scene/land.h"
 #include "sim/scene/tree_loader.h"
+#include "sim/tree/allometry.h"
 #include "sim/tree/coarsening.h"
 #include "sim/tree/foliage.h"
 #include "sim/tree/modes.h"
@@ -39,12 +40,12 @@ void place(Skeleton& skeleton, double scale, double yaw_deg) {
   }
 }
 
-double leaf_area_of(const TreeSection& section, const Skeleton& skeleton) {
+double leaf_area_of(const TreeSection& section, const Skeleton& skeleton, double share_fed) {
   if (section.leaf_area) return *section.leaf_area;
   const std::optional<double>& index = section.leaf_area_index;
   if (index && *index > 0) return *index * crown_plan_area(skeleton);
   if (!index && section.leaf_area_per_basal_area > 0)
-    return leaf_area_fed_by(skeleton, section.leaf_area_per_basal_area);
+    return leaf_area_fed_by(skeleton, share_fed * section.leaf_area_per_basal_area);
   return own_leaf_area(skeleton);
 }
 
@@ -163,6 +164,54 @@ void count_segments(const Scene& scene, const LoadedTree& loaded, double& total)
   total += section.segment_budget ? min(count, static_cast<double>(*section.segment_budget)) : count;
 }
 
+// Returns the share of the leaves that a stem of its dbh would feed in the open.
+double give_dbh(TreeOrigin& origin, const MeshTransform& placement, const TreeSection& section, double dbh) {
+  const double width = dbh / dbh_of(origin.cylinders);
+  if (origin.mesh)
+    origin.mesh = std::make_shared<const TreeMesh>(widened(*origin.mesh, width, placement.base));
+  auto [skeleton, leaf_factor] = reshaped(origin.cylinders, {width, width, section.file.empty()});
+  const double rest = dbh / dbh_of(skeleton);
+  origin.cylinders = reshaped(skeleton, {rest}).skeleton;
+  if (section.file.empty())
+    origin.facts = {static_cast<int>(skeleton.size()), origin.facts.height, wood_volume(origin.cylinders)};
+  return leaf_factor / square(width) * square(rest);
+}
+
+void require_stem_to_stand(const std::string& place_in_file, const Skeleton& cylinders, const Growing& tree,
+                           double dbh) {
+  const double height = bounds_of(cylinders).high.z;
+  if (dbh > height / 2) {
+    throw InputError(fmt::format("{} would be {:g} m thick, and only {:.3g} m tall. Give tree.dbh in m",
+                                 place_in_file, dbh, height));
+  }
+  if (const double most = tallest_stem(dbh, tree.wood, tree.gravity); height > most) {
+    throw InputError(
+        fmt::format("{} cannot stand: a dbh of {:g} m carries at most {:.1f} m, not {:.1f}. Raise tree.dbh, "
+                    "which is in m, or lower tree.height",
+                    place_in_file, dbh, most, height));
+  }
+}
+
+// On a map of the land where they were scanned they keep their places, and otherwise their middle moves to
+// tree.position.
+void arrange_plots(std::vector<LoadedTree>& trees, const Experiment& experiment, const Landscape& land) {
+  for (auto first = trees.begin(); first != trees.end();) {
+    const std::optional<int> plot = first->section.plot;
+    const auto end =
+        std::find_if(first, trees.end(), [&](const LoadedTree& own) { return own.section.plot != plot; });
+    const std::span<LoadedTree> all(std::exchange(first, end), end);
+    if (!plot) continue;
+    const Vec3 middle = middle_of(all);
+    const bool is_on_map = land.terrain && land.terrain->map() && land.terrain->is_surveyed(middle);
+    for (LoadedTree& own : all) {
+      if (is_on_map && own.section.position == Vec3{}) own.section.position = {middle.x, middle.y, 0};
+    }
+    arrange(all);
+    if (land.terrain)
+      require_near_map(experiment, *land.terrain, all.front().section.position, "a plot of scans");
+  }
+}
+
 void plant(Scene& scene, LoadedTree loaded) {
   auto& [section, origin, scale, warnings] = loaded;
   const std::string place_in_file =
@@ -181,12 +230,14 @@ void plant(Scene& scene, LoadedTree loaded) {
         "Give the scan itself, or remove that column");
   }
   place(cylinders, scale, section.yaw_deg);
+  const double leaf_share = section.dbh ? give_dbh(origin, placement, section, *section.dbh) : 1;
 
   const double longest = longest_segment(section, cylinders);
   section.max_segment_length = longest;
   Growing growing{section.wood, section.foliage, scene.experiment.run.gravity, longest,
                   section.least_buckling_factor};
-  growing.foliage.area = leaf_area_of(section, cylinders);
+  growing.foliage.area = leaf_area_of(section, cylinders, leaf_share);
+  if (section.dbh) require_stem_to_stand(place_in_file, cylinders, growing, *section.dbh);
   if (is_repaired(section)) stiffen(origin, growing, warnings);
   for (const std::string& warning : warnings)
     scene.warnings.push_back(fmt::format("tree {}: {}", in_quotes(section.name), warning));
@@ -201,6 +252,19 @@ void plant(Scene& scene, LoadedTree loaded) {
       static_cast<std::uint64_t>(section.seed)});
   Tree& tree = stand.tree;
   if (section.measured_frequency) calibrate(tree, scene.warnings, origin, growing, section, place_in_file);
+  if (section.dbh && section.file.empty() && !tree.is_stable()) {
+    throw InputError(
+        fmt::format("{} cannot stand: with a dbh of {:g} m it buckles under {:.0f} % of its own weight. "
+                    "Raise tree.dbh, which is in m, or lower tree.height",
+                    place_in_file, *section.dbh, 100 * tree.buckling_factor));
+  }
+  const Stiffened stronger = is_repaired(section) ? strengthen_thin_branches(tree) : Stiffened{};
+  if (stronger.count > 0 && scene.experiment.damage.breaking) {
+    origin.repairs.push_back({"weak_branches", stronger.count,
+                              fmt::format("made {} of the segments up to {:.3g} times as strong, where a "
+                                          "branch is too thin to bear its weight and a wind of {:g} m/s",
+                                          stronger.count, stronger.largest_factor, gale_speed)});
+  }
   if (const auto mesh = std::exchange(origin.mesh, nullptr))
     tree.mesh = std::make_shared<const TreeMesh>(planted(*mesh, placement, tree.skeleton));
   if (section.segment_budget && *section.segment_budget < std::ssize(tree.skeleton)) {
@@ -223,6 +287,7 @@ void plant_trees(Scene& scene) {
     for (LoadedTree& loaded : loader.load(section))
       count_segments(scene, loaded_trees.emplace_back(std::move(loaded)), segments);
   }
+  arrange_plots(loaded_trees, scene.experiment, scene.land);
   for (LoadedTree& loaded : loaded_trees) plant(scene, std::move(loaded));
   scene.warnings.insert(scene.warnings.end(), loader.warnings().begin(), loader.warnings().end());
   for (const std::filesystem::path& file : loader.files()) scene.inputs.push_back({file, sha256_of(file)});

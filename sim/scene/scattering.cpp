@@ -9,11 +9,13 @@
 #include "core/error.h"
 #include "core/in_parallel.h"
 #include "core/random.h"
+#include "core/sampling.h"
 #include "sim/config/stock.h"
 #include "sim/import/maps/stem_columns.h"
 #include "sim/import/maps/stem_map.h"
 #include "sim/land/scatter.h"
 #include "sim/land/terrain.h"
+#include "sim/tree/allometry.h"
 
 namespace bough {
 namespace {
@@ -109,13 +111,17 @@ Vec3 repeating_axes(const Experiment& experiment) {
 
 class Pipeline {
  public:
-  Pipeline(const Experiment& experiment, const std::vector<Scattered>& earlier, const Terrain& terrain)
+  Pipeline(const Experiment& experiment, const std::vector<Scattered>& earlier, const Terrain& terrain,
+           const SizeOfTree& size_of)
       : scatter_(experiment.scatters[earlier.size()]),
+        size_of_(size_of),
         terrain_(terrain),
         place_(place_of(experiment, scatter_)),
         seed_(derived_seed(scatter_.seed, earlier.size())),
         repeats_(repeating_axes(experiment)) {
     check_keys();
+    for (const std::string& name : scatter_.trees)
+      has_dbh_.push_back(std::ranges::find(experiment.stock, name, &TreeSection::name)->dbh.has_value());
     for (std::size_t n = 0; n < earlier.size(); ++n) {
       if (std::ranges::count(scatter_.exclude, experiment.scatters[n].name) > 0)
         excluded_.push_back(&earlier[n]);
@@ -127,11 +133,18 @@ class Pipeline {
     if (bounds.empty()) refuse("needs scatter.bounds, as in [[0, 0, -10], [100, 100, 50]]");
     require_few_enough_cells(bounds);
     const Lattice lattice(scatter_, bounds, terrain_, seed_for(Stream::lattice));
-    return run(bounds, lattice.chunks(),
-               [&](std::size_t chunk, std::int64_t& samples) { return lattice.points_in(chunk, samples); });
+    Scattered result = run(bounds, lattice.chunks(), [&](std::size_t chunk, std::int64_t& samples) {
+      return lattice.points_in(chunk, samples);
+    });
+    for (ScatterPoint& point : result.points) {
+      if (scatter_.grass || !has_dbh_[point.tree]) continue;
+      point.crown_scale = static_cast<float>(room_at_spacing(point.scale * size_of(point).crown_radius,
+                                                             max(scatter_.cell_size, scatter_.min_spacing)));
+    }
+    return result;
   }
 
-  Scattered from_stems(const std::vector<Stem>& stems, const SizeOfTree& size_of) {
+  Scattered from_stems(const std::vector<Stem>& stems) {
     ScatterPoints points;
     Bounds bounds;
     for (const Stem& stem : stems) {
@@ -144,7 +157,8 @@ class Pipeline {
     }
     Scattered result =
         run(given_bounds().value_or(bounds), 1, [&](std::size_t, std::int64_t&) { return points; });
-    for (ScatterPoint& point : result.points) follow_survey(stems[point.cell], size_of, point);
+    for (ScatterPoint& point : result.points) follow_survey(stems[point.cell], point);
+    crowd(stems, std::move(points), result.points);
     return result;
   }
 
@@ -300,16 +314,42 @@ class Pipeline {
         terrain_.map() ? map_text(land) : fmt::format("z from {:.6g} to {:.6g} m", land.low.z, land.high.z)));
   }
 
-  void follow_survey(const Stem& stem, const SizeOfTree& size_of, ScatterPoint& point) {
+  const StemSize& size_of(const ScatterPoint& point) {
+    const auto [entry, is_new] = sizes_.try_emplace(point.tree);
+    if (is_new) entry->second = size_of_(scatter_.trees[point.tree]);
+    return entry->second;
+  }
+
+  // The stems that the filters drop count too: a thinning or a new edge leaves crowns as they grew.
+  void crowd(const std::vector<Stem>& stems, ScatterPoints all, ScatterPoints& kept) {
+    const auto is_measured = [&](const ScatterPoint& point) {
+      const Stem& stem = stems[point.cell];
+      return !scatter_.grass && !stem.scale && !stem.crown_scale && (stem.diameter || has_dbh_[point.tree]);
+    };
+    if (std::ranges::none_of(kept, is_measured)) return;
+    std::vector<OpenCrown> crowns;
+    for (ScatterPoint& point : all) {
+      randomise(scatter_, seed_for(Stream::looks), point);
+      follow_survey(stems[point.cell], point);
+      const StemSize& size = size_of(point);
+      crowns.push_back(
+          {point.position, point.scale * size.height, point.scale * point.width_scale * size.crown_radius});
+    }
+    const std::vector<double> rooms = room_among(crowns);
+    for (ScatterPoint& point : kept) {
+      if (is_measured(point)) point.crown_scale = static_cast<float>(rooms[point.cell]);
+    }
+  }
+
+  void follow_survey(const Stem& stem, ScatterPoint& point) {
     point.tree = stem.tree.value_or(point.tree);
     point.yaw_deg = static_cast<float>(stem.yaw_deg.value_or(point.yaw_deg));
     if (stem.up) point.up = normalized(*stem.up).as<float>();
     if (stem.scale) point.scale = static_cast<float>(*stem.scale);
     if (stem.width_scale && !scatter_.grass) point.width_scale = static_cast<float>(*stem.width_scale);
+    if (stem.crown_scale && !scatter_.grass) point.crown_scale = static_cast<float>(*stem.crown_scale);
     if (stem.scale || scatter_.grass || (!stem.height && !stem.diameter)) return;
-    const auto [entry, is_new] = sizes_.try_emplace(point.tree);
-    if (is_new) entry->second = size_of(scatter_.trees[point.tree]);
-    const StemSize& own = entry->second;
+    const StemSize& own = size_of(point);
     const double scale = stem.height ? *stem.height / own.height : stem.diameter.value_or(0) / own.diameter;
     const double width_scale = stem.height && stem.diameter ? *stem.diameter / (scale * own.diameter) : 1;
     for (const double factor : {scale, width_scale}) {
@@ -326,16 +366,25 @@ class Pipeline {
                       "height, or set scatter.dbh_units",
                       stem.line, scatter_.stem_map.string(), scale * own.height, stem.diameter.value_or(0)));
     }
+    if (const double most = 1.3 + own.tallest * std::cbrt(square(scale * width_scale));
+        stem.diameter && stem.height > most) {
+      refuse(
+          fmt::format("has a stem on line {} of {} that cannot stand: a dbh of {:.3g} m carries at most "
+                      "{:.1f} m, not {:.1f}. Correct it, or set scatter.dbh_units",
+                      stem.line, scatter_.stem_map.string(), *stem.diameter, most, scale * own.height));
+    }
     point.scale = static_cast<float>(scale);
     if (stem.height && stem.diameter) point.width_scale = static_cast<float>(width_scale);
   }
 
   const ScatterSection& scatter_;
+  const SizeOfTree& size_of_;
   const Terrain& terrain_;
   std::string place_;
   std::uint64_t seed_;
   Vec3 repeats_;
   std::vector<const Scattered*> excluded_;
+  std::vector<bool> has_dbh_;  // each of its trees
   std::map<int, StemSize> sizes_;
 };
 
@@ -362,13 +411,13 @@ std::vector<Scattered> scatter_all(const Experiment& experiment, const Terrain& 
                                    const SizeOfTree& size_of, std::vector<std::string>& warnings) {
   std::vector<Scattered> all;
   for (const ScatterSection& scatter : experiment.scatters) {
-    Pipeline pipeline(experiment, all, terrain);
+    Pipeline pipeline(experiment, all, terrain, size_of);
     if (scatter.stem_map.empty()) {
       all.push_back(pipeline.from_lattice());
       continue;
     }
     const std::vector<Stem> stems = surveyed_stems(experiment, scatter, terrain, warnings);
-    all.push_back(pipeline.from_stems(stems, size_of));
+    all.push_back(pipeline.from_stems(stems));
     if (const std::size_t kept = all.back().points.size(); kept < stems.size()) {
       warnings.push_back(fmt::format(
           "{}: only {} of its {} stems are planted. `bough scatter` shows which steps drop the rest",

@@ -23,11 +23,13 @@ struct Scattered {
   std::int64_t samples = 0;  // of the terrain, to make the first points
 };
 
-// m, at a scale of one.
+// At a scale of one.
 struct StemSize {
-  double height = 0, diameter = 0;
+  double height = 0, diameter = 0;  // m
+  double crown_radius = 0;          // m; zero unless it was grown, and so can be grown narrower
+  double tallest = 0;               // m, as tallest_stem() has it for that diameter
 };
-// Of a [[tree]], by its name. It is asked only if a stem map gives sizes.
+// Of a [[tree]], by its name. It is asked only if a stem map or tree.dbh gives sizes.
 using SizeOfTree = std::function<StemSize(const std::string&)>;
 
 // One for each of the experiment's scatters. Throws an InputError, as when one leaves no point.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -243,6 +245,32 @@ Scene make_planted(Experiment experiment) {
   return scene;
 }
 
+void require_stems_apart(const Scene& scene) {
+  struct Foot {
+    Vec3 base;
+    double radius;
+    const Stand* stand;
+  };
+  std::vector<Foot> feet;
+  for (const Stand& stand : scene.stands) {
+    const double radius = stand.whole().skeleton.front().radius;
+    for (const Placement& copy : stand.copies)
+      feet.push_back({copy.base, copy.scale * copy.girth * radius, &stand});
+  }
+  std::ranges::stable_sort(feet, {}, [](const Foot& foot) { return foot.base.x; });
+  for (auto foot = feet.begin(); foot != feet.end(); ++foot) {
+    for (auto other = foot + 1; other != feet.end() && other->base.x < foot->base.x + foot->radius; ++other) {
+      if (norm(other->base - foot->base) >= min(foot->radius, other->radius) / 2) continue;
+      throw InputError(fmt::format(
+          "{}: stems of {} and {} stand on top of each other, at {}. {}", scene.experiment.source.string(),
+          in_quotes(foot->stand->entry), in_quotes(other->stand->entry), map_text(foot->base),
+          foot->stand->is_scattered || other->stand->is_scattered
+              ? "Move one, or set scatter.min_spacing = 0.5 to keep only one of such stems"
+              : "Give each its own tree.position"));
+    }
+  }
+}
+
 Scene with_seed(Scene scene, std::uint64_t seed) {
   WindSettings settings = scene.air.wind.settings();
   settings.seed = seed;
@@ -258,6 +286,7 @@ Scene with_weather(Scene scene) {
   for (const Vec3& probe : scene.experiment.record.probes)
     scene.air.probes.push_back({probe, scene.land.ground_at(probe)});
   require_trees_on_ground(scene);
+  if (scene.experiment.damage.is_any()) require_stems_apart(scene);
   require_probes_above_ground(scene);
   if (scene.experiment.fluid.coupling != Coupling::off) fit_box(scene);
   place_blocks(scene.experiment, scene.land, scene.air, scene.warnings);

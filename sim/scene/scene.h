@@ -61,6 +61,9 @@ Scene make_trees_alone(Experiment experiment);
 // Gives such a scene its timing and its air. It can then be simulated.
 Scene with_weather(Scene scene);
 
+// Throws an InputError if one stem stands inside another.
+void require_stems_apart(const Scene& scene);
+
 // The same scene in other gusts.
 Scene with_seed(Scene scene, std::uint64_t seed);
 

@@ -7,11 +7,15 @@
 
 #include "core/checksum.h"
 #include "core/error.h"
+#include "core/in_parallel.h"
 #include "core/text.h"
 #include "sim/config/experiment.h"
 #include "sim/dynamics/stiffening.h"
 #include "sim/scene/planting.h"
 #include "sim/scene/tree_loader.h"
+#include "sim/tree/allometry.h"
+#include "sim/tree/coarsening.h"
+#include "sim/tree/foliage.h"
 #include "sim/tree/stand.h"
 #include "sim/tree/tree.h"
 #include "sim/tree/tree_mesh.h"
@@ -19,13 +23,12 @@
 namespace bough {
 namespace {
 
-// A stem's width sets its crown's, which a copy cannot change. So stems that a survey gives both a height and
-// a dbh are sorted into classes of slenderness, each a stand with a tree of its own. A copy's girth is the
-// rest.
+// A copy cannot change the shape of its crown. So stems that a survey gives both a height and a dbh are
+// sorted into classes by that, each a stand with a tree of its own. A copy's girth then gives it its dbh.
 
 struct SurveyedCopy {
   Placement copy;
-  double width_scale = 1;  // as in ScatterPoint
+  double stem = 1, crown = 1;  // as in Proportions
 };
 
 struct PlantedStand {
@@ -35,7 +38,7 @@ struct PlantedStand {
 
 // A class costs a model and a batch of lanes, so there are more than this only to keep within that error.
 constexpr std::size_t usual_most_classes = 16;
-constexpr double most_dbh_error = 0.05;
+constexpr double most_width_error = 0.05;
 
 using SurveyedCopies = std::span<const SurveyedCopy>;
 
@@ -43,8 +46,8 @@ using SurveyedCopies = std::span<const SurveyedCopy>;
 std::vector<SurveyedCopies> runs_within(SurveyedCopies copies, double error) {
   std::vector<SurveyedCopies> runs;
   while (!copies.empty()) {
-    const double widest = copies.front().width_scale * square(1 + error);
-    const auto end = std::ranges::upper_bound(copies, widest, {}, &SurveyedCopy::width_scale);
+    const double widest = copies.front().crown * square(1 + error);
+    const auto end = std::ranges::upper_bound(copies, widest, {}, &SurveyedCopy::crown);
     runs.emplace_back(copies.begin(), end);
     copies = {end, copies.end()};
   }
@@ -54,25 +57,10 @@ std::vector<SurveyedCopies> runs_within(SurveyedCopies copies, double error) {
 std::vector<SurveyedCopies> narrowest_runs(SurveyedCopies copies) {
   constexpr int steps = 20;
   for (int step = 0; step < steps; ++step) {
-    std::vector<SurveyedCopies> runs = runs_within(copies, most_dbh_error * step / steps);
+    std::vector<SurveyedCopies> runs = runs_within(copies, most_width_error * step / steps);
     if (runs.size() <= usual_most_classes) return runs;
   }
-  return runs_within(copies, most_dbh_error);
-}
-
-Vec3 widened(const Vec3& point, double factor) { return {factor * point.x, factor * point.y, point.z}; }
-
-TreeMesh widened(TreeMesh mesh, double factor) {
-  for (Vec3& position : mesh.surface.positions) position = widened(position, factor);
-  for (Vec3f& normal : mesh.surface.normals)
-    normal = normalized(widened(normal.as<double>(), 1 / factor)).as<float>();
-  for (MeshElement& element : mesh.elements) {
-    const Vec3 direction = widened(element.direction, factor);
-    element.pivot = widened(element.pivot, factor);
-    element.direction = normalized(direction);
-    element.extent *= norm(direction);
-  }
-  return mesh;
+  return runs_within(copies, most_width_error);
 }
 
 Tree with_skeleton(const Tree& tree, Skeleton skeleton) {
@@ -81,32 +69,23 @@ Tree with_skeleton(const Tree& tree, Skeleton skeleton) {
   return made;
 }
 
-// The crown's width follows the stem's, and the leaf area its cross-section, as they do in a stand.
-Tree widened(Tree tree, const std::string& name, double factor) {
-  for (Cylinder& cylinder : tree.skeleton) {
-    const double stretch = norm(widened(cylinder.direction(), factor));
-    cylinder.start = widened(cylinder.start, factor);
-    cylinder.end = widened(cylinder.end, factor);
-    cylinder.radius *= factor;
-    cylinder.leaf_area *= square(factor);
-    cylinder.twig_area *= factor * stretch;
-    cylinder.twig_volume *= square(factor) * stretch;
-  }
-  tree.name = name;
-  tree.foliage.area *= square(factor);
-  if (tree.mesh) tree.mesh = std::make_shared<const TreeMesh>(widened(*tree.mesh, factor));
-  return with_skeleton(tree, tree.skeleton);
-}
-
-// As when it was first coarsened.
-Tree swaying_as(const Tree& whole, const Tree& coarse) {
-  const std::optional<Tree> tuned =
-      whole.is_stable() ? calibrated(coarse, whole.sway.frequency) : std::nullopt;
-  if (!tuned) return coarse;
-  Skeleton skeleton = coarse.skeleton;
-  for (Cylinder& piece : skeleton)
-    piece.stiffness_factor *= tuned->wood.youngs_modulus / coarse.wood.youngs_modulus;
-  return with_skeleton(coarse, std::move(skeleton));
+// With no copies.
+Stand reshaped(const Stand& usual, const TreeSection& section, const std::string& name, double stem,
+               double crown) {
+  Tree open = usual.whole();
+  auto [skeleton, leaf_factor] = reshaped(open.skeleton, {stem, crown, section.file.empty()});
+  open.name = name;
+  open.foliage.area *= leaf_factor;
+  if (open.mesh) open.mesh = std::make_shared<const TreeMesh>(widened(*open.mesh, crown));
+  Stand stand{
+      with_skeleton(open, std::move(skeleton)), {}, true, usual.entry, usual.yaw_deg, usual.leaf_seed};
+  if (!section.segment_budget || *section.segment_budget >= std::ssize(stand.tree.skeleton)) return stand;
+  Coarsened coarse = coarsened(stand.tree, *section.segment_budget);
+  // Little but drawing needs it from here on, and a plot has dozens of classes.
+  stand.tree.linkage = {.gravity = stand.tree.linkage.gravity};
+  stand.uncoarsened = std::make_shared<const Tree>(std::exchange(stand.tree, std::move(coarse.tree)));
+  stand.carrier = std::move(coarse.carrier);
+  return stand;
 }
 
 // The surveyed trees stand, whatever the form of the one that is drawn out to their size.
@@ -127,35 +106,34 @@ void make_it_stand(PlantedStand& planted, const TreeSection& section) {
                    change.count, change.largest_factor)});
 }
 
-PlantedStand class_of(PlantedStand planted, const TreeSection& section, const std::string& name,
+// The model takes the middle of the copies' proportions.
+PlantedStand class_of(const PlantedStand& usual, const TreeSection& section, const std::string& name,
                       SurveyedCopies copies) {
-  const double factor = std::sqrt(copies.front().width_scale * copies.back().width_scale);
-  Stand& stand = planted.stand;
-  stand.tree = widened(stand.tree, name, factor);
-  if (stand.uncoarsened) {
-    Tree whole = widened(stand.whole(), name, factor);
-    stand.tree = swaying_as(whole, stand.tree);
-    // It is only drawn from here on, and a plot has dozens of classes.
-    whole.linkage = {.gravity = whole.linkage.gravity};
-    stand.uncoarsened = std::make_shared<const Tree>(std::move(whole));
-  }
-  stand.copies.clear();
-  for (const auto& [copy, width_scale] : copies) stand.copies.emplace_back(copy).girth = width_scale / factor;
+  const auto middle = [&](double SurveyedCopy::* factor) {
+    double sum = 0;
+    for (const SurveyedCopy& own : copies) sum += std::log(own.*factor);
+    return std::exp(sum / static_cast<double>(copies.size()));
+  };
+  PlantedStand planted{
+      reshaped(usual.stand, section, name, middle(&SurveyedCopy::stem), middle(&SurveyedCopy::crown)),
+      usual.origin};
+  const double usual_dbh = dbh_of(usual.stand.whole().skeleton);
+  const StemProfile profile(planted.stand.whole().skeleton);
+  for (const auto& [copy, stem, crown] : copies)
+    planted.stand.copies.emplace_back(copy).girth = stem * copy.scale * usual_dbh / profile.dbh(copy.scale);
   make_it_stand(planted, section);
   return planted;
 }
 
-// From the slenderest to the stoutest, named by name_of_class(). Each has the segments of `usual`.
+// From the narrowest crown to the widest, named by name_of_class().
 std::vector<PlantedStand> classes_of(const PlantedStand& usual, const TreeSection& section,
                                      std::vector<SurveyedCopy> copies) {
-  std::ranges::stable_sort(copies, {}, &SurveyedCopy::width_scale);
+  std::ranges::stable_sort(copies, {}, &SurveyedCopy::crown);
   const std::vector<SurveyedCopies> runs = narrowest_runs(copies);
-  std::vector<PlantedStand> classes;
-  classes.reserve(runs.size());
-  for (const SurveyedCopies run : runs) {
-    const int number = static_cast<int>(classes.size()) + 1;
-    classes.push_back(class_of(usual, section, name_of_class(section.name, number), run));
-  }
+  std::vector<PlantedStand> classes(runs.size());
+  in_parallel(runs.size(), [&](std::size_t n) {
+    classes[n] = class_of(usual, section, name_of_class(section.name, static_cast<int>(n) + 1), runs[n]);
+  });
   return classes;
 }
 
@@ -181,6 +159,7 @@ class Stock {
     Scene alone;
     alone.experiment.source = scene_.experiment.source;
     alone.experiment.run = scene_.experiment.run;
+    alone.experiment.damage = scene_.experiment.damage;
     alone.experiment.trees = {sections[index]};
     if (std::exchange(alone.experiment.trees.front().position, {}) != Vec3{}) {
       scene_.warnings.push_back(
@@ -205,23 +184,35 @@ class Stock {
   }
 
   StemSize size_of(const std::string& name) {
-    constexpr double breast_height = 1.3;  // m
     const Tree& tree = stand_of(name).whole();
-    return {bounds_of(tree.skeleton).high.z,
-            2 * tree.skeleton[stem_at(tree, breast_height).value_or(StemPoint{}).segment].radius};
+    const double dbh = dbh_of(tree.skeleton);
+    return {bounds_of(tree.skeleton).high.z, dbh,
+            scene_.experiment.stock[index_of(name)].file.empty()
+                ? std::sqrt(crown_plan_area(tree.skeleton) / pi)
+                : 0,
+            tallest_stem(dbh, tree.wood, scene_.experiment.run.gravity)};
   }
 
-  void plant(const std::string& name, const Placement& copy, double width_scale) {
-    Stand& stand = stand_of(name);
-    width_scale == 1 ? stand.copies.push_back(copy)
-                     : surveyed_[index_of(name)].push_back({copy, width_scale});
+  void plant(const std::string& name, const Placement& copy, const ScatterPoint& point) {
+    stand_of(name);
+    surveyed_[index_of(name)].push_back({copy, point.width_scale, point.width_scale * point.crown_scale});
   }
 
+  // Copies of the tree's own slenderness keep its name, and share one crown.
   std::vector<PlantedStand> planted() && {
     std::vector<PlantedStand> all;
     for (std::size_t n = 0; n < stands_.size(); ++n) {
-      std::vector<PlantedStand> classes =
-          classes_of(stands_[n], scene_.experiment.stock[n], std::move(surveyed_[n]));
+      const TreeSection& section = scene_.experiment.stock[n];
+      std::vector<SurveyedCopy> usual;
+      std::vector<SurveyedCopy> others;
+      std::ranges::partition_copy(surveyed_[n], std::back_inserter(usual), std::back_inserter(others),
+                                  [](const SurveyedCopy& own) { return own.stem == 1; });
+      std::vector<PlantedStand> classes = classes_of(stands_[n], section, std::move(others));
+      if (std::ranges::count(usual, 1, &SurveyedCopy::crown) < std::ssize(usual)) {
+        stands_[n] = class_of(stands_[n], section, section.name, usual);
+      } else {
+        for (const SurveyedCopy& own : usual) stands_[n].stand.copies.push_back(own.copy);
+      }
       if (!stands_[n].stand.copies.empty()) all.push_back(std::move(stands_[n]));
       for (PlantedStand& own : classes) {
         require_free(own.stand.tree.name);
@@ -244,7 +235,7 @@ class Stock {
 
   Scene& scene_;
   std::vector<PlantedStand> stands_;
-  std::vector<std::vector<SurveyedCopy>> surveyed_;  // for each of those, the copies of another slenderness
+  std::vector<std::vector<SurveyedCopy>> surveyed_;  // for each of those, its copies
 };
 
 std::vector<Scattered> scatter_with(Scene& scene, Stock& stock) {
@@ -309,7 +300,7 @@ void plant_forest(Scene& scene) {
       stock.plant(scatter.trees[point.tree],
                   {point.position, min(scene.land.ground_at(point.position), point.position.z),
                    axes_of(point), point.scale},
-                  point.width_scale);
+                  point);
     }
   }
   for (auto& [stand, origin] : std::move(stock).planted()) {

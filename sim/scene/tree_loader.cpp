@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/tree/allometry.h"
 #include "sim/tree/species.h"
 
 namespace bough {
@@ -27,17 +28,21 @@ LoadedTree from_file(const TreeSection& section, const TreeFile& file, int index
   return loaded;
 }
 
-// The trees keep their places in plan, about the middle of their bases, and stand on level ground.
-void arrange(std::vector<LoadedTree>& stand) {
+}  // namespace
+
+Vec3 middle_of(std::span<const LoadedTree> plot) {
   Bounds bases;
-  for (const LoadedTree& loaded : stand) bases.include(loaded.origin.cylinders.front().start);
-  for (auto& [section, origin, scale, warnings] : stand) {
-    const Vec3 offset = origin.cylinders.front().start - bases.centre();
+  for (const LoadedTree& loaded : plot) bases.include(loaded.origin.cylinders.front().start);
+  return bases.centre();
+}
+
+void arrange(std::span<LoadedTree> plot) {
+  const Vec3 middle = middle_of(plot);
+  for (auto& [section, origin, scale, warnings] : plot) {
+    const Vec3 offset = origin.cylinders.front().start - middle;
     section.position += scale * Yaw<double>::by(radians(section.yaw_deg))({offset.x, offset.y, 0});
   }
 }
-
-}  // namespace
 
 TreeLoader::TreeLoader(std::filesystem::path experiment, const std::vector<TreeSection>& sections)
     : experiment_(std::move(experiment)), has_one_section_(sections.size() == 1) {
@@ -98,7 +103,26 @@ void TreeLoader::name_stand(std::vector<LoadedTree>& stand) {
   }
 }
 
+// A dbh with no height scales the tree, and so sets that.
 std::vector<LoadedTree> TreeLoader::load(const TreeSection& section) {
+  std::vector<LoadedTree> trees = load_at_height(section);
+  if (!section.dbh) return trees;
+  if (trees.size() > 1 || section.plot)
+    refuse(section, "is one of several, so tree.dbh cannot be theirs. Leave it out, or pick one tree");
+  if (section.height) return trees;
+  const StemProfile stem(trees.front().origin.cylinders);
+  const double scale = *section.dbh / stem.dbh();
+  TreeSection sized = section;
+  sized.height = trees.front().origin.facts.height * scale * *section.dbh / stem.dbh(scale);
+  if (sized.height > 200 || sized.height < 0.01)
+    refuse(
+        section,
+        fmt::format("would be {:.3g} m tall, for a dbh of {:g} m. Give tree.dbh in m, or a tree.height too",
+                    *sized.height, *section.dbh));
+  return load_at_height(sized);
+}
+
+std::vector<LoadedTree> TreeLoader::load_at_height(const TreeSection& section) {
   if (is_species_file(section.species)) files_.insert(section.species);
   if (section.file.empty()) return {grown(section)};
   const TreeFile& file = open(section);
@@ -126,7 +150,7 @@ std::vector<LoadedTree> TreeLoader::load(const TreeSection& section) {
     }
   }
   if (indices.size() > 1) {
-    arrange(stand);
+    if (!section.plot) arrange(stand);
     name_stand(stand);
   }
   return stand;

@@ -43,6 +43,7 @@ class TreeLoader {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  std::vector<LoadedTree> load_at_height(const TreeSection& section);
   const TreeFile& open(const TreeSection& section);
   std::vector<LoadedTree> sound_trees(const TreeSection& section, const TreeFile& file,
                                       const std::vector<int>& indices);
@@ -59,5 +60,10 @@ class TreeLoader {
   std::optional<TreeFile> file_;
   std::pair<std::filesystem::path, ImportOptions> opened_as_;
 };
+
+// Of their bases, as their files have them.
+Vec3 middle_of(std::span<const LoadedTree> plot);
+// Moves each from its position by its place in plan about that middle.
+void arrange(std::span<LoadedTree> plot);
 
 }  // namespace bough

@@ -137,9 +137,7 @@ void settle_gusts(const MeasuredWind& measured, const WindFacts& in_run, double 
 WindHistory measured_history(Scene& scene) {
   WindSection& wind = scene.experiment.wind;
   const RunSection& run = scene.experiment.run;
-  const MeasuredWind measured = read_measured_wind(wind.file, wind.reading);
-  scene.inputs.push_back({wind.file, sha256_of(wind.file)});
-  settle_height(measured, scene);
+  const MeasuredWind measured = read_wind_record(scene);
   fit_run_to(measured, scene);
 
   const double start = wind.file_start;
@@ -178,6 +176,14 @@ WindHistory measured_history(Scene& scene) {
 }
 
 }  // namespace
+
+MeasuredWind read_wind_record(Scene& scene) {
+  const WindSection& wind = scene.experiment.wind;
+  MeasuredWind measured = read_measured_wind(wind.file, wind.reading);
+  scene.inputs.push_back({wind.file, sha256_of(wind.file)});
+  settle_height(measured, scene);
+  return measured;
+}
 
 std::shared_ptr<const WindHistory> settle_weather(Scene& scene) {
   const WindSection& wind = scene.experiment.wind;

@@ -1,8 +1,12 @@
 #pragma once
 
+#include "sim/import/wind/measured_wind.h"
 #include "sim/scene/scene.h"
 
 namespace bough {
+
+// The record that wind.file names, which joins the scene's inputs and sets its wind.reference_height.
+MeasuredWind read_wind_record(Scene& scene);
 
 // The history of the experiment's wind, from its record or its script; null if the wind is steady. A record
 // also settles the experiment's speed, height and gusts, and the run's duration and spin-up, where those were

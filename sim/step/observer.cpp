@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/step/damage.h"
 #include "sim/tree/tree.h"
 
 namespace bough {
@@ -82,11 +83,12 @@ void EmptyTunnel::sample() {
 }
 
 Observer::Observer(Observation observation, const Air& air, Stands stands, const Trees& trees,
-                   const AmbientWind& ambient, const Flow* flow, double gust_interval, double dt,
-                   std::int64_t first_step)
+                   const Damage* damage, const AmbientWind& ambient, const Flow* flow, double gust_interval,
+                   double dt, std::int64_t first_step)
     : observation_(std::move(observation)),
       air_(air),
       trees_(trees),
+      damage_(damage),
       trees_ambient_(ambient),
       dt_(dt),
       readings_(stands.size()),
@@ -110,6 +112,7 @@ Observer::Watched Observer::watch(const StandDynamics& stand, const Tracking& tr
   std::size_t end = 0;
   const auto after = [&](std::size_t each) { return end += each * stand.copies().size(); };
   const Layout layout{after(tracking.tips.size()),
+                      after(1),
                       after(1),
                       after(1),
                       after(tracking.strain_heights.size()),
@@ -184,6 +187,7 @@ void Observer::look(std::size_t stand, const BatchRange& range) const {
                                 .displacement = values,
                                 .drag = values + at.drag,
                                 .base_moment = values + at.base_moment,
+                                .root_tilt = values + at.root_tilt,
                                 .strain = values + at.strain,
                                 .top_wind = values + at.top_wind,
                                 .local_wind = values + at.local_wind,
@@ -223,6 +227,7 @@ void Observer::flush(const Listener& listener) {
     for (std::size_t copy = 0; copy < turns.size(); ++copy) trees_[n].require_sound(copy, turns[copy].x);
   }
   for (; pending_frame_ < next_frame_; ++pending_frame_) {
+    const double time = static_cast<double>(pending_frame_) / observation_.rate;
     const auto back = static_cast<float>(static_cast<double>(step_) - place_of(pending_frame_));
     for (std::size_t n = 0; n < stands_.size(); ++n) {
       Watched& own = stands_[n];
@@ -238,16 +243,20 @@ void Observer::flush(const Listener& listener) {
       };
       readings_[n] = {part(0, at.drag),
                       part(at.drag, at.base_moment),
-                      part(at.base_moment, at.strain),
+                      part(at.base_moment, at.root_tilt),
+                      part(at.root_tilt, at.strain),
                       part(at.strain, at.top_wind),
                       part(at.top_wind, at.local_wind),
                       part(at.local_wind, at.ambient_wind),
                       part(at.ambient_wind, at.joint_angle),
                       part(at.joint_angle, at.flutter),
                       part(at.flutter, at.widest_turn)};
+      if (damage_ == nullptr || !damage_->has_lost_wood(n)) continue;
+      own.fallen.assign(readings_[n].displacement.begin(), readings_[n].displacement.end());
+      damage_->move_fallen_tips(n, observation_.stands[n].tips, time, own.fallen);
+      readings_[n].displacement = own.fallen;
     }
-    if (listener)
-      listener({pending_frame_, static_cast<double>(pending_frame_) / observation_.rate, readings_});
+    if (listener) listener({pending_frame_, time, readings_});
   }
   for (Watched& own : stands_)
     std::copy_n(own.values.host().begin(), own.earlier.size(), own.earlier.begin());

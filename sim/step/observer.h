@@ -11,6 +11,8 @@
 
 namespace bough {
 
+class Damage;
+
 // What is followed of each of a stand's copies.
 struct Tracking {
   std::vector<int> tips;               // segments, whose far ends are
@@ -37,6 +39,7 @@ Observation observation_for(Stands stands, const RecordSection& record);
 struct StandReading {
   std::span<const Vec3f> displacement;              // m, of the tips
   std::span<const Vec3f> drag, base_moment;         // N, and N m
+  std::span<const Vec3f> root_tilt;                 // rad, a rotation vector
   std::span<const Vec3f> strain;                    // in x and y
   std::span<const Vec3f> top_wind;                  // m/s that the highest tip felt
   std::span<const Vec3f> local_wind, ambient_wind;  // m/s at the stations: as felt, and with no tree there
@@ -80,8 +83,9 @@ class EmptyTunnel {
 
 class Observer {
  public:
-  // All that it is given must outlive it. `flow` is null with no solver. Time is counted in steps of `dt`.
-  Observer(Observation observation, const Air& air, Stands stands, const Trees& trees,
+  // All that it is given must outlive it. `damage` and `flow` are null with none. Time is counted in steps of
+  // `dt`.
+  Observer(Observation observation, const Air& air, Stands stands, const Trees& trees, const Damage* damage,
            const AmbientWind& ambient, const Flow* flow, double gust_interval, double dt,
            std::int64_t first_step);
 
@@ -110,8 +114,8 @@ class Observer {
  private:
   // Where each list starts in a stand's values. Those from `flutter` on are not interpolated.
   struct Layout {
-    std::size_t drag, base_moment, strain, top_wind, local_wind, ambient_wind, joint_angle, flutter,
-        widest_turn, end;
+    std::size_t drag, base_moment, root_tilt, strain, top_wind, local_wind, ambient_wind, joint_angle,
+        flutter, widest_turn, end;
   };
   struct Watched {
     Layout layout;
@@ -123,6 +127,7 @@ class Observer {
     Buffer<Vec3f> flutter;
     Download<Vec3f> values;
     std::vector<Vec3f> earlier, blended;  // only if frames fall between steps
+    std::vector<Vec3f> fallen;            // the displacements, once some tips have
   };
 
   Watched watch(const StandDynamics& stand, const Tracking& tracking) const;
@@ -133,6 +138,7 @@ class Observer {
   Observation observation_;
   const Air& air_;
   const Trees& trees_;
+  const Damage* damage_;
   const AmbientWind& trees_ambient_;
   double dt_;
   std::unique_ptr<EmptyTunnel> empty_tunnel_;

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/timers.h"
+#include "sim/step/damage.h"
 
 namespace bough {
 namespace {
@@ -12,6 +13,9 @@ namespace {
 double interpolated_interval(const Timing& timing, std::int64_t steps) {
   return steps > 1 ? timing.time_at(steps) : 0;
 }
+
+// Steps are negative in the spin-up.
+std::int64_t since_multiple(std::int64_t step, std::int64_t of) { return (step % of + of) % of; }
 
 void require_memory_for_trees(const Scene& scene, Backend backend) {
   for (const Backend where : {Backend::cpu, backend}) {
@@ -37,19 +41,25 @@ void require_memory_for_trees(const Scene& scene, Backend backend) {
 
 Simulation::Simulation(const Scene& scene, Backend backend, std::optional<Observation> observation,
                        const Simulation* earlier)
-    : timing_(scene.timing),
+    : stands_(scene.stands),
+      timing_(scene.timing),
       air_(scene.air),
       rope_(scene.rope),
       step_(earlier != nullptr ? earlier->step_ : -timing_.spin_up_steps),
       gust_steps_(
           max<std::int64_t>(std::llround(std::floor(AmbientWind::longest_interval / timing_.dt + 1e-6)), 1)),
-      gust_step_(step_ - (step_ % gust_steps_ + gust_steps_) % gust_steps_ - gust_steps_),
-      trees_(scene.stands, timing_.dt, air_.density, backend),
+      gust_step_(step_ - since_multiple(step_, gust_steps_) - gust_steps_),
+      trees_(scene.stands, timing_.dt, air_.density, backend, scene.experiment.damage),
       ambient_(air_, scene.stands, backend, air_.flow ? &air_.flow->grid : nullptr,
                interpolated_interval(timing_, gust_steps_)),
       probes_(air_) {
   for (std::size_t n = 0; earlier != nullptr && n < min(trees_.size(), earlier->trees_.size()); ++n)
     trees_[n].take_motion_of(earlier->trees_[n]);
+  if (scene.experiment.damage.is_any() && !scene.stands.empty()) {
+    damage_ = std::make_unique<Damage>(scene.experiment.damage, scene.stands, trees_, scene.land,
+                                       air_.density, timing_.dt, gust_steps_);
+    if (earlier != nullptr && earlier->damage_) damage_->take_state_of(*earlier->damage_);
+  }
   if (step_ < rope_.last_step) set_rope();
   while (gust_step_ <= step_) {
     move_gusts_on();
@@ -62,9 +72,11 @@ Simulation::Simulation(const Scene& scene, Backend backend, std::optional<Observ
   }
   if (!observation) return;
   observer_ =
-      std::make_unique<Observer>(std::move(*observation), air_, scene.stands, trees_, ambient_, flow(),
-                                 interpolated_interval(timing_, gust_steps_), timing_.dt, step_);
+      std::make_unique<Observer>(std::move(*observation), air_, scene.stands, trees_, damage_.get(), ambient_,
+                                 flow(), interpolated_interval(timing_, gust_steps_), timing_.dt, step_);
 }
+
+Simulation::~Simulation() = default;
 
 void Simulation::advance(std::int64_t last_step, const Listener& listener) {
   if (observer_ && observer_->next_step() == step_) step_trees(step_, listener);
@@ -96,8 +108,14 @@ void Simulation::advance(std::int64_t last_step, const Listener& listener) {
 // go.
 void Simulation::step_trees(std::int64_t last_step, const Listener& listener) {
   const bool reads_gusts = step_ == gust_step_ && last_step > step_;
+  std::int64_t end = min(last_step, step_ + StepStand::most_steps);
+  if (damage_ && last_step > step_) {
+    const std::int64_t since = since_multiple(step_, damage_->interval());
+    if (since == 0) timed(costs_.trees, [&] { damage_->update(step_, load_at(step_)); });
+    end = min(end, step_ - since + damage_->interval());
+  }
   if (reads_gusts) timed(costs_.coupling, [&] { move_gusts_on(); });
-  std::int64_t end = min(min(last_step, gust_step_), step_ + StepStand::most_steps);
+  end = min(end, gust_step_);
   if (observer_) end = min(end, observer_->next_step());
   if (step_ < rope_.last_step && !rope_.knots.empty()) end = min(end, rope_.last_step);
   std::array<StepLoad, StepStand::most_steps> room;
@@ -128,6 +146,20 @@ void Simulation::step_trees(std::int64_t last_step, const Listener& listener) {
   });
   if (looks) observer_->end(timing_.time_at(gust_step_), carried(), listener);
   if (step_ == rope_.last_step && !loads.empty()) set_rope();
+}
+
+Pose Simulation::pose(std::size_t stand, std::size_t copy) const {
+  CopyDamage damage = damage_to(failures().damage_at(stand, stands_[stand], time(), {}), copy);
+  damage.root_tilt = trees_[stand].root_tilt(copy);
+  const Linkage& linkage = stands_[stand].tree.linkage;
+  std::vector<Vec3f> angles(linkage.links.size());
+  trees_[stand].joint_angles(copy, angles);
+  return Kinematics(linkage).pose(angles, damage);
+}
+
+const FailureLog& Simulation::failures() const {
+  static const FailureLog none;
+  return damage_ ? damage_->log() : none;
 }
 
 void Simulation::set_rope() {
@@ -181,7 +213,7 @@ std::int64_t Simulation::steps_ahead() const {
 }
 
 void Simulation::save_and_load(State& state) {
-  state(step_, gust_step_, trees_, tunnel_, observer_);
+  state(step_, gust_step_, trees_, damage_, tunnel_, observer_);
   if (!state.is_loading()) return;
   ambient_.move_to(timing_.time_at(gust_step_));
   set_rope();

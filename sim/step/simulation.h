@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/dynamics/failures.h"
 #include "sim/scene/scene.h"
 #include "sim/step/observer.h"
 
@@ -17,6 +18,7 @@ class Simulation {
   // which the wind, the coupling, the wood or the leaves may differ.
   Simulation(const Scene& scene, Backend backend, std::optional<Observation> observation = {},
              const Simulation* earlier = nullptr);
+  ~Simulation();
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 
@@ -41,6 +43,10 @@ class Simulation {
   double time() const { return timing_.time_at(step_); }
 
   const StandDynamics& stand(std::size_t index) const { return trees_[index]; }
+  // In the model's axes and lengths, with its fallen wood. It allocates.
+  Pose pose(std::size_t stand, std::size_t copy) const;
+  // Empty with no damage.
+  const FailureLog& failures() const;
   // Null when the coupling is off.
   const Flow* flow() const { return tunnel_ ? &tunnel_->flow() : nullptr; }
   std::int64_t fluid_steps() const { return tunnel_ ? tunnel_->steps_taken() : 0; }
@@ -60,12 +66,14 @@ class Simulation {
   void move_gusts_on();
   void read_gusts(std::size_t stand, const BatchRange& range, bool is_first = false) const;
 
+  Stands stands_;
   const Timing& timing_;
   const Air& air_;
   const Rope& rope_;
   std::int64_t step_;
   std::int64_t gust_steps_, gust_step_;  // between readings of the gusts, and that which the later one is for
   Trees trees_;
+  std::unique_ptr<Damage> damage_;
   AmbientWind ambient_;
   ProbeWind probes_;
   std::unique_ptr<Tunnel> tunnel_;

@@ -68,12 +68,21 @@ std::size_t share_or_add(const LatticePlan& plan, std::vector<LatticePlan>& plan
 
 }  // namespace
 
-Trees::Trees(Stands stands, double dt, double air_density, Backend backend) {
+Trees::Trees(Stands stands, double dt, double air_density, Backend backend, const DamageSection& damage) {
   stands_.reserve(stands.size());
   for (const Stand& stand : stands) {
-    const StandDynamics& own = stands_.emplace_back(
-        stand.tree, stand.copies,
-        DynamicsSettings{dt, air_density, {}, false, backend_for(stand, backend), workspace_});
+    const CrownShape& crown = crowns_.emplace_back(damage.contact ? crown_shape(stand.tree) : CrownShape{});
+    const StandDynamics& own =
+        stands_.emplace_back(stand.tree, stand.copies,
+                             DynamicsSettings{dt,
+                                              air_density,
+                                              {},
+                                              false,
+                                              backend_for(stand, backend),
+                                              workspace_,
+                                              damage.breaking,
+                                              damage.uprooting ? Anchorage::of(stand) : Anchorage{},
+                                              crown.nodes});
     for (int batch = 0; own.backend() == Backend::cpu && batch < own.batches(); ++batch)
       jobs_.push_back({stands_.size() - 1, batch});
   }

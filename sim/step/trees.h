@@ -6,9 +6,11 @@
 #include <deque>
 
 #include "fluid/gust_volume.h"
+#include "sim/config/experiment.h"
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/scene/air.h"
 #include "sim/step/wind_kernels.h"
+#include "sim/tree/crown_shape.h"
 
 namespace bough {
 
@@ -22,11 +24,13 @@ inline Backend backend_for(const Stand& stand, Backend backend) {
 class Trees {
  public:
   // The stands must outlive it.
-  Trees(Stands stands, double dt, double air_density, Backend backend);
+  Trees(Stands stands, double dt, double air_density, Backend backend, const DamageSection& damage = {});
 
   std::size_t size() const { return stands_.size(); }
   StandDynamics& operator[](std::size_t stand) { return stands_[stand]; }
   const StandDynamics& operator[](std::size_t stand) const { return stands_[stand]; }
+  // Empty with no contact.
+  const CrownShape& crown(std::size_t stand) const { return crowns_[stand]; }
   void save_and_load(State& state) { state(stands_); }
 
   // Calls work(stand, BatchRange) until every batch has had it. No result depends on which thread takes
@@ -51,6 +55,7 @@ class Trees {
 
   std::shared_ptr<Workspace> workspace_ = std::make_shared<Workspace>();
   std::vector<StandDynamics> stands_;
+  std::vector<CrownShape> crowns_;
   std::vector<Job> jobs_;  // the CPU's, the longest first
 };
 

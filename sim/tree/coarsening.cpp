@@ -58,6 +58,7 @@ class Coarsener {
     for (std::size_t branch = 0; branch < runs_.size(); ++branch)
       pieces_[branch] > 0 ? cut(branch) : prune(branch);
     match_stiffness();
+    match_strength();
   }
 
   const Skeleton& skeleton() const { return coarse_; }
@@ -197,6 +198,24 @@ class Coarsener {
     const std::vector<Carried> carried = carried_by(coarse_);
     for (std::size_t n = 0; n < coarse_.size(); ++n)
       coarse_[n].stiffness_factor = energy_in(coarse_[n], carried[n], own_load(coarse_[n])) / wanted[n];
+  }
+
+  // In an even wind, a piece's start is stressed as the weakest of the segments nearer that than its end.
+  void match_strength() {
+    std::vector<double> stresses(coarse_.size());
+    for (std::size_t n = 0; n < fine_.size(); ++n) {
+      const Cylinder& piece = coarse_[carrier_[n]];
+      const Vec3& start = fine_[n].start;
+      if (pieces_[branching_.branch_of_segment[n]] == 0 ||
+          norm(start - piece.start) > norm(start - piece.end))
+        continue;
+      double& stress = stresses[carrier_[n]];
+      stress = max(stress, std::sqrt(carried_[n].square_moment_about(start)) / fine_[n].section_modulus());
+    }
+    const std::vector<Carried> carried = carried_by(coarse_);
+    for (std::size_t n = 0; n < coarse_.size(); ++n)
+      coarse_[n].given_section_modulus =
+          std::sqrt(carried[n].square_moment_about(coarse_[n].start)) / stresses[n];
   }
 
   const Tree& whole_;

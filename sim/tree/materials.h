@@ -13,7 +13,16 @@ struct Wood {
   double drag_coefficient = 1;
   double rupture_modulus = 60e6;  // Pa
   double knot_factor = 1;
+  std::optional<double> shear_strength;  // Pa
+  double anchorage = 160;                // N m/kg
   std::optional<double> root_stiffness;  // N m/rad; clamped without it
+
+  double bending_strength() const { return knot_factor * rupture_modulus; }  // Pa
+  // The bending moment that is as near to breaking a round section as a unit of twisting moment is.
+  double bend_per_twist() const {
+    constexpr double usual_shear_share = 0.14;
+    return bending_strength() / (2 * shear_strength.value_or(usual_shear_share * rupture_modulus));
+  }
 };
 
 struct Foliage {

@@ -5,8 +5,6 @@
 namespace bough {
 namespace {
 
-// m: a terrestrial scan gives the radius of thicker wood well, and of thinner wood ever worse.
-constexpr double resolved_radius = 0.05;
 // Of the model's radius. Resolved wood scatters about the model by a quarter, so this is two deviations
 // below.
 constexpr double thinnest_credible = 0.6;

@@ -9,6 +9,9 @@
 
 namespace bough {
 
+// m: a terrestrial scan gives the radius of thicker wood well, and of thinner wood ever worse.
+inline constexpr double resolved_radius = 0.05;
+
 struct RadiusCorrection {
   int thinned = 0, thickened = 0;              // cylinders, by over a tenth
   double volume_before = 0, volume_after = 0;  // m^3

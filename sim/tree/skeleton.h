@@ -16,6 +16,8 @@ struct Cylinder {
   // Of wood beyond its own: what a segment budget has merged into it, or the twigs that a scan missed.
   double twig_volume = 0;  // m^3
   double twig_area = 0;    // m^2, as diameter times length
+  // m^3, if it is not that of its radius: it stands for other wood, or was scanned too thin.
+  double given_section_modulus = 0;
 
   double length() const { return norm(end - start); }
   Vec3 direction() const { return normalized(end - start); }
@@ -23,6 +25,12 @@ struct Cylinder {
   double second_moment() const { return pi / 4 * square(square(radius)); }  // m^4
   double volume() const { return pi * square(radius) * length() + twig_volume; }
   double drag_area() const { return 2 * radius * length() + twig_area; }  // m^2
+  // m^3: a bending moment over the stress at the surface. A stiffened cylinder is taken to be as much thicker
+  // as would explain its stiffness.
+  double section_modulus() const {
+    return given_section_modulus > 0 ? given_section_modulus
+                                     : second_moment() / radius * std::pow(stiffness_factor, 0.75);
+  }
 };
 
 // The wood of one tree. Cylinder 0 is the only root, parents come before their children, and every

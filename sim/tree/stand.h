@@ -18,6 +18,8 @@ struct Placement {
   Vec3 placed(const Vec3& own) const { return scale * (axes * own); }
   // The gravity under which the model is stressed and bent as this copy is under the world's.
   Vec3 felt(const Vec3& gravity) const { return scale * (gravity * axes); }
+  // Its masses and moments, over the model's.
+  double bulk() const { return scale * square(scale * girth); }
   // It buckles if this passes its model's buckling factor.
   double burden() const { return scale / square(girth); }
 };
@@ -40,6 +42,8 @@ struct Stand {
   const Tree& whole() const { return uncoarsened ? *uncoarsened : tree; }
   int carrier_of(int segment) const { return uncoarsened ? carrier[segment] : segment; }
   const Vec3& base() const { return copies.front().base; }
+  // N m at the model's base, beyond that of its weight at rest.
+  double uprooting_moment() const { return tree.wood.anchorage * stem_mass(whole()); }
   std::size_t segments() const { return copies.size() * tree.skeleton.size(); }
 };
 

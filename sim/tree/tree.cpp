@@ -98,6 +98,21 @@ std::vector<int> stem_segments(const Tree& tree) {
   return stem;
 }
 
+int top_of_bole(const Tree& tree) {
+  int top = 0;
+  for (const int segment : stem_segments(tree)) {
+    if (tree.skeleton[segment].radius >= tree.skeleton.front().radius / 4) top = segment;
+  }
+  return top;
+}
+
+double stem_mass(const Tree& tree) {
+  double volume = 0;
+  for (const int segment : stem_segments(tree))
+    volume += tree.skeleton[segment].volume() - tree.skeleton[segment].twig_volume;
+  return tree.wood.density * volume;
+}
+
 std::optional<StemPoint> stem_at(const Tree& tree, double height) {
   for (const int segment : stem_segments(tree)) {
     const Cylinder& cylinder = tree.skeleton[segment];

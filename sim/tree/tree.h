@@ -52,6 +52,11 @@ Tree make_tree(std::string name, Skeleton skeleton, const Wood& wood, const Foli
 // The main axis, from the base to its tip.
 std::vector<int> stem_segments(const Tree& tree);
 
+// The last of those that is a quarter as thick as the first. Beyond it, the axis is only one more branch.
+int top_of_bole(const Tree& tree);
+// kg of that axis's wood.
+double stem_mass(const Tree& tree);
+
 struct StemPoint {
   int segment = 0;
   double along = 0;  // from 0 at its start to 1 at its end

@@ -5,6 +5,7 @@
 namespace bough {
 
 std::vector<ValidationCase> tree_cases();
+std::vector<ValidationCase> storm_cases();
 
 // Against beam theory, in beams.cpp.
 Findings uniform_cantilever(const Trial& trial);

@@ -29,6 +29,7 @@ Check second_order_check(std::string name, double coarse_error, double fine_erro
 std::vector<ValidationCase> validation_cases() {
   std::vector<ValidationCase> cases = wind_cases();
   for (const ValidationCase& tree_case : tree_cases()) cases.push_back(tree_case);
+  for (const ValidationCase& storm_case : storm_cases()) cases.push_back(storm_case);
   return cases;
 }
 

@@ -45,7 +45,7 @@ Tree read_oak() {
   Skeleton skeleton;
   std::string line;
   for (std::getline(table, line); std::getline(table, line);) {
-    auto& [parent, a, b, radius, factor, leaves, source, volume, area] = skeleton.emplace_back();
+    auto& [parent, a, b, radius, factor, leaves, source, volume, area, modulus] = skeleton.emplace_back();
     // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion,cert-err34-c): Bough wrote it
     if (std::sscanf(line.c_str(), "%*d,%d,%lf,%lf,%lf,%lf,%lf,%lf,%lf", &parent, &a.x, &a.y, &a.z, &b.x, &b.y,
                     &b.z, &radius) != 8)

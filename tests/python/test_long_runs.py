@@ -382,9 +382,9 @@ def test_checkpoints_can_be_left_out(tiny):
     assert files_in(tiny) == ["run.h5"]
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_run_with_a_checkpoint_of_any_format_goes_on(tiny, version):
-    said = "Resuming at" if version == 3 else "starts from the beginning"
+    said = "Resuming at" if version == 4 else "starts from the beginning"
     stored = f"checkpoint_format_{version}.h5"
     for name in (stored, f"{stored}.checkpoint"):
         shutil.copy(FIXTURES / name, tiny.folder)

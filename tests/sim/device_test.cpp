@@ -1,5 +1,7 @@
 // Trees on each back end. The GPU's bundle runs these too.
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "tests/support/backends.h"
 #include "tests/support/plantation.h"
@@ -18,6 +20,22 @@ class Plantation : public OnEachBackend {
     return scene;
   }
 
+  // The same, close together and so weak that limbs break, stems snap and roots give way.
+  static Scene in_a_storm() {
+    Scene scene = mixed();
+    scene.rope = {};
+    scene.experiment.damage = {true, true, true};
+    scene.timing.last_step = 120;
+    scene.timing.frames = 31;
+    for (Stand& stand : scene.stands) {
+      stand.tree.wood.rupture_modulus = 1.2e6;
+      stand.tree.wood.anchorage = 2.5;
+      for (Placement& copy : stand.copies) copy.base = 0.6 * copy.base;
+    }
+    scene.stands.front().copies.front().base.x = -1;
+    return scene;
+  }
+
   static Observation everything(const Scene& scene, double rate) {
     Observation observation{rate};
     for (const Stand& stand : scene.stands)
@@ -29,7 +47,7 @@ class Plantation : public OnEachBackend {
   using Readings = std::array<std::vector<Vec3f>, 9>;
   static Listener into(Readings& lists) {
     return [&lists](const Observed& observed) {
-      for (const auto& [a, b, c, d, e, f, g, h, i] : observed.stands) {
+      for (const auto& [a, b, c, tilt, d, e, f, g, h, i] : observed.stands) {
         for (std::size_t n = 0; const std::span<const Vec3f> values : {a, b, c, d, e, f, g, h, i})
           std::ranges::copy(values, std::back_inserter(lists[n++]));
       }
@@ -95,25 +113,53 @@ class Blocks : public State {
 };
 
 TEST_P(Plantation, GoesOnFromItsStateWithTheSameBits) {
-  const Scene scene = mixed();
-  Readings resumed;
-  Blocks state;
-  {
-    Simulation first(scene, backend(), everything(scene, 25));
-    while (first.step() < 10) first.advance(scene.timing.last_step, into(resumed));
-    first.flush(into(resumed));
-    state(first);
+  for (const auto make : {mixed, in_a_storm}) {
+    const Scene scene = make();
+    Readings resumed;
+    Blocks state;
+    {
+      Simulation first(scene, backend(), everything(scene, 25));
+      while (first.step() < scene.timing.last_step / 2) first.advance(scene.timing.last_step, into(resumed));
+      first.flush(into(resumed));
+      state(first);
+    }
+    Simulation second(scene, backend(), everything(scene, 25));
+    state.rewind();
+    state(second);
+    second.run_to_end(into(resumed));
+    EXPECT_EQ(resumed, readings_of(scene, backend(), 25));
   }
-  Simulation second(scene, backend(), everything(scene, 25));
-  state.rewind();
-  state(second);
-  second.run_to_end(into(resumed));
-  EXPECT_EQ(resumed, readings_of(scene, backend(), 25));
+}
+
+// Rounding may tip a few of them.
+TEST_P(Plantation, AStormDoesTheSameDamageAsOnTheCpuWatchedOrNot) {
+  const Scene scene = in_a_storm();
+  const auto failures_on = [&](Backend where, std::optional<Observation> observation) {
+    Simulation simulation(scene, where, std::move(observation));
+    simulation.run_to_end();
+    std::vector<std::tuple<Failure::Kind, int, int, int, double>> all;
+    for (const Failure& own : simulation.failures().failures())
+      all.emplace_back(own.kind, own.stand, own.copy, own.segment, own.time);
+    std::ranges::sort(all);
+    return all;
+  };
+  const auto got = failures_on(backend(), everything(scene, 25));
+  const ThreadCount threads(3);
+  const auto wanted = failures_on(Backend::cpu, {});
+  std::array<int, 3> counts{};
+  std::size_t shared = 0;
+  for (const auto& failure : wanted) {
+    ++counts[std::get<0>(failure)];
+    shared += std::ranges::binary_search(got, failure) ? 1 : 0;
+  }
+  for (const int count : counts) EXPECT_GT(count, 3);
+  EXPECT_GE(100 * shared, (backend() == Backend::cpu ? 100 : 95) * max(got.size(), wanted.size()));
 }
 
 TEST_P(Plantation, NoFrameIsHandedOnFromATreeThatHasDiverged) {
   Scene scene = mixed();
-  scene.air.flow = scene.air.empty_flow = std::nullopt;
+  scene.air.flow.reset();
+  scene.air.empty_flow.reset();
   scene.rope.knots.front().pull.force.y = std::nan("");
   Readings lists;
   Simulation simulation(scene, backend(), everything(scene, 30));

@@ -55,6 +55,7 @@ Tree built_as(const Placement& copy, const Tree& model, double gravity) {
     cylinder.start = copy.placed(cylinder.start);
     cylinder.end = copy.placed(cylinder.end);
     cylinder.radius *= copy.scale * copy.girth;
+    cylinder.given_section_modulus *= std::pow(copy.scale * copy.girth, 3);
     cylinder.twig_area *= square(copy.scale) * copy.girth;
     cylinder.twig_volume *= copy.scale * square(copy.scale * copy.girth);
   }
@@ -86,7 +87,7 @@ void expect_copies_to_move_as_if_built(const Stand& stand, double gravity, doubl
     EXPECT_LT(test::relative_error(moved, expected), bound) << "copy " << n;
     EXPECT_LT(norm(copies.drag(n) - alone.drag()), bound * norm(alone.drag()));
     EXPECT_LT(norm(copies.base_moment(n) - alone.base_moment()), bound * norm(alone.base_moment()));
-    EXPECT_NEAR(copies.peak_stress_ratios(n)[1] / alone.peak_stress_ratios()[1], 1, bound);
+    EXPECT_NEAR(copies.peak_stress_ratios(n)[1].bend / alone.peak_stress_ratios()[1].bend, 1, bound);
   }
 }
 

@@ -57,11 +57,11 @@ TEST(PeakStress, AtRestIsThatOfTheWeight) {
   const StandDynamics still(tree, {0.01, 1.225});
   still.step();
   const double weight = 800 * 9.81 * pi * 0.01;  // N/m
-  EXPECT_NEAR(still.peak_stress_ratios()[0], weight * square(4) / 2 / rod_modulus / 60e6, 1e-7);
-  EXPECT_NEAR(still.peak_stress_ratios()[1], weight * square(2) / 2 / rod_modulus / 60e6, 1e-7);
+  EXPECT_NEAR(still.peak_stress_ratios()[0].bend, weight * square(4) / 2 / rod_modulus / 60e6, 1e-7);
+  EXPECT_NEAR(still.peak_stress_ratios()[1].bend, weight * square(2) / 2 / rod_modulus / 60e6, 1e-7);
 }
 
-TEST(PeakStress, KeepsTheGreatestAndIgnoresTwist) {
+TEST(PeakStress, KeepsTheGreatestBendAndTwistApart) {
   const Tree tree = bare_tree({{-1, {}, {0, 0, 3}, 0.1}, {0, {0, 0, 3}, {4, 0, 3}, 0.1}});
   SteadyLoading loading(tree, {.pulls = {{1, {0, 10, 0}}}});
   const StandDynamics& eased = loading.dynamics();
@@ -69,14 +69,17 @@ TEST(PeakStress, KeepsTheGreatestAndIgnoresTwist) {
     loading.settle(scale);
     eased.step(eased.all_batches(), std::array{StepLoad{.pull_strength = square(scale)}});
   }
-  EXPECT_NEAR(eased.peak_stress_ratios()[0] * 60e6 * rod_modulus, 30, 0.03);
-  EXPECT_NEAR(eased.peak_stress_ratios()[1] * 60e6 * rod_modulus, 40, 0.04);
+  EXPECT_NEAR(eased.peak_stress_ratios()[0].bend * 60e6 * rod_modulus, 30, 0.03);
+  EXPECT_NEAR(eased.peak_stress_ratios()[1].bend * 60e6 * rod_modulus, 40, 0.04);
+  EXPECT_NEAR(eased.peak_stress_ratios()[0].twist * 0.14 * 60e6 * 2 * rod_modulus, 40, 0.04);
 }
 
 TreeExposure in_the_open(const Tree& tree) { return {std::vector<double>(tree.skeleton.size(), 1), {}, 10}; }
 
-Breaking breaking_of(const Tree& tree, const Storm& storm, const TreeExposure& exposure) {
-  return estimate_breaking({tree}, storm, [&](std::size_t /*copy*/) { return exposure; }).front();
+CriticalWind breaking_of(const Tree& tree, const Storm& storm, const TreeExposure& exposure) {
+  return estimate_critical_winds({tree}, storm, [&](std::size_t /*copy*/) { return exposure; })
+      .front()
+      .breaking;
 }
 
 // Its moment grows as its diameter times its length squared, and its strength as the cube of its diameter.
@@ -85,13 +88,18 @@ TEST(Breaking, ACopyOfAStiffPoleBreaksAtTheSameSpeedWhateverItsSizeAndInProporti
       bare_tree(rod(10, 0.1, 20), {.youngs_modulus = 1e13, .shear_modulus = 1e13, .rupture_modulus = 20e6}),
       std::vector<Placement>(19)};
   for (int n = 0; n < 19; ++n) stand.copies[n] = {.scale = 1 + 0.1 * n, .girth = 1 - 0.02 * n};
-  const std::vector<Breaking> all = estimate_breaking(stand, {}, [&](std::size_t copy) {
+  const std::vector<CriticalWinds> all = estimate_critical_winds(stand, {}, [&](std::size_t copy) {
     return TreeExposure{std::vector<double>(20, copy == 18 ? 1e-3 : 1)};
   });
   const double fatal = std::sqrt(20e6 * rod_modulus / (1.225 * 0.1 * 100 / 2));
-  for (int n = 0; n < 18; ++n)
-    EXPECT_NEAR(all[n].speed.value_or(0) / fatal, stand.copies[n].girth, 0.003) << n;
-  EXPECT_FALSE(all.back().speed);
+  // Its mass grows as its diameter squared times its length.
+  const double uprooting = std::sqrt(160 * 800 * pi * 0.01 * 10 / (1.225 * 0.1 * 100 / 2));
+  for (int n = 0; n < 18; ++n) {
+    EXPECT_NEAR(all[n].breaking.speed.value_or(0) / fatal, stand.copies[n].girth, 0.003) << n;
+    EXPECT_NEAR(all[n].uprooting.speed.value_or(0) / uprooting, std::sqrt(stand.copies[n].girth), 0.003) << n;
+  }
+  EXPECT_FALSE(all.back().breaking.speed);
+  EXPECT_FALSE(all.back().uprooting.speed);
 }
 
 // A stiff pole's base moment is rho Cd r U^2 L^2 / 2.
@@ -99,7 +107,7 @@ TEST(Breaking, AStiffPoleBreaksInASteadyWindWhereBeamTheorySays) {
   Wood wood{.youngs_modulus = 1e13, .shear_modulus = 1e13, .rupture_modulus = 20e6, .knot_factor = 0.9};
   const Tree tree = bare_tree(rod(10, 0.1, 20), wood);
   const double fatal = std::sqrt(0.9 * 20e6 * rod_modulus / (1.225 * 0.1 * 100 / 2));
-  const Breaking breaking = breaking_of(tree, {.heading = {0, 1, 0}}, in_the_open(tree));
+  const CriticalWind breaking = breaking_of(tree, {.heading = {0, 1, 0}}, in_the_open(tree));
   EXPECT_NEAR(breaking.speed.value_or(0) / fatal, 1, 0.003);
   EXPECT_EQ(breaking.height, 0);
   EXPECT_EQ(breaking.error, 0);
@@ -109,7 +117,7 @@ TEST(Breaking, AStiffPoleBreaksInASteadyWindWhereBeamTheorySays) {
   EXPECT_NEAR(breaking_of(tree, {}, behind_a_hedge).speed.value_or(0) / fatal, 2, 0.006);
 
   wood.rupture_modulus = 1e10;
-  const Breaking never = breaking_of(bare_tree(rod(10, 0.1, 20), wood), {}, in_the_open(tree));
+  const CriticalWind never = breaking_of(bare_tree(rod(10, 0.1, 20), wood), {}, in_the_open(tree));
   EXPECT_FALSE(never.speed);
   EXPECT_THAT(never.note, HasSubstr("bears a gust"));
 }

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/error.h"
+#include "core/sampling.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/words.h"
@@ -25,6 +26,7 @@ constexpr auto stem_columns = std::to_array<TableColumn>({
     {"yaw_deg", false, "yaw"},
     {"scale", false},
     {"width_scale", false},
+    {"crown_scale", false},
     {"up_x", false},
     {"up_y", false},
     {"up_z", false},
@@ -273,13 +275,6 @@ std::optional<int> stem_map_header_line(std::string_view text) {
   const bool has_stems =
       has_tags || has(StemColumns::height) || has(StemColumns::dbh) || has(StemColumns::species);
   return header.matches == 2 && has_stems && !has_parents ? std::optional(header.line) : std::nullopt;
-}
-
-std::optional<double> median_of(std::vector<double> values) {
-  if (values.empty()) return std::nullopt;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
 }
 
 void convert_sizes(const ScatterSection& scatter, const SizeUnit& height, const SizeUnit& dbh,

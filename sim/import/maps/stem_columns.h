@@ -9,7 +9,7 @@
 namespace bough {
 
 struct StemColumns {
-  enum Index : std::uint8_t { x, y, z, height, dbh, species, tree, yaw, scale, width_scale, up };
+  enum Index : std::uint8_t { x, y, z, height, dbh, species, tree, yaw, scale, width_scale, crown_scale, up };
 
   TableHeader header;
   std::vector<ColumnPlace> places;  // by Index; `up` has three
@@ -41,8 +41,5 @@ struct SizeUnit {
 // that no tree has.
 void convert_sizes(const ScatterSection& scatter, const SizeUnit& height, const SizeUnit& dbh,
                    std::vector<Stem>& stems, std::vector<std::string>& warnings);
-
-// Nothing if there are none.
-std::optional<double> median_of(std::vector<double> values);
 
 }  // namespace bough

@@ -62,6 +62,7 @@ class StemReader {
     if (has(row, yaw)) stem.yaw_deg = std::fmod(table_.number(row, yaw), 360);
     stem.scale = factor(row, scale);
     stem.width_scale = factor(row, width_scale);
+    stem.crown_scale = factor(row, crown_scale);
     if (!stem.scale) {
       stem.height = size(row, height);
       stem.diameter = size(row, dbh);

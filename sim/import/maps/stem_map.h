@@ -9,7 +9,7 @@ namespace bough {
 // One row of a stem map. What it leaves out, the scatter decides.
 struct Stem {
   double x = 0, y = 0;  // m
-  std::optional<double> z, yaw_deg, scale, width_scale;
+  std::optional<double> z, yaw_deg, scale, width_scale, crown_scale;
   std::optional<double> height, diameter;  // m; the second at breast height
   std::string species;                     // as the file has it
   std::optional<int> tree;                 // among the scatter's, once match_species() has found it

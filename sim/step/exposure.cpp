@@ -1,0 +1,153 @@
+#include "sim/step/exposure.h"
+
+#include <numbers>
+
+#include "core/in_parallel.h"
+
+namespace bough {
+
+Storm storm_of(const Experiment& experiment, const Air& air) {
+  Storm storm{air.wind.settings(), air.to_tunnel.inverse()(Vec3{1, 0, 0}), experiment.storm.duration,
+              air.density};
+  storm.wind.turbulence_intensity = storm_intensity(experiment);
+  return storm;
+}
+
+// A steady run, a record or a script does not make a storm steady, but a gustier site makes it gustier.
+double storm_intensity(const Experiment& experiment) {
+  return experiment.storm.turbulence_intensity.value_or(
+      max(experiment.wind.settings.turbulence_intensity, WindSection{}.settings.turbulence_intensity));
+}
+
+ExposureMeter::ExposureMeter(Stands stands, const Observation& observation, const Air& air)
+    : stands_(stands), observation_(observation), air_(air) {
+  for (const Stand& stand : stands) {
+    winds_.emplace_back(air.flow ? stand.copies.size() * observation.stands[winds_.size()].stations.size()
+                                 : 0);
+    moments_.emplace_back(stand.copies.size());
+  }
+}
+
+bool ExposureMeter::is_forest(Stands stands, const Air& air, const DamageSection& damage) {
+  return tree_count(stands) >= fewest_trees_in_forest && (air.empty_flow || damage.contact);
+}
+
+bool ExposureMeter::needs_run(Stands stands, const Air& air, const DamageSection& damage) {
+  return air.flow || is_forest(stands, air, damage);
+}
+
+void ExposureMeter::add(const Observed& observed, const Vec3f& weather) {
+  square_weather_ += dot(weather, weather);
+  for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
+    const StandReading& reading = observed.stands[stand];
+    for (std::size_t n = 0; n < winds_[stand].size(); ++n) {
+      WindSums& sums = winds_[stand][n];
+      sums.along_weather += dot(reading.ambient_wind[n], weather);
+      sums.square_ambient += dot(reading.ambient_wind[n], reading.ambient_wind[n]);
+      sums.square_local += dot(reading.local_wind[n], reading.local_wind[n]);
+    }
+    for (std::size_t n = 0; n < moments_[stand].size(); ++n) {
+      MomentSums& sums = moments_[stand][n];
+      const Vec3 moment = reading.base_moment[n].as<double>();
+      const double root = std::sqrt(norm(Vec3{moment.x, moment.y, 0}));
+      sums.powers = {sums.powers[0] + root, sums.powers[1] + square(root),
+                     sums.powers[2] + root * square(root)};
+      if (frames_ > 0) sums.square_steps += square(root - sums.last);
+      sums.last = root;
+      sums.peak = max(sums.peak, root);
+    }
+  }
+  ++frames_;
+}
+
+ExposureMeter::Spread ExposureMeter::spread_of(const MomentSums& sums) const {
+  const double mean = sums.powers[0] / frames_;
+  const double variance = max(sums.powers[1] / frames_ - square(mean), 1e-8 * square(mean) + 1e-30);
+  const double third = sums.powers[2] / frames_ - mean * (3 * variance + square(mean));
+  return {mean, std::sqrt(variance), third / std::pow(variance, 1.5)};
+}
+
+// One tree's is far too noisy.
+double ExposureMeter::mean_skewness() const {
+  double sum = 0;
+  for (const std::vector<MomentSums>& stand : moments_) {
+    for (const MomentSums& sums : stand) sum += clamp(spread_of(sums).skewness, -1.0, 2.0);
+  }
+  return max(sum / static_cast<double>(tree_count(stands_)), -0.5);
+}
+
+// Davenport's peak factor at the rate of the run's own swings, with Winterstein's term for skewness.
+void ExposureMeter::add_peak(const MomentSums& sums, double skewness, const Storm& storm,
+                             TreeExposure& exposure) const {
+  const Spread spread = spread_of(sums);
+  const double rate =
+      std::sqrt(sums.square_steps / frames_) * observation_.rate / (2 * pi * spread.deviation);
+  const double usual = std::sqrt(2 * std::log(max(storm.duration * rate, 2.0)));
+  const double normal = usual + std::numbers::egamma / usual;
+  const double per_skewness = (square(normal) - 1) / 6;
+  const double factor = normal + skewness * per_skewness;
+  const double peak = spread.mean + factor * spread.deviation;
+  // The run holds only so many independent gusts, which the trees' mean skewness counts twice.
+  const double gusts =
+      max(frames_ / observation_.rate * storm.wind.convection_speed / (2 * storm.wind.length_scale), 1.0);
+  const double of_run = (1 + square(factor) / 2 + 3 * square(per_skewness)) / gusts;
+  const double of_storm = square(pi / usual * (1 + skewness * normal / 3)) / 6;
+  exposure.peak_moment = square(peak);
+  exposure.peak_doubt = std::sqrt(of_run + of_storm) * spread.deviation / peak;
+}
+
+// Both winds have the same gusts, so their ratio holds little of the run's chance.
+TreeExposure ExposureMeter::exposure(std::size_t stand, std::size_t copy,
+                                     std::span<const int> nearest) const {
+  const Placement& own = stands_[stand].copies[copy];
+  const std::size_t first = copy * observation_.stands[stand].stations.size();
+  const bool is_steered = air_.flow && (air_.flow->land || !air_.flow->blocks.empty());
+  TreeExposure exposure{.speed = air_.wind.settings().speed};
+  for (std::size_t n = 0; n < nearest.size(); ++n) {
+    const WindSums sums = air_.flow ? winds_[stand][first + nearest[n]] : WindSums{};
+    const double height = own.base.z - own.ground + own.placed(stands_[stand].tree.skeleton[n].middle()).z;
+    exposure.site.push_back(is_steered && square_weather_ > 0 ? std::abs(sums.along_weather) / square_weather_
+                                                              : air_.wind.profile_scale(height));
+    if (air_.empty_flow && exposure.speed > 0)
+      exposure.shelter.push_back(sums.square_ambient > 0 ? std::sqrt(sums.square_local / sums.square_ambient)
+                                                         : 1);
+  }
+  return exposure;
+}
+
+std::vector<std::vector<CriticalWinds>> ExposureMeter::critical_winds(const Storm& storm,
+                                                                      const DamageSection& damage,
+                                                                      bool is_intact) const {
+  constexpr double shortest_run = 20;  // s
+  const WindSettings& wind = air_.wind.settings();
+  const bool is_storm_like = is_intact && !air_.wind.history() && wind.speed > 0 &&
+                             wind.turbulence_intensity == storm.wind.turbulence_intensity &&
+                             frames_ >= shortest_run * max(observation_.rate, 2.0);
+  const bool has_peaks = is_storm_like && is_forest(stands_, air_, damage);
+  const double skewness = has_peaks ? mean_skewness() : 0;
+  std::vector<std::vector<CriticalWinds>> all(stands_.size());
+  const auto estimate = [&](std::size_t stand) {
+    std::vector<int> nearest;
+    for (const Cylinder& segment : stands_[stand].tree.skeleton)
+      nearest.push_back(observation_.stands[stand].stations.nearest(segment.middle()));
+    all[stand] = estimate_critical_winds(stands_[stand], storm, [&](std::size_t copy) {
+      TreeExposure own = exposure(stand, copy, nearest);
+      if (has_peaks && moments_[stand][copy].peak > 0) add_peak(moments_[stand][copy], skewness, storm, own);
+      return own;
+    });
+    for (CriticalWinds& own : all[stand]) {
+      for (CriticalWind* each : {&own.breaking, &own.uprooting}) {
+        if (each->note.empty() && air_.empty_flow && wind.speed == 0)
+          each->note = "wind.speed is 0, so its shelter is not known and is left out";
+      }
+    }
+  };
+  // A large stand shares out its own copies.
+  std::vector<std::size_t> small;
+  for (std::size_t n = 0; n < stands_.size(); ++n)
+    stands_[n].copies.size() > lane_count ? estimate(n) : small.push_back(n);
+  in_parallel(small.size(), [&](std::size_t n) { estimate(small[n]); });
+  return all;
+}
+
+}  // namespace bough

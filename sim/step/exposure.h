@@ -1,0 +1,63 @@
+#pragma once
+
+#include "sim/dynamics/storm.h"
+#include "sim/step/observer.h"
+
+namespace bough {
+
+// The storm that an experiment states, in its air.
+Storm storm_of(const Experiment& experiment, const Air& air);
+double storm_intensity(const Experiment& experiment);
+
+// With fewer, the gusts that the trees meet are taken to be the open wind's.
+inline constexpr std::size_t fewest_trees_in_forest = 10;
+
+// Learns from a run's frames how each tree stands in the wind, and from that what would bring it down.
+class ExposureMeter {
+ public:
+  // All must outlive it.
+  ExposureMeter(Stands stands, const Observation& observation, const Air& air);
+
+  // Whether frames would tell it anything.
+  static bool needs_run(Stands stands, const Air& air, const DamageSection& damage);
+
+  // `weather` is the mean wind (m/s) of that frame.
+  void add(const Observed& observed, const Vec3f& weather);
+  void save_and_load(State& state) { state(frames_, square_weather_, winds_, moments_); }
+
+  // N m, horizontal, over the frames.
+  double peak_moment(std::size_t stand, std::size_t copy) const { return square(moments_[stand][copy].peak); }
+  // For each copy of each stand. `is_intact` says that nothing failed in the run.
+  std::vector<std::vector<CriticalWinds>> critical_winds(const Storm& storm, const DamageSection& damage,
+                                                         bool is_intact) const;
+
+ private:
+  // m^2/s^2, at one station.
+  struct WindSums {
+    double along_weather = 0, square_ambient = 0, square_local = 0;
+  };
+  // Of the square root of a base moment, which goes as the wind that would give it.
+  struct MomentSums {
+    std::array<double, 3> powers{};
+    double square_steps = 0, last = 0, peak = 0;
+  };
+  struct Spread {
+    double mean, deviation, skewness;
+  };
+
+  static bool is_forest(Stands stands, const Air& air, const DamageSection& damage);
+  Spread spread_of(const MomentSums& sums) const;
+  double mean_skewness() const;
+  // `nearest` has each segment's station.
+  TreeExposure exposure(std::size_t stand, std::size_t copy, std::span<const int> nearest) const;
+  void add_peak(const MomentSums& sums, double skewness, const Storm& storm, TreeExposure& exposure) const;
+
+  Stands stands_;
+  const Observation& observation_;
+  const Air& air_;
+  double frames_ = 0, square_weather_ = 0;
+  std::vector<std::vector<WindSums>> winds_;
+  std::vector<std::vector<MomentSums>> moments_;
+};
+
+}  // namespace bough
