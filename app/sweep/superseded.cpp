@@ -92,7 +92,7 @@ void move_task(const Task& task, const Survey& survey, const fs::path& path, con
   }
   fs::create_directories(moved.folder().parent_path());
   fs::rename(task.folder(), moved.folder());
-  if (!experiment) return;
+  if (!experiment || files_named_in(*experiment).empty()) return;
   for (const auto& [folder, other] : survey.superseded) {
     if (experiment->compare.fit == full_path(other.output()))
       experiment->compare.fit = full_path(kept / other.output().lexically_relative(path));

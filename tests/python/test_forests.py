@@ -94,9 +94,14 @@ def test_no_recording_setting_changes_the_physics(grove):
 
 
 # Several copies share one set of gains, so theirs is given.
-@pytest.mark.parametrize(
-    ("places", "gains"), [([30], {}), (range(0, 200, 10), {"cross_product__gains": 0.01})]
-)
+GIVEN_GAINS = {
+    "cross_product__gains": "0.01,0.01,0.01,0.01",
+    "cross_product__exponent": 2,
+    "cross_product__reference_speed": 8,
+}
+
+
+@pytest.mark.parametrize(("places", "gains"), [([30], {}), (range(0, 200, 10), GIVEN_GAINS)])
 def test_a_copy_is_the_same_tree_standing_alone(bough, places, gains):
     copy = list(places).index(30)
     common = "run = {duration = 6.0}\nwind = {match_statistics = false}\nfluid = {coupling = 'off'}\n"
