@@ -1,12 +1,12 @@
 """Runs the experiments of Bough, a wind tunnel for trees, and reads their results."""
 
-from bough.experiments import fit, open, run, sweep
+from bough.experiments import fit, open, risk, run, sweep
 from bough.program import BoughError, BoughWarning
 from bough.recording import Recording, RecordingError, Stand, Tree
 from bough.sweeps import Sweep
 from bough.units import Array
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Array",
     "BoughError",
@@ -18,6 +18,7 @@ __all__ = [
     "Tree",
     "fit",
     "open",
+    "risk",
     "run",
     "sweep",
 ]

@@ -2,13 +2,17 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from bough.program import AnyPath, Settings, as_options, call
 from bough.recording import Recording
 from bough.sweeps import Sweep
+from bough.units import column_units
 
 
 def open(path: AnyPath) -> Any:
@@ -52,6 +56,22 @@ def fit(
     """`bough fit`. The path is for the setting "compare.fit"."""
     _make("fit", experiment, output, settings, force, options)
     return Path(output)
+
+
+def risk(
+    experiment: AnyPath,
+    output: AnyPath | None = None,
+    settings: Settings | None = None,
+    *,
+    force: bool = False,
+    options: Sequence[str] = (),
+) -> pd.DataFrame:
+    """`bough risk`: a row for each tree, as in risk.csv. With no `output`, no folder is kept."""
+    with tempfile.TemporaryDirectory() as scratch:
+        words = [f"--output={os.fspath(output or scratch)}", *as_options(settings), *["--force"] * force]
+        table = pd.DataFrame(call("risk", experiment, *words, *options)["trees"])
+    table.attrs["units"] = column_units(table.columns) | dict.fromkeys(["x", "y", "z", "height", "dbh"], "m")
+    return table
 
 
 def sweep(

@@ -15,7 +15,14 @@ from bough.units import Array, Floats, column_units
 
 FORMAT_VERSION = 1
 REFERENCE_MODEL = "rigid_body"
-CLOCKS = {"/spin_up/": "spin_up/wind/weather", "/wind/volume/": "wind/volume/time", "/": "time"}
+CLOCKS = {
+    "/spin_up/": "spin_up/wind/weather",
+    "/wind/volume/": "wind/volume/time",
+    "/failures/fall/": "failures/fall/time",
+    "/failures/": "failures/time",
+    "/": "time",
+}
+FAILURE_COLUMNS = ["tree", "copy", "time", "kind", "height", "x", "y", "z", "segment", "mass", "twisted"]
 
 Indices = NDArray[np.intp]
 
@@ -200,6 +207,11 @@ class Stand(Plant):
         """C, in the storm of `[storm]`; NaN for a copy that has none."""
         return self["copies/breaking_speed"]
 
+    @property
+    def uprooting_speed(self) -> Array:
+        """Likewise."""
+        return self["copies/uprooting_speed"]
+
     def placed(self, points: Floats) -> Array:
         """C x P x 3, where each copy has these P x 3 points of the model, such as `end`."""
         axes = np.stack([self[f"copies/{axis}_axis"] for axis in "xyz"], axis=1)
@@ -249,6 +261,12 @@ class Recording:
         for frequency in ("first_frequency", "sway_frequency"):
             table[frequency] = [getattr(plants[name], frequency) for name in table["tree"]]
         table.attrs["units"] = column_units(table.columns)
+        return table
+
+    def failures(self) -> pd.DataFrame:
+        """A row for each break and each uprooting, in order of time. Places are those at rest."""
+        table = pd.DataFrame(call("inspect", self.path)["failures"], columns=FAILURE_COLUMNS)
+        table.attrs["units"] = {"time": "s", "mass": "kg", **dict.fromkeys(["height", "x", "y", "z"], "m")}
         return table
 
     def copies(self) -> pd.DataFrame:

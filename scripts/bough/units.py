@@ -64,6 +64,8 @@ COLUMN_UNITS = {
     "peak_base_moment_error": "N m",
     "breaking_speed": "m/s",
     "breaking_speed_error": "m/s",
+    "uprooting_speed": "m/s",
+    "uprooting_speed_error": "m/s",
     "breaking_height": "m",
     "storm_duration": "s",
     "rms_displacement": "m",

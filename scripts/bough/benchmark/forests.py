@@ -36,6 +36,7 @@ segment_budget = 200
 cell_size = 6.0
 bounds = [[0.0, 0.0, -1.0], [{plot[0]}, {plot[1]}, 1.0]]
 """
+STORM = Path(__file__).parents[3] / "experiments/storm.toml"
 STANDS = {1_000: ((240, 150), (512, 256)), 10_000: ((750, 480), (1536, 800))}
 
 
@@ -101,8 +102,22 @@ def run_stands(options: argparse.Namespace, folder: Path) -> Report:
     return Report(rows, [Table(title, ("Trees", "Cells", *parts, "All", "GB"), cells)])
 
 
+def run_storm(options: argparse.Namespace, folder: Path) -> Row:
+    def run_with(damage: str) -> Any:
+        say(f"The storm, with damage {damage}")
+        settings = [f"--set=damage.{key}={damage}" for key in ("breaking", "uprooting", "contact")]
+        return run_bough(options.build, STORM, "-o", folder / "storm.h5", "--threads", "2", *settings)
+
+    def step(report: Any) -> float:
+        return float(sum(report["seconds"][part] for part in ("fluid", "trees", "coupling")))
+
+    off, on = fastest_of(options.rounds, ["false", "true"], run_with, step).values()
+    return at_most("A storm's step with damage and contact, over that without", step(on) / step(off), 1.5)
+
+
 def measure(options: argparse.Namespace) -> Report:
     with tempfile.TemporaryDirectory() as name:
         rows = time_scatters(options, Path(name))
         stands = run_stands(options, Path(name))
-    return Report([*rows, *stands.rows], stands.details)
+        storm = run_storm(options, Path(name))
+    return Report([*rows, *stands.rows, storm], stands.details)

@@ -45,6 +45,13 @@ def shrunk(profile: Profile) -> Profile:
             "fluid.cell_size": 2.5,
             "fit.headings_deg": [0, 120, 240],
         },
+        "storm": {
+            **short,
+            "sweep.run.seed": [1, 2],
+            "scatter.bounds": [[0, -7, -1], [14, 7, 1]],
+            "tree.segment_budget": 12,
+            "fluid.cell_size": 7,
+        },
         "defaults": {**short, **light, "fluid.cell_size": 2},
         "scans": brief,
     }

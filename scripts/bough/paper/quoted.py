@@ -37,7 +37,7 @@ def _means(table: pd.DataFrame, column: str = "dynamic_error", **values: object)
 
 
 def _set_up(data: Summaries, quoted: Quoted) -> None:
-    for study in ("speeds", "causes", "coupling", "shelter", "defaults"):
+    for study in ("speeds", "causes", "coupling", "shelter", "storm", "defaults"):
         for section, keys in data[study].about["config"].items():
             plain = {key: value for key, value in keys.items() if isinstance(value, int | float)}
             quoted.numbers |= {f"{study}/{section}.{key}": f"{value:g}" for key, value in plain.items()}
@@ -206,6 +206,20 @@ def _shelter(data: Summaries, quoted: Quoted) -> None:
     )
 
 
+def _storm(data: Summaries, quoted: Quoted) -> None:
+    losses = data["storm"]["losses"]
+    shares = (losses["down"] / losses["trees"]).groupby([losses["density"] == 1, losses["contact"]]).mean()
+    quoted.numbers |= {
+        "storm/trees": f"{losses['trees'].max():.0f}",
+        "storm/left": f"{100 * losses['density'].min():.0f}",
+        "storm/version": data["storm"].about["bough_version"],
+    }
+    quoted.claims |= {
+        "thinning_opens_stand": bool(shares[False, True] > shares[True, True]),
+        "contact_props_stand": bool(shares[True, True] < shares[True, False]),
+    }
+
+
 def _costs(data: Summaries, quoted: Quoted) -> None:
     scores = data["speeds"]["scores"]
     costs = where(data["speeds"]["costs"], tree=SHOWN_TREE).set_index("model")
@@ -248,7 +262,7 @@ def _scans(data: Summaries, quoted: Quoted) -> None:
 
 def quote(data: Summaries) -> Quoted:
     quoted = Quoted()
-    parts = (_set_up, _validation, _errors, _causes, _coupling, _shelter, _costs)
+    parts = (_set_up, _validation, _errors, _causes, _coupling, _shelter, _storm, _costs)
     for part in (*parts, *[_scans] * ("scans" in data), *[_field] * ("field" in data)):
         part(data, quoted)
     return quoted

@@ -125,6 +125,18 @@ def _of_shelter(runs: Sweep) -> Tables:
     return {"depths": pd.concat(each), "trees": pd.DataFrame([stand])[["copies", *TREE_FACTS]]}
 
 
+def _of_storm(runs: Sweep) -> Tables:
+    """How many trees came down in each case, and how far into the stand."""
+    rows = []
+    for case, density, contact, seed in runs.summary[["case", *runs.axes]].drop_duplicates().to_numpy():
+        with runs.recording(case) as recording:
+            down = recording.failures().query("kind != 'branch'").drop_duplicates("copy")
+            trees = len(recording.stands["tree"])
+        depth = down["x"].to_numpy(dtype=float).max(initial=0)
+        rows.append((density, str(contact).lower() == "true", seed, trees, len(down), depth))
+    return {"losses": pd.DataFrame(rows, columns=["density", "contact", "seed", "trees", "down", "depth"])}
+
+
 def _of_speeds(runs: Sweep) -> Tables:
     levels = runs.levels[runs.levels["model"].isin(["cross_product", "pivot_painter", "spring", "modal"])]
     tables = {
@@ -144,6 +156,7 @@ BOILING: dict[str, Callable[[Sweep], Tables]] = {
     "coupling": lambda runs: {"scores": _scores(runs), "loads": _loads(runs)},
     "causes": lambda runs: {"scores": _scores(runs)},
     "shelter": _of_shelter,
+    "storm": _of_storm,
     "scans": lambda runs: {"scores": _scores(runs), "trees": _trees(runs, "tree.file")},
 }
 

@@ -45,7 +45,6 @@ KNOWN_ANSWERS = {
     "outlet": ("vortex at the outlet", "a longer box"),
     "inflow": ("gusts at the tree", "their spectrum"),
     "windbreak": ("wake of a hedge", "Kurotani et al."),
-    "canopies": ("wind in four canopies", "Katul et al."),
     "planted_canopy": ("planted canopy", "a porous block"),
     "hill": ("speed-up over a hill", "linear theory"),
     "slope": ("an even slope", "the inlet's wind"),
@@ -58,6 +57,9 @@ KNOWN_ANSWERS = {
     "flexible_rod": ("flexible rod's drag", "a shooting solution"),
     "tree_time_order": ("order of the step", "theory"),
     "pull_and_release": ("pull and release", "the eigenmodes"),
+    "pole_failure": ("a pole's failure", "statics"),
+    "leaning_poles": ("two poles in contact", "beam theory"),
+    "break_momentum": ("a break", "momentum"),
 }
 
 
@@ -160,7 +162,20 @@ def _costs(data: Summaries) -> Table:
     return _table("costs", ["model", "error (%)", "µs a frame", "state (bytes)"], rows)
 
 
+def _storm(data: Summaries) -> Table:
+    rows = [
+        [
+            "closed" if own["density"].iloc[0] == 1 else "thinned",
+            "touch" if own["contact"].iloc[0] else "do not",
+            spread(100 * own["down"] / own["trees"], 0),
+            spread(own["depth"], 0),
+        ]
+        for _, own in data["storm"]["losses"].groupby(["density", "contact"], sort=False)
+    ]
+    return _table("storm", ["stand", "crowns", "down (%)", "deepest (m)"], rows, 2)
+
+
 def tables(data: Summaries) -> Iterator[Table]:
     optional = [make for name, make in {"scans": _scans, "field": _field}.items() if name in data]
-    for make in (_trees, _validation, _defaults, _errors, _causes, _coupling, _costs, *optional):
+    for make in (_trees, _validation, _defaults, _errors, _causes, _coupling, _costs, _storm, *optional):
         yield make(data)

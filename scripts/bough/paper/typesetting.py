@@ -48,7 +48,8 @@ def typeset(checkout: Path, summaries: Summaries, output: Path) -> Path:
     shutil.copytree(
         checkout / "paper", folder, ignore=shutil.ignore_patterns("data", "*.md"), dirs_exist_ok=True
     )
-    shutil.copy(checkout / "docs/portrait.png", folder)
+    for picture in ("portrait", "storm"):
+        shutil.copy(checkout / f"docs/{picture}.png", folder)
     for kind in ("figures", "tables"):
         shutil.rmtree(folder / kind, ignore_errors=True)
         (folder / kind).mkdir()

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bough.recording import REFERENCE_MODEL
-from bough.report import errors, loads, motion, shelter, wake
+from bough.report import damage, errors, loads, motion, shelter, wake
 from bough.report.loads import SPEED, SPEED_LABEL
 from bough.report.results import SEED, STORM, Results
 from bough.report.tables import Measure, Table, table_over_seeds
@@ -171,6 +171,27 @@ def drag_plates(results: Results) -> Finding:
     yield from _in_parts("drag", title, caption + _spread_note(results, "Bands"), rows, 7, loads.drag_figure)
 
 
+def damage_plates(results: Results) -> Finding:
+    """Of the cases in which something failed."""
+    found = 0
+    for _, row in results.summary.drop_duplicates("case").iterrows():
+        with results.recording(row["case"]) as recording:
+            if not len(recording.file.get("failures/time", [])):
+                continue
+            if (found := found + 1) > MOST_PARTS:
+                yield Absence("Damage in more cases", "A report of one case's run.h5 shows its own.")
+                return
+            failures, keys = recording.failures(), list(results.axes)
+            counts, case = failures["kind"].value_counts(), results.describe(keys, list(row[keys]))
+            caption = (
+                f"Trees uprooted{f' ({case})' if case else ''}: {counts.get('root', 0)}. Stems broken: "
+                f"{counts.get('stem', 0)}. Branches broken, which are the grey dots at the lower right: "
+                f"{counts.get('branch', 0)}. Negative times are in the spin-up."
+            )
+            name = "damage" if found == 1 else f"damage_{found}"
+            yield Plate(name, "Damage", caption, damage.damage_figure(recording, failures))
+
+
 def wake_plates(results: Results) -> Finding:
     most, found = 9, []
     cases = results.grouped(results.summary.drop_duplicates("case").drop(columns="tree"))
@@ -218,7 +239,8 @@ def convergence_plates(results: Results) -> Finding:
 
 
 def plates(results: Results) -> Finding:
-    for kind in (error_plates, motion_plates, drag_plates, wake_plates, shelter_plates, convergence_plates):
+    kinds = (error_plates, motion_plates, drag_plates, wake_plates, shelter_plates, convergence_plates)
+    for kind in (damage_plates, *kinds):
         yield from kind(results)
 
 
@@ -237,6 +259,7 @@ LOADS = [
     Measure("rms_sway", "rms sway (mm)", 1000),
     Measure("peak_stress_ratio", "peak stress (% of strength)", 100),
     Measure("breaking_speed", "stem breaks (m/s)", 1, 1),
+    Measure("uprooting_speed", "uprooted (m/s)", 1, 1),
 ]
 STORMS = [
     Measure("storm_duration", "in a storm of (s)", 1, 0),
@@ -251,12 +274,12 @@ COSTS = [
 
 def _load_table(trees: pd.DataFrame, labels: list[str], caption: str) -> Table:
     """A storm that all rows share is in the caption, and any note on the breaking speed is in its row."""
-    trees = trees.reindex(columns=trees.columns.union(STORM, sort=False))
+    trees = trees.reindex(columns=trees.columns.union([*STORM, "uprooting_speed"], sort=False))
     storms, measures = trees[STORM[:2]].dropna().drop_duplicates(), LOADS
     if len(storms) == 1:
         duration, intensity = storms.iloc[0]
-        caption += f" The stem breaks at that wind.speed in a storm of {duration:g} s with a turbulence "
-        caption += f"intensity of {intensity:.3g}; its ± is from one such storm to the next."
+        caption += f" It fails at those values of wind.speed in a storm of {duration:g} s with a turbulence "
+        caption += f"intensity of {intensity:.3g}; their ± is from one such storm to the next."
     else:
         measures = [*LOADS, *STORMS]
     table = table_over_seeds("loads", caption, trees, labels, measures)
