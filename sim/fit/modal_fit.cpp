@@ -161,6 +161,12 @@ Fitted ModalFitter::finish(const WeatherGrid& grid, const std::function<void()>&
   fitted.parameters.set({"yaw_deg", "degrees", {0}});
   fitted.parameters.set({"calm_speed", "m/s", {calm_speed_}});
   fitted.parameters.set(std::move(probes));
+  Parameter rest{"rest", "m", {}, {segments, 2, 3}};
+  for (const Cylinder& cylinder : context_.tree.skeleton) {
+    for (const auto& [x, y, z] : {cylinder.start, cylinder.end})
+      rest.values.insert(rest.values.end(), {x, y, z});
+  }
+  fitted.parameters.set(std::move(rest));
   fitted.parameters.set({"shapes",
                          "1",
                          {shared.whole.data(), shared.whole.data() + shared.whole.size()},

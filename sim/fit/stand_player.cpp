@@ -12,22 +12,30 @@
 namespace bough {
 namespace {
 
-// A class plays the fit of its entry's tree, with which it shares its segments and its height.
-const TreeFit* fit_for_class(const Fit& fit, const std::string& entry, const Parameters& traits) {
+// A tree that was given another crown or stem plays the fit of its entry's, whose height and wood it keeps.
+const TreeFit* fit_of_entry(const Fit& fit, const std::string& entry, const Parameters& traits) {
   const TreeFit* found = nullptr;
   for (const TreeFit& tree : fit.trees) {
-    const bool is_alike = tree.traits.number("segments") == traits.number("segments") &&
-                          std::abs(tree.traits.number("height") / traits.number("height") - 1) < 1e-3;
+    const auto agrees = [&](const char* trait, double tolerance) {
+      return std::abs(tree.traits.number(trait) - traits.number(trait)) <= tolerance * traits.number(trait);
+    };
+    // A coarse tree may have lost its topmost twigs.
+    const bool is_alike = agrees("height", 0.15) && agrees("damping_ratio", 1e-3) &&
+                          agrees("drag_coefficient", 1e-3) && agrees("leaf_drag_coefficient", 1e-3);
     if (is_alike && (found == nullptr || tree.name == entry)) found = &tree;
   }
   return found;
 }
 
-const TreeFit* fit_of_stand(const Fit& fit, const Stand& stand, const std::filesystem::path& file) {
+const TreeFit* fit_of_stand(const Fit& fit, const Stand& stand, const Experiment& experiment) {
   const Tree& tree = stand.tree;
+  const std::filesystem::path& file = experiment.compare.fit;
   const Parameters traits = traits_of(tree, stand.yaw_deg);
-  const TreeFit* found =
-      tree.name != stand.entry ? fit_for_class(fit, stand.entry, traits) : fit.find(tree.name, traits);
+  const auto section = std::ranges::find(experiment.stock, stand.entry, &TreeSection::name);
+  const bool may_be_reshaped =
+      stand.is_scattered && section != experiment.stock.end() && (tree.name != stand.entry || section->dbh);
+  const TreeFit* found = fit.find(tree.name, traits);
+  if (found == nullptr && may_be_reshaped) found = fit_of_entry(fit, stand.entry, traits);
   if (found != nullptr) return found;
   const auto namesake = std::ranges::find(fit.trees, tree.name, &TreeFit::name);
   const TreeFit& nearest = namesake == fit.trees.end() ? fit.trees.front() : *namesake;
@@ -81,7 +89,7 @@ ModelChoices::ModelChoices(const Experiment& experiment, const Fit* fit, const S
       fit_(fit),
       stand_(stand),
       context_{stand.tree, stations, experiment.compare.options, experiment.wind.air_density},
-      tree_fit_(fit != nullptr ? fit_of_stand(*fit, stand, experiment.compare.fit) : nullptr) {}
+      tree_fit_(fit != nullptr ? fit_of_stand(*fit, stand, experiment) : nullptr) {}
 
 ModelSetup ModelChoices::set_up(const ModelKind& kind, const StaticBend& bend) const {
   const Candidate candidate{kind, context_, experiment_.given_for(kind.name)};

@@ -82,6 +82,53 @@ class BankReader {
   std::size_t anchor_, anchors_;
 };
 
+// Carries the poses of the fitted tree over to one of the same height with another crown, such as a class of
+// a stem map. Each point moves as the nearest of the fitted tree does, were the crowns equally wide.
+class PoseTransfer {
+ public:
+  PoseTransfer(const Skeleton& skeleton, const Yaw<float>& to_world, const Parameters& parameters)
+      : fitted_segments_(parameters.has("rest") ? parameters["rest"].size() / 6 : skeleton.size()) {
+    if (!parameters.has("rest")) return;
+    std::vector<Vec3f> fitted;
+    std::vector<Vec3f> own;
+    for (const auto& [start, end] : pose_from(parameters["rest"]))
+      fitted.insert(fitted.end(), {to_world(start), to_world(end)});
+    for (const Cylinder& cylinder : skeleton)
+      own.insert(own.end(), {cylinder.start.as<float>(), cylinder.end.as<float>()});
+    if (fitted.empty()) parameters.refuse("rest", "is empty");
+    if (std::ranges::equal(own, fitted, [](const Vec3f& a, const Vec3f& b) { return norm(a - b) < 1e-3F; }))
+      return;
+    const float widening = reach_of(fitted) / reach_of(own);
+    for (const auto& [x, y, z] : own) {
+      const Vec3f place{widening * x, widening * y, z};
+      const auto distance = [&](const Vec3f& point) { return dot(point - place, point - place); };
+      nearest_.push_back(std::ranges::min_element(fitted, {}, distance) - fitted.begin());
+    }
+  }
+
+  std::size_t fitted_segments() const { return fitted_segments_; }
+
+  Pose operator()(Pose fitted) const {
+    if (nearest_.empty()) return fitted;
+    const auto at = [&](std::size_t point) {
+      return point % 2 == 0 ? fitted[point / 2].start : fitted[point / 2].end;
+    };
+    Pose own(nearest_.size() / 2);
+    for (std::size_t n = 0; n < own.size(); ++n) own[n] = {at(nearest_[2 * n]), at(nearest_[2 * n + 1])};
+    return own;
+  }
+
+ private:
+  static float reach_of(std::span<const Vec3f> points) {
+    float farthest = 1e-3F;
+    for (const Vec3f& point : points) farthest = max(farthest, std::hypot(point.x, point.y));
+    return farthest;
+  }
+
+  std::size_t fitted_segments_;
+  std::vector<std::size_t> nearest_;  // for each start and end in turn. Empty for the fitted tree itself
+};
+
 class Modal : public ShapeModel {
  public:
   Modal(const ModelContext& context, const Parameters& parameters)
@@ -93,9 +140,12 @@ class Modal : public ShapeModel {
     if (!grid_.is_sound()) parameters.refuse("speeds", "and headings_deg must each rise");
     for (const Vec3f& probe : BankReader(parameters, 0, 1).vectors("probes", winds_.size()))
       stations_.push_back(context.stations.nearest(to_world_(probe).as<double>()));
+    const PoseTransfer transfer(context.tree.skeleton, to_world_, parameters);
+    const std::size_t segments = transfer.fitted_segments();
     for (std::size_t n = 0; n < grid_.anchors(); ++n)
-      banks_.push_back(BankReader(parameters, n, grid_.anchors()).bank(winds_.size(), shapes_.size()));
+      banks_.push_back(BankReader(parameters, n, grid_.anchors()).bank(winds_.size(), segments));
     for (Bank& bank : banks_) {
+      bank.mean = transfer(std::move(bank.mean));
       for (const Bank& other : banks_) {
         for (const Vec3f& load : other.load_mean)
           bank.all_means.push_back(modal::load_of(load, bank.exponent / other.exponent));
@@ -103,9 +153,10 @@ class Modal : public ShapeModel {
       top_speed_ = max(top_speed_, bank.top_speed);
     }
 
-    const auto count = min<std::size_t>(parameters["shapes"].size() / (6 * shapes_.size()), width);
+    const auto count = min<std::size_t>(parameters["shapes"].size() / (6 * segments), width);
     for (std::size_t shape = 0; shape < count; ++shape) {
-      const Pose pose = pose_from(BankReader(parameters, shape, count).part("shapes", 6 * shapes_.size()));
+      const Pose pose =
+          transfer(pose_from(BankReader(parameters, shape, count).part("shapes", 6 * segments)));
       for (std::size_t n = 0; n < pose.size(); ++n) shapes_[n].set(static_cast<int>(shape), pose[n]);
     }
   }

@@ -178,8 +178,9 @@ def recorded_sizes(path):
         for stand in run["stands"].values():
             rest, scale = stand.get("whole", stand)["rest"], stand["copies/scale"][()]
             tops = rest["end"][:, 2]
-            sizes = [tops.max(), 2 * rest["radius"][()][tops >= 1.3].max()]
-            rows += np.c_[stand["copies/position"][:, :2], np.outer(scale, sizes)].tolist()
+            radii = [rest["radius"][()][tops >= min(1.3 / own, tops.max() / 4)].max() for own in scale]
+            dbh = 2 * scale * stand["copies/girth"][()] * radii
+            rows += np.c_[stand["copies/position"][:, :2], scale * tops.max(), dbh].tolist()
     return pd.DataFrame(sorted(rows), columns=["x", "y", "height", "dbh"])
 
 
@@ -196,10 +197,10 @@ def test_a_slender_stem_sways_as_beam_theory_says(bough):
     assert slender["sway_frequency"] == pytest.approx(stout["sway_frequency"] / 2, rel=1e-3)
 
 
-def test_many_stems_share_classes_that_keep_each_dbh_within_five_per_cent(bough):
+def test_many_stems_share_classes_and_keep_each_dbh(bough):
     dbh = np.random.default_rng(1).uniform(0.15, 0.6, 300)
     run = bough.record(write(bough, {"x": np.arange(300), "y": 0, "height": 8, "dbh_m": dbh}), **BRIEF)
-    np.testing.assert_allclose(recorded_sizes(run)["dbh"], dbh, rtol=0.0501)
+    np.testing.assert_allclose(recorded_sizes(run)["dbh"], dbh, rtol=1e-4)
     assert len(bough.json("inspect", run)["trees"]) <= 16
 
 
@@ -210,6 +211,21 @@ def test_classes_play_the_fit_of_their_tree(bough):
     bough("fit", "plot.toml", "-o", "a.fit", fit__duration=10, compare__models="modal", fluid__coupling="off")
     stands = bough.json("compare", bough.record("plot.toml", compare__fit="a.fit", **BRIEF))["trees"]
     assert [stand["models"]["modal"]["fitted"] for stand in stands] == [True, True]
+
+
+def test_a_crowded_stand_plays_the_fit_of_its_tree_in_the_open(bough):
+    (bough.folder / "stand.toml").write_text(
+        "[[tree]]\nspecies = 'pine'\nheight = 12\ndbh = 0.3\n"
+        "[[scatter]]\nbounds = [[0, 0], [6, 3]]\ncell_size = 3\nyaw_deg = [0, 0]\n"
+    )
+    keys = {"compare__models": "modal", "fluid__coupling": "off"}
+    bough("fit", "stand.toml", "-o", "a.fit", fit__duration=60, **keys)
+    run = bough.record("stand.toml", compare__fit="a.fit", run__duration=20, **keys)
+    (stand,) = bough.json("compare", run)["trees"]
+    with h5py.File(run) as file, h5py.File(bough.folder / "a.fit") as fit:
+        crowded, grown = file["stands/pine/rest/end"][()], fit["trees/pine/models/modal/parameters/rest"][()]
+    assert np.abs(crowded[:, :2]).max() < 0.9 * np.abs(grown[..., :2]).max()
+    assert stand["models"]["modal"]["error"] < 0.5  # standing still scores 1
 
 
 def test_written_widths_plant_themselves_again(bough):
