@@ -47,10 +47,11 @@ std::vector<Assessment> assessments_of(const Arguments& arguments) {
 Json winds_as_json(const CriticalWinds& winds, double heading_deg) {
   const auto error_of = [](const CriticalWind& wind) { return wind.speed ? Json(wind.error) : Json(); };
   const CriticalWind& first = winds.first();
-  const std::string note = !winds.breaking.note.empty() ? fmt::format("breaking: {}", winds.breaking.note)
-                           : !winds.uprooting.note.empty()
-                               ? fmt::format("uprooting: {}", winds.uprooting.note)
-                               : "";
+  std::string note;
+  for (const auto& [kind, text] :
+       {std::pair{"breaking", winds.breaking.note}, {"uprooting", winds.uprooting.note}}) {
+    if (!text.empty()) note += fmt::format("{}{}: {}", note.empty() ? "" : "; ", kind, text);
+  }
   return {{"breaking_speed", or_null(winds.breaking.speed)},
           {"breaking_speed_error", error_of(winds.breaking)},
           {"breaking_height", winds.breaking.speed ? Json(winds.breaking.height) : Json()},
@@ -72,6 +73,7 @@ Json tree_as_json(const RiskCase& own, const TreeRisk& tree) {
   json.update({{"name", tree.name},
                {"copy", tree.copy},
                {"tree", tree.entry},
+               {"line", tree.line > 0 ? Json(tree.line) : Json()},
                {"x", tree.position.x},
                {"y", tree.position.y},
                {"z", tree.position.z},

@@ -97,12 +97,13 @@ std::string speed_text(const CriticalWind& wind) {
 }
 
 std::string chance_text(double chance) {
-  return chance < 1e-6 ? "under 0.0001 %" : fmt::format("{:.3g} %", 100 * chance);
+  return chance < 1e-6 ? "under 0.0001 %" : fmt::format("{:.{}g} %", 100 * chance, chance < 0.995 ? 2 : 3);
 }
 
 std::vector<std::string> cells_of(const TreeRisk& tree) {
   const CriticalWind& breaking = tree.winds[tree.worst_for(&CriticalWinds::breaking)].breaking;
-  std::vector<std::string> cells{fmt::format("{}/{}", tree.name, tree.copy),
+  std::vector<std::string> cells{tree.line > 0 ? fmt::format("{}, line {}", tree.entry, tree.line)
+                                               : fmt::format("{}/{}", tree.name, tree.copy),
                                  fmt::format("{:.1f}, {:.1f}", tree.position.x, tree.position.y),
                                  fmt::format("{:.1f}", tree.height),
                                  fmt::format("{:.1f}", 100 * tree.dbh),

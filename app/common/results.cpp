@@ -356,8 +356,9 @@ Json run_as_json(const Scene& scene, Backend backend, const RunReport& report, d
 
 std::string count_failures(std::span<const Failure> failures) {
   if (failures.empty()) return "nothing failed";
-  const auto counted = [&](Failure::Kind kind, const char* one, const char* many) {
-    const auto count = std::ranges::count(failures, kind, &Failure::kind);
+  const auto counted = [counts = count_by_kind(failures)](Failure::Kind kind, const char* one,
+                                                          const char* many) {
+    const int count = counts[kind];
     return fmt::format("{} {}", count, count == 1 ? one : many);
   };
   return fmt::format("{} and {} broke, and {} uprooted", counted(Failure::stem, "stem", "stems"),

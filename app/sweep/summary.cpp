@@ -6,6 +6,7 @@
 
 #include "app/common/csv.h"
 #include "core/text.h"
+#include "sim/dynamics/failures.h"
 #include "sim/models/motion_model.h"
 
 namespace bough::app {
@@ -79,14 +80,15 @@ class Tables {
                 {"rms_sway", scored.at("rms_sway")},
                 {"top_wind_speed", scored.at("top_wind").at("speed")},
                 {"top_wind_deviation", scored.at("top_wind").at("deviation")}});
-    for (const auto& [kind, column] :
-         {std::pair{"stem", "stems_broken"}, {"branch", "branches_broken"}, {"root", "trees_uprooted"}}) {
-      const Json failures = result.at("inspect").value("failures", Json::array());
-      const auto is_counted = [&, wanted = kind](const Json& own) {
-        return own.at("tree") == scored.at("name") && own.at("kind") == wanted;
-      };
-      row[column] = std::count_if(failures.begin(), failures.end(), is_counted);
+    std::vector<Failure> failures;
+    for (const Json& own : result.at("inspect").value("failures", Json::array())) {
+      const auto* kind = std::ranges::find(Failure::kind_names, own.at("kind").get<std::string>());
+      if (own.at("tree") == scored.at("name") && kind != Failure::kind_names.end())
+        failures.push_back(
+            {.copy = own.at("copy"), .kind = static_cast<Failure::Kind>(kind - Failure::kind_names.begin())});
     }
+    const auto [stems, branches, roots] = count_by_kind(failures);
+    row.update({{"stems_broken", stems}, {"branches_broken", branches}, {"trees_uprooted", roots}});
     const Json& seconds = result.at("run").at("seconds");
     row.update({{"fluid_seconds", seconds.at("fluid")}, {"tree_seconds", seconds.at("trees")}});
     const auto add_model = [&](const std::string& name, const Json& model) {

@@ -143,6 +143,10 @@ void Debris::step(double dt, const Surroundings& surroundings) {
     momentum_ = momentum_ / (1 + snagging * dt);
   }
 
+  // A stick may be set spinning faster than the steps can follow, and would then gain energy from them.
+  constexpr double most_turn = 0.5;  // rad a step
+  momentum_ = momentum_ / max(dt * norm(angular_velocity()) / most_turn, 1.0);
+
   // In free flight the mean velocity is exact under gravity, and the spin half way keeps the energy.
   const Mat3 start = turn_;
   turn_ = rotation_matrix(dt / 2 * angular_velocity()) * start;
@@ -151,8 +155,10 @@ void Debris::step(double dt, const Surroundings& surroundings) {
                        : centre_ + dt * (is_down ? velocity_ : 0.5 * (earlier + velocity_));
 
   constexpr double creeping = 0.1;  // m/s
-  const bool is_still =
-      is_down && !is_propped && norm(velocity_) + norm(angular_velocity()) * reach_ < creeping;
+  const auto creeps = [&](const Vec3& foot) {
+    return norm(velocity_ + cross(angular_velocity(), turn_ * foot)) < creeping;
+  };
+  const bool is_still = is_down && !is_propped && std::ranges::all_of(feet_, creeps);
   still_for_ = is_still ? still_for_ + dt : 0;
 }
 

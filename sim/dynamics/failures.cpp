@@ -2,6 +2,7 @@
 
 #include <Eigen/Geometry>
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace bough {
@@ -15,6 +16,16 @@ Vec3 rotation_vector(const Mat3& rotation) {
   const auto& [x, y, z] = rotation;
   const Eigen::AngleAxisd turn(Eigen::Matrix3d{{x.x, x.y, x.z}, {y.x, y.y, y.z}, {z.x, z.y, z.z}});
   return turn.angle() * Vec3{turn.axis().x(), turn.axis().y(), turn.axis().z()};
+}
+
+std::array<int, 3> count_by_kind(std::span<const Failure> failures, double before) {
+  std::array<int, 3> counts{};
+  std::set<std::pair<int, int>> fallen;
+  for (const Failure& own : failures) {
+    if (own.time < before && (own.kind == Failure::branch || fallen.emplace(own.stand, own.copy).second))
+      ++counts[own.kind];
+  }
+  return counts;
 }
 
 int FailureLog::add(const Failure& failure) {

@@ -24,6 +24,9 @@ struct Failure {
   bool is_by_twist = false;
 };
 
+// Of each kind before a time (s). A tree falls once, so only the first of its `stem` and `root` counts.
+std::array<int, 3> count_by_kind(std::span<const Failure> failures, double before = Bounds::far);
+
 // Where the piece that a failure set free is at some time.
 struct Waypoint {
   double time = 0;  // s

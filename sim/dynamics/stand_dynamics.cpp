@@ -485,13 +485,15 @@ BendingStress::BendingStress(const Tree& tree) : gravity_(tree.linkage.gravity) 
   }
 }
 
-float BendingStress::at(int segment, const Placement& copy, std::span<const Vec3f> joint_angles) const {
+float BendingStress::at(int segment, const Placement& copy, std::span<const Vec3f> joint_angles,
+                        float twist_weight) const {
   const auto& [link, constants, per_moment] = joints_[segment];
   const JointTurn joint(joint_angles[link]);
   const SquareMoments moments = square_moments(
       {.gravity = copy.felt(gravity_).as<float>()}, constants, joint.torque_map(),
       constants.axis + joint.turn() * constants.axis, narrowed(square(copy.girth)) * joint_angles[link]);
-  return std::sqrt(moments.bend) * per_moment / narrowed(copy.girth);
+  return std::sqrt(max(moments.bend, square(twist_weight) * moments.twist)) * per_moment /
+         narrowed(copy.girth);
 }
 
 Pull pull_to_move(const Tree& tree, const Placement& copy, int segment, const Vec3& reach) {

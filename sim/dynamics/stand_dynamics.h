@@ -205,7 +205,9 @@ void StandDynamics::push_nodes(const Force& force) {
 class BendingStress {
  public:
   explicit BendingStress(const Tree& tree);
-  float at(int segment, const Placement& copy, std::span<const Vec3f> joint_angles) const;
+  // With a `twist_weight`, the twisting moment times that is taken for a bending one if it is the greater.
+  float at(int segment, const Placement& copy, std::span<const Vec3f> joint_angles,
+           float twist_weight = 0) const;
 
  private:
   struct Joint {

@@ -147,6 +147,14 @@ Stiffened stiffen_against_buckling(Skeleton& cylinders, const Growing& tree) {
   return apply_factors(cylinders, factors);
 }
 
+void keep_stem_strength(const Skeleton& measured, Skeleton& stiffened) {
+  const std::vector<int> branches = find_branches(measured).branch_of_segment;
+  for (std::size_t n = 0; n < measured.size(); ++n) {
+    if (branches[n] == 0 && stiffened[n].stiffness_factor != measured[n].stiffness_factor)
+      stiffened[n].given_section_modulus = measured[n].section_modulus();
+  }
+}
+
 // In a usual wood, so that a weaker one is weaker throughout.
 Stiffened strengthen_thin_branches(Tree& tree) {
   constexpr Wood usual{.rupture_modulus = 50e6};

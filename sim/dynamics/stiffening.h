@@ -36,4 +36,7 @@ Stiffened stiffen_against_buckling(Skeleton& cylinders, const Growing& tree);
 // raises their section moduli to match, and changes no motion. The lower half of the bole is left as it is.
 Stiffened strengthen_thin_branches(Tree& tree);
 
+// A stem whose diameter was measured is no stronger for having been made stiffer.
+void keep_stem_strength(const Skeleton& measured, Skeleton& stiffened);
+
 }  // namespace bough

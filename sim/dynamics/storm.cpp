@@ -173,6 +173,7 @@ class StemTrials {
     std::array<Search, 3> searches;
     std::vector<double> felt;
     double at_rest = 0, height = 0;  // its stem's stress over the strength, and where that is greatest
+    std::optional<double> top;       // m: where the stem's upper half is then well past its strength
     double speed = 0;                // m/s that it last bore
     double correction = 1;           // as in GustFactor::Crown
     bool is_sound = true;
@@ -191,8 +192,13 @@ class StemTrials {
         trials_(std::move(trials)),
         speeds_(copies.size()) {
     const double half_height = bounds_of(tree_.skeleton).high.z / 2;
-    std::erase_if(stem_,
-                  [&](int segment) { return segment > 0 && tree_.skeleton[segment].start.z > half_height; });
+    const auto is_high = [&](int segment) {
+      return segment > 0 && tree_.skeleton[segment].start.z > half_height;
+    };
+    std::ranges::copy_if(stem_, std::back_inserter(top_), [&, bole = top_of_bole(tree_)](int segment) {
+      return is_high(segment) && segment <= bole;
+    });
+    std::erase_if(stem_, is_high);
     for (std::size_t n = 0; n < trials_.size(); ++n) {
       Trial& trial = trials_[n];
       trial.at_rest = stress(n);
@@ -280,12 +286,18 @@ class StemTrials {
   }
 
   double stress(std::size_t copy) {
-    const auto of = [&](int segment) {
-      return stress_.at(segment, copies_[copy], loading_.joint_angles(copy));
+    const auto ratio_at = [&](int segment) {
+      return stress_.at(segment, copies_[copy], loading_.joint_angles(copy),
+                        narrowed(tree_.wood.bend_per_twist())) /
+             tree_.wood.bending_strength();
     };
-    const int weakest = std::ranges::max(stem_, {}, of);
-    trials_[copy].height = copies_[copy].scale * tree_.skeleton[weakest].start.z;
-    return of(weakest) / tree_.wood.bending_strength();
+    const auto height_of = [&](int segment) { return copies_[copy].scale * tree_.skeleton[segment].start.z; };
+    const int weakest = std::ranges::max(stem_, {}, ratio_at);
+    trials_[copy].height = height_of(weakest);
+    const auto top = std::ranges::max_element(top_, {}, ratio_at);
+    const bool goes_first = top != top_.end() && ratio_at(*top) > 1.25 * ratio_at(weakest);
+    trials_[copy].top = goes_first ? std::optional(height_of(*top)) : std::nullopt;
+    return ratio_at(weakest);
   }
 
   const Tree& tree_;
@@ -293,7 +305,7 @@ class StemTrials {
   std::span<const Placement> copies_;
   SteadyLoading loading_;
   BendingStress stress_;
-  std::vector<int> stem_;
+  std::vector<int> stem_, top_;  // its segments below and above half the height
   std::vector<Trial> trials_;
   std::vector<double> speeds_;  // m/s
 };
@@ -333,23 +345,24 @@ CriticalWind verdict_of(const StemTrial& trial, Limit limit, const Placement& co
   const double mean = factor.mean_for(crown, search.aim);
   const auto [expected, deviation] = factor.at(crown, mean);
   const double doubt = is_reached ? 0 : std::abs(std::log(search.aim / trial.speed)) / 4;
-  return {mean, mean * std::hypot(max(deviation / expected, trial.exposure.peak_doubt), doubt), height,
-          is_reached
-              ? ""
-              : fmt::format("a branch folds up in gusts beyond {:.0f} m/s, so the rest is extrapolated",
-                            trial.speed)};
+  CriticalWind wind{.speed = mean,
+                    .error = mean * std::hypot(max(deviation / expected, trial.exposure.peak_doubt), doubt),
+                    .height = height,
+                    .scatter = mean * deviation / expected};
+  if (!is_reached) {
+    wind.note =
+        fmt::format("a branch folds up in gusts beyond {:.0f} m/s, so the rest is extrapolated", trial.speed);
+  } else if (is_stem && trial.top) {
+    wind.note = fmt::format("its top would break off sooner, {:.1f} m up", *trial.top);
+  }
+  return wind;
 }
 
 // How far crowns streamline: a drag coefficient at the storm's mean speed over that at the run's.
 struct Streamlining {
-  double storm_speed = 1, ratio = 1;  // one that was found, at m/s
+  double exponent = 0;  // of the coefficient's change with the speed
 
-  // As a power of the speed.
-  double at(double speed, double run_speed) const {
-    const double span = std::log(storm_speed / run_speed);
-    if (ratio == 1 || std::abs(span) < 0.1) return ratio;
-    return min(std::pow(ratio, std::log(speed / run_speed) / span), 2.0);
-  }
+  double at(double speed, double run_speed) const { return min(std::pow(speed / run_speed, exponent), 2.0); }
 };
 
 // One for each class of size, since a larger crown averages more of the gusts away.
@@ -386,10 +399,13 @@ Streamlining try_one(StemTrials& stems, const Placement& copy, const GustFactor&
   stems.reach(stem_strength);
   if (in_run == 0) return {};
   const double speed = storm_speed_of(trial, copy, factor);
-  const double in_storm = stems.drag_factor(speed);
-  if (in_storm == 0) return {};
-  const Streamlining found{speed, min(in_storm / in_run, 2.0)};
-  stems.feel(0, found.ratio);
+  // Others may fall in far stronger winds than this one, so the exponent needs two speeds that are apart.
+  const double run_speed = trial.exposure.speed;
+  const double other = std::abs(std::log(speed / run_speed)) < 0.4 ? 1.5 * run_speed : speed;
+  const double in_other = stems.drag_factor(other);
+  if (in_other == 0) return {};
+  const Streamlining found{std::log(in_other / in_run) / std::log(other / run_speed)};
+  stems.feel(0, found.at(speed, run_speed));
   stems.reach(stem_strength);
   return found;
 }
@@ -400,8 +416,8 @@ void try_others(StemTrials& stems, std::span<const Placement> copies, const Gust
   stems.reach(measured_peak);
   for (std::size_t n = 0; n < copies.size(); ++n)
     correct_by_run(stems.trials()[n], copies[n], factors.of(copies[n]));
-  if (streamlining.ratio != 1) {
-    for (std::size_t n = 0; n < copies.size(); ++n) stems.feel(n, streamlining.ratio);
+  // Each round takes the shelter of the storm that the last has found.
+  for (int round = 0; round < 2 && streamlining.exponent != 0; ++round) {
     stems.reach(stem_strength, 1);
     for (std::size_t n = 0; n < copies.size(); ++n) {
       const StemTrial& trial = stems.trials()[n];

@@ -32,9 +32,10 @@ struct TreeExposure {
 
 struct CriticalWind {
   std::optional<double> speed;  // m/s: the storm's mean at the reference height
-  double error = 0;             // m/s, one deviation from one such storm to the next
+  double error = 0;             // m/s, one deviation: the scatter, and any doubt in the estimate
   double height = 0;            // m above the base, where it fails
-  std::string note;             // why there is no speed, or why it is zero or rough
+  std::string note;    // why there is no speed, or why it is zero or rough, or that the top goes first
+  double scatter = 0;  // m/s, one deviation from one such storm to the next
 };
 
 // Each is found as if the other could not happen first, and with every branch on the tree.

@@ -22,6 +22,7 @@ struct ScatterPoint {
   int tree = 0;           // among its scatter's
   float width_scale = 1;  // a further factor on its radii and its plan, which gives a surveyed stem its dbh
   float crown_scale = 1;  // and another on its plan alone, for the room that its neighbours leave
+  int line = 0;           // of its stem map, if it has one
   // Its place in the lattice or the stem map. All its random numbers follow from this and the seed, so
   // nothing depends on the order in which points are made.
   std::int64_t cell = 0;

@@ -54,7 +54,7 @@ Meadow read_meadow(const hdf5::File& file, const std::string& path) {
   Meadow meadow{file.number(path, "height")};
   for (std::size_t n = 0; n < positions.size(); ++n)
     meadow.tufts.push_back(
-        {positions[n], ups[n], ups[n], yaws[n], scales[n], 0, 1, 1, static_cast<std::int64_t>(n)});
+        {positions[n], ups[n], ups[n], yaws[n], scales[n], 0, 1, 1, 0, static_cast<std::int64_t>(n)});
   return meadow;
 }
 

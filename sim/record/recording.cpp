@@ -140,6 +140,8 @@ StressSummary Recording::stress(const StandGroup& stand) const {
     const auto starts = file_.read<Vec3>(path + "/rest/start", 0, count);
     const std::size_t worst = std::ranges::max_element(ratios) - ratios.begin();
     stress.peak_ratio = ratios[worst];
+    if (file_.has(path + "/peak_twist_ratio"))
+      stress.peak_twist_ratio = std::ranges::max(read_each<float>(file_, stand, "/peak_twist_ratio", count));
     stress.peak_copy = worst / count;
     stress.peak_at = placements[stress.peak_copy].placed(starts[worst % count] - starts.front());
   }

@@ -24,7 +24,7 @@ Loads loads_in(const hdf5::File& file, const StandGroup& group, std::size_t fram
 
 // How near a stand's worst copies came to breaking. A run that was killed has none of it.
 struct StressSummary {
-  std::optional<double> peak_ratio;
+  std::optional<double> peak_ratio, peak_twist_ratio;
   Vec3 peak_at;  // m from the base
   std::size_t peak_copy = 0;
   struct FirstToFail {

@@ -206,6 +206,14 @@ Comparison compare_models(const Recording& recording, std::span<const std::strin
     }
     comparison.trees.push_back(own.report());
   }
+  const FailureLog log = recording.failures(WithFalls::no);
+  if (!log.failures().empty() && !scene.experiment.compare.models.empty()) {
+    comparison.warnings.push_back(
+        fmt::format("wood fails from {:.3g} s on, and no model follows it, so the scores count its fall. "
+                    "Turn [damage] off "
+                    "to score sway alone",
+                    log.failures().front().time));
+  }
   if (lacks_wind && !settings.empty()) {
     comparison.warnings.emplace_back(
         "scattered trees keep the models that they were recorded with, since that version of Bough did not "

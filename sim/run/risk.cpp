@@ -59,9 +59,10 @@ std::vector<std::vector<CriticalWinds>> critical_winds_in(const Scene& scene, Ba
   return meter.critical_winds(storm_of(experiment, scene.air), experiment.damage, true);
 }
 
-std::vector<TreeRisk> trees_of(Stands stands) {
+std::vector<TreeRisk> trees_of(const Scene& scene) {
   std::vector<TreeRisk> trees;
-  for (const Stand& stand : stands) {
+  for (const Stand& stand : scene.stands) {
+    const std::vector<int>& lines = scene.origins[&stand - scene.stands.data()].lines;
     const Skeleton& skeleton = stand.whole().skeleton;
     const StemProfile stem(skeleton);
     const double height = bounds_of(skeleton).high.z;
@@ -69,7 +70,7 @@ std::vector<TreeRisk> trees_of(Stands stands) {
     for (std::size_t n = 0; n < stand.copies.size(); ++n) {
       const Placement& copy = stand.copies[n];
       trees.push_back({stand.tree.name, stand.entry, n, copy.base, copy.scale * height,
-                       copy.girth * stem.dbh(copy.scale), copy.scale * radius});
+                       copy.girth * stem.dbh(copy.scale), copy.scale * radius, lines.empty() ? 0 : lines[n]});
     }
   }
   return trees;
@@ -105,6 +106,7 @@ RiskStudy::RiskStudy(Experiment experiment) : headings_deg_(experiment.risk.head
     for (const std::string& assumption : record.assumptions)
       planted_.warnings.push_back(fmt::format("{}: assumed that {}", record.file.string(), assumption));
     climate_ = climate_of(record, headings_deg_, planted_.experiment.storm.duration, planted_.warnings);
+    for (WindSector& sector : climate_) sector.scale *= max(planted_.experiment.wind.scale, 1e-9);
   }
   make_storm_like(planted_.experiment, tree_count(planted_.stands) >= fewest_trees_in_forest);
   // The last is kept, and the others are only checked.
@@ -119,7 +121,7 @@ Scene RiskStudy::facing(double heading_deg) const {
 
 RiskMap RiskStudy::assess(Backend backend, const std::function<void(double)>& progress) const {
   RiskMap map{headings_deg_, storm_of(scene_.experiment, scene_.air), scene_.experiment.damage.contact,
-              climate_, trees_of(scene_.stands)};
+              climate_, trees_of(scene_)};
   for (std::size_t n = 0; n < headings(); ++n) {
     const Scene scene = facing(headings_deg_[n]);
     require_memory(scene, backend);
@@ -135,6 +137,7 @@ RiskMap RiskStudy::assess(Backend backend, const std::function<void(double)>& pr
     if (!climate_.empty() && tree.winds[tree.worst()].first().speed)
       tree.annual_chance = annual_chance(climate_, tree.winds, map.storm.duration);
   }
+  std::ranges::stable_sort(map.trees, {}, &TreeRisk::line);
   return map;
 }
 

@@ -12,6 +12,7 @@ struct TreeRisk {
   std::size_t copy = 0;
   Vec3 position;                                 // m
   double height = 0, dbh = 0, crown_radius = 0;  // m
+  int line = 0;                                  // of its stem map, if it has one
   std::vector<CriticalWinds> winds;              // for each heading
   std::optional<double> annual_chance;
 

@@ -31,7 +31,8 @@ void add_cells(std::string& text, std::initializer_list<T> values) {
 std::string rows_of(std::span<const ScatterPoint> points, std::span<const std::string> names, bool with_up,
                     bool with_width, bool with_crown) {
   std::string text;
-  for (const auto& [position, normal, up, yaw_deg, scale, tree, width_scale, crown_scale, cell] : points) {
+  for (const auto& [position, normal, up, yaw_deg, scale, tree, width_scale, crown_scale, line, cell] :
+       points) {
     add_cells(text, {position.x, position.y, position.z});
     add_cells(text, {normal.x, normal.y, normal.z, yaw_deg, scale});
     text.append(names[tree]) += ',';

@@ -119,26 +119,23 @@ WindClimate climate_of(const MeasuredWind& record, std::span<const double> headi
   return climate;
 }
 
-// The mean over the normal error of the tree's speeds, of the chance that some independent mean passes them.
+// Each independent mean has its own luck in gusts. Doubt in the estimate is no part of the chance.
 double annual_chance(const WindClimate& climate, std::span<const CriticalWinds> winds, double duration) {
-  const double storms = min(independent_means_in_year, year / duration);
-  double chance = 0;
+  double passing = 0;
   double weights = 0;
-  for (int step = -16; step <= 16; ++step) {
+  for (int step = -24; step <= 24; ++step) {
     const double deviations = step / 4.0;
-    double expected = 0;
+    const double weight = std::exp(-square(deviations) / 2);
+    weights += weight;
     for (std::size_t n = 0; n < climate.size(); ++n) {
       const CriticalWind& first = winds[n].first();
       if (!first.speed) continue;
-      const double speed = max(*first.speed + deviations * first.error, 0.0);
-      expected +=
-          storms * climate[n].frequency * std::exp(-std::pow(speed / climate[n].scale, climate[n].shape));
+      const double speed = max(*first.speed + deviations * first.scatter, 0.0);
+      passing +=
+          weight * climate[n].frequency * std::exp(-std::pow(speed / climate[n].scale, climate[n].shape));
     }
-    const double weight = std::exp(-square(deviations) / 2);
-    chance -= weight * std::expm1(-expected);
-    weights += weight;
   }
-  return chance / weights;
+  return -std::expm1(-min(independent_means_in_year, year / duration) * passing / weights);
 }
 
 }  // namespace bough

@@ -238,7 +238,9 @@ void plant(Scene& scene, LoadedTree loaded) {
                   section.least_buckling_factor};
   growing.foliage.area = leaf_area_of(section, cylinders, leaf_share);
   if (section.dbh) require_stem_to_stand(place_in_file, cylinders, growing, *section.dbh);
+  const Skeleton measured = section.dbh ? cylinders : Skeleton();
   if (is_repaired(section)) stiffen(origin, growing, warnings);
+  if (section.dbh) keep_stem_strength(measured, cylinders);
   for (const std::string& warning : warnings)
     scene.warnings.push_back(fmt::format("tree {}: {}", in_quotes(section.name), warning));
 

@@ -342,6 +342,7 @@ class Pipeline {
   }
 
   void follow_survey(const Stem& stem, ScatterPoint& point) {
+    point.line = stem.line;
     point.tree = stem.tree.value_or(point.tree);
     point.yaw_deg = static_cast<float>(stem.yaw_deg.value_or(point.yaw_deg));
     if (stem.up) point.up = normalized(*stem.up).as<float>();

@@ -29,6 +29,7 @@ namespace {
 struct SurveyedCopy {
   Placement copy;
   double stem = 1, crown = 1;  // as in Proportions
+  int line = 0;
 };
 
 struct PlantedStand {
@@ -99,6 +100,7 @@ void make_it_stand(PlantedStand& planted, const TreeSection& section) {
   const Stiffened change = stiffen_against_buckling(
       skeleton, {tree.wood, tree.foliage, -tree.linkage.gravity.z, 2 * longest, wanted});
   if (change.count == 0) return;
+  keep_stem_strength(tree.skeleton, skeleton);
   tree = with_skeleton(tree, std::move(skeleton));
   planted.origin.repairs.push_back(
       {"buckling", change.count,
@@ -119,8 +121,10 @@ PlantedStand class_of(const PlantedStand& usual, const TreeSection& section, con
       usual.origin};
   const double usual_dbh = dbh_of(usual.stand.whole().skeleton);
   const StemProfile profile(planted.stand.whole().skeleton);
-  for (const auto& [copy, stem, crown] : copies)
+  for (const auto& [copy, stem, crown, line] : copies) {
     planted.stand.copies.emplace_back(copy).girth = stem * copy.scale * usual_dbh / profile.dbh(copy.scale);
+    planted.origin.lines.push_back(line);
+  }
   make_it_stand(planted, section);
   return planted;
 }
@@ -195,7 +199,8 @@ class Stock {
 
   void plant(const std::string& name, const Placement& copy, const ScatterPoint& point) {
     stand_of(name);
-    surveyed_[index_of(name)].push_back({copy, point.width_scale, point.width_scale * point.crown_scale});
+    surveyed_[index_of(name)].push_back(
+        {copy, point.width_scale, point.width_scale * point.crown_scale, point.line});
   }
 
   // Copies of the tree's own slenderness keep its name, and share one crown.
@@ -211,7 +216,10 @@ class Stock {
       if (std::ranges::count(usual, 1, &SurveyedCopy::crown) < std::ssize(usual)) {
         stands_[n] = class_of(stands_[n], section, section.name, usual);
       } else {
-        for (const SurveyedCopy& own : usual) stands_[n].stand.copies.push_back(own.copy);
+        for (const SurveyedCopy& own : usual) {
+          stands_[n].stand.copies.push_back(own.copy);
+          stands_[n].origin.lines.push_back(own.line);
+        }
       }
       if (!stands_[n].stand.copies.empty()) all.push_back(std::move(stands_[n]));
       for (PlantedStand& own : classes) {

@@ -21,6 +21,7 @@ struct TreeOrigin {
   std::shared_ptr<const TreeMesh> mesh;  // as in ImportedTree, until planting hands it on to the Tree
   bool is_as_meant = true;               // as in ListedTree
   std::optional<RadiusCorrection> correction;
+  std::vector<int> lines;  // for each scattered copy, as in ScatterPoint
 };
 
 // From the [[tree]] entries of an experiment to single trees, grown or read.

@@ -178,7 +178,13 @@ void Damage::update(std::int64_t step, const StepLoad& load) {
 
 void Damage::inspect(const Member& tree, const Condition& condition, double time, const StepLoad& load) {
   Losses& losses = losses_of(tree);
-  if (condition.has_given_way && losses.uprooting < 0 && losses.failure_of(0) < 0)
+  // A plate that is still turning as its stem snaps stops soon after, and leaves the stump standing.
+  const auto has_snapped = [&] {
+    return std::ranges::any_of(losses.failure,
+                               [&](int n) { return n >= 0 && log_.failures()[n].kind == Failure::stem; });
+  };
+  if (condition.has_given_way && losses.uprooting < 0 && losses.failure_of(0) < 0 &&
+      (condition.is_torn_out || !has_snapped()))
     losses.uprooting = log_failure(tree, 0, Failure::root, false, time);
   if (condition.is_overloaded) {
     const Tree& model = stands_[tree.stand].tree;

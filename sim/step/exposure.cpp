@@ -137,8 +137,9 @@ std::vector<std::vector<CriticalWinds>> ExposureMeter::critical_winds(const Stor
     });
     for (CriticalWinds& own : all[stand]) {
       for (CriticalWind* each : {&own.breaking, &own.uprooting}) {
-        if (each->note.empty() && air_.empty_flow && wind.speed == 0)
-          each->note = "wind.speed is 0, so its shelter is not known and is left out";
+        if (!air_.empty_flow || wind.speed > 0 || !each->speed) continue;
+        each->note += each->note.empty() ? "" : "; ";
+        each->note += "wind.speed is 0, so its shelter is not known and is left out";
       }
     }
   };

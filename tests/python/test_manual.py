@@ -21,6 +21,7 @@ BRIEF = {"run__spin_up": 0.5, "run__duration": 2, "fluid__cell_size": 1.6}
 SHORTENED = {
     "run": BRIEF,
     "sweep": BRIEF,
+    "risk": BRIEF,
     "fit": BRIEF | {"fit__duration": 10},
     "study": {
         "run__spin_up": 0.5,

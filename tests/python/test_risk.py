@@ -48,10 +48,41 @@ def test_a_stiff_pole_has_the_speeds_of_statics_in_every_output(pole):
     page = (pole.folder / "out/index.html").read_text()
     assert "&lt;b&gt;=pole" in page
     assert "<b>" not in page
-    assert package.risk(pole.folder / "pole.toml")["breaking_speed"][0] == tree["breaking_speed"]
+    with pytest.warns(package.BoughWarning, match="run.dt"):
+        assert package.risk(pole.folder / "pole.toml")["breaking_speed"][0] == tree["breaking_speed"]
 
 
-def test_a_run_gives_the_same_speeds_and_the_chance_takes_in_their_error(pole):
+def test_a_stem_with_a_lopsided_crown_breaks_in_twist(pole):
+    rows = "0,-1,0,0,0,0,0,2,0.05\n1,0,0,0,2,0,3,2,0.2\n"
+    (pole.folder / "arm.csv").write_text("id,parent,x0,y0,z0,x1,y1,z1,radius\n" + rows)
+    keys = {"tree__file": "arm.csv", "tree__repair": "minimal", "run__gravity": 0, "tree__shear_strength": 5e5}
+    (tree,) = pole.json("risk", "pole.toml", "-o", "out", **keys)["trees"]
+    torque = 0.5 * 1.225 * 0.4 * 3**2 / 2  # N m at 1 m/s
+    assert tree["breaking_speed"] == pytest.approx(np.sqrt(5e5 * np.pi / 2 * 0.05**3 / torque), rel=0.01)
+
+
+def test_a_scan_that_is_stiffened_to_stand_is_no_stronger_for_it(bough):
+    rows = [f"{n},{n - 1},0,0,{n},0,0,{n + 1},0.1" for n in range(10)]
+    (bough.folder / "pole.csv").write_text("id,parent,x0,y0,z0,x1,y1,z1,radius\n" + "\n".join(rows))
+    keys = {"fluid__coupling": "off", "tree__height": 10, "sweep__tree__dbh": "0.035,0.045,0.07"}
+    result = bough("risk", "pole.csv", "-o", "out", **keys)
+    assert "times as stiff" in result.stderr
+    speeds = pd.read_csv(bough.folder / "out/risk.csv")["breaking_speed"]
+    assert speeds.is_monotonic_increasing
+
+
+def test_the_speeds_within_a_stand_do_not_hang_on_the_speed_of_its_run(bough):
+    """In the first, the edge breaks at the run's own speed, where its crown has streamlined no further."""
+    (bough.folder / "belt.toml").write_text(BELT)
+    short = {"run__duration": 5}
+    light = bough.json("risk", "belt.toml", "-o", "out", wind__speed=6, **short)["trees"]
+    edge = float(np.median([tree["breaking_speed"] for tree in light if tree["x"] < 2]))
+    same = bough.json("risk", "belt.toml", "-o", "out", "--force", wind__speed=edge, **short)["trees"]
+    ratios = [a["breaking_speed"] / b["breaking_speed"] for a, b in zip(same, light, strict=True) if a["x"] > 10]
+    assert np.median(ratios) == pytest.approx(1, abs=0.1)
+
+
+def test_a_run_gives_the_same_speeds_and_the_chance_takes_in_their_scatter(pole):
     gusty = {"storm__turbulence_intensity": 0.2, "tree__youngs_modulus": 9e9, "run__duration": 1}
     (tree,) = pole.json("risk", "pole.toml", "-o", "out", risk__weibull_scale=3.5, **gusty)["trees"]
     pole.record("pole.toml", **gusty)
@@ -59,8 +90,9 @@ def test_a_run_gives_the_same_speeds_and_the_chance_takes_in_their_error(pole):
     for key in ("breaking_speed", "uprooting_speed", "uprooting_speed_error"):
         assert recorded[key] == tree[key] > 0
     speed = stats.norm(tree["uprooting_speed"], tree["uprooting_speed_error"])
-    wanted, _ = integrate.quad(lambda own: speed.pdf(own) * chance_of(own, 3.5, 2), *speed.interval(1 - 1e-9))
-    assert tree["annual_chance"] == pytest.approx(wanted, rel=5e-3)
+    passing = stats.weibull_min(2, scale=3.5).sf
+    share, _ = integrate.quad(lambda own: speed.pdf(own) * passing(own), *speed.interval(1 - 1e-12), epsabs=0)
+    assert tree["annual_chance"] == pytest.approx(-np.expm1(-23037 * share), rel=5e-3)
 
 
 def test_a_wind_record_gives_each_heading_its_share_and_distribution(pole):
@@ -78,6 +110,9 @@ def test_a_wind_record_gives_each_heading_its_share_and_distribution(pole):
         assert list(sector.values()) == pytest.approx(own, rel=0.03)
     assert result["trees"][0]["annual_chance"] == pytest.approx(chance_of(UPROOTS, 7, 2.2, 0.75), rel=0.4)
     assert pd.read_csv(pole.folder / "out/risk_by_heading.csv")["heading_deg"].tolist() == [0, 270]
+    keys = {"wind__file": "site.csv", "risk__headings_deg": "0,270", "wind__scale": 1.5}
+    scaled = pole.json("risk", "pole.toml", "-o", "out", "--force", **keys)["cases"][0]["climate"]
+    assert scaled[0]["weibull_scale"] == pytest.approx(1.5 * 7, rel=0.03)
 
 
 def test_the_windward_edge_falls_first_and_a_new_edge_is_one_sweep(bough):
@@ -166,6 +201,15 @@ def test_a_crown_in_a_closed_stand_is_shorter_and_narrower_and_stays_so_after_a_
     assert thinned == {(0, 0): pytest.approx(trees[0, 0], rel=0.01)}
     bough("scatter", "plot.toml", "-o", "points.csv")
     assert planted(bough, plot.replace("plot.csv", "points.csv"))[0, 0] == pytest.approx(thinned[0, 0])
+
+
+def test_the_table_keeps_a_surveys_order_and_gives_each_stems_line(bough):
+    (bough.folder / "plot.csv").write_text("x,y,height_m,dbh_cm\n0,0,9,30\nNA,NA,9,9\n20,0,9,12\n40,0,9,20\n")
+    (bough.folder / "plot.toml").write_text("tree = {name = 'spruce', species = 'spruce'}\nscatter.stem_map = 'plot.csv'")
+    bough("risk", "plot.toml", "-o", "out", fluid__coupling="off")
+    table = pd.read_csv(bough.folder / "out/risk.csv")
+    assert table[["line", "x"]].to_numpy().tolist() == [[2, 0], [4, 20], [5, 40]]
+    assert "spruce, line 4" in (bough.folder / "out/index.html").read_text()
 
 
 def test_a_plot_of_scans_stands_as_it_was_scanned(bough):

@@ -215,8 +215,8 @@ def test_classes_play_the_fit_of_their_tree(bough):
 
 def test_a_crowded_stand_plays_the_fit_of_its_tree_in_the_open(bough):
     (bough.folder / "stand.toml").write_text(
-        "[[tree]]\nspecies = 'pine'\nheight = 12\ndbh = 0.3\n"
-        "[[scatter]]\nbounds = [[0, 0], [6, 3]]\ncell_size = 3\nyaw_deg = [0, 0]\n"
+        "[[tree]]\nname = 'pine'\nspecies = 'pine'\nheight = 12\ndbh = 0.3\n"
+        "[[scatter]]\nbounds = [[0, 0, -1], [6, 3, 1]]\ncell_size = 3\nyaw_deg = [0, 0]\n"
     )
     keys = {"compare__models": "modal", "fluid__coupling": "off"}
     bough("fit", "stand.toml", "-o", "a.fit", fit__duration=60, **keys)

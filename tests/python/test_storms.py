@@ -67,7 +67,10 @@ def test_each_failure_is_listed_in_order_and_the_fallen_tops_lie_on_the_ground(s
     post = next(own for own in failures if own["tree"] == "post")
     assert (post["kind"], post["height"], post["x"]) == ("stem", 0, -8)
     assert post["mass"] == pytest.approx(800 * np.pi * 0.1**2 * 10)
-    assert "were uprooted" in storm("inspect", "run.h5").stdout
+    falls = {(own["tree"], own["copy"]): own["kind"] for own in failures[::-1] if own["kind"] != "branch"}
+    said = storm("inspect", "run.h5").stdout
+    assert f"{list(falls.values()).count('stem')} stem" in said
+    assert f"{list(falls.values()).count('root')} trees were uprooted" in said
     with package.open(storm.folder / "run.h5") as run:
         assert run.failures().to_dict("records") == failures
         pole, after = run.trees["post"], run.time > post["time"] + 0.1
@@ -129,6 +132,22 @@ def test_paraview_the_report_and_a_picture_show_the_damage(storm):
         red, _, blue = imread(storm.folder / f"{moment}.png")[..., :3].T
         tops.append(((blue < 0.4) & (red < 0.4))[:, :85].sum())
     assert tops[1] < tops[0] / 2
+
+
+def test_all_that_falls_comes_to_rest_and_the_scores_say_that_it_fell(bough):
+    (bough.folder / "flat.toml").write_text(
+        "tree = {species = 'spruce', height = 20, dbh = 0.28}\ndamage.uprooting = true\n"
+        "scatter = {cell_size = 5, bounds = [[0, 0, -1], [30, 30, 1]]}"
+    )
+    keys = {"wind__speed": 14, "wind__script_speed": 36, "wind__script_duration": 10, "run__duration": 40}
+    keys |= {"wind__turbulence_intensity": 0.25, "run__spin_up": 2}
+    keys |= {"wind__profile": "log", "compare__models": "cross_product", "record__stand_poses": "false"}
+    bough("run", "flat.toml", "-o", "run.h5", **RAMP | keys)
+    with h5py.File(bough.folder / "run.h5") as run:
+        times, falls = run["failures/time"][()], run["failures/fall"]
+        assert len(times) > 100
+        assert (falls["time"][()] - times[falls["failure"][()]]).max() < 25
+    assert "no model follows it" in bough("compare", "run.h5").stderr
 
 
 def test_failures_of_the_spin_up_are_kept_and_said(bough):

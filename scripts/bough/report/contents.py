@@ -182,11 +182,12 @@ def damage_plates(results: Results) -> Finding:
                 yield Absence("Damage in more cases", "A report of one case's run.h5 shows its own.")
                 return
             failures, keys = recording.failures(), list(results.axes)
-            counts, case = failures["kind"].value_counts(), results.describe(keys, list(row[keys]))
+            counts = damage.first_falls(failures)["kind"].value_counts()
+            case = results.describe(keys, list(row[keys]))
             caption = (
                 f"Trees uprooted{f' ({case})' if case else ''}: {counts.get('root', 0)}. Stems broken: "
                 f"{counts.get('stem', 0)}. Branches broken, which are the grey dots at the lower right: "
-                f"{counts.get('branch', 0)}. Negative times are in the spin-up."
+                f"{(failures['kind'] == 'branch').sum()}. Negative times are in the spin-up."
             )
             name = "damage" if found == 1 else f"damage_{found}"
             yield Plate(name, "Damage", caption, damage.damage_figure(recording, failures))

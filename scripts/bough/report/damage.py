@@ -19,15 +19,19 @@ def bases_of(recording: Recording) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["tree", "copy", "x", "y"]).set_index(["tree", "copy"])
 
 
+def first_falls(failures: pd.DataFrame) -> pd.DataFrame:
+    """A tree falls once, by its stem or by its roots."""
+    return failures[failures["kind"] != "branch"].drop_duplicates(["tree", "copy"])
+
+
 def draw_map(axes: Axes, bases: pd.DataFrame, failures: pd.DataFrame) -> None:
-    """A tree is marked by the first of its falls."""
     size = float(np.clip(6000 / len(bases), 3, 40))
     axes.scatter(bases["x"], bases["y"], s=size / 2, color="0.8", linewidths=0, label="standing")
-    falls = failures[failures["kind"] != "branch"].drop_duplicates(["tree", "copy"])
-    falls = falls[["tree", "copy", "kind"]].join(bases, on=["tree", "copy"])
+    falls = first_falls(failures)[["tree", "copy", "kind"]].join(bases, on=["tree", "copy"])
     for kind, (label, marker, colour) in KINDS.items():
         own = falls[falls["kind"] == kind]
         axes.scatter(own["x"], own["y"], s=size, marker=marker, color=colour, linewidths=0, label=label)
+    axes.update_datalim([bases.min() - 5, bases.max() + 5])  # m, so that a lone tree has a map too
     axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.set_aspect("equal", adjustable="datalim")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False)
@@ -35,10 +39,11 @@ def draw_map(axes: Axes, bases: pd.DataFrame, failures: pd.DataFrame) -> None:
 
 def draw_counts(axes: Axes, failures: pd.DataFrame, end: float) -> None:
     start = min(failures["time"].min(), 0)
+    falls = first_falls(failures)
     for kind, (_, _, colour) in KINDS.items():
-        times = failures.loc[failures["kind"] == kind, "time"].to_numpy()
+        times = falls.loc[falls["kind"] == kind, "time"].to_numpy()
         axes.step([start, *times, end], [*range(len(times) + 1), len(times)], where="post", color=colour)
-    axes.set(xlabel="time (s)", ylabel="failures so far", xlim=(start, end))
+    axes.set(xlabel="time (s)", ylabel="trees down", xlim=(start, end))
     axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
 
 
