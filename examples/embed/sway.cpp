@@ -1,4 +1,5 @@
 // Steps an experiment, and prints its first tree's drag and the displacement of its top as CSV.
+// Then it says what broke.
 
 #include <bough/bough.h>
 
@@ -19,6 +20,9 @@ int main(int argc, char** argv) try {
     std::printf("%g,%g,%g,%g\n", tunnel.time(), tunnel.drag(0).x, tunnel.pose(0)[top].end.x - rest[top].end.x,
                 winds.empty() ? 0 : winds.front().x);
   }
+  for (const bough::TreeFailure& failure : tunnel.failures())
+    std::fprintf(stderr, "%s lost %g kg at %g s\n", tunnel.name(failure.tree).c_str(), failure.mass,
+                 failure.time);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

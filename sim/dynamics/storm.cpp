@@ -416,13 +416,18 @@ void try_others(StemTrials& stems, std::span<const Placement> copies, const Gust
   stems.reach(measured_peak);
   for (std::size_t n = 0; n < copies.size(); ++n)
     correct_by_run(stems.trials()[n], copies[n], factors.of(copies[n]));
-  // Each round takes the shelter of the storm that the last has found.
-  for (int round = 0; round < 2 && streamlining.exponent != 0; ++round) {
+  // A stronger storm leaves less shelter, in which a lighter one would do. So each round goes part of the
+  // way.
+  constexpr int rounds = 2;
+  constexpr double relaxation = 0.65;
+  std::vector<double> speeds;  // m/s, whose shelter each feels
+  for (const StemTrial& trial : stems.trials()) speeds.push_back(trial.exposure.speed);
+  for (int round = 0; round < rounds && streamlining.exponent != 0; ++round) {
     stems.reach(stem_strength, 1);
     for (std::size_t n = 0; n < copies.size(); ++n) {
       const StemTrial& trial = stems.trials()[n];
-      stems.feel(
-          n, streamlining.at(storm_speed_of(trial, copies[n], factors.of(copies[n])), trial.exposure.speed));
+      speeds[n] *= std::pow(storm_speed_of(trial, copies[n], factors.of(copies[n])) / speeds[n], relaxation);
+      stems.feel(n, streamlining.at(speeds[n], trial.exposure.speed));
     }
   }
   stems.reach(stem_strength);

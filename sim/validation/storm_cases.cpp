@@ -285,12 +285,10 @@ Findings sitka_stand(const Trial& trial) {
   const StandWinds apart = sitka_winds(flows::part_of(trial, 0.65, 1), {});
   Findings findings{fmt::format(
       "Sitka spruce 20 m tall, 25 cm thick and 2.5 m apart, in a strip {} heights deep whose crowns touch, "
-      "for a "
-      "storm of an hour. The first four rows are mean winds at the top of the canopy within it, beside those "
-      "of "
-      "ForestGALES, which is an empirical model. The last two are values of wind.speed at which the median "
-      "tree "
-      "within falls, each beside that of the whole stand: with every other tree felled, and with no contact.",
+      "for a storm of an hour. The first four rows are mean winds at the treetops within it, beside those "
+      "of ForestGALES, which is an empirical model. The last two are values of wind.speed at which the "
+      "median tree within falls, each beside that of the whole stand: with every other tree felled, and "
+      "with no contact.",
       trial.quick ? 3 : 12)};
   for (const auto& [place, winds] : {std::pair{"within", closed.within}, std::pair{"edge", closed.edge}}) {
     const std::vector<double> expected = published("storms", fmt::format("sitka.{}", place));

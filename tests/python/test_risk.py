@@ -72,9 +72,9 @@ def test_a_scan_that_is_stiffened_to_stand_is_no_stronger_for_it(bough):
 
 
 def test_the_speeds_within_a_stand_do_not_hang_on_the_speed_of_its_run(bough):
-    """In the first, the edge breaks at the run's own speed, where its crown has streamlined no further."""
+    """In the second, the edge breaks at the run's own speed, where its crown has streamlined no further."""
     (bough.folder / "belt.toml").write_text(BELT)
-    short = {"run__duration": 5}
+    short = {"run__duration": 5, "scatter__cell_size": 1.5, "scatter__bounds": "[[0, 0, -1], [18, 12, 1]]"}
     light = bough.json("risk", "belt.toml", "-o", "out", wind__speed=6, **short)["trees"]
     edge = float(np.median([tree["breaking_speed"] for tree in light if tree["x"] < 2]))
     same = bough.json("risk", "belt.toml", "-o", "out", "--force", wind__speed=edge, **short)["trees"]

@@ -8,7 +8,7 @@ import time
 import h5py
 import numpy as np
 import pytest
-from conftest import OUTSIDE_DATA, Bough
+from conftest import OUTSIDE_DATA, PROGRAM, Bough
 from matplotlib.image import imread
 from test_long_runs import FIXTURES, assert_identical, contents_of
 
@@ -154,7 +154,12 @@ def test_failures_of_the_spin_up_are_kept_and_said(bough):
     (bough.folder / "pole.toml").write_text("tree = {species = 'pole', rupture_modulus = 1e6}")
     settings = RAMP | {"wind__script": "steady", "wind__speed": 30, "run__duration": 1}
     assert "spin-up" in bough("run", "pole.toml", "-o", "run.h5", **settings).stderr
-    assert bough.json("inspect", "run.h5")["failures"][0]["time"] < 0
+    (failure,) = bough.json("inspect", "run.h5")["failures"]
+    assert failure["time"] < 0
+    keys = [f"{key.replace('__', '.')}={value}" for key, value in settings.items()]
+    example = [PROGRAM.parent / "tests" / "sway", bough.folder / "pole.toml", *keys]
+    said = subprocess.run(example, capture_output=True, text=True, check=True).stderr
+    assert f"{failure['tree']} lost {failure['mass']:g} kg at {failure['time']:g} s" in said
 
 
 def test_a_crown_that_sheds_its_limbs_saves_its_stem(bough):
