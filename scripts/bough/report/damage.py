@@ -48,8 +48,8 @@ def draw_counts(axes: Axes, failures: pd.DataFrame, end: float) -> None:
 
 
 def damage_figure(recording: Recording, failures: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(PAGE_WIDTH, 4.6), layout="constrained")
-    grid = figure.subplot_mosaic([["map", "map"], ["counts", "heights"]], height_ratios=[1.3, 1])
+    figure = Figure(figsize=(PAGE_WIDTH, 4.0), layout="constrained")
+    grid = figure.subplot_mosaic([["map", "counts"], ["map", "heights"]], width_ratios=[1.5, 1])
     end = float(max(recording.time[-1:].max(initial=0), failures["time"].max()))
     draw_map(grid["map"], bases_of(recording), failures)
     draw_counts(grid["counts"], failures, end)
