@@ -83,12 +83,12 @@ if(NOT SKBUILD)
 endif()
 include(cmake/install.cmake)
 
-# The readers of tree files all use the same names. The GPU's bundle takes flow_tools, and must not take the parts
-# of core that need a library.
+# The readers of tree files all use the same names. The GPU's bundle takes flow_tools and the terrain, and must not
+# take what needs a library.
 set(readers arbor archi bough_csv fbx gltf mtg node_table obj ply_mesh ply_skeleton ray_cloud simple_forest speed_tree
             tree_graph tree_qsm_mat tree_qsm_table)
 list(JOIN readers "|" readers)
-bough_unite(bough_sim "import/trees/(${readers})|flow_tools|species")
+bough_unite(bough_sim "import/trees/(${readers})|flow_tools|species|grey_png|land/scatter")
 foreach(target bough_core bough_fluid bough_bake bough_render bough)
   if(TARGET ${target})
     bough_unite(${target} "checksum|hdf5_file|huge_pages|text_file|units|words|table[a-z_]*")

@@ -164,7 +164,7 @@ void print_recorded_stand(const Recording& recording, const StandGroup& stand) {
         {"peak stress",
          fmt::format("{:.3g} % of the wood's strength, at [{:.1f}, {:.1f}, {:.1f}] m from the base{}",
                      100 * *stress.peak_ratio, x, y, z, of_copy(stress.peak_copy))});
-    if (stress.peak_twist_ratio > stress.peak_ratio)
+    if (stress.peak_twist_ratio && *stress.peak_twist_ratio > *stress.peak_ratio)
       rows.push_back({"peak twist", fmt::format("{:.3g} % of the wood's strength in shear",
                                                 100 * *stress.peak_twist_ratio)});
   }

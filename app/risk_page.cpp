@@ -36,6 +36,7 @@ bool is_uprooted_first(const TreeRisk& tree) { return &weakest(tree) == &tree.wi
 
 std::vector<double> sorted_speeds(const RiskMap& map) {
   std::vector<double> speeds;
+  speeds.reserve(map.trees.size());
   for (const TreeRisk& tree : map.trees) speeds.push_back(weakest(tree).speed.value_or(Bounds::far));
   std::ranges::sort(speeds);
   return speeds;
@@ -168,15 +169,21 @@ class Plan {
                          x_of(x1), y_of(y1));
     };
     const auto& [low, high] = bounds_;
-    for (double n = std::ceil(low.x / step); n * step <= high.x; ++n) {
-      line(n * step, low.y, n * step, high.y);
-      svg += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="middle">{:.9g}</text>)", x_of(n * step),
-                         y_of(low.y) + 16, n * step + 0.0);
+    const auto ticks = [&](double from, double to) {
+      std::vector<double> places;
+      for (auto n = std::llround(std::ceil(from / step)); n <= std::llround(std::floor(to / step)); ++n)
+        places.push_back(static_cast<double>(n) * step);
+      return places;
+    };
+    for (const double x : ticks(low.x, high.x)) {
+      line(x, low.y, x, high.y);
+      svg += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="middle">{:.9g}</text>)", x_of(x),
+                         y_of(low.y) + 16, x);
     }
-    for (double n = std::ceil(low.y / step); n * step <= high.y; ++n) {
-      line(low.x, n * step, high.x, n * step);
+    for (const double y : ticks(low.y, high.y)) {
+      line(low.x, y, high.x, y);
       svg += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="end">{:.9g}</text>)", map_margin - 4,
-                         y_of(n * step) + 4, n * step + 0.0);
+                         y_of(y) + 4, y);
     }
     return svg +
            fmt::format(

@@ -62,7 +62,7 @@ Schedule::Schedule(const Linkage& linkage, int lanes_of_copy)
       for (const int child : descent.children[link]) fork(index, lane, child);
     }
     for (std::size_t n = row.first_start; n < starts.size(); ++n) free_places.push_back(starts[n].place);
-    if (row.segment_row >= 0) ++segment_rows;
+    segment_rows = max(segment_rows, row.segment_row + 1);
   }
   rows.push_back({-1, static_cast<int>(starts.size()), static_cast<int>(forks.size())});
 }

@@ -33,6 +33,7 @@ std::vector<double> node_responses(const Tree& tree, const CrownShape& shape, do
   std::vector<double> raised = responses;
   for (const Vec3& way : {Vec3{1, 0, 0}, Vec3{0, 1, 0}}) {
     std::vector<Pull> pulls;
+    pulls.reserve(shape.nodes.size());
     for (const int segment : shape.nodes) pulls.push_back({segment, nudge / responses[pulls.size()] * way});
     const Pose pose = moved_by(pulls);
     for (std::size_t n = 0; n < raised.size(); ++n)

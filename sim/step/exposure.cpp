@@ -5,6 +5,19 @@
 #include "core/in_parallel.h"
 
 namespace bough {
+namespace {
+
+void note_unknown_shelter(std::span<CriticalWinds> winds) {
+  for (CriticalWinds& own : winds) {
+    for (CriticalWind* each : {&own.breaking, &own.uprooting}) {
+      if (!each->speed) continue;
+      each->note += each->note.empty() ? "" : "; ";
+      each->note += "wind.speed is 0, so its shelter is not known and is left out";
+    }
+  }
+}
+
+}  // namespace
 
 Storm storm_of(const Experiment& experiment, const Air& air) {
   Storm storm{air.wind.settings(), air.to_tunnel.inverse()(Vec3{1, 0, 0}), experiment.storm.duration,
@@ -135,13 +148,7 @@ std::vector<std::vector<CriticalWinds>> ExposureMeter::critical_winds(const Stor
       if (has_peaks && moments_[stand][copy].peak > 0) add_peak(moments_[stand][copy], skewness, storm, own);
       return own;
     });
-    for (CriticalWinds& own : all[stand]) {
-      for (CriticalWind* each : {&own.breaking, &own.uprooting}) {
-        if (!air_.empty_flow || wind.speed > 0 || !each->speed) continue;
-        each->note += each->note.empty() ? "" : "; ";
-        each->note += "wind.speed is 0, so its shelter is not known and is left out";
-      }
-    }
+    if (air_.empty_flow && wind.speed == 0) note_unknown_shelter(all[stand]);
   };
   // A large stand shares out its own copies.
   std::vector<std::size_t> small;

@@ -234,8 +234,8 @@ void Observer::flush(const Listener& listener) {
       const Layout& at = own.layout;
       std::span<const Vec3f> values = own.values.host();
       if (back > 0) {
-        for (std::size_t m = 0; m < values.size(); ++m)
-          own.blended[m] = values[m] + (m < at.flutter ? back : 0) * (own.earlier[m] - values[m]);
+        std::ranges::copy(values, own.blended.begin());
+        for (std::size_t m = 0; m < at.flutter; ++m) own.blended[m] += back * (own.earlier[m] - values[m]);
         values = own.blended;
       }
       const auto part = [&](std::size_t first, std::size_t end) {

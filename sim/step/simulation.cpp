@@ -104,20 +104,26 @@ void Simulation::advance(std::int64_t last_step, const Listener& listener) {
   });
 }
 
+void Simulation::prepare_step() {
+  if (damage_ && since_multiple(step_, damage_->interval()) == 0)
+    timed(costs_.trees, [&] { damage_->update(step_, load_at(step_)); });
+  if (step_ == gust_step_) timed(costs_.coupling, [&] { move_gusts_on(); });
+}
+
+std::int64_t Simulation::next_stop(std::int64_t last_step) const {
+  std::int64_t end = std::min({last_step, step_ + StepStand::most_steps, gust_step_});
+  if (damage_) end = min(end, step_ - since_multiple(step_, damage_->interval()) + damage_->interval());
+  if (observer_) end = min(end, observer_->next_step());
+  if (step_ < rope_.last_step && !rope_.knots.empty()) end = min(end, rope_.last_step);
+  return end;
+}
+
 // Up to the next thing that happens to the trees. Each batch reads its gusts, steps and is looked at in one
 // go.
 void Simulation::step_trees(std::int64_t last_step, const Listener& listener) {
   const bool reads_gusts = step_ == gust_step_ && last_step > step_;
-  std::int64_t end = min(last_step, step_ + StepStand::most_steps);
-  if (damage_ && last_step > step_) {
-    const std::int64_t since = since_multiple(step_, damage_->interval());
-    if (since == 0) timed(costs_.trees, [&] { damage_->update(step_, load_at(step_)); });
-    end = min(end, step_ - since + damage_->interval());
-  }
-  if (reads_gusts) timed(costs_.coupling, [&] { move_gusts_on(); });
-  end = min(end, gust_step_);
-  if (observer_) end = min(end, observer_->next_step());
-  if (step_ < rope_.last_step && !rope_.knots.empty()) end = min(end, rope_.last_step);
+  if (last_step > step_) prepare_step();
+  const std::int64_t end = next_stop(last_step);
   std::array<StepLoad, StepStand::most_steps> room;
   const std::span<StepLoad> loads = std::span(room).first(end - step_);
   for (StepLoad& load : loads) load = load_at(++step_);

@@ -59,6 +59,8 @@ class Simulation {
 
  private:
   void step_trees(std::int64_t last_step, const Listener& listener);
+  void prepare_step();
+  std::int64_t next_stop(std::int64_t last_step) const;
   void set_rope();
   void require_sound(Backend backend) const;
   StepLoad load_at(std::int64_t step) const;

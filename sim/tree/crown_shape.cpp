@@ -126,8 +126,11 @@ CrownShape crown_shape(const Tree& tree) {
     shape.capsules[n].compliance = energy / square(area) / pushed_share;
     std::ranges::sort(branches);
     double outside = area;
-    for (std::size_t m = 0; outside > (1 - enclosed_share) * area; outside -= branches[m++].second)
-      shape.capsules[n].reach = branches[m].first;
+    for (const auto& [reach, own_area] : branches) {
+      if (outside <= (1 - enclosed_share) * area) break;
+      shape.capsules[n].reach = reach;
+      outside -= own_area;
+    }
   }
   return shape;
 }

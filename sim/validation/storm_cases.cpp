@@ -26,8 +26,11 @@ constexpr double pole_modulus = 9e9, pole_density = 800;
 constexpr double statics_bound = 0.03;
 
 Findings pole_failure(const Trial& trial) {
-  constexpr double from = 40, to = 100, duration = 120;  // m/s, and s
-  constexpr double strength = 40e6, anchorage = 160;
+  constexpr double from = 40;  // m/s
+  constexpr double to = 100;
+  constexpr double duration = 120;   // s
+  constexpr double strength = 40e6;  // Pa
+  constexpr double anchorage = 160;  // N m/kg
   const auto failing_speed = [&](const char* damage, Failure::Kind kind) {
     const Scene scene = storm_scene(fmt::format(
         "run.duration = {0}\nfluid.coupling = 'off'\ndamage.{1} = true\n"
@@ -58,7 +61,8 @@ Findings pole_failure(const Trial& trial) {
 }
 
 Findings leaning_poles(const Trial& trial) {
-  constexpr double force = 1000, gap = 0.1;  // N, and m
+  constexpr double force = 1000;  // N
+  constexpr double gap = 0.1;     // m
   const Scene scene = storm_scene(fmt::format(
       "run = {{duration = 1, spin_up = 60, gravity = 0}}\nwind.speed = 0\nfluid.coupling = 'off'\n"
       "damage.contact = true\npull = {{force = {}, height = {}, release = 2}}\n"

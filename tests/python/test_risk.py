@@ -55,7 +55,12 @@ def test_a_stiff_pole_has_the_speeds_of_statics_in_every_output(pole):
 def test_a_stem_with_a_lopsided_crown_breaks_in_twist(pole):
     rows = "0,-1,0,0,0,0,0,2,0.05\n1,0,0,0,2,0,3,2,0.2\n"
     (pole.folder / "arm.csv").write_text("id,parent,x0,y0,z0,x1,y1,z1,radius\n" + rows)
-    keys = {"tree__file": "arm.csv", "tree__repair": "minimal", "run__gravity": 0, "tree__shear_strength": 5e5}
+    keys = {
+        "tree__file": "arm.csv",
+        "tree__repair": "minimal",
+        "run__gravity": 0,
+        "tree__shear_strength": 5e5,
+    }
     (tree,) = pole.json("risk", "pole.toml", "-o", "out", **keys)["trees"]
     torque = 0.5 * 1.225 * 0.4 * 3**2 / 2  # N m at 1 m/s
     assert tree["breaking_speed"] == pytest.approx(np.sqrt(5e5 * np.pi / 2 * 0.05**3 / torque), rel=0.01)
@@ -78,7 +83,9 @@ def test_the_speeds_within_a_stand_do_not_hang_on_the_speed_of_its_run(bough):
     light = bough.json("risk", "belt.toml", "-o", "out", wind__speed=6, **short)["trees"]
     edge = float(np.median([tree["breaking_speed"] for tree in light if tree["x"] < 2]))
     same = bough.json("risk", "belt.toml", "-o", "out", "--force", wind__speed=edge, **short)["trees"]
-    ratios = [a["breaking_speed"] / b["breaking_speed"] for a, b in zip(same, light, strict=True) if a["x"] > 10]
+    ratios = [
+        a["breaking_speed"] / b["breaking_speed"] for a, b in zip(same, light, strict=True) if a["x"] > 10
+    ]
     assert np.median(ratios) == pytest.approx(1, abs=0.1)
 
 
@@ -205,7 +212,9 @@ def test_a_crown_in_a_closed_stand_is_shorter_and_narrower_and_stays_so_after_a_
 
 def test_the_table_keeps_a_surveys_order_and_gives_each_stems_line(bough):
     (bough.folder / "plot.csv").write_text("x,y,height_m,dbh_cm\n0,0,9,30\nNA,NA,9,9\n20,0,9,12\n40,0,9,20\n")
-    (bough.folder / "plot.toml").write_text("tree = {name = 'spruce', species = 'spruce'}\nscatter.stem_map = 'plot.csv'")
+    (bough.folder / "plot.toml").write_text(
+        "tree = {name = 'spruce', species = 'spruce'}\nscatter.stem_map = 'plot.csv'"
+    )
     bough("risk", "plot.toml", "-o", "out", fluid__coupling="off")
     table = pd.read_csv(bough.folder / "out/risk.csv")
     assert table[["line", "x"]].to_numpy().tolist() == [[2, 0], [4, 20], [5, 40]]

@@ -152,9 +152,10 @@ TEST(TreesInContact, GainNoEnergyHoweverTheyClash) {
     if (seed % 4 > 0) tree = coarsened(tree, 60).tree;
     const double spacing = seed % 4 == 0 ? 0.03 * height : 0.6 * bounds_of(tree.skeleton).size().x;
     std::vector<Stand> stands;
-    for (int n = 0; n < 6; ++n)
-      stands.push_back(
-          standing_at(tree, spacing * Vec3{1.0 * (n % 3), n / 3 + random.uniform(-0.2, 0.2), 0}));
+    for (const double y : {0, 1}) {
+      for (const double x : {0, 1, 2})
+        stands.push_back(standing_at(tree, spacing * Vec3{x, y + random.uniform(-0.2, 0.2), 0}));
+    }
     // The first is drawn slowly back from the others, and let go.
     Scene scene = in_a_calm(stands, {.contact = true}, 20, 12);
     const int knot = stem_at(tree, height / 2).value_or(StemPoint{}).segment;
@@ -181,7 +182,7 @@ TEST(TreesInContact, GainNoEnergyHoweverTheyClash) {
 TEST(TreesInContact, SaplingsThatAreStruckComeToRest) {
   const Tree tree = bare_tree(grow_tree("sapling", 1));
   std::vector<Stand> stands;
-  for (int n = 0; n < 4; ++n) stands.push_back(standing_at(tree, {1.1 * n, 0.1 * (n % 2), 0}));
+  for (const int n : {0, 1, 2, 3}) stands.push_back(standing_at(tree, {1.1 * n, 0.1 * (n % 2), 0}));
   Scene scene = in_a_calm(stands, {.contact = true}, 0, 8);
   scene.rope = {{{0, 0, {stem_at(tree, 1.5).value_or(StemPoint{}).segment, {400, 0, 0}}}}, 8};
   Simulation simulation(scene, Backend::cpu);

@@ -48,7 +48,7 @@ def shrunk(profile: Profile) -> Profile:
         "storm": {
             **short,
             "sweep.run.seed": [1, 2],
-            "scatter.bounds": [[0, -7, -1], [14, 7, 1]],
+            "scatter.bounds": [[0, -14, -1], [14, 14, 1]],
             "tree.segment_budget": 12,
             "fluid.cell_size": 7,
         },
