@@ -4,6 +4,7 @@
 
 #include "render/draw/instances.h"
 #include "render/draw/posed_bake.h"
+#include "sim/dynamics/statics.h"
 
 namespace bough::render {
 

@@ -1,6 +1,7 @@
 #include "render/play/live_source.h"
 
 #include "sim/dynamics/stand_dynamics.h"
+#include "sim/dynamics/statics.h"
 #include "sim/fit/model_setup.h"
 #include "sim/scene/obstacles.h"
 #include "sim/scene/steady_load.h"

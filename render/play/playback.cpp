@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "sim/dynamics/pose.h"
 #include "sim/dynamics/stand_dynamics.h"
+#include "sim/dynamics/statics.h"
 #include "sim/fit/model_setup.h"
 #include "sim/models/branch_shape.h"
 #include "sim/models/cross_product.h"

@@ -15,26 +15,6 @@ constexpr int most_cached_rows = 1000;
 
 constexpr float narrowed(double value) { return static_cast<float>(value); }
 
-LinkConstants link_constants(const Tree& tree, const Link& link, const Vec3& carried_lever,
-                             double air_density) {
-  return {tree.linkage.offset(link).as<float>(),
-          normalized(link.span).as<float>(),
-          narrowed(norm(link.span) / 2),
-          narrowed(link.mass),
-          narrowed(link.inertia_along),
-          narrowed(link.inertia_across),
-          link.stiffness.as<float>(),
-          link.weight_lever.as<float>(),
-          carried_lever.as<float>(),
-          link.segment < 0 ? DragFactors{}
-                           : drag_factors(tree.skeleton[link.segment], tree.leaf_area[link.segment],
-                                          tree.wood, tree.foliage, air_density),
-          (link.pivot + 0.5 * link.span).as<float>(),
-          link.segment < 0
-              ? 0
-              : narrowed(1 / (tree.wood.bending_strength() * tree.skeleton[link.segment].section_modulus()))};
-}
-
 // A copy sways faster in proportion to its girth.
 StepConstants step_constants(const Tree& tree, const Placement& copy, const Damping& damping, double dt) {
   const double b = 2 * dt / 3;
@@ -69,6 +49,26 @@ Vec3 middle_of(std::span<const Placement> copies) {
 }
 
 }  // namespace
+
+LinkConstants link_constants(const Tree& tree, const Link& link, const Vec3& carried_lever,
+                             double air_density) {
+  return {tree.linkage.offset(link).as<float>(),
+          normalized(link.span).as<float>(),
+          narrowed(norm(link.span) / 2),
+          narrowed(link.mass),
+          narrowed(link.inertia_along),
+          narrowed(link.inertia_across),
+          link.stiffness.as<float>(),
+          link.weight_lever.as<float>(),
+          carried_lever.as<float>(),
+          link.segment < 0 ? DragFactors{}
+                           : drag_factors(tree.skeleton[link.segment], tree.leaf_area[link.segment],
+                                          tree.wood, tree.foliage, air_density),
+          (link.pivot + 0.5 * link.span).as<float>(),
+          link.segment < 0
+              ? 0
+              : narrowed(1 / (tree.wood.bending_strength() * tree.skeleton[link.segment].section_modulus()))};
+}
 
 StandDynamics::StandDynamics(const Tree& tree, const DynamicsSettings& settings)
     : StandDynamics(tree, std::array{Placement{}}, settings) {}
@@ -475,42 +475,6 @@ StrainGauge StandDynamics::gauge_at(std::size_t copy, double height) const {
   if (const auto next = std::ranges::find(links, link, &Link::parent); next != links.end())
     mount(1, next - links.begin(), point->along);
   return gauge;
-}
-
-BendingStress::BendingStress(const Tree& tree) : gravity_(tree.linkage.gravity) {
-  const std::vector<Vec3> levers = tree.linkage.carried_levers();
-  for (const int link : tree.linkage.link_of_segment) {
-    joints_.push_back({link, link_constants(tree, tree.linkage.links[link], levers[link], 0),
-                       narrowed(1 / tree.skeleton[joints_.size()].section_modulus())});
-  }
-}
-
-float BendingStress::at(int segment, const Placement& copy, std::span<const Vec3f> joint_angles,
-                        float twist_weight) const {
-  const auto& [link, constants, per_moment] = joints_[segment];
-  const JointTurn joint(joint_angles[link]);
-  const SquareMoments moments = square_moments(
-      {.gravity = copy.felt(gravity_).as<float>()}, constants, joint.torque_map(),
-      constants.axis + joint.turn() * constants.axis, narrowed(square(copy.girth)) * joint_angles[link]);
-  return std::sqrt(max(moments.bend, square(twist_weight) * moments.twist)) * per_moment /
-         narrowed(copy.girth);
-}
-
-Pull pull_to_move(const Tree& tree, const Placement& copy, int segment, const Vec3& reach) {
-  constexpr double most_bend = 1.2;  // rad
-  const Vec3 direction = normalized(reach * copy.axes);
-  const std::vector<Link>& links = tree.linkage.links;
-  double give = 0;  // m/N
-  double bend = 0;  // rad/N, if the pull were across every lever, as it may come to be
-  for (int n = tree.linkage.link_of_segment[segment]; n >= 0; n = links[n].parent) {
-    const Vec3 lever = tree.skeleton[segment].end - links[n].pivot;
-    const Sym3 compliance = inverse(links[n].stiffness);
-    const Vec3 moment = cross(lever, direction);
-    give += dot(moment, compliance * moment);
-    bend += norm(lever) * norm(compliance * perpendicular(normalized(lever)));
-  }
-  const double force = min(norm(reach) / copy.scale / max(give, 1e-300), most_bend / bend);
-  return {segment, square(copy.scale * square(copy.girth)) * force * normalized(reach)};
 }
 
 }  // namespace bough

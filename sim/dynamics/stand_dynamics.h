@@ -2,7 +2,7 @@
 
 #include "core/state.h"
 #include "sim/dynamics/damping.h"
-#include "sim/dynamics/stand_kernels.h"
+#include "sim/dynamics/observing_kernels.h"
 #include "sim/tree/stand.h"
 #include "sim/tree/tree.h"
 
@@ -16,10 +16,9 @@ struct Pull {
   Pull times(double factor) const { return {segment, factor * force, along}; }
 };
 
-// The pull that would move a segment's far end by `reach` (m) along its own line, were the tree linear. It is
-// held to what bends the wood by about a radian, however far the hand goes. A spring to the hand would have
-// to be as soft as the lightest twig to be stable.
-Pull pull_to_move(const Tree& tree, const Placement& copy, int segment, const Vec3& reach);
+// `carried_lever` is the link's, of Linkage::carried_levers().
+LinkConstants link_constants(const Tree& tree, const Link& link, const Vec3& carried_lever,
+                             double air_density);
 
 // The memory that a step needs only while it runs, for each of the CPU's threads. Stands may share it.
 struct Workspace {
@@ -199,24 +198,5 @@ void StandDynamics::push_nodes(const Force& force) {
   }
   node_forces_.upload(forces_on_host_);
 }
-
-// Pa, at the surface of each segment's start, weight included. It is the stress that would hold a pose for
-// ever, so it leaves out the part that damping adds while the tree moves.
-class BendingStress {
- public:
-  explicit BendingStress(const Tree& tree);
-  // With a `twist_weight`, the twisting moment times that is taken for a bending one if it is the greater.
-  float at(int segment, const Placement& copy, std::span<const Vec3f> joint_angles,
-           float twist_weight = 0) const;
-
- private:
-  struct Joint {
-    int link;
-    LinkConstants constants;
-    float per_moment;  // 1/m^3
-  };
-  Vec3 gravity_;
-  std::vector<Joint> joints_;
-};
 
 }  // namespace bough

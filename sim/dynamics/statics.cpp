@@ -99,4 +99,41 @@ Equilibrium equilibrium(const Tree& tree, const StaticLoad& load, const Placemen
   return {settled.pose(), settled.drag(), settled.base_moment()};
 }
 
+BendingStress::BendingStress(const Tree& tree) : gravity_(tree.linkage.gravity) {
+  const std::vector<Vec3> levers = tree.linkage.carried_levers();
+  for (const int link : tree.linkage.link_of_segment) {
+    joints_.push_back({link, link_constants(tree, tree.linkage.links[link], levers[link], 0),
+                       static_cast<float>(1 / tree.skeleton[joints_.size()].section_modulus())});
+  }
+}
+
+float BendingStress::at(int segment, const Placement& copy, std::span<const Vec3f> joint_angles,
+                        float twist_weight) const {
+  const auto& [link, constants, per_moment] = joints_[segment];
+  const JointTurn joint(joint_angles[link]);
+  const SquareMoments moments =
+      square_moments({.gravity = copy.felt(gravity_).as<float>()}, constants, joint.torque_map(),
+                     constants.axis + joint.turn() * constants.axis,
+                     static_cast<float>(square(copy.girth)) * joint_angles[link]);
+  return std::sqrt(max(moments.bend, square(twist_weight) * moments.twist)) * per_moment /
+         static_cast<float>(copy.girth);
+}
+
+Pull pull_to_move(const Tree& tree, const Placement& copy, int segment, const Vec3& reach) {
+  constexpr double most_bend = 1.2;  // rad
+  const Vec3 direction = normalized(reach * copy.axes);
+  const std::vector<Link>& links = tree.linkage.links;
+  double give = 0;  // m/N
+  double bend = 0;  // rad/N, if the pull were across every lever, as it may come to be
+  for (int n = tree.linkage.link_of_segment[segment]; n >= 0; n = links[n].parent) {
+    const Vec3 lever = tree.skeleton[segment].end - links[n].pivot;
+    const Sym3 compliance = inverse(links[n].stiffness);
+    const Vec3 moment = cross(lever, direction);
+    give += dot(moment, compliance * moment);
+    bend += norm(lever) * norm(compliance * perpendicular(normalized(lever)));
+  }
+  const double force = min(norm(reach) / copy.scale / max(give, 1e-300), most_bend / bend);
+  return {segment, square(copy.scale * square(copy.girth)) * force * normalized(reach)};
+}
+
 }  // namespace bough

@@ -52,4 +52,28 @@ struct Equilibrium {
 
 Equilibrium equilibrium(const Tree& tree, const StaticLoad& load, const Placement& copy = {});
 
+// Pa, at the surface of each segment's start, weight included. It is the stress that would hold a pose for
+// ever, so it leaves out the part that damping adds while the tree moves.
+class BendingStress {
+ public:
+  explicit BendingStress(const Tree& tree);
+  // With a `twist_weight`, the twisting moment times that is taken for a bending one if it is the greater.
+  float at(int segment, const Placement& copy, std::span<const Vec3f> joint_angles,
+           float twist_weight = 0) const;
+
+ private:
+  struct Joint {
+    int link;
+    LinkConstants constants;
+    float per_moment;  // 1/m^3
+  };
+  Vec3 gravity_;
+  std::vector<Joint> joints_;
+};
+
+// The pull that would move a segment's far end by `reach` (m) along its own line, were the tree linear. It is
+// held to what bends the wood by about a radian, however far the hand goes. A spring to the hand would have
+// to be as soft as the lightest twig to be stable.
+Pull pull_to_move(const Tree& tree, const Placement& copy, int segment, const Vec3& reach);
+
 }  // namespace bough

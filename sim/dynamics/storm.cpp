@@ -288,7 +288,7 @@ class StemTrials {
   double stress(std::size_t copy) {
     const auto ratio_at = [&](int segment) {
       return stress_.at(segment, copies_[copy], loading_.joint_angles(copy),
-                        narrowed(tree_.wood.bend_per_twist())) /
+                        static_cast<float>(tree_.wood.bend_per_twist())) /
              tree_.wood.bending_strength();
     };
     const auto height_of = [&](int segment) { return copies_[copy].scale * tree_.skeleton[segment].start.z; };

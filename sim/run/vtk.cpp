@@ -2,6 +2,7 @@
 
 #include "sim/dynamics/pose.h"
 #include "sim/dynamics/stand_dynamics.h"
+#include "sim/dynamics/statics.h"
 #include "sim/models/motion_model.h"
 #include "sim/record/frame_reader.h"
 #include "sim/record/series.h"

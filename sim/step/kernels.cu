@@ -1,6 +1,7 @@
 // The trees' kernels, compiled for the GPU.
 
 #include "core/cuda_launch.cuh"
+#include "sim/dynamics/observing_kernels.h"
 #include "sim/step/wind_kernels.h"
 
 namespace bough {

@@ -6,6 +6,7 @@
 #include "render/play/recorded_source.h"
 #include "render/window/controls.h"
 #include "sim/config/write_experiment.h"
+#include "sim/dynamics/statics.h"
 #include "sim/run/run.h"
 #include "tests/render/playing.h"
 #include "tests/support/files.h"

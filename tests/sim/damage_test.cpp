@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "sim/dynamics/contact.h"
+#include "sim/dynamics/statics.h"
 #include "sim/step/simulation.h"
 #include "sim/tree/coarsening.h"
 #include "sim/tree/species.h"
