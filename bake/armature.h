@@ -48,8 +48,9 @@ struct Quaternion {
 struct Armature {
   struct Joint {
     std::string name;
-    int parent = -1;  // an earlier joint
-    Vec3 pivot;       // m, at rest
+    int parent = -1;          // an earlier joint
+    Vec3 pivot;               // m, at rest
+    Vec3 direction{0, 0, 1};  // a unit vector along its wood, at rest
   };
 
   std::vector<Joint> joints;
@@ -62,7 +63,7 @@ struct Armature {
   std::vector<Vec3> pivots_after(std::span<const Quaternion> frame) const {
     std::vector<Vec3> moved;
     moved.reserve(joints.size());
-    for (const auto& [name, parent, pivot] : joints)
+    for (const auto& [name, parent, pivot, direction] : joints)
       moved.push_back(parent < 0 ? pivot : moved[parent] + frame[parent](pivot - joints[parent].pivot));
     return moved;
   }

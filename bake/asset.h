@@ -30,6 +30,7 @@ struct Asset {
   Surface surface;                 // m, with z up
   Vec3 origin;                     // m: where it stands in its experiment
   std::vector<int> baked_uv_sets;  // the last is the one that its shader reads
+  std::optional<int> leaf_uv_set;  // which names each vertex's leaf, if any flutter
   std::vector<BakedTexture> textures;
   std::optional<Armature> armature;
   std::map<std::string, std::string> files;  // any others, by name

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,11 +20,23 @@ enum class UpAxis : std::uint8_t { from_file, x, y, z, minus_x, minus_y, minus_z
 std::vector<std::string_view> length_unit_names();
 std::vector<std::string_view> up_axis_names();
 
+enum class Plants : std::uint8_t { found, one, many };
+
+// An artist's word on the pieces of a mesh. Each string is a Selector.
+struct MeshRules {
+  std::vector<std::string> wood, frond, leaf, rigid, billboard;
+  std::map<std::string, std::string> parents;  // by their children
+  Plants plants = Plants::found;
+
+  bool operator==(const MeshRules&) const = default;
+};
+
 // What the user knows better than the file.
 struct ImportOptions {
   LengthUnit units = LengthUnit::from_file;
   LengthUnit radius_units = LengthUnit::from_file;
   UpAxis up_axis = UpAxis::from_file;
+  MeshRules rules;
 
   bool operator==(const ImportOptions&) const = default;
 

@@ -50,6 +50,7 @@ std::string manifest_of(const Asset& asset, const FileSet& files) {
             {"baked_uv_sets", asset.baked_uv_sets},
             {"textures", Json::object()},
             {"origin", list_of(asset.origin)}};
+  if (asset.leaf_uv_set) json["leaf_uv_set"] = *asset.leaf_uv_set;
   for (const auto& [file, texture] : asset.textures) json["textures"][texture.name] = file;
   if (asset.kind == "morph") json["mean_colour"] = list_of(mean_colour_of(asset.surface));
   for (const auto& [name, value] : asset.facts) json[Json::json_pointer("/" + name)] = json_of(value);
@@ -149,8 +150,13 @@ Manifest read_manifest(const fs::path& folder) {
     const Json& origin = json.at("origin");
     std::vector<int> uv_sets;
     for (const Json& set : json.at("baked_uv_sets")) uv_sets.push_back(index_in(set));
-    return {json.at("kind"), json.at("name"),     {origin.at(0), origin.at(1), origin.at(2)},
-            uv_sets,         json.at("textures"), json.value("mean_colour", std::vector<double>())};
+    return {json.at("kind"),
+            json.at("name"),
+            {origin.at(0), origin.at(1), origin.at(2)},
+            uv_sets,
+            json.at("textures"),
+            json.value("mean_colour", std::vector<double>()),
+            json.contains("leaf_uv_set") ? std::optional(index_in(json["leaf_uv_set"])) : std::nullopt};
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("{}: it is damaged ({}). Bake it again", file.string(), cause_of(error)));
   }
@@ -161,12 +167,15 @@ Asset read_bake(const fs::path& folder) {
   Asset asset{.kind = manifest.kind,
               .name = manifest.name,
               .origin = manifest.origin,
-              .baked_uv_sets = manifest.baked_uv_sets};
+              .baked_uv_sets = manifest.baked_uv_sets,
+              .leaf_uv_set = manifest.leaf_uv_set};
   const fs::path mesh = folder / asset.mesh_file();
   MeshModel model = read_mesh(mesh);
   if (asset.kind == "skeleton") asset.armature = armature_of(model, mesh);
   asset.surface = std::move(model.surface);
-  for (const int set : asset.baked_uv_sets) {
+  std::vector<int> sets = asset.baked_uv_sets;
+  if (asset.leaf_uv_set) sets.push_back(*asset.leaf_uv_set);
+  for (const int set : sets) {
     if (set < 0 || set >= std::ssize(asset.surface.uv_sets))
       throw InputError(fmt::format("{}: it has lost UV index {}. Bake it again", mesh.string(), set));
   }
@@ -176,7 +185,8 @@ Asset read_bake(const fs::path& folder) {
     texture.name = sampler;
     texture.is_filtered = sampler == "noise_texture";
   }
-  if (!asset.armature) asset.files[asset.shader_file()] = read_text(folder / asset.shader_file(), most_bytes);
+  if (!asset.armature || asset.leaf_uv_set)
+    asset.files[asset.shader_file()] = read_text(folder / asset.shader_file(), most_bytes);
   if (asset.kind == "modal")
     asset.files[asset.filters_file()] = read_bytes(folder / asset.filters_file(), most_bytes);
   return asset;

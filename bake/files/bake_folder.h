@@ -29,6 +29,7 @@ struct Manifest {
   std::vector<int> baked_uv_sets;
   std::map<std::string, std::string> textures;  // files, by their samplers
   std::vector<double> mean_colour;              // of the vertices
+  std::optional<int> leaf_uv_set;
 };
 
 // The path may be the folder, or its bake.json.

@@ -199,7 +199,7 @@ class Writer {
   int add_skin(const Armature& armature, const std::string& name) {
     tinygltf::Skin skin;
     std::vector<std::array<float, 16>> inverse_binds;
-    for (const auto& [own_name, parent, pivot] : armature.joints) {
+    for (const auto& [own_name, parent, pivot, direction] : armature.joints) {
       tinygltf::Node node;
       node.name = own_name;
       node.translation = doubles_of(to_y_up(parent < 0 ? pivot : pivot - armature.joints[parent].pivot));
@@ -276,7 +276,7 @@ void take_loop(const tinygltf::Model& model, Armature& armature) {
   if (!(times.back() > 0)) throw std::out_of_range("times");
   armature.rate = static_cast<double>(times.size() - 1) / times.back();
   armature.turns.assign(times.size() - 1, {});
-  for (const auto& [name, parent, pivot] : armature.joints) {
+  for (const auto& [name, parent, pivot, direction] : armature.joints) {
     const auto keys = floats_at<Rgba>(model, keys_by_name.at(name));
     for (std::size_t n = 0; n < armature.turns.size(); ++n) {
       std::vector<Quaternion>& turns = armature.turns[n];

@@ -167,6 +167,19 @@ std::vector<std::vector<Mark>> marks_of(const Skeleton& skeleton, const std::vec
   return marks;
 }
 
+// A bone runs to the end of the last of its segments on the branch where it starts.
+void aim_bones(const Skeleton& skeleton, const std::vector<int>& piece_of, Rig& rig) {
+  std::vector<int> last = rig.first_segment;
+  for (int n = 0; n < std::ssize(skeleton); ++n) {
+    int& own = last[piece_of[n]];
+    if (skeleton[n].parent == own && dot(skeleton[n].direction(), skeleton[own].direction()) > 0.8) own = n;
+  }
+  for (std::size_t bone = 0; bone < last.size(); ++bone) {
+    Armature::Joint& joint = rig.armature.joints[bone];
+    joint.direction = normalized(skeleton[last[bone]].end - joint.pivot);
+  }
+}
+
 // By Gauss and Newton from the turn of its first segment, which also settles a straight bone's twist.
 Quaternion best_turn(const Skeleton& skeleton, const Clip::Frame& frame, int first,
                      const std::vector<Mark>& marks) {
@@ -202,6 +215,7 @@ Rig rig_for(const Plant& plant, const Clip& clip, int most_bones) {
         {fmt::format("bone_{:03}", piece_of[n]), parent < 0 ? -1 : piece_of[parent], skeleton[n].start});
     rig.first_segment.push_back(n);
   }
+  aim_bones(skeleton, piece_of, rig);
   for (const auto& [segments, weights] : plant.mesh.bindings) {
     Binding& binding = armature.bindings.emplace_back();
     for (int n = 0; n < Binding::most; ++n) binding.add(piece_of[segments[n]], weights[n]);

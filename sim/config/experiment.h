@@ -141,6 +141,9 @@ struct TreeSection {
   std::optional<double> leaf_area;
   std::optional<double> leaf_area_index;
   double leaf_area_per_basal_area = 0;
+  double sway = 1, tempo = 1;
+  std::vector<double> sway_by_level;
+  std::optional<double> least_sway;
   Foliage foliage;          // but for its area, which the three members above decide
   std::optional<int> plot;  // the same for all the files that one entry names
 };

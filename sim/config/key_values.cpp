@@ -181,8 +181,12 @@ bool holds_any(const Key& key) {
 }
 
 toml::table value_typed_for(const Key& key, std::string_view text) {
-  if (holds_any<NameList>(key)) return toml::table{{"value", words_in(text)}};
   std::optional<toml::table> parsed = parsed_as_value(text);
+  if (holds_any<NameList>(key)) {
+    const toml::array* list = parsed ? (*parsed)["value"].as_array() : nullptr;
+    return list != nullptr && list->is_homogeneous<std::string>() ? *parsed
+                                                                  : toml::table{{"value", words_in(text)}};
+  }
   if (holds_any<std::string*, std::filesystem::path*, Choice, Name>(key)) {
     if (parsed && !(*parsed)["value"].is_string()) parsed.reset();
   } else if (!parsed && (text.find(',') != std::string_view::npos || !holds_any<Numbers>(key)) &&

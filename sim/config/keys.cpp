@@ -1,6 +1,7 @@
 #include "sim/config/keys.h"
 
 #include "sim/models/motion_model.h"
+#include "sim/tree/branches.h"
 #include "sim/tree/species.h"
 
 namespace bough {
@@ -253,6 +254,7 @@ Section section_of(const ModelKind& kind, Experiment& experiment) {
 Section section_of(TreeSection& tree) {
   Wood& wood = tree.wood;
   Foliage& leaves = tree.foliage;
+  MeshRules& rules = tree.reading.rules;
   return {"tree", true, {
     {"name", &tree.name, "", {}, "By default tree0, tree1 and so on."},
     {"species", Name{&tree.species, species_names(), true}, "", {},
@@ -263,6 +265,14 @@ Section section_of(TreeSection& tree) {
     {"units", choice(tree.reading.units, length_unit_names()), "", {}, "Of the file's lengths, whatever it says itself."},
     {"radius_units", choice(tree.reading.radius_units, length_unit_names()), "", {}, "Of its radii, where they differ from its other lengths."},
     {"up_axis", choice(tree.reading.up_axis, up_axis_names()), "", {}, "The file's axis that points up, whatever it says itself."},
+    {"plants", choice(rules.plants, {"auto", "one", "many"}), "", {},
+     "Of a mesh. `one` joins all its stems into one plant, and `many` makes a plant of each. `auto` joins those that rise from one foot."},
+    {"wood", NameList{&rules.wood}, "", {}, "[Pieces of a mesh](meshes.md#the-last-word) that are wood, by object, material, vertex colour or place."},
+    {"frond", NameList{&rules.frond}, "", {}, "Likewise, cards that bend along a spine."},
+    {"leaf", NameList{&rules.leaf}, "", {}, "Likewise, leaves, which ride on the wood and flutter."},
+    {"rigid", NameList{&rules.rigid}, "", {}, "Likewise, what neither bends nor flutters. On the ground it stays still, and elsewhere it rides on the wood."},
+    {"billboard", NameList{&rules.billboard}, "", {}, "Likewise by object or material, pictures of the whole plant, which are carried along."},
+    {"parents", &rules.parents, "", {}, R"(What hangs from what, as `{ "Vine*" = "Bough_03" }`. A parent of "ground" makes a stem.)"},
     {"repair", choice(tree.repair, {"auto", "minimal"}), "", {},
      "`minimal` only connects and cleans a file's tree. `auto` also [corrects a scan's radii](trees.md#a-scans-radii), and stiffens any wood that still could not stand, or bear a gale."},
     {"least_buckling_factor", &tree.least_buckling_factor, "", {1, 100},
@@ -299,6 +309,12 @@ Section section_of(TreeSection& tree) {
     {"leaf_size", &leaves.size, "m", {1e-3, 10}, "Smaller leaves flutter faster."},
     {"leaf_aspect", &leaves.aspect, "", {1, 50}, "A drawn leaf's length over its width. It changes no force."},
     {"leaf_flutter_deg", &leaves.flutter_deg, "°", {0, 90}, "The flutter's amplitude in a strong wind."},
+    {"sway", &tree.sway, "", {0.01, 100}, "[Directs the motion](bakes.md#directing-the-motion): the tree bends this many times as far, at the same frequency."},
+    {"sway_by_level", Numbers{&tree.sway_by_level, branch_levels, {1, 1, 1, 1}}, "", {0, 100},
+     "The same for the wood of each level alone, from the trunk. The last number holds for deeper levels too."},
+    {"tempo", &tree.tempo, "", {0.1, 10}, "It sways this many times as fast, and as far as before."},
+    {"least_sway", &tree.least_sway, "", {0, 0.2},
+     "Wood that is drawn too thick is taken to be thinner, until each limb bends by this share of its length in a wind of 8 m/s. By default 0, but 0.02 for a mesh in a bake."},
   }};
 }
 

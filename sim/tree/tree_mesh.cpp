@@ -5,6 +5,27 @@
 
 namespace bough {
 
+std::string_view name_of(ElementKind kind) {
+  constexpr auto names = std::to_array<std::string_view>({"wood", "leaf", "crown", "frond", "rigid"});
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view words_for(KindFrom reason) {
+  constexpr auto words = std::to_array<std::string_view>(
+      {"", "the experiment says so", "its material's name says so", "the file says so",
+       "it is a chain of bones", "it is a tube or a solid", "it is too thick to be wood", "it is a flat card",
+       "it is a long card", "it is a card that stands on the ground"});
+  return words.at(static_cast<std::size_t>(reason));
+}
+
+std::string_view words_for(ParentFrom reason) {
+  constexpr auto words = std::to_array<std::string_view>(
+      {"", "the experiment says what it hangs from", "the file says what it hangs from",
+       "the rig says what it hangs from", "it stands on the ground", "it is welded to its parent",
+       "it touches its parent", "it touches nothing, and hangs from what is nearest"});
+  return words.at(static_cast<std::size_t>(reason));
+}
+
 void Binding::add(int carrier, float weight) {
   if (weight <= 0) return;
   int slot = 0;

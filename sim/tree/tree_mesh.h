@@ -13,7 +13,30 @@ enum class ElementKind : std::uint8_t {
   wood,
   leaf,   // a card or a sprig, which moves as one with the wood at its pivot
   crown,  // a solid that stands for a mass of leaves
+  frond,  // a long card, which bends along a spine
+  rigid,  // it rides on the wood at its pivot, and does not flutter
 };
+
+// Why a piece was taken for its kind.
+enum class KindFrom : std::uint8_t {
+  unknown,
+  rule,
+  material,
+  file,
+  rig,
+  tube,
+  swelling,
+  card,
+  long_card,
+  standing_card
+};
+// Why it hangs where it does.
+enum class ParentFrom : std::uint8_t { unknown, rule, file, rig, ground, weld, contact, nearest };
+
+// Each in a few words, such as "leaf", "it is a flat card" and "it touches its parent".
+std::string_view name_of(ElementKind kind);
+std::string_view words_for(KindFrom reason);
+std::string_view words_for(ParentFrom reason);
 
 // What a game's shader turns as one: a trunk, a branch or a leaf.
 struct MeshElement {
@@ -23,6 +46,10 @@ struct MeshElement {
   Vec3 pivot;         // m
   Vec3 direction;     // a unit vector toward its tip
   double extent = 0;  // m along that, to its furthest vertex
+  // A recording does not keep these.
+  int object = -1;  // among MeshOrigin::objects
+  KindFrom kind_from = KindFrom::unknown;
+  ParentFrom parent_from = ParentFrom::unknown;
 };
 
 // What carries one vertex: bones, cylinders or segments. The heaviest comes first, and the weights sum to
@@ -53,6 +80,7 @@ struct MeshOrigin {
   double unit = 1;  // m
   UpAxis up = UpAxis::z;
   std::vector<std::string> bones;  // the names of those that are the skeleton, if it has a rig
+  std::shared_ptr<const std::vector<std::string>> objects;  // the names of all in the file
 };
 
 struct TreeMesh {

@@ -37,6 +37,7 @@ void MeshModel::assign_new_vertices(int node) {
 
 void MeshModel::convert(const ImportOptions& options) {
   const double radius_unit = options.radius_unit(unit);
+  rules = options.rules;
   unit = options.length_unit(unit);
   up = options.up(up);
   up_is_guessed = up_is_guessed && options.up_axis == UpAxis::from_file;
@@ -58,7 +59,7 @@ void MeshModel::take_other_axis_up() {
   const double own_unit = std::exchange(unit, 1);
   const bool was_y = up == UpAxis::y;
   up = was_y ? UpAxis::minus_y : UpAxis::y;  // the first undoes the turn from y
-  convert({});
+  convert({.rules = rules});
   unit = own_unit;
   up = was_y ? UpAxis::z : UpAxis::y;
 }

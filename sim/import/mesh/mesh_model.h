@@ -20,6 +20,7 @@ Tissue tissue_named(std::string_view material);
 struct MeshNode {
   int parent = -1;                 // an earlier node
   std::optional<Vec3> leaf_pivot;  // if the whole of it is known to be one leaf or sprig
+  std::string name;
 };
 
 struct Bone {
@@ -44,6 +45,7 @@ struct MeshModel {
   double unit = 1;  // m
   UpAxis up = UpAxis::y;
   bool up_is_guessed = false;  // between y and z
+  MeshRules rules;             // the user's, from `convert` on
   std::vector<Repair> repairs;
   std::vector<std::string> warnings;
 

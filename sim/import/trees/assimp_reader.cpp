@@ -190,7 +190,7 @@ class Converter {
       const std::string_view name = node->mName.C_Str();
       // Assimp spells out an FBX object's pivots as nodes of their own.
       if (name.find("$AssimpFbx$") == std::string_view::npos || node->mNumMeshes > 0) {
-        model_.nodes.push_back({parent});
+        model_.nodes.push_back({.parent = parent, .name = printable(name)});
         parent = static_cast<int>(nodes_.size());
         Node& added = nodes_.emplace_back(Node{std::string(name), world});
         for (const unsigned mesh : std::span(node->mMeshes, node->mNumMeshes))

@@ -66,10 +66,12 @@ class Dealer {
 
   void deal_cylinders() {
     const bool are_bones = !structure_.bone_of_cylinder.empty();
+    const auto objects = std::make_shared<std::vector<std::string>>();
+    for (const MeshNode& node : model_.nodes) objects->push_back(node.name);
     for (const Cylinder& cylinder : structure_.cylinders) {
       if (cylinder.parent < 0) {
         trees_.push_back({.counted_in = are_bones ? "bone" : "cylinder", .is_as_meant = true});
-        meshes_.push_back({.origin = {model_.unit, model_.up}});
+        meshes_.push_back({.origin = {model_.unit, model_.up, {}, objects}});
       }
       const Place parent =
           cylinder.parent < 0 ? Place{static_cast<int>(trees_.size()) - 1} : cylinders_[cylinder.parent];
