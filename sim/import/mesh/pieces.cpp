@@ -22,7 +22,7 @@ std::vector<int> weld_groups_of_nodes(const MeshModel& model) {
   for (const int node : model.node_of_vertex) is_filled[node] = true;
   std::vector<int> groups(model.nodes.size());
   for (int node = 0; node < std::ssize(groups); ++node) {
-    const auto& [parent, leaf_pivot] = model.nodes[node];
+    const auto& [parent, leaf_pivot, name] = model.nodes[node];
     if (leaf_pivot || (parent >= 0 && (is_filled[parent] || groups[parent] > 0))) groups[node] = node + 1;
   }
   return groups;
