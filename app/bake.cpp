@@ -1,11 +1,14 @@
 #include <fmt/format.h>
+#include <malloc.h>
 
+#include <climits>
 #include <nlohmann/json.hpp>
 
+#include "app/batch/batch.h"
 #include "app/common/command.h"
 #include "app/common/common.h"
 #include "bake/bakes.h"
-#include "bake/files/bake_folder.h"
+#include "bake/check/check.h"
 #include "core/error.h"
 #include "core/timers.h"
 
@@ -45,10 +48,19 @@ std::vector<std::string> warn_of(const BakeJob& job) {
   return warnings;
 }
 
+// Reading, baking and checking each go through many large lists. If each came fresh from the kernel, clearing
+// its pages would take longer than the check.
+void keep_freed_memory() {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
+}
+
 Exit bake(const Arguments& arguments) {
   const Stopwatch watch;
   const BakeKind& kind = bake_kind_named(arguments.kind);
   require_known_backend(arguments);
+  if (is_folder_of_plants(arguments.input)) return bake_each_in_folder(kind, arguments);
+  keep_freed_memory();
   std::optional<ProgressBar> bar;
   BakeJob job{load_experiment(arguments), arguments.second_input};
   const Output output{arguments.output, arguments.force, Inputs::of(job.experiment, job.bent)};
@@ -68,7 +80,7 @@ Exit bake(const Arguments& arguments) {
     throw RunError(fmt::format("the physics diverged, so nothing was baked: {}", divergence.what()));
   }
   bar.reset();
-  const std::string manifest = write_bake(output, asset, job);
+  const std::string manifest = write_checked_bake(output, asset, job);
   const std::vector<std::string> warnings = warn_of(job);
   if (arguments.json) {
     Json json = Json::parse(manifest);
@@ -93,7 +105,8 @@ Command bake_command() {
   return {"bake",
           "Make assets for a game engine that move like the simulation",
           {{"KIND", &Arguments::kind, fmt::format("One of {}", fmt::join(kinds, ", ")), true},
-           {"INPUT", &Arguments::input, "A mesh, a tree file or an experiment file", true},
+           {"INPUT", &Arguments::input,
+            "A mesh, a tree file or an experiment file; or a folder of meshes and experiments", true},
            {"BENT", &Arguments::second_input,
             "For a morph: the same mesh, deformed. Without it, the wind bends the tree"},
            {"-o,--output", &Arguments::output, "The folder to write", true},
@@ -101,13 +114,15 @@ Command bake_command() {
            {"--set", &Arguments::settings,
             "Override a key, such as wind.speed=12, bake.bones=64, bake.duration=8, bake.fit=false or "
             "compare.fit=oak.fit"},
+           {"-j,--jobs", &Arguments::jobs,
+            "Of a folder, the plants to bake at once; by default, one for each core"},
            backend_option(),
            threads_option(),
            json_option(),
            quiet_option()},
           bake,
           {"bough bake pivot-painter oak.fbx -o oak_pp --set wind.speed=10",
-           "bough bake morph rest.fbx bent.fbx -o bend"}};
+           "bough bake morph rest.fbx bent.fbx -o bend", "bough bake vat plants -o baked --jobs 4"}};
 }
 
 }  // namespace bough::app

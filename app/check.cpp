@@ -60,6 +60,7 @@ Command check_command() {
            {"TEXTURE", &Arguments::names,
             "Pivot Painter's two, or a Dynamic Wind file. By default, those beside the mesh"},
            {"--set", &Arguments::settings, "tree.units or tree.up_axis, if the mesh's file has them wrong"},
+           threads_option(),
            json_option(),
            quiet_option()},
           check,

@@ -3,7 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
-#include "app/common/command.h"
+#include "app/batch/batch.h"
+#include "app/common/workers.h"
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -12,13 +13,13 @@
 namespace bough::app {
 
 std::vector<Command> all_commands() {
-  return {init_command(),        run_command(),           view_command(),          render_command(),
-          compare_command(),     fit_command(),           sweep_command(),         report_command(),
-          inspect_command(),     modes_command(),         export_command(),        bake_command(),
-          check_command(),       scatter_command(),       risk_command(),          validate_command(),
-          recover_command(),     species_command(),       keys_command(),          completion_command(),
-          sweep_task_command(),  sweep_summary_command(), complete_line_command(), write_report_command(),
-          write_figure_command()};
+  return {init_command(),         run_command(),           view_command(),          render_command(),
+          compare_command(),      fit_command(),           sweep_command(),         report_command(),
+          inspect_command(),      modes_command(),         export_command(),        bake_command(),
+          check_command(),        scatter_command(),       risk_command(),          validate_command(),
+          recover_command(),      species_command(),       keys_command(),          completion_command(),
+          sweep_task_command(),   sweep_summary_command(), complete_line_command(), write_report_command(),
+          write_figure_command(), as_task(bake_command()), as_task(fit_command())};
 }
 
 namespace {
@@ -97,8 +98,9 @@ Exit dispatch(int argc, char** argv) {
                                  argv[1][0] == '-' ? "" : argv[1] + std::string(" ")));
   }
   const std::string name = program.get_subcommands().front()->get_name();
-  // A sweep's --threads is for each of its cases.
-  if (arguments.threads > 0 && name != "sweep") cpu::set_thread_count(arguments.threads);
+  // A sweep's --threads is for each of its cases, and a folder's for each of its plants.
+  const bool is_batch = name == "sweep" || (name == "bake" && is_folder_of_plants(arguments.input));
+  if (arguments.threads > 0 && !is_batch) cpu::set_thread_count(arguments.threads);
   return std::ranges::find(commands, name, &Command::name)->action(arguments);
 }
 

@@ -1,10 +1,13 @@
 #include "core/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -64,6 +67,44 @@ Ending Process::wait() {
   id_ = 0;
   return WIFSIGNALED(status) ? Ending{0, WTERMSIG(status)} : Ending{WEXITSTATUS(status), 0};
 }
+
+Ending Process::stop() {
+  kill(id_, SIGTERM);
+  kill(id_, SIGCONT);
+  return wait();
+}
+
+Transcript::Transcript() : file_(memfd_create("transcript", MFD_CLOEXEC)) {
+  if (file_.number() < 0) throw std::system_error(errno, std::generic_category(), "memfd_create");
+}
+
+std::string Transcript::text() const {
+  std::string text;
+  std::array<char, 4096> block{};
+  for (ssize_t count = 0; (count = pread(descriptor(), block.data(), block.size(), std::ssize(text))) > 0;)
+    text.append(block.data(), count);
+  return text;
+}
+
+TickingProcess::TickingProcess(std::vector<std::string> words, int errors)
+    : process_(std::move(words), {.output = pipe_.writing.number(), .errors = errors}) {
+  pipe_.writing = Descriptor();
+}
+
+std::optional<Ending> TickingProcess::listen() {
+  std::array<char, 4096> block{};
+  for (pollfd watched{descriptor(), POLLIN, 0}; poll(&watched, 1, 0) > 0;) {
+    const ssize_t count = read(descriptor(), block.data(), block.size());
+    if (count == 0) return process_.wait();
+    if (count < 0) break;
+    output_.append(block.data(), count);
+  }
+  return std::nullopt;
+}
+
+std::size_t TickingProcess::ticks() const { return std::min(output_.find_first_not_of('.'), output_.size()); }
+
+double TickingProcess::fraction_done() const { return std::min(static_cast<double>(ticks()) / 100, 1.0); }
 
 Answer ask(std::vector<std::string> words, int errors) {
   Pipe pipe;

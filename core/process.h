@@ -3,6 +3,7 @@
 // Other programs. No shell reads their words.
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -56,9 +57,46 @@ class Process {
   }
 
   Ending wait();
+  // Asks it to end, as a scheduler would, and waits for that.
+  Ending stop();
 
  private:
   int id_ = 0;
+};
+
+// A file in memory, to take what a program prints.
+class Transcript {
+ public:
+  Transcript();
+
+  int descriptor() const { return file_.number(); }
+  std::string text() const;
+
+ private:
+  Descriptor file_;
+};
+
+// A program that prints a dot for each hundredth of its work, and then any result.
+class TickingProcess {
+ public:
+  // Throws as a Process does.
+  TickingProcess(std::vector<std::string> words, int errors);
+
+  // For poll().
+  int descriptor() const { return pipe_.reading.number(); }
+  // Takes what it has printed, without waiting. Returns how it ended, if it has; call it no more after that.
+  std::optional<Ending> listen();
+  Ending stop() { return process_.stop(); }
+
+  double fraction_done() const;
+  std::string result() const { return output_.substr(ticks()); }
+
+ private:
+  std::size_t ticks() const;
+
+  Pipe pipe_;
+  Process process_;
+  std::string output_;
 };
 
 struct Answer {

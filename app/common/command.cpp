@@ -16,6 +16,13 @@ std::string in_words(double seconds) {
 
 }  // namespace
 
+void Ticker::show(double done) {
+  while (wanted_ && ticks_ < static_cast<int>(100 * done)) {
+    ++ticks_;
+    wanted_ = write(STDOUT_FILENO, ".", 1) == 1;
+  }
+}
+
 ProgressBar::ProgressBar(bool wanted) : visible_(wanted && isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() {
@@ -23,6 +30,7 @@ ProgressBar::~ProgressBar() {
 }
 
 void ProgressBar::show(double fraction) {
+  ticker_.show(fraction);
   const double elapsed = watch_.seconds();
   // A resumed run starts part of the way along, and after a wait.
   if (!start_) start_ = {elapsed, fraction};

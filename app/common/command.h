@@ -74,6 +74,18 @@ Command init_command();
 Command completion_command();
 Command complete_line_command();
 
+// A dot on standard output for each hundredth, for a parent that listens to this as a TickingProcess.
+class Ticker {
+ public:
+  explicit Ticker(bool wanted) : wanted_(wanted) { show(0.01); }
+
+  void show(double done);
+
+ private:
+  bool wanted_;
+  int ticks_ = 0;
+};
+
 // A bar with the time left, on standard error if that is a terminal. It wipes itself when it ends.
 class ProgressBar {
  public:
@@ -83,12 +95,17 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
 
   void show(double fraction);
+  // From now on, every bar of this process is a Ticker.
+  static void tick_instead() { are_tickers = true; }
 
  private:
   struct Point {
     double seconds, fraction;
   };
 
+  static inline bool are_tickers = false;
+
+  Ticker ticker_{are_tickers};
   std::optional<Point> start_;
   bool visible_;
   Stopwatch watch_;

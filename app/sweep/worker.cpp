@@ -1,7 +1,6 @@
 // The process that does one task of a sweep.
 
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -18,23 +17,6 @@
 
 namespace bough::app {
 namespace {
-
-// A byte on standard output for each hundredth, for the sweep's progress bar.
-class Ticker {
- public:
-  explicit Ticker(bool wanted) : wanted_(wanted) { show(0.01); }
-
-  void show(double done) {
-    while (wanted_ && ticks_ < static_cast<int>(100 * done)) {
-      ++ticks_;
-      wanted_ = write(STDOUT_FILENO, ".", 1) == 1;
-    }
-  }
-
- private:
-  bool wanted_;
-  int ticks_ = 0;
-};
 
 // Files that the experiment does not name, such as a glTF's buffers.
 Json companions_of(const Task& task, const Scene& scene, const Experiment& experiment) {

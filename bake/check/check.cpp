@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "bake/check/checks.h"
-#include "bake/files/bake_folder.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -66,7 +65,8 @@ void check_with_textures(const Surface& surface, std::vector<fs::path> files, Ve
 
 void check_files_are_there(const fs::path& folder, const Manifest& manifest, Verdict& verdict) {
   std::vector<std::string> missing;
-  if (manifest.kind != "skeleton") missing.push_back(Asset{.name = manifest.name}.shader_file());
+  if (manifest.kind != "skeleton" || manifest.leaf_uv_set)
+    missing.push_back(Asset{.name = manifest.name}.shader_file());
   for (const auto& [sampler, file] : manifest.textures) missing.push_back(file);
   std::erase_if(missing, [&](const std::string& file) { return fs::exists(folder / file); });
   if (missing.empty()) return;
@@ -94,6 +94,19 @@ void check_by_manifest(MeshModel model, const fs::path& folder, const Manifest& 
   const NamedTexture first = texture(manifest.kind == "vat" ? "offset_texture" : "pivot_texture");
   if (manifest.kind == "vat") return check_vat(model.surface, first, texture("rotation_texture"), verdict);
   check_pivot_painter(model.surface, first, texture("axis_texture"), verdict);
+}
+
+// Empty if there are none.
+std::string faults_in_draft(const fs::path& draft) {
+  std::vector<std::string> faults;
+  try {
+    for (const Fault& fault : check_bake(draft, {}, {}).faults)
+      faults.push_back(fmt::format("{}: {}", fault.kind, fault.message));
+  } catch (const InputError& error) {
+    const std::string_view cause = error.what();
+    faults.emplace_back(cause.substr(cause.starts_with(draft.string()) ? draft.string().size() + 1 : 0));
+  }
+  return fmt::to_string(fmt::join(faults, "; "));
 }
 
 }  // namespace
@@ -143,6 +156,17 @@ Verdict check_bake(const fs::path& path, std::span<const fs::path> textures, con
                     mesh.string()));
   }
   return verdict;
+}
+
+std::string write_checked_bake(const Output& folder, const Asset& asset, BakeJob& job) {
+  return write_bake(folder, asset, job, [&](const fs::path& draft) {
+    const std::string faults = faults_in_draft(draft);
+    if (faults.empty()) return;
+    throw RunError(
+        fmt::format("{}: its {} bake fails the check, so nothing was written. {}. `bough inspect` shows how "
+                    "the plant was read, and keys such as tree.parents and tree.plants overrule that",
+                    job.experiment.source.string(), asset.kind, faults));
+  });
 }
 
 }  // namespace bough

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "bake/files/bake_folder.h"
 #include "core/units.h"
 
 namespace bough {
@@ -28,5 +29,9 @@ struct Verdict {
 // InputError for a file that cannot be read, or a mesh in which nothing is baked.
 Verdict check_bake(const std::filesystem::path& path, std::span<const std::filesystem::path> textures,
                    const ImportOptions& options);
+
+// As write_bake(), but only if its files pass the check. Otherwise it throws a RunError that names the
+// faults.
+std::string write_checked_bake(const Output& folder, const Asset& asset, BakeJob& job);
 
 }  // namespace bough

@@ -98,8 +98,12 @@ bool Claim::holds_for(const Vec3& place) const {
 std::vector<Claim> claims_of(const Surface& surface, std::span<const int> texel_of_vertex,
                              const std::function<Vec3(int)>& pivot_at) {
   std::map<int, Bounds> boxes;
-  for (int n = 0; n < surface.vertices(); ++n)
-    boxes[texel_of_vertex[n]].include(to_unreal(surface.positions[n]));
+  // An element's vertices mostly come in a row.
+  for (int n = 0; n < surface.vertices();) {
+    const int texel = texel_of_vertex[n];
+    for (Bounds& box = boxes[texel]; n < surface.vertices() && texel_of_vertex[n] == texel; ++n)
+      box.include(to_unreal(surface.positions[n]));
+  }
   const double height = 100 * bounds_of(surface.positions).size().z;
   std::vector<Claim> claims;
   claims.reserve(boxes.size());

@@ -112,6 +112,46 @@ std::vector<int> not_of_unit_length(std::span<const Claim> claims, const FloatTe
   return found;
 }
 
+// Undoes a curve that is within 0.01 of Blender's Filmic above middle grey, which both show as a half.
+double from_filmic(double shown) { return 0.18 * std::exp2(3.8 * std::atanh((shown - 0.5) / 0.54)); }
+
+// Blender takes a float image for light with its alpha multiplied in, and an image of bytes for sRGB.
+bool is_saved_through_filmic(std::span<const Claim> claims, const FloatTexture& axes) {
+  constexpr float burnt_out = 0.98F;  // from where nothing can be told
+  const auto is_undone_by = [&](double (*undo)(double light, double alpha)) {
+    int legible = 0;
+    int restored = 0;
+    for (const Claim& claim : claims) {
+      const Rgba& texel = axes.texels[claim.element];
+      if (std::max({texel[0], texel[1], texel[2]}) > burnt_out) continue;
+      const Curve curve = [&](double shown) { return undo(from_filmic(shown), texel[3]); };
+      ++legible;
+      restored += std::abs(norm(axis_at(axes, claim.element, curve)) - 1) < 0.1 ? 1 : 0;
+    }
+    return 10 * restored > 9 * legible;
+  };
+  return is_undone_by([](double light, double /*alpha*/) { return light; }) ||
+         is_undone_by([](double light, double alpha) { return light * alpha; }) ||
+         is_undone_by([](double light, double /*alpha*/) { return to_srgb(light); });
+}
+
+Fault length_fault(std::span<const Claim> claims, const NamedTexture& axes, std::span<const int> bad) {
+  const std::string evidence = fmt::format("in {}, the XVectors of {} are not of unit length", axes.file,
+                                           some_of(bad, claims.size(), "elements"));
+  const auto is_undone_by = [&](const Curve& curve) {
+    return 4 * not_of_unit_length(claims, axes.texture, curve, 0.06).size() < bad.size();
+  };
+  if (2 * bad.size() <= claims.size()) return filtered_fault(evidence);
+  if (is_saved_through_filmic(claims, axes.texture)) {
+    return {"view_transform", evidence + ": it was saved through Blender's Filmic view transform",
+            "In Blender, make it an image of 8 bits, with Non-Color as its colour space, and save it with "
+            "Save As Render off: from a script, with save() and not save_render()"};
+  }
+  if (std::ranges::none_of(gamma_curves(), is_undone_by)) return filtered_fault(evidence);
+  return {"gamma", evidence + ": it has been gamma-converted",
+          "Save it with no colour management, and import it with sRGB off"};
+}
+
 // Away from the middle of their own vertices.
 std::vector<int> pointing_back(std::span<const Claim> claims, const FloatTexture& axes, bool is_flipped) {
   std::vector<int> found;
@@ -158,19 +198,8 @@ void check_axes(std::span<const Claim> claims, const NamedTexture& axes, Verdict
   if (are_turned && 4 * pointing_back(claims, texture, true).size() < back.size())
     return verdict.faults.push_back(flipped_fault(axes.file));
 
-  if (const std::vector<int> bad = not_of_unit_length(claims, texture, as_it_is, 0.03); !bad.empty()) {
-    const std::string evidence = fmt::format("in {}, the XVectors of {} are not of unit length", axes.file,
-                                             some_of(bad, claims.size(), "elements"));
-    const auto is_undone_by = [&](const Curve& curve) {
-      return 4 * not_of_unit_length(claims, texture, curve, 0.06).size() < bad.size();
-    };
-    const bool is_curved =
-        2 * bad.size() > claims.size() && std::ranges::any_of(gamma_curves(), is_undone_by);
-    return verdict.faults.push_back(
-        is_curved ? Fault{"gamma", evidence + ": it has been gamma-converted",
-                          "Save it with no colour management, and import it with sRGB off"}
-                  : filtered_fault(evidence));
-  }
+  if (const std::vector<int> bad = not_of_unit_length(claims, texture, as_it_is, 0.03); !bad.empty())
+    return verdict.faults.push_back(length_fault(claims, axes, bad));
   if (!are_turned) return;
   verdict.faults.push_back(
       {"wrong_axes",

@@ -16,7 +16,6 @@
 #include "sim/config/read_experiment.h"
 #include "sim/config/write_experiment.h"
 #include "sim/import/mesh/mesh_model.h"
-#include "sim/record/output_claim.h"
 #include "sim/version.h"
 
 namespace bough {
@@ -104,7 +103,7 @@ void require_room_for_bake(const Output& folder) {
   for (const char* name : {manifest_name, experiment_file_name}) require_writable(output, name);
 }
 
-std::string write_bake(Output folder, const Asset& asset, BakeJob& job) {
+std::string write_bake(Output folder, const Asset& asset, BakeJob& job, const Approval& approve) {
   std::vector<std::string>& warnings = job.warnings;
   GltfMaterials materials = for_gltf(asset.surface.materials);
   warnings.insert(warnings.end(), materials.warnings.begin(), materials.warnings.end());
@@ -118,7 +117,7 @@ std::string write_bake(Output folder, const Asset& asset, BakeJob& job) {
 
   folder.inputs.add(job.scene);
   folder.inputs.add(asset.surface);
-  for (std::string& kept : write_together(with_earlier_bake(std::move(folder)), files))
+  for (std::string& kept : write_together(with_earlier_bake(std::move(folder)), files, approve))
     warnings.push_back(std::move(kept));
   return manifest;
 }

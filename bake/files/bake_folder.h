@@ -6,7 +6,7 @@
 
 #include "bake/asset.h"
 #include "bake/bakes.h"
-#include "sim/record/output.h"
+#include "sim/record/output_claim.h"
 
 namespace bough {
 
@@ -16,8 +16,8 @@ inline constexpr const char* manifest_name = "bake.json";
 void require_room_for_bake(const Output& folder);
 
 // Writes all of its files or none, with the job's experiment, and returns the text of bake.json. It replaces
-// only what an earlier bake wrote, and that only if told to.
-std::string write_bake(Output folder, const Asset& asset, BakeJob& job);
+// only what an earlier bake wrote, and that only if told to. `approve` is as for write_together().
+std::string write_bake(Output folder, const Asset& asset, BakeJob& job, const Approval& approve = {});
 
 // Its files, and those that it was made from.
 void add_bake(const std::filesystem::path& folder, Inputs& inputs);

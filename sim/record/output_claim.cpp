@@ -229,7 +229,8 @@ void require_writable(const FolderOutput& output, const std::string& name) {
   require_writable(Output{file, replace});
 }
 
-std::vector<std::string> write_together(const FolderOutput& output, const FileSet& files) {
+std::vector<std::string> write_together(const FolderOutput& output, const FileSet& files,
+                                        const Approval& approve) {
   const fs::path& folder = output.folder.path;
   for (const auto& [name, bytes] : files) require_writable(output, name);
   const HeldSignals signals;
@@ -247,6 +248,7 @@ std::vector<std::string> write_together(const FolderOutput& output, const FileSe
       fail_as_output(error, drafts / name, folder / name, ". Nothing was changed");
     }
   }
+  if (approve) approve(drafts);
 
   std::vector<std::string> kept;
   for (const auto& [name, checksum] : earlier) {

@@ -56,6 +56,9 @@ void require_writable(const FolderOutput& output, const std::string& name);
 
 // Writes all the files and removes the earlier ones, or else leaves the folder as it was. An earlier file
 // that has been changed since is kept under another name. Returns a sentence for each of those.
-std::vector<std::string> write_together(const FolderOutput& output, const FileSet& files);
+// `approve` is shown a folder with the drafts, and may throw to stop them.
+using Approval = std::function<void(const std::filesystem::path&)>;
+std::vector<std::string> write_together(const FolderOutput& output, const FileSet& files,
+                                        const Approval& approve = {});
 
 }  // namespace bough

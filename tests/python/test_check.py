@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import numpy as np
 import OpenEXR
@@ -146,6 +147,52 @@ def test_a_lossy_texture_is_named(bough, sound):
     suspect = Suspect(sound)
     suspect.compression = OpenEXR.B44_COMPRESSION
     assert "lossy_texture" in suspect.faults(bough)
+
+
+# Saves a texture in each way that Blender may hold it, and as the fault's mend says.
+THROUGH_FILMIC = """
+import sys, bpy
+source, folder = sys.argv[-2:]
+given = bpy.data.images.load(source)
+bpy.context.scene.view_settings.view_transform = "Filmic"
+bpy.context.scene.render.image_settings.file_format = "TARGA"
+for name in ("bytes", "floats", "opaque_floats", "mended"):
+    image = bpy.data.images.new(name, *given.size, alpha=True, float_buffer="floats" in name)
+    if name == "mended":
+        image.colorspace_settings.name = "Non-Color"
+    image.pixels = [1 if "opaque" in name and n % 4 == 3 else one for n, one in enumerate(given.pixels[:])]
+    image.filepath_raw, image.file_format = f"{folder}/{name}.tga", "TARGA"
+    image.save() if name == "mended" else image.save_render(image.filepath_raw)
+"""
+
+
+@pytest.mark.parametrize("name", ["bytes", "floats"])
+def test_xvectors_that_blender_saved_through_filmic_are_named(bough, root, name):
+    """Blender 3.4 made them of this bake's own, by THROUGH_FILMIC."""
+    baked = Baked(root / "tests/fixtures/bake_format_1_pivot-painter")
+    files = [baked.folder / baked.facts["mesh"], baked.file("pivot_texture")]
+    assert faults_of(bough, *files, root / f"tests/fixtures/filmic/{name}.tga", "--threads=1") == [
+        "view_transform"
+    ]
+
+
+@pytest.mark.long
+def test_blenders_filmic_is_named_and_its_mend_works(bough, sound):
+    if shutil.which("blender") is None:
+        pytest.skip("it needs Debian's package blender")
+    command = ["blender", "--background", "--python-exit-code", "1", "--python-expr", THROUGH_FILMIC, "--"]
+    subprocess.run(
+        [*command, sound.file("axis_texture"), bough.folder], check=True, env={"PATH": "/usr/bin:/bin"}
+    )
+    files = [sound.folder / "small.glb", sound.file("pivot_texture")]
+    # As if its alpha had gone round the transform.
+    opaque = np.array(Image.open(bough.folder / "opaque_floats.tga"))
+    Image.fromarray(np.dstack([opaque[..., :3], sound.texture("axis_texture")[..., 3]])).save(
+        bough.folder / "apart.tga"
+    )
+    for name in ("bytes", "floats", "apart"):
+        assert faults_of(bough, *files, f"{name}.tga") == ["view_transform"], name
+    assert faults_of(bough, *files, "mended.tga") == []
 
 
 def test_the_mend_of_wrong_axes_names_the_change(bough, sound):
