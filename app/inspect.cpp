@@ -69,7 +69,11 @@ void inspect_scene(const Arguments& arguments) {
   if (arguments.config) return fmt::print("{}", experiment_as_toml(scene.experiment));
   const std::size_t bytes = scene.air.flow ? Tunnel::bytes_for(scene.air, scene.stands, Backend::cpu) : 0;
   if (arguments.json) {
-    return print_json({{"trees", trees_as_json(scene)},
+    Json trees = trees_as_json(scene);
+    for (std::size_t n = 0; n < scene.stands.size(); ++n) {
+      if (const auto& mesh = scene.stands[n].tree.mesh) trees[n]["mesh"]["pieces"] = pieces_as_json(*mesh);
+    }
+    return print_json({{"trees", trees},
                        {"cells", scene.cells()},
                        {"fluid_bytes", bytes},
                        {"frames", scene.timing.frames},

@@ -8,11 +8,15 @@ namespace bough {
 inline constexpr double usual_blade_bend = radians(20);  // of its tip about its base
 inline constexpr double usual_blade_exponent = 1.5;      // of the speed
 
-// A connected piece of a clump of grass.
+// What bends as one in a clump of grass.
 struct GrassBlade {
   std::vector<int> vertices;
   Bounds bounds;
-  Vec3 pivot;  // the middle of the lowest quarter of its points
+  Bounds base;  // of the lowest quarter of its points
+  Vec3 pivot;   // the middle of those
+
+  // Repeated points count once.
+  void take_base_from(std::vector<Vec3> points);
 
   // From 0 at its lowest to 1 at its highest.
   float ramp_at(const Vec3& point) const {
@@ -20,7 +24,7 @@ struct GrassBlade {
   }
 };
 
-// The model's repeated vertices are merged.
+// Its connected pieces. The model's repeated vertices are merged.
 std::vector<GrassBlade> find_blades(MeshModel& model);
 
 }  // namespace bough

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "core/cpu.h"
 #include "sim/models/motion_model.h"
@@ -297,6 +298,32 @@ void print_fit(const Fit& fit) {
   }
 }
 
+namespace {
+
+std::string object_of(const MeshElement& element, const TreeMesh& mesh) {
+  return element.object < 0 || !mesh.origin.objects ? "" : mesh.origin.objects->at(element.object);
+}
+
+// One for all the elements that were taken alike, with their objects.
+void add_reason_rows(const TreeMesh& mesh, Rows& rows) {
+  std::map<std::tuple<ElementKind, KindFrom, ParentFrom>, std::pair<int, std::set<std::string>>> groups;
+  for (const MeshElement& element : mesh.elements) {
+    if (element.kind_from == KindFrom::unknown) continue;
+    auto& [count, objects] = groups[{element.kind, element.kind_from, element.parent_from}];
+    ++count;
+    if (const std::string name = object_of(element, mesh); !name.empty()) objects.insert(name);
+  }
+  for (const auto& [reasons, members] : groups) {
+    const auto& [kind, kind_from, parent_from] = reasons;
+    const std::vector<std::string> objects(members.second.begin(), members.second.end());
+    rows.push_back({fmt::format("{} as {}", members.first, name_of(kind)),
+                    fmt::format("{}, and {}{}{}", words_for(kind_from), words_for(parent_from),
+                                objects.empty() ? "" : "; in ", objects.empty() ? "" : first_few(objects))});
+  }
+}
+
+}  // namespace
+
 void add_mesh_facts(const Tree& tree, Json& facts) {
   if (!tree.mesh) return;
   const TreeMesh& mesh = *tree.mesh;
@@ -308,6 +335,7 @@ void add_mesh_facts(const Tree& tree, Json& facts) {
                    {"elements", mesh.elements.size()},
                    {"elements_per_level", mesh.elements_per_level()},
                    {"leaf_cards", mesh.count(ElementKind::leaf)},
+                   {"fronds", mesh.count(ElementKind::frond)},
                    {"bones", mesh.origin.bones},
                    {"unit", mesh.origin.unit},
                    {"up_axis", name_of(mesh.origin.up)}};
@@ -329,6 +357,21 @@ void add_mesh_rows(const Tree& tree, Rows& rows) {
   rows.push_back({"leaf cards", fmt::to_string(mesh.count(ElementKind::leaf))});
   rows.push_back({"bones", bones.empty() ? "none; the skeleton follows the mesh's shape"
                                          : fmt::format("{}: {}", bones.size(), first_few(bones))});
+  add_reason_rows(mesh, rows);
+}
+
+Json pieces_as_json(const TreeMesh& mesh) {
+  Json pieces = Json::array();
+  for (const MeshElement& element : mesh.elements) {
+    const auto [x, y, z] = element.pivot;
+    pieces.push_back({{"object", object_of(element, mesh)},
+                      {"kind", name_of(element.kind)},
+                      {"why", words_for(element.kind_from)},
+                      {"parent", element.parent},
+                      {"why_parent", words_for(element.parent_from)},
+                      {"pivot", {x, y, z}}});
+  }
+  return pieces;
 }
 
 Json trees_as_json(const Scene& scene) {

@@ -29,6 +29,8 @@ void print_fit(const Fit& fit);
 
 void add_mesh_facts(const Tree& tree, Json& facts);
 void add_mesh_rows(const Tree& tree, Rows& rows);
+// What each element was taken for, and why.
+Json pieces_as_json(const TreeMesh& mesh);
 
 // Such as "2 stems and 1 branch broke, and 0 trees were uprooted".
 std::string count_failures(std::span<const Failure> failures);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "bake/blades.h"
 #include "bake/channels.h"
@@ -19,13 +20,51 @@ bool is_flat_on_blades(const std::vector<Uv>& uvs, std::span<const GrassBlade> b
   });
 }
 
+// Pieces with one pivot are one plant, such as crossed cards or a stem with its leaves; unless each runs up
+// its own ramp from the ground, as blades do that have lost their own pivots.
+std::vector<GrassBlade> joined_by_pivot(const Surface& surface, const std::vector<Uv>& uvs,
+                                        std::span<const GrassBlade> pieces) {
+  std::map<Uv, std::vector<const GrassBlade*>> sets;
+  for (const GrassBlade& piece : pieces) sets[uvs[piece.vertices.front()]].push_back(&piece);
+  const auto has_whole_ramp = [&](const GrassBlade* piece) {
+    if (surface.colour_sets.empty()) return true;
+    const auto red = [&](int vertex) { return surface.colour_sets.front()[vertex][0]; };
+    const auto [lowest, highest] = std::ranges::minmax(piece->vertices, {}, red);
+    return red(highest) - red(lowest) > 0.99F;
+  };
+  std::vector<GrassBlade> blades;
+  for (const GrassBlade& piece : pieces) {
+    std::vector<const GrassBlade*>& set = sets[uvs[piece.vertices.front()]];
+    if (set.empty()) continue;
+    GrassBlade whole;
+    bool bases_meet = true;
+    for (const GrassBlade* own : set) {
+      whole.vertices.insert(whole.vertices.end(), own->vertices.begin(), own->vertices.end());
+      for (const Vec3& corner : {own->bounds.low, own->bounds.high}) whole.bounds.include(corner);
+      for (const Vec3& corner : {own->base.low, own->base.high}) whole.base.include(corner);
+      bases_meet = bases_meet &&
+                   norm(own->pivot - piece.pivot) <= max(norm(own->base.size()), norm(piece.base.size()));
+    }
+    if (bases_meet || !std::ranges::all_of(set, has_whole_ramp)) {
+      // Only that of a single piece is known to be in the middle.
+      if (set.size() == 1) whole.base = {piece.pivot, piece.pivot};
+      blades.push_back(std::move(whole));
+    } else {
+      for (const GrassBlade* own : set) blades.emplace_back(*own).base = {own->pivot, own->pivot};
+    }
+    set.clear();
+  }
+  return blades;
+}
+
 void check_pivots(const std::vector<Uv>& uvs, std::span<const GrassBlade> blades, Verdict& verdict) {
   std::vector<Claim> claims;
   for (const GrassBlade& blade : blades) {
     const auto [u, v] = uvs[blade.vertices.front()];
     Claim& claim = claims.emplace_back(
         Claim{static_cast<int>(claims.size()), {u, v, 0}, {}, 5 * blade.bounds.longest_side()});
-    claim.bounds.include(to_unreal({blade.pivot.x, blade.pivot.y, 0}));
+    for (const Vec3& corner : {blade.base.low, blade.base.high})
+      claim.bounds.include(to_unreal({corner.x, corner.y, 0}));
   }
   const std::vector<int> far = far_elements(claims);
   if (far.empty()) return;
@@ -76,13 +115,15 @@ void check_ramps(const Surface& surface, std::span<const GrassBlade> blades, Ver
 
 void check_grass(MeshModel model, Verdict& verdict) {
   constexpr int pivot_set = 2;
-  const std::vector<GrassBlade> blades = find_blades(model);
+  std::vector<GrassBlade> blades = find_blades(model);
   const std::vector<std::vector<Uv>>& sets = model.surface.uv_sets;
+  const bool has_pivots = sets.size() > pivot_set && is_flat_on_blades(sets[pivot_set], blades);
+  if (has_pivots) blades = joined_by_pivot(model.surface, sets[pivot_set], blades);
   verdict.elements = static_cast<int>(blades.size());
   verdict.elements_per_level = {verdict.elements};
   if (sets.size() <= pivot_set) return verdict.faults.push_back(missing_uv_fault(pivot_set));
   if (!is_flat_on_blades(sets[1], blades)) verdict.faults.push_back(lightmap_fault(1));
-  if (is_flat_on_blades(sets[pivot_set], blades)) {
+  if (has_pivots) {
     check_pivots(sets[pivot_set], blades, verdict);
   } else {
     verdict.faults.push_back(lightmap_fault(pivot_set));

@@ -17,7 +17,8 @@ constexpr std::string_view opening =
     R"(// A plant's motion, baked by Bough. Lengths are in cm, in the mesh's own axes as Unreal has them.
 //   plant_offset(position, lookup, colour, normal)  gives a vertex's offset from rest, and turns its normal.
 //   plant_pivot(lookup, colour)                     gives its pivot, to show as a colour.
-// `lookup` is its baked UV, and `colour` its vertex colour. HOWTO.md has the rest.
+//   plant_flutter(position, leaf, normal)           with leaves, gives an offset to add before that one is found.
+// `lookup` is its baked UV, `leaf` the UV of its leaf, and `colour` its vertex colour. HOWTO.md has the rest.
 
 )";
 
@@ -109,11 +110,9 @@ std::string custom_node(std::string hlsl, std::vector<std::string> inputs,
 
 }  // namespace
 
-void add_shader(std::span<const Uniform> constants, Asset& asset) {
-  std::string entry = "plant_" + asset.kind;
-  std::ranges::replace(entry, '-', '_');
+void add_shader(std::string_view entry, std::span<const Uniform> constants, Asset& asset) {
   const std::string head = std::string(opening) + definitions_of(constants);
-  const std::string body = with_includes(entry);
+  const std::string body = with_includes(entry) + (asset.leaf_uv_set ? with_includes("flutter") : "");
   // A Custom node may not hold a sampler that it is not handed.
   const bool has_sampler = body.find("textureLod") != std::string::npos;
   const std::string hlsl = fmt::format("{}{}{}\n{}", as_hlsl(head), shipped_shader("glsl_in_hlsl"),
@@ -122,9 +121,17 @@ void add_shader(std::span<const Uniform> constants, Asset& asset) {
   asset.files[asset.name + ".hlsl"] = hlsl;
 
   std::vector<std::string> uniforms = uniforms_in(body);
-  asset.files["unreal_offset_node.txt"] = custom_node(
-      hlsl, {"position", "lookup", "colour"}, uniforms,
-      "float3 normal = float3(0.0, 0.0, 1.0);\nreturn plant.plant_offset(position, lookup, colour, normal);");
+  const std::string start = "float3 normal = float3(0.0, 0.0, 1.0);\n";
+  asset.files["unreal_offset_node.txt"] =
+      asset.leaf_uv_set
+          ? custom_node(
+                hlsl, {"position", "lookup", "colour", "leaf"}, uniforms,
+                start +
+                    "float3 flutter = plant.plant_flutter(position, leaf, normal);\n"
+                    "return flutter + plant.plant_offset(position + flutter, lookup, colour, normal);")
+          : custom_node(hlsl, {"position", "lookup", "colour"}, uniforms,
+                        start + "return plant.plant_offset(position, lookup, colour, normal);");
+  if (asset.armature) return;
   std::erase_if(uniforms, [](const std::string& name) { return !name.ends_with("_texture"); });
   asset.files["unreal_pivot_node.txt"] = custom_node(
       hlsl, {"lookup", "colour"}, uniforms, "return frac(plant.plant_pivot(lookup, colour) * 0.0973);");

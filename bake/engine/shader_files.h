@@ -5,8 +5,8 @@
 
 namespace bough {
 
-// Gives an asset the shader bake/shaders/plant_KIND.glsl, with those constants: as GLSL, as HLSL, and as the
-// code of two Custom nodes for Unreal.
-void add_shader(std::span<const Uniform> constants, Asset& asset);
+// Gives an asset the shader bake/shaders/ENTRY.glsl, with those constants and any flutter: as GLSL, as HLSL,
+// and as the code of two Custom nodes for Unreal.
+void add_shader(std::string_view entry, std::span<const Uniform> constants, Asset& asset);
 
 }  // namespace bough

@@ -46,9 +46,29 @@ std::string material_table(const Asset& asset) {
   return rows.empty() ? "" : "\n| Unreal's parameter | Value |\n|---|---|\n" + rows;
 }
 
+// Likewise.
+std::string strengths_table(const Asset& asset) {
+  constexpr std::string_view group = "strengths/";
+  std::string rows;
+  for (const auto& [name, value] : asset.facts) {
+    if (!name.starts_with(group)) continue;
+    const auto& values = std::get<std::vector<double>>(value);
+    if (!rows.empty()) {
+      rows += fmt::format("| `{}` | {:.4g} |\n", name.substr(group.size()), fmt::join(values, " | "));
+      continue;
+    }
+    rows = fmt::format("\n| For a wind of, m/s | {:g} |\n|---|{}|\n", fmt::join(values, " | "),
+                       fmt::join(std::vector<std::string>(values.size(), "---"), "|"));
+  }
+  return rows;
+}
+
 std::string how_to(const Asset& asset) {
-  std::string text = fmt::format("{}{}\n{}", shipped_file(asset.kind), material_table(asset),
-                                 shipped_file(asset.armature ? "importing_bones" : "importing"));
+  const std::string leaves =
+      asset.leaf_uv_set ? fmt::format(fmt::runtime(shipped_file("leaves")), *asset.leaf_uv_set) : "";
+  std::string text =
+      fmt::format("{}{}{}{}\n{}", shipped_file(asset.kind), material_table(asset), strengths_table(asset),
+                  leaves, shipped_file(asset.armature ? "importing_bones" : "importing"));
   for (std::size_t at = text.find("NAME"); at != std::string::npos;
        at = text.find("NAME", at + asset.name.size()))
     text.replace(at, 4, asset.name);
@@ -90,6 +110,13 @@ Asset bake(const BakeKind& kind, BakeJob& job) {
   // A game knows only the wind that is blown in, and a solver would take many times as long.
   if (!experiment.fluid.coupling_is_given && experiment.compare.fit.empty())
     experiment.fluid.coupling = Coupling::off;
+
+  for (TreeSection& tree : experiment.trees) {
+    // Artists draw wood thicker than it grows. A scan has no mesh, and is not thinned by this.
+    constexpr double usual_least_sway = 0.015;
+    if (!tree.least_sway && !tree.measured_frequency && !tree.file.empty())
+      tree.least_sway = usual_least_sway;
+  }
 
   Asset asset{std::string(kind.name), asset_name(experiment)};
   kind.bake(job, asset);

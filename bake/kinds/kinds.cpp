@@ -81,12 +81,12 @@ ModelFit fit_for(BakeJob& job, const ModelKind& kind, std::size_t index, const T
              : model_fit(fitted_alone(job, kind, index, tree, settings), kind, 0);
 }
 
-Rig looped_rig(BakeJob& job, int most_bones, Plant& plant, Asset& asset) {
+Loop loop_for(BakeJob& job, int most_bones, Asset& asset) {
   Experiment experiment = job.experiment;
   const double duration = experiment.bake.duration;
   experiment.run.duration = duration + Clip::overlap_of(duration);
   experiment.run.duration_is_given = true;
-  plant = plant_for(job, make_scene(std::move(experiment)), asset);
+  Plant plant = plant_for(job, make_scene(std::move(experiment)), asset);
   // Several plants hang from one more bone, in a skeleton.
   const int plants = static_cast<int>(plant.trees.size());
   const int spare = plants > 1 && asset.kind == "skeleton" ? 1 : 0;
@@ -95,8 +95,8 @@ Rig looped_rig(BakeJob& job, int most_bones, Plant& plant, Asset& asset) {
         fmt::format("{}: its {} plants need {} bones at least. Raise bake.bones, or pick one with tree.index",
                     job.experiment.source.string(), plants, plants + spare));
   }
-  const Clip clip(job.scene, duration, job.backend,
-                  job.begin(fmt::format("Simulating a loop of {:g} s", duration)));
+  Clip clip(job.scene, duration, job.backend,
+            job.begin(fmt::format("Simulating a loop of {:g} s", duration)));
   Rig rig = rig_for(plant, clip, most_bones - spare);
   warn_if_still(job, rig.rms_displacement, plant);
   asset.facts.insert(asset.facts.end(), {{"bones", std::ssize(rig.armature.joints) + spare},
@@ -106,16 +106,29 @@ Rig looped_rig(BakeJob& job, int most_bones, Plant& plant, Asset& asset) {
                                          {"rms_displacement_cm", 100 * rig.rms_displacement},
                                          {"error/rigid_rms_cm", 100 * rig.rms_error},
                                          {"error/rigid_largest_cm", 100 * rig.largest_error}});
-  return rig;
+  return {std::move(plant), std::move(clip), std::move(rig)};
+}
+
+LeafFlutter flutter_of(const BakeJob& job, const Plant& plant) {
+  return {plant, job.scene.stands, job.scene.experiment.wind};
+}
+
+StrengthResponse response_of(const BakeJob& job) {
+  return {job.scene.experiment.wind, job.scene.stands[tallest_tree(job.scene.stands)].tree};
+}
+
+std::vector<Uniform> gale_constants(const BakeJob& job, const StrengthResponse& response, Asset& asset) {
+  const double speed = gale_speed_for(job.scene.experiment.wind);
+  asset.facts.push_back({"gale_speed", speed});
+  return {response.bend_table(), constant("gale_strength", response.bend(speed))};
 }
 
 void warn_if_still(BakeJob& job, double displacement, const Plant& plant) {
   if (displacement >= 5e-4 * bounds_of(plant.skeleton).size().z) return;
-  job.warnings.push_back(fmt::format(
-      "it moves by only {:.2g} mm in this wind, which nobody will see. Raise wind.speed; or, since wood is "
-      "as stiff as it is drawn thick, lower its {:.3g} Hz with tree.measured_frequency. Half as much sways "
-      "four times as far",
-      1000 * displacement, job.scene.stands[tallest_tree(job.scene.stands)].tree.sway.frequency));
+  job.warnings.push_back(
+      fmt::format("it moves by only {:.2g} mm in this wind, which nobody will see. Raise wind.speed, "
+                  "tree.sway or tree.least_sway",
+                  1000 * displacement));
 }
 
 double furthest_in(const Pose& pose) {

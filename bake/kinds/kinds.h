@@ -3,7 +3,9 @@
 // The bakes, and what they share.
 
 #include "bake/bakes.h"
+#include "bake/motion/flutter.h"
 #include "bake/motion/rig.h"
+#include "bake/motion/strength.h"
 #include "sim/models/motion_model.h"
 
 namespace bough {
@@ -36,8 +38,23 @@ ModelFit fit_for(BakeJob& job, const ModelKind& kind, std::size_t index, const T
                  const FitSection& settings);
 bool is_in_fit(const Fit* fit, const ModelKind& kind);
 
-// Simulates the loop, and states its facts.
-Rig looped_rig(BakeJob& job, int most_bones, Plant& plant, Asset& asset);
+struct Loop {
+  Plant plant;
+  Clip clip;
+  Rig rig;
+};
+
+// Simulates it, and states its facts.
+Loop loop_for(BakeJob& job, int most_bones, Asset& asset);
+
+LeafFlutter flutter_of(const BakeJob& job, const Plant& plant);
+// Of the tallest tree, which stands for all.
+StrengthResponse response_of(const BakeJob& job);
+// The constants of a shader that blends toward a gale.
+std::vector<Uniform> gale_constants(const BakeJob& job, const StrengthResponse& response, Asset& asset);
+inline Uniform constant(std::string name, double value) {
+  return {std::move(name), {static_cast<float>(value)}};
+}
 
 void warn_if_still(BakeJob& job, double displacement, const Plant& plant);
 // m, of the far end that has moved most.

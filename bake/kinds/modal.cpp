@@ -71,12 +71,50 @@ FloatTexture shape_texture(const Skeleton& skeleton, const std::vector<Pose>& sh
   return in_rows("shape_texture", std::move(texels));
 }
 
-// A fit does not carry to other headings, and a game's wind may blow from any.
+// A fit carries neither to other headings nor far above its speed, and a game's wind may be any.
 FitSection fit_all_round(const Experiment& experiment) {
+  constexpr double storm = 22;  // m/s
   FitSection settings = fit_settings(experiment);
+  if (const double speed = norm(experiment.wind.mean());
+      settings.speeds.empty() && speed > 0 && experiment.wind.file.empty()) {
+    settings.speeds = speed < 0.7 * storm ? std::vector{speed, storm} : std::vector{0.4 * speed, speed};
+    for (double& own : settings.speeds) own /= experiment.wind.scale;
+    if (!experiment.fit.duration) settings.duration = settings.duration.value_or(0) / 2;
+  }
   for (int quarter = 0; experiment.fit.headings_deg.empty() && quarter < 4; ++quarter)
     settings.headings_deg.push_back(experiment.wind.heading_deg + 90 * quarter);
   return settings;
+}
+
+// The model is of one tree, so several become the stems of one, on a foot that does not bend. That is put
+// first among the plant's segments.
+Tree as_one_tree(Stands stands, Plant& plant) {
+  const Tree& first = stands.front().tree;
+  const Vec3 base = plant.trees.front().base;
+  const Cylinder& stem = plant.skeleton.front();
+  Skeleton joined{
+      {-1, {}, {0, 0, 0.01 * bounds_of(plant.skeleton).size().z}, 4 * stem.radius, rigid_stiffness_factor}};
+  Foliage foliage = first.foliage;
+  foliage.area = 0;
+  for (std::size_t n = 0; n < stands.size(); ++n) {
+    const Tree& tree = stands[n].tree;
+    for (std::size_t own = 0; own < tree.skeleton.size(); ++own) {
+      Cylinder segment = plant.skeleton[plant.trees[n].first_segment + own];
+      segment.parent += 1;
+      segment.start -= base;
+      segment.end -= base;
+      segment.stiffness_factor *= tree.wood.youngs_modulus / first.wood.youngs_modulus;
+      segment.leaf_area = tree.leaf_area[own];
+      joined.front().radius = max(joined.front().radius, 4 * segment.radius);
+      joined.push_back(segment);
+    }
+    foliage.area += tree.foliage.area;
+  }
+  plant.skeleton.insert(plant.skeleton.begin(), {-1, base, base + joined.front().end, joined.front().radius});
+  for (Binding& binding : plant.mesh.bindings) ++binding.carriers.front();
+  Wood wood = first.wood;
+  wood.root_stiffness.reset();
+  return make_tree(first.name, std::move(joined), wood, foliage, -first.linkage.gravity.z);
 }
 
 }  // namespace
@@ -84,11 +122,9 @@ FitSection fit_all_round(const Experiment& experiment) {
 void bake_modal(BakeJob& job, Asset& asset) {
   Plant plant = plant_for(job, make_scene(job.experiment), asset);
   const std::string source = job.experiment.source.string();
-  if (plant.trees.size() > 1) {
-    throw InputError(fmt::format(
-        "{}: it has {} plants, and modal is fitted to one. Pick it with tree.index, or bake them as vat",
-        source, plant.trees.size()));
-  }
+  LeafFlutter flutter = flutter_of(job, plant);
+  // A fit of each tree by itself is of no use to several.
+  if (plant.trees.size() > 1) job.scene.fit.reset();
   if (!job.experiment.bake.fit && !is_in_fit(job.scene.fit.get(), modal_kind))
     throw InputError(
         source +
@@ -97,7 +133,8 @@ void bake_modal(BakeJob& job, Asset& asset) {
     throw InputError(
         fmt::format("{}: a UV can tell only {} segments apart", source, lookup_side * lookup_side));
 
-  const Tree& tree = job.scene.stands.front().tree;
+  const Tree tree =
+      plant.trees.size() > 1 ? as_one_tree(job.scene.stands, plant) : job.scene.stands.front().tree;
   const auto [parameters, facts] = fit_for(job, modal_kind, 0, tree, fit_all_round(job.scene.experiment));
   const Stations stations(tree.skeleton, {0});
   const std::vector<Pose> shapes =
@@ -108,13 +145,15 @@ void bake_modal(BakeJob& job, Asset& asset) {
                      shape_texture(plant.skeleton, shapes, std::ranges::max(parameters["reach"]), rounding)}};
   asset.files[asset.filters_file()] = filters_file(parameters, plant.trees.front().base);
   asset.files["bough_modal.h"] = shipped_file("bough_modal");
-  add_shader(std::vector<Uniform>{{"segments", {static_cast<float>(plant.skeleton.size())}}}, asset);
 
   std::vector<int> segments;
   segments.reserve(plant.mesh.bindings.size());
   for (const Binding& binding : plant.mesh.bindings) segments.push_back(binding.carriers.front());
   asset.surface = std::move(plant.mesh.surface);
   set_baked_uvs(asset, {lookups_of(segments)}, job.warnings);
+  std::vector constants{constant("segments", static_cast<double>(plant.skeleton.size()))};
+  std::move(flutter).add_to(asset, constants);
+  add_shader("plant_modal", constants, asset);
   asset.facts = {{"elements", std::ssize(plant.skeleton)},
                  {"probes", std::ssize(parameters["probes"]) / 3},
                  {"error/rounding_cm", rounding}};

@@ -9,11 +9,11 @@
 #include "bake/files/texture_file.h"
 #include "bake/kinds/kinds.h"
 #include "core/error.h"
+#include "core/in_parallel.h"
 #include "core/text.h"
 #include "sim/dynamics/pose.h"
 #include "sim/import/mesh/disjoint_sets.h"
 #include "sim/import/mesh/pieces.h"
-#include "sim/scene/steady_load.h"
 #include "sim/tree/surface.h"
 
 namespace bough {
@@ -142,25 +142,64 @@ double between_meshes(BakeJob& job, Asset& asset) {
   if (largest == 0) job.warnings.emplace_back("the two meshes are the same, so nothing will move");
   cut_into_pieces(rest);  // for its merging of repeated vertices
   asset.surface = std::move(rest.surface);
+  if (asset.surface.uv_sets.empty()) asset.surface.uv_sets.emplace_back(asset.surface.positions.size());
+  add_shader("plant_morph", std::array{constant("max_distance", 100 * largest)}, asset);
   job.experiment.trees.clear();
   return largest;
 }
 
+// m, of each vertex: in the experiment's steady wind, and in its gale.
+std::array<std::vector<Vec3>, 2> steady_offsets(const Scene& scene, const Plant& plant) {
+  std::array<Pose, 2> poses;
+  for (const Stand& stand : scene.stands) {
+    const auto angles = steady_angles(scene.experiment.wind, stand);
+    Kinematics kinematics(stand.tree.linkage);
+    for (const int wind : {0, 1})
+      std::ranges::copy(kinematics.pose(angles[wind]), std::back_inserter(poses[wind]));
+  }
+  std::array<std::vector<Vec3>, 2> offsets;
+  in_parallel(offsets.size(), [&](std::size_t wind) {
+    std::vector<Vec3>& own = offsets[wind];
+    for (const Vec3f& place : posed(plant.mesh, plant.skeleton, poses[wind]).positions)
+      own.push_back((place - plant.mesh.surface.positions[own.size()].as<float>()).as<double>());
+  });
+  return offsets;
+}
+
+// Returns the side of the grid that its UVs count in.
+int add_gale(std::span<const Vec3> offsets, BakeJob& job, Asset& asset) {
+  const int side =
+      std::ssize(offsets) <= std::ptrdiff_t{lookup_side} * lookup_side ? lookup_side : 4 * lookup_side;
+  std::vector<Uv> lookups;
+  std::vector<Rgba> texels;
+  lookups.reserve(offsets.size());
+  texels.reserve(offsets.size());
+  for (const Vec3& offset : offsets) {
+    lookups.push_back(texel_centre(static_cast<int>(texels.size()), side, side));
+    texels.push_back(texel_of(to_unreal(offset).as<float>()));
+  }
+  set_baked_uvs(asset, {lookups}, job.warnings);
+  asset.textures.push_back({asset.name + "_gale.exr", in_rows("gale_texture", std::move(texels))});
+  return side;
+}
+
 double by_a_steady_wind(BakeJob& job, Asset& asset) {
   Plant plant = plant_for(job, steady_scene(job.experiment), asset);
-  Pose pose;
-  for (const Stand& stand : job.scene.stands) {
-    const Tree& tree = stand.tree;
-    const Pose own =
-        equilibrium(tree, steady_load(job.scene.experiment.wind, tree, stand.copies.front())).pose;
-    pose.insert(pose.end(), own.begin(), own.end());
-  }
-  std::vector<Vec3> offsets;
-  for (const Vec3f& place : posed(plant.mesh, plant.skeleton, pose).positions)
-    offsets.push_back((place - plant.mesh.surface.positions[offsets.size()].as<float>()).as<double>());
+  const Scene& scene = job.scene;
+  const auto [offsets, in_gale] = steady_offsets(scene, plant);
+  LeafFlutter flutter = flutter_of(job, plant);
   asset.surface = std::move(plant.mesh.surface);
   const double largest = paint(offsets, job, asset.surface);
   warn_if_still(job, largest, plant);
+
+  std::vector<Uniform> constants = gale_constants(job, response_of(job), asset);
+  constants.insert(
+      constants.end(),
+      {constant("max_distance", 100 * largest), constant("lookup_side", add_gale(in_gale, job, asset)),
+       constant("sway_frequency", scene.stands[tallest_tree(scene.stands)].tree.sway.frequency),
+       constant("turbulence_intensity", scene.experiment.wind.settings.turbulence_intensity)});
+  std::move(flutter).add_to(asset, constants);
+  add_shader("plant_wind_morph", constants, asset);
   return largest;
 }
 
@@ -179,19 +218,19 @@ double in_a_byte(double value) { return as_byte(static_cast<float>(value)); }
 void bake_morph(BakeJob& job, Asset& asset) {
   const double max_distance =
       100 * (job.bent.empty() ? by_a_steady_wind(job, asset) : between_meshes(job, asset));
-  if (asset.surface.uv_sets.empty()) asset.surface.uv_sets.emplace_back(asset.surface.positions.size());
-  add_shader(std::vector<Uniform>{{"max_distance", {static_cast<float>(max_distance)}}}, asset);
   const Surface& surface = asset.surface;
-  asset.facts = {
-      {"maxDistance", max_distance},
-      {"unit", "cm"},
-      {"axes", "colour = offset / (2 maxDistance) + 0.5, right-handed with y up; Unreal reads it as .rbg"},
-      {"error/8_bit_cm", stray_with(surface, max_distance, in_a_byte)},
-      {"error/8_bit_where_still_cm", std::numbers::sqrt3 * max_distance / 255},
-      {"error/if_gamma_is_converted_cm",
-       stray_with(surface, max_distance, [](double value) { return in_a_byte(to_srgb(value)); })},
-      {"error/if_that_is_undone_cm",
-       stray_with(surface, max_distance, [](double value) { return from_srgb(in_a_byte(to_srgb(value))); })}};
+  asset.facts.insert(
+      asset.facts.begin(),
+      {{"maxDistance", max_distance},
+       {"unit", "cm"},
+       {"axes", "colour = offset / (2 maxDistance) + 0.5, right-handed with y up; Unreal reads it as .rbg"},
+       {"error/8_bit_cm", stray_with(surface, max_distance, in_a_byte)},
+       {"error/8_bit_where_still_cm", std::numbers::sqrt3 * max_distance / 255},
+       {"error/if_gamma_is_converted_cm",
+        stray_with(surface, max_distance, [](double value) { return in_a_byte(to_srgb(value)); })},
+       {"error/if_that_is_undone_cm", stray_with(surface, max_distance, [](double value) {
+          return from_srgb(in_a_byte(to_srgb(value)));
+        })}});
 }
 
 }  // namespace bough

@@ -10,10 +10,8 @@
 #include "bake/kinds/elements.h"
 #include "bake/kinds/kinds.h"
 #include "core/error.h"
-#include "sim/dynamics/statics.h"
 #include "sim/fit/model_setup.h"
 #include "sim/models/branch_shape.h"
-#include "sim/scene/steady_load.h"
 
 namespace bough {
 namespace {
@@ -99,8 +97,6 @@ Parameters material_for(BakeJob& job, const Plant& plant, std::span<const MeshEl
   // One material serves every plant of the asset.
   const std::size_t index = tallest_tree(job.scene.stands);
   const Tree& tree = job.scene.stands[index].tree;
-  warn_if_still(job, furthest_in(equilibrium(tree, steady_load(experiment.wind, tree, {})).pose), plant);
-
   const XVector convention = std::exchange(job.experiment.compare.options.xvector, XVector::pivot_to_tip);
   ModelFit fit = fit_for(job, own_noise_kind, index, as_baked(tree, plant.trees[index], plant.mesh, elements),
                          fit_settings(experiment));
@@ -166,11 +162,73 @@ void state_rounding(BakeJob& job, const TreeMesh& mesh, std::span<const MeshElem
                                          {"error/motion_largest_cm", 100 * largest}});
 }
 
+// By the levels that are baked.
+StrengthResponse response_by_level(const BakeJob& job, const Plant& plant) {
+  const std::size_t index = tallest_tree(job.scene.stands);
+  const Tree& tree = job.scene.stands[index].tree;
+  std::vector<int> levels;
+  levels.reserve(tree.skeleton.size());
+  for (const int element : std::span(plant.mesh.element_of_cylinder)
+                               .subspan(plant.trees[index].first_segment, tree.skeleton.size()))
+    levels.push_back(plant.mesh.elements[element].level);
+  return {job.scene.experiment.wind, tree, levels};
+}
+
+// Unreal's own shader has one strength. These are its values for others, as plant_pivot_painter.glsl finds
+// them.
+void state_strengths(const Parameters& material, const StrengthResponse& response, double baked_speed,
+                     Asset& asset) {
+  const std::vector<double> speeds{2, 4, 8, 12, 18, 25};
+  std::vector<std::vector<UnrealValue>> columns;
+  for (const double speed : speeds) {
+    Parameters own = material;
+    for (const char* name : {"max_rotation", "wind_angle_offset"})
+      own[name].resize(branch_levels, own[name].back());
+    for (int level = 0; level < branch_levels; ++level) {
+      const double sway = response.sway(speed, level);
+      double& offset = own["wind_angle_offset"][level];
+      own["max_rotation"][level] *= sway;
+      offset = (offset + WindNoise::mean_gust) * response.bend(speed, level) / sway - WindNoise::mean_gust;
+    }
+    for (const char* name : {"wind_speed", "wind_horizontal_speed"})
+      own[name].front() *= clamp(speed / baked_speed, 1.0, 2.5);
+    columns.push_back(unreal_values(own));
+  }
+  asset.facts.push_back({"strengths/speeds", speeds});
+  for (std::size_t row = 0; row < columns.front().size(); ++row) {
+    std::vector<double> values;
+    values.reserve(columns.size());
+    for (const std::vector<UnrealValue>& column : columns) values.push_back(column[row].value);
+    if (std::ranges::min(values) < std::ranges::max(values))
+      asset.facts.push_back({"strengths/" + columns.front()[row].name, values});
+  }
+}
+
+std::vector<Uniform> shader_constants(BakeJob& job, const Plant& plant, const Parameters& material,
+                                      Asset& asset) {
+  const StrengthResponse response = response_by_level(job, plant);
+  warn_if_still(job, response.furthest(), plant);
+  const Vec3 wind = job.scene.experiment.wind.mean();
+  const double speed = max(norm(wind), 0.5);
+  state_strengths(material, response, speed, asset);
+  std::vector<Uniform> constants = material_members(material);
+  std::ranges::copy(response.level_tables(), std::back_inserter(constants));
+  const Vec3f heading = painter_wind(wind.as<float>());
+  // Unreal's way of adding the levels stretches nothing that can be seen, up to about this bend.
+  const double gentle = 0.1 * bounds_of(plant.skeleton).longest_side();
+  constants.insert(constants.end(),
+                   {{"baked_heading", {heading.x, heading.y}},
+                    constant("baked_speed", speed),
+                    constant("carrying", clamp(response.furthest() / gentle - 1, 0.0, 1.0))});
+  return constants;
+}
+
 }  // namespace
 
 void bake_pivot_painter(BakeJob& job, Asset& asset) {
   Plant plant = plant_for(job, make_scene(job.experiment), asset);
   TreeMesh& mesh = plant.mesh;
+  LeafFlutter flutter = flutter_of(job, plant);
   fit_elements_to_the_format(job, mesh, asset);
   if (job.experiment.compare.options.xvector == XVector::bounding_box)
     take_long_axes(job.experiment.compare.options, plant);
@@ -184,7 +242,7 @@ void bake_pivot_painter(BakeJob& job, Asset& asset) {
   state_rounding(job, mesh, rounded, material, asset);
   for (const auto& [name, value, is_switch] : unreal_values(material))
     asset.facts.push_back({"material/" + name, is_switch ? Fact::Value(value != 0) : value});
-  add_shader(material_members(material), asset);
+  std::vector<Uniform> constants = shader_constants(job, plant, material, asset);
 
   std::vector<Uv> lookups;
   lookups.reserve(mesh.element_of_vertex.size());
@@ -195,6 +253,8 @@ void bake_pivot_painter(BakeJob& job, Asset& asset) {
   asset.textures = {{asset.name + "_rgb_PivotPos_a_ParentIndexInt_UV_2.exr", textures.pivots},
                     {asset.name + "_rgb_XVector_a_XExtentDividedby2048reaches2048_UV_2.tga", textures.axes},
                     baked_noise(asset)};
+  std::move(flutter).add_to(asset, constants);
+  add_shader("plant_pivot_painter", constants, asset);
 }
 
 }  // namespace bough

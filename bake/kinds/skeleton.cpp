@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bake/engine/shader_files.h"
 #include "bake/kinds/kinds.h"
 
 namespace bough {
@@ -53,8 +54,9 @@ std::vector<int> groups_of(const Rig& rig, const TreeMesh& mesh) {
 
 void bake_skeleton(BakeJob& job, Asset& asset) {
   constexpr int usual_bones = 200;
-  Plant plant;
-  Rig rig = looped_rig(job, static_cast<int>(job.experiment.bake.bones.value_or(usual_bones)), plant, asset);
+  auto [plant, clip, rig] =
+      loop_for(job, static_cast<int>(job.experiment.bake.bones.value_or(usual_bones)), asset);
+  LeafFlutter flutter = flutter_of(job, plant);
   std::vector<int> groups = groups_of(rig, plant.mesh);
   Armature& armature = asset.armature.emplace(std::move(rig.armature));
   if (plant.trees.size() > 1) hang_from_one_root(armature, groups);
@@ -62,6 +64,9 @@ void bake_skeleton(BakeJob& job, Asset& asset) {
   asset.files[asset.dynamic_wind_file()] =
       dynamic_wind(armature, groups, plant.trees.size() > 1 && bounds_of(plant.skeleton).size().z < 1);
   asset.surface = std::move(plant.mesh.surface);
+  std::vector<Uniform> constants;
+  std::move(flutter).add_to(asset, constants);
+  if (asset.leaf_uv_set) add_shader("plant_skeleton", constants, asset);
 }
 
 }  // namespace bough

@@ -10,8 +10,11 @@ namespace {
 Quaternion mirrored(const Quaternion& turn) { return {{-turn.v.x, turn.v.y, -turn.v.z}, turn.w}; }
 
 // Returns the furthest (cm) that rounding can move a vertex. `reach` (cm) is each piece's, from its pivot.
-double add_frames(const Armature& armature, const std::vector<double>& reach, FloatTexture& offsets,
-                  FloatTexture& rotations) {
+double add_frames(const Armature& armature, const std::vector<double>& reach, const std::string& prefix,
+                  Asset& asset) {
+  FloatTexture offsets{prefix + "offset_texture", static_cast<int>(armature.joints.size()),
+                       static_cast<int>(armature.turns.size()) + 1};
+  FloatTexture rotations{prefix + "rotation_texture", offsets.width, offsets.height};
   std::vector<Rgba> rest;
   rest.reserve(armature.joints.size());
   for (const Armature::Joint& joint : armature.joints)
@@ -33,6 +36,8 @@ double add_frames(const Armature& armature, const std::vector<double>& reach, Fl
   }
   offsets.texels.insert(offsets.texels.end(), rest.begin(), rest.end());
   rotations.texels.resize(offsets.texels.size(), {0, 0, 0, 1});
+  asset.textures.push_back({asset.name + "_" + prefix + "offsets.exr", std::move(offsets)});
+  asset.textures.push_back({asset.name + "_" + prefix + "rotations.exr", std::move(rotations)});
   return rounding;
 }
 
@@ -40,10 +45,10 @@ double add_frames(const Armature& armature, const std::vector<double>& reach, Fl
 
 void bake_vat(BakeJob& job, Asset& asset) {
   constexpr int usual_pieces = 500;
-  Plant plant;
-  const Armature armature =
-      looped_rig(job, static_cast<int>(job.experiment.bake.bones.value_or(usual_pieces)), plant, asset)
-          .armature;
+  auto [plant, clip, rig] =
+      loop_for(job, static_cast<int>(job.experiment.bake.bones.value_or(usual_pieces)), asset);
+  const Armature& armature = rig.armature;
+  LeafFlutter flutter = flutter_of(job, plant);
   asset.surface = std::move(plant.mesh.surface);
   std::vector<int> pieces;
   std::vector<double> reach(armature.joints.size());
@@ -55,15 +60,16 @@ void bake_vat(BakeJob& job, Asset& asset) {
   }
   set_baked_uvs(asset, {lookups_of(pieces)}, job.warnings);
 
-  const auto frames = static_cast<int>(armature.turns.size());
-  FloatTexture offsets{"offset_texture", static_cast<int>(armature.joints.size()), frames + 1};
-  FloatTexture rotations{"rotation_texture", offsets.width, offsets.height};
-  asset.facts.push_back({"error/rounding_cm", add_frames(armature, reach, offsets, rotations)});
-  asset.textures = {{asset.name + "_offsets.exr", std::move(offsets)},
-                    {asset.name + "_rotations.exr", std::move(rotations)}};
-  add_shader(std::vector<Uniform>{{"frames", {static_cast<float>(frames)}},
-                                  {"rate", {static_cast<float>(armature.rate)}}},
-             asset);
+  asset.facts.push_back({"error/rounding_cm", add_frames(armature, reach, "", asset)});
+  const StrengthResponse response = response_of(job);
+  follow(plant.skeleton, clip.in_gale(response.sway(gale_speed_for(job.scene.experiment.wind))), rig);
+  add_frames(armature, reach, "gale_", asset);
+
+  std::vector<Uniform> constants = gale_constants(job, response, asset);
+  constants.insert(constants.end(),
+                   {constant("frames", static_cast<double>(clip.frames())), constant("rate", armature.rate)});
+  std::move(flutter).add_to(asset, constants);
+  add_shader("plant_vat", constants, asset);
 }
 
 }  // namespace bough

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "bake/motion/strength.h"
 #include "core/cpu.h"
 #include "core/error.h"
 #include "sim/step/simulation.h"
@@ -38,14 +39,41 @@ Clip::Clip(const Scene& scene, double duration, Backend backend, const std::func
   fade_end_into_start();
 }
 
+Clip::Angles Clip::mean_angles() const {
+  Angles mean(angles_.front().size());
+  for (const Angles& frame : angles_) {
+    for (std::size_t n = 0; n < mean.size(); ++n) mean[n] += frame[n] / static_cast<float>(angles_.size());
+  }
+  return mean;
+}
+
+// A twig that has swung into line with the wind swings no wider, so each joint keeps to its own bend's
+// growth.
+Clip Clip::in_gale(double most_sway) const {
+  Angles steady;
+  Angles bent;
+  for (const Stand& stand : scene_.stands) {
+    const auto [own, in_gale] = steady_angles(scene_.experiment.wind, stand);
+    steady.insert(steady.end(), own.begin(), own.end());
+    bent.insert(bent.end(), in_gale.begin(), in_gale.end());
+  }
+  const Angles mean = mean_angles();
+  Clip gale = *this;
+  for (Angles& frame : gale.angles_) {
+    for (std::size_t n = 0; n < frame.size(); ++n) {
+      const double growth =
+          clamp<double>(norm(bent[n]) / max(norm(steady[n]), 1e-12F), 1, max(most_sway, 1.0));
+      frame[n] = bent[n] + static_cast<float>(growth) * (frame[n] - mean[n]);
+    }
+  }
+  return gale;
+}
+
 // The joints' angles are blended, so no wood stretches. Two motions that are unrelated would partly cancel,
 // so the weights are raised until the sway about the mean keeps its size.
 void Clip::fade_end_into_start() {
   const std::size_t links = angles_.front().size();
-  Angles mean(links);
-  for (const Angles& frame : angles_) {
-    for (std::size_t n = 0; n < links; ++n) mean[n] += frame[n] / static_cast<float>(angles_.size());
-  }
+  const Angles mean = mean_angles();
   double shared = 0;
   double power = 0;
   for (std::size_t frame = 0; frame < faded_; ++frame) {

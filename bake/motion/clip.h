@@ -27,10 +27,14 @@ class Clip {
   std::size_t faded_frames() const { return faded_; }
   double rate() const { return scene_.experiment.record.rate; }
   Frame at(std::size_t frame) const;
+  // The same swings about the pose of gale_speed_for(), and at most `most_sway` times as wide. So the two
+  // loops keep time, and can be blended.
+  Clip in_gale(double most_sway) const;
 
  private:
   using Angles = std::vector<Vec3f>;  // rad, of the links of all the trees
 
+  Angles mean_angles() const;
   void fade_end_into_start();
 
   const Scene& scene_;

@@ -205,8 +205,8 @@ Quaternion best_turn(const Skeleton& skeleton, const Clip::Frame& frame, int fir
 
 Rig rig_for(const Plant& plant, const Clip& clip, int most_bones) {
   const Skeleton& skeleton = plant.skeleton;
-  const std::vector<int> piece_of = rigid_pieces(skeleton, clip, most_bones);
-  Rig rig{{.rate = clip.rate()}};
+  Rig rig{.armature = {.rate = clip.rate()}, .joint_of_segment = rigid_pieces(skeleton, clip, most_bones)};
+  const std::vector<int>& piece_of = rig.joint_of_segment;
   Armature& armature = rig.armature;
   for (int n = 0; n < std::ssize(skeleton); ++n) {
     if (piece_of[n] < std::ssize(armature.joints)) continue;
@@ -221,9 +221,16 @@ Rig rig_for(const Plant& plant, const Clip& clip, int most_bones) {
     for (int n = 0; n < Binding::most; ++n) binding.add(piece_of[segments[n]], weights[n]);
     binding.normalise();
   }
+  follow(skeleton, clip, rig);
+  return rig;
+}
 
+void follow(const Skeleton& skeleton, const Clip& clip, Rig& rig) {
+  const std::vector<int>& piece_of = rig.joint_of_segment;
+  Armature& armature = rig.armature;
   const std::vector<std::vector<Mark>> marks = marks_of(skeleton, piece_of, armature.joints.size());
-  armature.turns.resize(clip.frames());
+  armature.turns.assign(clip.frames(), {});
+  rig.largest_error = 0;
   std::vector<Vec3> tallies(clip.frames());  // the two sums of squares, and the largest
   in_parallel(clip.frames(), [&](std::size_t index) {
     const Clip::Frame frame = clip.at(index);
@@ -247,7 +254,6 @@ Rig rig_for(const Plant& plant, const Clip& clip, int most_bones) {
   }
   rig.rms_displacement = std::sqrt(mean.x);
   rig.rms_error = std::sqrt(mean.y);
-  return rig;
 }
 
 }  // namespace bough

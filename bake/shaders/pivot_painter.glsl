@@ -23,10 +23,19 @@ struct PivotPainterMaterial {
   // Not Unreal's. Above zero, gusts come from wind_at() instead of the noise.
   float gust_exponent;
   float reference_speed;  // m/s
+  // Not Unreal's either, and all zero for what Unreal's does.
+  vec2 gust_heading;  // along which the noise lies, so that it keeps its place when the plant or the wind turns
+  float haste;        // from 0 to 1: how far the gusts are blended toward some that are 2.5 times as quick
+  float carrying;     // from 0 to 1: how far each level carries the next and keeps its length, as large turns need
 };
 
-float gust_of(PivotPainterMaterial material, int element, vec2 place) {
-  if (material.gust_exponent <= 0.0) return textureLod(noise_texture, fract(place), 0.0).a;
+float gust_of(PivotPainterMaterial material, int element, vec2 place, vec2 drifted) {
+  if (material.gust_exponent <= 0.0) {
+    float gust = textureLod(noise_texture, fract(place), 0.0).a;
+    if (material.haste <= 0.0) return gust;
+    float quick = textureLod(noise_texture, fract(place + 1.5 * drifted), 0.0).a;
+    return 0.505 + (mix(gust, quick, material.haste) - 0.505) / length(vec2(material.haste, 1.0 - material.haste));
+  }
   vec3 wind = wind_at(element) / material.reference_speed;
   return 0.505 * pow(dot(wind, wind) + 1e-12, 0.5 * material.gust_exponent);
 }
@@ -35,7 +44,9 @@ float gust_of(PivotPainterMaterial material, int element, vec2 place) {
 vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, int own_element, vec3 position,
                           inout vec3 normal) {
   ivec4 lineage = lineage_of(own_element);
-  vec3 side = unit_or_zero(cross(vec3(0.0, 0.0, 1.0), wind));
+  vec3 along = dot(material.gust_heading, material.gust_heading) > 0.0 ? vec3(material.gust_heading, 0.0) : wind;
+  vec3 side = unit_or_zero(cross(vec3(0.0, 0.0, 1.0), along));
+  vec4 carried = vec4(0.0, 0.0, 0.0, 1.0);    // the turn of the levels so far
   vec4 inherited = vec4(0.0, 0.0, 0.0, 0.0);  // turns
   vec3 offset = vec3(0.0, 0.0, 0.0);
   for (int level = 0; level < 4; ++level) {
@@ -44,7 +55,7 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
     Element element = read_element(lineage[level]);
     vec3 tip = element.pivot + element.extent * element.xvector;
     vec2 drift = vec2(material.wind_speed * material.local_wind_scale[level], material.wind_horizontal_speed);
-    vec2 place = time * drift + vec2(dot(wind, tip), dot(side, tip)) / material.wind_gust_world_scale;
+    vec2 place = time * drift + vec2(dot(along, tip), dot(side, tip)) / material.wind_gust_world_scale;
     vec3 noise = textureLod(noise_texture, fract(place / material.random_rotation_change_rate[level]), 0.0).rgb;
 
     float downwind = dot(wind, element.xvector);
@@ -53,14 +64,23 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
     vec3 axis = cross(element.xvector, wind + droop) + material.random_rotation_influence[level] * (noise - 0.5);
     float shelter = (downwind + material.shelter_dot_product_bias[level]) *
                     material.shelter_dot_product_modulation[level];
-    float gust = material.wind_angle_offset[level] + gust_of(material, lineage[level], place);
+    float gust = material.wind_angle_offset[level] + gust_of(material, lineage[level], place, time * drift);
     float turns = (inherited[level] + material.max_rotation[level] * gust) * shelter;
     if (level < 3) inherited += turns * material.angle_contribution[min(level, 2)];
 
     vec3 arm = position - element.pivot;
     float reach = max(material.dampening_radius_multiplier[level] * element.extent, 1e-6);
     float ramp = clamp(dot(arm, element.xvector) / reach, 0.0, 1.0);
-    add_turn(arm, unit_or_zero(axis), 6.283185307 * turns * ramp, offset, normal);
+    float angle = 6.283185307 * turns * ramp;
+    axis = unit_or_zero(axis);
+    // An arc's chord is shorter than it is.
+    float shortening = material.carrying * angle * angle / (6.0 + 0.7 * angle * angle);
+    vec3 own = -shortening * dot(arm, element.xvector) * element.xvector;
+    add_turn(arm + own, axis, angle, own, normal);
+    offset += own + material.carrying * added_by(carried, own);
+    vec4 turn = vec4(sin(0.5 * angle) * axis, cos(0.5 * angle));
+    carried = vec4(carried.w * turn.xyz + turn.w * carried.xyz + cross(carried.xyz, turn.xyz),
+                   carried.w * turn.w - dot(carried.xyz, turn.xyz));
   }
   return offset;
 }

@@ -1,7 +1,5 @@
-uniform float time;               // s
-uniform vec3 wind_velocity;       // m/s
+#include "inputs.glsl"
 uniform vec3 object_position;     // cm in the world, so that a gust crosses from clump to clump
-uniform float blend_time;         // from 0, at rest, to 1
 uniform sampler2D noise_texture;  // bilinear, and it repeats
 
 #include "vertex_colours.glsl"
@@ -17,12 +15,14 @@ vec2 gusts_at(vec2 place) {
 
 vec3 plant_offset(vec3 position, vec2 lookup, vec3 colour, inout vec3 normal) {
   vec3 baked = as_baked(colour);
-  vec2 place = (object_position.xy + lookup) / GUST_TILE;
   vec2 drift = time * GUST_VELOCITY / GUST_TILE;
-  // Broad gusts, and fine ones that set one blade apart from the next.
-  vec2 gusts = TURBULENCE_INTENSITY * (0.8 * gusts_at(place - drift) + 0.6 * gusts_at(23.0 * place - 2.7 * drift));
+  // Broad gusts, and fine ones that set one blade apart from the next. The fine ones go with the clump, or it
+  // would jitter as it is moved.
+  vec2 broad = (object_position.xy + lookup) / GUST_TILE - drift;
+  vec2 fine = (object_position.xy + 23.0 * lookup) / GUST_TILE - 2.7 * drift + 0.5;
+  vec2 gusts = TURBULENCE_INTENSITY * (0.8 * gusts_at(broad) + 0.6 * gusts_at(fine));
   vec2 wind = (1.0 + gusts.x) * wind_velocity.xy + 0.75 * gusts.y * vec2(-wind_velocity.y, wind_velocity.x);
   float speed = max(length(wind), 1e-6);
   vec2 bend = blend_time * 2.0 * baked.g * BEND * pow(speed / REFERENCE_SPEED, EXPONENT) * wind / speed;
-  return blade_offset(vec3(lookup, 0.0), pow(max(baked.r, 1e-6), RAMP_POWER), bend, position, normal);
+  return blade_offset(position.z - GROUND, pow(max(baked.r, 1e-6), RAMP_POWER), bend, normal);
 }

@@ -1,4 +1,4 @@
-uniform float blend_time;  // from 0, at rest, to 1
+#include "inputs.glsl"
 
 #define shape_segments int(SEGMENTS)
 #define shape_term_count 20

@@ -1,11 +1,14 @@
-uniform float time;        // s
-uniform float blend_time;  // from 0, at rest, to 1
+#include "inputs.glsl"
 
 // A column for each rigid piece, and a row for each frame. The last row is the rest pose.
 uniform sampler2D offset_texture;    // of the pivot; in the last row, the pivot itself
 uniform sampler2D rotation_texture;  // a quaternion, with w in alpha
+// The same loop in a gale.
+uniform sampler2D gale_offset_texture;
+uniform sampler2D gale_rotation_texture;
 
 #include "turns.glsl"
+#include "strength.glsl"
 
 vec4 between_frames(sampler2D frames, int piece) {
   float frame = fract(time * RATE / FRAMES) * FRAMES;
@@ -15,16 +18,17 @@ vec4 between_frames(sampler2D frames, int piece) {
              frame - float(before));
 }
 
-// What a unit quaternion's turn adds to a vector.
-vec3 added_by(vec4 turn, vec3 v) { return 2.0 * cross(turn.xyz, cross(turn.xyz, v) + turn.w * v); }
-
 vec3 plant_pivot(vec2 lookup, vec3 colour) {
   return texelFetch(offset_texture, ivec2(index_at(lookup), int(FRAMES)), 0).rgb;
 }
 
 vec3 plant_offset(vec3 position, vec2 lookup, vec3 colour, inout vec3 normal) {
-  vec4 turn = normalize(between_frames(rotation_texture, index_at(lookup)));
-  normal += blend_time * added_by(turn, normal);
-  vec3 shift = between_frames(offset_texture, index_at(lookup)).rgb;
-  return blend_time * (shift + added_by(turn, position - plant_pivot(lookup, colour)));
+  int piece = index_at(lookup);
+  float strength = at_speed(length(wind_velocity), BEND_0, BEND_1, BEND_2);
+  vec4 turn = normalize(between_frames(rotation_texture, piece));
+  vec4 gale_turn = normalize(between_frames(gale_rotation_texture, piece));
+  normal += blend_time * between_winds(strength, GALE_STRENGTH, added_by(turn, normal), added_by(gale_turn, normal));
+  vec3 arm = position - plant_pivot(lookup, colour);
+  return blend_time * between_winds(strength, GALE_STRENGTH, between_frames(offset_texture, piece).rgb + added_by(turn, arm),
+                                    between_frames(gale_offset_texture, piece).rgb + added_by(gale_turn, arm));
 }

@@ -12,7 +12,7 @@ namespace {
 
 struct BakedVertex {
   Vec3f position, normal;
-  Uv uv{}, lookup{};
+  Uv uv{}, lookup{}, leaf{};
   Rgba colour_and_openness{1, 1, 1, 1};
   Binding binding;
 };
@@ -26,6 +26,7 @@ std::vector<BakedVertex> vertices_of(const Asset& asset, Stands stands) {
     BakedVertex& vertex = vertices[n] = {surface.positions[n].as<float>(), surface.normals[n]};
     if (!surface.uv_sets.empty()) vertex.uv = surface.uv_sets.front()[n];
     if (!asset.baked_uv_sets.empty()) vertex.lookup = surface.uv_sets[asset.baked_uv_sets.back()][n];
+    if (asset.leaf_uv_set) vertex.leaf = surface.uv_sets[*asset.leaf_uv_set][n];
     // An engine keeps 8 bits.
     if (!surface.colour_sets.empty())
       std::ranges::transform(surface.colour_sets.front()[n], vertex.colour_and_openness.begin(), as_byte);
@@ -37,8 +38,11 @@ std::vector<BakedVertex> vertices_of(const Asset& asset, Stands stands) {
 }
 
 gl::Program program_for(const Asset& asset) {
-  if (asset.armature) return {"pose_bake", {"SKINNED"}, PosedVertex::outputs};
-  return {"pose_bake", {}, PosedVertex::outputs, asset.files.at(asset.shader_file())};
+  std::vector<std::string> options;
+  if (asset.armature) options.emplace_back("SKINNED");
+  if (asset.leaf_uv_set) options.emplace_back("WITH_LEAVES");
+  const auto shader = asset.files.find(asset.shader_file());
+  return {"pose_bake", options, PosedVertex::outputs, shader == asset.files.end() ? "" : shader->second};
 }
 
 }  // namespace
@@ -68,6 +72,7 @@ PosedBake::PosedBake(const Asset& asset, Stands stands)
   rest_array_.read(3, rest_, 4, stride, offsetof(BakedVertex, colour_and_openness));
   rest_array_.read(4, rest_, 4, stride, offsetof(BakedVertex, binding.carriers), gl::VertexArray::Type::ints);
   rest_array_.read(5, rest_, 4, stride, offsetof(BakedVertex, binding.weights));
+  rest_array_.read(6, rest_, 2, stride, offsetof(BakedVertex, leaf));
 
   posed_.fill(nullptr, vertex_count_ * sizeof(PosedVertex), gl::Use::by_the_gpu);
   for (int slot = 0; slot < std::ssize(PosedVertex::outputs); ++slot)

@@ -1,5 +1,5 @@
 // Moves a bake's vertices onto the stage, with the outputs of pose.glsl. The bake's own shader comes before this
-// one, unless it is SKINNED.
+// one, unless it is SKINNED and not WITH_LEAVES.
 
 layout(location = 0) in vec3 rest_position;
 layout(location = 1) in vec3 rest_normal;
@@ -7,6 +7,7 @@ layout(location = 2) in vec4 uv_and_lookup;
 layout(location = 3) in vec4 colour_and_openness;
 layout(location = 4) in ivec4 carriers;
 layout(location = 5) in vec4 carrier_weights;
+layout(location = 6) in vec2 leaf_lookup;
 
 uniform vec2 stage_yaw;  // its cosine and sine
 uniform vec3 stage_shift;
@@ -16,6 +17,8 @@ out vec4 place;
 out vec4 facing;
 out vec4 look;
 
+const vec3 unreal = vec3(1.0, -1.0, 1.0);
+
 vec3 on_stage(vec3 v) {
   return vec3(stage_yaw.x * v.x - stage_yaw.y * v.y, stage_yaw.y * v.x + stage_yaw.x * v.y, v.z);
 }
@@ -23,7 +26,9 @@ vec3 on_stage(vec3 v) {
 #ifdef SKINNED
 
 uniform samplerBuffer joints;
+#ifndef WITH_LEAVES
 uniform float blend_time;
+#endif
 
 // Returns a number for its pivot.
 float move_baked(inout vec3 position, inout vec3 normal) {
@@ -42,7 +47,6 @@ float move_baked(inout vec3 position, inout vec3 normal) {
 #else
 
 float move_baked(inout vec3 position, inout vec3 normal) {
-  const vec3 unreal = vec3(1.0, -1.0, 1.0);
   vec3 turned = unreal * normal;
   position += magnify * 0.01 * unreal * plant_offset(100.0 * unreal * position, uv_and_lookup.zw, colour_and_openness.rgb, turned);
   normal = unreal * turned;
@@ -54,6 +58,11 @@ float move_baked(inout vec3 position, inout vec3 normal) {
 void main() {
   vec3 position = rest_position;
   vec3 normal = rest_normal;
+#ifdef WITH_LEAVES
+  normal *= unreal;
+  position += 0.01 * unreal * plant_flutter(100.0 * unreal * position, leaf_lookup, normal);
+  normal *= unreal;
+#endif
   float pivot = move_baked(position, normal);
   place = vec4(on_stage(position) + stage_shift, pivot);
   facing = vec4(on_stage(normal), colour_and_openness.w);

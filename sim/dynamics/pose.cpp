@@ -123,13 +123,17 @@ TreeMesh planted(TreeMesh mesh, const MeshTransform& placement, const Skeleton& 
   SegmentFinder segment_at(segments);
   for (int vertex = 0; vertex < mesh.surface.vertices(); ++vertex) {
     const MeshElement& element = mesh.elements[mesh.element_of_vertex[vertex]];
-    const bool is_rigid = element.kind == ElementKind::leaf;
+    const bool is_rigid = element.kind == ElementKind::leaf || element.kind == ElementKind::rigid;
     const Vec3& point = is_rigid ? element.pivot : mesh.surface.positions[vertex];
     const auto [cylinders, weights] = std::exchange(mesh.bindings[vertex], {});
     Binding& binding = mesh.bindings[vertex];
     for (int n = 0; n < Binding::most && weights[n] > 0; ++n) {
       const int segment = segment_at(cylinders[n], point);
-      const auto handed_on = static_cast<float>(is_rigid ? 0 : share_of_parent(segments[segment], point));
+      // A card is not joined to its wood, and turns on it as on a hinge.
+      const bool is_hinge = element.kind == ElementKind::frond &&
+                            norm(segments[segment].start - element.pivot) < 1e-6 * element.extent;
+      const auto handed_on =
+          static_cast<float>(is_rigid || is_hinge ? 0 : share_of_parent(segments[segment], point));
       binding.add(segment, weights[n] * (1 - handed_on));
       binding.add(segments[segment].parent, weights[n] * handed_on);
     }

@@ -7,6 +7,7 @@
 #include "sim/record/layout.h"
 #include "sim/record/mesh_record.h"
 #include "sim/record/origin.h"
+#include "sim/scene/directing.h"
 #include "sim/tree/foliage.h"
 
 namespace bough {
@@ -97,13 +98,14 @@ Tree read_tree(const hdf5::File& file, const std::string& path, const TreeSectio
     if (!sound) file.refuse(path + "/rest", "has a segment that cannot be, number " + std::to_string(n));
   }
   // The file has the modulus after any calibration.
-  Wood wood = section.wood;
-  wood.youngs_modulus = file.number(path, "youngs_modulus");
-  wood.shear_modulus *= wood.youngs_modulus / section.wood.youngs_modulus;
-  Foliage foliage = section.foliage;
+  Growing made = directed({section.wood, section.foliage, gravity}, section);
+  Wood& wood = made.wood;
+  const double given_modulus = std::exchange(wood.youngs_modulus, file.number(path, "youngs_modulus"));
+  wood.shear_modulus *= wood.youngs_modulus / given_modulus;
+  Foliage& foliage = made.foliage;
   foliage.area = own_leaf_area(skeleton);
   try {
-    Tree tree = make_tree(section.name, std::move(skeleton), wood, foliage, gravity);
+    Tree tree = make_tree(section.name, std::move(skeleton), wood, foliage, made.gravity);
     if (auto mesh = read_mesh(file, path)) tree.mesh = std::make_shared<const TreeMesh>(std::move(*mesh));
     return tree;
   } catch (const RunError& error) {

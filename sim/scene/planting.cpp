@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "sim/dynamics/pose.h"
 #include "sim/dynamics/stiffening.h"
+#include "sim/scene/directing.h"
 #include "sim/scene/land.h"
 #include "sim/scene/tree_loader.h"
 #include "sim/tree/allometry.h"
@@ -107,6 +108,17 @@ void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& 
       fmt::format("stiffening raised its wood's first frequency by {:.0f} %; set tree.measured_frequency if "
                   "you know it, or tree.repair = \"minimal\" to keep the file's stiffness",
                   100 * rise));
+}
+
+void thin(TreeOrigin& origin, const Growing& tree, const TreeSection& section) {
+  if (!origin.mesh || section.least_sway.value_or(0) == 0) return;
+  const auto [count, factor] = thin_stout_limbs(origin.cylinders, *origin.mesh, tree, *section.least_sway);
+  if (count == 0) return;
+  origin.repairs.push_back(
+      {"stout_wood", count,
+       fmt::format(
+           "took {} of the limbs to be up to {:.3g} times thinner than they are drawn, so that they sway",
+           count, std::pow(factor, 0.25))});
 }
 
 void calibrate(Tree& tree, std::vector<std::string>& warnings, TreeOrigin& origin, Growing growing,
@@ -237,6 +249,8 @@ void plant(Scene& scene, LoadedTree loaded) {
   Growing growing{section.wood, section.foliage, scene.experiment.run.gravity, longest,
                   section.least_buckling_factor};
   growing.foliage.area = leaf_area_of(section, cylinders, leaf_share);
+  if (origin.mesh) size_spines(cylinders, *origin.mesh);
+  thin(origin, growing, section);
   if (section.dbh) require_stem_to_stand(place_in_file, cylinders, growing, *section.dbh);
   const Skeleton measured = section.dbh ? cylinders : Skeleton();
   if (is_repaired(section)) stiffen(origin, growing, warnings);
@@ -267,6 +281,7 @@ void plant(Scene& scene, LoadedTree loaded) {
                                           "branch is too thin to bear its weight and a wind of {:g} m/s",
                                           stronger.count, stronger.largest_factor, gale_speed)});
   }
+  tree = directed(std::move(tree), origin.mesh.get(), section);
   if (const auto mesh = std::exchange(origin.mesh, nullptr))
     tree.mesh = std::make_shared<const TreeMesh>(planted(*mesh, placement, tree.skeleton));
   if (section.segment_budget && *section.segment_budget < std::ssize(tree.skeleton)) {

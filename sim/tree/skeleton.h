@@ -6,6 +6,9 @@
 
 namespace bough {
 
+// Of the foot that joins several stems into one plant.
+inline constexpr double rigid_stiffness_factor = 1e4;
+
 struct Cylinder {
   int parent = -1;              // an earlier cylinder; -1 for the root
   Vec3 start, end;              // m; the start may lie anywhere along the parent, or off it
@@ -19,6 +22,7 @@ struct Cylinder {
   // m^3, if it is not that of its radius: it stands for other wood, or was scanned too thin.
   double given_section_modulus = 0;
 
+  bool is_common_foot() const { return parent < 0 && stiffness_factor == rigid_stiffness_factor; }
   double length() const { return norm(end - start); }
   Vec3 direction() const { return normalized(end - start); }
   Vec3 middle() const { return 0.5 * (start + end); }

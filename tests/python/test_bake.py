@@ -342,7 +342,6 @@ def test_several_plants_share_one_root_bone_and_dynamic_wind_lists_every_bone(bo
     np.testing.assert_allclose(baked.mesh["WEIGHTS_0"].sum(axis=1), 1, atol=1e-6)
     np.testing.assert_allclose(baked.skinned_offsets(0), baked.skinned_offsets(30))
     assert "bake.bones" in bough("bake", "skeleton", "pair.obj", "-o", "few", bake__bones=2, status=2).stderr
-    assert "tree.index" in bough("bake", "modal", "pair.obj", "-o", "few", status=2).stderr
 
 
 def test_dynamic_wind_has_the_keys_of_a_real_file(bough, meshes):  # noqa: F811
@@ -392,7 +391,6 @@ def test_a_bake_that_cannot_be_written_leaves_all_as_it_was(bough, output):
     ("words", "said"),
     [
         (["pivot", "small.toml"], "pivot-painter, grass"),
-        (["grass", "small.toml"], "mesh of blades"),
         (["vat", "small.toml", "small.toml"], "only a morph"),
         (["vat", "small.toml", "--set=bake.duration=3000"], "bake.duration"),
         (["modal", "small.toml", "--set=bake.fit=false"], "compare.fit"),

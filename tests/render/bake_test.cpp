@@ -5,6 +5,7 @@
 #include "bake/bakes.h"
 #include "bake/files/bake_folder.h"
 #include "bake/motion/baked_motion.h"
+#include "core/random.h"
 #include "render/draw/posed_bake.h"
 #include "render/gl/context.h"
 #include "render/gl/target.h"
@@ -12,6 +13,7 @@
 #include "sim/fit/fit.h"
 #include "sim/fit/fitting.h"
 #include "sim/fit/model_setup.h"
+#include "sim/scene/steady_load.h"
 #include "tests/render/playing.h"
 #include "tests/support/files.h"
 
@@ -50,12 +52,39 @@ class FromFiles : public testing::Test {
   // m, of each vertex.
   static std::vector<Vec3> offsets(const BakeFrame& frame, double blend_time = 1) {
     PosedBake posed(*frame.asset, {});
+    return offsets(posed, frame, blend_time);
+  }
+
+  static std::vector<Vec3> offsets(PosedBake& posed, const BakeFrame& frame, double blend_time) {
     posed.pose(frame, {}, {.blend_time = blend_time});
     gl::finish();
     std::vector<Vec3> moved;
     for (const PosedVertex& vertex : posed.read())
       moved.push_back(vertex.place.as<double>() - frame.asset->surface.positions[moved.size()]);
     return moved;
+  }
+
+  // In a steady wind (m/s), with the plant at a place (cm) in the game's world.
+  std::vector<Vec3> offsets_at(const std::shared_ptr<Asset>& asset, double time, const Vec3& wind,
+                               const Vec3f& place = {}) {
+    BakedMotion motion(asset);
+    const std::vector<Vec3f> winds(motion.probes().size(), wind.as<float>());
+    motion.advance({.time = time, .wind = winds, .weather = wind.as<float>()});
+    BakeFrame frame{asset, motion.uniforms(), motion.joints()};
+    frame.uniforms.push_back({"object_position", {place.x, place.y, place.z}});
+    return offsets(posed_.try_emplace(asset, *asset, Stands()).first->second, frame, 1);
+  }
+
+  // Of its triangles' first sides, by their lengths.
+  static double mean_stretch(const Surface& surface, std::span<const Vec3> moved) {
+    double change = 0;
+    double length = 0;
+    for (const auto& [a, b, c] : surface.triangles) {
+      const Vec3 side = surface.positions[b] - surface.positions[a];
+      change += std::abs(norm(side + moved[b] - moved[a]) - norm(side));
+      length += norm(side);
+    }
+    return change / length;
   }
 
   // Its vertices become the far ends of the tree's segments.
@@ -87,6 +116,7 @@ class FromFiles : public testing::Test {
  private:
   gl::HeadlessContext context_;
   gl::Target target_{1, 1, 1};
+  std::map<std::shared_ptr<Asset>, PosedBake> posed_;
 };
 
 TEST_F(FromFiles, PivotPainterIsItsModelWithinTheStatedRounding) {
@@ -177,8 +207,82 @@ TEST_F(FromFiles, EachBladeBendsDownwindAboutItsOwnBase) {
   const std::vector<Vec3> moved = offsets({motion.asset(), motion.uniforms()});
   for (std::size_t n = 0; n < moved.size(); ++n) {
     const double height = motion.asset()->surface.positions[n].z;
-    const double angle = 1.4 * std::tanh(radians(20) / 1.4);
-    EXPECT_LT(norm(moved[n] - height * Vec3{0, std::sin(angle), std::cos(angle) - 1}), 1e-3) << n;
+    // The end of an arc of that length, which turns by twice its chord's angle.
+    const double turn = 2 * std::tanh(radians(20));
+    EXPECT_LT(norm(moved[n] - height * Vec3{0, (1 - std::cos(turn)) / turn, std::sin(turn) / turn - 1}), 1e-3)
+        << n;
+  }
+}
+
+TEST_F(FromFiles, EachKindBendsAsThePhysicsDoesFromCalmToStormAndKeepsItsLength) {
+  const std::vector<std::string> settings{"fit.duration=20", "wind.length_scale=3", "bake.duration=6"};
+  const Scene scene = make_scene(experiment(settings));
+  const Tree& tree = scene.stands.front().tree;
+  const auto top = std::ranges::max_element(tree.skeleton, {}, [](const Cylinder& c) { return c.end.z; });
+  for (const char* kind : {"pivot-painter", "morph", "vat"}) {
+    const std::shared_ptr<Asset> asset = baked(kind, scene.experiment);
+    const std::vector<Vec3>& rest = asset->surface.positions;
+    const auto highest = std::ranges::max_element(rest, {}, &Vec3::z) - rest.begin();
+    for (const double speed : {0.0, 2.0, 10.0, 22.0}) {
+      WindSection wind = scene.experiment.wind;
+      wind.settings.speed = speed;
+      constexpr int moments = 40;
+      Vec3 mean;
+      double stretch = 0;
+      for (int moment = 0; moment < moments; ++moment) {
+        const std::vector<Vec3> moved = offsets_at(asset, 2.93 * moment, wind.mean());
+        mean += moved[highest] / moments;
+        stretch = max(stretch, mean_stretch(asset->surface, moved));
+      }
+      const double wanted =
+          norm(equilibrium(tree, steady_load(wind, tree, {})).pose[top - tree.skeleton.begin()].end);
+      EXPECT_NEAR(norm(mean), wanted, 0.3 * wanted + 1e-6) << kind << " in " << speed;
+      EXPECT_LT(stretch, 0.1) << kind << " in " << speed;
+    }
+  }
+}
+
+TEST_F(FromFiles, LeavesFlutterInEveryKindAsWidelyAsInThePhysics) {
+  // The flutter of a leaf that is no larger than the tree's own, on wood that does not move.
+  const auto file = folder.write("twig.obj",
+                                 "usemtl bark\nv 0 0 0\nv .02 0 0\nv 0 0 .02\nv 0 2 0\nv .02 2 0\nv 0 2 .02\n"
+                                 "f 1 4 5 2\nf 2 5 6 3\nf 3 6 4 1\nusemtl leaves\n"
+                                 "v .02 2 -.02\nv .08 2 -.02\nv .08 2 .02\nv .02 2 .02\nf 7 8 9 10\n");
+  const std::vector<std::string> settings{"tree.sway_by_level=0", "tree.least_sway=0", "wind.profile=uniform",
+                                          "tree.up_axis=y",       "fit.duration=2",    "bake.duration=0.5"};
+  double noise = 0;
+  for (int n = 0; n < 4096; ++n) noise += square(smooth_noise(0, n / 16.0)) / 4096;
+  for (const BakeKind& kind : bake_kinds()) {
+    const std::shared_ptr<Asset> asset = baked(kind.name, read_experiment(file, settings));
+    const std::vector<Vec3>& rest = asset->surface.positions;
+    const auto corner = [&](double y) {
+      return std::ranges::min_element(rest, {}, [&](const Vec3& p) { return norm(p - Vec3{0.08, y, 2}); }) -
+             rest.begin();
+    };
+    for (const float speed : {0.0F, 2.0F, 15.0F}) {
+      constexpr int moments = 200;
+      double twist = 0;
+      for (int moment = 0; moment < moments; ++moment) {
+        const std::vector<Vec3> moved = offsets_at(asset, 0.377 * moment, {speed, 0, 0});
+        twist += square((moved[corner(0.02)] - moved[corner(-0.02)]).z / 0.04) / moments;
+      }
+      const double wanted = flutter_amplitude(leaf_response({}), speed) * std::sqrt(noise);
+      EXPECT_NEAR(std::sqrt(twist), wanted, 0.2 * wanted + 1e-3) << kind.name << " in " << speed;
+    }
+  }
+}
+
+TEST_F(FromFiles, APlantThatIsMovedOrTurnedALittleChangesALittle) {
+  const Vec3 wind{8, 0, 0};
+  const std::shared_ptr<Asset> grass = baked("grass", experiment({"wind.turbulence_intensity=0.3"}));
+  // With Unreal's defaults, its noise is a centimetre across.
+  const std::shared_ptr<Asset> tree = baked("pivot-painter", experiment({"bake.fit=false"}));
+  const auto turned = Yaw<double>::by(radians(1));
+  for (const double time : {0.3, 5.1, 9.7}) {
+    const std::vector<Vec3> here = offsets_at(grass, time, wind, {700, 300, 0});
+    EXPECT_LT(test::relative_error(offsets_at(grass, time, wind, {702, 301, 0}), here), 0.03);
+    EXPECT_GT(test::relative_error(offsets_at(grass, time, wind, {1500, 900, 0}), here), 0.03);
+    EXPECT_LT(test::relative_error(offsets_at(tree, time, turned(wind)), offsets_at(tree, time, wind)), 0.05);
   }
 }
 

@@ -47,7 +47,8 @@ class RigReader {
     structure_.repairs = shapes.repairs;
     // How the pieces hang together no longer matters.
     std::erase_if(structure_.repairs, [](const Repair& repair) {
-      return repair.kind == "welded_branches" || repair.kind == "floating_pieces";
+      return repair.kind == "welded_branches" || repair.kind == "floating_pieces" ||
+             repair.kind == "joined_stems" || repair.kind == "fronds" || repair.kind == "flat_blades";
     });
   }
 
@@ -65,6 +66,7 @@ class RigReader {
     bind(wood);
     take_leaves(wood);
     report_dropped();
+    join_stems(model_, structure_);
     return std::move(structure_);
   }
 
@@ -196,6 +198,11 @@ class RigReader {
     members_[index].cylinder =
         structure_.add_cylinder(cylinder, goes_on ? std::nullopt : std::optional(ElementKind::wood));
     structure_.bone_of_cylinder.push_back(bone.name);
+    if (goes_on) return;
+    structure_.explain(structure_.part_of_cylinder.back(), -1, KindFrom::rig,
+                       parent_cylinder < 0 ? ParentFrom::ground
+                       : parent < 0        ? ParentFrom::nearest
+                                           : ParentFrom::rig);
   }
 
   void add_bones_with_placed_parents() {
@@ -264,7 +271,9 @@ class RigReader {
     std::vector<int> stalk_vertex(shapes_.parts.size(), -1);
     for (int vertex = 0; vertex < model_.surface.vertices(); ++vertex) {
       const int part = shapes_.part_of_vertex[vertex];
-      if (part < 0 || shapes_.parts[part].leaf_area == 0) continue;
+      if (part < 0 ||
+          (shapes_.parts[part].leaf_area == 0 && shapes_.parts[part].element.kind != ElementKind::rigid))
+        continue;
       const Vec3& pivot = shapes_.parts[part].element.pivot;
       int& stalk = stalk_vertex[part];
       if (stalk < 0 || norm(position(vertex) - pivot) < norm(position(stalk) - pivot)) stalk = vertex;
@@ -275,6 +284,7 @@ class RigReader {
       const auto& [leaf, cylinder, area] = shapes_.parts[part];
       const int bearer = structure_.bindings[stalk_vertex[part]].carriers.front();
       new_part[part] = structure_.add_leaf(bearer, leaf.kind, leaf.pivot, leaf.direction, area);
+      structure_.explain(new_part[part], leaf.object, leaf.kind_from, ParentFrom::rig);
     }
     for (int vertex = 0; vertex < model_.surface.vertices(); ++vertex) {
       const int part = shapes_.part_of_vertex[vertex];
@@ -308,7 +318,9 @@ class RigReader {
 }  // namespace
 
 std::optional<Structure> structure_from_bones(const MeshModel& model, const Structure& shapes) {
-  if (model.bones.empty()) return std::nullopt;
+  // A rig has its own parents, and no spines.
+  const bool is_overruled = !model.rules.parents.empty() || !model.rules.frond.empty();
+  if (model.bones.empty() || (is_overruled && !shapes.cylinders.empty())) return std::nullopt;
   return RigReader(model, shapes).read();
 }
 

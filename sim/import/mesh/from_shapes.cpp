@@ -1,10 +1,10 @@
-// structure_from_shapes: sorts pieces into wood and leaves, and hangs each from the wood that it touches.
+// structure_from_shapes: finds which pieces are stems and branches, and hangs each from what it touches.
 
 #include <algorithm>
 
+#include "core/error.h"
+#include "sim/import/mesh/foliage.h"
 #include "sim/import/mesh/hierarchy.h"
-#include "sim/import/mesh/structure.h"
-#include "sim/tree/wood_index.h"
 
 namespace bough {
 namespace {
@@ -14,136 +14,173 @@ constexpr double cylinders_in_height = 12;
 constexpr double crown_over_stem = 1.5;  // no branch is so many times as thick as the thickest stem
 constexpr double slenderest_crown = 25;  // its length over its greatest radius
 
-enum class Kind : std::uint8_t {
-  wood,
-  leaf,
-  crown,
-  trim,    // a sheet of bark, such as the cap of a cut branch
-  ground,  // a level sheet under the plants
-};
-
-Tissue tissue_of(const Piece& piece) {
-  const auto count = [&](Tissue tissue) { return std::ranges::count(piece.tissue_of_triangle, tissue); };
-  if (count(Tissue::leaf) == std::ssize(piece.triangles)) return Tissue::leaf;
-  return count(Tissue::wood) > 0 ? Tissue::wood : Tissue::unknown;
-}
-
-Vec3 mean_of(std::span<const Vec3> points) {
-  Vec3 sum;
-  for (const Vec3& point : points) sum += point;
-  return sum / static_cast<double>(points.size());
-}
-
 bool lies_level(const Stick& stick) {
   const Vec3 span = stick.ends[1].centre - stick.ends[0].centre;
   return norm(span) > 8 * stick.limb.widest && stick.bounds.size().z < 0.35 * norm(span);
+}
+
+// A leaf that is modelled with some thickness has far more surface than a rod of its section.
+bool is_a_thick_blade(const Stick& stick, const SortedPiece& sorted) {
+  double bark = 0;
+  for (const Cylinder& cylinder : stick.limb.cylinders) bark += pi * cylinder.drag_area();
+  return sorted.area > 1.6 * bark && sorted.card.length > 8 * stick.limb.widest;
+}
+
+WoodIndex wood_of(std::span<const Stick> sticks) {
+  Skeleton all;
+  for (const Stick& stick : sticks) {
+    std::ranges::copy(stick.limb.cylinders, std::back_inserter(all));
+  }
+  return WoodIndex(std::move(all));
 }
 
 class ShapeReader {
  public:
   ShapeReader(const MeshModel& model, std::span<const Piece> pieces)
       : model_(model),
-        pieces_(pieces),
+        sorted_(model, pieces),
+        pieces_(sorted_.all),
         all_(bounds_of(model.surface.positions)),
         longest_(max(all_.size().z, all_.longest_side() / 4) / cylinders_in_height),
         structure_(model.surface.vertices()) {}
 
   Structure read() && {
-    for (int piece = 0; piece < std::ssize(pieces_); ++piece) sort_by_shape(piece);
-    stand_blades();
+    for (int piece = 0; piece < std::ssize(pieces_); ++piece) {
+      if (pieces_[piece].kind == PieceKind::wood) add_solid(piece);
+    }
+    const std::size_t solids = sticks_.size();
+    stand_cards();
     if (sticks_.empty()) return std::move(structure_);
     find_named_parents();
-    find_solid_stems();
+    find_solid_stems(solids);
     doubt_up_axis();
     set_foliage_aside();
+    give_spines_to_parents();
     find_named_parents();
     add_wood();
-    add_crowns();
-    add_leaves();
-    structure_.report("ground", count(Kind::ground), "left out level sheets under the plants, as ground");
+    add_foliage(model_, pieces_, std::move(groups_of_cylinder_), structure_);
+    structure_.report("solid_crown", welded_crowns_ + count(PieceKind::crown),
+                      "took solids that are too thick to be wood as masses of leaves");
+    structure_.report("crossed_cards", sorted_.crossed, "joined cards that cross, so that they move as one");
+    structure_.report("ground", count(PieceKind::ground),
+                      "took level sheets under the plants, and rigid things on them, as ground");
+    join_stems(model_, structure_);
     return std::move(structure_);
   }
 
  private:
-  struct Facts {
-    Kind kind = Kind::wood;
-    double area = 0;  // m^2; as a leaf, of one side
-    bool is_closed = false, is_ball = false, is_ring = false;
-  };
+  int count(PieceKind kind) const {
+    return static_cast<int>(std::ranges::count(pieces_, kind, &SortedPiece::kind));
+  }
+  const Piece& piece_of(const Stick& stick) const { return *pieces_[stick.piece].piece; }
 
-  int count(Kind kind) const { return static_cast<int>(std::ranges::count(facts_, kind, &Facts::kind)); }
-
-  Stick& add_stick(int piece, const Shell& shell, const std::array<End, 2>& ends) {
-    return sticks_.emplace_back(Stick{piece, ends, trace_limb(shell, ends[0], longest_),
-                                      bounds_of(pieces_[piece].points), pieces_[piece].node});
+  void add_solid(int piece) {
+    const Shell shell(*pieces_[piece].piece);
+    const std::array<End, 2> ends = shell.ends();
+    sticks_.push_back({piece, ends, trace_limb(shell, ends[0], longest_), pieces_[piece].bounds});
+    sticks_.back().stands = pieces_[piece].ruling.parent == Ruling::ground;
   }
 
-  void sort_by_shape(int index) {
-    const Piece& piece = pieces_[index];
-    const Shell shell(piece);
-    Facts& facts = facts_.emplace_back(
-        Facts{Kind::leaf, shell.area(), shell.is_closed(), shell.is_ball(), shell.is_ring()});
-    if (model_.nodes[piece.node].leaf_pivot) return;
-    if (!shell.is_sheet()) {
-      facts.kind = Kind::wood;
-      add_stick(index, shell, shell.ends());
-      return;
-    }
-    const Bounds bounds = bounds_of(piece.points);
-    const bool is_level = bounds.size().z < 0.05 * bounds.longest_side();
-    const bool is_low = bounds.high.z < all_.low.z + 0.1 * all_.size().z;
-    if (tissue_of(piece) == Tissue::wood) {
-      facts.kind = Kind::trim;
-    } else if (is_level && is_low && bounds.longest_side() > 0.25 * all_.longest_side()) {
-      facts.kind = Kind::ground;
-    }
+  void add_spine(int piece, const Hold& hold, bool stands) {
+    SortedPiece& sorted = pieces_[piece];
+    sorted.kind = PieceKind::spine;
+    if (!sorted.ruling.kind) sorted.reason = stands ? KindFrom::standing_card : KindFrom::long_card;
+    sticks_.push_back({piece, {hold.base, hold.base}, spine_of(sorted, hold), sorted.bounds});
+    sticks_.back().stands = stands;
   }
 
-  // An upright card on the ground is a plant, unless it is small beside solid wood.
-  void stand_blades() {
-    const double least_height = sticks_.empty() ? 0 : 0.25 * all_.size().z;
-    int blades = 0;
+  // Whether a card that reaches the ground is held higher up, as a willow's strand or a pine's lowest bough
+  // is.
+  static bool hangs(const SortedPiece& sorted, const Hold& on_ground, const WoodIndex& wood) {
+    const Grip grip = grip_of(*sorted.piece, sorted.card, wood);
+    const Bounds& bounds = sorted.bounds;
+    if (grip.is_by_middle && !sorted.card.is_slender()) return true;
+    return grip.touches && grip.hold.base.centre.z > bounds.low.z + 0.25 * bounds.size().z &&
+           !(on_ground.outward.z > 0.7 && is_pointed(*sorted.piece, sorted.card, on_ground));
+  }
+
+  // The ways in which cards would stand, by their pieces.
+  std::vector<std::pair<int, Hold>> footholds() const {
+    Vec3 hub;
+    double area = 0;
+    for (const SortedPiece& sorted : pieces_) {
+      if (sorted.kind == PieceKind::ground) continue;
+      hub += sorted.area * sorted.card.centre;
+      area += sorted.area;
+    }
+    hub = hub / max(area, 1e-300);
+    std::vector<std::pair<int, Hold>> holds;
     for (int index = 0; index < std::ssize(pieces_); ++index) {
-      const Piece& piece = pieces_[index];
-      if (facts_[index].kind == Kind::wood || model_.nodes[piece.node].leaf_pivot) continue;
-      const Bounds bounds = bounds_of(piece.points);
-      if (bounds.low.z > all_.low.z + 0.05 * all_.size().z || facts_[index].area == 0 ||
-          bounds.size().z <= max(least_height, 0.3 * bounds.longest_side()))
-        continue;
-      const Shell shell(piece);
-      const End foot = shell.foot();
-      add_stick(index, shell, {foot, foot}).stands = true;
-      facts_[index].kind = Kind::wood;
+      const SortedPiece& sorted = pieces_[index];
+      const bool is_card = sorted.kind == PieceKind::card || sorted.kind == PieceKind::trim;
+      const bool is_free = sorted.ruling.parent == Ruling::no_parent && !sorted.is_surely_leaf() &&
+                           sorted.bounds.low.z < all_.centre().z + 1e-9;
+      if (sorted.area > 0 &&
+          ((is_card && is_free) || (sorted.kind != PieceKind::wood && sorted.kind != PieceKind::ground &&
+                                    sorted.ruling.parent == Ruling::ground)))
+        holds.emplace_back(index, hold_on_ground(*sorted.piece, sorted.card, hub));
+    }
+    return holds;
+  }
+
+  // A card whose foot is on the ground is a stem, unless it is small beside solid wood, or hangs from that.
+  void stand_cards() {
+    const bool has_wood = std::ranges::any_of(
+        sticks_, [&](const Stick& stick) { return stick.bounds.low.z < all_.centre().z; });
+    const std::vector<std::pair<int, Hold>> holds = footholds();
+    double ground = has_wood ? all_.low.z : Bounds::far;
+    for (const auto& [piece, hold] : holds) ground = min(ground, hold.base.centre.z);
+    const std::optional<WoodIndex> wood =
+        has_wood && !holds.empty() ? std::optional(wood_of(sticks_)) : std::nullopt;
+    int blades = 0;
+    for (const auto& [piece, hold] : holds) {
+      const SortedPiece& sorted = pieces_[piece];
+      const double height = sorted.bounds.size().z;
+      const bool stands =
+          wood ? hold.base.centre.z <= ground + 0.05 * all_.size().z &&
+                     height > max(0.25 * all_.size().z, 0.3 * sorted.bounds.longest_side()) &&
+                     !hangs(sorted, hold, *wood)
+               : hold.base.centre.z <= ground + max(0.05 * all_.size().z, 0.15 * sorted.card.length);
+      if (!stands && sorted.ruling.parent != Ruling::ground) continue;
+      add_spine(piece, hold, true);
       ++blades;
     }
     structure_.report("flat_blades", blades,
-                      "gave each card that stands on the ground a stalk about as stiff as a blade of grass");
+                      "gave each card that stands on the ground a spine to bend along");
   }
 
   // An object that is one stick hangs from the nearest object above it that has wood. An object of many, such
-  // as all the twigs, says nothing of where each belongs.
+  // as all the twigs, says nothing of where each belongs. The artist's groups are numbered after the objects.
   void find_named_parents() {
-    std::vector<int> sticks_in(model_.nodes.size());
-    for (const Stick& stick : sticks_) ++sticks_in[stick.node];
+    const auto objects = static_cast<int>(model_.nodes.size());
+    std::vector<int> sticks_in(objects);
+    for (const Stick& stick : sticks_) ++sticks_in[piece_of(stick).node];
     std::vector<int> real_parent;
-    real_parent.reserve(model_.nodes.size());
+    real_parent.reserve(objects);
     for (const MeshNode& node : model_.nodes)
       real_parent.push_back(node.parent < 0 || sticks_in[node.parent] > 0 ? node.parent
                                                                           : real_parent[node.parent]);
-    for (Stick& stick : sticks_)
-      stick.named_parent = sticks_in[stick.node] == 1 ? real_parent[stick.node] : -1;
+    for (Stick& stick : sticks_) {
+      const int node = piece_of(stick).node;
+      const Ruling& ruling = pieces_[stick.piece].ruling;
+      stick.names = {node};
+      for (const int group : ruling.groups) stick.names.push_back(objects + group);
+      stick.named_parent = sticks_in[node] == 1 && !stick.stands ? real_parent[node] : -1;
+      if (ruling.parent >= 0) stick.named_parent = objects + ruling.parent;
+    }
   }
 
-  void find_solid_stems() {
-    const auto blades = std::ranges::find(sticks_, true, &Stick::stands);
-    const std::span solids(sticks_.begin(), blades);
+  void find_solid_stems(std::size_t count) {
+    const std::span solids(sticks_.begin(), count);
     // Solids that are all high above standing cards are their flowers.
-    const auto is_low = [&](const Stick& stick) { return stick.bounds.low.z < all_.centre().z; };
-    if (blades != sticks_.end() && std::ranges::none_of(solids, is_low)) return;
+    const auto is_low = [&](const Stick& stick) {
+      return stick.stands || stick.bounds.low.z < all_.centre().z;
+    };
+    if (count < sticks_.size() && std::ranges::none_of(solids, is_low)) return;
     find_stems(solids, all_);
     for (Stick& stick : solids) {
       if (!stick.stands || lies_level(stick)) continue;
-      const Shell shell(pieces_[stick.piece]);
+      const Shell shell(piece_of(stick));
       End foot = shell.foot();
       if (norm(stick.ends[1].centre - foot.centre) < norm(stick.ends[0].centre - foot.centre))
         std::swap(stick.ends[0], stick.ends[1]);
@@ -157,7 +194,7 @@ class ShapeReader {
   void doubt_up_axis() {
     constexpr double most_slender = 300;  // a tree's size over the radius at its foot
     const Stick& largest =
-        *std::ranges::max_element(sticks_, {}, [&](const Stick& stick) { return facts_[stick.piece].area; });
+        *std::ranges::max_element(sticks_, {}, [&](const Stick& stick) { return pieces_[stick.piece].area; });
     const bool is_on_a_twig =
         largest.stands && !largest.ends[0].is_open &&
         largest.limb.cylinders.front().radius < largest.bounds.longest_side() / most_slender &&
@@ -179,161 +216,92 @@ class ShapeReader {
     const bool names_tell =
         std::ranges::count(model_.tissue_of_triangle, Tissue::leaf) < std::ssize(model_.tissue_of_triangle);
     for (const Stick& stick : sticks_) {
-      const Tissue tissue = tissue_of(pieces_[stick.piece]);
-      if (stick.stands || tissue == Tissue::wood) continue;
-      Facts& facts = facts_[stick.piece];
+      SortedPiece& sorted = pieces_[stick.piece];
+      if (stick.stands || sorted.tissue == Tissue::wood || !sorted.ruling.groups.empty()) continue;
       const bool is_pole =
-          tissue != Tissue::leaf && stick.bounds.longest_side() > slenderest_crown * stick.limb.widest;
-      if (facts.is_ball || (stick.limb.widest > crown_over_stem * thickest_stem && !is_pole)) {
-        facts.kind = Kind::crown;
-      } else if (names_tell && tissue == Tissue::leaf) {
-        facts.kind = Kind::leaf;
+          sorted.tissue != Tissue::leaf && stick.bounds.longest_side() > slenderest_crown * stick.limb.widest;
+      const bool is_blade = is_a_thick_blade(stick, sorted);
+      if (sorted.is_ball || (stick.limb.widest > crown_over_stem * thickest_stem && !is_pole && !is_blade)) {
+        std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::crown, KindFrom::swelling);
+      } else if (names_tell && sorted.tissue == Tissue::leaf) {
+        std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::card, KindFrom::material);
+      } else if (is_blade) {
+        std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::card, KindFrom::card);
       }
     }
-    std::erase_if(sticks_, [&](const Stick& stick) { return facts_[stick.piece].kind != Kind::wood; });
+    std::erase_if(sticks_, [&](const Stick& stick) {
+      return pieces_[stick.piece].kind != PieceKind::wood && pieces_[stick.piece].kind != PieceKind::spine;
+    });
   }
 
-  void bind(const Piece& piece, int part, int cylinder) {
-    for (const auto& [vertex, point] : piece.vertices) {
-      structure_.part_of_vertex[vertex] = part;
-      structure_.bindings[vertex] = Binding::to(cylinder);
+  // Whatever the artist hangs something from must have cylinders to bear it.
+  void give_spines_to_parents() {
+    std::optional<WoodIndex> wood;
+    for (int index = 0; index < std::ssize(pieces_); ++index) {
+      const SortedPiece& sorted = pieces_[index];
+      if (sorted.ruling.groups.empty() || sorted.kind == PieceKind::wood || sorted.kind == PieceKind::spine)
+        continue;
+      if (sorted.kind == PieceKind::ground || sorted.kind == PieceKind::rigid || sorted.area == 0) {
+        throw InputError(
+            R"(tree.parents hangs something from a rigid piece. Hang it from the wood that bears that, or from "ground")");
+      }
+      if (!wood) wood = wood_of(sticks_);
+      const Hold hold = grip_of(*sorted.piece, sorted.card, *wood).hold;
+      add_spine(index, hold.base.points.empty() ? hold_along(*sorted.piece, sorted.card.axis) : hold, false);
     }
   }
 
-  // Returns the index of its first cylinder.
-  int add_limb(const Stick& stick, int parent) {
-    const auto first = static_cast<int>(structure_.cylinders.size());
-    const Limb& limb = stick.limb;
-    for (std::size_t n = 0; n < limb.cylinders.size(); ++n) {
-      Cylinder cylinder = limb.cylinders[n];
-      cylinder.parent = n == 0 ? parent : first + cylinder.parent;
-      const auto [starts_branch, is_in_crown] = limb.roles[n];
-      const ElementKind kind = is_in_crown && n > 0 ? ElementKind::crown : ElementKind::wood;
-      structure_.add_cylinder(cylinder, starts_branch ? std::optional(kind) : std::nullopt);
-      if (is_in_crown && (n == 0 || !limb.roles[limb.cylinders[n].parent].is_in_crown)) ++welded_crowns_;
-    }
-    for (const auto& [vertex, point] : pieces_[stick.piece].vertices) {
-      const int cylinder = first + limb.cylinder_of_point[point];
-      structure_.part_of_vertex[vertex] = structure_.part_of_cylinder[cylinder];
-      structure_.bindings[vertex] = Binding::to(cylinder);
-    }
-    return first;
+  ParentFrom parent_from(const Joint& joint) const {
+    const Stick& stick = sticks_[joint.stick];
+    if (pieces_[stick.piece].ruling.parent != Ruling::no_parent) return ParentFrom::rule;
+    if (joint.parent < 0) return ParentFrom::ground;
+    if (stick.named_parent >= 0) return ParentFrom::file;
+    return joint.is_loose ? ParentFrom::nearest : ParentFrom::contact;
+  }
+
+  // The cylinder of its parent's limb that it hangs on.
+  int bearer_of(const Joint& joint) const {
+    const Skeleton& bearer = sticks_[joint.parent].limb.cylinders;
+    const Vec3& base = sticks_[joint.stick].limb.cylinders.front().start;
+    const auto gap = [&](const Cylinder& cylinder) { return norm(base - nearest_on_axis(cylinder, base)); };
+    return static_cast<int>(std::ranges::min_element(bearer, {}, gap) - bearer.begin());
   }
 
   void add_wood() {
+    const std::vector<Joint> joints = find_joints(sticks_, all_);
+    const auto stands_against_rule = [&](const Stick& stick) {
+      return stick.stands && pieces_[stick.piece].ruling.parent >= 0;
+    };
+    if (joints.size() < sticks_.size() || std::ranges::any_of(sticks_, stands_against_rule))
+      throw InputError(
+          R"(the parents in tree.parents go round in a circle. Hang one of them from "ground" or from other wood)");
     std::vector<int> first_cylinder(sticks_.size());
     int loose = 0;
     int forked = 0;
-    for (const Joint& joint : find_joints(sticks_, all_)) {
+    for (const Joint& joint : joints) {
       Stick& stick = sticks_[joint.stick];
-      if (joint.end == 1) stick.limb = trace_limb(Shell(pieces_[stick.piece]), stick.ends[1], longest_);
-      int parent = -1;
-      if (joint.parent >= 0) {
-        const Skeleton& bearer = sticks_[joint.parent].limb.cylinders;
-        const auto gap = [&](const Cylinder& cylinder) {
-          const Vec3& base = stick.limb.cylinders.front().start;
-          return norm(base - nearest_on_axis(cylinder, base));
-        };
-        parent = first_cylinder[joint.parent] +
-                 static_cast<int>(std::ranges::min_element(bearer, {}, gap) - bearer.begin());
-      }
-      first_cylinder[joint.stick] = add_limb(stick, parent);
+      const SortedPiece& sorted = pieces_[stick.piece];
+      if (joint.end == 1 && sorted.kind == PieceKind::wood)
+        stick.limb = trace_limb(Shell(*sorted.piece), stick.ends[1], longest_);
+      const int parent = joint.parent < 0 ? -1 : first_cylinder[joint.parent] + bearer_of(joint);
+      first_cylinder[joint.stick] = add_limb(sorted, stick.limb, parent, parent_from(joint), structure_);
+      groups_of_cylinder_.resize(structure_.cylinders.size(), &sorted.ruling.groups);
       if (joint.is_loose) ++loose;
       if (std::ranges::count(stick.limb.roles, true, &Limb::Role::starts_branch) > 1) ++forked;
+      welded_crowns_ += stick.limb.crowns();
     }
     structure_.report("welded_branches", forked,
                       "found the branches of pieces that are welded into one by following their surface");
     structure_.report("floating_pieces", loose, "hung branches that touch nothing from the nearest wood");
   }
 
-  // A crown that no wood reaches into gets an unseen bough, so that the wind pushes where the crown is.
-  void add_crowns() {
-    structure_.report("solid_crown", welded_crowns_ + count(Kind::crown),
-                      "took solids that are too thick to be wood as masses of leaves");
-    if (count(Kind::crown) == 0) return;
-    const WoodIndex wood(structure_.cylinders);
-    for (int index = 0; index < std::ssize(pieces_); ++index) {
-      if (facts_[index].kind != Kind::crown) continue;
-      const Bounds bounds = bounds_of(pieces_[index].points);
-      const Vec3 centre = bounds.centre();
-      const int bearer = wood.nearest(centre).cylinder;
-      const Vec3 pivot = nearest_on_axis(wood[bearer], centre);
-      const double area = facts_[index].area;
-      if (norm(centre - pivot) < 0.1 * bounds.longest_side()) {
-        bind(pieces_[index],
-             structure_.add_leaf(bearer, ElementKind::crown, pivot, wood[bearer].direction(), area), bearer);
-        continue;
-      }
-      const Cylinder bough{bearer, pivot, centre, 0.7 * wood[bearer].radius, 1, area};
-      const int cylinder = structure_.add_cylinder(bough, ElementKind::crown);
-      bind(pieces_[index], structure_.part_of_cylinder[cylinder], cylinder);
-    }
-  }
-
-  // The middle of those of a leaf's points that are nearest the wood, and that wood.
-  static std::pair<Vec3, int> stalk_of(const Piece& piece, const WoodIndex& wood) {
-    constexpr std::size_t most_tried = 12;
-    WoodIndex::Hit best;
-    for (std::size_t n = 0; n < piece.points.size(); n += 1 + piece.points.size() / most_tried) {
-      if (const auto hit = wood.nearest(piece.points[n], {}, best.gap); hit.cylinder >= 0) best = hit;
-    }
-    const double margin = 0.15 * bounds_of(piece.points).longest_side();
-    std::vector<Vec3> nearest;
-    for (const Vec3& point : piece.points) {
-      if (gap_to_bark(wood[best.cylinder], point) <= best.gap + margin) nearest.push_back(point);
-    }
-    return {mean_of(nearest), best.cylinder};
-  }
-
-  // A collar round the foot of a stem is too stubby to pass for a tube, but it is bark all the same.
-  void find_root_flares(const WoodIndex& wood) {
-    constexpr double widest_flare = 10;  // across, in radii of the stem
-    int flares = 0;
-    for (int index = 0; index < std::ssize(pieces_); ++index) {
-      Facts& facts = facts_[index];
-      if (facts.kind != Kind::leaf || !facts.is_ring || tissue_of(pieces_[index]) == Tissue::leaf) continue;
-      const Bounds bounds = bounds_of(pieces_[index].points);
-      const auto [stem, gap] = wood.nearest(bounds.centre());
-      const Vec3& foot = structure_.parts[structure_.part_of_cylinder[stem]].element.pivot;
-      const double radius = wood[stem].radius;
-      if (gap > 0 || bounds.longest_side() > widest_flare * radius || bounds.low.z > foot.z + radius)
-        continue;
-      facts.kind = Kind::trim;
-      ++flares;
-    }
-    structure_.report("root_flare", flares,
-                      "took collars round the foot of a stem as bark, which adds no stiffness");
-  }
-
-  void add_leaves() {
-    const WoodIndex wood(structure_.cylinders);
-    find_root_flares(wood);
-    for (int index = 0; index < std::ssize(pieces_); ++index) {
-      const Facts& facts = facts_[index];
-      if (facts.kind != Kind::leaf && facts.kind != Kind::trim) continue;
-      const Piece& piece = pieces_[index];
-      const std::optional<Vec3>& given = model_.nodes[piece.node].leaf_pivot;
-      const auto [pivot, bearer] =
-          given ? std::pair(*given, wood.nearest(*given).cylinder) : stalk_of(piece, wood);
-      if (facts.kind == Kind::trim) {
-        bind(piece, structure_.part_of_cylinder[bearer], bearer);
-        continue;
-      }
-      const Vec3 outward = mean_of(piece.points) - pivot;
-      // A card that lies along its twig has no nearer side.
-      const bool has_side = norm(outward) > 1e-3 * bounds_of(piece.points).longest_side();
-      const Vec3 direction = has_side ? normalized(outward) : wood[bearer].direction();
-      const double area = facts.is_closed ? facts.area / 2 : facts.area;
-      bind(piece, structure_.add_leaf(bearer, ElementKind::leaf, pivot, direction, area), bearer);
-    }
-  }
-
   const MeshModel& model_;
-  std::span<const Piece> pieces_;
+  SortedPieces sorted_;
+  std::vector<SortedPiece>& pieces_;
   Bounds all_;
   double longest_;  // m, of a cylinder
-  std::vector<Facts> facts_;
   std::vector<Stick> sticks_;
+  std::vector<const std::vector<int>*> groups_of_cylinder_;
   int welded_crowns_ = 0;
   Structure structure_;
 };

@@ -87,7 +87,7 @@ class JointFinder {
   std::vector<Joint> find() && {
     for (int stick = 0; stick < size(); ++stick) {
       if (sticks_[stick].named_parent < 0) continue;
-      children_of_node_[sticks_[stick].named_parent].push_back(stick);
+      children_of_name_[sticks_[stick].named_parent].push_back(stick);
     }
     for (int stick = 0; stick < size(); ++stick) {
       if (sticks_[stick].stands) {
@@ -95,7 +95,7 @@ class JointFinder {
       } else if (sticks_[stick].named_parent < 0) {
         offer_to_those_touched(stick);
       }
-      offer_named_children_to(stick);
+      for (const int name : sticks_[stick].names) offer_named_children_to(stick, name);
     }
     spread();
     stand_on_higher_ground();
@@ -168,9 +168,9 @@ class JointFinder {
   }
 
   // The file's word holds across any gap.
-  void offer_named_children_to(int parent) {
-    const auto children = children_of_node_.find(sticks_[parent].node);
-    if (children == children_of_node_.end()) return;
+  void offer_named_children_to(int parent, int name) {
+    const auto children = children_of_name_.find(name);
+    if (children == children_of_name_.end()) return;
     for (const int child : children->second) {
       for (const int end : {0, 1}) {
         const Cylinder& bark = *std::ranges::min_element(
@@ -240,7 +240,7 @@ class JointFinder {
   std::span<const Stick> sticks_;
   Bounds all_;
   WoodIndex wood_;
-  std::map<int, std::vector<int>> children_of_node_;
+  std::map<int, std::vector<int>> children_of_name_;
   std::vector<std::vector<Offer>> offers_to_;  // each parent
   std::priority_queue<Offer> queue_;
   std::vector<double> cost_;
@@ -266,7 +266,8 @@ void find_stems(std::span<Stick> sticks, const Bounds& all) {
   const auto foot_of = [&](int stick) { return sticks[stick].bounds.low.z; };
   const double ground = foot_of(std::ranges::min(free, {}, foot_of));
   for (const int stick : free)
-    sticks[stick].stands = foot_of(stick) <= ground + min(layer, 0.1 * sticks[stick].bounds.size().z);
+    sticks[stick].stands =
+        sticks[stick].stands || foot_of(stick) <= ground + min(layer, 0.1 * sticks[stick].bounds.size().z);
 }
 
 std::vector<Joint> find_joints(std::span<const Stick> sticks, const Bounds& all) {

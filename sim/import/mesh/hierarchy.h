@@ -12,8 +12,9 @@ struct Stick {
   std::array<End, 2> ends;
   Limb limb;  // traced from the first end
   Bounds bounds;
-  int node = 0;
-  int named_parent = -1;  // the node that the file hangs it from
+  // A name is an object of the file, or a group of the artist's.
+  std::vector<int> names;
+  int named_parent = -1;  // the name that it hangs from
   bool stands = false;
 
   double radius_at(int end) const {
@@ -28,11 +29,12 @@ struct Joint {
   bool is_loose = false;  // it touches nothing, and has taken the nearest wood
 };
 
-// Marks the sticks that reach down to the ground and do not grow from another, as a surface root or a weeping
-// branch does: one at least. `all` bounds the whole mesh.
+// Marks more sticks: those that reach down to the ground and do not grow from another, as a surface root or a
+// weeping branch does: one at least. `all` bounds the whole mesh.
 void find_stems(std::span<Stick> sticks, const Bounds& all);
 
-// One for each stick, parents first. At least one stick must stand.
+// One for each stick, parents first, unless named parents go round in a circle. At least one stick must
+// stand.
 std::vector<Joint> find_joints(std::span<const Stick> sticks, const Bounds& all);
 
 }  // namespace bough

@@ -46,7 +46,7 @@ class Tracer {
   Limb trace() && {
     find_heirs();
     measure();
-    if (!shell_.is_sheet()) find_crowns();
+    find_crowns();
     for (int section = 1; section < size(); ++section) straighten_below_fork(section);
     size_wood();
     find_tips();
@@ -91,7 +91,7 @@ class Tracer {
   }
 
   void measure() {
-    const double least = shell_.is_sheet() ? ribbon_radius : ribbon_radius / 2;  // a solid has two faces
+    constexpr double least = ribbon_radius / 2;  // a solid has two faces
     for (int index = 0; index < size(); ++index) {
       const CrossSection& section = sections_[index];
       Node& node = nodes_[index];
@@ -102,9 +102,7 @@ class Tracer {
       node.direction = advances    ? normalized(along)
                        : index > 0 ? nodes_[section.parent].direction
                                    : Vec3{0, 0, 1};
-      node.outer_radius = least * section.perimeter;
-      if (!shell_.is_sheet())
-        node.outer_radius = max(node.outer_radius, section.radius_along(node.direction));
+      node.outer_radius = max(least * section.perimeter, section.radius_along(node.direction));
       limb_.widest = max(limb_.widest, node.outer_radius);
     }
     nodes_[0].outer_radius = nodes_[after(0)].outer_radius;
@@ -262,8 +260,7 @@ class Tracer {
         node.cylinder = nodes_[parent_of(section)].cylinder;
         node.crown_entry = nodes_[parent_of(section)].crown_entry;
       }
-      if (is_in_crown(section) || shell_.is_sheet())
-        limb_.cylinders[node.cylinder].leaf_area += sections_[section].area;
+      if (is_in_crown(section)) limb_.cylinders[node.cylinder].leaf_area += sections_[section].area;
     }
     for (const int section : sets_.section_of_point)
       limb_.cylinder_of_point.push_back(nodes_[after(section)].cylinder);
@@ -279,6 +276,13 @@ class Tracer {
 };
 
 }  // namespace
+
+int Limb::crowns() const {
+  int count = 0;
+  for (std::size_t n = 0; n < roles.size(); ++n)
+    count += roles[n].is_in_crown && (n == 0 || !roles[cylinders[n].parent].is_in_crown) ? 1 : 0;
+  return count;
+}
 
 Limb trace_limb(const Shell& shell, const End& base, double longest) {
   return Tracer(shell, base, longest).trace();

@@ -16,6 +16,8 @@ struct Limb {
   std::vector<Role> roles;  // for each cylinder
   std::vector<int> cylinder_of_point;
   double widest = 0;  // m, the greatest radius of the surface, crown and all
+
+  int crowns() const;
 };
 
 // Follows a piece from one end, in cylinders of at most about `longest` (m).

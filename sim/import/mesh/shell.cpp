@@ -250,13 +250,6 @@ End Shell::foot() const {
   const auto is_within = [&](double share, const Vec3& point) {
     return point.z - bounds.low.z <= share * bounds.size().z;
   };
-  if (is_sheet()) {
-    std::vector<int> lowest;
-    for (int point = 0; point < std::ssize(piece_.points); ++point) {
-      if (is_within(0.02, piece_.points[point])) lowest.push_back(point);
-    }
-    return end_of(std::move(lowest), true);
-  }
   if (const std::optional<End> rim = widest_rim(); rim && is_within(0.15, rim->centre)) return *rim;
   const auto lowest = std::ranges::min_element(piece_.points, {}, &Vec3::z);
   return end_at(static_cast<int>(lowest - piece_.points.begin()), {0, 0, 1});

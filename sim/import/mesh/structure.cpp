@@ -24,6 +24,16 @@ int Structure::add_leaf(int cylinder, ElementKind kind, const Vec3& pivot, const
   return static_cast<int>(parts.size()) - 1;
 }
 
+void Structure::explain(int first_part, int object, KindFrom kind_from, ParentFrom parent_from) {
+  for (int part = first_part; part < std::ssize(parts); ++part) {
+    MeshElement& element = parts[part].element;
+    element.object = object;
+    element.kind_from =
+        part > first_part && element.kind == ElementKind::crown ? KindFrom::swelling : kind_from;
+    element.parent_from = part > first_part ? ParentFrom::weld : parent_from;
+  }
+}
+
 void Structure::report(std::string_view kind, int count, std::string_view change) {
   if (count > 0)
     repairs.push_back({std::string(kind), count, fmt::format("{} ({} in the file)", change, count)});

@@ -29,12 +29,19 @@ struct Structure {
   int add_cylinder(const Cylinder& cylinder, std::optional<ElementKind> starts);
   // Returns the part's index.
   int add_leaf(int cylinder, ElementKind kind, const Vec3& pivot, const Vec3& direction, double area);
+  // Of a part, and of those that were added after it.
+  void explain(int first_part, int object, KindFrom kind_from, ParentFrom parent_from);
   // Adds nothing if the count is zero.
   void report(std::string_view kind, int count, std::string_view change);
 };
 
-// From the shapes of the pieces and how they touch. It has no cylinders if the mesh has nothing like a stem.
+// From the shapes of the pieces and how they touch. It has no cylinders if no piece has any area.
+// Throws an InputError, which names no file, if the model's rules cannot be followed.
 Structure structure_from_shapes(const MeshModel& model, std::span<const Piece> pieces);
+
+// Stems that rise from one foot, as a fern's do, become one plant; or all or none do, by the model's rules.
+// They stay the roots of their elements, on a cylinder that does not bend.
+void join_stems(const MeshModel& model, Structure& structure);
 
 // From the bones that deform the mesh, given what its shapes say of radii and leaves. Nothing if the rig is
 // too slight to be a skeleton.

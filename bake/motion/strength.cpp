@@ -1,0 +1,120 @@
+#include "bake/motion/strength.h"
+
+#include <algorithm>
+
+#include "sim/scene/steady_load.h"
+
+namespace bough {
+namespace {
+
+// A calm has no heading, and no response to scale.
+WindSection never_calm(WindSection wind) {
+  wind.settings.speed = max(norm(wind.mean()), 0.5);
+  wind.scale = 1;
+  return wind;
+}
+
+using Measures = std::array<double, 1 + branch_levels>;
+
+// A joint counts by how far it moves the wood beyond it.
+std::vector<double> reaches_of(const Skeleton& skeleton) {
+  std::vector<double> reach(skeleton.size());
+  for (std::size_t n = skeleton.size(); n-- > 0;) {
+    reach[n] += skeleton[n].length();
+    if (const int parent = skeleton[n].parent; parent >= 0) reach[parent] = max(reach[parent], reach[n]);
+  }
+  return reach;
+}
+
+// Through measures at the speeds that were solved, as powers of the speed. Returns the value and its power.
+std::pair<double, double> between(std::span<const double> speeds, std::span<const double> values,
+                                  double speed) {
+  const auto after = static_cast<std::size_t>(std::upper_bound(speeds.begin() + 1, speeds.end() - 1, speed) -
+                                              speeds.begin());
+  const double power = clamp(
+      std::log(values[after] / values[after - 1]) / std::log(speeds[after] / speeds[after - 1]), 0.0, 3.0);
+  // Drag goes as the square in a wind too light to bend anything.
+  const double own = speed < speeds.front() ? 2 : power;
+  return {values[after - 1] * std::pow(speed / speeds[after - 1], own), own};
+}
+
+}  // namespace
+
+double gale_speed_for(const WindSection& wind) { return max(25.0, 1.4 * norm(wind.mean())); }
+
+StrengthResponse::StrengthResponse(const WindSection& wind, const Tree& tree,
+                                   std::span<const int> level_of_segment) {
+  constexpr std::array<double, 5> solved{2.5, 6, 12, 22, 40};
+  const WindSection baked = never_calm(wind);
+  StaticLoad load = steady_load(baked, tree, {});
+  load.tolerance = 1e-2;
+  SteadyLoading loading(tree, load);
+  const std::vector<double> reach = reaches_of(tree.skeleton);
+  std::array<std::vector<double>, 1 + branch_levels> measures;
+  std::vector<double> furthest;
+  for (const double speed : solved) {
+    const double scale = speed / baked.settings.speed;
+    const StandDynamics& settled = loading.settle(std::span(&scale, 1));
+    Measures sums{};
+    furthest.push_back(furthest.empty() ? 1e-30 : furthest.back());
+    // A tree that gives way bends no further.
+    const Pose pose = settled.is_sound(0) ? settled.pose() : Pose();
+    for (std::size_t n = 0; n < pose.size(); ++n) {
+      sums[0] += norm(pose[n].end);
+      furthest.back() = max<double>(furthest.back(), norm(pose[n].end));
+      if (!level_of_segment.empty())
+        sums[1 + level_of_segment[n]] +=
+            reach[n] * norm(loading.joint_angles(0)[tree.linkage.link_of_segment[n]]);
+    }
+    for (std::size_t n = 0; n < sums.size(); ++n) {
+      // A level that has no wood is of leaves, which follow the one before.
+      if (n > 0 && sums[n] == 0) sums[n] = sums[n - 1];
+      measures[n].push_back(max(sums[n], measures[n].empty() ? 1e-30 : measures[n].back()));
+    }
+  }
+  furthest_ = between(solved, furthest, norm(wind.mean())).first;
+
+  for (std::size_t n = 0; n < measures.size(); ++n) {
+    for (std::size_t knot = 1; knot < speeds.size(); ++knot) {
+      const auto [bend, power] = between(solved, measures[n], speeds[knot]);
+      bends_[n][knot] = bend;
+      // Gusts along the wind move it by the slope of the bend, and those across by the bend itself.
+      sways_[n][knot] = max(bend * std::hypot(power, 0.75), sways_[n][knot - 1]);
+    }
+    for (Curve* curve : {&bends_[n], &sways_[n]}) {
+      const double own = on(*curve, baked.settings.speed);
+      for (double& value : *curve) value /= own;
+    }
+  }
+}
+
+double StrengthResponse::on(const Curve& curve, double speed) {
+  double sum = 0;
+  for (std::size_t n = 1; n < speeds.size(); ++n)
+    sum += (curve[n] - curve[n - 1]) * clamp((speed - speeds[n - 1]) / (speeds[n] - speeds[n - 1]), 0.0, 1.0);
+  return sum;
+}
+
+std::vector<float> StrengthResponse::rises(std::span<const Curve> curves) {
+  std::vector<float> table;
+  for (const Curve& curve : curves) {
+    for (std::size_t n = 1; n < curve.size(); ++n)
+      table.push_back(static_cast<float>(curve[n] - curve[n - 1]));
+  }
+  return table;
+}
+
+std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, const Stand& stand) {
+  const WindSection baked = never_calm(wind);
+  StaticLoad load = steady_load(baked, stand.tree, stand.copies.front());
+  load.tolerance = 1e-3;
+  SteadyLoading loading(stand.tree, load);
+  std::array<std::vector<Vec3f>, 2> angles;
+  loading.settle(norm(wind.mean()) / baked.settings.speed);
+  angles[0].assign(loading.joint_angles(0).begin(), loading.joint_angles(0).end());
+  loading.settle(gale_speed_for(wind) / baked.settings.speed);
+  angles[1].assign(loading.joint_angles(0).begin(), loading.joint_angles(0).end());
+  return angles;
+}
+
+}  // namespace bough

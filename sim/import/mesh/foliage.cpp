@@ -1,0 +1,242 @@
+#include "sim/import/mesh/foliage.h"
+
+#include <algorithm>
+
+namespace bough {
+namespace {
+
+// Of the mesh's size: cards shorter than these are leaves, whatever holds them.
+constexpr double shortest_strand = 0.05, shortest_frond = 0.12, shortest_branch_card = 0.2;
+constexpr double strand_aspect = 7;
+
+Vec3 mean_of(std::span<const Vec3> points) {
+  Vec3 sum;
+  for (const Vec3& point : points) sum += point;
+  return sum / static_cast<double>(points.size());
+}
+
+class FoliageHanger {
+ public:
+  FoliageHanger(const MeshModel& model, std::span<SortedPiece> pieces,
+                std::vector<const std::vector<int>*> groups, Structure& structure)
+      : model_(model),
+        pieces_(pieces),
+        groups_of_cylinder_(std::move(groups)),
+        structure_(structure),
+        size_(bounds_of(model.surface.positions).longest_side()) {}
+
+  void hang() {
+    add_crowns();
+    const WoodIndex wood(structure_.cylinders);
+    find_root_flares(wood);
+    const auto cylinders = structure_.cylinders.size();
+    add_fronds();
+    if (cylinders == structure_.cylinders.size()) return add_leaves(wood, wood);
+    add_leaves(wood, WoodIndex(structure_.cylinders));
+  }
+
+ private:
+  // Empty if any will do.
+  std::function<bool(int)> bearers_of(const SortedPiece& sorted) const {
+    if (sorted.ruling.parent < 0) return {};
+    return [this, group = sorted.ruling.parent](int cylinder) {
+      return cylinder < std::ssize(groups_of_cylinder_) &&
+             std::ranges::count(*groups_of_cylinder_[cylinder], group) > 0;
+    };
+  }
+
+  static ParentFrom parent_from(const SortedPiece& sorted, bool touches) {
+    if (sorted.ruling.parent >= 0) return ParentFrom::rule;
+    return touches ? ParentFrom::contact : ParentFrom::nearest;
+  }
+
+  void bind(const SortedPiece& sorted, int part, int cylinder) {
+    for (const auto& [vertex, point] : sorted.piece->vertices) {
+      structure_.part_of_vertex[vertex] = part;
+      structure_.bindings[vertex] = Binding::to(cylinder);
+    }
+  }
+
+  // A crown that no wood reaches into gets an unseen bough, so that the wind pushes where the crown is.
+  void add_crowns() {
+    if (std::ranges::count(pieces_, PieceKind::crown, &SortedPiece::kind) == 0) return;
+    const WoodIndex wood(structure_.cylinders);
+    for (const SortedPiece& crown : pieces_) {
+      if (crown.kind != PieceKind::crown) continue;
+      const Vec3 centre = crown.bounds.centre();
+      int bearer = wood.nearest(centre, bearers_of(crown)).cylinder;
+      const Vec3 pivot = nearest_on_axis(wood[bearer], centre);
+      const auto part = static_cast<int>(structure_.parts.size());
+      if (norm(centre - pivot) < 0.1 * crown.bounds.longest_side()) {
+        structure_.add_leaf(bearer, ElementKind::crown, pivot, wood[bearer].direction(), crown.area);
+      } else {
+        bearer = structure_.add_cylinder({bearer, pivot, centre, 0.7 * wood[bearer].radius, 1, crown.area},
+                                         ElementKind::crown);
+      }
+      bind(crown, part, bearer);
+      structure_.explain(part, crown.piece->node, crown.reason,
+                         parent_from(crown, crown.bounds.contains(pivot)));
+    }
+  }
+
+  // A collar round the foot of a stem is too stubby to pass for a tube, but it is bark all the same.
+  void find_root_flares(const WoodIndex& wood) {
+    constexpr double widest_flare = 10;  // across, in radii of the stem
+    int flares = 0;
+    for (SortedPiece& ring : pieces_) {
+      if (ring.kind != PieceKind::card || !ring.is_ring || ring.tissue == Tissue::leaf || ring.ruling.kind)
+        continue;
+      const auto [stem, gap] = wood.nearest(ring.bounds.centre());
+      const Vec3& foot = structure_.parts[structure_.part_of_cylinder[stem]].element.pivot;
+      const double radius = wood[stem].radius;
+      if (gap > 0 || ring.bounds.longest_side() > widest_flare * radius ||
+          ring.bounds.low.z > foot.z + radius)
+        continue;
+      ring.kind = PieceKind::trim;
+      ++flares;
+    }
+    structure_.report("root_flare", flares,
+                      "took collars round the foot of a stem as bark, which adds no stiffness");
+  }
+
+  static bool must_bend(const SortedPiece& sorted) {
+    return sorted.ruling.kind == ElementKind::frond || sorted.ruling.kind == ElementKind::wood;
+  }
+
+  bool may_bend(const SortedPiece& sorted) const {
+    if (sorted.kind != PieceKind::card || sorted.area == 0 || sorted.is_surely_leaf()) return false;
+    const Card& card = sorted.card;
+    const double shortest = card.length > strand_aspect * card.width() ? shortest_strand
+                            : card.is_slender()                        ? shortest_frond
+                                                                       : shortest_branch_card;
+    return must_bend(sorted) || card.length > shortest * size_;
+  }
+
+  // Returns whether it became one. With `is_last_try`, it need not touch.
+  bool add_frond(SortedPiece& sorted, const WoodIndex& wood, bool is_last_try) {
+    Grip grip = grip_of(*sorted.piece, sorted.card, wood, bearers_of(sorted));
+    const bool is_held = grip.touches || (is_last_try && (sorted.card.is_slender() || must_bend(sorted)));
+    if (!is_held || (grip.is_by_middle && !must_bend(sorted))) return false;
+    if (grip.hold.base.points.empty()) grip.hold = hold_along(*sorted.piece, sorted.card.axis);
+    sorted.kind = PieceKind::spine;
+    if (!sorted.ruling.kind) sorted.reason = KindFrom::long_card;
+    add_limb(sorted, spine_of(sorted, grip.hold), grip.cylinder, parent_from(sorted, grip.touches),
+             structure_);
+    return true;
+  }
+
+  // Round by round, so that a strand made of several cards hangs link by link.
+  void add_fronds() {
+    constexpr int most_rounds = 8;
+    std::vector<SortedPiece*> waiting;
+    for (SortedPiece& sorted : pieces_) {
+      if (may_bend(sorted)) waiting.push_back(&sorted);
+    }
+    const std::size_t all = waiting.size();
+    bool is_last_try = false;
+    for (int round = 1; !waiting.empty(); ++round) {
+      const WoodIndex wood(structure_.cylinders);
+      const std::size_t added = std::erase_if(waiting, [&](SortedPiece* card) {
+        // Wide cards overlap everywhere, and do not grow from each other.
+        return (round == 1 || is_last_try || card->card.is_slender()) && add_frond(*card, wood, is_last_try);
+      });
+      if (is_last_try) break;
+      is_last_try = added == 0 || round == most_rounds;
+    }
+    structure_.report("fronds", static_cast<int>(all - waiting.size()),
+                      "gave long cards a spine to bend along");
+  }
+
+  // The middle of those of a leaf's points that are nearest the wood, and that wood.
+  static std::pair<Vec3, WoodIndex::Hit> stalk_of(const SortedPiece& leaf, const WoodIndex& wood,
+                                                  const std::function<bool(int)>& accepts) {
+    constexpr std::size_t most_tried = 12;
+    const std::vector<Vec3>& points = leaf.piece->points;
+    WoodIndex::Hit best;
+    for (std::size_t n = 0; n < points.size(); n += 1 + points.size() / most_tried) {
+      if (const auto hit = wood.nearest(points[n], accepts, best.gap); hit.cylinder >= 0) best = hit;
+    }
+    const double margin = 0.15 * leaf.bounds.longest_side();
+    // Wood that passes through a card holds it there.
+    if (const auto hit = wood.nearest(leaf.card.centre, accepts, best.gap - margin); hit.cylinder >= 0)
+      return {leaf.card.centre, hit};
+    std::vector<Vec3> nearest;
+    for (const Vec3& point : points) {
+      if (gap_to_bark(wood[best.cylinder], point) <= best.gap + margin) nearest.push_back(point);
+    }
+    return {mean_of(nearest), best};
+  }
+
+  // A leaf that touches no wood may ride on a spine.
+  void add_leaves(const WoodIndex& wood, const WoodIndex& with_spines) {
+    for (const SortedPiece& leaf : pieces_) {
+      if (leaf.kind != PieceKind::card && leaf.kind != PieceKind::trim && leaf.kind != PieceKind::rigid)
+        continue;
+      const std::function<bool(int)> accepts = bearers_of(leaf);
+      const std::optional<Vec3>& given = model_.nodes[leaf.piece->node].leaf_pivot;
+      const double reach = 0.5 * leaf.bounds.longest_side();
+      auto [pivot, hit] =
+          given ? std::pair(*given, wood.nearest(*given, accepts)) : stalk_of(leaf, wood, accepts);
+      if (!given && hit.gap > reach && &wood != &with_spines)
+        std::tie(pivot, hit) = stalk_of(leaf, with_spines, accepts);
+      if (leaf.kind == PieceKind::trim) {
+        bind(leaf, structure_.part_of_cylinder[hit.cylinder], hit.cylinder);
+        continue;
+      }
+      const Vec3 outward = mean_of(leaf.piece->points) - pivot;
+      // A card that lies along its twig has no nearer side.
+      const bool has_side = norm(outward) > 1e-3 * leaf.bounds.longest_side();
+      const bool is_rigid = leaf.kind == PieceKind::rigid;
+      const int part =
+          structure_.add_leaf(hit.cylinder, is_rigid ? ElementKind::rigid : ElementKind::leaf, pivot,
+                              has_side ? normalized(outward) : with_spines[hit.cylinder].direction(),
+                              is_rigid ? 0 : leaf.one_sided_area());
+      bind(leaf, part, hit.cylinder);
+      structure_.explain(part, leaf.piece->node, leaf.reason, parent_from(leaf, hit.gap <= reach));
+    }
+  }
+
+  const MeshModel& model_;
+  std::span<SortedPiece> pieces_;
+  std::vector<const std::vector<int>*> groups_of_cylinder_;
+  Structure& structure_;
+  double size_;  // m, of the mesh
+};
+
+}  // namespace
+
+void add_foliage(const MeshModel& model, std::span<SortedPiece> pieces,
+                 std::vector<const std::vector<int>*> groups_of_cylinder, Structure& structure) {
+  FoliageHanger(model, pieces, std::move(groups_of_cylinder), structure).hang();
+}
+
+int add_limb(const SortedPiece& sorted, const Limb& limb, int parent, ParentFrom parent_from,
+             Structure& structure) {
+  const auto first = static_cast<int>(structure.cylinders.size());
+  const auto first_part = static_cast<int>(structure.parts.size());
+  const ElementKind own = sorted.kind == PieceKind::spine ? ElementKind::frond : ElementKind::wood;
+  for (std::size_t n = 0; n < limb.cylinders.size(); ++n) {
+    Cylinder cylinder = limb.cylinders[n];
+    cylinder.parent = n == 0 ? parent : first + cylinder.parent;
+    const auto [starts_branch, is_in_crown] = limb.roles[n];
+    const ElementKind kind = is_in_crown && n > 0 ? ElementKind::crown : own;
+    structure.add_cylinder(cylinder, starts_branch ? std::optional(kind) : std::nullopt);
+  }
+  for (const auto& [vertex, point] : sorted.piece->vertices) {
+    const int cylinder = first + limb.cylinder_of_point[point];
+    structure.part_of_vertex[vertex] = structure.part_of_cylinder[cylinder];
+    structure.bindings[vertex] = Binding::to(cylinder);
+  }
+  structure.explain(first_part, sorted.piece->node, sorted.reason, parent_from);
+  return first;
+}
+
+Limb spine_of(const SortedPiece& sorted, const Hold& hold) {
+  Limb limb = spine_of(*sorted.piece, sorted.card, hold, sorted.one_sided_area());
+  // A picture of wood drags as wood does.
+  if (sorted.ruling.kind != ElementKind::wood) return limb;
+  for (Cylinder& cylinder : limb.cylinders) std::swap(cylinder.leaf_area, cylinder.twig_area);
+  return limb;
+}
+
+}  // namespace bough

@@ -1,0 +1,165 @@
+#include "sim/import/mesh/rulings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "sim/import/mesh/selector.h"
+#include "sim/tree/wood_index.h"
+
+namespace bough {
+namespace {
+
+double distance_to(const Piece& piece, const Vec3& place) {
+  double least = Bounds::far;
+  for (const Index3& triangle : piece.triangles) {
+    const Vec3 normal = normalized(area_vector(piece.points, triangle));
+    bool is_over_it = norm(normal) > 0;
+    for (int corner = 0; corner < 3; ++corner) {
+      const Cylinder side{.start = piece.points[triangle[corner]],
+                          .end = piece.points[triangle[(corner + 1) % 3]]};
+      least = min(least, gap_to_bark(side, place));
+      is_over_it = is_over_it && dot(cross(side.end - side.start, place - side.start), normal) >= 0;
+    }
+    if (is_over_it) least = min(least, std::abs(dot(place - piece.points[triangle.x], normal)));
+  }
+  return least;
+}
+
+int rank_of(std::string_view selector) {
+  const std::string text = lower_case(selector);
+  if (text.starts_with("at:")) return 3;
+  if (text.starts_with("colour:") || text.starts_with("color:")) return 2;
+  return text.find_first_of("*?") == std::string::npos ? 1 : 0;
+}
+
+template <class Named>
+std::string listed_names(const std::vector<Named>& all) {
+  constexpr std::size_t most = 12;
+  std::set<std::string> names;
+  for (const Named& one : all) {
+    if (!one.name.empty() && names.size() < most) names.insert(in_quotes(one.name));
+  }
+  return names.empty() ? "unnamed"
+                       : fmt::format("{}{}", fmt::join(names, ", "), names.size() == most ? ", ..." : "");
+}
+
+class Judge {
+ public:
+  Judge(const MeshModel& model, std::span<const Piece> pieces)
+      : model_(model), pieces_(pieces), rulings_(pieces.size()) {}
+
+  std::vector<Ruling> rule() && {
+    const MeshRules& rules = model_.rules;
+    std::vector<std::pair<std::string, ElementKind>> kinds;
+    for (const auto& [kind, selectors] :
+         {std::pair(ElementKind::leaf, &rules.leaf), std::pair(ElementKind::frond, &rules.frond),
+          std::pair(ElementKind::wood, &rules.wood), std::pair(ElementKind::rigid, &rules.rigid)}) {
+      for (const std::string& selector : *selectors) kinds.emplace_back(selector, kind);
+    }
+    const auto rank = [](const auto& rule) { return rank_of(rule.first); };
+    std::ranges::stable_sort(kinds, {}, rank);
+    for (const auto& [selector, kind] : kinds) give_kind(selector, kind);
+
+    std::vector<std::pair<std::string, std::string>> parents(rules.parents.begin(), rules.parents.end());
+    std::ranges::stable_sort(parents, {}, rank);
+    for (int group = 0; group < std::ssize(parents); ++group)
+      give_parent(parents[group].first, parents[group].second, group);
+    return std::move(rulings_);
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view key, std::string_view selector) const {
+    throw InputError(fmt::format(
+        "tree.{} has {}, which is no part of the plant. Its objects are {}, and its materials {}", key,
+        in_quotes(selector), listed_names(model_.nodes), listed_names(model_.surface.materials)));
+  }
+
+  // For each vertex.
+  std::vector<bool> taken_by(std::string_view key, std::string_view text) const {
+    const Selector selector(text, model_);
+    std::vector<bool> is_taken(model_.surface.positions.size());
+    for (int triangle = 0; triangle < std::ssize(model_.surface.triangles); ++triangle) {
+      const auto [a, b, c] = model_.surface.triangles[triangle];
+      if (selector.takes(triangle)) is_taken[a] = is_taken[b] = is_taken[c] = true;
+    }
+    if (const std::optional<Vec3>& place = selector.place()) {
+      const Piece& nearest = *std::ranges::min_element(
+          pieces_, {}, [&](const Piece& piece) { return distance_to(piece, *place); });
+      // Until the up axis is settled, a place means nothing.
+      if (model_.up_is_guessed ||
+          distance_to(nearest, *place) < 0.05 * bounds_of(model_.surface.positions).longest_side()) {
+        for (const auto& [vertex, point] : nearest.vertices) is_taken[vertex] = true;
+      }
+    }
+    if (std::ranges::count(is_taken, true) == 0) refuse(key, text);
+    return is_taken;
+  }
+
+  double share_of(int piece, const std::vector<bool>& is_taken) const {
+    const auto& vertices = pieces_[piece].vertices;
+    return static_cast<double>(
+               std::ranges::count_if(vertices, [&](const auto& own) { return is_taken[own.first]; })) /
+           static_cast<double>(vertices.size());
+  }
+
+  void paint(int index, const std::vector<bool>& is_taken, Tissue tissue) {
+    const Piece& piece = pieces_[index];
+    std::vector<bool> is_painted(piece.points.size());
+    for (const auto& [vertex, point] : piece.vertices)
+      is_painted[point] = is_painted[point] || is_taken[vertex];
+    std::vector<Tissue>& tissues = rulings_[index].tissues;
+    if (tissues.empty()) tissues = piece.tissue_of_triangle;
+    for (std::size_t n = 0; n < tissues.size(); ++n) {
+      const auto [a, b, c] = piece.triangles[n];
+      if (is_painted[a] && is_painted[b] && is_painted[c]) tissues[n] = tissue;
+    }
+  }
+
+  void give_kind(const std::string& selector, ElementKind kind) {
+    constexpr double nearly_all = 0.95;
+    const std::vector<bool> is_taken = taken_by(name_of(kind), selector);
+    for (int piece = 0; piece < std::ssize(pieces_); ++piece) {
+      const double share = share_of(piece, is_taken);
+      const bool is_tissue = kind == ElementKind::wood || kind == ElementKind::leaf;
+      if (share > (is_tissue ? nearly_all : 0.5)) rulings_[piece].kind = kind;
+      if (is_tissue && share > 0)
+        paint(piece, is_taken, kind == ElementKind::wood ? Tissue::wood : Tissue::leaf);
+    }
+  }
+
+  void give_parent(const std::string& child, const std::string& parent, int group) {
+    const bool is_ground = lower_case(parent) == "ground";
+    const std::vector<bool> is_child = taken_by("parents", child);
+    const std::vector<bool> is_parent =
+        is_ground ? std::vector<bool>(is_child.size()) : taken_by("parents", parent);
+    bool has_child = false;
+    for (int piece = 0; piece < std::ssize(pieces_); ++piece) {
+      if (share_of(piece, is_parent) > 0) {
+        rulings_[piece].groups.push_back(group);
+      } else if (share_of(piece, is_child) > 0) {
+        rulings_[piece].parent = is_ground ? Ruling::ground : group;
+        has_child = true;
+      }
+    }
+    if (has_child) return;
+    throw InputError(
+        fmt::format("tree.parents hangs {} from {}, which is the same piece. Part them in the mesh",
+                    in_quotes(child), in_quotes(parent)));
+  }
+
+  const MeshModel& model_;
+  std::span<const Piece> pieces_;
+  std::vector<Ruling> rulings_;
+};
+
+}  // namespace
+
+std::vector<Ruling> rulings_on(const MeshModel& model, std::span<const Piece> pieces) {
+  return Judge(model, pieces).rule();
+}
+
+}  // namespace bough

@@ -1,0 +1,200 @@
+#include "sim/scene/directing.h"
+
+#include <algorithm>
+
+#include "sim/tree/foliage.h"
+
+namespace bough {
+namespace {
+
+constexpr double usual_gravity = 9.81;
+
+// N on each cylinder, in 8 m/s at 10 m over open ground.
+std::vector<double> breeze_loads(const Skeleton& cylinders, const Wood& wood, const Foliage& leaves) {
+  constexpr double air_density = 1.225;
+  constexpr double roughness = 0.03;  // m
+  const Bounds bounds = bounds_of(cylinders);
+  // What hangs or lies low is as limp as the rest.
+  const double lowest = max(0.3 * bounds.size().z, 0.1 * bounds.longest_side());
+  std::vector<double> loads = spread_leaf_area(cylinders, leaves.area);
+  for (std::size_t n = 0; n < loads.size(); ++n) {
+    const double speed =
+        8 * std::log1p(max(cylinders[n].middle().z, lowest) / roughness) / std::log1p(10 / roughness);
+    const double streamlining = std::pow(max(speed / leaves.streamlining_speed, 1.0), leaves.vogel_exponent);
+    loads[n] = air_density / 2 * square(speed) *
+               (wood.drag_coefficient * cylinders[n].drag_area() +
+                streamlining * leaves.drag_coefficient * loads[n]);
+  }
+  return loads;
+}
+
+// N, likewise.
+std::vector<double> weights_of(const Skeleton& cylinders, const Wood& wood, const Foliage& leaves) {
+  std::vector<double> loads = spread_leaf_area(cylinders, leaves.area);
+  for (std::size_t n = 0; n < loads.size(); ++n)
+    loads[n] = usual_gravity * (wood.density * cylinders[n].volume() + leaves.mass_per_area * loads[n]);
+  return loads;
+}
+
+// N m at each cylinder's start, were those loads to come from the side that tells most.
+std::vector<double> sideways_moments(const Skeleton& cylinders, std::span<const double> loads) {
+  std::vector<double> force(cylinders.size());
+  std::vector<double> along_wood(cylinders.size());
+  std::vector<Vec3> lever(cylinders.size());
+  std::vector<double> moments(cylinders.size());
+  for (std::size_t n = cylinders.size(); n-- > 0;) {
+    const Cylinder& own = cylinders[n];
+    along_wood[n] += (force[n] + loads[n] / 2) * own.length();
+    lever[n] += loads[n] * own.middle();
+    force[n] += loads[n];
+    // Loads on either side of a joint may cancel in a steady wind, but not in a gust.
+    moments[n] = max(norm(lever[n] - force[n] * own.start), 0.4 * along_wood[n]);
+    if (own.parent < 0) continue;
+    force[own.parent] += force[n];
+    lever[own.parent] += lever[n];
+    along_wood[own.parent] += along_wood[n] + force[n] * norm(own.start - cylinders[own.parent].end);
+  }
+  return moments;
+}
+
+// A limb or a spine.
+struct Run {
+  std::vector<int> cylinders;  // in order along it
+  double length = 0;           // m
+};
+
+// Those of the fronds, or else all others. The foot that several stems share is no part of any.
+std::vector<Run> runs_of(const Skeleton& cylinders, const TreeMesh& mesh, bool are_fronds) {
+  std::vector<Run> runs(mesh.elements.size());
+  for (int n = 0; n < std::ssize(cylinders); ++n) {
+    const int element = mesh.element_of_cylinder.at(cylinders[n].source);
+    if ((mesh.elements[element].kind == ElementKind::frond) != are_fronds || cylinders[n].is_common_foot())
+      continue;
+    runs[element].cylinders.push_back(n);
+    runs[element].length += cylinders[n].length();
+  }
+  std::erase_if(runs, [](const Run& run) { return run.cylinders.empty(); });
+  return runs;
+}
+
+// N m^2
+double rigidity_of(const Cylinder& cylinder, const Wood& wood) {
+  return wood.youngs_modulus * cylinder.second_moment() * cylinder.stiffness_factor;
+}
+
+void set_rigidity(Cylinder& cylinder, const Wood& wood, double rigidity) {
+  cylinder.stiffness_factor = rigidity / (wood.youngs_modulus * cylinder.second_moment());
+}
+
+}  // namespace
+
+void size_spines(Skeleton& cylinders, const TreeMesh& mesh) {
+  constexpr double slender_turn = 0.4;    // rad, from base to tip
+  constexpr double rib_over_blade = 0.3;  // by mass
+  const std::vector<Run> spines = runs_of(cylinders, mesh, true);
+  if (spines.empty()) return;
+  const Wood wood;
+  const Foliage leaves{.area = own_leaf_area(cylinders)};
+  std::vector<double> widths;
+  widths.reserve(spines.size());
+  for (const auto& [run, length] : spines) {
+    double area = 0;
+    for (const int n : run) area += cylinders[n].leaf_area + cylinders[n].twig_area;
+    const double width = widths.emplace_back(area / length);
+    const double radius = std::sqrt(rib_over_blade * leaves.mass_per_area * width / (pi * wood.density));
+    for (const int n : run) cylinders[n].radius = min(cylinders[n].radius, radius);
+  }
+  const std::vector<double> by_wind = sideways_moments(cylinders, breeze_loads(cylinders, wood, leaves));
+  const std::vector<double> by_weight = sideways_moments(cylinders, weights_of(cylinders, wood, leaves));
+  for (std::size_t index = 0; index < spines.size(); ++index) {
+    const auto& [run, length] = spines[index];
+    // A card that curves in its own plane stretches along one edge, by the turn times half its width.
+    const double turn = slender_turn / std::hypot(1, 3 * widths[index] / length);
+    for (const int n : run)
+      set_rigidity(cylinders[n], wood, length * max(by_wind[n] / turn, by_weight[n] / slender_turn));
+  }
+}
+
+Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Growing& tree,
+                           double least_sway) {
+  // rad along a limb, were it held level. At the first it sways at a tree's pace, about 2.5 Hz over the root
+  // of its length in m; and at the second it still bears several times its weight.
+  constexpr double usual_droop = 0.12, most_droop = 0.25;
+  constexpr double smallest_tree = 6;  // m; herbs bend much further than trees
+  least_sway *= std::sqrt(clamp(smallest_tree / bounds_of(cylinders).longest_side(), 1.0, 36.0));
+  const Wood& wood = tree.wood;
+  const Skeleton drawn = cylinders;
+  const std::vector<double> loads = breeze_loads(drawn, wood, tree.foliage);
+  const std::vector<double> by_wind = sideways_moments(drawn, loads);
+  std::vector<Run> limbs = runs_of(drawn, mesh, false);
+  std::erase_if(limbs, [&](const Run& limb) {
+    double sway = 0;  // m
+    for (const int n : limb.cylinders)
+      sway += by_wind[n] * drawn[n].length() * norm(drawn[limb.cylinders.back()].end - drawn[n].middle()) /
+              rigidity_of(drawn[n], wood);
+    return sway >= least_sway * limb.length || !(sway > 0);
+  });
+
+  // Each is to curve evenly, or a slim neck would take all of the bend as a kink.
+  const auto rigidity_for = [&](const Run& limb, int n) {
+    return by_wind[n] * limb.length / (2 * least_sway);
+  };
+  for (const Run& limb : limbs) {
+    for (const int n : limb.cylinders) {
+      Cylinder& own = cylinders[n];
+      const double for_bend = own.radius * std::pow(rigidity_for(limb, n) / rigidity_of(own, wood), 0.25);
+      const double drag = loads[n] * min(1.0, own.drag_area() / max(own.leaf_area, 1e-30));
+      const double weight = drag * usual_droop / (2 * least_sway);
+      const double for_pace = std::sqrt(weight / (usual_gravity * wood.density * pi * own.length()));
+      own.radius = min(own.radius, max(for_bend, for_pace));
+      own.twig_area += drawn[n].drag_area() - own.drag_area();
+    }
+  }
+  const std::vector<double> by_weight =
+      sideways_moments(cylinders, weights_of(cylinders, wood, tree.foliage));
+  Stiffened change{static_cast<int>(limbs.size())};
+  for (const Run& limb : limbs) {
+    for (const int n : limb.cylinders) {
+      const double as_drawn = rigidity_of(drawn[n], wood);
+      set_rigidity(cylinders[n], wood,
+                   min(as_drawn, max(rigidity_for(limb, n), by_weight[n] * limb.length / most_droop)));
+      change.largest_factor = max(change.largest_factor, as_drawn / rigidity_of(cylinders[n], wood));
+    }
+  }
+  return change;
+}
+
+// Stiffness and mass over the same factor keep the frequency. Less mass alone quickens the sway, and with as
+// much more gravity it is the same motion on a faster clock.
+Growing directed(Growing tree, const TreeSection& section) {
+  const double lighter = section.sway * square(section.tempo);
+  tree.gravity *= square(section.tempo);
+  tree.wood.youngs_modulus /= section.sway;
+  tree.wood.shear_modulus /= section.sway;
+  if (tree.wood.root_stiffness) *tree.wood.root_stiffness /= section.sway;
+  tree.wood.density /= lighter;
+  tree.foliage.mass_per_area /= lighter;
+  tree.foliage.stirring_depth /= lighter;
+  return tree;
+}
+
+Tree directed(Tree tree, const TreeMesh* mesh, const TreeSection& section) {
+  const std::vector<double>& by_level = section.sway_by_level;
+  if (section.sway == 1 && section.tempo == 1 && by_level.empty()) return tree;
+  constexpr double least_factor = 1e-4;
+  const Growing growing =
+      directed({tree.wood, tree.foliage, -tree.linkage.gravity.z, 2 * bounds_of(tree.skeleton).longest_side(),
+                section.least_buckling_factor},
+               section);
+  Skeleton segments = std::move(tree.skeleton);
+  for (int n = 0; !by_level.empty() && n < std::ssize(segments); ++n) {
+    const std::size_t level = mesh != nullptr
+                                  ? mesh->elements[mesh->element_of_cylinder.at(segments[n].source)].level
+                                  : tree.branching.level_of(n);
+    segments[n].stiffness_factor /= max(by_level[min(level, by_level.size() - 1)], least_factor);
+  }
+  if (!by_level.empty() && std::ranges::max(by_level) > 1) stiffen_against_buckling(segments, growing);
+  return make_tree(std::move(tree.name), std::move(segments), growing.wood, growing.foliage, growing.gravity);
+}
+
+}  // namespace bough

@@ -1,0 +1,257 @@
+"""Plants as games have them, of cards, fronds and clumps; the artist's word on them; and their bakes."""
+
+import numpy as np
+import pytest
+from baked import UNREAL, rms
+from mesh_files import Gltf, Part, area_of, ball, card, obj, tube
+from scipy.spatial import KDTree
+from test_bake import bake, write
+from test_real_meshes import meshes  # noqa: F401
+
+from bough import Recording
+
+KINDS = ["pivot-painter", "grass", "morph", "modal", "vat", "skeleton"]
+BRIEF = {"fit__duration": 4, "fit__headings_deg": 0, "record__tips": 16, "bake__duration": 1}
+TRUNK = tube([[0, 0, 0], [0, 0, 3], [0, 0, 6]], 0.1, material="bark")
+BOUGHS = [tube([[0, 0, z], [x, 0, z + 0.5]], 0.03, (False, True), "bark") for x, z in ((2, 4), (-2, 4.5))]
+
+
+def strip(path, across, material="leaves"):
+    path = np.asarray(path, float)
+    first = 2 * np.arange(len(path) - 1)[:, None]
+    points = (path[:, None] + np.outer([-0.5, 0.5], across)).reshape(-1, 3)
+    return Part(points, np.vstack([first + np.array([0, 1, 3]), first + np.array([0, 3, 2])]), material)
+
+
+def fronds(foot, length, count=5):
+    """They arch, and their tips hang lower than their feet."""
+    share = np.linspace(0, 1, 9)[:, None]
+    for heading in 2 * np.pi * np.arange(count) / count:
+        out = np.array([np.cos(heading), np.sin(heading), 0])
+        arch = (0.03 + share) * out + (1.2 * share - 1.3 * share**2) * [0, 0, 1]
+        yield strip(foot + length * arch, 0.14 * length * np.cross([0, 0, 1], out))
+
+
+def crossed(centre, size, material="leaves"):
+    stalk = np.array(centre, float) - [0, 0, size / 2]
+    return [card(stalk, [0, 0, size], size * np.array(way), material) for way in ([1, 0, 0], [0, 1, 0])]
+
+
+def named(**objects):
+    file = Gltf()
+    for name, part in objects.items():
+        file.node(name, part)
+    return file
+
+
+def inspect(bough, parts, **settings):
+    content = parts.binary() if isinstance(parts, Gltf) else "# in metres\n" + obj(parts)
+    up = {} if isinstance(parts, Gltf) else {"tree__up_axis": "y"}
+    return bough.json("inspect", write(bough, "plant", content), **up, **settings)
+
+
+def pieces_of(bough, parts, **settings):
+    (tree,) = inspect(bough, parts, **settings)["trees"]
+    return tree["mesh"]["pieces"]
+
+
+def by_object(pieces):
+    return {piece["object"]: piece for piece in pieces}
+
+
+def test_strands_that_reach_the_ground_hang_from_their_branches(bough):
+    tips = np.array([[2, 0, 4.5], [-2, 0, 5]])
+    strands = [strip(np.linspace(tip, tip * [1, 1, -0.01], 7), [0, 0.3, 0]) for tip in tips]
+    pieces = pieces_of(bough, [TRUNK, *BOUGHS, *strands])
+    hung = [piece for piece in pieces if piece["kind"] == "frond"]
+    np.testing.assert_allclose([piece["pivot"] for piece in hung], tips, atol=1e-3)
+    np.testing.assert_allclose(
+        [pieces[piece["parent"]]["pivot"] for piece in hung], [[0, 0, 4], [0, 0, 4.5]], atol=0.01
+    )
+
+
+def test_a_fern_is_one_plant_whose_fronds_are_held_at_its_foot(bough):
+    parts = list(fronds([0, 0, 0], 1))
+    found = inspect(bough, parts)
+    (tree,) = found["trees"]
+    pivots = np.array([piece["pivot"] for piece in tree["mesh"]["pieces"]])
+    assert (tree["mesh"]["fronds"], found["warnings"]) == (5, [])
+    assert np.linalg.norm(pivots, axis=1).max() < 0.04
+    assert tree["leaf_area"] == pytest.approx(sum(map(area_of, parts)), rel=1e-4)
+    assert len(inspect(bough, parts, tree__plants="many")["trees"]) == 5
+
+
+def test_blades_of_grass_stay_many_plants_unless_told(bough):
+    feet = np.random.default_rng(2).uniform(-0.02, 0.02, (8, 3)) * [1, 1, 0]
+    blades = [card(foot, 3 * foot + [0, 0, 0.3], [0.008, 0.002 * n, 0]) for n, foot in enumerate(feet)]
+    assert len(inspect(bough, blades)["trees"]) == 8
+    assert [piece["parent"] for piece in pieces_of(bough, blades, tree__plants="one")] == [-1] * 8
+
+
+def test_crossed_cards_are_one_leaf_or_one_stem(bough):
+    sprays = [part for tip in ([2, 0, 4.5], [-2, 0, 5]) for part in crossed(tip, 0.4)]
+    leaves = [piece for piece in pieces_of(bough, [TRUNK, *BOUGHS, *sprays]) if piece["kind"] == "leaf"]
+    np.testing.assert_allclose([leaf["pivot"] for leaf in leaves], [[2, 0, 4.5], [-2, 0, 5]], atol=1e-3)
+    assert [piece["kind"] for piece in pieces_of(bough, crossed([0, 0, 0.5], 1))] == ["frond"]
+
+
+@pytest.mark.parametrize("scale", [0.5, 4])
+def test_a_frond_curves_alike_at_any_size(bough, scale):
+    """An even curve of 0.4 rad moves a tip by a fifth of its length, or less where its weight is the more."""
+    blade = strip(np.linspace([0, 0, 0], [0, 0, scale], 9), [0, 0.05 * scale, 0])
+    steady = {"wind__turbulence_intensity": 0, "run__duration": 0.1, "fluid__coupling": "off"}
+    with Recording(bough.record(write(bough, "blade.obj", obj([blade])), **steady)) as recording:
+        assert 0.08 < recording.trees["tree0"].treetop()[-1, 0] / scale < 0.3
+
+
+SCENE = {
+    "Trunk": TRUNK,
+    "Bough": BOUGHS[0],
+    "Vine": tube([[0.05, 0, 4.1], [1, 0, 3]], 0.02),
+    "Sign": card([0.1, 0, 2], [0.4, 0, 0], [0, 0, 0.3]),
+    "Flag": strip(np.linspace([0, 0, 5.9], [1.5, 0, 5.9], 6), [0, 0, 0.2], "cloth"),
+    "Rock": ball([1, 1, 0.3], 0.3),
+}
+
+
+def test_the_artist_has_the_last_word_on_kinds_and_parents(bough):
+    found = by_object(pieces_of(bough, named(**SCENE), tree__rigid="Rock"))
+    assert {name: piece["kind"] for name, piece in found.items()} == {
+        "Trunk": "wood",
+        "Bough": "wood",
+        "Vine": "wood",
+        "Sign": "leaf",
+        "Flag": "frond",
+    }
+    rules = {
+        "tree__rigid": '["rock", "object:S*"]',
+        "tree__leaf": "material:cloth",
+        "tree__parents": '{ Vine = "Bough", Flag = "at:1 0 4.28" }',
+    }
+    pieces = pieces_of(bough, named(**SCENE), **rules)
+    ruled = by_object(pieces)
+    assert [ruled[name]["kind"] for name in ("Sign", "Flag")] == ["rigid", "leaf"]
+    assert [pieces[ruled[name]["parent"]]["object"] for name in ("Vine", "Flag")] == ["Bough", "Bough"]
+    assert ruled["Flag"]["why"] == "the experiment says so"
+    assert ruled["Sign"]["why_parent"] == "it touches its parent"
+    assert "1 as rigid" in bough("inspect", "plant", **rules).stdout
+
+
+def test_paint_picks_pieces_and_a_place_outranks_it(bough):
+    file = named(Trunk=TRUNK)
+    for z in (3, 4):
+        leaf = card([0.1, 0, z], [0.3, 0, 0], [0, 0.3, 0])
+        file.node("Leaf", leaf, attributes={"COLOR_0": file.accessor(np.tile([0.216, 0, 0, 1], (4, 1)))})
+    painted = {"tree__rigid": "colour:#800000"}
+    assert [piece["kind"] for piece in pieces_of(bough, file, **painted)] == ["wood", "rigid", "rigid"]
+    pieces = pieces_of(bough, file, tree__leaf='["at:0.3 0 4"]', **painted)
+    assert [piece["kind"] for piece in pieces] == ["wood", "rigid", "leaf"]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "said"),
+    [
+        ("tree__wood", "Trunck", '"Trunk"'),
+        ("tree__leaf", "colour:red", "colour:#ff0000"),
+        ("tree__leaf", '["at:9 9 9"]', "no part of the plant"),
+        ("tree__parents", '{ Vine = "Bough", Bough = "Vine" }', "circle"),
+        ("tree__parents", '{ Vine = "vine" }', "same piece"),
+    ],
+)
+def test_a_rule_that_cannot_be_followed_is_refused(bough, key, value, said):
+    error = bough("inspect", write(bough, "elm.glb", named(**SCENE).binary()), status=2, **{key: value}).stderr
+    assert "elm.glb" in error
+    assert said in error
+
+
+def bend_and_frequency(bough, file, **settings):
+    steady = {"wind__turbulence_intensity": 0, "wind__speed": 3, "run__duration": 0.1, "fluid__coupling": "off"}
+    (bough.folder / "run.h5").unlink(missing_ok=True)
+    with Recording(bough.record(file, **steady, **settings)) as recording:
+        tree = recording.trees["tree0"]
+        moved = tree.displacement()[-1]
+        bends = [moved[KDTree(tree.end[tree.tracked]).query(tip)[1], 0] for tip in ([0, 0, 6], [0, 2, 6])]
+    return np.array(bends), bough.json("modes", file, **settings)["trees"][0]["sway_frequency"]
+
+
+def test_the_controls_scale_what_they_name_and_no_more(bough):
+    parts = [tube([[0, 0, 0], [0, 0, 6]], 0.1), tube([[0, 0, 5], [0, 2, 6]], 0.015, (False, True))]
+    file = write(bough, "elm.obj", obj(parts))
+    bends, frequency = bend_and_frequency(bough, file)
+    for settings, further, faster in [({"tree__sway": 3}, 3, 1), ({"tree__tempo": 0.5}, 1, 0.5)]:
+        own, own_frequency = bend_and_frequency(bough, file, **settings)
+        np.testing.assert_allclose([*own, own_frequency], [*further * bends, faster * frequency], rtol=0.01)
+    still_trunk = bend_and_frequency(bough, file, tree__sway_by_level="0,1")[0]
+    limp_limb = bend_and_frequency(bough, file, tree__sway_by_level="0,2")[0]
+    assert abs(still_trunk[0]) < 0.01 * bends[0]
+    assert limp_limb[1] == pytest.approx(2 * still_trunk[1], rel=0.05)
+
+
+def test_a_stylised_trunk_sways_in_a_bake_and_is_as_drawn_in_a_run(bough):
+    file = write(bough, "toy.obj", obj([tube(np.linspace([0, 0, 0], [0, 0, 6], 9), 0.8)]))
+    # Under an even load, a rod of that size and Cd 1 in the wind at its top bends by q L^4 / (8 E I).
+    most = 0.5 * 1.225 * 8**2 * 1.6 * 6**4 / (8 * 9e9 * np.pi / 4 * 0.78**4)
+    assert bake(bough, "morph", file, tree__least_sway=0).facts["maxDistance"] < 100 * most
+    assert bake(bough, "morph", file, output="soft").facts["maxDistance"] == pytest.approx(0.015 * 600, rel=0.2)
+    assert bough.json("modes", file)["trees"][0]["sway_frequency"] > 10
+    assert 0.7 < bough.json("modes", file, tree__least_sway=0.015)["trees"][0]["sway_frequency"] < 2
+
+
+PLANTS = {
+    "fern": list(fronds([0, 0, 0], 1)),
+    "palm and grass": [TRUNK, *fronds([0, 0, 6], 2), *crossed([3, 0, 1], 2), *crossed([0.3, 0, 5], 0.4)],
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("plant", PLANTS)
+def test_every_kind_takes_every_plant_whole(bough, plant, kind):
+    parts = PLANTS[plant]
+    baked = bake(bough, kind, write(bough, "plant.obj", obj(parts)), tree__up_axis="y", **BRIEF)
+    assert baked.facts["triangles"] == sum(len(part.triangles) for part in parts)
+    assert KDTree(baked.mesh.places).query(np.vstack([part.points for part in parts]) * UNREAL)[0].max() < 1e-3
+    assert ("leaf_uv_set" in baked.facts) == (plant != "fern")
+    assert "nobody will see" not in baked.warnings
+
+
+def test_a_palms_fronds_bend_and_keep_their_length(bough):
+    file = write(bough, "palm.obj", obj([TRUNK, *fronds([0, 0, 6], 2)]))
+    baked = bake(bough, "vat", file, bake__duration=2, tree__sway_by_level="0,1", wind__speed=15)
+    places, pieces = baked.mesh.places, baked.numbers()
+    moved = places + baked.vat_offsets(places, pieces, 45)
+    first, second = baked.mesh.triangles[:, :2].T
+
+    def lengths(points):
+        return np.linalg.norm(points[first] - points[second], axis=1)
+
+    assert np.abs(lengths(moved) / lengths(places) - 1).max() < 0.15
+    tips = np.linalg.norm(places[:, :2], axis=1) > 200
+    assert rms((moved - places)[tips]) > 20
+    # No rigid turn about its foot takes a frond's tip further from that.
+    reach = [np.linalg.norm(points[tips] - [0, 0, 600], axis=1) for points in (places, moved)]
+    assert np.abs(reach[1] - reach[0]).max() > 5
+
+
+def test_unreals_values_for_other_strengths_follow_the_physics(bough):
+    settings = {"fit__duration": 20, "wind__length_scale": 3, "record__tips": 24, "bake__leaves": 0}
+    baked = bake(bough, "pivot-painter", **settings)
+    strengths = baked.facts["strengths"]
+    assert f"| `Max Rotation 1` | {strengths['Max Rotation 1'][0]:.4g} |" in (baked.folder / "HOWTO.md").read_text()
+    for speed in (2, 18):
+        column = strengths["speeds"].index(speed)
+        baked.facts["material"] |= {name: values[column] for name, values in strengths.items()}
+        run = {"wind__speed": speed, "fluid__coupling": "off", "run__duration": 20, "run__spin_up": 4}
+        with Recording(bough.record(output=f"{speed}.h5", **settings, **run)) as recording:
+            tree = recording.trees["ash"]
+            tips, elements = (tree.end[tree.tracked] - [10, 20, 0]) * UNREAL, tree["rest/branch"][tree.tracked]
+            physics = tree.displacement() * UNREAL
+        played = np.array([baked.painter_offsets(tips, elements.astype(int), t) for t in np.arange(0, 200, 2.3)])
+        assert rms(played.mean(axis=0)) == pytest.approx(rms(physics.mean(axis=0)), rel=0.25)
+        assert rms(played - played.mean(axis=0)) == pytest.approx(rms(physics - physics.mean(axis=0)), rel=0.45)
+
+
+@pytest.mark.parametrize("name", ["game_bush", "game_pine"])
+def test_real_game_plants_are_one_plant_and_pass_their_check(bough, meshes, name):  # noqa: F811
+    assert len(bough.json("inspect", meshes / f"{name}.glb")["trees"]) == 1
+    for kind in ("pivot-painter", "grass"):
+        bake(bough, kind, meshes / f"{name}.glb", output=kind, bake__fit="false")
