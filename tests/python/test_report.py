@@ -66,6 +66,7 @@ def test_a_sweep_gets_every_figure_and_its_names_stay_text(bough, root):
     assert page.tags.count("img") == len(facts["figures"])
     assert {*NASTY, "<i>out"} <= set(page.texts)
     assert "i" not in page.tags
+    assert page.links[0] == "#error"
 
     scores = rows_of(report / "tables/scores.csv")
     assert {row["tree"] for row in scores} == {NASTY[0], "'" + NASTY[1], NASTY[2]}
@@ -105,12 +106,15 @@ def test_names_in_any_script_are_in_the_figures_and_the_typeset_tables(bough, ro
 def test_a_recording_gets_what_it_can_and_is_told_the_rest(bough, small_run):
     facts = bough.json("report", small_run, "-o", "report")
     assert {"trajectories", "spectra", "error", "cost", "wake"} <= set(facts["figures"])
+    assert Page(bough.folder / "report/index.html").links[:2] == ["#trajectories", "#loads"]
     assert {"figure": "Error against wind speed", "mend": "Sweep wind.speed."} in facts["not_drawn"]
     (bough.folder / "report/figures/mine.png").write_text("mine")
     assert "--force" in bough("report", small_run, "-o", "report", status=2).stderr
     bough("report", bough.record(wind__speed=0, fluid__coupling="off"), "-o", "report", "--force")
     assert (bough.folder / "report/figures/mine.png").exists()
-    assert not (bough.folder / "report/figures/spectra.png").exists()
+    # A calm has nothing to chart.
+    assert [file.name for file in (bough.folder / "report/figures").iterdir()] == ["mine.png"]
+    assert "Motion and loads of ash." in Page(bough.folder / "report/index.html").texts
 
 
 def test_tables_give_sampling_errors_and_the_storm_or_why_there_is_none(bough):

@@ -14,6 +14,7 @@ from bough.report.results import SEED, STORM, Results
 from bough.report.tables import Measure, Table, table_over_seeds
 
 MOST_PARTS = 4  # figures of one kind
+LEAST_MOTION = 1e-9  # m, that is worth a figure
 STEP_LABELS = {
     "fluid.cell_size": "cell size (m)",
     "run.dt": "the trees' step (s)",
@@ -72,23 +73,30 @@ def _scored(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["dynamic_error"].notna() & ~rows["model"].isin(["mean_pose", REFERENCE_MODEL])]
 
 
+def _error_axis(results: Results) -> str | None:
+    """The first swept number along which the errors make a curve. A calm has no error."""
+    rows = _scored(results.summary)
+    keys = [SPEED, *results.axes]
+    return next((key for key in keys if results.is_numeric(key) and rows[key].nunique() > 1), None)
+
+
 def error_plates(results: Results) -> Finding:
     rows, levels = _scored(results.summary), _scored(results.levels)
     if rows.empty:
         yield Absence("Errors and costs", "They need a tree that sways, and a model in compare.models.")
         return
-    x = next((key for key in [SPEED, *results.axes] if results.is_numeric(key)), None)
+    x = _error_axis(results)
     by_level = "The same for the tips of each level of branch, each over its own sway."
     if x is None:
         note = _spread_note(results, "Whiskers") + _fit_note(rows)
         groups = results.grouped(rows)
         groups["group"] = groups["group"].replace("", "all tips")
         yield from _in_parts(
-            "error", "Error of each model", ERROR_MEANING + note, groups, 16, errors.dot_figure
+            "error", "Error of each model", ERROR_MEANING + note, groups, 16, errors.bar_figure
         )
         groups = results.grouped(levels)
         yield from _in_parts(
-            "error_by_level", "Error by level", by_level, groups, 16, lambda own: errors.dot_figure(own, True)
+            "error_by_level", "Error by level", by_level, groups, 16, lambda own: errors.bar_figure(own, True)
         )
     else:
         label, title = (SPEED_LABEL, "wind speed") if x == SPEED else (STEP_LABELS.get(x, x), x)
@@ -124,27 +132,32 @@ def error_plates(results: Results) -> Finding:
 
 
 def motion_plates(results: Results) -> Finding:
-    """Of the case in the middle of the speeds, and the first of all else."""
+    """Of the case in the middle of the speeds, and the first of all else. One that moves is preferred."""
     if results.trees.empty:
         return
-    speeds = sorted(results.trees[SPEED].unique()) if SPEED in results.axes else []
-    row = (results.trees[results.trees[SPEED] == speeds[len(speeds) // 2]] if speeds else results.trees).iloc[
-        0
-    ]
+    moving = results.trees[results.trees["rms_sway"] > LEAST_MOTION]
+    rows = results.trees if moving.empty else moving
+    speeds = sorted(rows[SPEED].unique()) if SPEED in results.axes else []
+    row = (rows[rows[SPEED] == speeds[len(speeds) // 2]] if speeds else rows).iloc[0]
     with results.recording(row["case"]) as recording:
         for index, tree in enumerate(list(recording.trees.values())[:MOST_PARTS], 1):
             wind, ending = recording.config["wind"], "" if index == 1 else f"_{index}"
             case = results.describe(keys := results.varying(SPEED), list(row[keys]))
             subject = f"“{tree.name}”{f' ({case})' if case else ''}"
             subject += f", in a wind of {wind['speed']:g} m/s at {wind['reference_height']:g} m."
-            caption = (
-                f"The physical tree {subject} Its moment and strain are the wind's part, without its weight."
-            )
-            yield Plate(f"loads{ending}", "Wind and loads", caption, loads.history_figure(recording, tree))
+            if len(recording.time) < 2 or np.abs(tree.treetop()).max() < LEAST_MOTION:
+                yield Absence(
+                    f"Motion and loads of {tree.name}", "They need a wind or a pull, and two frames."
+                )
+                continue
             figure = motion.treetop_figure(recording, tree)
             caption = f"The highest tip of {subject} Up to {motion.SHOWN_SECONDS} s are shown"
             caption += f", out to {motion.MOST_BEYOND_PHYSICS} times the furthest of the physics."
             yield Plate(f"trajectories{ending}", "Trajectories", caption, figure)
+            caption = (
+                f"The physical tree {subject} Its moment and strain are the wind's part, without its weight."
+            )
+            yield Plate(f"loads{ending}", "Wind and loads", caption, loads.history_figure(recording, tree))
             if len(recording.time) < 8 or not np.ptp(tree.treetop(), axis=0).any():
                 yield Absence(f"Spectra of {tree.name}", "They need eight frames or more of motion.")
                 continue
@@ -199,10 +212,10 @@ def wake_plates(results: Results) -> Finding:
     groups = cases["group"].unique()
     for case, group in cases.loc[cases["group"].isin(groups[:most]), ["case", "group"]].to_numpy():
         with results.recording(case) as recording:
-            if (profiles := wake.wake_profiles(recording)) is not None:
+            if (profiles := wake.wake_profiles(recording)) is not None and profiles["speed"].any():
                 found.append(profiles.assign(group=group))
     if not found:
-        yield Absence("Wake profiles", "Set record.volume_rate = 2, or give record.probes.")
+        yield Absence("Wake profiles", "They need a wind. Set record.volume_rate = 2, or give record.probes.")
         return
     caption = "The mean wind, by distance from the first tree, stand or block." + _spread_note(
         results, "Bands"
@@ -240,8 +253,10 @@ def convergence_plates(results: Results) -> Finding:
 
 
 def plates(results: Results) -> Finding:
-    kinds = (error_plates, motion_plates, drag_plates, wake_plates, shelter_plates, convergence_plates)
-    for kind in (damage_plates, *kinds):
+    """Errors lead only where they make curves. Otherwise they are a few numbers, and the motion says more."""
+    physical = (motion_plates, shelter_plates)
+    first = (error_plates, *physical) if _error_axis(results) else (*physical, error_plates)
+    for kind in (damage_plates, *first, drag_plates, wake_plates, convergence_plates):
         yield from kind(results)
 
 

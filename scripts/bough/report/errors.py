@@ -61,20 +61,22 @@ def level_figure(levels: pd.DataFrame, x: str, x_label: str) -> Figure:
     return finish(list(grid.flat), x_label, ERROR_LABEL)
 
 
-def _draw_dots(axes: Axes, rows: pd.DataFrame, groups: list[str]) -> None:
+def _draw_bars(axes: Axes, rows: pd.DataFrame, groups: list[str]) -> None:
+    """The axis must have its scale."""
     places = pd.Series(range(len(groups)), groups)
     by_group = rows.groupby("group", sort=False)["model"]
     rank, count = by_group.transform(lambda own: pd.factorize(own)[0]), by_group.transform("nunique")
-    placed = rows.assign(place=rows["group"].map(places) + 0.7 * ((rank + 0.5) / count - 0.5))
+    placed = rows.assign(place=rows["group"].map(places) + 0.8 * ((rank + 0.5) / count - 0.5))
     for model, own in placed.groupby("model", sort=False):
-        spread, look = (
-            100 * own.groupby("place")["dynamic_error"].agg(["mean", "min", "max"]),
-            model_look(model),
-        )
+        spread = 100 * own.groupby("place")["dynamic_error"].agg(["mean", "min", "max"])
+        look = model_look(model)
+        axes.barh(spread.index, spread["mean"], 0.7 / count.max(), color=look["color"], alpha=0.45)
         axes.hlines(spread.index, spread["min"], spread["max"], color=look["color"], linewidth=1)
         axes.plot(
             spread["mean"], spread.index, linestyle="none", gid=model, markersize=4, clip_on=False, **look
         )
+        for place, mean, most in zip(spread.index, spread["mean"], spread["max"], strict=True):
+            axes.annotate(f"{mean:.0f}", (most, place), (4, 0), textcoords="offset points", va="center")
     axes.set_yticks(places, [textwrap.fill(name, 36, max_lines=2, placeholder="…") for name in groups])
     axes.set_yticks(np.arange(len(groups) - 1) + 0.5, minor=True)
     axes.grid(False, axis="y")
@@ -83,17 +85,17 @@ def _draw_dots(axes: Axes, rows: pd.DataFrame, groups: list[str]) -> None:
     axes.set_ylim(len(groups) - 0.5, -0.5)
 
 
-def dot_figure(rows: pd.DataFrame, by_level: bool = False) -> Figure:
-    """A line of dots for each group, with whiskers over the range of its seeds."""
+def bar_figure(rows: pd.DataFrame, by_level: bool = False) -> Figure:
+    """A bar for each group and model, with its value, and a whisker over the range of its seeds."""
     groups = list(rows["group"].unique())
     parts = [(_level_title(n), own) for n, own in rows.groupby("level")] if by_level else [("", rows)]
-    height = 1.1 + len(groups) * (0.17 + 0.04 * rows["model"].nunique())
+    height = 1.1 + len(groups) * (0.05 + 0.14 * rows["model"].nunique())
     figure = Figure(figsize=(PAGE_WIDTH, height), layout="constrained")
     made = list(figure.subplots(1, len(parts), squeeze=False, sharex=True, sharey=True).flat)
-    for axes, (title, own) in zip(made, parts, strict=True):
-        _draw_dots(axes, own, groups)
-        axes.set_title(title)
     scale_errors(made[0], "x", rows)
+    for axes, (title, own) in zip(made, parts, strict=True):
+        _draw_bars(axes, own, groups)
+        axes.set_title(title)
     return finish(made, ERROR_LABEL)
 
 

@@ -60,10 +60,11 @@ def treetop_figure(recording: Recording, tree: Tree) -> Figure:
         axes.plot(path[:, 0], path[:, 1], color=model_look(model)["color"], linewidth=0.4)
         axes.plot(0, 0, "k+", markersize=6)
         axes.set(title=model_label(model), aspect="equal")
-    # Wide enough across the wind to fill the row, since both axes have one scale.
+    # Wide enough across the wind to fill a row of three or more, since both axes have one scale.
     left, right = np.clip(above[0].get_xlim(), -furthest, furthest)
-    reach = max(min(np.abs(above[0].get_ylim()).max(), furthest), 0.1 * len(paths) * (right - left))
-    spare = (reach / (0.1 * len(paths)) - (right - left)) / 2
+    tallness = 0.1 * max(len(paths), 3)
+    reach = max(min(np.abs(above[0].get_ylim()).max(), furthest), tallness * (right - left))
+    spare = (reach / tallness - (right - left)) / 2
     above[0].set(xlim=(left - spare, right + spare), ylim=(-reach, reach), ylabel="across (mm)")
     lower.supxlabel("downwind (mm), from above: + is at rest, and grey is the physics", fontsize="medium")
     return finish([side, sway])
