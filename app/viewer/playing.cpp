@@ -57,12 +57,19 @@ std::unique_ptr<render::Playback> bake_playback(Arguments arguments, double leas
 
 }  // namespace
 
-std::unique_ptr<render::Playback> load_playback(const Arguments& arguments, double least_rate) {
-  if (is_bake(arguments.input)) return bake_playback(arguments, least_rate);
-  return std::make_unique<render::Playback>(
-      Recording::looks_like_one(arguments.input)
-          ? recorded_source(arguments)
-          : live_source(arguments, load_experiment(arguments), least_rate));
+render::Opened open_input(const Arguments& arguments, double least_rate) {
+  if (is_bake(arguments.input)) return {bake_playback(arguments, least_rate)};
+  if (std::error_code ignored; std::filesystem::is_directory(arguments.input, ignored))
+    throw InputError(fmt::format("{}: this folder has no {}, so it is no bake. Open one of its files",
+                                 arguments.input, manifest_name));
+  if (Recording::looks_like_one(arguments.input))
+    return {std::make_unique<render::Playback>(recorded_source(arguments))};
+  return open_experiment(arguments, load_experiment(arguments), least_rate);
+}
+
+render::Opened open_experiment(const Arguments& arguments, Experiment experiment, double least_rate) {
+  auto playback = std::make_unique<render::Playback>(live_source(arguments, experiment, least_rate));
+  return {std::move(playback), std::move(experiment)};
 }
 
 std::optional<render::Size> given_size(const Arguments& arguments) {

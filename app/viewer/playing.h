@@ -4,13 +4,14 @@
 
 #include "app/common/common.h"
 #include "render/draw/camera.h"
-#include "render/play/playback.h"
+#include "render/window/host.h"
 
 namespace bough::app {
 
 // Of a recording or a simulation, with its warnings told. A simulation has at least `least_rate` frames a
 // second.
-std::unique_ptr<render::Playback> load_playback(const Arguments& arguments, double least_rate = 0);
+render::Opened open_input(const Arguments& arguments, double least_rate = 0);
+render::Opened open_experiment(const Arguments& arguments, Experiment experiment, double least_rate);
 
 // By --size.
 std::optional<render::Size> given_size(const Arguments& arguments);

@@ -62,7 +62,7 @@ void set_times(const Arguments& arguments, const render::Playback& playback, ren
 Exit render_to_file(const Arguments& arguments) {
   render::Film film = film_of(arguments);
   Output output = checked_output(arguments);
-  const std::unique_ptr<render::Playback> playback = load_playback(arguments);
+  const std::unique_ptr<render::Playback> playback = open_input(arguments).playback;
   output.inputs.add(*playback->source().scene());
   output.inputs.add(playback->source().experiment());
   if (is_bake(arguments.input)) add_bake(folder_of_bake(arguments.input), output.inputs);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "sim/config/experiment.h"
 #include "sim/tree/stand.h"
 
@@ -20,9 +22,17 @@ struct Knobs {
   double damping_ratio = 0;
   double leaves = 1;  // times the area that they began with, or if all began bare, times a full crown's
 
+  // As the keys of a [[tree]].
+  double sway = 1, tempo = 1, flutter_deg = 0;
+  std::array<double, branch_levels> sway_by_level{1, 1, 1, 1};
+
   bool operator==(const Knobs&) const = default;
-  bool has_same_trees(const Knobs& other) const {
+  bool has_same_wood(const Knobs& other) const {
     return stiffness == other.stiffness && damping_ratio == other.damping_ratio && leaves == other.leaves;
+  }
+  bool has_same_trees(const Knobs& other) const {
+    return has_same_wood(other) && sway == other.sway && sway_by_level == other.sway_by_level &&
+           tempo == other.tempo && flutter_deg == other.flutter_deg;
   }
 };
 
@@ -32,5 +42,13 @@ Knobs knobs_of(const Experiment& experiment, Stands stands);
 // The experiment of a first scene with other settings. Its box is as `fluid` gives it, since one that was
 // fitted to the trees does not suit another heading. A fit is left out once the trees are not those it knew.
 Experiment with_knobs(const Scene& first, const FluidSection& fluid, const Knobs& knobs);
+
+// A scene settles an experiment's defaults, and gives each plant of a file an entry of its own; neither would
+// outlast a new export of the mesh. So this is the experiment as it was `written`, with only what has been
+// changed in it between the `first` scene and `now`.
+Experiment with_changes(Experiment written, const Experiment& first, const Experiment& now);
+
+// For trees that are no longer those that were fitted.
+void drop_fit(Experiment& experiment);
 
 }  // namespace bough::render

@@ -5,19 +5,12 @@
 #include <algorithm>
 
 #include "render/draw/scales.h"
+#include "sim/config/named_files.h"
 #include "sim/config/write_experiment.h"
 #include "sim/record/output.h"
 
 namespace bough::render {
 namespace {
-
-std::filesystem::path first_free(const std::string& stem, std::string_view ending) {
-  for (int n = 1;; ++n) {
-    std::filesystem::path file = fmt::format("{}-{}{}", stem, n, ending);
-    std::error_code ignored;
-    if (!exists(symlink_status(file, ignored))) return file;
-  }
-}
 
 Vec3 end_on_stage(const Controls& controls, const Staging& staging, const Grip& grip, const Pose& pose) {
   const Stand& stand = (*controls.frame().stands)[grip.stand];
@@ -81,7 +74,7 @@ struct Shortcut {
 };
 
 // clang-format off
-constexpr std::array<Shortcut, 19> shortcuts{{
+constexpr std::array<Shortcut, 18> shortcuts{{
   {" ", "", "Space", "Pause or play", [](Controls& c, int) { c.toggle_pause(); }},
   {",", ".", ",  .", "One frame back (in a recording) or on", [](Controls& c, int way) { c.step(way); }},
   {"[", "]", "[  ]", "Play at half or twice the speed", [](Controls& c, int way) { c.set_pace(c.status().pace * std::pow(2, way)); }},
@@ -100,7 +93,6 @@ constexpr std::array<Shortcut, 19> shortcuts{{
   {"s", "Ctrl+s", "S, Ctrl+S", "Save a screenshot; save the experiment", [](Controls& c, int way) { way < 0 ? toggle(c.wants_picture) : c.save_experiment(); }},
   {"Tab", "", "Tab", "Hide or show the controls", [](Controls& c, int) { toggle(c.shows_panel); }},
   {"h", "F1", "H, F1", "This help", [](Controls& c, int) { toggle(c.shows_help); }},
-  {"q", "Ctrl+q", "Q", "Quit", [](Controls& c, int) { c.wants_to_quit = true; }},
 }};
 // clang-format on
 
@@ -113,10 +105,11 @@ void help_row(const char* shown, const char* use) {
 
 }  // namespace
 
-Controls::Controls(std::unique_ptr<Playback> playback, std::optional<double> start,
-                   std::function<void()> wake)
-    : view(playback->source().experiment().view),
-      player_(std::move(playback), start.value_or(0), start.has_value(), std::move(wake)),
+Controls::Controls(Opened opened, std::optional<double> start, std::function<void()> wake)
+    : view(opened.playback->source().experiment().view),
+      written_(std::move(opened.experiment)),
+      first_(opened.playback->source().experiment()),
+      player_(std::move(opened.playback), start.value_or(0), start.has_value(), std::move(wake)),
       status_(player_.status()),
       sent_knobs_(frame().knobs),
       warnings_(frame().site->warnings.begin(), frame().site->warnings.end()) {
@@ -136,11 +129,23 @@ void Controls::receive(bool is_editing) {
       if (warnings_.insert(warning).second) tell("warning: " + warning);
     }
   }
-  if (!std::exchange(wants_experiment_, false)) return;
-  Experiment experiment = *frame().experiment;
-  experiment.view = view;
-  experiment.view.model = frame().shown->kind->name;
-  save(".toml", experiment_as_toml(std::move(experiment), std::filesystem::current_path()));
+  if (std::exchange(wants_experiment_, false)) save_experiment_now();
+}
+
+Experiment Controls::experiment() const {
+  Experiment now = written_ ? with_changes(*written_, first_, *frame().experiment) : *frame().experiment;
+  now.view = view;
+  now.view.model = frame().shown->kind->name;
+  return now;
+}
+
+std::filesystem::path Controls::free_name(std::string_view sort, std::string_view ending) const {
+  for (int n = 1;; ++n) {
+    std::filesystem::path file =
+        folder / fmt::format("{}{}-{}{}", frame().experiment->source.stem().string(), sort, n, ending);
+    std::error_code ignored;
+    if (!exists(symlink_status(file, ignored))) return file;
+  }
 }
 
 void Controls::send() {
@@ -150,7 +155,10 @@ void Controls::send() {
   player_.ask("knobs", [wanted = *knobs](Playback& playback) { playback.live()->turn(wanted); });
 }
 
-std::string Controls::name() const { return frame().experiment->source.filename().string(); }
+std::string Controls::name() const {
+  const std::filesystem::path& source = frame().experiment->source;
+  return (frame().bake ? full_path(source).parent_path() : source).filename().string();
+}
 
 void Controls::toggle_pause() { player_.set_paused(status_.is_paused = !status_.is_paused); }
 
@@ -197,19 +205,28 @@ void Controls::reset_camera() {
 
 void Controls::save_picture(const Image& image) { save(".png", as_png(image)); }
 
-// It waits for the settings that are still on their way to the simulation.
 void Controls::save_experiment() {
   wants_experiment_ = true;
   player_.ask("frame", [](Playback& /*playback*/) {});
 }
 
-void Controls::save(std::string_view ending, std::string_view bytes) {
-  const std::filesystem::path file = first_free(frame().experiment->source.stem().string(), ending);
+bool Controls::save_experiment_now() {
+  const std::filesystem::path from = full_path(folder / ".");
+  const bool is_saved = save(".toml", written_ ? unsettled_experiment_as_toml(experiment(), from)
+                                               : experiment_as_toml(experiment(), from));
+  has_unsaved_rules = has_unsaved_rules && !is_saved;
+  return is_saved;
+}
+
+bool Controls::save(std::string_view ending, std::string_view bytes) {
+  const std::filesystem::path file = free_name("", ending);
   try {
     write_whole({file}, bytes);
     tell("Saved " + file.string());
+    return true;
   } catch (const std::runtime_error& error) {
     tell(error.what());
+    return false;
   }
 }
 
@@ -224,18 +241,27 @@ std::string_view Controls::message() const {
   return std::chrono::steady_clock::now() < message_end_ ? message_ : std::string_view();
 }
 
-void Mouse::follow(Controls& controls, const Staging& staging, Size size, Spot corner) {
+std::optional<Spot> Mouse::follow(Controls& controls, const Staging& staging, Size size, Spot corner) {
   const ImGuiIO& io = ImGui::GetIO();
   ViewSection& view = controls.view;
   const Camera camera = staging.camera(view, size);
   const Spot spot{io.MousePos.x - corner.x, io.MousePos.y - corner.y};
-  const Spot moved{io.MouseDelta.x, io.MouseDelta.y};
   if (!io.WantCaptureMouse && io.MouseWheel != 0) {
     const double span = staging.drawn().longest_side();
     view.distance =
         clamp(camera.distance() * std::pow(0.88, io.MouseWheel), 0.02 * staging.height(), 50 * span);
   }
-  if (drag_ == Drag::none && !io.WantCaptureMouse) return start_drag(controls, staging, camera, spot);
+  // A hand shakes by a few pixels as it clicks.
+  const bool is_click = drag_ == Drag::orbit && ImGui::IsMouseReleased(ImGuiMouseButton_Left) &&
+                        io.MouseDragMaxDistanceSqr[ImGuiMouseButton_Left] < 16;
+  drag_ == Drag::none && !io.WantCaptureMouse ? start_drag(controls, staging, camera, spot)
+                                              : drag(controls, staging, camera, spot);
+  return is_click ? std::optional(spot) : std::nullopt;
+}
+
+void Mouse::drag(Controls& controls, const Staging& staging, const Camera& camera, Spot spot) {
+  ViewSection& view = controls.view;
+  const Spot moved{ImGui::GetIO().MouseDelta.x, ImGui::GetIO().MouseDelta.y};
   if (!ImGui::IsAnyMouseDown()) {
     if (std::exchange(drag_, Drag::none) == Drag::pull) controls.hold(std::nullopt);
     rope_.clear();
@@ -248,7 +274,7 @@ void Mouse::follow(Controls& controls, const Staging& staging, Size size, Spot c
     view.target = staging.to_world(camera.target() - camera.move_by(camera.target(), moved));
     return;
   }
-  const double degrees = 180.0 / size.height;  // for each pixel
+  const double degrees = 180.0 / camera.size().height;  // for each pixel
   view.azimuth_deg = std::remainder(view.azimuth_deg - degrees * moved.x, 360);
   view.elevation_deg = clamp(view.elevation_deg + degrees * moved.y, -20.0, 89.0);
 }
@@ -297,12 +323,16 @@ void show_help(Controls& controls, float left) {
   const int flags = ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoCollapse | ImGuiWindowFlags_NoMove;
   if (ImGui::Begin("Help", &controls.shows_help, flags) && ImGui::BeginTable("keys", 2)) {
     ImGui::PushTextWrapPos(whole.x - left - 2 * ImGui::GetFontSize());
+    help_row("Click", "Select a piece of a mesh");
     help_row("Drag", "Orbit");
     help_row("Right drag", "Pan");
     help_row("Wheel", "Zoom");
     help_row("Ctrl+drag", "Pull a branch of the physical tree");
     help_row("Ctrl+click", "Type a slider's value");
     for (const Shortcut& shortcut : shortcuts) help_row(shortcut.shown, shortcut.use);
+    help_row("Ctrl+O", "Open a file; or drop one on the window");
+    help_row("Ctrl+Z", "Take back the last change to a piece");
+    help_row("Q", "Quit");
     ImGui::PopTextWrapPos();
     ImGui::EndTable();
   }

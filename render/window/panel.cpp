@@ -7,6 +7,7 @@
 #include "render/draw/gui.h"
 #include "render/draw/scales.h"
 #include "render/draw/scenery.h"
+#include "render/window/widgets.h"
 #include "sim/models/mixture.h"
 
 namespace bough::render {
@@ -15,28 +16,6 @@ namespace {
 bool slider(const char* label, double& value, double low, double high, const char* format, int flags = 0) {
   return ImGui::SliderScalar(label, ImGuiDataType_Double, &value, &low, &high, format,
                              flags | ImGuiSliderFlags_AlwaysClamp);
-}
-
-// The names end in a zero each.
-template <class Enum>
-void choice(const char* label, Enum& value, const char* names) {
-  auto index = static_cast<int>(value);
-  if (ImGui::Combo(label, &index, names)) value = static_cast<Enum>(index);
-}
-
-void hint(const std::string& text) {
-  if (!ImGui::IsItemHovered() || ImGui::IsAnyItemActive()) return;
-  ImGui::BeginTooltip();
-  ImGui::PushTextWrapPos(24 * ImGui::GetFontSize());
-  ImGui::TextUnformatted(text.c_str());
-  ImGui::PopTextWrapPos();
-  ImGui::EndTooltip();
-}
-
-void remark(const std::string& text) {
-  ImGui::PushTextWrapPos();
-  ImGui::TextDisabled("%s", text.c_str());
-  ImGui::PopTextWrapPos();
 }
 
 bool section(const char* title) { return ImGui::CollapsingHeader(title, ImGuiTreeNodeFlags_DefaultOpen); }
@@ -99,7 +78,32 @@ void show_knobs(Controls& controls, Knobs& knobs) {
   slider("Damping", knobs.damping_ratio, 0, 0.4, "%.3f");
   slider("Leaf area", knobs.leaves, 0, 2, "%.2f ×");
   hint(fmt::format("It is {:.3g} m²", frame.stands->front().tree.foliage.area));
-  remark(frame.pull_force > 0 ? "Pulling with " + force_text(frame.pull_force) : "Ctrl+drag pulls a branch");
+  const char* uses =
+      frame.stands->front().tree.mesh ? "Click selects a piece; Ctrl+drag pulls" : "Ctrl+drag pulls a branch";
+  remark(frame.pull_force > 0 ? "Pulling with " + force_text(frame.pull_force) : uses);
+}
+
+void show_direction(Knobs& knobs) {
+  constexpr double stillest = 0;
+  constexpr double freest = 100;
+  slider("Sway", knobs.sway, min(0.1, knobs.sway), max(10.0, knobs.sway), "%.2f ×",
+         ImGuiSliderFlags_Logarithmic);
+  hint("tree.sway: it bends this many times as far, at the same frequency");
+  ImGui::DragScalarN("By level", ImGuiDataType_Double, knobs.sway_by_level.data(), branch_levels, 0.02F,
+                     &stillest, &freest, "%.2f", ImGuiSliderFlags_AlwaysClamp);
+  hint("tree.sway_by_level: the same for the stem, the limbs, the branches and the twigs. Drag each");
+  slider("Tempo", knobs.tempo, min(0.25, knobs.tempo), max(4.0, knobs.tempo), "%.2f ×",
+         ImGuiSliderFlags_Logarithmic);
+  hint("tree.tempo: it sways this many times as fast, and as far as before");
+  slider("Flutter", knobs.flutter_deg, 0, 90, "%.0f°");
+  hint("tree.leaf_flutter_deg: how far the leaves turn in a strong wind");
+}
+
+void show_warnings(const std::vector<std::string>& warnings) {
+  if (warnings.empty() ||
+      !ImGui::CollapsingHeader(fmt::format("Warnings: {}###warnings", warnings.size()).c_str()))
+    return;
+  std::ranges::for_each(warnings, remark);
 }
 
 void show_bake(const Frame& frame, ViewSection& view) {
@@ -234,6 +238,9 @@ void Panel::show(Controls& controls, const Staging& staging) {
   show_transport(controls, time_);
   if (frame.bake && section("Bake")) show_bake(frame, controls.view);
   if (controls.knobs) show_knobs(controls, *controls.knobs);
+  if (controls.knobs && !frame.trees.empty() && !frame.bake && section("Motion"))
+    show_direction(*controls.knobs);
+  show_warnings(frame.site->warnings);
   if (section("Picture")) {
     show_trees(controls.view);
     show_air(controls.view, frame, staging);
@@ -294,13 +301,14 @@ void set_style(float scale) {
     for (const int use : uses) style.Colors[use] = {srgb(hex).x, srgb(hex).y, srgb(hex).z, 1};
   };
   paint(panel_ground, {ImGuiCol_WindowBg, ImGuiCol_PopupBg, ImGuiCol_ScrollbarBg});
-  paint(0x2b343d, {ImGuiCol_FrameBg, ImGuiCol_Separator, ImGuiCol_TitleBg});
+  paint(0x2b343d, {ImGuiCol_FrameBg, ImGuiCol_Separator, ImGuiCol_MenuBarBg});
   paint(0x36434f, {ImGuiCol_Button, ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive, ImGuiCol_Border});
-  paint(0x2c4636, {ImGuiCol_Header, ImGuiCol_TitleBgActive});
+  paint(0x2c4636, {ImGuiCol_Header, ImGuiCol_TitleBg, ImGuiCol_TitleBgActive});
   paint(0x3f6a4e,
         {ImGuiCol_HeaderHovered, ImGuiCol_HeaderActive, ImGuiCol_ButtonHovered, ImGuiCol_ButtonActive});
-  paint(0x4c8a60, {ImGuiCol_SliderGrab, ImGuiCol_SliderGrabActive});
+  paint(0x4c8a60, {ImGuiCol_SliderGrab, ImGuiCol_SliderGrabActive, ImGuiCol_PlotHistogram});
   paint(0x8fd3a3, {ImGuiCol_CheckMark});
+  style.Colors[ImGuiCol_ModalWindowDimBg] = {0, 0, 0, 0.45F};
   paint(0x9aa6b1, {ImGuiCol_TextDisabled});
   style.FrameRounding = style.GrabRounding = 3;
   style.WindowBorderSize = 0;

@@ -45,7 +45,7 @@ struct NamedKey {
   int for_imgui;
 };
 
-constexpr std::array<NamedKey, 16> named_keys{{{GLFW_KEY_TAB, "Tab", -1},
+constexpr std::array<NamedKey, 19> named_keys{{{GLFW_KEY_TAB, "Tab", -1},
                                                {GLFW_KEY_F1, "F1", -1},
                                                {GLFW_KEY_LEFT, "Left", ImGuiKey_LeftArrow},
                                                {GLFW_KEY_RIGHT, "Right", ImGuiKey_RightArrow},
@@ -60,7 +60,10 @@ constexpr std::array<NamedKey, 16> named_keys{{{GLFW_KEY_TAB, "Tab", -1},
                                                {GLFW_KEY_ENTER, "Enter", ImGuiKey_Enter},
                                                {GLFW_KEY_KP_ENTER, "Enter", ImGuiKey_KeyPadEnter},
                                                {GLFW_KEY_ESCAPE, "Esc", ImGuiKey_Escape},
-                                               {GLFW_KEY_A, "", ImGuiKey_A}}};
+                                               {GLFW_KEY_A, "", ImGuiKey_A},
+                                               {GLFW_KEY_C, "", ImGuiKey_C},
+                                               {GLFW_KEY_V, "", ImGuiKey_V},
+                                               {GLFW_KEY_X, "", ImGuiKey_X}}};
 
 }  // namespace
 
@@ -71,6 +74,8 @@ class Window::Feeder {
     for (const NamedKey& named : named_keys) {
       if (named.for_imgui >= 0) io_.KeyMap[named.for_imgui] = named.key;
     }
+    io_.GetClipboardTextFn = [](void* /*data*/) { return glfwGetClipboardString(nullptr); };
+    io_.SetClipboardTextFn = [](void* /*data*/, const char* text) { glfwSetClipboardString(nullptr, text); };
   }
 
   std::vector<std::string> pressed;
@@ -164,6 +169,9 @@ void Window::listen() {
                        add(window, Keystroke{key, scan_code, action, modifiers});
                      });
   glfwSetCharCallback(window_.get(), [](GLFWwindow* window, unsigned code) { add(window, Letter{code}); });
+  glfwSetDropCallback(window_.get(), [](GLFWwindow* window, int count, const char** paths) {
+    static_cast<Window*>(glfwGetWindowUserPointer(window))->dropped_.assign(paths, paths + count);
+  });
 }
 
 Size Window::size() const {
@@ -180,6 +188,8 @@ float Window::scale() const {
 
 bool Window::is_closed() const { return glfwWindowShouldClose(window_.get()) == GLFW_TRUE; }
 
+void Window::stay_open() { glfwSetWindowShouldClose(window_.get(), GLFW_FALSE); }
+
 void Window::set_title(const std::string& title) {
   if (std::exchange(title_, title) != title) glfwSetWindowTitle(window_.get(), title.c_str());
 }
@@ -188,7 +198,7 @@ void Window::show_what_was_drawn() const { glfwSwapBuffers(window_.get()); }
 
 bool Window::wait(double seconds) {
   events_.empty() && seconds > 0 ? glfwWaitEventsTimeout(seconds) : glfwPollEvents();
-  return !events_.empty();
+  return !events_.empty() || !dropped_.empty();
 }
 
 void Window::wake() { glfwPostEmptyEvent(); }

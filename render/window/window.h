@@ -1,8 +1,10 @@
 #pragma once
 
 #include <deque>
+#include <filesystem>
 #include <memory>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -36,6 +38,10 @@ class Window {
   // names such as "g", "?", "Home" and "Ctrl+s". ImGui sees only states, so input that would undo itself
   // within one frame is kept for the next.
   std::vector<std::string> pass_on_input();
+  // The files and folders that were last dropped on it, once.
+  std::vector<std::filesystem::path> take_dropped() { return std::exchange(dropped_, {}); }
+  // Takes back the desktop's request to close it.
+  void stay_open();
 
  private:
   struct Move {
@@ -69,6 +75,7 @@ class Window {
   Library library_;
   std::unique_ptr<GLFWwindow, void (*)(GLFWwindow*)> window_;
   std::deque<Event> events_;
+  std::vector<std::filesystem::path> dropped_;
   std::string title_;
 };
 

@@ -1,5 +1,6 @@
 """A display of the tests' own, and `bough view` on it, worked by keys and mouse."""
 
+import ctypes
 import os
 import re
 import subprocess
@@ -44,6 +45,39 @@ class Desktop:
             command, env=self.environment, capture_output=True, text=True, check=False
         ).stdout
 
+    def drop(self, *files):
+        """As a file manager does, by the XDND protocol. An event is 24 longs, whose places Xlib.h gives."""
+        xlib, long = ctypes.CDLL("libX11.so.6"), ctypes.c_long
+
+        def call(name, *words):
+            function = getattr(xlib, name)
+            function.restype = long
+            return function(*(long(word) if isinstance(word, int) else word for word in words))
+
+        def atom(name):
+            return call("XInternAtom", display, name.encode(), 0)
+
+        def send(*fields):
+            call("XSendEvent", display, target, 0, 0, (long * 24)(fields[0], 0, 0, 0, target, *fields[1:]))
+
+        client_message, selection_request, selection_notify = 33, 30, 31
+        display = call("XOpenDisplay", self.environment["DISPLAY"].encode())
+        target = int(self.xdotool("search", "--name", "Bough"))
+        source = call(
+            "XCreateSimpleWindow", display, call("XDefaultRootWindow", display), 0, 0, 1, 1, 0, 0, 0
+        )
+        call("XSetSelectionOwner", display, atom("XdndSelection"), source, 0)
+        send(client_message, atom("XdndEnter"), 32, source, 5 << 24, atom("text/uri-list"))
+        send(client_message, atom("XdndDrop"), 32, source)
+        event = (long * 24)()
+        eventually(lambda: call("XCheckTypedEvent", display, selection_request, event) & 1)
+        selection, kind, place = event[6:9]
+        uris = "".join(file.as_uri() + "\r\n" for file in files).encode()
+        call("XChangeProperty", display, target, place, kind, 8, 0, uris, len(uris))
+        send(selection_notify, selection, kind, place)
+        eventually(lambda: call("XCheckTypedEvent", display, client_message, event) & 1)  # XdndFinished
+        call("XCloseDisplay", display)
+
     def screen(self):
         pixels = np.fromfile(self.folder / "Xvfb_screen0", np.uint8)[-4 * WIDTH * HEIGHT :]
         return pixels.reshape(HEIGHT, WIDTH, 4)[..., 2::-1].astype(int)
@@ -63,7 +97,7 @@ class Viewer:
 
     def __exit__(self, failure, *_):
         try:
-            if failure is None:
+            if failure is None and self.process.poll() is None:
                 self.press("q")
                 assert self.process.wait(120) == 0, self.log.read_text()
         finally:
@@ -85,6 +119,9 @@ class Viewer:
     def title(self):
         assert self.process.poll() is None, self.log.read_text()
         return self.desktop.xdotool("search", "--name", "Bough", "getwindowname").strip()
+
+    def shows(self, name):
+        eventually(lambda: re.match(re.escape(name) + "(,| -)", self.title()))
 
     def paused_time(self):
         found = re.search(r"paused at ([\d.]+) s", self.title())

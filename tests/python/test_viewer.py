@@ -1,15 +1,23 @@
 """The real window, under Xvfb."""
 
+import json
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from desktop import HEIGHT, Desktop, Viewer, eventually, read_picture
+from mesh_files import Gltf, card, tube
 
 # Pixels down the panel, which is 300 wide.
-ROWS = {"buttons": 18, "time": 94, "speed": 137, "heading": 162, "gustiness": 187, "coupling": 212}
-ROWS |= {"stiffness": 287, "damping": 312, "leaves": 337, "exponent": 763}
+ROWS = {"buttons": 39, "time": 115, "speed": 158, "heading": 183, "gustiness": 208, "coupling": 233}
+ROWS |= {"stiffness": 308, "damping": 333, "leaves": 358, "sway": 428, "levels": 453, "tempo": 478}
+ROWS |= {"flutter": 503, "picture": 528, "exponent": 709}  # the last, once the picture's section is closed
+MENUS = {"file": (22, 10), "fit": (58, 10), "bake": (100, 10), "back": (180, 10)}
+# In the small windows of a piece and a job.
+BUTTONS = {"material": (545, 629), "rigid": (540, 654), "pick": (400, 679)}
+BUTTONS |= {"cancel": (560, 47), "play": (615, 47)}
 BARE = {"view__tracers": "false", "view__labels": "false"}
 
 
@@ -108,11 +116,15 @@ def test_the_sliders_change_the_experiment_and_the_saved_one_runs(desktop, bough
     with Viewer(desktop, bough, "small.toml", "--time", 0.5, tree__leaf_area=6) as viewer:
         viewer.pauses_at(0.5)
         before = viewer.experiment()
+        viewer.click(100, ROWS["picture"])
+        viewer.drag((100, ROWS["exponent"]), (130, ROWS["exponent"]))
         for name in ["speed", "heading", "gustiness", "stiffness", "damping", "leaves"]:
+            viewer.click(150, ROWS[name])
+        for name in ["sway", "tempo", "flutter"]:
             viewer.click(150, ROWS[name])
         viewer.click(100, ROWS["coupling"])
         viewer.click(100, ROWS["coupling"] + 46)
-        viewer.drag((100, ROWS["exponent"]), (130, ROWS["exponent"]))
+        viewer.drag((80, ROWS["levels"]), (55, ROWS["levels"]))
         after = viewer.experiment()
         viewer.do("keydown", "ctrl", "mousemove", 100, ROWS["speed"], "click", 1, "keyup", "ctrl")
         viewer.press("7", "period", "5", "Return")
@@ -125,8 +137,9 @@ def test_the_sliders_change_the_experiment_and_the_saved_one_runs(desktop, bough
     assert after["wind"]["heading_deg"] == pytest.approx(81, abs=5)
     assert after["wind"]["turbulence_intensity"] == pytest.approx(0.36, abs=0.02)
     assert after["fluid"]["coupling"] == "one_way"
-    for key in ["youngs_modulus", "damping_ratio", "leaf_area"]:
+    for key in ["youngs_modulus", "damping_ratio", "leaf_area", "sway", "tempo", "leaf_flutter_deg"]:
         assert after["tree"][0][key] > 1.3 * before["tree"][0][key], key
+    assert after["tree"][0]["sway_by_level"] == pytest.approx([1, 0.5, 1, 1], abs=0.05)
     assert "exponent" in after["cross_product"].keys() - before.get("cross_product", {}).keys()
     assert bough.json("run", saved, "-o", "saved.h5")["complete"]
 
@@ -252,3 +265,129 @@ def test_a_bake_plays_from_its_folder_with_a_blend_time_and_flat_pivots(desktop,
         viewer.click(18, ROWS["heading"])
         assert viewer.experiment()["view"]["colour"] == "pivot"
         assert changed_share(upright, viewer.picture()) > 0.01
+
+
+def test_an_empty_window_opens_a_chosen_or_dropped_file_and_a_bad_one_loses_nothing(
+    desktop, bough, small_run
+):
+    (bough.folder / "bad tree.glb").write_bytes(b"glTF")
+    signpost(bough)
+    with Viewer(desktop, bough, wind__speed=5) as viewer:
+        assert viewer.title() == "No file - Bough"
+        viewer.click(*MENUS["file"])
+        viewer.click(40, 35)
+        eventually(lambda: (desktop.screen()[616, 160:700, 2] > 50).all())  # the box to type in
+        time.sleep(0.3)  # it takes the keys once it has been drawn
+        viewer.do("type", "post.glb")
+        viewer.press("Return")
+        viewer.shows("post.glb")
+        viewer.press("Up")
+        desktop.drop(bough.folder / "bark.png", bough.folder / "bad tree.glb")
+        eventually(lambda: "bad tree.glb: the file is cut short" in viewer.log.read_text())
+        eventually(lambda: (desktop.screen()[150:300, 300:] == [255, 158, 128]).all(axis=2).any())
+        saved = viewer.experiment()
+        assert (saved["wind"]["speed"], saved["fluid"]["coupling"]) == (6, "off")
+        desktop.drop(small_run)
+        viewer.shows("run.h5")
+
+
+def signpost(bough):
+    """A stem with a blue limb, and a red card that touches the stem alone. It is turned and scaled."""
+    file = Gltf()
+    for name, part, colour in [
+        ("Stem", tube([[0, 0, 0], [0, 0, 2]], 0.04, material="bark"), [0.3, 0.2, 0.1]),
+        ("Limb", tube([[0, 0, 1.5], [-0.8, 0, 1.9]], 0.025, material="blue bark"), [0, 0, 1]),
+        ("Sign", card([0.04, 0, 1.6], [0.3, 0, 0], [0, 0, 0.3], "red [leaves]"), [1, 0, 0]),
+    ]:
+        file.node(name, part.moved([5, 3, 0]))
+        file.json["materials"][-1]["pbrMetallicRoughness"] = {"baseColorFactor": [*colour, 1]}
+    (bough.folder / "post.glb").write_bytes(file.binary())
+    placed = {"tree__height": 3, "tree__yaw_deg": 20}
+    return {"fluid__coupling": "off", "view__layout": "physics", **placed, **BARE}
+
+
+def middle_of(desktop, channel):
+    """Of all that is nearly pure red, green or blue in the picture."""
+    picture = desktop.screen()[:500, 300:]
+    rows, columns = np.nonzero(picture[..., channel] > 40 + 3 * np.delete(picture, channel, 2).max(axis=2))
+    return len(rows) > 0 and (300 + round(columns.mean()), round(rows.mean()))
+
+
+def test_a_clicked_piece_is_outlined_and_its_new_role_and_parent_are_obeyed_and_saved(desktop, bough):
+    def outline():
+        return np.nonzero((np.abs(desktop.screen()[:450, 300:] - [255, 210, 31]) < 12).all(axis=2))[1] + 300
+
+    def changed(*clicks):
+        count = viewer.log.read_text().count("segments in")
+        for place in clicks:
+            viewer.click(*place)
+        eventually(lambda: viewer.log.read_text().count("segments in") > count)
+        viewer.shows("post.glb*")
+        return viewer.experiment()["tree"][0]
+
+    with Viewer(desktop, bough, "post.glb", "--time", 0, **signpost(bough)) as viewer:
+        viewer.pauses_at(0)
+        sign, limb = (eventually(lambda own=own: middle_of(desktop, own)) for own in (0, 2))
+        viewer.click(*sign)
+        eventually(lambda: len(outline()) > 50)
+        assert outline().mean() == pytest.approx(sign[0], abs=10)
+        (parents,) = changed(BUTTONS["pick"], limb)["parents"].items()
+        places = [[float(word) for word in own.removeprefix("at:").split()] for own in parents]
+        np.testing.assert_allclose(places, [[5.19, 3, 1.6], [4.6, 3, 1.7]], atol=0.06)
+        assert changed(BUTTONS["material"], BUTTONS["rigid"])["rigid"] == [r"material:red \[leaves]"]
+        viewer.press("ctrl+z")
+        viewer.shows("post.glb*")
+        # It asks before it quits.
+        viewer.press("q")
+        eventually(lambda: desktop.screen()[5, 250].max() < 50)
+        viewer.press("Return")
+        assert viewer.process.wait(120) == 0
+    found, ruled, undone = (
+        bough.json("inspect", name)["trees"][0]["mesh"]["pieces"][2]
+        for name in ("post.glb", "post-2.toml", "post-3.toml")
+    )
+    assert [(own["object"], own["parent"]) for own in (found, ruled, undone)] == [
+        ("Sign", 0),
+        *[("Sign", 1)] * 2,
+    ]
+    assert undone["kind"] == found["kind"] != ruled["kind"] == "rigid"
+
+
+def test_it_fits_and_bakes_in_the_background_and_plays_what_it_made(desktop, bough):
+    def start(menu, row):
+        viewer.click(*MENUS[menu])
+        viewer.click(MENUS[menu][0] + 20, 36 + 19 * row)
+
+    def play(output):
+        eventually(lambda: f"Made {output}" in viewer.log.read_text())
+        count = viewer.log.read_text().count("segments in")
+        viewer.experiment()  # a few frames, in which its window takes its size
+        viewer.click(*BUTTONS["play"])
+        eventually(lambda: viewer.log.read_text().count("segments in") > count)
+
+    def has_job():
+        return any(Path(f"/proc/{viewer.process.pid}/task/{viewer.process.pid}/children").read_text())
+
+    (bough.folder / "post-morph-1").mkdir()
+    brief = {"fit__duration": 2, "compare__models": '["cross_product"]', "run__spin_up": 0.1}
+    brief |= {"bake__duration": 120, "run__dt": 1e-4}  # a loop that lasts until it is cancelled
+    with Viewer(desktop, bough, "post.glb", "--time", 0, **signpost(bough), **brief) as viewer:
+        viewer.pauses_at(0)
+        viewer.press("Up")
+        viewer.experiment()
+        start("bake", 4)
+        eventually(has_job)
+        viewer.experiment()
+        viewer.click(*BUTTONS["cancel"])
+        eventually(lambda: not has_job())
+        start("fit", 0)
+        play("post-1.fit")
+        viewer.shows("post.glb")
+        assert viewer.experiment()["compare"]["fit"] == "post-1.fit"
+        start("bake", 2)
+        play("post-morph-2")
+        viewer.shows("post-morph-2")
+        viewer.click(*MENUS["back"])
+        viewer.shows("post.glb")
+    assert json.loads((bough.folder / "post-morph-2/bake.json").read_text())["wind_velocity"] == [9, 0, 0]
+    assert sorted(file.name for file in bough.folder.glob("post-*/")) == ["post-morph-1", "post-morph-2"]

@@ -1,0 +1,149 @@
+#include "render/play/rules.h"
+
+#include <fmt/core.h>
+
+#include "sim/import/mesh/selector.h"
+
+namespace bough::render {
+namespace {
+
+// m. It is true where the place is over the triangle, and too great elsewhere.
+double distance_from(const Surface& surface, int triangle, const Vec3& place) {
+  const Index3& corners = surface.triangles[triangle];
+  const Vec3 normal = normalized(area_vector(surface.positions, corners));
+  bool is_over = norm(normal) > 0.5;
+  double to_corner = Bounds::far;
+  for (int n = 0; n < 3; ++n) {
+    const Vec3& from = surface.positions[corners[n]];
+    const Vec3& to = surface.positions[corners[(n + 1) % 3]];
+    is_over = is_over && dot(cross(to - from, place - from), normal) >= 0;
+    to_corner = min(to_corner, norm(place - from));
+  }
+  return is_over ? std::abs(dot(place - surface.positions[corners.x], normal)) : to_corner;
+}
+
+std::string without_wildcards(std::string_view name) {
+  std::string plain;
+  for (const char letter : name) {
+    if (std::string_view("*?[\\").find(letter) != std::string_view::npos) plain += '\\';
+    plain += letter;
+  }
+  return plain;
+}
+
+// Whether a rule is for the selection, or for a piece within it.
+bool is_overruled(const Frame& frame, const Selection& selection, const std::string& selector) {
+  const MeshModel nothing;
+  const std::optional<Vec3> place = Selector(selector, nothing).place();
+  if (!place) return selector == selector_of(frame, selection);
+  const auto point = nearest_point(frame, section_of(frame, selection.point.stand).file, *place);
+  return point && covers(frame, selection, point->stand, point->triangle);
+}
+
+}  // namespace
+
+const TreeMesh& mesh_in(const Frame& frame, std::size_t stand) {
+  return *(*frame.stands)[stand].whole().mesh;
+}
+
+const TreeSection& section_of(const Frame& frame, std::size_t stand) {
+  const Stand& own = (*frame.stands)[stand];
+  const Experiment& experiment = *frame.experiment;
+  return own.is_scattered ? *std::ranges::find(experiment.stock, own.entry, &TreeSection::name)
+                          : experiment.trees[stand];
+}
+
+std::string_view object_name(const TreeMesh& mesh, int element) {
+  const int object = mesh.elements[element].object;
+  return object < 0 || !mesh.origin.objects ? std::string_view() : (*mesh.origin.objects)[object];
+}
+
+std::string_view material_name(const TreeMesh& mesh, int triangle) {
+  return mesh.surface.materials[mesh.surface.material_of_triangle[triangle]].name;
+}
+
+Vec3 place_in_file(const TreeMesh& mesh, const Vec3& point) {
+  const auto& [base, scale, yaw] = mesh.placement;
+  return base + Yaw<double>::by(-yaw)(point) / scale;
+}
+
+std::optional<MeshPoint> nearest_point(const Frame& frame, const std::filesystem::path& file,
+                                       const Vec3& place) {
+  std::optional<MeshPoint> nearest;
+  double least = Bounds::far;
+  for (std::size_t stand = 0; stand < singles_among(*frame.stands).size(); ++stand) {
+    if (!(*frame.stands)[stand].whole().mesh || section_of(frame, stand).file != file) continue;
+    const TreeMesh& mesh = mesh_in(frame, stand);
+    const auto& [base, scale, yaw] = mesh.placement;
+    const Vec3 own = scale * Yaw<double>::by(yaw)(place - base);
+    for (int triangle = 0; triangle < std::ssize(mesh.surface.triangles); ++triangle) {
+      const double distance = distance_from(mesh.surface, triangle, own) / scale;
+      if (distance >= least) continue;
+      least = distance;
+      nearest = {stand, triangle, place};
+    }
+  }
+  return nearest;
+}
+
+bool covers(const Frame& frame, const Selection& selection, std::size_t stand, int triangle) {
+  const MeshPoint& point = selection.point;
+  const TreeMesh& chosen = mesh_in(frame, point.stand);
+  const TreeMesh& mesh = mesh_in(frame, stand);
+  const int element = element_of(chosen, point.triangle);
+  if (selection.scope == Scope::piece) return stand == point.stand && element_of(mesh, triangle) == element;
+  if (stand != point.stand && section_of(frame, stand).file != section_of(frame, point.stand).file)
+    return false;
+  return selection.scope == Scope::object
+             ? object_name(mesh, element_of(mesh, triangle)) == object_name(chosen, element)
+             : material_name(mesh, triangle) == material_name(chosen, point.triangle);
+}
+
+std::string selector_of(const Frame& frame, const Selection& selection) {
+  const auto& [stand, triangle, place] = selection.point;
+  const TreeMesh& mesh = mesh_in(frame, stand);
+  if (selection.scope == Scope::piece)
+    return fmt::format("at:{:.4f} {:.4f} {:.4f}", place.x, place.y, place.z);
+  return selection.scope == Scope::object
+             ? "object:" + without_wildcards(object_name(mesh, element_of(mesh, triangle)))
+             : "material:" + without_wildcards(material_name(mesh, triangle));
+}
+
+MeshRules with_kind(const Frame& frame, const Selection& selection, std::optional<ElementKind> kind) {
+  MeshRules rules = section_of(frame, selection.point.stand).reading.rules;
+  for (const auto& [own, list] :
+       {std::pair(ElementKind::wood, &rules.wood), std::pair(ElementKind::frond, &rules.frond),
+        std::pair(ElementKind::leaf, &rules.leaf), std::pair(ElementKind::rigid, &rules.rigid)}) {
+    std::erase_if(*list,
+                  [&](const std::string& selector) { return is_overruled(frame, selection, selector); });
+    if (own == kind) list->push_back(selector_of(frame, selection));
+  }
+  return rules;
+}
+
+MeshRules with_parent(const Frame& frame, const Selection& selection,
+                      const std::optional<std::string>& parent) {
+  MeshRules rules = section_of(frame, selection.point.stand).reading.rules;
+  std::erase_if(rules.parents, [&](const auto& rule) { return is_overruled(frame, selection, rule.first); });
+  if (parent) rules.parents[selector_of(frame, selection)] = *parent;
+  return rules;
+}
+
+MeshRules rules_of(const Experiment& experiment, const std::filesystem::path& file) {
+  for (const std::vector<TreeSection>* sections : {&experiment.trees, &experiment.stock}) {
+    const auto found = std::ranges::find(*sections, file, &TreeSection::file);
+    if (found != sections->end()) return found->reading.rules;
+  }
+  return {};
+}
+
+void set_rules(Experiment& experiment, const std::filesystem::path& file, const MeshRules& rules) {
+  for (std::vector<TreeSection>* sections : {&experiment.trees, &experiment.stock}) {
+    for (TreeSection& section : *sections) {
+      if (section.file == file) section.reading.rules = rules;
+    }
+  }
+  drop_fit(experiment);
+}
+
+}  // namespace bough::render
