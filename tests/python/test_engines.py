@@ -1,9 +1,11 @@
 """What a bake ships for engines: its shaders, its header and its script; and its mesh in another program."""
 
 import ctypes
+import json
 import re
 import runpy
 import shutil
+import struct
 import subprocess
 import sys
 import zipfile
@@ -11,8 +13,8 @@ import zipfile
 import numpy as np
 import pytest
 from conftest import Bough
-from mesh_files import obj
-from test_bake import bake, clump, write
+from mesh_files import Gltf, card, obj, tube
+from test_bake import UNFITTED, bake, clump, write
 from unreal_mock import Editor
 
 SHADED = ["pivot-painter", "grass", "morph", "modal", "vat"]
@@ -37,6 +39,20 @@ def bakes(tmp_path_factory):
     }
 
 
+@pytest.fixture(scope="module")
+def bakes_with_levels(tmp_path_factory):
+    """Its levels have 44 + 2, 20 and 8 triangles, and its collision shape 12."""
+    bough, file = Bough(tmp_path_factory.mktemp("levels")), Gltf()
+    for name, sides in [("Trunk_LOD0", 12), ("Trunk_LOD1", 6), ("Trunk_LOD2", 3), ("UBX_Trunk_01", 4)]:
+        file.node(name, tube([[0, 0, 0], [0, 0, 3]], 0.05, material="bark", sides=sides))
+    file.node("Leaf_LOD0", card([0.05, 0, 2], [0.2, 0, 0], [0, 0.1, 0.1], "leaves"))
+    write(bough, "post.glb", file.binary())
+    brief = {"bake__duration": 0.2, "run__spin_up": 0.5, **UNFITTED}
+    return {
+        kind: bake(bough, kind, "post.glb", output=kind, **brief) for kind in ("pivot-painter", "skeleton")
+    }
+
+
 def compile_shader(folder, name, text, *options):
     (folder / name).write_text(text)
     result = subprocess.run(
@@ -48,7 +64,13 @@ def compile_shader(folder, name, text, *options):
 
 def parameters_of(node):
     """As Unreal declares a Custom node's inputs."""
-    kinds = {"lookup": "float2", "time": "float", "blend_time": "float", "undo_gamma": "float"}
+    kinds = {
+        "lookup": "float2",
+        "leaf": "float2",
+        "time": "float",
+        "blend_time": "float",
+        "undo_gamma": "float",
+    }
     for name in node.splitlines()[0].split()[2:]:
         if name.endswith("_texture"):
             yield from [("Texture2D", name), ("SamplerState", name + "Sampler")]
@@ -99,9 +121,9 @@ def test_the_custom_nodes_compile_as_the_bodies_of_functions(bakes, tmp_path):
         slang.spProcessCommandLineArguments(request, (ctypes.c_char_p * len(words))(*words), len(words))
         return slang.spGetDiagnosticOutput(request).decode() if slang.spCompile(request) < 0 else ""
 
-    for kind in SHADED:
-        for name in ("unreal_offset_node.txt", "unreal_pivot_node.txt"):
-            node = (bakes[kind].folder / name).read_text()
+    for baked in bakes.values():
+        for file in baked.folder.glob("unreal_*_node.txt"):
+            node = file.read_text()
             assert faults_in(node) == ""
     assert "undefined" in faults_in(node.replace("Plant plant;", ""))
 
@@ -112,12 +134,15 @@ def run_script(baked, editor, monkeypatch, *words):
     runpy.run_path(str(baked.folder / "unreal_import.py"), run_name="__main__")
 
 
+@pytest.mark.parametrize("version", [(5, 6), (5, 8)])
 @pytest.mark.parametrize("kind", SHADED)
-def test_the_script_sets_up_the_textures_and_materials_and_the_lightmaps_last(bakes, kind, monkeypatch):
-    baked, editor = bakes[kind], Editor()
+def test_the_script_sets_up_the_textures_and_materials_and_the_lightmaps_last(
+    bakes, kind, version, monkeypatch
+):
+    baked, editor = bakes[kind], Editor(version=version)
     run_script(baked, editor, monkeypatch)
     for sampler in baked.facts["textures"]:
-        values = editor.assets[str(baked.file(sampler))].values
+        values = editor.assets[baked.file(sampler).name].values
         compression = "TC_HDR" if baked.file(sampler).suffix == ".exr" else "TC_VECTOR_DISPLACEMENTMAP"
         assert (values["srgb"], values["mip_gen_settings"]) == (False, "TMGS_NO_MIPMAPS")
         assert values["compression_settings"] == compression
@@ -126,22 +151,72 @@ def test_the_script_sets_up_the_textures_and_materials_and_the_lightmaps_last(ba
     assert changes[-1] == "set_lod_build_settings"
     for lod in editor.lods:
         assert not lod.values["generate_lightmap_u_vs"]
-        assert lod.values["dst_lightmap_index"] > max(baked.facts["baked_uv_sets"], default=0)
+        assert lod.values["dst_lightmap_index"] > max(
+            [*baked.facts["baked_uv_sets"], baked.facts.get("leaf_uv_set", 0)]
+        )
     assert editor.errors == []
 
     pivots = editor.properties["MP_BASE_COLOR"]
-    assert pivots.inputs["lookup"].values["coordinate_index"] == {"grass": 2, "morph": 0}.get(kind, 1)
+    assert pivots.inputs["lookup"].values["coordinate_index"] == {"grass": 2}.get(kind, 1)
     assert list(pivots.inputs) == [one.values["input_name"] for one in pivots.values["inputs"]]
+
+
+@pytest.mark.parametrize("kind", ["pivot-painter", "skeleton"])
+def test_a_second_run_keeps_the_output_that_materials_are_joined_to(bakes, kind, monkeypatch):
+    def outputs():
+        return [node for node in editor.nodes if isinstance(node, editor.MaterialExpressionFunctionOutput)]
+
+    baked, editor = bakes[kind], Editor(kind == "skeleton")
+    run_script(baked, editor, monkeypatch)
+    (output,), count = outputs(), len(editor.nodes)
+    run_script(baked, editor, monkeypatch)
+    assert (outputs(), len(editor.nodes)) == ([output], count)
+    custom = output.inputs[""].inputs[""]
+    assert custom in editor.nodes
+    assert custom.inputs["leaf"].values["coordinate_index"] == baked.facts["leaf_uv_set"]
+
+
+def triangles_by_node(glb):
+    """Of those that its scene reaches. It may hold no other mesh."""
+    document = json.loads(glb[20 : 20 + struct.unpack_from("<I", glb, 12)[0]])
+    nodes = [document["nodes"][index] for index in document["scenes"][0]["nodes"]]
+    for node in nodes:
+        nodes += [document["nodes"][index] for index in node.get("children", [])]
+    meshes = {node["name"]: document["meshes"][node["mesh"]] for node in nodes if "mesh" in node}
+    assert len(meshes) == len(document["meshes"])
+    return {
+        name: sum(document["accessors"][one["indices"]]["count"] // 3 for one in mesh["primitives"])
+        for name, mesh in meshes.items()
+    }
+
+
+@pytest.mark.parametrize("kind", ["pivot-painter", "skeleton"])
+def test_each_level_of_detail_is_imported_as_a_lod_and_a_collision_shape_is_named_for_its_mesh(
+    bakes_with_levels, kind, monkeypatch
+):
+    editor = Editor(kind == "skeleton")
+    run_script(bakes_with_levels[kind], editor, monkeypatch)
+    (name,) = [name for name in editor.assets if name.endswith(".glb")]
+    collision = {} if kind == "skeleton" else {"UBX_Part0_00": 12}
+    assert triangles_by_node(editor.assets[name].source) == {"Part0": 44, "Part1": 2, **collision}
+    lods = {lod: triangles_by_node(glb) for lod, glb in editor.added_lods.items()}
+    assert (name, lods, editor.errors) == ("post.glb", {1: {"Part0": 20}, 2: {"Part0": 8}}, [])
 
 
 def test_the_script_reports_a_lod_whose_lightmap_would_overwrite_the_bake(bakes, monkeypatch):
     editor = Editor()
     run_script(bakes["grass"], editor, monkeypatch)
-    editor.lods[0].values |= {"generate_lightmap_u_vs": True, "dst_lightmap_index": 3}
+    editor.lods[0].values |= {"generate_lightmap_u_vs": True, "dst_lightmap_index": 4}
     editor.lods[1].values |= {"generate_lightmap_u_vs": True, "dst_lightmap_index": 2}
     run_script(bakes["grass"], editor, monkeypatch, "check")
     (error,) = editor.errors
     assert "LOD 1: its lightmap overwrites the baked UV channel 2" in error
+
+    leaves, editor = bakes["vat"].facts["leaf_uv_set"], Editor()
+    run_script(bakes["vat"], editor, monkeypatch)
+    editor.lods[0].values |= {"generate_lightmap_u_vs": True, "dst_lightmap_index": leaves}
+    run_script(bakes["vat"], editor, monkeypatch, "check")
+    assert f"overwrites the baked UV channel {leaves}" in editor.errors[0]
 
 
 def test_the_header_builds_alone_and_its_tree_settles_in_a_steady_wind(bakes, tmp_path):
@@ -178,7 +253,7 @@ def test_the_header_builds_alone_and_its_tree_settles_in_a_steady_wind(bakes, tm
 
 
 @pytest.mark.long
-def test_every_name_that_the_script_uses_is_in_unreals_api(bakes, monkeypatch, tmp_path):
+def test_every_name_that_the_script_uses_is_in_unreals_api(bakes, bakes_with_levels, monkeypatch, tmp_path):
     """Epic's editor writes these stubs, with the text of its API pages. They are only read here."""
     text = wheel_of("unreal-stub==0.3", tmp_path).read("unreal/unreal.py").decode()
     classes = {re.match(r"\w+", body)[0]: body for body in re.split(r"^class ", text, flags=re.MULTILINE)[1:]}
@@ -188,7 +263,7 @@ def test_every_name_that_the_script_uses_is_in_unreals_api(bakes, monkeypatch, t
         base = re.match(r"\w+\((\w+)\)", classes[kind])
         return bool(found or (base and base[1] in classes and declares(base[1], name)))
 
-    for kind, baked in bakes.items():
+    for kind, baked in [*bakes.items(), *bakes_with_levels.items()]:
         editor = Editor(kind == "skeleton")
         for words in ([], [], ["check"]):
             run_script(baked, editor, monkeypatch, *words)

@@ -159,13 +159,20 @@ def test_paint_picks_pieces_and_a_place_outranks_it(bough):
     ],
 )
 def test_a_rule_that_cannot_be_followed_is_refused(bough, key, value, said):
-    error = bough("inspect", write(bough, "elm.glb", named(**SCENE).binary()), status=2, **{key: value}).stderr
+    error = bough(
+        "inspect", write(bough, "elm.glb", named(**SCENE).binary()), status=2, **{key: value}
+    ).stderr
     assert "elm.glb" in error
     assert said in error
 
 
 def bend_and_frequency(bough, file, **settings):
-    steady = {"wind__turbulence_intensity": 0, "wind__speed": 3, "run__duration": 0.1, "fluid__coupling": "off"}
+    steady = {
+        "wind__turbulence_intensity": 0,
+        "wind__speed": 3,
+        "run__duration": 0.1,
+        "fluid__coupling": "off",
+    }
     (bough.folder / "run.h5").unlink(missing_ok=True)
     with Recording(bough.record(file, **steady, **settings)) as recording:
         tree = recording.trees["tree0"]
@@ -192,7 +199,9 @@ def test_a_stylised_trunk_sways_in_a_bake_and_is_as_drawn_in_a_run(bough):
     # Under an even load, a rod of that size and Cd 1 in the wind at its top bends by q L^4 / (8 E I).
     most = 0.5 * 1.225 * 8**2 * 1.6 * 6**4 / (8 * 9e9 * np.pi / 4 * 0.78**4)
     assert bake(bough, "morph", file, tree__least_sway=0).facts["maxDistance"] < 100 * most
-    assert bake(bough, "morph", file, output="soft").facts["maxDistance"] == pytest.approx(0.015 * 600, rel=0.2)
+    assert bake(bough, "morph", file, output="soft").facts["maxDistance"] == pytest.approx(
+        0.015 * 600, rel=0.2
+    )
     assert bough.json("modes", file)["trees"][0]["sway_frequency"] > 10
     assert 0.7 < bough.json("modes", file, tree__least_sway=0.015)["trees"][0]["sway_frequency"] < 2
 
@@ -209,7 +218,9 @@ def test_every_kind_takes_every_plant_whole(bough, plant, kind):
     parts = PLANTS[plant]
     baked = bake(bough, kind, write(bough, "plant.obj", obj(parts)), tree__up_axis="y", **BRIEF)
     assert baked.facts["triangles"] == sum(len(part.triangles) for part in parts)
-    assert KDTree(baked.mesh.places).query(np.vstack([part.points for part in parts]) * UNREAL)[0].max() < 1e-3
+    assert (
+        KDTree(baked.mesh.places).query(np.vstack([part.points for part in parts]) * UNREAL)[0].max() < 1e-3
+    )
     assert ("leaf_uv_set" in baked.facts) == (plant != "fern")
     assert "nobody will see" not in baked.warnings
 
@@ -236,18 +247,28 @@ def test_unreals_values_for_other_strengths_follow_the_physics(bough):
     settings = {"fit__duration": 20, "wind__length_scale": 3, "record__tips": 24, "bake__leaves": 0}
     baked = bake(bough, "pivot-painter", **settings)
     strengths = baked.facts["strengths"]
-    assert f"| `Max Rotation 1` | {strengths['Max Rotation 1'][0]:.4g} |" in (baked.folder / "HOWTO.md").read_text()
+    assert (
+        f"| `Max Rotation 1` | {strengths['Max Rotation 1'][0]:.4g} |"
+        in (baked.folder / "HOWTO.md").read_text()
+    )
     for speed in (2, 18):
         column = strengths["speeds"].index(speed)
         baked.facts["material"] |= {name: values[column] for name, values in strengths.items()}
         run = {"wind__speed": speed, "fluid__coupling": "off", "run__duration": 20, "run__spin_up": 4}
         with Recording(bough.record(output=f"{speed}.h5", **settings, **run)) as recording:
             tree = recording.trees["ash"]
-            tips, elements = (tree.end[tree.tracked] - [10, 20, 0]) * UNREAL, tree["rest/branch"][tree.tracked]
+            tips, elements = (
+                (tree.end[tree.tracked] - [10, 20, 0]) * UNREAL,
+                tree["rest/branch"][tree.tracked],
+            )
             physics = tree.displacement() * UNREAL
-        played = np.array([baked.painter_offsets(tips, elements.astype(int), t) for t in np.arange(0, 200, 2.3)])
+        played = np.array(
+            [baked.painter_offsets(tips, elements.astype(int), t) for t in np.arange(0, 200, 2.3)]
+        )
         assert rms(played.mean(axis=0)) == pytest.approx(rms(physics.mean(axis=0)), rel=0.25)
-        assert rms(played - played.mean(axis=0)) == pytest.approx(rms(physics - physics.mean(axis=0)), rel=0.45)
+        assert rms(played - played.mean(axis=0)) == pytest.approx(
+            rms(physics - physics.mean(axis=0)), rel=0.45
+        )
 
 
 @pytest.mark.parametrize("name", ["game_bush", "game_pine"])
