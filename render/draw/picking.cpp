@@ -60,7 +60,7 @@ void add_crossings(const TreeMesh& mesh, const StagedMesh& staged, const Vec3& e
     const Vec3 volumes{dot(ray, cross(arms[b], arms[c])), dot(ray, cross(arms[c], arms[a])),
                        dot(ray, cross(arms[a], arms[b]))};
     const Vec3 shares = volumes / (volumes.x + volumes.y + volumes.z);
-    if (!(shares.x >= 0 && shares.y >= 0 && shares.z >= 0)) continue;
+    if (std::min({shares.x, shares.y, shares.z}) < 0) continue;
     const double distance = dot(ray, shares.x * arms[a] + shares.y * arms[b] + shares.z * arms[c]);
     if (distance > 0) crossings.push_back({distance, stand, triangle, shares});
   }

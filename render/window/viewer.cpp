@@ -149,7 +149,7 @@ class Viewer {
   }
 
   void play_result(const JobWindow& job) {
-    const std::filesystem::path output = job.output();
+    const std::filesystem::path& output = job.output();
     if (job.is_fit()) {
       if (!can_edit()) return complain("Open the experiment that was fitted, to play " + output.string());
       Experiment experiment = session_->controls.experiment();

@@ -5,8 +5,10 @@
 #include "core/error.h"
 #include "render/play/recorded_source.h"
 #include "render/window/controls.h"
+#include "sim/config/read_experiment.h"
 #include "sim/config/write_experiment.h"
 #include "sim/dynamics/statics.h"
+#include "sim/fit/model_setup.h"
 #include "sim/run/run.h"
 #include "tests/render/playing.h"
 #include "tests/support/files.h"
@@ -211,7 +213,7 @@ TEST(Player, AnswersWhileItsThreadIsBusyAndKeepsOnlyTheLastRequestOfATopic) {
 }
 
 TEST(Controls, AParameterThatWasMeantForOneModelIsNotGivenToTheNext) {
-  Controls controls(std::make_unique<Playback>(live({"view.model=quasi_static"})), 0.0, [] {});
+  Controls controls({std::make_unique<Playback>(live({"view.model=quasi_static"}))}, 0.0, [] {});
   controls.next_model();
   controls.set_parameter({"gains", "1", {7}});
   do controls.receive(false);
@@ -221,9 +223,28 @@ TEST(Controls, AParameterThatWasMeantForOneModelIsNotGivenToTheNext) {
 }
 
 TEST(Controls, TheNextColouringAfterPivotsIsTheFirst) {
-  Controls controls(std::make_unique<Playback>(live({"view.colour=pivot"})), 0.0, [] {});
+  Controls controls({std::make_unique<Playback>(live({"view.colour=pivot"}))}, 0.0, [] {});
   press("c", controls);
   EXPECT_EQ(controls.view.colour, ColourBy::natural);
+}
+
+TEST(Knobs, AFileOfSeveralPlantsIsSavedAsOneEntryWithWhatWasTurned) {
+  const test::ScratchFolder folder;
+  const std::filesystem::path file = folder.write(
+      "pair.obj", "v 0 0 0\nv .02 0 0\nv 0 .5 0\nv 1 0 0\nv 1.02 0 0\nv 1 .5 .1\nf 1 2 3\nf 4 5 6\n");
+  const Experiment written = read_experiment(
+      file, std::vector<std::string>{"tree.sway=2", "tree.youngs_modulus=8e9", "fluid.coupling=off"});
+  const Scene first = make_scene(written);
+  ASSERT_EQ(first.stands.size(), 2);
+  Knobs knobs = knobs_of(first.experiment, first.stands);
+  knobs.stiffness = 0.5;
+  knobs.tempo = 3;
+  const Experiment saved = with_changes(written, first.experiment, with_knobs(first, written.fluid, knobs));
+  ASSERT_EQ(saved.trees.size(), 1);
+  const TreeSection& tree = saved.trees.front();
+  EXPECT_FALSE(tree.index);
+  EXPECT_DOUBLE_EQ(tree.wood.youngs_modulus, 4e9);
+  EXPECT_EQ(std::pair(tree.sway, tree.tempo), std::pair(2.0, 3.0));
 }
 
 TEST(Player, PausesAndSaysWhyWhenTheSolverFails) {
