@@ -28,8 +28,18 @@ std::vector<int> check_numbers(const Surface& surface, int count, const std::str
   return {};
 }
 
-void check_claims(std::span<const Claim> claims, Verdict& verdict) {
-  if (!far_elements(claims).empty())
+// A stretch of wood or of a card's spine may carry only a few vertices, far to its side. So the triangles
+// about them count too; and since a fault of a file moves all places, so must more than a few be far.
+void check_claims(std::vector<Claim> claims, const Surface& surface, std::span<const int> numbers,
+                  Verdict& verdict) {
+  for (const auto& [a, b, c] : surface.triangles) {
+    if (numbers[a] == numbers[b] && numbers[b] == numbers[c]) continue;
+    for (const int own : {a, b, c}) {
+      Bounds& bounds = std::ranges::lower_bound(claims, numbers[own], {}, &Claim::element)->bounds;
+      for (const int other : {a, b, c}) bounds.include(to_unreal(surface.positions[other]));
+    }
+  }
+  if (5 * far_elements(claims).size() > claims.size())
     verdict.faults.push_back(explain_far_pivots(claims).value_or(far_pivots_fault(claims)));
 }
 
@@ -66,7 +76,7 @@ void check_modal(const Surface& surface, const NamedTexture& shapes, std::string
   std::vector<Claim> claims =
       claims_of(surface, segments, [&](int segment) { return rgb_of(texels[std::size_t{2} * segment]); });
   for (Claim& claim : claims) claim.slack += norm(rgb_of(texels[2 * claim.element + 1]) - claim.pivot);
-  check_claims(claims, verdict);
+  check_claims(std::move(claims), surface, segments, verdict);
 }
 
 void check_vat(const Surface& surface, const NamedTexture& offsets, const NamedTexture& rotations,
@@ -86,7 +96,7 @@ void check_vat(const Surface& surface, const NamedTexture& offsets, const NamedT
       surface, pieces, [&](int piece) { return rgb_of(texture.texels.end()[piece - texture.width]); });
   const double longest_segment = 100 * bounds_of(surface.positions).longest_side() / 8;
   for (Claim& claim : claims) claim.slack += longest_segment;
-  check_claims(claims, verdict);
+  check_claims(std::move(claims), surface, pieces, verdict);
 }
 
 void check_skeleton(const MeshModel& model, std::span<const std::string> listed_joints, Verdict& verdict) {

@@ -56,6 +56,23 @@ int reduce_elements(TreeMesh& mesh, int most) {
   return merge_into_parents(mesh, [&](int index, int /*level*/) { return goes[index]; });
 }
 
+void draw_pivots_to_their_vertices(TreeMesh& mesh) {
+  std::vector<Bounds> boxes(mesh.elements.size());
+  for (int vertex = 0; vertex < mesh.surface.vertices(); ++vertex)
+    boxes[mesh.element_of_vertex[vertex]].include(mesh.surface.positions[vertex]);
+  const double height = bounds_of(mesh.surface.positions).size().z;
+  for (std::size_t n = 0; n < boxes.size(); ++n) {
+    const Bounds& box = boxes[n];
+    MeshElement& element = mesh.elements[n];
+    if (box.size().x < 0) continue;
+    const double slack = 0.02 * height + 0.15 * box.longest_side();
+    const Vec3 tip = element.pivot + element.extent * element.direction;
+    for (int axis = 0; axis < 3; ++axis)
+      element.pivot[axis] = clamp(element.pivot[axis], box.low[axis] - slack, box.high[axis] + slack);
+    element.extent = max(dot(tip - element.pivot, element.direction), 0.0);
+  }
+}
+
 PivotTextures::PivotTextures(std::span<const MeshElement> elements) {
   constexpr double extent_steps = 256;
   for (int n = 0; n < std::ssize(elements); ++n) {
@@ -73,11 +90,13 @@ PivotTextures::PivotTextures(std::span<const MeshElement> elements) {
   axes = in_rows("axis_texture", std::move(axes.texels));
 }
 
-MeshElement PivotTextures::rounded(MeshElement element, int index) const {
-  element.pivot = from_unreal(rgb_of(pivots.texels[index]));
-  element.direction = normalized(from_unreal(2.0 * rgb_of(axes.texels[index]) - Vec3{1, 1, 1}));
-  element.extent = axes.texels[index][3] * longest_extent / 100.0;
-  return element;
+std::vector<MeshElement> PivotTextures::rounded(std::vector<MeshElement> elements) const {
+  for (std::size_t n = 0; n < elements.size(); ++n) {
+    elements[n].pivot = from_unreal(rgb_of(pivots.texels[n]));
+    elements[n].direction = normalized(from_unreal(2.0 * rgb_of(axes.texels[n]) - Vec3{1, 1, 1}));
+    elements[n].extent = axes.texels[n][3] * longest_extent / 100.0;
+  }
+  return elements;
 }
 
 }  // namespace bough

@@ -13,13 +13,17 @@ int fold_levels(TreeMesh& mesh, int wood_levels);
 // The smallest become part of their parents. Roots stay, however many.
 int reduce_elements(TreeMesh& mesh, int most);
 
+// A branch within a crown, or one on a thick trunk, starts far from all that is seen of it. The shader would
+// slide it rather than bend it.
+void draw_pivots_to_their_vertices(TreeMesh& mesh);
+
 // Their texels are rounded as their files will round them.
 struct PivotTextures {
   FloatTexture pivots, axes;
 
   explicit PivotTextures(std::span<const MeshElement> elements);
-  // With the pivot, direction and extent that the textures hold.
-  MeshElement rounded(MeshElement element, int index) const;
+  // With the pivots, directions and extents that the textures hold.
+  std::vector<MeshElement> rounded(std::vector<MeshElement> elements) const;
 };
 
 }  // namespace bough

@@ -13,34 +13,66 @@ namespace {
 struct Bend {
   double angle = usual_blade_bend;         // at the experiment's speed
   double exponent = usual_blade_exponent;  // of the speed
+  double most = 1;                         // rad, toward which it levels off
   bool is_fitted = false;
 };
 
-// rad, before grass.glsl levels it off: that of the chord of an arc which takes the top as far.
+// rad: that of the chord of the arc which comes nearest to the tree's steady bend.
 double tip_angle(const Tree& tree, WindSection wind, double share_of_speed) {
   wind.scale *= share_of_speed;
-  const auto top =
-      std::ranges::max_element(tree.skeleton, {}, [](const Cylinder& segment) { return segment.end.z; });
-  const double moved =
-      norm(equilibrium(tree, steady_load(wind, tree, {})).pose[top - tree.skeleton.begin()].end);
-  return std::atanh(min(moved / max(top->end.z, 1e-9), 0.9));
+  const Pose pose = equilibrium(tree, steady_load(wind, tree, {})).pose;
+  double shared = 0;
+  double own = 1e-30;
+  for (std::size_t n = 0; n < pose.size(); ++n) {
+    const double shape = square(max(tree.skeleton[n].end.z, 0.0));
+    shared += tree.skeleton[n].length() * shape * norm(pose[n].end);
+    own += tree.skeleton[n].length() * square(shape);
+  }
+  return shared / own * bounds_of(tree.skeleton).high.z;
 }
 
-Bend bend_for(BakeJob& job) {
-  if (!job.experiment.bake.fit) return {};
+// rad. The shader shears a blade, which stretches the edges that slant.
+double widest_bend(const Surface& surface, std::span<const Rgba> colours, double ground) {
+  constexpr double most_strain = 0.3;
+  const auto lean = [&](int vertex) { return colours[vertex][0] * (surface.positions[vertex].z - ground); };
+  double strain = 0;
+  double area = 1e-30;
+  for (const Index3& triangle : surface.triangles) {
+    const double own = norm(area_vector(surface.positions, triangle));
+    for (int corner = 0; corner < 3; ++corner) {
+      const int next = triangle[(corner + 1) % 3];
+      const Vec3 edge = surface.positions[next] - surface.positions[triangle[corner]];
+      strain += own * std::pow((lean(next) - lean(triangle[corner])) * std::hypot(edge.x, edge.y) /
+                                   max(dot(edge, edge), 1e-30),
+                               4);
+      area += own;
+    }
+  }
+  return most_strain / max(1.5 * std::pow(strain / area, 0.25), most_strain);
+}
+
+Bend bend_for(BakeJob& job, double most) {
+  if (!job.experiment.bake.fit) return {.most = most};
   const Tree& tree = job.scene.stands[tallest_tree(job.scene.stands)].tree;
-  const double angle = tip_angle(tree, job.scene.experiment.wind, 1);
-  if (!(angle > 0)) return {};
-  return {angle, clamp(std::log2(angle / tip_angle(tree, job.scene.experiment.wind, 0.5)), 0.5, 2.5), true};
+  const WindSection& wind = job.scene.experiment.wind;
+  const double angle = tip_angle(tree, wind, 1);
+  if (!(angle > 0)) return {.most = most};
+  // A plant that is at its limit in a breeze has nothing left for gusts.
+  const double share = min(angle / most, std::tanh(0.07 * norm(wind.mean())));
+  return {most * std::atanh(min(share, 0.95)), clamp(std::log2(angle / tip_angle(tree, wind, 0.5)), 0.5, 2.5),
+          most, true};
 }
 
 // One for each stem, with all that it carries.
 std::vector<GrassBlade> blades_of(const TreeMesh& mesh) {
   std::vector<int> blade_of_element;
   int count = 0;
-  blade_of_element.reserve(mesh.elements.size());
-  for (const MeshElement& element : mesh.elements)
+  std::vector<bool> is_of_stem;  // of the piece that stands
+  for (const MeshElement& element : mesh.elements) {
     blade_of_element.push_back(element.parent < 0 ? count++ : blade_of_element[element.parent]);
+    const bool is_welded = element.parent_from == ParentFrom::weld || element.kind_from == KindFrom::rig;
+    is_of_stem.push_back(element.parent < 0 || (is_welded && is_of_stem[element.parent]));
+  }
   std::vector<GrassBlade> blades(count);
   std::vector<std::vector<Vec3>> stems(count);
   for (int vertex = 0; vertex < mesh.surface.vertices(); ++vertex) {
@@ -48,8 +80,7 @@ std::vector<GrassBlade> blades_of(const TreeMesh& mesh) {
     GrassBlade& blade = blades[blade_of_element[element]];
     blade.vertices.push_back(vertex);
     blade.bounds.include(mesh.surface.positions[vertex]);
-    if (mesh.elements[element].parent < 0)
-      stems[blade_of_element[element]].push_back(mesh.surface.positions[vertex]);
+    if (is_of_stem[element]) stems[blade_of_element[element]].push_back(mesh.surface.positions[vertex]);
   }
   for (std::size_t n = 0; n < mesh.elements.size(); ++n) {
     if (mesh.elements[n].parent >= 0) continue;
@@ -68,6 +99,7 @@ std::vector<Uniform> grass_constants(const WindSection& wind, const Bend& bend, 
   return {constant("bend", bend.angle),
           constant("reference_speed", max(norm(wind.mean()), 0.1)),
           constant("exponent", bend.exponent),
+          constant("most_bend", bend.most),
           constant("ramp_power", 1),
           constant("ground", 100 * ground),
           constant("turbulence_intensity", wind.settings.turbulence_intensity),
@@ -101,9 +133,9 @@ void bake_grass(BakeJob& job, Asset& asset) {
   set_baked_colours(asset.surface, std::move(colours), job.warnings);
   asset.textures = {baked_noise(asset)};
 
-  const Bend bend = bend_for(job);
-  std::vector<Uniform> constants =
-      grass_constants(job.scene.experiment.wind, bend, plant.trees.front().base.z);
+  const double ground = plant.trees.front().base.z;
+  const Bend bend = bend_for(job, widest_bend(asset.surface, asset.surface.colour_sets.front(), ground));
+  std::vector<Uniform> constants = grass_constants(job.scene.experiment.wind, bend, ground);
   std::move(flutter).add_to(asset, constants);
   add_shader("plant_grass", constants, asset);
   asset.facts = {{"elements", std::ssize(blades)},

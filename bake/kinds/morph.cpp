@@ -150,18 +150,19 @@ double between_meshes(BakeJob& job, Asset& asset) {
 
 // m, of each vertex: in the experiment's steady wind, and in its gale.
 std::array<std::vector<Vec3>, 2> steady_offsets(const Scene& scene, const Plant& plant) {
-  std::array<Pose, 2> poses;
-  for (const Stand& stand : scene.stands) {
-    const auto angles = steady_angles(scene.experiment.wind, stand);
-    Kinematics kinematics(stand.tree.linkage);
-    for (const int wind : {0, 1})
-      std::ranges::copy(kinematics.pose(angles[wind]), std::back_inserter(poses[wind]));
-  }
-  std::array<std::vector<Vec3>, 2> offsets;
+  const auto angles = steady_angles(scene.experiment.wind, scene.stands);
+  const std::vector<Vec3>& places = plant.mesh.surface.positions;
+  std::array offsets{std::vector<Vec3>(places.size()), std::vector<Vec3>(places.size())};
   in_parallel(offsets.size(), [&](std::size_t wind) {
-    std::vector<Vec3>& own = offsets[wind];
-    for (const Vec3f& place : posed(plant.mesh, plant.skeleton, poses[wind]).positions)
-      own.push_back((place - plant.mesh.surface.positions[own.size()].as<float>()).as<double>());
+    const auto [pose, turns] = turned_pose(scene.stands, angles[wind]);
+    for (std::size_t vertex = 0; vertex < places.size(); ++vertex) {
+      const auto& [segments, weights] = plant.mesh.bindings[vertex];
+      for (int n = 0; n < Binding::most && weights[n] > 0; ++n) {
+        const Vec3 arm = places[vertex] - plant.skeleton[segments[n]].start;
+        offsets[wind][vertex] +=
+            weights[n] * (pose[segments[n]].start.as<double>() + turns[segments[n]](arm) - arm);
+      }
+    }
   });
   return offsets;
 }

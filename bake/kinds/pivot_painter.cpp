@@ -9,6 +9,7 @@
 #include "bake/engine/shader_files.h"
 #include "bake/kinds/elements.h"
 #include "bake/kinds/kinds.h"
+#include "bake/kinds/painter_stretch.h"
 #include "core/error.h"
 #include "sim/fit/model_setup.h"
 #include "sim/models/branch_shape.h"
@@ -40,6 +41,7 @@ void fit_elements_to_the_format(BakeJob& job, TreeMesh& mesh, Asset& asset) {
         fmt::format("it has {} elements and the limit is {}, so the {} smallest move with their parents",
                     std::ssize(mesh.elements) + merged, settings.most_elements, merged));
   }
+  draw_pivots_to_their_vertices(mesh);
   const std::vector<int> counts = mesh.elements_per_level();
   asset.facts.insert(asset.facts.end(),
                      {{"elements", std::ssize(mesh.elements)},
@@ -217,7 +219,8 @@ std::vector<Uniform> shader_constants(BakeJob& job, const Plant& plant, const Pa
   // Unreal's way of adding the levels stretches nothing that can be seen, up to about this bend.
   const double gentle = 0.1 * bounds_of(plant.skeleton).longest_side();
   constants.insert(constants.end(),
-                   {{"baked_heading", {heading.x, heading.y}},
+                   {{"most_turns", most_turns(plant.mesh, material)},
+                    {"baked_heading", {heading.x, heading.y}},
                     constant("baked_speed", speed),
                     constant("carrying", clamp(response.furthest() / gentle - 1, 0.0, 1.0))});
   return constants;
@@ -232,14 +235,12 @@ void bake_pivot_painter(BakeJob& job, Asset& asset) {
   fit_elements_to_the_format(job, mesh, asset);
   if (job.experiment.compare.options.xvector == XVector::bounding_box)
     take_long_axes(job.experiment.compare.options, plant);
+  const Parameters material =
+      material_for(job, plant, PivotTextures(mesh.elements).rounded(mesh.elements), asset);
+  if (job.scene.stands.front().tree.mesh)
+    asset.facts.push_back({"eased_against_stretch", std::int64_t{ease_stretched_elements(mesh, material)}});
   const PivotTextures textures(mesh.elements);
-  std::vector<MeshElement> rounded;
-  rounded.reserve(mesh.elements.size());
-  for (const MeshElement& element : mesh.elements)
-    rounded.push_back(textures.rounded(element, static_cast<int>(rounded.size())));
-
-  const Parameters material = material_for(job, plant, rounded, asset);
-  state_rounding(job, mesh, rounded, material, asset);
+  state_rounding(job, mesh, textures.rounded(mesh.elements), material, asset);
   for (const auto& [name, value, is_switch] : unreal_values(material))
     asset.facts.push_back({"material/" + name, is_switch ? Fact::Value(value != 0) : value});
   std::vector<Uniform> constants = shader_constants(job, plant, material, asset);

@@ -50,13 +50,7 @@ Clip::Angles Clip::mean_angles() const {
 // A twig that has swung into line with the wind swings no wider, so each joint keeps to its own bend's
 // growth.
 Clip Clip::in_gale(double most_sway) const {
-  Angles steady;
-  Angles bent;
-  for (const Stand& stand : scene_.stands) {
-    const auto [own, in_gale] = steady_angles(scene_.experiment.wind, stand);
-    steady.insert(steady.end(), own.begin(), own.end());
-    bent.insert(bent.end(), in_gale.begin(), in_gale.end());
-  }
+  const auto [steady, bent] = steady_angles(scene_.experiment.wind, scene_.stands);
   const Angles mean = mean_angles();
   Clip gale = *this;
   for (Angles& frame : gale.angles_) {
@@ -99,10 +93,10 @@ void Clip::fade_end_into_start() {
   angles_.resize(frames_);
 }
 
-Clip::Frame Clip::at(std::size_t frame) const {
-  Frame whole;
-  std::span<const Vec3f> rest = angles_[frame];
-  for (const Stand& stand : scene_.stands) {
+TurnedPose turned_pose(Stands stands, std::span<const Vec3f> angles) {
+  TurnedPose whole;
+  std::span<const Vec3f> rest = angles;
+  for (const Stand& stand : stands) {
     const Tree& tree = stand.tree;
     Kinematics kinematics(tree.linkage);
     const Pose& pose = kinematics.pose(rest.first(tree.linkage.links.size()));

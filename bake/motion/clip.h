@@ -9,15 +9,18 @@
 
 namespace bough {
 
+// For each segment of all the trees.
+struct TurnedPose {
+  Pose pose;
+  std::vector<Quaternion> turns;  // twist and all
+};
+
+// From the angles (rad) of their links, tree by tree.
+TurnedPose turned_pose(Stands stands, std::span<const Vec3f> angles);
+
 // A simulated motion whose last frame runs on into its first. The scene must outlive it.
 class Clip {
  public:
-  // For each segment of all the trees.
-  struct Frame {
-    Pose pose;
-    std::vector<Quaternion> turns;
-  };
-
   // s. The run must be this much longer than the loop, and that part is faded into its start.
   static double overlap_of(double duration) { return min(2.0, duration / 2); }
 
@@ -26,7 +29,7 @@ class Clip {
   std::size_t frames() const { return frames_; }
   std::size_t faded_frames() const { return faded_; }
   double rate() const { return scene_.experiment.record.rate; }
-  Frame at(std::size_t frame) const;
+  TurnedPose at(std::size_t frame) const { return turned_pose(scene_.stands, angles_[frame]); }
   // The same swings about the pose of gale_speed_for(), and at most `most_sway` times as wide. So the two
   // loops keep time, and can be blended.
   Clip in_gale(double most_sway) const;

@@ -181,7 +181,7 @@ void aim_bones(const Skeleton& skeleton, const std::vector<int>& piece_of, Rig& 
 }
 
 // By Gauss and Newton from the turn of its first segment, which also settles a straight bone's twist.
-Quaternion best_turn(const Skeleton& skeleton, const Clip::Frame& frame, int first,
+Quaternion best_turn(const Skeleton& skeleton, const TurnedPose& frame, int first,
                      const std::vector<Mark>& marks) {
   Quaternion turn = frame.turns[first];
   for (int iteration = 0; iteration < 3; ++iteration) {
@@ -233,7 +233,7 @@ void follow(const Skeleton& skeleton, const Clip& clip, Rig& rig) {
   rig.largest_error = 0;
   std::vector<Vec3> tallies(clip.frames());  // the two sums of squares, and the largest
   in_parallel(clip.frames(), [&](std::size_t index) {
-    const Clip::Frame frame = clip.at(index);
+    const TurnedPose frame = clip.at(index);
     std::vector<Quaternion>& turns = armature.turns[index];
     for (std::size_t bone = 0; bone < marks.size(); ++bone)
       turns.push_back(best_turn(skeleton, frame, rig.first_segment[bone], marks[bone]));

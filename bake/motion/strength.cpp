@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/in_parallel.h"
 #include "sim/scene/steady_load.h"
 
 namespace bough {
@@ -104,16 +105,19 @@ std::vector<float> StrengthResponse::rises(std::span<const Curve> curves) {
   return table;
 }
 
-std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, const Stand& stand) {
+std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands stands) {
   const WindSection baked = never_calm(wind);
-  StaticLoad load = steady_load(baked, stand.tree, stand.copies.front());
-  load.tolerance = 1e-3;
-  SteadyLoading loading(stand.tree, load);
+  const std::array speeds{norm(wind.mean()), gale_speed_for(wind)};
   std::array<std::vector<Vec3f>, 2> angles;
-  loading.settle(norm(wind.mean()) / baked.settings.speed);
-  angles[0].assign(loading.joint_angles(0).begin(), loading.joint_angles(0).end());
-  loading.settle(gale_speed_for(wind) / baked.settings.speed);
-  angles[1].assign(loading.joint_angles(0).begin(), loading.joint_angles(0).end());
+  in_parallel(angles.size(), [&](std::size_t n) {
+    for (const Stand& stand : stands) {
+      StaticLoad load = steady_load(baked, stand.tree, stand.copies.front());
+      load.tolerance = n == 0 ? 1e-4 : 1e-2;
+      SteadyLoading loading(stand.tree, load);
+      loading.settle(speeds[n] / baked.settings.speed);
+      std::ranges::copy(loading.joint_angles(0), std::back_inserter(angles[n]));
+    }
+  });
   return angles;
 }
 

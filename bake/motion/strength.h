@@ -44,7 +44,7 @@ class StrengthResponse {
   double furthest_ = 0;
 };
 
-// rad, of a tree's links at rest in the experiment's wind, and in its gale.
-std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, const Stand& stand);
+// rad, of the trees' links at rest in the experiment's wind, and in its gale.
+std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands stands);
 
 }  // namespace bough

@@ -25,6 +25,7 @@ struct PivotPainterMaterial {
   float reference_speed;  // m/s
   // Not Unreal's either, and all zero for what Unreal's does.
   vec2 gust_heading;  // along which the noise lies, so that it keeps its place when the plant or the wind turns
+  vec4 most_turns;    // toward which each level's turn levels off
   float haste;        // from 0 to 1: how far the gusts are blended toward some that are 2.5 times as quick
   float carrying;     // from 0 to 1: how far each level carries the next and keeps its length, as large turns need
 };
@@ -66,6 +67,8 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
                     material.shelter_dot_product_modulation[level];
     float gust = material.wind_angle_offset[level] + gust_of(material, lineage[level], place, time * drift);
     float turns = (inherited[level] + material.max_rotation[level] * gust) * shelter;
+    float room = material.most_turns[level] / 3.0;
+    if (room > 0.0 && abs(turns) > 2.0 * room) turns = sign(turns) * room * (2.0 + tanh(min(abs(turns) / room - 2.0, 10.0)));
     if (level < 3) inherited += turns * material.angle_contribution[min(level, 2)];
 
     vec3 arm = position - element.pivot;

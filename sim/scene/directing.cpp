@@ -9,8 +9,11 @@ namespace {
 
 constexpr double usual_gravity = 9.81;
 
-// N on each cylinder, in 8 m/s at 10 m over open ground.
-std::vector<double> breeze_loads(const Skeleton& cylinders, const Wood& wood, const Foliage& leaves) {
+constexpr double fresh_breeze = 8;  // m/s
+
+// N on each cylinder, in a wind (m/s) at 10 m over open ground.
+std::vector<double> wind_loads(const Skeleton& cylinders, const Wood& wood, const Foliage& leaves,
+                               double wind) {
   constexpr double air_density = 1.225;
   constexpr double roughness = 0.03;  // m
   const Bounds bounds = bounds_of(cylinders);
@@ -19,7 +22,7 @@ std::vector<double> breeze_loads(const Skeleton& cylinders, const Wood& wood, co
   std::vector<double> loads = spread_leaf_area(cylinders, leaves.area);
   for (std::size_t n = 0; n < loads.size(); ++n) {
     const double speed =
-        8 * std::log1p(max(cylinders[n].middle().z, lowest) / roughness) / std::log1p(10 / roughness);
+        wind * std::log1p(max(cylinders[n].middle().z, lowest) / roughness) / std::log1p(10 / roughness);
     const double streamlining = std::pow(max(speed / leaves.streamlining_speed, 1.0), leaves.vogel_exponent);
     loads[n] = air_density / 2 * square(speed) *
                (wood.drag_coefficient * cylinders[n].drag_area() +
@@ -104,7 +107,8 @@ void size_spines(Skeleton& cylinders, const TreeMesh& mesh) {
     const double radius = std::sqrt(rib_over_blade * leaves.mass_per_area * width / (pi * wood.density));
     for (const int n : run) cylinders[n].radius = min(cylinders[n].radius, radius);
   }
-  const std::vector<double> by_wind = sideways_moments(cylinders, breeze_loads(cylinders, wood, leaves));
+  const std::vector<double> by_wind =
+      sideways_moments(cylinders, wind_loads(cylinders, wood, leaves, fresh_breeze));
   const std::vector<double> by_weight = sideways_moments(cylinders, weights_of(cylinders, wood, leaves));
   for (std::size_t index = 0; index < spines.size(); ++index) {
     const auto& [run, length] = spines[index];
@@ -124,7 +128,7 @@ Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Grow
   least_sway *= std::sqrt(clamp(smallest_tree / bounds_of(cylinders).longest_side(), 1.0, 36.0));
   const Wood& wood = tree.wood;
   const Skeleton drawn = cylinders;
-  const std::vector<double> loads = breeze_loads(drawn, wood, tree.foliage);
+  const std::vector<double> loads = wind_loads(drawn, wood, tree.foliage, fresh_breeze);
   const std::vector<double> by_wind = sideways_moments(drawn, loads);
   std::vector<Run> limbs = runs_of(drawn, mesh, false);
   std::erase_if(limbs, [&](const Run& limb) {
@@ -160,6 +164,44 @@ Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Grow
                    min(as_drawn, max(rigidity_for(limb, n), by_weight[n] * limb.length / most_droop)));
       change.largest_factor = max(change.largest_factor, as_drawn / rigidity_of(cylinders[n], wood));
     }
+  }
+  return change;
+}
+
+// A turn at a joint pulls an edge that lies across it by the distance from the joint to the edge's line.
+Stiffened stiffen_against_stretch(Skeleton& segments, const TreeMesh& mesh, const Growing& tree) {
+  constexpr double most_strain = 0.15;
+  std::vector<double> turns =
+      sideways_moments(segments, wind_loads(segments, tree.wood, tree.foliage, gale_speed));
+  for (std::size_t n = 0; n < segments.size(); ++n)
+    turns[n] *= segments[n].length() / rigidity_of(segments[n], tree.wood);
+  // A joint takes half of its own segment's bend and half of its parent's.
+  const auto turn_at = [&](int joint) { return (turns[joint] + turns[segments[joint].parent]) / 2; };
+  // An edge that is shorter shows no stretch, only a crease.
+  const double unseen = 0.01 * bounds_of(segments).longest_side();
+  const std::vector<Vec3>& places = mesh.surface.positions;
+  std::vector<double> factors(segments.size(), 1);
+  std::vector<int> joints;
+  for (const Index3& triangle : mesh.surface.triangles) {
+    for (int corner = 0; corner < 3; ++corner) {
+      const std::array ends{triangle[corner], triangle[(corner + 1) % 3]};
+      int one = mesh.bindings[ends[0]].carriers.front();
+      int other = mesh.bindings[ends[1]].carriers.front();
+      const Vec3 edge = places[ends[1]] - places[ends[0]];
+      double pull = 0;
+      for (joints.clear(); one != other; one = segments[one].parent) {
+        if (one < other) std::swap(one, other);
+        pull += turn_at(one) * norm(cross(places[ends[0]] - segments[one].start, normalized(edge)));
+        joints.insert(joints.end(), {one, segments[one].parent});
+      }
+      for (const int joint : joints)
+        factors[joint] = max(factors[joint], pull / (norm(edge) + unseen) / most_strain);
+    }
+  }
+  Stiffened change;
+  for (std::size_t n = 0; n < segments.size(); ++n) {
+    segments[n].stiffness_factor *= factors[n];
+    change = {change.count + (factors[n] > 1 ? 1 : 0), max(change.largest_factor, factors[n])};
   }
   return change;
 }

@@ -21,6 +21,10 @@ void size_spines(Skeleton& cylinders, const TreeMesh& mesh);
 // Returns how many limbs that took, and the most by which a stiffness was divided.
 Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Growing& tree, double least_sway);
 
+// Where a thick skin lies over thin wood, as a solid crown does, a gale would stretch it. The mesh is bound
+// to the segments.
+Stiffened stiffen_against_stretch(Skeleton& segments, const TreeMesh& mesh, const Growing& tree);
+
 // By tree.sway and tree.tempo.
 Growing directed(Growing tree, const TreeSection& section);
 // By tree.sway, tree.sway_by_level and tree.tempo. Its segments are cut from the mesh's cylinders.

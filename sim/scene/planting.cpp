@@ -101,7 +101,8 @@ void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& 
                     "= {:g} prevents that, but makes the tree seem stronger",
                     firm));
   }
-  if (given.empty() || origin.repairs.size() == earlier_repairs) return;
+  // A mesh's stiffness was never measured.
+  if (given.empty() || origin.mesh || origin.repairs.size() == earlier_repairs) return;
   const double rise = wood_frequency(origin.cylinders, tree) / wood_frequency(given, tree) - 1;
   if (rise < 0.01) return;
   warnings.push_back(
@@ -110,15 +111,35 @@ void stiffen(TreeOrigin& origin, const Growing& tree, std::vector<std::string>& 
                   100 * rise));
 }
 
-void thin(TreeOrigin& origin, const Growing& tree, const TreeSection& section) {
-  if (!origin.mesh || section.least_sway.value_or(0) == 0) return;
-  const auto [count, factor] = thin_stout_limbs(origin.cylinders, *origin.mesh, tree, *section.least_sway);
+void thin_for_sway(TreeOrigin& origin, const Growing& tree, double least_sway) {
+  const auto [count, factor] = thin_stout_limbs(origin.cylinders, *origin.mesh, tree, least_sway);
   if (count == 0) return;
   origin.repairs.push_back(
       {"stout_wood", count,
        fmt::format(
            "took {} of the limbs to be up to {:.3g} times thinner than they are drawn, so that they sway",
            count, std::pow(factor, 0.25))});
+}
+
+Tree jointed(TreeOrigin& origin, const MeshTransform& placement, const Growing& growing,
+             const TreeSection& section) {
+  Skeleton segments = subdivided(origin.cylinders, growing.longest_segment);
+  std::shared_ptr<const TreeMesh> mesh;
+  if (origin.mesh)
+    mesh =
+        std::make_shared<const TreeMesh>(planted(*std::exchange(origin.mesh, nullptr), placement, segments));
+  const Stiffened taut =
+      mesh && section.least_sway > 0 ? stiffen_against_stretch(segments, *mesh, growing) : Stiffened{};
+  if (taut.count > 0) {
+    origin.repairs.push_back(
+        {"taut_skin", taut.count,
+         fmt::format(
+             "made {} of the segments up to {:.3g} times as stiff, where a gale would stretch the mesh",
+             taut.count, taut.largest_factor)});
+  }
+  Tree tree = make_tree(section.name, std::move(segments), growing.wood, growing.foliage, growing.gravity);
+  tree.mesh = std::move(mesh);
+  return tree;
 }
 
 void calibrate(Tree& tree, std::vector<std::string>& warnings, TreeOrigin& origin, Growing growing,
@@ -250,7 +271,7 @@ void plant(Scene& scene, LoadedTree loaded) {
                   section.least_buckling_factor};
   growing.foliage.area = leaf_area_of(section, cylinders, leaf_share);
   if (origin.mesh) size_spines(cylinders, *origin.mesh);
-  thin(origin, growing, section);
+  if (origin.mesh && section.least_sway > 0) thin_for_sway(origin, growing, *section.least_sway);
   if (section.dbh) require_stem_to_stand(place_in_file, cylinders, growing, *section.dbh);
   const Skeleton measured = section.dbh ? cylinders : Skeleton();
   if (is_repaired(section)) stiffen(origin, growing, warnings);
@@ -259,14 +280,15 @@ void plant(Scene& scene, LoadedTree loaded) {
     scene.warnings.push_back(fmt::format("tree {}: {}", in_quotes(section.name), warning));
 
   const Vec3 base = scene.land.standing_at(section.position);
-  Stand& stand = scene.stands.emplace_back(Stand{
-      make_tree(section.name, subdivided(cylinders, longest), growing.wood, growing.foliage, growing.gravity),
-      {{base, min(scene.land.ground_at(base), base.z)}},
-      false,
-      section.name,
-      section.yaw_deg,
-      static_cast<std::uint64_t>(section.seed)});
+  Stand& stand = scene.stands.emplace_back(Stand{jointed(origin, placement, growing, section),
+                                                 {{base, min(scene.land.ground_at(base), base.z)}},
+                                                 false,
+                                                 section.name,
+                                                 section.yaw_deg,
+                                                 static_cast<std::uint64_t>(section.seed)});
   Tree& tree = stand.tree;
+  // What makes the tree again keeps its segments.
+  const std::shared_ptr<const TreeMesh> mesh = tree.mesh;
   if (section.measured_frequency) calibrate(tree, scene.warnings, origin, growing, section, place_in_file);
   if (section.dbh && section.file.empty() && !tree.is_stable()) {
     throw InputError(
@@ -281,9 +303,8 @@ void plant(Scene& scene, LoadedTree loaded) {
                                           "branch is too thin to bear its weight and a wind of {:g} m/s",
                                           stronger.count, stronger.largest_factor, gale_speed)});
   }
-  tree = directed(std::move(tree), origin.mesh.get(), section);
-  if (const auto mesh = std::exchange(origin.mesh, nullptr))
-    tree.mesh = std::make_shared<const TreeMesh>(planted(*mesh, placement, tree.skeleton));
+  tree = directed(std::move(tree), mesh.get(), section);
+  tree.mesh = mesh;
   if (section.segment_budget && *section.segment_budget < std::ssize(tree.skeleton)) {
     Coarsened coarse = coarsened(tree, *section.segment_budget);
     stand.uncoarsened = std::make_shared<const Tree>(std::exchange(tree, std::move(coarse.tree)));

@@ -211,8 +211,13 @@ Grip grip_of(const Piece& piece, const Card& card, const WoodIndex& wood,
       offer(hold.base.centre, [&] { return hold; });
       for (const int point : {hold.base.points.front(), hold.base.points.back()})
         offer(piece.points[point], [&] { return hold; });
-      if (best.touches) break;
+      if (best.touches) return best;
     }
+    // A pair of leaves may be one strip, folded at the stem.
+    const auto touches = [&](const Vec3& place) {
+      return wood.nearest(place, accepts, min(reach, 0.3 * best.gap)).cylinder >= 0;
+    };
+    best.is_by_middle = is_by_middle || std::ranges::any_of(samples_on(piece), touches);
     return best;
   }
   for (const Vec3& place : samples_on(piece))

@@ -21,6 +21,10 @@ bool lies_level(const Stick& stick) {
 
 // A leaf that is modelled with some thickness has far more surface than a rod of its section.
 bool is_a_thick_blade(const Stick& stick, const SortedPiece& sorted) {
+  const Limb& limb = stick.limb;
+  if (sorted.tissue == Tissue::wood || limb.crowns() > 0 ||
+      std::ranges::count(limb.roles, true, &Limb::Role::starts_branch) > 1)
+    return false;
   double bark = 0;
   for (const Cylinder& cylinder : stick.limb.cylinders) bark += pi * cylinder.drag_area();
   return sorted.area > 1.6 * bark && sorted.card.length > 8 * stick.limb.widest;
@@ -78,7 +82,11 @@ class ShapeReader {
     const Shell shell(*pieces_[piece].piece);
     const std::array<End, 2> ends = shell.ends();
     sticks_.push_back({piece, ends, trace_limb(shell, ends[0], longest_), pieces_[piece].bounds});
-    sticks_.back().stands = pieces_[piece].ruling.parent == Ruling::ground;
+    SortedPiece& sorted = pieces_[piece];
+    sticks_.back().stands = sorted.ruling.parent == Ruling::ground;
+    if (sorted.ruling.kind || !is_a_thick_blade(sticks_.back(), sorted)) return;
+    std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::card, KindFrom::card);
+    sticks_.pop_back();
   }
 
   void add_spine(int piece, const Hold& hold, bool stands) {
@@ -220,13 +228,10 @@ class ShapeReader {
       if (stick.stands || sorted.tissue == Tissue::wood || !sorted.ruling.groups.empty()) continue;
       const bool is_pole =
           sorted.tissue != Tissue::leaf && stick.bounds.longest_side() > slenderest_crown * stick.limb.widest;
-      const bool is_blade = is_a_thick_blade(stick, sorted);
-      if (sorted.is_ball || (stick.limb.widest > crown_over_stem * thickest_stem && !is_pole && !is_blade)) {
+      if (sorted.is_ball || (stick.limb.widest > crown_over_stem * thickest_stem && !is_pole)) {
         std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::crown, KindFrom::swelling);
       } else if (names_tell && sorted.tissue == Tissue::leaf) {
         std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::card, KindFrom::material);
-      } else if (is_blade) {
-        std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::card, KindFrom::card);
       }
     }
     std::erase_if(sticks_, [&](const Stick& stick) {
