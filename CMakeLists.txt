@@ -30,14 +30,16 @@ find_package(Spectra REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 find_package(tomlplusplus REQUIRED)
+pkg_check_modules(DRACO REQUIRED IMPORTED_TARGET draco)
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
-pkg_check_modules(BAKE REQUIRED IMPORTED_TARGET stb tinygltf)
+pkg_check_modules(BAKE REQUIRED IMPORTED_TARGET stb libwebp)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(GEOTIFF_LIBRARY geotiff REQUIRED)
 find_library(PROJ_LIBRARY proj REQUIRED)
 find_path(GEOTIFF_INCLUDE_DIR geotiffio.h PATH_SUFFIXES geotiff libgeotiff REQUIRED)
 find_library(MATIO_LIBRARY matio REQUIRED)
+find_library(MESHOPT_LIBRARY meshoptimizer REQUIRED)
 
 # One library for each folder, each using only those before it.
 bough_folder(core PUBLIC fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto ICU::uc ICU::i18n HDF5::HDF5 ${CSV_LIBRARY})
@@ -45,7 +47,8 @@ bough_folder(fluid PUBLIC bough_core)
 bough_folder(sim PUBLIC bough_fluid PRIVATE Eigen3::Eigen HDF5::HDF5 Spectra::Spectra tomlplusplus::tomlplusplus
                                            NLopt::nlopt assimp::assimp pugixml::pugixml PkgConfig::STB
                                            nlohmann_json::nlohmann_json TIFF::TIFF ${GEOTIFF_LIBRARY} ${PROJ_LIBRARY}
-                                           ${DEFLATE_LIBRARY} ${MATIO_LIBRARY})
+                                           ${DEFLATE_LIBRARY} ${MATIO_LIBRARY} OpenSSL::Crypto PkgConfig::DRACO
+                                           ${MESHOPT_LIBRARY})
 target_include_directories(bough_sim SYSTEM PRIVATE ${GEOTIFF_INCLUDE_DIR})
 bough_embed(bough_sim species data/species/*.toml)
 bough_embed(bough_sim validation data/validation/*.toml)

@@ -17,6 +17,13 @@ struct Quaternion {
     return {std::sin(norm(turn) / 2) * normalized(turn), std::cos(norm(turn) / 2)};
   }
 
+  // The least that takes one unit vector to another.
+  static Quaternion between(const Vec3& from, const Vec3& to) {
+    const double cosine = dot(from, to);
+    return cosine < -1 + 1e-9 ? Quaternion{perpendicular(from), 0}
+                              : Quaternion{cross(from, to), 1 + cosine}.unit();
+  }
+
   // By Shepperd's method: of four multiples of the answer, the largest keeps its digits.
   static Quaternion of(const Mat3& m) {
     const Vec3 skewed{m.z.y - m.y.z, m.x.z - m.z.x, m.y.x - m.x.y};

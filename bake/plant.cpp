@@ -1,11 +1,16 @@
 #include "bake/plant.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "bake/float_texture.h"
+#include "bake/lower_levels.h"
 #include "bake/tree_surface.h"
+#include "core/error.h"
+#include "sim/import/mesh/aside.h"
+#include "sim/import/mesh/pieces.h"
 #include "sim/tree/foliage.h"
 
 namespace bough {
@@ -54,48 +59,74 @@ TreeMesh whole_mesh(const Tree& tree, std::uint64_t seed, const BakeSection& set
   return mesh;
 }
 
-int place_of(const Material& material, std::vector<Material>& materials) {
-  const auto found = std::ranges::find_if(materials, [&](const Material& other) {
-    return other.name == material.name && other.colour == material.colour &&
-           std::ranges::equal(other.textures, material.textures, [](const Texture& a, const Texture& b) {
-             return a.path == b.path && a.embedded == b.embedded;
-           });
-  });
-  const auto place = static_cast<int>(found - materials.begin());
-  if (found == materials.end()) materials.push_back(material);
-  return place;
+// Gives a surface the numbers that its materials and objects have in the asset's.
+void renumber(Surface& more, int first_object, std::vector<Material>& materials) {
+  std::vector<int> places;
+  places.reserve(more.materials.size());
+  for (const Material& material : more.materials) {
+    places.push_back(static_cast<int>(std::ranges::find(materials, material) - materials.begin()));
+    if (places.back() == std::ssize(materials)) materials.push_back(material);
+  }
+  more.material_of_triangle = gathered(places, more.material_of_triangle);
+  for (int& object : more.object_of_triangle) object += object < 0 ? 0 : first_object;
 }
 
-template <class T>
-void append_sets(const std::vector<std::vector<T>>& more, std::vector<std::vector<T>>& sets) {
-  for (std::size_t n = 0; n < more.size(); ++n) sets[n].insert(sets[n].end(), more[n].begin(), more[n].end());
+// From a mesh's file to the asset, for what the planting of a tree does not move.
+struct IntoAsset {
+  MeshTransform placement;
+  double widening;
+  Vec3 base;
+  Yaw<double> yaw = Yaw<double>::by(placement.yaw);
+
+  Vec3 span(const Vec3& v) const { return placement.scale * yaw({widening * v.x, widening * v.y, v.z}); }
+  Vec3 place(const Vec3& point) const { return base + span(point - placement.base); }
+  Vec3 normal(const Vec3& v) const { return normalized(yaw({v.x / widening, v.y / widening, v.z})); }
+};
+
+void tell_what_is_not_kept(const MeshOutline& outline, const std::filesystem::path& file,
+                           std::vector<std::string>& warnings) {
+  if (!outline.cannot_be_kept.empty()) {
+    throw InputError(fmt::format("{}: a bake cannot keep {}. Export the plant with none, and bake that",
+                                 file.string(), fmt::join(outline.cannot_be_kept, " or ")));
+  }
+  if (!outline.left_out.empty())
+    warnings.push_back(
+        fmt::format("the bake moves the plant in its own way and holds only what is drawn, so it leaves out "
+                    "these of {}: {}",
+                    file.filename().string(), fmt::join(outline.left_out, "; ")));
 }
 
-void append(const Surface& more, const Vec3& base, Surface& surface) {
-  const int first = surface.vertices();
-  surface.uv_sets.resize(max(surface.uv_sets.size(), more.uv_sets.size()));
-  surface.colour_sets.resize(max(surface.colour_sets.size(), more.colour_sets.size()));
-  surface.pad_attributes();
-  for (const Vec3& position : more.positions) surface.positions.push_back(base + position);
-  surface.normals.insert(surface.normals.end(), more.normals.begin(), more.normals.end());
-  append_sets(more.uv_sets, surface.uv_sets);
-  append_sets(more.colour_sets, surface.colour_sets);
-  surface.pad_attributes();
-  std::vector<int> materials;
-  materials.reserve(more.materials.size());
-  for (const Material& material : more.materials) materials.push_back(place_of(material, surface.materials));
-  for (const Index3& triangle : more.triangles)
-    surface.triangles.push_back(triangle + Index3{first, first, first});
-  for (const int material : more.material_of_triangle)
-    surface.material_of_triangle.push_back(materials[material]);
+// Returns the number of its first object.
+int append(const MeshOutline& more, const IntoAsset& into, MeshOutline& outline) {
+  const auto first = static_cast<int>(outline.objects.size());
+  if (outline.gltf.empty()) outline.gltf = more.gltf;
+  for (MeshObject object : more.objects) {
+    if (object.parent >= 0) object.parent += first;
+    if (object.finest >= 0) object.finest += first;
+    object.origin = into.place(object.origin);
+    for (Vec3& axis : object.axes) axis = into.span(axis);
+    outline.objects.push_back(std::move(object));
+  }
+  return first;
 }
 
-void append(const TreeMesh& more, const Skeleton& segments, const Vec3& base, Plant& plant) {
+Aside placed(Aside aside, const IntoAsset& into) {
+  Surface& surface = aside.surface;
+  for (Vec3& position : surface.positions) position = into.place(position);
+  for (Vec3f& normal : surface.normals) normal = into.normal(normal.as<double>()).as<float>();
+  turn_tangents(surface.tangents, [&](const Vec3& tangent) { return into.span(tangent); });
+  return aside;
+}
+
+void append(TreeMesh more, const Skeleton& segments, const IntoAsset& into, Plant& plant) {
   TreeMesh& mesh = plant.mesh;
+  const Vec3& base = into.base;
   const auto first_element = static_cast<int>(mesh.elements.size());
   const auto first_segment = static_cast<int>(plant.skeleton.size());
   plant.trees.push_back({base, first_segment});
-  append(more.surface, base, mesh.surface);
+  for (Vec3& position : more.surface.positions) position += base;
+  turn_tangents(more.surface.tangents, [&](const Vec3& tangent) { return into.span(tangent); });
+  mesh.surface.append(more.surface);
   for (MeshElement element : more.elements) {
     element.pivot += base;
     if (element.parent >= 0) element.parent += first_element;
@@ -155,11 +186,41 @@ std::vector<Vec3> bases_of(const Experiment& experiment, Stands stands, std::vec
 Plant plant_of(const Experiment& experiment, Stands stands, std::vector<std::string>& warnings) {
   const std::vector<Vec3> bases = bases_of(experiment, stands, warnings);
   Plant plant{.origin = stands.front().base() - bases.front()};
+  Surface& surface = plant.mesh.surface;
+  std::map<const MeshOutline*, int> first_objects;  // the plants of one file share its objects
+  Aside aside;
   for (std::size_t n = 0; n < bases.size(); ++n) {
     const Tree& tree = stands[n].tree;
-    append(whole_mesh(tree, experiment.trees[n].seed, experiment.bake), tree.skeleton, bases[n], plant);
+    TreeMesh mesh = whole_mesh(tree, experiment.trees[n].seed, experiment.bake);
+    const IntoAsset into{mesh.placement, mesh.widening, bases[n]};
+    const MeshOutline* outline = mesh.origin.outline.get();
+    const auto [first_object, is_new] = first_objects.try_emplace(outline);
+    if (is_new && outline != nullptr) {
+      tell_what_is_not_kept(*outline, experiment.trees[n].file, warnings);
+      first_object->second = append(*outline, into, surface.outline);
+    }
+    renumber(mesh.surface, first_object->second, surface.materials);
+    if (mesh.origin.aside) {
+      Aside own = placed(*mesh.origin.aside, into);
+      renumber(own.surface, first_object->second, surface.materials);
+      append_pieces(own, aside);
+    }
+    append(std::move(mesh), tree.skeleton, into, plant);
   }
+  plant.finest_vertices = surface.vertices();
+  bind_to_the_plant(aside, plant.skeleton, plant.mesh);
   return plant;
+}
+
+Surface whole_morph(MeshModel rest, const std::filesystem::path& file, std::vector<std::string>& warnings) {
+  tell_what_is_not_kept(rest.surface.outline, file, warnings);
+  const std::vector<Piece> pieces = cut_into_pieces(rest);
+  std::vector<int> piece_of_vertex(rest.surface.positions.size());
+  for (int piece = 0; piece < std::ssize(pieces); ++piece) {
+    for (const auto& [vertex, point] : pieces[piece].vertices) piece_of_vertex[vertex] = piece;
+  }
+  paint_like_the_plant(rest.aside, piece_of_vertex, rest.surface);
+  return std::move(rest.surface);
 }
 
 }  // namespace bough

@@ -6,6 +6,8 @@
 
 namespace bough {
 
+struct MeshModel;
+
 // All the trees of a scene as one mesh, about the origin that the asset will have. Their segments are counted
 // on from tree to tree.
 struct Plant {
@@ -14,14 +16,23 @@ struct Plant {
     int first_segment = 0;
   };
 
-  TreeMesh mesh;      // its cylinders are those segments
+  // Its cylinders are those segments. Lower levels of detail and billboards follow the finest level of all
+  // the trees, and Surface::purpose_of() tells them from it.
+  TreeMesh mesh;
   Skeleton skeleton;  // with a root for each tree
   std::vector<Member> trees;
-  Vec3 origin;  // m, in the world
+  Vec3 origin;              // m, in the world
+  int finest_vertices = 0;  // how many of the mesh's are of that level
 };
 
 // A tree with no mesh is given bark, and one with no leaves of its own is given those. The plants of one mesh
-// file keep its origin, unless that is far away.
+// file keep its origin, unless that is far away. Throws an InputError if a file holds what a bake cannot
+// keep.
 Plant plant_of(const Experiment& experiment, Stands stands, std::vector<std::string>& warnings);
+
+// For a morph of two meshes: the first, with the offsets painted into its first set of colours, as the whole
+// asset. Its repeated vertices are merged, and what it had set aside moves as the finest level does. Throws
+// likewise.
+Surface whole_morph(MeshModel rest, const std::filesystem::path& file, std::vector<std::string>& warnings);
 
 }  // namespace bough

@@ -6,8 +6,8 @@
 
 namespace bough {
 
-// The bytes of a GLB with one mesh, and with an armature a skin and its loop. The materials must be as
-// for_gltf() leaves them.
+// The bytes of a GLB with a node for each object, and with an armature a skin and its loop. The materials
+// must be as for_gltf() leaves them.
 std::string as_glb(const std::string& name, const Surface& surface, std::span<const Material> materials,
                    const std::optional<Armature>& armature);
 

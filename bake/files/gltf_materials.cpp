@@ -1,6 +1,6 @@
 #include "bake/files/gltf_materials.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
@@ -40,9 +40,19 @@ Image white_like(const Image& image) {
 
 std::string gltf_image(const Texture& texture) {
   std::string bytes = bytes_of(texture);
-  return bytes.starts_with("\x89PNG") || bytes.starts_with("\xff\xd8\xff")
-             ? bytes
-             : as_png(image_of(texture), Alpha::kept);
+  if (!gltf_media_type(bytes).empty()) return bytes;
+  try {
+    return as_png(image_of(texture), Alpha::kept);
+  } catch (const InputError&) {
+    // A glTF has an extension for it, such as AVIF's.
+    if (texture.slot.empty()) throw;
+    return bytes;
+  }
+}
+
+bool is_missing(const Texture& texture) {
+  std::error_code ignored;
+  return !texture.embedded && !std::filesystem::is_regular_file(texture.path, ignored);
 }
 
 std::string with_opacity(const Texture* colours, const Texture& opacity) {
@@ -66,9 +76,13 @@ class Converter {
     Material& material = result_.materials.emplace_back(given);
     material.textures.clear();
     placed_.clear();
-    add_colours(given, material);
-    add_roughness(given);
-    for (const char* role : {"normal", "occlusion", "emissive"}) add_plain(find_role(given, role), role);
+    if (given.is_from_gltf) {
+      for (const Texture& texture : given.textures) add_plain(&texture, texture.role.c_str());
+    } else {
+      add_colours(given, material);
+      add_roughness(given);
+      for (const char* role : {"normal", "occlusion", "emissive"}) add_plain(find_role(given, role), role);
+    }
     for (const Texture& texture : given.textures) {
       if (std::ranges::count(placed_, texture.path) == 0) set_aside(texture, given.name);
     }
@@ -77,10 +91,18 @@ class Converter {
   GltfMaterials finish() && { return std::move(result_); }
 
  private:
-  // One image that is made from one or two. False if they cannot be read.
+  void add_as(const char* role, Texture texture, std::shared_ptr<const std::vector<std::uint8_t>> bytes) {
+    texture.role = role;
+    texture.path = file_name(texture);
+    texture.embedded = std::move(bytes);
+    result_.materials.back().textures.push_back(std::move(texture));
+  }
+
+  // One image that is made from one or two, or with no `other` is one as it is. False if they cannot be read.
   bool add_made(const char* role, const Texture& named, const Texture* other,
                 const std::function<std::string()>& make) {
-    const std::string key = fmt::format("{} {} {}", role, named.path, other != nullptr ? other->path : "");
+    const std::string key = fmt::format("{} {} {}", fmt::ptr(named.embedded.get()), named.path,
+                                        other != nullptr ? role + other->role + other->path : "");
     auto& bytes = made_[key];
     try {
       if (!bytes) {
@@ -90,15 +112,14 @@ class Converter {
     } catch (const InputError&) {
       return false;
     }
-    result_.materials.back().textures.push_back({role, named.uv_set, file_name(named), bytes});
+    add_as(role, named, bytes);
     placed_.insert(placed_.end(), {named.path, other != nullptr ? other->path : ""});
     return true;
   }
 
   void add_plain(const Texture* texture, const char* role) {
     if (texture == nullptr || add_made(role, *texture, nullptr, [&] { return gltf_image(*texture); })) return;
-    if (std::error_code ignored; !texture->embedded && !std::filesystem::exists(texture->path, ignored))
-      result_.materials.back().textures.push_back({role, texture->uv_set, file_name(*texture)});
+    if (is_missing(*texture)) add_as(role, *texture, nullptr);
   }
 
   void add_colours(const Material& given, Material& material) {
@@ -119,8 +140,8 @@ class Converter {
     if (roughness != nullptr && metallic != nullptr && roughness->path == metallic->path)
       return add_plain(roughness, "roughness");
     if (roughness != nullptr || metallic != nullptr)
-      add_made("roughness", roughness != nullptr ? *roughness : *metallic, metallic,
-               [&] { return packed(roughness, metallic); });
+      add_made("roughness", roughness != nullptr ? *roughness : *metallic,
+               metallic != nullptr ? metallic : roughness, [&] { return packed(roughness, metallic); });
   }
 
   void set_aside(const Texture& texture, const std::string& material) {
@@ -136,6 +157,8 @@ class Converter {
           fmt::format("glTF has no place for {}, so it is copied to {}", subject, name));
       result_.files[name] = std::move(bytes);
     } catch (const InputError& error) {
+      if (!is_missing(texture))
+        throw InputError(fmt::format("{}. It is {}, which the bake must keep", error.what(), subject));
       result_.warnings.push_back(fmt::format("{} is not in the bake. Put it in its place and bake again. {}",
                                              subject, error.what()));
     }

@@ -9,8 +9,8 @@
 namespace bough {
 
 struct GltfMaterials {
-  // Their textures have the roles base_colour, normal, occlusion, emissive and roughness, which holds the
-  // metallic too. Each is an embedded PNG or JPEG, or else only the name of a file that was not found.
+  // A texture with no slot has the role base_colour, normal, occlusion, emissive or roughness, which holds
+  // the metallic too. Each is an embedded image, or else only the name of a file that was not found.
   std::vector<Material> materials;
   std::map<std::string, std::string> files;  // images that glTF has no place for
   std::vector<std::string> warnings;

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 #include <stb_image.h>
 #include <stb_image_write.h>
+#include <webp/decode.h>
 #include <algorithm>
 #include <cstring>
 #include <limits>
@@ -73,6 +74,15 @@ TextureFile from_exr(const std::string& bytes) {
   return read;
 }
 
+std::optional<Image> from_webp(std::span<const std::uint8_t> bytes, Image image) {
+  if (std::max(image.width, image.height) > largest_image_side) return std::nullopt;
+  image.pixels.resize(static_cast<std::size_t>(image.width) * image.height);
+  if (WebPDecodeRGBAInto(bytes.data(), bytes.size(), image.pixels.front().data(),
+                         std::span(image.pixels).size_bytes(), 4 * image.width) == nullptr)
+    return std::nullopt;
+  return image;
+}
+
 std::optional<Image> decoded(std::string_view bytes) {
   return decode_image({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
 }
@@ -100,6 +110,9 @@ std::string as_tga(const Image& image) {
 std::optional<Image> decode_image(std::span<const std::uint8_t> bytes) {
   const auto size = static_cast<int>(std::min<std::size_t>(bytes.size(), std::numeric_limits<int>::max()));
   Image image;
+  if (size > 0 && bytes.front() == 'R' &&
+      WebPGetInfo(bytes.data(), bytes.size(), &image.width, &image.height) != 0)
+    return from_webp(bytes, image);
   int channels = 0;
   if (stbi_info_from_memory(bytes.data(), size, &image.width, &image.height, &channels) == 0 ||
       std::max(image.width, image.height) > largest_image_side)
@@ -164,6 +177,13 @@ TextureFile read_texture(const std::filesystem::path& file) {
   return read;
 }
 
+std::string_view gltf_media_type(std::string_view bytes) {
+  if (bytes.starts_with("\x89PNG")) return "image/png";
+  if (bytes.starts_with("\xff\xd8\xff")) return "image/jpeg";
+  if (bytes.starts_with("\xabKTX 20")) return "image/ktx2";
+  return bytes.size() > 12 && bytes.starts_with("RIFF") && bytes.substr(8, 4) == "WEBP" ? "image/webp" : "";
+}
+
 std::string bytes_of(const Texture& texture) {
   return texture.embedded ? std::string(texture.embedded->begin(), texture.embedded->end())
                           : read_bytes(texture.path, most_image_bytes);
@@ -172,7 +192,8 @@ std::string bytes_of(const Texture& texture) {
 Image image_of(const Texture& texture) {
   std::optional<Image> image = decoded(bytes_of(texture));
   if (!image)
-    throw InputError(texture.path + ": it is not a PNG, JPEG, TGA or BMP of at most 8,192 pixels a side");
+    throw InputError(texture.path +
+                     ": it is not a PNG, JPEG, WebP, TGA or BMP of at most 8,192 pixels a side");
   return std::move(*image);
 }
 

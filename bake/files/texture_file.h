@@ -29,7 +29,7 @@ enum class Alpha : std::uint8_t { dropped, kept };
 // The bytes of their files.
 std::string as_png(const Image& image, Alpha alpha = Alpha::dropped);
 std::string as_tga(const Image& image);
-// From the bytes of a PNG, JPEG, TGA or BMP file. Empty for anything else, or if it is too large.
+// From the bytes of a PNG, JPEG, WebP, TGA or BMP file. Empty for anything else, or if it is too large.
 std::optional<Image> decode_image(std::span<const std::uint8_t> bytes);
 
 // What a half float, or a byte that stands for 0 to 1, keeps of a value.
@@ -48,6 +48,9 @@ struct TextureFile {
 
 // EXR, TGA or PNG, by its content. Throws an InputError that names the file.
 TextureFile read_texture(const std::filesystem::path& file);
+
+// Such as "image/png", if an image's file is of a kind that glTF holds as it is. Otherwise empty.
+std::string_view gltf_media_type(std::string_view bytes);
 
 // These two are of a material's image, and throw likewise.
 std::string bytes_of(const Texture& texture);

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/vec3.h"
@@ -18,10 +19,15 @@ using Uv = std::array<float, 2>;  // v counts from the top of the image, as in g
 using Rgba = std::array<float, 4>;
 
 struct Texture {
-  std::string role;  // such as "base_colour"; docs/meshes.md lists them
+  std::string role;  // such as "base_colour"; docs/assets.md lists them
   int uv_set = 0;
   std::string path;  // of the image's file; of an embedded image, only a name with the ending of its format
   std::shared_ptr<const std::vector<std::uint8_t>> embedded;  // the bytes of that file, if the mesh holds it
+  // A recording keeps neither of these.
+  std::string slot;  // a JSON pointer to where a glTF's material names it
+  std::string gltf;  // JSON of its "info", "texture", "sampler" and "image", and the "extension" that has it
+
+  bool operator==(const Texture&) const = default;
 };
 
 struct Material {
@@ -33,6 +39,51 @@ struct Material {
   bool is_blended = false;
   float alpha_cutoff = 0;  // what is less opaque is not drawn
   std::vector<Texture> textures;
+  // A recording keeps neither of these.
+  std::string gltf;           // JSON of what else is known of it, in glTF's terms
+  bool is_from_gltf = false;  // so that the JSON says everything
+
+  bool operator==(const Material&) const = default;
+};
+
+// What an object of a mesh file is for. Only the plant is simulated and drawn.
+enum class Purpose : std::uint8_t { plant, lower_level, billboard, collision, ground };
+
+inline constexpr auto purpose_names =
+    std::to_array<std::string_view>({"plant", "lower_level", "billboard", "collision", "ground"});
+
+inline bool stays_still(Purpose purpose) {
+  return purpose == Purpose::collision || purpose == Purpose::ground;
+}
+
+// A node of a mesh file, with or without triangles.
+struct MeshObject {
+  std::string name;
+  int parent = -1;  // an earlier object
+  Purpose purpose = Purpose::plant;
+  std::optional<int> level;  // of detail, where the file has several
+  int finest = -1;           // the object whose MSFT_lod lists this one
+  bool is_empty = true;
+  // Its own frame in the file's. Triangles are in the file's already, so only an empty object needs these.
+  Vec3 origin;
+  std::array<Vec3, 3> axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
+  std::string gltf;  // JSON of what else its "node" and its "mesh" say
+};
+
+// A mesh file, less its triangles and materials.
+struct MeshOutline {
+  std::vector<MeshObject> objects;
+  std::string gltf;  // JSON of what it says of itself, such as its copyright
+  // Each names what the file holds, such as "2 animations". A bake warns of the first, and stops at the
+  // second.
+  std::vector<std::string> left_out, cannot_be_kept;
+};
+
+// A value at each vertex that means nothing to Bough, such as glTF's _WIND.
+struct VertexAttribute {
+  std::string name;
+  int width = 4;
+  std::vector<Rgba> values;
 };
 
 struct Surface {
@@ -46,7 +97,20 @@ struct Surface {
   std::vector<int> material_of_triangle;
   std::vector<Material> materials;
 
+  // A recording keeps none of these, and any may be empty.
+  std::vector<Rgba> tangents;  // as in glTF; all zero for a vertex that has none
+  std::vector<VertexAttribute> attributes;
+  std::vector<int> object_of_triangle;  // of the outline, or -1
+  MeshOutline outline;
+  // Of a baked asset: its collision shapes and ground, which get nothing baked. They have objects and
+  // materials of their own among this surface's.
+  std::shared_ptr<const Surface> still;
+
   int vertices() const { return static_cast<int>(positions.size()); }
+  int object_of(std::size_t triangle) const {
+    return triangle < object_of_triangle.size() ? object_of_triangle[triangle] : -1;
+  }
+  Purpose purpose_of(std::size_t triangle) const;
   // In all but their positions.
   bool are_alike(int vertex, int other) const;
   // Gives the vertices that lack them no normal, UVs of zero and white.
@@ -55,6 +119,10 @@ struct Surface {
   void fill_normals();
   // With those vertices, in that order, but no triangles or materials.
   Surface with_vertices(std::span<const int> chosen) const;
+  // With those triangles, which go on naming this surface's materials and objects. `kept` gets its vertices.
+  Surface with_triangles(std::span<const int> chosen, std::vector<int>& kept) const;
+  // Adds the vertices and triangles of another, whose materials and objects are numbered as this one's.
+  void append(const Surface& more);
 };
 
 // The values at some indices, in their order.
@@ -64,6 +132,15 @@ std::vector<T> gathered(const std::vector<T>& values, std::span<const int> indic
   result.reserve(indices.size());
   for (const int index : indices) result.push_back(values[index]);
   return result;
+}
+
+// `turn` takes a direction to another, of any length.
+template <class Turn>
+void turn_tangents(std::span<Rgba> tangents, const Turn& turn) {
+  for (Rgba& tangent : tangents) {
+    const Vec3 turned = normalized(turn(Vec3{tangent[0], tangent[1], tangent[2]}));
+    for (int axis = 0; axis < 3; ++axis) tangent[axis] = static_cast<float>(turned[axis]);
+  }
 }
 
 // Along a triangle's normal, and as long as its area.

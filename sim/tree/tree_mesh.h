@@ -75,12 +75,21 @@ struct MeshTransform {
   double yaw = 0;  // rad
 };
 
+// What a plant's file holds for it that is neither simulated nor drawn: lower levels of detail, billboards,
+// collision shapes and ground. It stays in the file's own place, in metres with z up.
+struct Aside {
+  Surface surface;
+  std::vector<int> piece_of_vertex;  // the connected pieces, which no triangle spans
+};
+
 // How a file was read.
 struct MeshOrigin {
   double unit = 1;  // m
   UpAxis up = UpAxis::z;
   std::vector<std::string> bones;  // the names of those that are the skeleton, if it has a rig
   std::shared_ptr<const std::vector<std::string>> objects;  // the names of all in the file
+  std::shared_ptr<const MeshOutline> outline;               // for the objects of both surfaces
+  std::shared_ptr<const Aside> aside;                       // if there is any
 };
 
 struct TreeMesh {
@@ -90,7 +99,8 @@ struct TreeMesh {
   std::vector<int> element_of_cylinder;  // of its file; a recording does not keep it
   std::vector<Binding> bindings;         // for each vertex
   MeshOrigin origin;
-  MeshTransform placement;  // that has been applied
+  MeshTransform placement;  // that has been applied, though not to the tangents
+  double widening = 1;      // by which it has been stretched about the vertical through its base, besides
 
   int count(ElementKind kind) const;
   std::vector<int> elements_per_level() const;

@@ -21,13 +21,30 @@ def write_exr(path, pixels, compression=OpenEXR.ZIP_COMPRESSION):
     OpenEXR.File(header, {"RGBA": np.ascontiguousarray(pixels)}).write(str(path))
 
 
+def purpose_of(node):
+    return node.get("extras", {}).get("bough", {}).get("purpose", "plant")
+
+
 class Glb:
+    """Its primitives are those of the objects that move, of every level of detail."""
+
     def __init__(self, path):
         data = path.read_bytes()
         (length,) = struct.unpack_from("<I", data, 12)
         self.json, self.data = json.loads(data[20 : 20 + length]), data[28 + length :]
-        (mesh,) = self.json["meshes"]
-        self.primitives = mesh["primitives"]
+        owned = [
+            (node, primitive)
+            for node in self.json["nodes"]
+            if "mesh" in node and purpose_of(node) not in ("collision", "ground")
+            for primitive in self.json["meshes"][node["mesh"]]["primitives"]
+        ]
+        self.owners, self.primitives = map(list, zip(*owned, strict=True))
+
+    @property
+    def objects(self):
+        """The name of each vertex's."""
+        counts = [self.json["accessors"][one["attributes"]["POSITION"]]["count"] for one in self.primitives]
+        return np.repeat([node.get("name", "") for node in self.owners], counts)
 
     def view(self, index):
         view = self.json["bufferViews"][index]
@@ -142,8 +159,8 @@ class Baked:
         arms = places - shifts[-1, :, :3]
         return shifts[frame, :, :3] + Rotation.from_quat(turns[frame]).apply(arms) - arms
 
-    def skinned_offsets(self, frame):
-        """Of every vertex, as glTF's specification has it."""
+    def bones(self, frame=None):
+        """The matrix of each in a frame or at rest, as glTF's specification has it."""
         mesh = self.mesh
         (skin,), (animation,), nodes = mesh.json["skins"], mesh.json["animations"], mesh.json["nodes"]
         turns = {
@@ -153,12 +170,19 @@ class Baked:
         world, pending = {}, [(skin["skeleton"], np.eye(4))]
         for node, above in pending:
             local = np.eye(4)
-            local[:3, :3] = Rotation.from_quat(mesh.accessor(turns[node])[frame].astype(float)).as_matrix()
+            rest = nodes[node].get("rotation", [0, 0, 0, 1])
+            turn = rest if frame is None else mesh.accessor(turns[node])[frame].astype(float)
+            local[:3, :3] = Rotation.from_quat(turn).as_matrix()
             local[:3, 3] = nodes[node].get("translation", 0)
             world[node] = above @ local
             pending += [(child, world[node]) for child in nodes[node].get("children", [])]
+        return np.array([world[node] for node in skin["joints"]])
+
+    def skinned_offsets(self, frame):
+        mesh = self.mesh
+        (skin,) = mesh.json["skins"]
         binds = mesh.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
-        joints = np.array([world[node] for node in skin["joints"]]) @ binds
+        joints = self.bones(frame) @ binds
         places = np.c_[mesh["POSITION"], np.ones(len(mesh.places))]
         moved = np.einsum("vk,vkij,vj->vi", mesh["WEIGHTS_0"], joints[mesh["JOINTS_0"]], places)
         return 100 * moved[:, [0, 2, 1]] - mesh.places

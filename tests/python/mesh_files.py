@@ -66,6 +66,13 @@ def voxels(cells, size):
     return Part(size * np.array(points), np.vstack([np.add(first, [0, 1, 2]), np.add(first, [0, 2, 3])]))
 
 
+def joined(parts):
+    """As one object, of the first's material."""
+    firsts = np.cumsum([0, *(len(part.points) for part in parts[:-1])])
+    triangles = [part.triangles + first for part, first in zip(parts, firsts, strict=True)]
+    return Part(np.vstack([part.points for part in parts]), np.vstack(triangles), parts[0].material)
+
+
 def area_of(part):
     a, b, c = part.points[part.triangles].transpose(1, 0, 2)
     return np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
@@ -82,9 +89,8 @@ def obj(parts, turn=TO_Y_UP, scale=1):
 
 
 def ply_mesh(parts, encoding="ascii"):
-    points = np.vstack([part.points for part in parts])
-    firsts = np.cumsum([0, *(len(part.points) for part in parts[:-1])])
-    faces = np.vstack([part.triangles + first for part, first in zip(parts, firsts, strict=True)])
+    whole = joined(parts)
+    points, faces = whole.points, whole.triangles
     header = (
         f"ply\nformat {encoding} 1.0\nelement vertex {len(points)}\n"
         + "".join(f"property double {axis}\n" for axis in "xyz")
@@ -118,7 +124,7 @@ class Gltf:
         rows = np.asarray(rows, dtype)
         accessor = {
             "bufferView": self.view(rows.tobytes()),
-            "componentType": {"f4": 5126, "u4": 5125, "u2": 5123}[dtype],
+            "componentType": {"f4": 5126, "u4": 5125, "u2": 5123, "u1": 5121}[dtype],
             "count": len(rows),
             "type": {1: "SCALAR", 16: "MAT4"}.get(rows[0].size, f"VEC{rows[0].size}"),
         }

@@ -23,7 +23,16 @@ Tissue tissue_named(std::string_view material) {
   return is_wood ? Tissue::wood : Tissue::leaf;
 }
 
+int MeshModel::add_object(MeshObject object) {
+  std::vector<MeshObject>& objects = surface.outline.objects;
+  nodes.push_back({.parent = object.parent, .name = object.name, .object = static_cast<int>(objects.size())});
+  if (object.parent >= 0) object.parent = nodes[object.parent].object;
+  objects.push_back(std::move(object));
+  return static_cast<int>(nodes.size()) - 1;
+}
+
 void MeshModel::add_triangle(const Index3& vertices, int material, Tissue tissue) {
+  surface.object_of_triangle.push_back(nodes[node_of_vertex[vertices.x]].object);
   surface.triangles.push_back(vertices);
   surface.material_of_triangle.push_back(material);
   tissue_of_triangle.push_back(tissue);
@@ -42,8 +51,15 @@ void MeshModel::convert(const ImportOptions& options) {
   up = options.up(up);
   up_is_guessed = up_is_guessed && options.up_axis == UpAxis::from_file;
   const auto convert_point = [&](Vec3& point) { point = unit * to_z_up(point, up); };
-  std::ranges::for_each(surface.positions, convert_point);
-  for (Vec3f& normal : surface.normals) normal = to_z_up(normal.as<double>(), up).as<float>();
+  for (Surface* own : {&surface, &aside.surface}) {
+    std::ranges::for_each(own->positions, convert_point);
+    for (Vec3f& normal : own->normals) normal = to_z_up(normal.as<double>(), up).as<float>();
+    turn_tangents(own->tangents, [&](const Vec3& tangent) { return to_z_up(tangent, up); });
+  }
+  for (MeshObject& object : surface.outline.objects) {
+    convert_point(object.origin);
+    std::ranges::for_each(object.axes, convert_point);
+  }
   for (MeshNode& node : nodes) {
     if (node.leaf_pivot) convert_point(*node.leaf_pivot);
   }

@@ -21,6 +21,7 @@ struct MeshNode {
   int parent = -1;                 // an earlier node
   std::optional<Vec3> leaf_pivot;  // if the whole of it is known to be one leaf or sprig
   std::string name;
+  int object = -1;  // of the surface's outline
 };
 
 struct Bone {
@@ -40,7 +41,9 @@ struct MeshModel {
   std::vector<MeshNode> nodes;
   std::vector<int> node_of_vertex;
   std::vector<Bone> bones;
-  std::vector<Binding> skin;  // to bones, for each vertex
+  std::vector<Binding> skin;     // to bones, for each vertex
+  Aside aside;                   // its objects and materials are the surface's
+  bool states_purposes = false;  // of its objects, as a bake does, so that none is guessed
 
   double unit = 1;  // m
   UpAxis up = UpAxis::y;
@@ -49,6 +52,9 @@ struct MeshModel {
   std::vector<Repair> repairs;
   std::vector<std::string> warnings;
 
+  // Adds a node and its object, whose `parent` is given as a node. Returns the node.
+  int add_object(MeshObject object);
+  // Its vertices must have been assigned.
   void add_triangle(const Index3& vertices, int material, Tissue tissue);
   // Completes the vertices that were added since the last call.
   void assign_new_vertices(int node);

@@ -17,13 +17,15 @@ constexpr double weld_distance = 2e-6;  // of the mesh's size: some ten rounding
 constexpr int fewest_edges_in_a_ring = 3;
 
 // Objects weld to each other, unless the file hangs one from another and so tells them apart.
-std::vector<int> weld_groups_of_nodes(const MeshModel& model) {
+std::vector<int> weld_groups_of_nodes(const MeshModel& model, Welding welding) {
   std::vector<bool> is_filled(model.nodes.size());
   for (const int node : model.node_of_vertex) is_filled[node] = true;
   std::vector<int> groups(model.nodes.size());
   for (int node = 0; node < std::ssize(groups); ++node) {
-    const auto& [parent, leaf_pivot, name] = model.nodes[node];
-    if (leaf_pivot || (parent >= 0 && (is_filled[parent] || groups[parent] > 0))) groups[node] = node + 1;
+    const int parent = model.nodes[node].parent;
+    if (welding == Welding::within_nodes || model.nodes[node].leaf_pivot ||
+        (parent >= 0 && (is_filled[parent] || groups[parent] > 0)))
+      groups[node] = node + 1;
   }
   return groups;
 }
@@ -88,8 +90,8 @@ class Cutter {
   explicit Cutter(MeshModel& model)
       : model_(model), triangles_(model.surface.triangles), sets_(triangles_.size()) {}
 
-  std::vector<Piece> cut() && {
-    weld();
+  std::vector<Piece> cut(Welding welding) && {
+    weld(welding);
     sort_out_faces();
     join_across_edges();
     join_whole_leaves();
@@ -100,9 +102,9 @@ class Cutter {
   enum class Face : std::uint8_t { plain, twin, collapsed };
   using Keyed = std::pair<std::array<int, 3>, int>;  // sorted points, and a triangle that has them
 
-  void weld() {
+  void weld(Welding welding) {
     Welder welder(model_);
-    const std::vector<int> groups = weld_groups_of_nodes(model_);
+    const std::vector<int> groups = weld_groups_of_nodes(model_, welding);
     for (int vertex = 0; vertex < model_.surface.vertices(); ++vertex)
       weld_of_.push_back(welder.first_at(vertex, groups[model_.node_of_vertex[vertex]]));
   }
@@ -233,6 +235,10 @@ class Cutter {
     Surface surface = model_.surface.with_vertices(kept_);
     surface.triangles = std::move(renumbered);
     surface.material_of_triangle = gathered(model_.surface.material_of_triangle, kept_triangles);
+    if (!model_.surface.object_of_triangle.empty())
+      surface.object_of_triangle = gathered(model_.surface.object_of_triangle, kept_triangles);
+    surface.outline = std::move(model_.surface.outline);
+    surface.still = std::move(model_.surface.still);
     surface.materials = std::move(model_.surface.materials);
     model_.surface = std::move(surface);
     model_.tissue_of_triangle = gathered(model_.tissue_of_triangle, kept_triangles);
@@ -273,6 +279,6 @@ class Cutter {
 
 }  // namespace
 
-std::vector<Piece> cut_into_pieces(MeshModel& model) { return Cutter(model).cut(); }
+std::vector<Piece> cut_into_pieces(MeshModel& model, Welding welding) { return Cutter(model).cut(welding); }
 
 }  // namespace bough

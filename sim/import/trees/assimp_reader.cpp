@@ -3,7 +3,6 @@
 #include "sim/import/trees/assimp_reader.h"
 
 #include <assimp/DefaultIOSystem.h>
-#include <assimp/GltfMaterial.h>
 #include <assimp/MemoryIOWrapper.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
@@ -12,18 +11,15 @@
 #include <algorithm>
 #include <assimp/Importer.hpp>
 #include <map>
-#include <set>
+#include <nlohmann/json.hpp>
 
-#include "core/mat3.h"
 #include "core/text.h"
-#include "core/words.h"
+#include "sim/import/trees/mesh_scene.h"
 #include "sim/import/trees/mesh_trees.h"
 #include "sim/import/trees/tree_format.h"
 
 namespace bough {
 namespace {
-
-using Matrix = aiMatrix4x4t<double>;
 
 // Serves the content under a name whose ending picks the importer, and other files from beside it.
 class Folder : public Assimp::DefaultIOSystem {
@@ -53,27 +49,56 @@ class Folder : public Assimp::DefaultIOSystem {
 };
 
 Vec3 as_vec3(const aiVector3D& vector) { return {vector.x, vector.y, vector.z}; }
-Mat3 linear_part(const Matrix& m) { return {{m.a1, m.a2, m.a3}, {m.b1, m.b2, m.b3}, {m.c1, m.c2, m.c3}}; }
-Vec3 origin_of(const Matrix& m) { return {m.a4, m.b4, m.c4}; }
-double determinant(const Mat3& m) { return dot(m.x, cross(m.y, m.z)); }
 
-// By the inverse transpose, less its scale.
-Vec3 turned_normal(const Mat3& m, const Vec3& normal) {
-  const Mat3 cofactors{cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)};
-  return normalized(determinant(m) * (cofactors * normal));
+Affine as_affine(const aiMatrix4x4& m) {
+  return {{{m.a1, m.a2, m.a3}, {m.b1, m.b2, m.b3}, {m.c1, m.c2, m.c3}}, {m.a4, m.b4, m.c4}};
 }
 
-// Game assets carry coarser copies and collision hulls in the same file.
-bool is_stand_in(std::string_view node) {
-  const std::string name = lower_case(node);
-  for (const std::string_view prefix : {"ucx_", "ubx_", "usp_", "ucp_"}) {
-    if (name.starts_with(prefix)) return true;
+// How a texture is laid on, where that is not as glTF lays one by default.
+std::string mapping_in_gltf(const aiMaterial& material, aiTextureType type) {
+  constexpr int clamp_to_edge = 33071;
+  nlohmann::json json;
+  if (int mode = 0;
+      material.Get(AI_MATKEY_MAPPINGMODE_U(type, 0), mode) == AI_SUCCESS && mode == aiTextureMapMode_Clamp)
+    json["sampler"] = {{"wrapS", clamp_to_edge}, {"wrapT", clamp_to_edge}};
+  aiUVTransform transform;
+  material.Get(AI_MATKEY_UVTRANSFORM(type, 0), transform);
+  const aiVector2D& shift = transform.mTranslation;
+  const aiVector2D& scale = transform.mScaling;
+  // Here v counts from the bottom.
+  if (std::isfinite(shift.Length() + scale.Length()) &&
+      (shift != aiVector2D(0, 0) || scale != aiVector2D(1, 1)))
+    json["info"]["extensions"]["KHR_texture_transform"] = {{"offset", {shift.x, 1 - scale.y - shift.y}},
+                                                           {"scale", {scale.x, scale.y}}};
+  return json.is_null() ? "" : json.dump();
+}
+
+Rgba tangent_at(const aiMesh& mesh, unsigned vertex) {
+  const aiVector3D& tangent = mesh.mTangents[vertex];
+  const double side =
+      dot(cross(as_vec3(mesh.mNormals[vertex]), as_vec3(tangent)), as_vec3(mesh.mBitangents[vertex]));
+  return {tangent.x, tangent.y, tangent.z, side < 0 ? -1.0F : 1.0F};
+}
+
+Surface vertices_of(const aiMesh& mesh) {
+  Surface surface;
+  surface.positions.resize(mesh.mNumVertices);
+  surface.uv_sets.resize(mesh.GetNumUVChannels());
+  surface.colour_sets.resize(mesh.GetNumColorChannels());
+  if (mesh.HasNormals() && mesh.HasTangentsAndBitangents()) surface.tangents.resize(mesh.mNumVertices);
+  surface.pad_attributes();
+  for (unsigned n = 0; n < mesh.mNumVertices; ++n) {
+    surface.positions[n] = as_vec3(mesh.mVertices[n]);
+    if (mesh.HasNormals()) surface.normals[n] = as_vec3(mesh.mNormals[n]).as<float>();
+    if (!surface.tangents.empty()) surface.tangents[n] = tangent_at(mesh, n);
+    for (unsigned set = 0; mesh.HasTextureCoords(set); ++set)
+      surface.uv_sets[set][n] = {mesh.mTextureCoords[set][n].x, 1 - mesh.mTextureCoords[set][n].y};
+    for (unsigned set = 0; mesh.HasVertexColors(set); ++set) {
+      const aiColor4D& colour = mesh.mColors[set][n];
+      surface.colour_sets[set][n] = {colour.r, colour.g, colour.b, colour.a};
+    }
   }
-  const std::size_t last = name.find_last_not_of("0123456789");
-  if (last == std::string::npos || name.find_first_not_of('0', last + 1) == std::string::npos) return false;
-  Words words = words_of(node);
-  std::erase_if(words, [](const std::string& word) { return word.front() <= '9'; });
-  return !words.empty() && words.back() == "lod";
+  return surface;
 }
 
 // Of two types with one role, the first wins.
@@ -100,22 +125,19 @@ class Converter {
     for (const aiMaterial* material : std::span(scene_.mMaterials, scene_.mNumMaterials))
       add_material(*material);
     list_nodes();
-    list_bones();
-    for (int node = 0; node < std::ssize(nodes_); ++node) {
-      for (const aiMesh* mesh : nodes_[node].meshes) add_mesh(*mesh, node);
-    }
-    doubt_precision();
-    return std::move(model_);
+    for (const aiMesh* mesh : std::span(scene_.mMeshes, scene_.mNumMeshes)) add_mesh(*mesh);
+    MeshOutline& outline = read_.outline;
+    note_count(outline.left_out, scene_.mNumCameras, "a camera", "cameras");
+    note_count(outline.left_out, scene_.mNumLights, "a light", "lights");
+    note_count(outline.left_out, loose_parts_, "a loose point or edge", "loose points or edges");
+    note_count(outline.cannot_be_kept, blend_shapes_, "a blend shape", "blend shapes");
+    MeshModel model = flattened(source_, std::move(read_));
+    model.unit = unit_.value_or(1);
+    model.up = up_;
+    return model;
   }
 
  private:
-  struct Node {
-    std::string name;
-    Matrix world;
-    std::vector<const aiMesh*> meshes;
-    int bone = -1;
-  };
-
   template <class Value>
   std::optional<Value> stated(const char* key) const {
     Value value{};
@@ -127,12 +149,11 @@ class Converter {
   void read_axes() {
     const std::optional<double> scale = stated<float>("UnitScaleFactor");
     if (const double unit = scale.value_or(stated<double>("UnitScaleFactor").value_or(0)); unit > 0) {
-      model_.unit = unit / 100;
-      states_axes_ = true;
+      unit_ = unit / 100;
     }
     if (const int axis = stated<int>("UpAxis").value_or(-1); axis >= 0 && axis < 3) {
       const auto first = stated<int>("UpAxisSign") == -1 ? UpAxis::minus_x : UpAxis::x;
-      model_.up = static_cast<UpAxis>(static_cast<int>(first) + axis);
+      up_ = static_cast<UpAxis>(static_cast<int>(first) + axis);
     }
   }
 
@@ -147,7 +168,7 @@ class Converter {
   }
 
   void add_material(const aiMaterial& given) {
-    Material& material = model_.surface.materials.emplace_back(Material{printable(given.GetName().C_Str())});
+    Material& material = read_.materials.emplace_back(Material{printable(given.GetName().C_Str())});
     aiColor4D colour(1, 1, 1, 1);
     if (given.Get(AI_MATKEY_BASE_COLOR, colour) != AI_SUCCESS) given.Get(AI_MATKEY_COLOR_DIFFUSE, colour);
     material.colour = {colour.r, colour.g, colour.b, colour.a};
@@ -157,10 +178,11 @@ class Converter {
     int two_sided = 0;
     given.Get(AI_MATKEY_TWOSIDED, two_sided);
     material.is_two_sided = two_sided != 0;
-    aiString alpha_mode;
-    given.Get(AI_MATKEY_GLTF_ALPHAMODE, alpha_mode);
-    material.is_blended = alpha_mode == aiString("BLEND");
-    if (alpha_mode == aiString("MASK")) given.Get(AI_MATKEY_GLTF_ALPHACUTOFF, material.alpha_cutoff);
+    if (aiColor3D glow; given.Get(AI_MATKEY_COLOR_EMISSIVE, glow) == AI_SUCCESS && !glow.IsBlack()) {
+      const auto share = [](float value) { return value > 0 ? min(value, 1.0F) : 0; };
+      material.gltf =
+          nlohmann::json{{"emissiveFactor", {share(glow.r), share(glow.g), share(glow.b)}}}.dump();
+    }
     for (const auto& [type, role] : texture_roles) {
       aiString path;
       unsigned uv_set = 0;
@@ -170,6 +192,7 @@ class Converter {
       Texture& texture = material.textures.emplace_back(texture_at(path));
       texture.role = role;
       texture.uv_set = static_cast<int>(uv_set);
+      texture.gltf = mapping_in_gltf(given, type);
     }
   }
 
@@ -177,179 +200,76 @@ class Converter {
     struct Visit {
       const aiNode* node;
       int parent;
-      Matrix world;
+      Affine world;
     };
     // Later versions of Assimp put an FBX file's unit and axes into its root, which has no transform of its
     // own.
     std::vector<Visit> pending{
-        {scene_.mRootNode, -1,
-         states_axes_ ? Matrix() : static_cast<Matrix>(scene_.mRootNode->mTransformation)}};
+        {scene_.mRootNode, -1, unit_ ? Affine() : as_affine(scene_.mRootNode->mTransformation)}};
     while (!pending.empty()) {
       auto [node, parent, world] = pending.back();
       pending.pop_back();
       const std::string_view name = node->mName.C_Str();
       // Assimp spells out an FBX object's pivots as nodes of their own.
-      if (name.find("$AssimpFbx$") == std::string_view::npos || node->mNumMeshes > 0) {
-        model_.nodes.push_back({.parent = parent, .name = printable(name)});
-        parent = static_cast<int>(nodes_.size());
-        Node& added = nodes_.emplace_back(Node{std::string(name), world});
+      if (name.find("$AssimpFbx$") == std::string_view::npos || node->mNumMeshes > 0 || parent < 0) {
+        MeshScene::Node& added = read_.nodes.emplace_back(
+            MeshScene::Node{{name == "defaultobject" ? "" : printable(name), parent}, world});
+        parent = static_cast<int>(read_.nodes.size()) - 1;
+        if (node->mNumMeshes == 0) empty_nodes_.emplace(name, parent);
+        // Each mesh has a skin of its own.
         for (const unsigned mesh : std::span(node->mMeshes, node->mNumMeshes))
-          added.meshes.push_back(scene_.mMeshes[mesh]);
+          added.uses.push_back({static_cast<int>(mesh), static_cast<int>(mesh)});
       }
       for (unsigned child = node->mNumChildren; child-- > 0;) {
         const aiNode* next = node->mChildren[child];
-        pending.push_back({next, parent, world * static_cast<Matrix>(next->mTransformation)});
+        pending.push_back({next, parent, world * as_affine(next->mTransformation)});
       }
-    }
-    drop_stand_ins();
-    check_size();
-  }
-
-  // A file that holds nothing else is a coarse copy on purpose.
-  void drop_stand_ins() {
-    std::vector<bool> is_dropped;
-    int dropped = 0;
-    bool leaves_any = false;
-    for (std::size_t node = 0; node < nodes_.size(); ++node) {
-      const int parent = model_.nodes[node].parent;
-      is_dropped.push_back(is_stand_in(nodes_[node].name) || (parent >= 0 && is_dropped[parent]));
-      if (nodes_[node].meshes.empty()) continue;
-      if (is_dropped.back()) ++dropped;
-      leaves_any = leaves_any || !is_dropped.back();
-    }
-    if (dropped == 0 || !leaves_any) return;
-    for (std::size_t node = 0; node < nodes_.size(); ++node) {
-      if (is_dropped[node]) nodes_[node].meshes.clear();
-    }
-    model_.repairs.push_back(
-        {"stand_ins", dropped,
-         fmt::format("left out lower levels of detail and collision shapes ({} in the file)", dropped)});
-  }
-
-  void check_size() const {
-    double triangles = 0;
-    double vertices = 0;
-    for (const Node& node : nodes_) {
-      for (const aiMesh* mesh : node.meshes) {
-        triangles += mesh->mNumFaces;
-        vertices += mesh->mNumVertices;
-      }
-    }
-    require_mesh_within_limits(source_, triangles, vertices);
-  }
-
-  // Assimp knows bones by name. Every empty node under one is a bone too, though it may have no skin.
-  void list_bones() {
-    std::set<std::string, std::less<>> names;
-    for (const Node& node : nodes_) {
-      for (const aiMesh* mesh : node.meshes) {
-        for (const aiBone* bone : std::span(mesh->mBones, mesh->mNumBones))
-          names.emplace(bone->mName.C_Str());
-      }
-    }
-    for (int index = 0; index < std::ssize(nodes_); ++index) {
-      Node& node = nodes_[index];
-      const int above = model_.nodes[index].parent;
-      const int parent = above < 0 ? -1 : nodes_[above].bone;
-      const bool is_named = names.contains(node.name);
-      if (!node.meshes.empty() || (!is_named && parent < 0)) continue;
-      if (is_named && !node_of_bone_.emplace(node.name, index).second) {
-        source_.refuse(
-            fmt::format("two bones are called {}; give each its own name", in_quotes(printable(node.name))));
-      }
-      node.bone = static_cast<int>(model_.bones.size());
-      const auto [x, y, z] = transpose(linear_part(node.world));
-      model_.bones.push_back({printable(node.name),
-                              parent,
-                              origin_of(node.world),
-                              {normalized(x), normalized(y), normalized(z)}});
     }
   }
 
-  // Returns where the bones put the mesh, by their index; the one under -1 is for vertices with no weights.
-  std::map<int, Matrix> add_skin(const aiMesh& mesh, int node, int first_vertex) {
-    std::map<int, Matrix> transforms;
+  // Assimp knows bones by name.
+  void add_skin(const aiMesh& mesh, std::vector<Binding>& bindings) {
+    std::vector<MeshScene::Joint>& joints = read_.skins.emplace_back();
+    if (mesh.HasBones()) bindings.resize(mesh.mNumVertices);
     for (const aiBone* bone : std::span(mesh.mBones, mesh.mNumBones)) {
-      const auto found = node_of_bone_.find(bone->mName.C_Str());
-      if (found == node_of_bone_.end()) continue;
-      const Node& joint = nodes_[found->second];
-      transforms[joint.bone] = joint.world * static_cast<Matrix>(bone->mOffsetMatrix);
-      transforms.try_emplace(-1, transforms[joint.bone]);
+      const std::string name = bone->mName.C_Str();
+      const auto found = empty_nodes_.find(name);
+      if (found == empty_nodes_.end()) continue;
+      if (empty_nodes_.count(name) > 1)
+        source_.refuse(
+            fmt::format("two bones are called {}; give each its own name", in_quotes(printable(name))));
       for (const aiVertexWeight& weight : std::span(bone->mWeights, bone->mNumWeights)) {
         if (weight.mVertexId < mesh.mNumVertices && std::isfinite(weight.mWeight))
-          model_.skin[first_vertex + weight.mVertexId].add(joint.bone, weight.mWeight);
+          bindings[weight.mVertexId].add(static_cast<int>(joints.size()), weight.mWeight);
       }
+      joints.push_back({found->second, as_affine(bone->mOffsetMatrix)});
     }
-    transforms.try_emplace(-1, nodes_[node].world);
-    return transforms;
   }
 
-  void place_vertex(const aiMesh& mesh, unsigned index, int vertex, const std::map<int, Matrix>& transforms) {
-    model_.skin[vertex].normalise();
-    const auto [bones, weights] = model_.skin[vertex].empty() ? Binding::to(-1) : model_.skin[vertex];
-    Mat3 turn;
-    Vec3 shift;
-    for (int n = 0; n < Binding::most && weights[n] > 0; ++n) {
-      turn = turn + weights[n] * linear_part(transforms.at(bones[n]));
-      shift += weights[n] * origin_of(transforms.at(bones[n]));
-    }
-    const Vec3 offset = turn * as_vec3(mesh.mVertices[index]);
-    furthest_vertex_ = max(furthest_vertex_, norm(offset));
-    model_.surface.positions[vertex] = offset + shift;
-    if (mesh.HasNormals())
-      model_.surface.normals[vertex] = turned_normal(turn, as_vec3(mesh.mNormals[index])).as<float>();
-  }
-
-  void add_mesh(const aiMesh& mesh, int node) {
-    Surface& surface = model_.surface;
-    const int first = surface.vertices();
-    surface.positions.resize(first + mesh.mNumVertices);
-    surface.uv_sets.resize(std::max<std::size_t>(surface.uv_sets.size(), mesh.GetNumUVChannels()));
-    surface.colour_sets.resize(std::max<std::size_t>(surface.colour_sets.size(), mesh.GetNumColorChannels()));
-    model_.assign_new_vertices(node);
-    const std::map<int, Matrix> transforms = add_skin(mesh, node, first);
-    for (unsigned index = 0; index < mesh.mNumVertices; ++index) {
-      const int vertex = first + static_cast<int>(index);
-      place_vertex(mesh, index, vertex, transforms);
-      for (unsigned set = 0; mesh.HasTextureCoords(set); ++set)
-        surface.uv_sets[set][vertex] = {mesh.mTextureCoords[set][index].x,
-                                        1 - mesh.mTextureCoords[set][index].y};
-      for (unsigned set = 0; mesh.HasVertexColors(set); ++set) {
-        const aiColor4D& colour = mesh.mColors[set][index];
-        surface.colour_sets[set][vertex] = {colour.r, colour.g, colour.b, colour.a};
-      }
-    }
-    const bool is_mirrored = determinant(linear_part(transforms.at(-1))) < 0;
-    const auto material = static_cast<int>(mesh.mMaterialIndex);
-    const Tissue tissue = tissue_named(surface.materials.at(material).name);
+  void add_mesh(const aiMesh& mesh) {
+    auto& [surface, material, skin] = read_.primitives.emplace_back(MeshScene::Primitive{vertices_of(mesh)});
+    const Material& given = read_.materials.at(mesh.mMaterialIndex);
+    if (given.name != AI_DEFAULT_MATERIAL_NAME || !given.textures.empty())
+      material = static_cast<int>(mesh.mMaterialIndex);
+    add_skin(mesh, skin);
+    blend_shapes_ += mesh.mNumAnimMeshes;
     for (const aiFace& face : std::span(mesh.mFaces, mesh.mNumFaces)) {
       if (face.mNumIndices != 3) continue;
-      const Vector3<unsigned> corners{face.mIndices[0], face.mIndices[is_mirrored ? 2 : 1],
-                                      face.mIndices[is_mirrored ? 1 : 2]};
+      const Vector3<unsigned> corners{face.mIndices[0], face.mIndices[1], face.mIndices[2]};
       if (std::max({corners.x, corners.y, corners.z}) >= mesh.mNumVertices)
         source_.refuse("a face names a vertex that the mesh does not have; export it again");
-      model_.add_triangle(corners.as<int>() + Index3{first, first, first}, material, tissue);
+      surface.triangles.push_back(corners.as<int>());
     }
-  }
-
-  // One object far from its parent moves as a whole, but two are rounded apart.
-  void doubt_precision() {
-    std::vector<double> shifts{0, 0};
-    for (std::size_t node = 1; node < nodes_.size(); ++node) {
-      const int parent = std::max(model_.nodes[node].parent, 0);
-      shifts.push_back(norm(origin_of(nodes_[node].world) - origin_of(nodes_[parent].world)));
-    }
-    std::ranges::nth_element(shifts, shifts.begin() + 1, std::greater());
-    warn_of_coarse_floats(model_, max(furthest_vertex_, shifts[1]));
+    loose_parts_ += mesh.mNumFaces - surface.triangles.size();
   }
 
   const TreeSource& source_;
   const aiScene& scene_;
-  MeshModel model_;
-  bool states_axes_ = false;
-  double furthest_vertex_ = 0;  // from its object's origin
-  std::vector<Node> nodes_;
-  std::map<std::string, int, std::less<>> node_of_bone_;
+  MeshScene read_;
+  std::optional<double> unit_;  // m, if the file states it
+  UpAxis up_ = UpAxis::y;
+  std::size_t blend_shapes_ = 0, loose_parts_ = 0;
+  std::multimap<std::string, int> empty_nodes_;
   std::map<int, std::shared_ptr<const std::vector<std::uint8_t>>> images_;
 };
 

@@ -5,7 +5,7 @@
 
 namespace bough {
 
-// Reads the source's content, given as `bytes`, in the format that has an ending such as "glb". Files that it
+// Reads the source's content, given as `bytes`, in the format that has an ending such as "fbx". Files that it
 // refers to are sought beside the source. A skinned mesh comes in the pose that its bones have in the file.
 // The unit and up axis are the file's if it states them, and otherwise metres and y.
 MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std::string_view ending);

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "sim/import/trees/assimp_reader.h"
+#include "sim/import/trees/mesh_trees.h"
 
 namespace bough {
 namespace {
@@ -68,13 +70,43 @@ void check_text(const TreeSource& source, std::string_view text) {
     refuse_as_short(source, "it ends before its Connections");
 }
 
+// Assimp keeps nothing of what kind of object a model is.
+std::set<std::string> names_of_lod_groups(std::string_view bytes, bool is_binary) {
+  using namespace std::string_view_literals;
+  constexpr std::size_t longest_name = 255;
+  std::set<std::string> names;
+  const std::string_view mark = is_binary ? "\0\1ModelS\10\0\0\0LodGroup"sv : "\", \"LodGroup\""sv;
+  for (std::size_t at = bytes.find(mark); at != std::string_view::npos; at = bytes.find(mark, at + 1)) {
+    const std::string_view before = bytes.substr(at - min(at, longest_name), min(at, longest_name));
+    // In binary, the name follows the high bytes of its length.
+    const std::string_view start = is_binary ? "\0"sv : "\"Model::"sv;
+    if (const std::size_t found = before.rfind(start); found != std::string_view::npos)
+      names.insert(printable(before.substr(found + start.size())));
+  }
+  return names;
+}
+
+// The children of such a group are its levels, the finest first.
+void number_levels(const std::set<std::string>& groups, std::vector<MeshObject>& objects) {
+  std::vector<int> children(objects.size());
+  for (MeshObject& object : objects) {
+    if (object.parent >= 0 && groups.contains(objects[object.parent].name))
+      object.level = children[object.parent]++;
+  }
+}
+
 MeshModel read_fbx(TreeSource& source) {
   if (is_binary(source)) {
     check_records(source);
   } else {
     check_text(source, source.text());
   }
-  return read_with_assimp(source, is_binary(source) ? source.bytes() : source.text(), "fbx");
+  const std::string_view bytes = is_binary(source) ? source.bytes() : source.text();
+  MeshModel model = read_with_assimp(source, bytes, "fbx");
+  MeshOutline& outline = model.surface.outline;
+  number_levels(names_of_lod_groups(bytes, is_binary(source)), outline.objects);
+  if (bytes.find("KeyValueFloat") != std::string_view::npos) outline.left_out.emplace_back("animation");
+  return model;
 }
 
 }  // namespace

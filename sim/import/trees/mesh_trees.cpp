@@ -6,8 +6,12 @@
 #include <limits>
 #include <utility>
 
+#include "core/error.h"
 #include "core/text.h"
+#include "sim/import/mesh/aside.h"
+#include "sim/import/mesh/stand_ins.h"
 #include "sim/import/mesh/structure.h"
+#include "sim/tree/wood_index.h"
 
 namespace bough {
 namespace {
@@ -41,6 +45,16 @@ bool lies_on_its_side(const Structure& structure) {
   return along_y > 0.6 * all;
 }
 
+// Gives a surface that names some of these materials only those.
+void take_materials(const std::vector<Material>& all, Surface& surface) {
+  std::vector<int> used = surface.material_of_triangle;
+  std::ranges::sort(used);
+  used.erase(std::ranges::unique(used).begin(), used.end());
+  surface.materials = gathered(all, used);
+  for (int& material : surface.material_of_triangle)
+    material = static_cast<int>(std::ranges::lower_bound(used, material) - used.begin());
+}
+
 // Deals out a structure and its surface to the plants that they hold.
 class Dealer {
  public:
@@ -51,6 +65,7 @@ class Dealer {
     deal_elements();
     deal_vertices();
     deal_triangles();
+    deal_aside();
     for (std::size_t plant = 0; plant < trees_.size(); ++plant) {
       if (meshes_[plant].surface.triangles.empty()) continue;  // SpeedTree can export bones alone
       meshes_[plant].surface.fill_normals();
@@ -68,10 +83,11 @@ class Dealer {
     const bool are_bones = !structure_.bone_of_cylinder.empty();
     const auto objects = std::make_shared<std::vector<std::string>>();
     for (const MeshNode& node : model_.nodes) objects->push_back(node.name);
+    const auto outline = std::make_shared<const MeshOutline>(model_.surface.outline);
     for (const Cylinder& cylinder : structure_.cylinders) {
       if (cylinder.parent < 0) {
         trees_.push_back({.counted_in = are_bones ? "bone" : "cylinder", .is_as_meant = true});
-        meshes_.push_back({.origin = {model_.unit, model_.up, {}, objects}});
+        meshes_.push_back({.origin = {model_.unit, model_.up, {}, objects, outline}});
       }
       const Place parent =
           cylinder.parent < 0 ? Place{static_cast<int>(trees_.size()) - 1} : cylinders_[cylinder.parent];
@@ -144,20 +160,34 @@ class Dealer {
       }
       meshes_[plant].surface.triangles.push_back(corners);
       meshes_[plant].surface.material_of_triangle.push_back(whole.material_of_triangle[triangle]);
+      meshes_[plant].surface.object_of_triangle.push_back(whole.object_of(triangle));
     }
     for (std::size_t plant = 0; plant < meshes_.size(); ++plant) {
       Surface surface = whole.with_vertices(chosen_[plant]);
       surface.triangles = std::move(meshes_[plant].surface.triangles);
-      // Only the materials that it uses.
-      const std::vector<int>& materials = meshes_[plant].surface.material_of_triangle;
-      std::vector<int> used = materials;
-      std::ranges::sort(used);
-      used.erase(std::ranges::unique(used).begin(), used.end());
-      surface.materials = gathered(whole.materials, used);
-      for (const int material : materials)
-        surface.material_of_triangle.push_back(
-            static_cast<int>(std::ranges::lower_bound(used, material) - used.begin()));
+      surface.material_of_triangle = std::move(meshes_[plant].surface.material_of_triangle);
+      surface.object_of_triangle = std::move(meshes_[plant].surface.object_of_triangle);
+      take_materials(whole.materials, surface);
       meshes_[plant].surface = std::move(surface);
+    }
+  }
+
+  // Each piece goes with the plant that has a mesh and is nearest its middle.
+  void deal_aside() {
+    const Aside& whole = model_.aside;
+    if (whole.surface.triangles.empty()) return;
+    const WoodIndex wood(structure_.cylinders);
+    const auto has_mesh = [&](int cylinder) { return !chosen_[cylinders_[cylinder].plant].empty(); };
+    std::vector<std::vector<int>> shares(meshes_.size());
+    for (const std::vector<int>& piece : pieces_of(whole)) {
+      const int nearest = wood.nearest(bounds_of(whole.surface, piece).centre(), has_mesh).cylinder;
+      std::ranges::copy(piece, std::back_inserter(shares[cylinders_[max(nearest, 0)].plant]));
+    }
+    for (std::size_t plant = 0; plant < meshes_.size(); ++plant) {
+      if (shares[plant].empty()) continue;
+      Aside own = part_of(whole, shares[plant]);
+      take_materials(model_.surface.materials, own.surface);
+      meshes_[plant].origin.aside = std::make_shared<const Aside>(std::move(own));
     }
   }
 
@@ -220,6 +250,11 @@ MeshModel converted_mesh(TreeSource& source, const TreeFormat& format) {
   MeshModel model = format.read_mesh(source);
   model.convert(source.options());
   check_coordinates(source, model);
+  try {
+    set_stand_ins_aside(model);
+  } catch (const InputError& error) {
+    source.refuse(error.what());
+  }
   return model;
 }
 
@@ -227,7 +262,9 @@ void stand_upright(MeshModel& model) {
   if (!model.up_is_guessed) return;
   MeshModel welded = model;
   const std::vector<Piece> pieces = cut_into_pieces(welded);
-  if (lies_on_its_side(structure_from_shapes(welded, pieces))) model.take_other_axis_up();
+  if (!lies_on_its_side(structure_from_shapes(welded, pieces))) return;
+  model.take_other_axis_up();
+  set_billboards_aside_by_shape(model);
 }
 
 std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model) {
@@ -239,6 +276,7 @@ std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model)
   Structure structure = structure_from_shapes(model, pieces);
   if (std::exchange(model.up_is_guessed, false) && lies_on_its_side(structure)) {
     model.take_other_axis_up();
+    set_billboards_aside_by_shape(model);
     return trees_of_mesh(source, std::move(model));
   }
   if (std::optional<Structure> rigged = structure_from_bones(model, structure))
@@ -256,6 +294,7 @@ std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model)
     source.refuse(fmt::format("it holds {} separate plants, but the limit is {}; split it", plants,
                               most_trees_in_a_file));
 
+  keep_ground(model, structure.part_of_vertex);
   std::vector<ListedTree> trees = Dealer(model, structure).deal();
   // What was done to the whole file is told once.
   trees.front().repairs = std::move(model.repairs);

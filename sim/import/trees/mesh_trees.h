@@ -21,7 +21,7 @@ UpAxis resting_axis(const Surface& surface, UpAxis customary);
 // For a mesh whose positions passed through floats as large as `furthest`, in its own unit.
 void warn_of_coarse_floats(MeshModel& model, double furthest);
 
-// In metres with z up, by the source's options.
+// In metres with z up, by the source's options, and with all but the finest level of the plant set aside.
 MeshModel converted_mesh(TreeSource& source, const TreeFormat& format);
 
 // Where the up axis is a guess, takes the other if the wood says so. trees_of_mesh() does this itself.

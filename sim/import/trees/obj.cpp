@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "core/words.h"
 #include "sim/import/trees/assimp_reader.h"
+#include "sim/import/trees/mesh_scene.h"
 #include "sim/import/trees/mesh_trees.h"
 
 namespace bough {
@@ -63,6 +64,7 @@ class Checker {
   }
 
   const std::string& respelt() const { return respelt_; }
+  int loose_parts() const { return loose_parts_; }
   // m, if a comment gives it.
   std::optional<double> unit() const { return units_.empty() ? std::nullopt : std::optional(units_.front()); }
   // What has been taken off each position, since Assimp's floats cannot hold map coordinates.
@@ -103,6 +105,7 @@ class Checker {
     } else if (keyword == "f") {
       check_face(rest.substr(0, rest.find('#')));
     } else if (keyword == "l" || keyword == "p") {
+      ++loose_parts_;
       while (!rest.empty()) check_corner(take_word(rest));
     } else if (keyword == "o" || keyword == "g" || keyword == "usemtl" || keyword == "mtllib") {
       if (!rest.empty()) respelt_.append(keyword).append(" ").append(rest) += '\n';
@@ -195,7 +198,7 @@ class Checker {
   int line_ = 0;
   std::array<int, 3> counts_{};  // of positions, UVs and normals so far
   std::vector<bool> is_used_;
-  int triangles_ = 0;
+  int triangles_ = 0, loose_parts_ = 0;
   bool ends_in_face_ = false;
   std::vector<double> units_;  // m, each that the comments name
   int second_unit_line_ = 0;
@@ -206,6 +209,8 @@ MeshModel read_model(TreeSource& source) {
   const Checker checked(source);
   MeshModel model = read_with_assimp(source, checked.respelt(), "obj");
   for (Vec3& position : model.surface.positions) position += checked.origin();
+  note_count(model.surface.outline.left_out, checked.loose_parts(), "a loose point or edge",
+             "loose points or edges");
   model.unit = checked.unit().value_or(1);
   model.up = resting_axis(model.surface, UpAxis::y);
   model.up_is_guessed = true;

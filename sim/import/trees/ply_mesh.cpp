@@ -71,7 +71,8 @@ MeshModel read_model(TreeSource& source) {
   require_mesh_within_limits(source, static_cast<double>(faces->count), static_cast<double>(vertices->count));
   file.read_values();
 
-  MeshModel model{.nodes = {MeshNode{}}};
+  MeshModel model;
+  model.add_object({.is_empty = false});
   model.surface.materials.emplace_back();
   read_vertices(source, *vertices, model.surface);
   read_attributes(*vertices, model.surface);

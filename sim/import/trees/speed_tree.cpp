@@ -43,7 +43,10 @@ class Reader {
     for (const Xml& mesh : root.child("Meshes").children("Mesh")) meshes_[whole(mesh, "ID")] = mesh;
     add_bones(root.child("Bones"));
     for (const auto& [object, parent] : parents_first(root.child("Objects"), "Object")) {
-      model_.nodes.push_back({.parent = parent, .name = printable(object.attribute("Name").value())});
+      MeshObject own{printable(object.attribute("Name").value()), parent};
+      own.is_empty = object.child("Points").empty() && object.child("LeafReferences").empty();
+      own.origin = point(object, "Abs", 0);
+      model_.add_object(std::move(own));
       objects_.push_back(object);
     }
     for (int node = 0; node < std::ssize(objects_); ++node) {
@@ -328,7 +331,7 @@ class Reader {
       Surface leaf = leaf_mesh(leaves, as_whole(leaves, meshes[n]), as_whole(leaves, levels[n]));
       for (Vec3& position : leaf.positions) position = pivot + scales[n] * turn(position);
       for (Vec3f& normal : leaf.normals) normal = turn(normal.as<double>()).as<float>();
-      model_.nodes.push_back({parent, pivot, model_.nodes[parent].name});
+      model_.nodes.push_back({parent, pivot, model_.nodes[parent].name, model_.nodes[parent].object});
       const int first = append_vertices(leaf, static_cast<int>(model_.nodes.size()) - 1);
       std::fill(model_.skin.begin() + first, model_.skin.end(), skin_on(leaves, bones[n]));
       for (const Index3& triangle : leaf.triangles)

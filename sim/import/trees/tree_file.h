@@ -20,7 +20,8 @@ struct ImportedTree {
   bool is_as_meant = false;              // as in ListedTree
 };
 
-// A mesh as its file has it, but in metres with z up, whether or not it is a plant's.
+// A mesh as its file has it, but in metres with z up, whether or not it is a plant's. Lower levels of
+// detail, billboards and collision shapes are in its `aside`, as is the ground of a bake.
 MeshModel read_mesh(const std::filesystem::path& file, const ImportOptions& options = {});
 
 // A file of one or more trees, in a format that is recognised by its content. Every fault is an InputError

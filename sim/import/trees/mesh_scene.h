@@ -1,0 +1,56 @@
+#pragma once
+
+// A file of nested objects that share meshes, as glTF and FBX are, before it is laid out flat.
+
+#include "core/mat3.h"
+#include "sim/import/mesh/mesh_model.h"
+#include "sim/import/trees/tree_format.h"
+
+namespace bough {
+
+struct Affine {
+  Mat3 linear = Mat3::diagonal(1);
+  Vec3 shift;
+
+  friend Affine operator*(const Affine& outer, const Affine& inner) {
+    return {outer.linear * inner.linear, outer.linear * inner.shift + outer.shift};
+  }
+};
+
+struct MeshScene {
+  // Triangles of one material, in the frame of whatever uses them.
+  struct Primitive {
+    Surface surface;            // with no materials
+    int material = -1;          // if it has none
+    std::vector<Binding> skin;  // to a skin's joints; empty, or one for each vertex
+  };
+  struct Joint {
+    int node = -1;  // if the file lacks it
+    Affine inverse_bind;
+  };
+  struct Use {
+    int primitive = 0;
+    int skin = -1;
+  };
+  struct Node {
+    MeshObject object;  // whose `parent` and `finest` are earlier nodes
+    Affine world;
+    std::vector<Use> uses;
+    std::vector<Affine> instances{Affine{}};  // within its own frame
+  };
+
+  std::vector<Node> nodes;  // the first stands for the file, and is no object unless it has triangles
+  std::vector<Primitive> primitives;
+  std::vector<std::vector<Joint>> skins;
+  std::vector<Material> materials;
+  MeshOutline outline;  // with no objects
+};
+
+// A skinned mesh comes in the pose that its bones have. Each object with no material gets one of its own.
+MeshModel flattened(const TreeSource& source, MeshScene scene);
+
+// Adds "3 cameras" or "a camera" to a list of the outline's, unless the count is zero.
+void note_count(std::vector<std::string>& list, std::size_t count, std::string_view one,
+                std::string_view many);
+
+}  // namespace bough
