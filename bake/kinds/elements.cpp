@@ -56,11 +56,11 @@ int reduce_elements(TreeMesh& mesh, int most) {
   return merge_into_parents(mesh, [&](int index, int /*level*/) { return goes[index]; });
 }
 
-void draw_pivots_to_their_vertices(TreeMesh& mesh) {
+void draw_pivots_to_their_vertices(TreeMesh& mesh, int finest_vertices) {
   std::vector<Bounds> boxes(mesh.elements.size());
-  for (int vertex = 0; vertex < mesh.surface.vertices(); ++vertex)
+  for (int vertex = 0; vertex < finest_vertices; ++vertex)
     boxes[mesh.element_of_vertex[vertex]].include(mesh.surface.positions[vertex]);
-  const double height = bounds_of(mesh.surface.positions).size().z;
+  const double height = bounds_of(std::span(mesh.surface.positions).first(finest_vertices)).size().z;
   for (std::size_t n = 0; n < boxes.size(); ++n) {
     const Bounds& box = boxes[n];
     MeshElement& element = mesh.elements[n];

@@ -15,7 +15,7 @@ int reduce_elements(TreeMesh& mesh, int most);
 
 // A branch within a crown, or one on a thick trunk, starts far from all that is seen of it. The shader would
 // slide it rather than bend it.
-void draw_pivots_to_their_vertices(TreeMesh& mesh);
+void draw_pivots_to_their_vertices(TreeMesh& mesh, int finest_vertices);
 
 // Their texels are rounded as their files will round them.
 struct PivotTextures {

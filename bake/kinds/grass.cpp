@@ -64,7 +64,8 @@ Bend bend_for(BakeJob& job, double most) {
 }
 
 // One for each stem, with all that it carries.
-std::vector<GrassBlade> blades_of(const TreeMesh& mesh) {
+std::vector<GrassBlade> blades_of(const Plant& plant) {
+  const TreeMesh& mesh = plant.mesh;
   std::vector<int> blade_of_element;
   int count = 0;
   std::vector<bool> is_of_stem;  // of the piece that stands
@@ -79,6 +80,7 @@ std::vector<GrassBlade> blades_of(const TreeMesh& mesh) {
     const int element = mesh.element_of_vertex[vertex];
     GrassBlade& blade = blades[blade_of_element[element]];
     blade.vertices.push_back(vertex);
+    if (vertex >= plant.finest_vertices) continue;
     blade.bounds.include(mesh.surface.positions[vertex]);
     if (is_of_stem[element]) stems[blade_of_element[element]].push_back(mesh.surface.positions[vertex]);
   }
@@ -116,7 +118,7 @@ void bake_grass(BakeJob& job, Asset& asset) {
   }
   Plant plant = plant_for(job, steady_scene(job.experiment), asset);
   LeafFlutter flutter = flutter_of(job, plant);
-  const std::vector<GrassBlade> blades = blades_of(plant.mesh);
+  const std::vector<GrassBlade> blades = blades_of(plant);
   asset.surface = std::move(plant.mesh.surface);
 
   std::vector<Uv> pivots(asset.surface.positions.size());
@@ -124,7 +126,8 @@ void bake_grass(BakeJob& job, Asset& asset) {
   for (const GrassBlade& blade : blades) {
     const Vec3f pivot = to_unreal(blade.pivot).as<float>();
     for (const int vertex : blade.vertices) {
-      const float ramp = blade.ramp_at(asset.surface.positions[vertex]);
+      // A lower level may reach a little past the finest.
+      const float ramp = clamp(blade.ramp_at(asset.surface.positions[vertex]), 0.0F, 1.0F);
       pivots[vertex] = {pivot.x, pivot.y};
       colours[vertex] = {ramp, 0.5F, ramp, 1};
     }

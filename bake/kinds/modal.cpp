@@ -45,6 +45,54 @@ std::string filters_file(const Parameters& parameters, const Vec3& base) {
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(float)};
 }
 
+// rad, of each segment about its own axis, which a shape does not hold. Without it, a crown or a card would
+// stay level on a bough that rolls. These are the rolls that leave the joints the least to turn, by one sweep
+// toward the roots and one back.
+std::vector<double> rolls_in(const Skeleton& skeleton, const Pose& shape, bool is_linear) {
+  std::vector<Vec3> swings;
+  swings.reserve(skeleton.size());
+  for (const Cylinder& segment : skeleton) {
+    const SegmentPose& own = shape[swings.size()];
+    const Vec3 change = (own.end - own.start).as<double>() / segment.length();
+    const Vec3 sine = cross(segment.direction(), change);
+    swings.push_back(
+        is_linear ? sine : std::atan2(norm(sine), 1 + dot(segment.direction(), change)) * normalized(sine));
+  }
+  std::vector<double> diagonal(skeleton.size(), 1);
+  std::vector<double> rolls(skeleton.size());
+  const auto alignment = [&](std::size_t n) {
+    return dot(skeleton[n].direction(), skeleton[skeleton[n].parent].direction());
+  };
+  for (std::size_t n = skeleton.size(); n-- > 0;) {
+    const int parent = skeleton[n].parent;
+    if (parent < 0) continue;
+    rolls[n] += dot(swings[parent], skeleton[n].direction());
+    rolls[parent] += dot(swings[n], skeleton[parent].direction()) + alignment(n) * rolls[n] / diagonal[n];
+    diagonal[parent] += 1 - square(alignment(n)) / diagonal[n];
+  }
+  for (std::size_t n = 0; n < skeleton.size(); ++n)
+    rolls[n] =
+        (rolls[n] + (skeleton[n].parent < 0 ? 0 : alignment(n) * rolls[skeleton[n].parent])) / diagonal[n];
+  return rolls;
+}
+
+// Half floats lose the direction of a sliver, so its vertices ride on the segment before.
+std::vector<int> segments_ridden(const Plant& plant) {
+  const double shortest = 0.004 * bounds_of(plant.skeleton).longest_side();
+  std::vector<int> segments;
+  segments.reserve(plant.mesh.bindings.size());
+  for (const Binding& binding : plant.mesh.bindings) {
+    int segment = binding.carriers.front();
+    const Vec3& place = plant.mesh.surface.positions[segments.size()];
+    for (const Cylinder* own = &plant.skeleton[segment];
+         own->parent >= 0 && own->length() < min(shortest, 0.1 * norm(place - own->start));
+         own = &plant.skeleton[segment])
+      segment = own->parent;
+    segments.push_back(segment);
+  }
+  return segments;
+}
+
 // Also gives the furthest (cm) that rounding can move a segment's end, for amounts no longer than `reach`.
 FloatTexture shape_texture(const Skeleton& skeleton, const std::vector<Pose>& shapes, double reach,
                            double& rounding) {
@@ -60,8 +108,11 @@ FloatTexture shape_texture(const Skeleton& skeleton, const std::vector<Pose>& sh
   std::vector<double> squares(skeleton.size());
   double of_means = 0;
   for (int shape = 0; shape < std::ssize(shapes); ++shape) {
+    const std::vector<double> rolls = rolls_in(skeleton, shapes[shape], shape < modal::width);
     for (std::size_t n = 0; n < skeleton.size(); ++n) {
       const double of_start = add(shapes[shape][n].start.as<double>());
+      // A mirror reverses the sense of a turn.
+      texels.back()[3] = as_half(static_cast<float>(-rolls[n]));
       const double miss = max(of_start, add(shapes[shape][n].end.as<double>()));
       if (shape < modal::width) squares[n] += square(miss);
       if (shape >= modal::width) of_means = max(of_means, miss);
@@ -146,9 +197,7 @@ void bake_modal(BakeJob& job, Asset& asset) {
   asset.files[asset.filters_file()] = filters_file(parameters, plant.trees.front().base);
   asset.files["bough_modal.h"] = shipped_file("bough_modal");
 
-  std::vector<int> segments;
-  segments.reserve(plant.mesh.bindings.size());
-  for (const Binding& binding : plant.mesh.bindings) segments.push_back(binding.carriers.front());
+  const std::vector<int> segments = segments_ridden(plant);
   asset.surface = std::move(plant.mesh.surface);
   set_baked_uvs(asset, {lookups_of(segments)}, job.warnings);
   std::vector constants{constant("segments", static_cast<double>(plant.skeleton.size()))};

@@ -13,7 +13,7 @@
 #include "core/text.h"
 #include "sim/dynamics/pose.h"
 #include "sim/import/mesh/disjoint_sets.h"
-#include "sim/import/mesh/pieces.h"
+#include "sim/import/mesh/mesh_model.h"
 #include "sim/tree/surface.h"
 
 namespace bough {
@@ -140,8 +140,7 @@ double between_meshes(BakeJob& job, Asset& asset) {
   for (std::size_t n = 0; n < offsets.size(); ++n) offsets[n] -= rest.surface.positions[n];
   const double largest = paint(offsets, job, rest.surface);
   if (largest == 0) job.warnings.emplace_back("the two meshes are the same, so nothing will move");
-  cut_into_pieces(rest);  // for its merging of repeated vertices
-  asset.surface = std::move(rest.surface);
+  asset.surface = whole_morph(std::move(rest), section.file, job.warnings);
   if (asset.surface.uv_sets.empty()) asset.surface.uv_sets.emplace_back(asset.surface.positions.size());
   add_shader("plant_morph", std::array{constant("max_distance", 100 * largest)}, asset);
   job.experiment.trees.clear();

@@ -18,7 +18,9 @@ std::vector<double> strains_per_radian(const TreeMesh& mesh, std::span<const dou
            arm;
   };
   std::vector<double> strains(mesh.elements.size());
-  for (const Index3& triangle : mesh.surface.triangles) {
+  for (std::size_t n = 0; n < mesh.surface.triangles.size(); ++n) {
+    if (mesh.surface.purpose_of(n) != Purpose::plant) continue;
+    const Index3& triangle = mesh.surface.triangles[n];
     for (int corner = 0; corner < 3; ++corner) {
       const int from = triangle[corner];
       const int to = triangle[(corner + 1) % 3];

@@ -41,7 +41,6 @@ void fit_elements_to_the_format(BakeJob& job, TreeMesh& mesh, Asset& asset) {
         fmt::format("it has {} elements and the limit is {}, so the {} smallest move with their parents",
                     std::ssize(mesh.elements) + merged, settings.most_elements, merged));
   }
-  draw_pivots_to_their_vertices(mesh);
   const std::vector<int> counts = mesh.elements_per_level();
   asset.facts.insert(asset.facts.end(),
                      {{"elements", std::ssize(mesh.elements)},

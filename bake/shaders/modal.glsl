@@ -4,7 +4,8 @@
 
 #include "turns.glsl"
 
-// Row by row, each segment's start and end at rest; then the offsets of those in each shape in turn.
+// Row by row, each segment's start and end at rest; then the offsets of those in each shape in turn, with the
+// segment's roll about its own axis (rad) in the alpha of its start.
 uniform sampler2D shape_texture;
 
 // Set once a frame, from the model's filters.
@@ -13,6 +14,7 @@ uniform vec2 shape_terms[20];  // a shape's number, and its amount
 struct Segment {
   vec3 start;
   vec3 end;
+  float roll;
 };
 
 // Shape -1 is the tree at rest.
@@ -21,7 +23,9 @@ Segment read_segment(int shape, int segment) {
   int index = 2 * ((shape + 1) * shape_segments + segment);
   ivec2 texel = ivec2(index % width, index / width);
   Segment found;
-  found.start = texelFetch(shape_texture, texel, 0).rgb;
+  vec4 first = texelFetch(shape_texture, texel, 0);
+  found.start = first.rgb;
+  found.roll = first.a;
   found.end = texelFetch(shape_texture, texel + ivec2(1, 0), 0).rgb;
   return found;
 }
@@ -37,16 +41,21 @@ vec3 swing_of(vec3 from, vec3 to, vec3 v) {
 vec3 modal_offset(int segment, vec3 position, inout vec3 normal) {
   Segment moved;
   moved.start = moved.end = vec3(0.0, 0.0, 0.0);
+  moved.roll = 0.0;
   for (int term = 0; term < shape_term_count; ++term) {
     Segment shape = read_segment(int(shape_terms[term].x), segment);
     moved.start += shape_terms[term].y * shape.start;
     moved.end += shape_terms[term].y * shape.end;
+    moved.roll += shape_terms[term].y * shape.roll;
   }
   Segment rest = read_segment(-1, segment);
   vec3 span = rest.end - rest.start;
   float along = clamp(dot(position - rest.start, span) / max(dot(span, span), 1e-18), 0.0, 1.0);
   vec3 from = unit_or_zero(span);
   vec3 to = unit_or_zero(span + moved.end - moved.start);
+  vec3 arm = position - rest.start - along * span;
+  vec3 rolled = vec3(0.0, 0.0, 0.0);
+  add_turn(arm, from, moved.roll, rolled, normal);
   normal += swing_of(from, to, normal);
-  return mix(moved.start, moved.end, along) + swing_of(from, to, position - rest.start - along * span);
+  return mix(moved.start, moved.end, along) + rolled + swing_of(from, to, arm + rolled);
 }
