@@ -8,6 +8,9 @@
 
 namespace bough {
 
+// tree.least_sway, where a bake is not given it.
+inline constexpr double least_sway_of_a_bake = 0.015;
+
 // What one bake is asked for, and what it finds on the way.
 struct BakeJob {
   Experiment experiment;       // which then plays beside the bake in the viewer

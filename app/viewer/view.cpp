@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "app/viewer/actions.h"
 #include "app/viewer/jobs.h"
 #include "app/viewer/playing.h"
@@ -32,8 +34,9 @@ Exit view(const Arguments& arguments) {
         Arguments own = arguments;
         own.input = file.string();
         own.settings = settings;
-        // It is then in the wind that a bake would give it, and waits for no solver after each change.
-        if (is_bare_tree(file)) own.settings.insert(own.settings.begin(), "fluid.coupling=off");
+        // It then moves as its bake would, and waits for no solver after each change.
+        if (is_bare_tree(file))
+          own.settings.insert(own.settings.begin(), {"fluid.coupling=off", fmt::format("tree.least_sway={}", least_sway_of_a_bake)});
         render::Opened opened = open_input(own, least_rate);
         settings.clear();
         return opened;

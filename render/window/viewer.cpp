@@ -81,6 +81,7 @@ class Viewer {
   void complain(std::string text) {
     fmt::print(stderr, "error: {}\n", text);
     error_ = std::move(text);
+    is_error_new_ = true;
   }
 
   // The session that holds the plant, even while its bake is shown.
@@ -258,6 +259,7 @@ class Viewer {
     if (wish != JobWindow::Wish::none) job_.reset();
     if (!loading_ && error_.empty()) return;
 
+    if (!chooser_ && !after_question_ && std::exchange(is_error_new_, false)) ImGui::SetNextWindowFocus();
     bool is_open = true;
     const ImVec2 place{corner.x - static_cast<float>(area.width) / 2, 0.3F * static_cast<float>(area.height)};
     if (begin_note(error_.empty() ? "Wait###note" : "Error###note", error_.empty() ? nullptr : &is_open,
@@ -331,7 +333,7 @@ class Viewer {
   std::function<void()> after_question_;    // what waits to hear whether the rules are to be saved
   std::filesystem::path folder_, browsed_;  // for saving, and for opening
   std::string error_;
-  bool wants_plant_ = false, has_quit_ = false;
+  bool is_error_new_ = false, wants_plant_ = false, has_quit_ = false;
 };
 
 }  // namespace
