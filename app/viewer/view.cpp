@@ -36,7 +36,9 @@ Exit view(const Arguments& arguments) {
         own.settings = settings;
         // It then moves as its bake would, and waits for no solver after each change.
         if (is_bare_tree(file))
-          own.settings.insert(own.settings.begin(), {"fluid.coupling=off", fmt::format("tree.least_sway={}", least_sway_of_a_bake)});
+          own.settings.insert(
+              own.settings.begin(),
+              {"fluid.coupling=off", fmt::format("tree.least_sway={}", least_sway_of_a_bake)});
         render::Opened opened = open_input(own, least_rate);
         settings.clear();
         return opened;

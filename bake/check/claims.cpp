@@ -145,7 +145,9 @@ std::optional<Fault> explain_far_pivots(std::span<const Claim> claims) {
   Vec3 shift;
   for (const Claim& claim : claims)
     shift += (claim.bounds.centre() - claim.pivot) / static_cast<double>(claims.size());
-  if (claims.size() < 4 || !mends(claims, [&](const Vec3& v) { return v + shift; }))
+  // Some shift will mend any one stray pivot.
+  const bool are_many = claims.size() >= 4 && far_elements(claims).size() > max<std::size_t>(1, claims.size() / 10);
+  if (!are_many || !mends(claims, [&](const Vec3& v) { return v + shift; }))
     return explain_by_axes_and_units(claims, symptom, {median_scale(claims)});
   return Fault{"moved_mesh",
                fmt::format("{}: the mesh lies about ({:.0f}, {:.0f}, {:.0f}) cm from them", symptom, shift.x,
