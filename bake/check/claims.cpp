@@ -146,7 +146,8 @@ std::optional<Fault> explain_far_pivots(std::span<const Claim> claims) {
   for (const Claim& claim : claims)
     shift += (claim.bounds.centre() - claim.pivot) / static_cast<double>(claims.size());
   // Some shift will mend any one stray pivot.
-  const bool are_many = claims.size() >= 4 && far_elements(claims).size() > max<std::size_t>(1, claims.size() / 10);
+  const bool are_many =
+      claims.size() >= 4 && far_elements(claims).size() > max<std::size_t>(1, claims.size() / 10);
   if (!are_many || !mends(claims, [&](const Vec3& v) { return v + shift; }))
     return explain_by_axes_and_units(claims, symptom, {median_scale(claims)});
   return Fault{"moved_mesh",

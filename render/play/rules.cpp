@@ -64,7 +64,7 @@ std::string_view material_name(const TreeMesh& mesh, int triangle) {
 
 Vec3 place_in_file(const TreeMesh& mesh, const Vec3& point) {
   const auto& [base, scale, yaw] = mesh.placement;
-  return base + Yaw<double>::by(-yaw)(point) / scale;
+  return base + Yaw<double>::by(-yaw)({point.x / mesh.widening, point.y / mesh.widening, point.z}) / scale;
 }
 
 std::optional<MeshPoint> nearest_point(const Frame& frame, const std::filesystem::path& file,
@@ -75,7 +75,8 @@ std::optional<MeshPoint> nearest_point(const Frame& frame, const std::filesystem
     if (!(*frame.stands)[stand].whole().mesh || section_of(frame, stand).file != file) continue;
     const TreeMesh& mesh = mesh_in(frame, stand);
     const auto& [base, scale, yaw] = mesh.placement;
-    const Vec3 own = scale * Yaw<double>::by(yaw)(place - base);
+    const Vec3 arm = place - base;
+    const Vec3 own = scale * Yaw<double>::by(yaw)({mesh.widening * arm.x, mesh.widening * arm.y, arm.z});
     for (int triangle = 0; triangle < std::ssize(mesh.surface.triangles); ++triangle) {
       const double distance = distance_from(mesh.surface, triangle, own) / scale;
       if (distance >= least) continue;

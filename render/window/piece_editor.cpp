@@ -50,15 +50,10 @@ void show_facts(const Frame& frame, const MeshPoint& point) {
            &Highlight::parent_colour);
 }
 
-// A surveyed size stretches the mesh, so that its places are no longer its file's.
-bool keeps_its_shape(const Frame& frame, std::size_t stand) {
-  return !section_of(frame, stand).dbh && (*frame.stands)[stand].tree.name == (*frame.stands)[stand].entry;
-}
-
 bool can_name(const Frame& frame, const Selection& selection) {
   const auto& [stand, triangle, place] = selection.point;
   const TreeMesh& mesh = mesh_in(frame, stand);
-  if (selection.scope == Scope::piece) return keeps_its_shape(frame, stand);
+  if (selection.scope == Scope::piece) return true;
   return !(selection.scope == Scope::object ? object_name(mesh, element_of(mesh, triangle))
                                             : material_name(mesh, triangle))
               .empty();
@@ -92,8 +87,7 @@ std::optional<RuleChange> PieceEditor::click(Controls& controls, const std::opti
     return std::nullopt;
   }
   is_picking_parent_ = false;
-  const Selection parent{*point, keeps_its_shape(frame, point->stand) ? Scope::piece : Scope::object};
-  return RuleChange{file_, with_parent(frame, *selection_, selector_of(frame, parent))};
+  return RuleChange{file_, with_parent(frame, *selection_, selector_of(frame, {*point}))};
 }
 
 void PieceEditor::escape() {
@@ -110,14 +104,13 @@ void PieceEditor::show_scopes(const Frame& frame, const Selection& selection) {
     ImGui::BeginDisabled(!can_name(frame, {selection.point, scope}));
     if (ImGui::RadioButton(label, selection.scope == scope)) select(frame, Selection{selection.point, scope});
     ImGui::EndDisabled();
-    hint(scope == Scope::piece ? "This piece alone, known by its place. Not for a tree that tree.dbh reshapes"
+    hint(scope == Scope::piece ? "This piece alone, known by its place"
                                : fmt::format("All that have this {}, known by its name", label));
   }
 }
 
 std::optional<MeshRules> PieceEditor::show_changes(const Frame& frame, const Selection& selection) {
   std::optional<MeshRules> rules;
-  ImGui::BeginDisabled(!can_name(frame, selection));
   widget_label("Role");
   for (const ElementKind kind :
        {ElementKind::wood, ElementKind::frond, ElementKind::leaf, ElementKind::rigid}) {
@@ -131,7 +124,6 @@ std::optional<MeshRules> PieceEditor::show_changes(const Frame& frame, const Sel
   if (ImGui::Button("the ground")) rules = with_parent(frame, selection, "ground");
   ImGui::SameLine();
   if (ImGui::Button("auto##parent")) rules = with_parent(frame, selection, std::nullopt);
-  ImGui::EndDisabled();
 
   const MeshRules& present = section_of(frame, selection.point.stand).reading.rules;
   widget_label("Plants");

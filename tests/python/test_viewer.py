@@ -292,7 +292,7 @@ def test_an_empty_window_opens_a_chosen_or_dropped_file_and_a_bad_one_loses_noth
 
 
 def signpost(bough):
-    """A stem with a blue limb, and a red card that touches the stem alone. It is turned and scaled."""
+    """A stem with a blue limb, and a red card that touches the stem alone. It is turned and reshaped."""
     file = Gltf()
     for name, part, colour in [
         ("Stem", tube([[0, 0, 0], [0, 0, 2]], 0.04, material="bark"), [0.3, 0.2, 0.1]),
@@ -302,7 +302,7 @@ def signpost(bough):
         file.node(name, part.moved([5, 3, 0]))
         file.json["materials"][-1]["pbrMetallicRoughness"] = {"baseColorFactor": [*colour, 1]}
     (bough.folder / "post.glb").write_bytes(file.binary())
-    placed = {"tree__height": 3, "tree__yaw_deg": 20}
+    placed = {"tree__height": 3, "tree__yaw_deg": 20, "tree__dbh": 0.1}
     return {"fluid__coupling": "off", "view__layout": "physics", **placed, **BARE}
 
 
