@@ -234,6 +234,7 @@ void bake_pivot_painter(BakeJob& job, Asset& asset) {
   fit_elements_to_the_format(job, mesh, asset);
   if (job.experiment.compare.options.xvector == XVector::bounding_box)
     take_long_axes(job.experiment.compare.options, plant);
+  draw_pivots_to_their_vertices(mesh, plant.finest_vertices);
   const Parameters material =
       material_for(job, plant, PivotTextures(mesh.elements).rounded(mesh.elements), asset);
   if (job.scene.stands.front().tree.mesh)

@@ -19,24 +19,37 @@ bool share_a_long_edge(const Piece& one, const Piece& other, double length) {
   if (one.points.size() * other.points.size() > most_pairs) return false;
   Bounds shared;
   for (const Vec3& point : one.points) {
-    const auto is_there = [&](const Vec3& own) { return norm(own - point) < 1e-3 * length; };
+    const auto is_there = [&](const Vec3& own) { return norm(own - point) < 1e-4 * length; };
     if (std::ranges::any_of(other.points, is_there)) shared.include(point);
   }
   return shared.size().x >= 0 && norm(shared.size()) > 0.5 * length;
 }
 
-bool cross_each_other(const Card& larger, const Card& other) {
+// Upright ones that are as tall as each other may be set round a middle, as in a tuft of grass.
+bool are_a_tuft(const Card& larger, const Card& other) {
   const Vec3 apart = other.centre - larger.centre;
-  const double off_planes = max(std::abs(dot(apart, larger.normal)), std::abs(dot(apart, other.normal)));
-  // Upright ones that are as tall as each other may be set round a middle, as in a tuft of grass.
-  const bool are_a_tuft = max(std::abs(larger.normal.z), std::abs(other.normal.z)) < 0.1 &&
-                          std::abs(apart.z) < 0.02 * larger.length &&
-                          std::abs(dot(larger.normal, other.normal)) < 0.9;
-  if (!larger.is_slender() && are_a_tuft)
-    return norm(apart) < 0.4 * larger.length && off_planes < 0.25 * larger.length;
-  if (!larger.is_slender()) return norm(apart) < 0.15 * larger.length && off_planes < 0.12 * larger.length;
-  // Blades in a tuft come near each other, and lean their own ways.
-  return norm(apart) < 0.3 * larger.width() && std::abs(dot(larger.axis, other.axis)) > 0.995;
+  return !larger.is_slender() && max(std::abs(larger.normal.z), std::abs(other.normal.z)) < 0.1 &&
+         std::abs(apart.z) < 0.02 * larger.length && std::abs(dot(larger.normal, other.normal)) < 0.9 &&
+         norm(apart) < 0.4 * larger.length;
+}
+
+// Leaves in a dense crown cut through each other by chance. Cards that were crossed on purpose have one
+// midrib, from end to end.
+bool share_a_midrib(const Piece& one, const Card& larger, const Piece& another, const Card& other) {
+  const Vec3 apart = other.centre - larger.centre;
+  const Vec3 line = cross(larger.normal, other.normal);
+  // A card with a back of its own.
+  if (norm(line) < 0.02) return norm(apart) < 0.02 * larger.width();
+  const Vec3 midrib = normalized(line);
+  if (norm(cross(apart, midrib)) > 0.06 * larger.width() || norm(apart) > 0.03 * larger.length) return false;
+  if (larger.is_slender() && std::abs(dot(larger.axis, midrib)) < 0.98) return false;
+  const auto ends_of = [&](const Piece& piece) {
+    return std::ranges::minmax(piece.points, {}, [&](const Vec3& point) { return dot(point, midrib); });
+  };
+  const auto [first, last] = ends_of(one);
+  const auto [other_first, other_last] = ends_of(another);
+  return max(std::abs(dot(first - other_first, midrib)), std::abs(dot(last - other_last, midrib))) <
+         0.02 * larger.length;
 }
 
 // Corners are few and far apart on a card, and wood meets it between them.
@@ -119,8 +132,8 @@ Card::Card(const Piece& piece, double one_sided_area) : area(one_sided_area) {
     axis = normalized(spread * axis / (total * square(length)));
 }
 
-std::vector<std::vector<int>> crossed_cards(std::span<const Piece* const> pieces,
-                                            std::span<const Card> cards) {
+std::vector<std::vector<int>> crossed_cards(std::span<const Piece* const> pieces, std::span<const Card> cards,
+                                            double mesh_height) {
   constexpr std::size_t most_in_a_set = 8;
   Skeleton centres;
   centres.reserve(cards.size());
@@ -139,7 +152,8 @@ std::vector<std::vector<int>> crossed_cards(std::span<const Piece* const> pieces
     std::vector set{first};
     for (const auto [other, gap] : near.within(card.centre, 1.5 * card.width())) {
       if (is_taken[other] || cards[other].area < 0.45 * card.area || set.size() == most_in_a_set) continue;
-      if (!cross_each_other(card, cards[other]) &&
+      const bool is_tuft = card.length > 0.3 * mesh_height && are_a_tuft(card, cards[other]);
+      if (!is_tuft && !share_a_midrib(*pieces[first], card, *pieces[other], cards[other]) &&
           !share_a_long_edge(*pieces[first], *pieces[other], card.length))
         continue;
       is_taken[other] = true;

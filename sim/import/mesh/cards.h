@@ -26,8 +26,8 @@ struct Card {
 
 // Cards of a like size that pass through each other's middles, or share a long edge, are one picture seen
 // from several sides. Returns each such set, as places in the lists, with its largest first.
-std::vector<std::vector<int>> crossed_cards(std::span<const Piece* const> pieces,
-                                            std::span<const Card> cards);
+std::vector<std::vector<int>> crossed_cards(std::span<const Piece* const> pieces, std::span<const Card> cards,
+                                            double mesh_height);
 Piece joined(std::span<const Piece* const> pieces);
 
 // The points at which a card is held, and the way that it runs from there.

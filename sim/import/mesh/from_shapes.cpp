@@ -19,15 +19,11 @@ bool lies_level(const Stick& stick) {
   return norm(span) > 8 * stick.limb.widest && stick.bounds.size().z < 0.35 * norm(span);
 }
 
-// A leaf that is modelled with some thickness has far more surface than a rod of its section.
+// A leaf that is modelled with some thickness.
 bool is_a_thick_blade(const Stick& stick, const SortedPiece& sorted) {
   const Limb& limb = stick.limb;
-  if (sorted.tissue == Tissue::wood || limb.crowns() > 0 ||
-      std::ranges::count(limb.roles, true, &Limb::Role::starts_branch) > 1)
-    return false;
-  double bark = 0;
-  for (const Cylinder& cylinder : stick.limb.cylinders) bark += pi * cylinder.drag_area();
-  return sorted.area > 1.6 * bark && sorted.card.length > 8 * stick.limb.widest;
+  return limb.flat_share > 0.7 && sorted.card.length > 8 * limb.widest && sorted.tissue != Tissue::wood &&
+         limb.crowns() == 0 && std::ranges::count(limb.roles, true, &Limb::Role::starts_branch) == 1;
 }
 
 WoodIndex wood_of(std::span<const Stick> sticks) {

@@ -103,6 +103,7 @@ class Tracer {
                        : index > 0 ? nodes_[section.parent].direction
                                    : Vec3{0, 0, 1};
       node.outer_radius = max(least * section.perimeter, section.radius_along(node.direction));
+      if (section.perimeter > 1.5 * 2 * pi * node.outer_radius) limb_.flat_share += 1.0 / (size() - 1);
       limb_.widest = max(limb_.widest, node.outer_radius);
     }
     nodes_[0].outer_radius = nodes_[after(0)].outer_radius;

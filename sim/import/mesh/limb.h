@@ -15,7 +15,8 @@ struct Limb {
   Skeleton cylinders;
   std::vector<Role> roles;  // for each cylinder
   std::vector<int> cylinder_of_point;
-  double widest = 0;  // m, the greatest radius of the surface, crown and all
+  double widest = 0;      // m, the greatest radius of the surface, crown and all
+  double flat_share = 0;  // of its length, where its section has far more girth than a round one
 
   int crowns() const;
 };

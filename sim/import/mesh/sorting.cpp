@@ -60,7 +60,7 @@ SortedPiece sorted_piece(const MeshModel& model, const Piece& piece, Ruling ruli
   return sorted;
 }
 
-void join_crossed_cards(SortedPieces& sorted) {
+void join_crossed_cards(SortedPieces& sorted, double mesh_height) {
   std::vector<SortedPiece*> sheets;
   std::vector<const Piece*> pieces;
   std::vector<Card> cards;
@@ -71,7 +71,7 @@ void join_crossed_cards(SortedPieces& sorted) {
     pieces.push_back(one.piece);
     cards.push_back(one.card);
   }
-  for (std::vector<int>& set : crossed_cards(pieces, cards)) {
+  for (std::vector<int>& set : crossed_cards(pieces, cards, mesh_height)) {
     SortedPiece& first = *sheets[set.front()];
     std::erase_if(set, [&](int n) {
       const Ruling& own = sheets[n]->ruling;
@@ -108,7 +108,7 @@ SortedPieces::SortedPieces(const MeshModel& model, std::span<const Piece> pieces
     }
     all.push_back(sorted_piece(model, *piece, std::move(rulings[n]), bounds));
   }
-  join_crossed_cards(*this);
+  join_crossed_cards(*this, bounds.size().z);
 }
 
 }  // namespace bough
