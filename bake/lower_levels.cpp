@@ -27,12 +27,13 @@ class Matcher {
 
   Matcher(const Surface& finest, std::span<const int> part_of_vertex, std::vector<Part> parts)
       : finest_(finest),
-        index_(finest),
+        index_(finest, triangles_where(finest, [](int) { return true; })),
         parts_(std::move(parts)),
         has_material_(finest.materials.size()),
         reach_(0.05 * bounds_of(finest.positions).longest_side()) {
     part_of_triangle_.reserve(finest.triangles.size());
     normals_.reserve(finest.triangles.size());
+    std::vector<std::vector<int>> triangles_of_part(parts_.size());
     for (int n = 0; n < std::ssize(finest.triangles); ++n) {
       const auto [a, b, c] = finest.triangles[n];
       // Across a fork it is the parent's.
@@ -43,7 +44,10 @@ class Matcher {
       part.area += norm(area);
       normals_.push_back(normalized(area).as<float>());
       has_material_[finest.material_of_triangle[n]] = true;
+      triangles_of_part[part_of_triangle_.back()].push_back(n);
     }
+    indices_.reserve(parts_.size());
+    for (std::vector<int>& own : triangles_of_part) indices_.emplace_back(finest, std::move(own));
   }
 
   int part_at(const SurfacePoint& point) const { return part_of_triangle_[point.triangle]; }
@@ -110,6 +114,18 @@ class Matcher {
     return part;
   }
 
+  // A search of the whole plant for a few parts would go through much else before it met one.
+  SurfacePoint nearest_among(const std::set<int>& parts, const Vec3& place) const {
+    constexpr std::size_t few = 16;
+    if (parts.size() > few)
+      return index_.nearest(
+          place, [&](int other) { return parts.contains(part_of_triangle_[other]) ? 0 : Bounds::far; });
+    SurfacePoint best;
+    for (const int part : parts)
+      best = std::ranges::min(best, indices_[part].nearest(place), {}, &SurfacePoint::distance);
+    return best;
+  }
+
   void match_piece(const Surface& lower, std::span<const int> piece,
                    std::vector<SurfacePoint>& points) const {
     Votes votes;
@@ -124,18 +140,15 @@ class Matcher {
     for (const auto& [part, area] : votes) {
       if (!follows_one && !parts_[part].is_rigid && area > 0.25 * parts_[part].area) followed.insert(part);
     }
-    const auto nearest = [&](const Vec3& place) {
-      return index_.nearest(
-          place, [&](int other) { return followed.contains(part_of_triangle_[other]) ? 0 : Bounds::far; });
-    };
     const bool is_rigid = parts_[main].is_rigid || (is_card && parts_[winner].is_rigid);
-    const SurfacePoint shared = is_rigid ? nearest(bounds.centre()) : SurfacePoint();
+    const SurfacePoint shared = is_rigid ? nearest_among(followed, bounds.centre()) : SurfacePoint();
     for (const int vertex : vertices_of(lower, piece))
-      points[vertex] = is_rigid ? shared : nearest(lower.positions[vertex]);
+      points[vertex] = is_rigid ? shared : nearest_among(followed, lower.positions[vertex]);
   }
 
   const Surface& finest_;
   TriangleIndex index_;
+  std::vector<TriangleIndex> indices_;  // of each part
   std::vector<Part> parts_;
   std::vector<bool> has_material_;
   double reach_;  // m: how much further a triangle of the right material may be
@@ -238,7 +251,7 @@ std::vector<Rgba> colours_under(const Aside& lower, std::span<const int> piece_o
                         std::vector<Matcher::Part>(std::ranges::max(piece_of_vertex) + 1));
   std::vector<Rgba> colours;
   colours.reserve(lower.surface.positions.size());
-  for (const auto& [triangle, shares] : matcher.match(lower)) {
+  for (const auto& [triangle, shares, distance] : matcher.match(lower)) {
     Vec3 sum;
     for (int corner = 0; corner < 3; ++corner)
       sum += shares[corner] * rgb_of(finest.colour_sets.front()[finest.triangles[triangle][corner]]);

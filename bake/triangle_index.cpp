@@ -1,7 +1,6 @@
 #include "bake/triangle_index.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "sim/import/mesh/aside.h"
 
@@ -40,28 +39,32 @@ std::pair<Vec3, double> nearest_in_triangle(const std::array<Vec3, 3>& corners) 
 
 }  // namespace
 
-TriangleIndex::TriangleIndex(const Surface& surface) : surface_(surface), order_(surface.triangles.size()) {
+TriangleIndex::TriangleIndex(const Surface& surface, std::vector<int> triangles)
+    : surface_(surface), order_(std::move(triangles)) {
   constexpr int most_in_a_box = 8;
-  std::iota(order_.begin(), order_.end(), 0);
-  std::vector<Vec3> middles;
+  std::vector<std::pair<Vec3f, int>> middles;  // from the first vertex, so that floats will do
   middles.reserve(order_.size());
-  for (const auto& [a, b, c] : surface.triangles)
-    middles.push_back((surface.positions[a] + surface.positions[b] + surface.positions[c]) / 3);
+  for (const int triangle : order_) {
+    const auto [a, b, c] = surface.triangles[triangle];
+    const Vec3 middle = (surface.positions[a] + surface.positions[b] + surface.positions[c]) / 3;
+    middles.emplace_back((middle - surface.positions.front()).as<float>(), triangle);
+  }
   boxes_.push_back({.last = static_cast<int>(order_.size())});
   for (std::size_t n = 0; n < boxes_.size(); ++n) {
     const int first = boxes_[n].first;
     const int last = boxes_[n].last;
     if (last - first <= most_in_a_box) continue;
     Bounds spread;
-    for (int at = first; at < last; ++at) spread.include(middles[order_[at]]);
+    for (int at = first; at < last; ++at) spread.include(middles[at].first.as<double>());
     int axis = 0;
     while (spread.size()[axis] < spread.longest_side()) ++axis;
     const int half = (first + last) / 2;
-    std::ranges::nth_element(order_.begin() + first, order_.begin() + half, order_.begin() + last, {},
-                             [&](int triangle) { return middles[triangle][axis]; });
+    std::ranges::nth_element(middles.begin() + first, middles.begin() + half, middles.begin() + last, {},
+                             [&](const auto& middle) { return middle.first[axis]; });
     boxes_[n].children = static_cast<int>(boxes_.size());
     boxes_.insert(boxes_.end(), {{{}, first, half}, {{}, half, last}});
   }
+  std::ranges::transform(middles, order_.begin(), &std::pair<Vec3f, int>::second);
   for (std::size_t n = boxes_.size(); n-- > 0;) {
     Box& box = boxes_[n];
     if (box.children == 0)
@@ -71,14 +74,13 @@ TriangleIndex::TriangleIndex(const Surface& surface) : surface_(surface), order_
   }
 }
 
-SurfacePoint TriangleIndex::nearest(const Vec3& point, const std::function<double(int)>& handicap,
-                                    double reach) const {
+SurfacePoint TriangleIndex::nearest(const Vec3& point, const std::function<double(int)>& handicap) const {
   SurfacePoint best;
   std::vector<std::pair<double, int>> pending{{0, 0}};  // how far a box is, with the nearer of two on top
   while (!pending.empty()) {
     const auto [gap, index] = pending.back();
     pending.pop_back();
-    if (gap >= reach) continue;
+    if (gap >= best.distance) continue;
     const Box& box = boxes_[index];
     if (box.children > 0) {
       const auto entry = [&](int child) {
@@ -90,14 +92,13 @@ SurfacePoint TriangleIndex::nearest(const Vec3& point, const std::function<doubl
       continue;
     }
     for (const int triangle : std::span(order_).subspan(box.first, box.last - box.first)) {
-      const double more = handicap(triangle);
-      if (gap + more >= reach) continue;
+      const double more = handicap ? handicap(triangle) : 0;
+      if (gap + more >= best.distance) continue;
       const auto [a, b, c] = surface_.triangles[triangle];
       const auto [shares, distance] = nearest_in_triangle(
           {surface_.positions[a] - point, surface_.positions[b] - point, surface_.positions[c] - point});
-      if (distance + more >= reach) continue;
-      reach = distance + more;
-      best = {triangle, shares};
+      if (distance + more >= best.distance) continue;
+      best = {triangle, shares, distance + more};
     }
   }
   return best;

@@ -7,20 +7,19 @@
 namespace bough {
 
 struct SurfacePoint {
-  int triangle = -1;  // if there is none
-  Vec3 shares;        // of its corners
+  int triangle = -1;              // if there is none
+  Vec3 shares;                    // of its corners
+  double distance = Bounds::far;  // m, with its handicap
 };
 
-// Finds the nearest point of a surface, through a hierarchy of boxes.
+// Finds the nearest point of some of a surface's triangles, through a hierarchy of boxes.
 class TriangleIndex {
  public:
   // The surface must outlive it, and stay as it is.
-  explicit TriangleIndex(const Surface& surface);
+  TriangleIndex(const Surface& surface, std::vector<int> triangles);
 
-  // A triangle counts as so much further (m) as its `handicap`, which may be infinite, and only within
-  // `reach`.
-  SurfacePoint nearest(const Vec3& point, const std::function<double(int)>& handicap,
-                       double reach = Bounds::far) const;
+  // A triangle counts as so much further (m) as its `handicap`, which may be infinite.
+  SurfacePoint nearest(const Vec3& point, const std::function<double(int)>& handicap = {}) const;
 
  private:
   struct Box {
