@@ -172,7 +172,11 @@ void keep_still(const Aside& aside, Surface& surface) {
   for (int& material : still.material_of_triangle) {
     if (!moving.contains(material)) continue;
     const auto [copy, is_new] = copies.try_emplace(material, surface.materials.size());
-    if (is_new) surface.materials.emplace_back(Material(surface.materials[material])).name += "_still";
+    if (is_new) {
+      Material own = surface.materials[material];
+      own.name += "_still";
+      surface.materials.push_back(std::move(own));
+    }
     material = copy->second;
   }
   surface.still = std::make_shared<const Surface>(std::move(still));

@@ -91,9 +91,8 @@ void tell_what_is_not_kept(const MeshOutline& outline, const std::filesystem::pa
   }
   if (!outline.left_out.empty())
     warnings.push_back(
-        fmt::format("the bake moves the plant in its own way and holds only what is drawn, so it leaves out "
-                    "these of {}: {}",
-                    file.filename().string(), fmt::join(outline.left_out, "; ")));
+        fmt::format("a bake has its own motion and holds only surfaces, so this of {} is left out: {}",
+                    file.filename().string(), fmt::join(outline.left_out, ", ")));
 }
 
 // Returns the number of its first object.

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from baked import UNREAL, Glb, purpose_of, unit
 from conftest import ROOT
-from mesh_files import TO_Y_UP, Gltf, card, fbx, joined, obj, tube
+from mesh_files import TO_Y_UP, Gltf, Part, card, fbx, joined, obj, tube
 from PIL import Image
 from scipy.spatial import KDTree
 from test_bake import UNFITTED, bake, write
@@ -313,6 +313,38 @@ def test_a_lower_leaf_is_the_leaf_that_it_stands_for(bough):
         found.append(elements[own][KDTree(mesh.places[own]).query(1.5 * part.points * UNREAL)[1]])
     np.testing.assert_array_equal(*found)
     assert len(set(found[0])) == 6
+
+
+def test_a_morph_of_two_meshes_keeps_the_levels_of_the_first(bough):
+    def bend(points):
+        return points[:, [2]] ** 2 * [0.02, 0, 0]
+
+    bent = Gltf()
+    for part in wood(), leaves():
+        bent.node("", Part(part.points + bend(part.points), part.triangles))
+    files = {"elm.glb": tree(*STAND_INS, ("UCX_Wood", HULL)), "bent.glb": bent}
+    baked = bake(bough, "morph", *(write(bough, name, file.binary()) for name, file in files.items()))
+    np.testing.assert_allclose(offsets_in(baked), 100 * bend(baked.mesh.places / 100), atol=3.5)
+    assert set(nodes_of(baked.mesh)) == {"Wood", "Leaves", "Wood_LOD1", "Leaves_LOD1", "Far", "UCX_Wood"}
+
+
+def test_each_blade_of_a_lower_level_has_its_own_pivot(bough):
+    file, feet = Gltf(), np.array([[0, 0, 0], [0.05, 0.1, 0], [-0.1, 0.03, 0], [0.08, -0.07, 0]])
+    for level, chosen in enumerate([feet, feet[1::2]]):
+        file.node(
+            f"Tuft_LOD{level}", joined([card(at, [0, 0, 0.4], [0.02 + 0.01 * level, 0, 0]) for at in chosen])
+        )
+    mesh = baked_from(bough, file, "grass").mesh
+    pivots = mesh["TEXCOORD_2"][mesh.objects == "Tuft_LOD1"]
+    np.testing.assert_allclose(pivots, np.repeat(feet[1::2] * UNREAL, 4, axis=0)[:, :2], atol=1e-3)
+
+
+def test_a_group_named_for_its_collision_is_still_the_plant(bough):
+    file = tree(("UCX_Wood", HULL))
+    file.json["scenes"][0]["nodes"] = [
+        file.add("nodes", {"name": "Elm with collision", "children": [0, 1, 2]})
+    ]
+    assert repairs_of(bough, write(bough, "elm.glb", file.binary()))[1]["stand_ins"]["count"] == 1
 
 
 def test_stand_ins_leave_the_physics_as_it_was(bough):

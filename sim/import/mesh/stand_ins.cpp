@@ -35,12 +35,14 @@ bool has_suffix(std::string_view name, std::string_view suffixes) {
   return mark != std::string::npos && is_among(own.substr(mark + 1), suffixes);
 }
 
-bool names_only_collision(std::string_view name) {
+bool has_collision_affix(std::string_view name) {
   const std::string own = lower_case(name);
   const std::size_t mark = own.find('_');
   return (mark != std::string::npos && is_among(own.substr(0, mark), "ucx ubx usp ucp mcdcx")) ||
-         has_suffix(name, "colonly convcolonly") || holds(words_of(name), "collider collision");
+         has_suffix(name, "colonly convcolonly");
 }
+
+bool has_collision_word(std::string_view name) { return holds(words_of(name), "collider collision"); }
 
 bool has_any(const Surface& surface, Purpose purpose) {
   for (std::size_t n = 0; n < surface.triangles.size(); ++n) {
@@ -76,17 +78,17 @@ void find_drawn_collision(Surface& surface) {
   }
 }
 
-// A file that holds nothing else is one on purpose.
+// A name that would take the whole plant, as a group "Oak with collision" would, does not count.
 void find_collision(Surface& surface) {
   std::vector<MeshObject>& objects = surface.outline.objects;
-  const auto give_all = [&](const auto& purpose_of) {
-    for (MeshObject& object : objects) object.purpose = purpose_of(object);
-  };
-  give_all([&](const MeshObject& object) {
-    const bool is_within = object.parent >= 0 && objects[object.parent].purpose == Purpose::collision;
-    return is_within || names_only_collision(object.name) ? Purpose::collision : object.purpose;
-  });
-  if (!has_any(surface, Purpose::plant)) give_all([](const MeshObject&) { return Purpose::plant; });
+  for (const auto names_one : {has_collision_affix, has_collision_word}) {
+    const std::vector<MeshObject> before = objects;
+    for (MeshObject& object : objects) {
+      const bool is_within = object.parent >= 0 && objects[object.parent].purpose == Purpose::collision;
+      if (is_within || names_one(object.name)) object.purpose = Purpose::collision;
+    }
+    if (!has_any(surface, Purpose::plant)) objects = before;
+  }
   find_drawn_collision(surface);
 }
 
@@ -94,9 +96,8 @@ void find_collision(Surface& surface) {
 void find_levels(Surface& surface) {
   std::vector<MeshObject>& objects = surface.outline.objects;
   for (MeshObject& object : objects) {
-    const std::optional<int> above = object.parent < 0 ? std::nullopt : objects[object.parent].level;
-    if (!object.level) object.level = above.value_or(0) > 0 ? std::nullopt : level_named(object.name);
-    if (!object.level) object.level = above;
+    if (!object.level) object.level = level_named(object.name);
+    if (!object.level && object.parent >= 0) object.level = objects[object.parent].level;
   }
   if (std::ranges::none_of(objects, [](const MeshObject& object) { return object.level > 0; })) return;
   std::map<int, Bounds> levels;
@@ -113,6 +114,15 @@ void find_levels(Surface& surface) {
     if (finest != levels.end() && object.purpose == Purpose::plant && object.level > finest->first)
       object.purpose = Purpose::lower_level;
   }
+}
+
+MeshObject child_for(Purpose purpose, int parent, std::span<const MeshObject> objects) {
+  const MeshObject whole = parent < 0 ? MeshObject() : objects[parent];
+  const std::string suffix = purpose == Purpose::ground ? "Ground" : "Billboard";
+  return {.name = whole.name.empty() ? suffix : whole.name + "_" + suffix,
+          .parent = parent,
+          .level = whole.level,
+          .is_empty = false};
 }
 
 // Triangles that are only a part of their object become an object of their own, under it.
@@ -132,14 +142,7 @@ void give_purpose(std::span<const int> triangles, Purpose purpose, Surface& surf
     int& object = surface.object_of_triangle[n];
     if (object < 0 || keeps_some[object]) {
       const auto [part, is_new] = parts.try_emplace(object, objects.size());
-      if (is_new) {
-        const MeshObject whole = object < 0 ? MeshObject() : objects[object];
-        objects.push_back({.name = whole.name + (whole.name.empty() ? "" : "_") +
-                                   (purpose == Purpose::ground ? "Ground" : "Billboard"),
-                           .parent = object,
-                           .level = whole.level,
-                           .is_empty = false});
-      }
+      if (is_new) objects.push_back(child_for(purpose, object, objects));
       object = part->second;
     }
     objects[object].purpose = purpose;

@@ -75,7 +75,7 @@ std::set<std::string> names_of_lod_groups(std::string_view bytes, bool is_binary
   using namespace std::string_view_literals;
   constexpr std::size_t longest_name = 255;
   std::set<std::string> names;
-  const std::string_view mark = is_binary ? "\0\1ModelS\10\0\0\0LodGroup"sv : "\", \"LodGroup\""sv;
+  const std::string_view mark = is_binary ? "\0\1ModelS\10\0\0\0LodGroup"sv : R"(", "LodGroup")"sv;
   for (std::size_t at = bytes.find(mark); at != std::string_view::npos; at = bytes.find(mark, at + 1)) {
     const std::string_view before = bytes.substr(at - min(at, longest_name), min(at, longest_name));
     // In binary, the name follows the high bytes of its length.

@@ -50,7 +50,7 @@ std::pair<std::string_view, std::string_view> chunks_of_glb(const TreeSource& so
   const std::string_view bytes = source.bytes();
   if (bytes.size() < sizeof(Header))
     source.refuse("the file is cut short within its GLB header; copy or export it again");
-  const auto header = stored_at<Header>(bytes.data());
+  const auto header = stored_at<Header>(&bytes.front());
   if (header.version != 2)
     source.refuse(fmt::format("this is version {} of GLB; export it as glTF 2.0", header.version));
   if (header.length > bytes.size()) {
@@ -238,8 +238,7 @@ void GltfFile::apply_sparse(const Json& sparse, const Json& type, GltfValues& va
       numbers_at(sparse.at("indices"), sparse.at("indices").at("componentType"), count, 1);
   const std::vector<float> numbers = numbers_at(sparse.at("values"), type, count, values.width);
   for (std::size_t n = 0; n < count; ++n) {
-    if (!(rows[n] >= 0 && rows[n] < static_cast<float>(values.count())))
-      refuse("a sparse index is out of range");
+    if (!is_index(rows[n], values.count())) refuse("a sparse index is out of range");
     std::copy_n(&numbers[n * values.width], values.width,
                 &values.numbers[static_cast<std::size_t>(rows[n]) * values.width]);
   }

@@ -24,6 +24,10 @@ struct GltfValues {
   }
 };
 
+inline bool is_index(float value, std::size_t count) {
+  return value >= 0 && value < static_cast<float>(count);
+}
+
 // A value of the wrong type throws the JSON library's exception, which refuse() takes.
 class GltfFile {
  public:

@@ -158,7 +158,7 @@ void dequantise_uvs(Material& material, int set, std::span<Surface* const> surfa
   const auto transform_of = [](const auto& reader) -> const Json& {
     return member(member(member(reader.second, "info"), "extensions"), transform_extension);
   };
-  const Json transform = transform_of(readers.front());
+  const Json& transform = transform_of(readers.front());
   if (!transform.is_object() || transform.value("rotation", 0.0) != 0 ||
       !std::ranges::all_of(readers, [&](const auto& reader) { return transform_of(reader) == transform; }))
     return;

@@ -81,8 +81,7 @@ std::vector<Index3> triangles_of(GltfFile& file, const Arrays& arrays, std::size
   std::iota(corners.begin(), corners.end(), 0);
   if (arrays.indices) {
     std::ranges::transform(*arrays.indices, corners.begin(), [&](float index) {
-      if (!(index >= 0 && index < static_cast<float>(vertices)))
-        file.refuse("a face names a vertex that the mesh does not have");
+      if (!is_index(index, vertices)) file.refuse("a face names a vertex that the mesh does not have");
       return static_cast<int>(index);
     });
   }
@@ -130,7 +129,7 @@ std::vector<Binding> take_skin(std::map<std::string, GltfValues>& attributes, st
       const Rgba own = joints[set].row<4>(vertex);
       const Rgba shares = weights[set].row<4>(vertex);
       for (std::size_t n = 0; n < own.size(); ++n) {
-        if (own[n] >= 0 && own[n] < most_vertices && std::isfinite(shares[n]))
+        if (is_index(own[n], most_vertices) && std::isfinite(shares[n]))
           skin[vertex].add(static_cast<int>(own[n]), shares[n]);
       }
     }

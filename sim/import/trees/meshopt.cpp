@@ -79,11 +79,11 @@ class AttributeDecoder {
   // One byte of each element of a block.
   std::string take_bytes(unsigned control, std::size_t count) {
     constexpr std::array<unsigned, 5> widths{0, 1, 2, 4, 8};
-    if (control == 2) return std::string(count, '\0');
     if (control == 3) return take(count);
+    std::string bytes;
+    if (control == 2) return bytes.assign(count, '\0');
     const std::size_t groups = (count + group - 1) / group;
     const std::string header = take((groups + 3) / 4);
-    std::string bytes;
     for (std::size_t n = 0; n < groups; ++n)
       bytes += take_group(widths[control + (static_cast<unsigned char>(header[n / 4]) >> 2 * (n % 4) & 3U)]);
     return bytes;
