@@ -41,7 +41,7 @@ NamedTexture open_texture(const fs::path& file, Verdict& verdict) {
 }
 
 // In either order. A noise texture among them is passed over.
-void check_with_textures(const Surface& surface, std::vector<fs::path> files, Verdict& verdict) {
+void check_with_textures(const MeshModel& model, std::vector<fs::path> files, Verdict& verdict) {
   const auto is_called = [](const fs::path& file, std::string_view word) {
     return lower_case(file.stem().string()).find(word) != std::string::npos;
   };
@@ -58,9 +58,10 @@ void check_with_textures(const Surface& surface, std::vector<fs::path> files, Ve
     throw InputError(files.front().string() + ": give the EXR of pivots too");
   verdict.kind = "pivot-painter";
   const NamedTexture pivots = open_texture(files.front(), verdict);
-  check_pivot_painter(surface, pivots,
+  check_pivot_painter(model.surface, pivots,
                       files.size() > 1 ? std::optional(open_texture(files.back(), verdict)) : std::nullopt,
                       verdict);
+  check_lower_levels(model, pivots.texture.width, pivots.texture.height, verdict);
 }
 
 void check_files_are_there(const fs::path& folder, const Manifest& manifest, Verdict& verdict) {
@@ -89,11 +90,16 @@ void check_by_manifest(MeshModel model, const fs::path& folder, const Manifest& 
     return check_skeleton(model, read_dynamic_wind_joints(other(names.dynamic_wind_file())), verdict);
   if (manifest.kind == "modal") {
     const NamedTexture shapes = texture("shape_texture");
-    return check_modal(model.surface, shapes, read_bytes(other(names.filters_file()), 1U << 26U), verdict);
+    check_modal(model.surface, shapes, read_bytes(other(names.filters_file()), 1U << 26U), verdict);
+    return check_lower_levels(model, lookup_side, lookup_side, verdict);
   }
   const NamedTexture first = texture(manifest.kind == "vat" ? "offset_texture" : "pivot_texture");
-  if (manifest.kind == "vat") return check_vat(model.surface, first, texture("rotation_texture"), verdict);
+  if (manifest.kind == "vat") {
+    check_vat(model.surface, first, texture("rotation_texture"), verdict);
+    return check_lower_levels(model, lookup_side, lookup_side, verdict);
+  }
   check_pivot_painter(model.surface, first, texture("axis_texture"), verdict);
+  check_lower_levels(model, first.texture.width, first.texture.height, verdict);
 }
 
 // Empty if there are none.
@@ -145,7 +151,7 @@ Verdict check_bake(const fs::path& path, std::span<const fs::path> textures, con
     verdict.kind = "skeleton";
     check_skeleton(model, read_dynamic_wind_joints(verdict.files.emplace_back(files.front())), verdict);
   } else if (!files.empty()) {
-    check_with_textures(model.surface, files, verdict);
+    check_with_textures(model, files, verdict);
   } else if (model.surface.uv_sets.size() > 2) {
     verdict.kind = "grass";
     check_grass(std::move(model), verdict);

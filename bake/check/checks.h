@@ -33,6 +33,9 @@ Fault lightmap_fault(int set);
 
 // The texel that each vertex reads through UV index 1. Empty if that is missing, overwritten or in doubt.
 std::vector<int> check_lookups(const Surface& surface, int width, int height, Verdict& verdict);
+// The same of the lower levels of detail, each of which an engine may unwrap by itself. It waits until the
+// finest has no fault.
+void check_lower_levels(const MeshModel& model, int width, int height, Verdict& verdict);
 // Of a texture that holds places. False if they are past reading.
 bool check_float_texture(const NamedTexture& texture, Verdict& verdict);
 

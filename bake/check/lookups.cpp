@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "bake/check/checks.h"
 
@@ -68,6 +69,23 @@ std::vector<int> check_lookups(const Surface& surface, int width, int height, Ve
        "another bake's, use the one that was baked with this mesh"});
   // On a texel's edge or beyond it, there is no telling which was meant.
   return largest_miss < 0.45 ? texels : std::vector<int>();
+}
+
+void check_lower_levels(const MeshModel& model, int width, int height, Verdict& verdict) {
+  const Surface& aside = model.aside.surface;
+  std::map<int, std::vector<int>> triangles_by_level;
+  for (int n = 0; n < std::ssize(aside.triangles); ++n) {
+    if (aside.object_of(n) < 0) continue;
+    const MeshObject& object = model.surface.outline.objects.at(aside.object_of(n));
+    if (object.purpose == Purpose::lower_level) triangles_by_level[object.level.value_or(1)].push_back(n);
+  }
+  std::vector<int> vertices;
+  for (const auto& [level, triangles] : triangles_by_level) {
+    if (!verdict.faults.empty()) return;
+    check_lookups(aside.with_triangles(triangles, vertices), width, height, verdict);
+    for (Fault& fault : verdict.faults)
+      fault.message.insert(0, fmt::format("on level of detail {}, ", level));
+  }
 }
 
 bool check_float_texture(const NamedTexture& texture, Verdict& verdict) {

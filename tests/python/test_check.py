@@ -7,9 +7,9 @@ import subprocess
 import numpy as np
 import OpenEXR
 import pytest
-from baked import Baked, read_exr, write_exr
+from baked import UNREAL, Baked, read_exr, write_exr
 from conftest import Bough
-from mesh_files import obj
+from mesh_files import Gltf, Part, obj
 from PIL import Image
 from scipy.ndimage import uniform_filter
 from test_bake import UNFITTED, bake, clump, nested_limbs, write
@@ -141,6 +141,17 @@ def test_a_planted_fault_is_named_alone(bough, sound, kinds, plant):
     suspect = Suspect(sound)
     plant(suspect)
     assert suspect.faults(bough) == kinds
+
+
+def test_a_lightmap_over_a_lower_level_of_detail_alone_is_named(bough, sound):
+    mesh = sound.mesh
+    for kinds, lower in [([], mesh["TEXCOORD_1"]), (["lightmap_overwrite"], unwrap(len(mesh.places)))]:
+        file = Gltf()
+        for name, uvs in [("Tree_LOD0", mesh["TEXCOORD_1"]), ("Tree_LOD1", lower)]:
+            sets = {"TEXCOORD_0": file.accessor(mesh["TEXCOORD_0"]), "TEXCOORD_1": file.accessor(uvs)}
+            file.node(name, Part(mesh.places / UNREAL, mesh.triangles), attributes=sets)
+        write(bough, "x.glb", file.binary())
+        assert faults_of(bough, "x.glb", sound.file("pivot_texture"), sound.file("axis_texture")) == kinds
 
 
 def test_a_lossy_texture_is_named(bough, sound):
