@@ -142,13 +142,13 @@ std::optional<Fault> explain_far_pivots(std::span<const Claim> claims) {
       return Fault{"gamma", symptom + ": their texture has been gamma-converted",
                    "Save it with no colour management, and import it with sRGB off"};
   }
+  // Some shift or scale will mend any one stray pivot.
+  if (claims.size() < 4 || far_elements(claims).size() <= max<std::size_t>(1, claims.size() / 10))
+    return std::nullopt;
   Vec3 shift;
   for (const Claim& claim : claims)
     shift += (claim.bounds.centre() - claim.pivot) / static_cast<double>(claims.size());
-  // Some shift will mend any one stray pivot.
-  const bool are_many =
-      claims.size() >= 4 && far_elements(claims).size() > max<std::size_t>(1, claims.size() / 10);
-  if (!are_many || !mends(claims, [&](const Vec3& v) { return v + shift; }))
+  if (!mends(claims, [&](const Vec3& v) { return v + shift; }))
     return explain_by_axes_and_units(claims, symptom, {median_scale(claims)});
   return Fault{"moved_mesh",
                fmt::format("{}: the mesh lies about ({:.0f}, {:.0f}, {:.0f}) cm from them", symptom, shift.x,
