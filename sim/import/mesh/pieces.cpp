@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <numeric>
 #include <tuple>
-#include <unordered_map>
 #include <utility>
 
 #include "sim/import/mesh/disjoint_sets.h"
@@ -38,9 +39,8 @@ class Welder {
       : positions_(model.surface.positions),
         bounds_(bounds_of(positions_)),
         tolerance_(weld_distance * max(bounds_.longest_side(), 1e-30)),
-        next_in_cell_(positions_.size(), -1) {
-    first_in_cell_.reserve(positions_.size() / 2);
-  }
+        first_in_bucket_(std::bit_ceil(2 * positions_.size()), -1),
+        links_(positions_.size()) {}
 
   int first_at(int vertex, int group) {
     const Vec3& point = positions_[vertex];
@@ -50,40 +50,61 @@ class Welder {
     for (int x = low.x; x <= high.x; ++x) {
       for (int y = low.y; y <= high.y; ++y) {
         for (int z = low.z; z <= high.z; ++z) {
-          if (const int found = find(point, key({x, y, z}, group)); found >= 0) return found;
+          if (const int found = find(point, {x, y, z}, group); found >= 0) return found;
         }
       }
     }
-    int& first = first_in_cell_.try_emplace(key(cell_of(point), group), -1).first->second;
-    next_in_cell_[vertex] = first;
+    int& first = first_in_bucket_[bucket_of(cell_of(point), group)];
+    links_[vertex] = {first, group};
     return first = vertex;
   }
 
  private:
-  // Each index fits 15 bits, and is never negative.
+  // No index is negative.
   Index3 cell_of(const Vec3& point) const {
     return ((point - bounds_.low) / (16 * tolerance_) + Vec3{0.5, 0.5, 0.5}).as<int>();
   }
 
-  static std::uint64_t key(const Index3& cell, int group) {
+  // By Fibonacci hashing.
+  std::size_t bucket_of(const Index3& cell, int group) const {
     std::uint64_t bits = group;
-    for (int axis = 0; axis < 3; ++axis) bits = bits << 15U | static_cast<std::uint64_t>(cell[axis]);
-    return bits;
+    for (int axis = 0; axis < 3; ++axis)
+      bits = (bits + static_cast<std::uint64_t>(cell[axis])) * 0x9e3779b97f4a7c15U;
+    return (bits >> 32U) & (first_in_bucket_.size() - 1);
   }
 
-  int find(const Vec3& point, std::uint64_t cell) const {
-    const auto first = first_in_cell_.find(cell);
-    int vertex = first == first_in_cell_.end() ? -1 : first->second;
-    while (vertex >= 0 && norm(positions_[vertex] - point) > tolerance_) vertex = next_in_cell_[vertex];
+  int find(const Vec3& point, const Index3& cell, int group) const {
+    int vertex = first_in_bucket_[bucket_of(cell, group)];
+    while (vertex >= 0 && (links_[vertex].group != group || norm(positions_[vertex] - point) > tolerance_))
+      vertex = links_[vertex].next;
     return vertex;
   }
+
+  struct Link {
+    int next = -1, group = 0;
+  };
 
   const std::vector<Vec3>& positions_;
   Bounds bounds_;
   double tolerance_;
-  std::unordered_map<std::uint64_t, int> first_in_cell_;
-  std::vector<int> next_in_cell_;
+  std::vector<int> first_in_bucket_;
+  std::vector<Link> links_;
 };
+
+// Sorts in nearly linear time, where each item's order starts with a number under `limit`.
+template <class T, class Lead>
+void bucket_sort(std::vector<T>& items, std::size_t limit, const Lead& lead_of) {
+  std::vector<int> starts(limit + 1);
+  for (const T& item : items) ++starts[lead_of(item)];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<T> sorted(items.size());
+  for (std::size_t n = items.size(); n-- > 0;) sorted[--starts[lead_of(items[n])]] = items[n];
+  for (std::size_t n = 0; n < limit; ++n) {
+    const std::span bucket(sorted.begin() + starts[n], sorted.begin() + starts[n + 1]);
+    if (!std::ranges::is_sorted(bucket)) std::ranges::sort(bucket);
+  }
+  items = std::move(sorted);
+}
 
 class Cutter {
  public:
@@ -119,6 +140,7 @@ class Cutter {
   void sort_out_faces() {
     faces_.assign(triangles_.size(), Face::plain);
     std::vector<Keyed> keyed;
+    keyed.reserve(triangles_.size());
     for (int triangle = 0; triangle < std::ssize(triangles_); ++triangle) {
       const auto welds = sorted_welds(triangle);
       if (welds[0] == welds[1] || welds[1] == welds[2]) {
@@ -127,7 +149,7 @@ class Cutter {
         keyed.emplace_back(welds, triangle);
       }
     }
-    std::ranges::sort(keyed);
+    bucket_sort(keyed, weld_of_.size(), [](const Keyed& own) { return own.first[0]; });
     for (std::size_t n = 1; n < keyed.size(); ++n) {
       if (keyed[n].first != keyed[n - 1].first) continue;
       faces_[keyed[n].second] = Face::twin;
@@ -137,13 +159,14 @@ class Cutter {
 
   void join_across_edges() {
     std::vector<std::pair<std::pair<int, int>, int>> sides;  // an edge, and a triangle beside it
+    sides.reserve(3 * triangles_.size());
     for (int triangle = 0; triangle < std::ssize(triangles_); ++triangle) {
       if (faces_[triangle] != Face::plain) continue;
       const auto [a, b, c] = sorted_welds(triangle);
       for (const auto& edge : {std::pair(a, b), std::pair(a, c), std::pair(b, c)})
         sides.emplace_back(edge, triangle);
     }
-    std::ranges::sort(sides);
+    bucket_sort(sides, weld_of_.size(), [](const auto& side) { return side.first.first; });
     std::vector<std::vector<int>> fans;  // the triangles at each non-manifold edge
     for (std::size_t first = 0, last = 0; first < sides.size(); first = last) {
       while (last < sides.size() && sides[last].first == sides[first].first) ++last;
@@ -185,7 +208,7 @@ class Cutter {
     for (int triangle = 0; triangle < std::ssize(triangles_); ++triangle) {
       if (faces_[triangle] != Face::collapsed) order.emplace_back(sets_.find(triangle), triangle);
     }
-    std::ranges::sort(order);
+    bucket_sort(order, triangles_.size(), [](const auto& own) { return own.first; });
     return order;
   }
 
