@@ -27,7 +27,7 @@ std::string text_of(const Fact::Value& value) {
 void print_facts(const Asset& asset) {
   Rows rows{{"triangles", fmt::to_string(asset.surface.triangles.size())}};
   for (auto [name, value] : asset.facts) {
-    if (name.starts_with("material/")) continue;
+    if (name.starts_with("material/") || name.starts_with("strengths/")) continue;
     std::ranges::replace(name, '_', ' ');
     if (const std::size_t slash = name.find('/'); slash != std::string::npos) name.replace(slash, 1, ": ");
     rows.push_back({name, text_of(value)});

@@ -84,12 +84,7 @@ std::unique_ptr<render::Job> start_job(const Arguments& arguments, const Experim
   if (!kind.empty() && !experiment.fluid.coupling_is_given && experiment.compare.fit.empty())
     words.emplace_back("--set=fluid.coupling=off");
   if (!kind.empty()) words.emplace_back(kind);
-  // A fit holds only for the wood that it was made of.
-  Experiment own = experiment;
-  for (TreeSection& tree : own.trees) {
-    if (!own.compare.fit.empty() && !tree.least_sway) tree.least_sway = 0;
-  }
-  return std::make_unique<ChildJob>(own, std::move(words));
+  return std::make_unique<ChildJob>(experiment, std::move(words));
 }
 
 }  // namespace bough::app

@@ -112,10 +112,9 @@ Asset bake(const BakeKind& kind, BakeJob& job) {
     experiment.fluid.coupling = Coupling::off;
 
   for (TreeSection& tree : experiment.trees) {
-    // Artists draw wood thicker than it grows. A scan has no mesh, and is not thinned by this.
-    constexpr double usual_least_sway = 0.015;
-    if (!tree.least_sway && !tree.measured_frequency && !tree.file.empty())
-      tree.least_sway = usual_least_sway;
+    // Artists draw wood thicker than it grows. A fit holds only for the wood that it was made of.
+    if (!tree.least_sway && !tree.measured_frequency && !tree.file.empty() && experiment.compare.fit.empty())
+      tree.least_sway = least_sway_of_a_bake;
   }
 
   Asset asset{std::string(kind.name), asset_name(experiment)};

@@ -11,6 +11,7 @@
 #include "bake/kinds/kinds.h"
 #include "bake/kinds/painter_stretch.h"
 #include "core/error.h"
+#include "core/in_parallel.h"
 #include "sim/fit/model_setup.h"
 #include "sim/models/branch_shape.h"
 
@@ -112,6 +113,7 @@ std::pair<double, double> motion_apart(const TreeMesh& mesh, std::span<const Mes
                                        const Parameters& material, const Vec3& wind) {
   constexpr int most_vertices = 40'000;
   constexpr int moments = 96;  // enough to meet the strongest gusts
+  constexpr int shares = 4;
   std::array<Tree, 2> trees;
   std::vector<int> all;
   for (int n = 0; n < mesh.surface.vertices(); n += 1 + mesh.surface.vertices() / most_vertices) {
@@ -125,20 +127,28 @@ std::pair<double, double> motion_apart(const TreeMesh& mesh, std::span<const Mes
     trees[1].branching.branches.push_back(branch_of(rounded[n]));
   }
   const Stations stations(trees[0].skeleton, {0});
-  const std::array models{own_noise_kind.make({trees[0], stations}, material),
-                          own_noise_kind.make({trees[1], stations}, material)};
-  std::array offsets{std::vector<Vec3f>(all.size()), std::vector<Vec3f>(all.size())};
+  std::array<std::pair<double, double>, shares> tallies{};
+  in_parallel(shares, [&](std::size_t share) {
+    const std::array models{own_noise_kind.make({trees[0], stations}, material),
+                            own_noise_kind.make({trees[1], stations}, material)};
+    std::array offsets{std::vector<Vec3f>(all.size()), std::vector<Vec3f>(all.size())};
+    auto& [squares, largest] = tallies[share];
+    for (auto moment = static_cast<int>(share); moment < moments; moment += shares) {
+      for (const int n : {0, 1}) {
+        models[n]->advance({.time = 3.7 * moment, .weather = wind.as<float>()});
+        models[n]->ends(all, offsets[n]);
+      }
+      for (const int n : all) {
+        squares += square(norm(offsets[0][n] - offsets[1][n]));
+        largest = max<double>(largest, norm(offsets[0][n] - offsets[1][n]));
+      }
+    }
+  });
   double squares = 0;
   double largest = 0;
-  for (int moment = 0; moment < moments; ++moment) {
-    for (const int n : {0, 1}) {
-      models[n]->advance({.time = 3.7 * moment, .weather = wind.as<float>()});
-      models[n]->ends(all, offsets[n]);
-    }
-    for (const int n : all) {
-      squares += square(norm(offsets[0][n] - offsets[1][n]));
-      largest = max<double>(largest, norm(offsets[0][n] - offsets[1][n]));
-    }
+  for (const auto& [own_squares, own_largest] : tallies) {
+    squares += own_squares;
+    largest = max(largest, own_largest);
   }
   return {std::sqrt(squares / moments / static_cast<double>(all.size())), largest};
 }

@@ -97,8 +97,12 @@ bool is_in_solid_crown(const Tree& tree, const TreeMesh& mesh, int vertex) {
 void add_users_triangles(const Tree& tree, const TreeMesh& mesh, TreeGeometry& geometry) {
   const bool has_cards = mesh.count(ElementKind::leaf) > 0;
   const auto is_foliage = [&](int vertex) {
-    return mesh.elements[mesh.element_of_vertex[vertex]].kind != ElementKind::wood ||
-           (!has_cards && is_in_solid_crown(tree, mesh, vertex));
+    const ElementKind kind = mesh.elements[mesh.element_of_vertex[vertex]].kind;
+    // A card that is said to be wood has a spine, and no leaves on it.
+    if (kind == ElementKind::frond && tree.foliage.area == 0)
+      return tree.skeleton[mesh.bindings[vertex].carriers.front()].twig_area == 0;
+    return kind != ElementKind::rigid &&
+           (kind != ElementKind::wood || (!has_cards && is_in_solid_crown(tree, mesh, vertex)));
   };
   std::map<std::pair<bool, int>, std::vector<Index3>> groups;
   for (std::size_t n = 0; n < mesh.surface.triangles.size(); ++n) {

@@ -314,7 +314,7 @@ Section section_of(TreeSection& tree) {
      "The same for the wood of each level alone, from the trunk. The last number holds for deeper levels too."},
     {"tempo", &tree.tempo, "", {0.1, 10}, "It sways this many times as fast, and as far as before."},
     {"least_sway", &tree.least_sway, "", {0, 0.2},
-     "A mesh's wood that is drawn too thick is taken to be thinner, until each limb bends by this share of its length in 8 m/s; more on a plant under 6 m. By default 0, but 0.015 in a bake without `measured_frequency`."},
+     "A mesh's wood that is drawn too thick is taken to be thinner, until each limb bends by this share of its length in 8 m/s; more on a plant under 6 m. By default 0, but 0.015 in a bake without `measured_frequency` or `compare.fit`."},
   }};
 }
 

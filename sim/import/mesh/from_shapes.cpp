@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/in_parallel.h"
 #include "sim/import/mesh/foliage.h"
 #include "sim/import/mesh/hierarchy.h"
 
@@ -45,9 +46,7 @@ class ShapeReader {
         structure_(model.surface.vertices()) {}
 
   Structure read() && {
-    for (int piece = 0; piece < std::ssize(pieces_); ++piece) {
-      if (pieces_[piece].kind == PieceKind::wood) add_solid(piece);
-    }
+    trace_solids();
     const std::size_t solids = sticks_.size();
     stand_cards();
     if (sticks_.empty()) return std::move(structure_);
@@ -74,15 +73,22 @@ class ShapeReader {
   }
   const Piece& piece_of(const Stick& stick) const { return *pieces_[stick.piece].piece; }
 
-  void add_solid(int piece) {
-    const Shell shell(*pieces_[piece].piece);
-    const std::array<End, 2> ends = shell.ends();
-    sticks_.push_back({piece, ends, trace_limb(shell, ends[0], longest_), pieces_[piece].bounds});
-    SortedPiece& sorted = pieces_[piece];
-    sticks_.back().stands = sorted.ruling.parent == Ruling::ground;
-    if (sorted.ruling.kind || !is_a_thick_blade(sticks_.back(), sorted)) return;
-    std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::card, KindFrom::card);
-    sticks_.pop_back();
+  void trace_solids() {
+    for (int piece = 0; piece < std::ssize(pieces_); ++piece) {
+      if (pieces_[piece].kind == PieceKind::wood)
+        sticks_.push_back({.piece = piece, .bounds = pieces_[piece].bounds});
+    }
+    in_parallel(sticks_.size(), [&](std::size_t n) {
+      Stick& stick = sticks_[n];
+      SortedPiece& sorted = pieces_[stick.piece];
+      const Shell shell(*sorted.piece);
+      stick.ends = shell.ends();
+      stick.limb = trace_limb(shell, stick.ends[0], longest_);
+      stick.stands = sorted.ruling.parent == Ruling::ground;
+      if (!sorted.ruling.kind && is_a_thick_blade(stick, sorted))
+        std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::card, KindFrom::card);
+    });
+    std::erase_if(sticks_, [&](const Stick& stick) { return pieces_[stick.piece].kind != PieceKind::wood; });
   }
 
   void add_spine(int piece, const Hold& hold, bool stands) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/in_parallel.h"
+
 namespace bough {
 namespace {
 
@@ -98,16 +100,17 @@ void join_crossed_cards(SortedPieces& sorted, double mesh_height) {
 SortedPieces::SortedPieces(const MeshModel& model, std::span<const Piece> pieces) {
   const Bounds bounds = bounds_of(model.surface.positions);
   std::vector<Ruling> rulings = rulings_on(model, pieces);
-  all.reserve(pieces.size());
+  all.resize(pieces.size());
   for (std::size_t n = 0; n < pieces.size(); ++n) {
-    const Piece* piece = &pieces[n];
-    if (!rulings[n].tissues.empty()) {
-      made.push_back(*piece);
-      made.back().tissue_of_triangle = std::move(rulings[n].tissues);
-      piece = &made.back();
-    }
-    all.push_back(sorted_piece(model, *piece, std::move(rulings[n]), bounds));
+    all[n].piece = &pieces[n];
+    if (rulings[n].tissues.empty()) continue;
+    made.push_back(pieces[n]);
+    made.back().tissue_of_triangle = std::move(rulings[n].tissues);
+    all[n].piece = &made.back();
   }
+  in_parallel(all.size(), [&](std::size_t n) {
+    all[n] = sorted_piece(model, *all[n].piece, std::move(rulings[n]), bounds);
+  });
   join_crossed_cards(*this, bounds.size().z);
 }
 
