@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # HDF5's find module compiles a C program.
-project(bough VERSION 0.4.0 LANGUAGES C CXX)
+project(bough VERSION 0.5.0 LANGUAGES C CXX)
 
 option(BOUGH_CUDA "Build the CUDA back end if nvcc 12 or later is found" ON)
 option(BOUGH_VIEWER "Build `bough view` and `bough render`, which need GLFW, epoxy and Dear ImGui" ON)
@@ -52,7 +52,7 @@ bough_folder(sim PUBLIC bough_fluid PRIVATE Eigen3::Eigen HDF5::HDF5 Spectra::Sp
 target_include_directories(bough_sim SYSTEM PRIVATE ${GEOTIFF_INCLUDE_DIR})
 bough_embed(bough_sim species data/species/*.toml)
 bough_embed(bough_sim validation data/validation/*.toml)
-target_compile_definitions(bough_sim PRIVATE BOUGH_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(sim/version.cpp PROPERTIES COMPILE_DEFINITIONS BOUGH_VERSION="${PROJECT_VERSION}")
 bough_folder(bake PUBLIC bough_sim PRIVATE nlohmann_json::nlohmann_json OpenEXR::OpenEXR PkgConfig::BAKE)
 bough_embed(bough_bake shipped_shaders bake/shaders/*)
 bough_embed(bough_bake shipped_files bake/shipped/*.*)

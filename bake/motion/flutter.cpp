@@ -46,6 +46,15 @@ void LeafFlutter::add_to(Asset& asset, std::vector<Uniform>& constants) && {
   if (sets.empty()) sets.emplace_back(lookups_.size());
   asset.leaf_uv_set = static_cast<int>(sets.size());
   sets.push_back(std::move(lookups_));
+  // Unreal reads only eight.
+  if (constexpr int last_read = 7; *asset.leaf_uv_set > last_read) {
+    std::swap(sets[last_read], sets.back());
+    for (Material& material : asset.surface.materials) {
+      for (Texture& texture : material.textures)
+        texture.uv_set = texture.uv_set == last_read ? *asset.leaf_uv_set : texture.uv_set;
+    }
+    asset.leaf_uv_set = last_read;
+  }
   asset.textures.push_back({asset.name + "_leaves.exr", in_rows("leaf_texture", std::move(texels_))});
   const LeafResponse response = leaf_response(foliage_);
   constants.push_back({"flutter_per_metre", {response.flutter_per_metre}});

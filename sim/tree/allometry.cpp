@@ -115,6 +115,7 @@ TreeMesh widened(TreeMesh mesh, double factor, const Vec3& about) {
     element.direction = normalized(direction);
     element.extent *= norm(direction);
   }
+  mesh.widening *= factor;
   return mesh;
 }
 

@@ -384,12 +384,11 @@ def test_checkpoints_can_be_left_out(tiny):
 
 @pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_run_with_a_checkpoint_of_any_format_goes_on(tiny, version):
-    said = "Resuming at" if version == 4 else "starts from the beginning"
     stored = f"checkpoint_format_{version}.h5"
     for name in (stored, f"{stored}.checkpoint"):
         shutil.copy(FIXTURES / name, tiny.folder)
     words = ("run", "stand_format_1.toml", "--backend", "cpu", "--set", "run.duration=1")
-    assert said in tiny(*words, "-o", stored, "--resume").stderr
+    assert "starts from the beginning" in tiny(*words, "-o", stored, "--resume").stderr
     tiny(*words, "-o", "whole.h5")
     resumed, whole = (contents_of(tiny.folder / name) for name in (stored, "whole.h5"))
     # Another kind of processor rounds differently.

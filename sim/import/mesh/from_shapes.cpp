@@ -135,6 +135,7 @@ class ShapeReader {
 
   // A card whose foot is on the ground is a stem, unless it is small beside solid wood, or hangs from that.
   void stand_cards() {
+    if (all_.size().z < 0.01 * all_.longest_side()) return;
     const bool has_wood = std::ranges::any_of(
         sticks_, [&](const Stick& stick) { return stick.bounds.low.z < all_.centre().z; });
     const std::vector<std::pair<int, Hold>> holds = footholds();

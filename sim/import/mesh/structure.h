@@ -35,7 +35,7 @@ struct Structure {
   void report(std::string_view kind, int count, std::string_view change);
 };
 
-// From the shapes of the pieces and how they touch. It has no cylinders if no piece has any area.
+// From the shapes of the pieces and how they touch. It has no cylinders if the mesh is flat.
 // Throws an InputError, which names no file, if the model's rules cannot be followed.
 Structure structure_from_shapes(const MeshModel& model, std::span<const Piece> pieces);
 

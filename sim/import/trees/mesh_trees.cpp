@@ -261,6 +261,7 @@ MeshModel converted_mesh(TreeSource& source, const TreeFormat& format) {
 void stand_upright(MeshModel& model) {
   if (!model.up_is_guessed) return;
   MeshModel welded = model;
+  welded.rules = {};
   const std::vector<Piece> pieces = cut_into_pieces(welded);
   if (!lies_on_its_side(structure_from_shapes(welded, pieces))) return;
   model.take_other_axis_up();
@@ -273,7 +274,13 @@ std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model)
     source.refuse(
         "it holds no faces, only points, curves or empty objects; convert the plant to a mesh and export "
         "that");
-  Structure structure = structure_from_shapes(model, pieces);
+  Structure structure = [&] {
+    try {
+      return structure_from_shapes(model, pieces);
+    } catch (const InputError& error) {
+      source.refuse(error.what());
+    }
+  }();
   if (std::exchange(model.up_is_guessed, false) && lies_on_its_side(structure)) {
     model.take_other_axis_up();
     set_billboards_aside_by_shape(model);

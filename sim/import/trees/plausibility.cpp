@@ -30,8 +30,10 @@ std::string nearest_axis(const Vec3& direction) {
 
 double widest_gap(const Skeleton& skeleton) {
   double widest = 0;
-  for (int child = 1; child < std::ssize(skeleton); ++child)
-    widest = std::max(widest, gap_to_parent(skeleton, child));
+  for (int child = 1; child < std::ssize(skeleton); ++child) {
+    if (!skeleton[skeleton[child].parent].is_common_foot())
+      widest = std::max(widest, gap_to_parent(skeleton, child));
+  }
   return widest;
 }
 
@@ -67,6 +69,7 @@ double longest_rigid_way(const Skeleton& skeleton) {
   for (std::size_t child = 1; child < skeleton.size(); ++child) {
     const Vec3& start = skeleton[child].start;
     const Cylinder& parent = skeleton[skeleton[child].parent];
+    if (parent.is_common_foot()) continue;
     const double past_end = std::abs(dot(start - nearest_on_axis(parent, start), parent.direction()));
     rigid[child] = rigid[skeleton[child].parent] + std::max(past_end, gap_to_bark(parent, start));
   }
@@ -101,19 +104,24 @@ std::vector<std::string> doubts_about(const ListedTree& listed, const Skeleton& 
   const std::vector<CylinderRecord>& records = listed.cylinders;
   std::vector<std::string> doubts;
   const double size = bounds_of(skeleton).longest_side();
+  // From a surface, whose radii have no unit of their own.
+  const bool is_traced = listed.mesh && listed.mesh->origin.bones.empty();
+  // Fronds may lie or hang any way.
+  const bool has_no_trunk = listed.mesh && listed.mesh->elements.front().kind == ElementKind::frond;
   if (size > largest_tree || size < smallest_tree) {
     doubts.push_back(
         fmt::format("the tree spans {:.4g} m, which suggests that the file is not in metres; set tree.units, "
                     "or scale it with tree.height",
                     size));
   }
-  if (const double radius = std::ranges::max(skeleton, {}, &Cylinder::radius).radius; radius > size / 5) {
+  if (const double radius = std::ranges::max(skeleton, {}, &Cylinder::radius).radius;
+      radius > size / 5 && !is_traced) {
     doubts.push_back(
         fmt::format("a radius of {:.4g} m in a tree that spans {:.4g} m suggests that the radii are in "
                     "another unit; set tree.radius_units",
                     radius, size));
   }
-  if (const Vec3 direction = growth_direction(skeleton); direction.z < 0.5) {
+  if (const Vec3 direction = growth_direction(skeleton); direction.z < (has_no_trunk ? 0 : 0.5)) {
     doubts.push_back(
         fmt::format("the tree grows along {}, but up is +z; set tree.up_axis, unless it really leans so far",
                     nearest_axis(direction)));
@@ -123,7 +131,7 @@ std::vector<std::string> doubts_about(const ListedTree& listed, const Skeleton& 
   } else if (std::optional<std::string> doubt = doubt_of_a_second_tree(listed, skeleton, size)) {
     doubts.push_back(std::move(*doubt));
   }
-  if (const double gap = widest_gap(skeleton); gap > size / 5) {
+  if (const double gap = widest_gap(skeleton); gap > size / 5 && !is_traced) {
     doubts.push_back(
         fmt::format("a cylinder starts {:.4g} m from its parent, and the gap is taken as rigid; check "
                     "the parents, and that the file holds only one tree",
