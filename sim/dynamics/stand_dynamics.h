@@ -44,7 +44,7 @@ struct DynamicsSettings {
 struct StressRatios {
   float bend = 0, twist = 0;
 
-  float greater() const { return max(bend, twist); }
+  float largest() const { return max(bend, twist); }
 };
 
 // What is to be known of every copy before each is looked at.

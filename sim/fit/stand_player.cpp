@@ -114,7 +114,8 @@ MotionInput input_of(const MotionInput& frame, const Stand& stand, std::size_t c
   const Mat3f axes = stand.copies[copy].axes.as<float>();
   room.resize(frame.wind.size() / stand.copies.size());
   for (std::size_t n = 0; n < room.size(); ++n) room[n] = frame.wind[copy * room.size() + n] * axes;
-  return {frame.time, frame.dt, room, frame.weather * axes};
+  // A copy that is twice the size sways half as fast.
+  return {frame.time, frame.dt / stand.copies[copy].scale, room, frame.weather * axes};
 }
 
 StandPlayer::StandPlayer(const ModelChoices& choices, const ModelKind& kind, const StandBend& bend,

@@ -43,7 +43,7 @@ struct StandBend {
   Pose mean_poses;   // of several copies, one after another, if they are known
 };
 
-// One copy's part of a frame's input, turned into the model's axes. It is held in `room`.
+// One copy's part of a frame's input, in the model's axes and on its clock. It is held in `room`.
 MotionInput input_of(const MotionInput& frame, const Stand& stand, std::size_t copy,
                      std::vector<Vec3f>& room);
 

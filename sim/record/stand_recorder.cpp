@@ -106,7 +106,7 @@ void StandRecorder::write_loads(hdf5::File& file, const StandDynamics& dynamics,
   for (std::size_t copy = 0; copy < group_.copies; ++copy) {
     const std::vector<StressRatios> own = dynamics.peak_stress_ratios(copy);
     ratios.insert(ratios.end(), own.begin(), own.end());
-    if (std::ranges::max(own, {}, &StressRatios::greater).greater() > 1) ++past_strength;
+    if (std::ranges::max(own, {}, &StressRatios::largest).largest() > 1) ++past_strength;
     if (peak_moments[copy] > stand_.copies[copy].bulk() * uprooting_moment) ++past_anchorage;
   }
   const hdf5::Shape shape = group_.shape({stand_.tree.skeleton.size()});

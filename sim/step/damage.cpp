@@ -47,9 +47,9 @@ std::vector<double> node_responses(const Tree& tree, const CrownShape& shape, do
 std::vector<int> first_to_break(const Skeleton& skeleton, const std::vector<StressRatios>& ratios) {
   std::vector<int> overloaded;
   for (int n = 0; n < std::ssize(ratios); ++n) {
-    if (ratios[n].greater() >= 1) overloaded.push_back(n);
+    if (ratios[n].largest() >= 1) overloaded.push_back(n);
   }
-  std::ranges::stable_sort(overloaded, std::greater{}, [&](int n) { return ratios[n].greater(); });
+  std::ranges::stable_sort(overloaded, std::greater{}, [&](int n) { return ratios[n].largest(); });
   std::vector<int> taken;
   std::vector<bool> is_taken(skeleton.size());
   std::vector<bool> carries_one(skeleton.size());

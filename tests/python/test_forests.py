@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import Bough
+from conftest import ROOT, Bough
 from desktop import read_picture
 
 from bough import Recording
@@ -125,6 +125,26 @@ def test_a_copy_is_the_same_tree_standing_alone(bough, places, gains):
         scores = one.scores().set_index("model")["dynamic_error"]
         own = many.copies().query("x == 30").set_index("model")["dynamic_error"]
         assert own["cross_product"] == pytest.approx(scores["cross_product"], abs=1e-3)
+
+
+def test_a_turned_and_scaled_copy_is_scored_as_a_tree_of_its_size(bough):
+    common = (
+        "run = {duration = 12.0, spin_up = 4.0}\nwind = {match_statistics = false, profile = 'uniform'}\n"
+    )
+    common += "fluid = {coupling = 'off'}\nrecord = {tips = 16, wind_points = 16}\ncompare = {models = ['spring']}\n"
+    tree = f"[[tree]]\nname = 'fork'\nfile = '{ROOT / 'tests/fixtures/fork.csv'}'\nrepair = 'minimal'\n"
+    (bough.folder / "stems.csv").write_text("x,y,yaw_deg,scale\n0,0,70,3\n")
+    (bough.folder / "alone.toml").write_text(f"{common}{tree}height = 12.0\nyaw_deg = 70\n")
+    (bough.folder / "stand.toml").write_text(
+        f"{common}{tree}height = 4.0\n[[scatter]]\nstem_map = 'stems.csv'\n"
+    )
+    # Without weight, the one is the other on a slower clock.
+    for name in ("alone", "stand"):
+        bough("run", f"{name}.toml", "-o", f"{name}.h5", run__gravity=0)
+    with Recording(bough.folder / "alone.h5") as one, Recording(bough.folder / "stand.h5") as many:
+        for model in ("rigid_body", "spring"):
+            wanted, got = one.trees["fork"].displacement(model), many.stands["fork"].displacement(model)[:, 0]
+            np.testing.assert_allclose(got, wanted, atol=0.02 * np.abs(wanted).max())
 
 
 def test_a_copys_breaking_speed_does_not_depend_on_the_others_sizes(bough):

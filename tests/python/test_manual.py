@@ -65,6 +65,8 @@ def belongings(tmp_path_factory):
     (folder / "oak.glb").write_bytes(gltf.binary())
     (folder / "oak.fbx").write_text(fbx(stem, centimetres=100.0))
     (folder / "oak.obj").write_text(obj([stem], np.eye(3), scale=100))
+    (folder / "plants").mkdir()
+    shutil.copy(folder / "oak.glb", folder / "plants")
 
     # A file's content tells its format, so Bough's own bakes can stand for other tools'.
     for kind, pattern, names in [

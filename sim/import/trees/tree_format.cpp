@@ -43,8 +43,8 @@ void lower_limit(int resource, rlim_t most) {
 
 }  // namespace
 
-TreeSource::TreeSource(std::filesystem::path file, const ImportOptions& options)
-    : file_(std::move(file)), options_(options), bytes_(read_bytes(file_, most_tree_file_bytes)) {}
+TreeSource::TreeSource(std::filesystem::path file, ImportOptions options)
+    : file_(std::move(file)), options_(std::move(options)), bytes_(read_bytes(file_, most_tree_file_bytes)) {}
 
 std::string_view TreeSource::text() {
   if (!text_) text_ = as_text(file_, bytes_);

@@ -47,7 +47,7 @@ struct ListedTree {
 
 class TreeSource {
  public:
-  TreeSource(std::filesystem::path file, const ImportOptions& options);
+  TreeSource(std::filesystem::path file, ImportOptions options);
 
   const std::filesystem::path& file() const { return file_; }
   const ImportOptions& options() const { return options_; }
