@@ -23,6 +23,11 @@ struct BakedTexture {
   FloatTexture texture;
 };
 
+// Ground or a pot, at its finest level.
+inline bool is_drawn_still(const MeshObject& object) {
+  return object.purpose == Purpose::ground && object.level.value_or(0) == 0;
+}
+
 inline constexpr const char* experiment_file_name = "experiment.toml";
 
 struct Asset {

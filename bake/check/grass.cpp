@@ -45,12 +45,14 @@ std::vector<GrassBlade> joined_by_pivot(const Surface& surface, const std::vecto
       bases_meet = bases_meet &&
                    norm(own->pivot - piece.pivot) <= max(norm(own->base.size()), norm(piece.base.size()));
     }
-    if (bases_meet || !std::ranges::all_of(set, has_whole_ramp)) {
+    if (!std::ranges::all_of(set, has_whole_ramp)) {
       // Only that of a single piece is known to be in the middle.
       if (set.size() == 1) whole.base = {piece.pivot, piece.pivot};
       blades.push_back(std::move(whole));
     } else {
-      for (const GrassBlade* own : set) blades.emplace_back(*own).base = {own->pivot, own->pivot};
+      for (const GrassBlade* own : set)
+        blades.emplace_back(*own).base =
+            bases_meet && set.size() > 1 ? whole.base : Bounds{own->pivot, own->pivot};
     }
     set.clear();
   }

@@ -98,22 +98,32 @@ bool looks_like_depths(const Hierarchy& hierarchy, std::span<const Claim> claims
     const Claim* parent = hierarchy.claim_of(hierarchy.parent_of(claim.element));
     if (parent != nullptr && !parent->holds_for(claim.pivot)) ++apart;
   }
+  // Were they depths, only what stands on the ground would have the least.
+  const double ground =
+      std::ranges::min(claims, {}, [](const Claim& claim) { return claim.pivot.z; }).pivot.z;
+  const auto is_a_high_root = [&](const Claim& claim) {
+    return hierarchy.parent_of(claim.element) == *parents.begin() && claim.pivot.z > ground + claim.slack;
+  };
+  if (std::ranges::any_of(claims, is_a_high_root)) return false;
   return parents.size() > 1 && *parents.begin() >= 0 &&
          *parents.rbegin() <= min<int>(deepest, std::ssize(parents)) && 4 * apart > claims.size();
+}
+
+// With `shift` added to each parent's index.
+std::vector<int> apart_from_parents(const Hierarchy& hierarchy, std::span<const Claim> claims, int shift) {
+  std::vector<int> apart;
+  for (const Claim& claim : claims) {
+    if (hierarchy.levels.at(claim.element) < 2) continue;
+    const Claim* parent = hierarchy.claim_of(hierarchy.parent_of(claim.element) + shift);
+    if (parent != nullptr ? !parent->holds_for(claim.pivot) : shift != 0) apart.push_back(claim.element);
+  }
+  return apart;
 }
 
 // Parents that are elements, but not those that their children grow from. A root does not count as one, since
 // leaves may be hung on the trunk by design.
 std::optional<Fault> wrong_parents_fault(const Hierarchy& hierarchy, std::span<const Claim> claims) {
-  const auto apart_with = [&](int shift) {
-    std::vector<int> apart;
-    for (const Claim& claim : claims) {
-      if (hierarchy.levels.at(claim.element) < 2) continue;
-      const Claim* parent = hierarchy.claim_of(hierarchy.parent_of(claim.element) + shift);
-      if (parent != nullptr ? !parent->holds_for(claim.pivot) : shift != 0) apart.push_back(claim.element);
-    }
-    return apart;
-  };
+  const auto apart_with = [&](int shift) { return apart_from_parents(hierarchy, claims, shift); };
   const std::vector<int> apart = apart_with(0);
   const auto children = std::ranges::count_if(
       claims, [&](const Claim& claim) { return hierarchy.levels.at(claim.element) >= 2; });
@@ -195,6 +205,20 @@ void count_levels(const Hierarchy& hierarchy, Verdict& verdict) {
 }
 
 }  // namespace
+
+Misplaced misplaced_elements(const Surface& surface, std::span<const int> texel_of_vertex,
+                             const FloatTexture& pivots) {
+  const std::vector<Claim> claims =
+      claims_of(surface, texel_of_vertex, [&](int texel) { return rgb_of(pivots.texels[texel]); });
+  const Hierarchy hierarchy(pivots, claims);
+  Misplaced found{separate_plants(surface, texel_of_vertex, hierarchy, claims)};
+  if (false_root_fault(hierarchy, claims))
+    found.roots.push_back(
+        std::ranges::min(claims, {}, [](const Claim& claim) { return claim.pivot.z; }).element);
+  if (wrong_parents_fault(hierarchy, claims) || looks_like_depths(hierarchy, claims))
+    found.apart = apart_from_parents(hierarchy, claims, 0);
+  return found;
+}
 
 void check_parents(const Surface& surface, std::span<const int> texel_of_vertex, const FloatTexture& pivots,
                    std::span<const Claim> claims, Verdict& verdict) {

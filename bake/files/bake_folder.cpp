@@ -15,6 +15,7 @@
 #include "sim/config/named_files.h"
 #include "sim/config/read_experiment.h"
 #include "sim/config/write_experiment.h"
+#include "sim/import/mesh/aside.h"
 #include "sim/import/mesh/mesh_model.h"
 #include "sim/version.h"
 
@@ -171,7 +172,14 @@ Asset read_bake(const fs::path& folder) {
   const fs::path mesh = folder / asset.mesh_file();
   MeshModel model = read_mesh(mesh);
   if (asset.kind == "skeleton") asset.armature = armature_of(model, mesh);
+  const Surface& aside = model.aside.surface;
+  const std::vector<int> seen = triangles_where(aside, [&](int triangle) {
+    return aside.object_of(triangle) >= 0 &&
+           is_drawn_still(model.surface.outline.objects[aside.object_of(triangle)]);
+  });
   asset.surface = std::move(model.surface);
+  if (std::vector<int> kept; !seen.empty())
+    asset.surface.still = std::make_shared<const Surface>(aside.with_triangles(seen, kept));
   std::vector<int> sets = asset.baked_uv_sets;
   if (asset.leaf_uv_set) sets.push_back(*asset.leaf_uv_set);
   for (const int set : sets) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "bake/check/parents.h"
 #include "bake/files/texture_file.h"
 
 namespace bough {
@@ -70,7 +71,36 @@ void draw_pivots_to_their_vertices(TreeMesh& mesh, int finest_vertices) {
     for (int axis = 0; axis < 3; ++axis)
       element.pivot[axis] = clamp(element.pivot[axis], box.low[axis] - slack, box.high[axis] + slack);
     element.extent = max(dot(tip - element.pivot, element.direction), 0.0);
+    // Only what lies ahead of a pivot bends. A crown's may be in its very middle, or past it.
+    const Vec3 ahead = box.centre() - element.pivot;
+    const double half = box.longest_side() / 2;
+    if (dot(ahead, element.direction) > 0.4 * max(norm(ahead), 0.1 * half)) continue;
+    if (norm(ahead) > 0.25 * half) element.direction = normalized(ahead);
+    if (norm(ahead) <= 0.25 * half) element.pivot = box.centre() - 0.25 * half * element.direction;
+    element.extent = norm(box.centre() - element.pivot) + half;
   }
+}
+
+int mend_parents(TreeMesh& mesh, int finest_vertices) {
+  constexpr int most_rounds = 4;
+  const Surface finest{
+      .positions = {mesh.surface.positions.begin(), mesh.surface.positions.begin() + finest_vertices}};
+  std::vector<MeshElement>& elements = mesh.elements;
+  int mended = 0;
+  for (int round = 0; round < most_rounds; ++round) {
+    const auto [roots, apart] =
+        misplaced_elements(finest, mesh.element_of_vertex, PivotTextures(elements).pivots);
+    if (roots.empty() && apart.empty()) break;
+    for (const int index : apart) {
+      int& parent = elements[index].parent;
+      while (elements[parent].parent >= 0) parent = elements[parent].parent;
+    }
+    for (const int index : roots) elements[index].parent = -1;
+    for (MeshElement& element : elements)
+      element.level = element.parent < 0 ? 0 : elements[element.parent].level + 1;
+    mended += static_cast<int>(roots.size() + apart.size());
+  }
+  return mended;
 }
 
 PivotTextures::PivotTextures(std::span<const MeshElement> elements) {

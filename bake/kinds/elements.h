@@ -17,6 +17,10 @@ int reduce_elements(TreeMesh& mesh, int most);
 // slide it rather than bend it.
 void draw_pivots_to_their_vertices(TreeMesh& mesh, int finest_vertices);
 
+// What rises from the ground beside its root becomes a root, and what is far from its parent hangs from the
+// root, where the shader would otherwise tilt or tear it. Returns how many did.
+int mend_parents(TreeMesh& mesh, int finest_vertices);
+
 // Their texels are rounded as their files will round them.
 struct PivotTextures {
   FloatTexture pivots, axes;

@@ -131,12 +131,6 @@ void warn_if_still(BakeJob& job, double displacement, const Plant& plant) {
                   1000 * displacement));
 }
 
-double furthest_in(const Pose& pose) {
-  double furthest = 0;
-  for (const SegmentPose& segment : pose) furthest = max<double>(furthest, norm(segment.end));
-  return furthest;
-}
-
 std::vector<Uv> lookups_of(std::span<const int> numbers) {
   std::vector<Uv> lookups;
   lookups.reserve(numbers.size());

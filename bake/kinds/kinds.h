@@ -57,8 +57,6 @@ inline Uniform constant(std::string name, double value) {
 }
 
 void warn_if_still(BakeJob& job, double displacement, const Plant& plant);
-// m, of the far end that has moved most.
-double furthest_in(const Pose& pose);
 
 // UVs that index_at() turns into those numbers.
 std::vector<Uv> lookups_of(std::span<const int> numbers);

@@ -42,12 +42,9 @@ void fit_elements_to_the_format(BakeJob& job, TreeMesh& mesh, Asset& asset) {
         fmt::format("it has {} elements and the limit is {}, so the {} smallest move with their parents",
                     std::ssize(mesh.elements) + merged, settings.most_elements, merged));
   }
-  const std::vector<int> counts = mesh.elements_per_level();
-  asset.facts.insert(asset.facts.end(),
-                     {{"elements", std::ssize(mesh.elements)},
-                      {"elements_per_level", std::vector<double>(counts.begin(), counts.end())},
-                      {"folded_into_four_levels", folded},
-                      {"merged_for_the_limit", merged}});
+  asset.facts.insert(asset.facts.end(), {{"elements", std::ssize(mesh.elements)},
+                                         {"folded_into_four_levels", folded},
+                                         {"merged_for_the_limit", merged}});
 }
 
 // For compare.xvector, which says nothing of leaves.
@@ -245,6 +242,9 @@ void bake_pivot_painter(BakeJob& job, Asset& asset) {
   if (job.experiment.compare.options.xvector == XVector::bounding_box)
     take_long_axes(job.experiment.compare.options, plant);
   draw_pivots_to_their_vertices(mesh, plant.finest_vertices);
+  asset.facts.push_back({"given_other_parents", std::int64_t{mend_parents(mesh, plant.finest_vertices)}});
+  const std::vector<int> counts = mesh.elements_per_level();
+  asset.facts.push_back({"elements_per_level", std::vector<double>(counts.begin(), counts.end())});
   const Parameters material =
       material_for(job, plant, PivotTextures(mesh.elements).rounded(mesh.elements), asset);
   if (job.scene.stands.front().tree.mesh)

@@ -55,8 +55,7 @@ Clip Clip::in_gale(double most_sway) const {
   Clip gale = *this;
   for (Angles& frame : gale.angles_) {
     for (std::size_t n = 0; n < frame.size(); ++n) {
-      const double growth =
-          clamp<double>(norm(bent[n]) / max(norm(steady[n]), 1e-12F), 1, max(most_sway, 1.0));
+      const auto growth = clamp<double>(norm(bent[n]) / max(norm(steady[n]), 1e-12F), 1, max(most_sway, 1.0));
       frame[n] = bent[n] + static_cast<float>(growth) * (frame[n] - mean[n]);
     }
   }

@@ -27,6 +27,17 @@ std::vector<double> reaches_of(const Skeleton& skeleton) {
   return reach;
 }
 
+Measures measures_of(const Pose& pose, std::span<const Vec3f> angles, const Linkage& linkage,
+                     std::span<const double> reach, std::span<const int> level_of_segment) {
+  Measures sums{};
+  for (std::size_t n = 0; n < pose.size(); ++n) {
+    sums[0] += norm(pose[n].end);
+    if (!level_of_segment.empty())
+      sums[1 + level_of_segment[n]] += reach[n] * norm(angles[linkage.link_of_segment[n]]);
+  }
+  return sums;
+}
+
 // Through measures at the speeds that were solved, as powers of the speed. Returns the value and its power.
 std::pair<double, double> between(std::span<const double> speeds, std::span<const double> values,
                                   double speed) {
@@ -40,6 +51,12 @@ std::pair<double, double> between(std::span<const double> speeds, std::span<cons
 }
 
 }  // namespace
+
+double furthest_in(const Pose& pose) {
+  double furthest = 0;
+  for (const SegmentPose& segment : pose) furthest = max<double>(furthest, norm(segment.end));
+  return furthest;
+}
 
 double gale_speed_for(const WindSection& wind) { return max(25.0, 1.4 * norm(wind.mean())); }
 
@@ -56,17 +73,10 @@ StrengthResponse::StrengthResponse(const WindSection& wind, const Tree& tree,
   for (const double speed : solved) {
     const double scale = speed / baked.settings.speed;
     const StandDynamics& settled = loading.settle(std::span(&scale, 1));
-    Measures sums{};
-    furthest.push_back(furthest.empty() ? 1e-30 : furthest.back());
     // A tree that gives way bends no further.
     const Pose pose = settled.is_sound(0) ? settled.pose() : Pose();
-    for (std::size_t n = 0; n < pose.size(); ++n) {
-      sums[0] += norm(pose[n].end);
-      furthest.back() = max<double>(furthest.back(), norm(pose[n].end));
-      if (!level_of_segment.empty())
-        sums[1 + level_of_segment[n]] +=
-            reach[n] * norm(loading.joint_angles(0)[tree.linkage.link_of_segment[n]]);
-    }
+    Measures sums = measures_of(pose, loading.joint_angles(0), tree.linkage, reach, level_of_segment);
+    furthest.push_back(max(furthest_in(pose), furthest.empty() ? 1e-30 : furthest.back()));
     for (std::size_t n = 0; n < sums.size(); ++n) {
       // A level that has no wood is of leaves, which follow the one before.
       if (n > 0 && sums[n] == 0) sums[n] = sums[n - 1];

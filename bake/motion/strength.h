@@ -8,6 +8,9 @@
 
 namespace bough {
 
+// m, of the far end that has moved most.
+double furthest_in(const Pose& pose);
+
 // m/s: the stronger of the two winds that some bakes blend between.
 double gale_speed_for(const WindSection& wind);
 

@@ -66,9 +66,12 @@ std::vector<Paint> Paints::of(const Tree& tree, std::span<const Part> parts) {
     const Paint own{.colour = part.is_leaf ? leaf_colour(tree.foliage.aspect) : bark_colour,
                     .variety = part.is_leaf ? 0.8 : 0,
                     .is_crown = part.is_crown};
-    paints.push_back(part.material < 0
-                         ? own
-                         : over(own, tree.name, tree.mesh->surface.materials[part.material], part.is_leaf));
+    if (part.material < 0) {
+      paints.push_back(own);
+      continue;
+    }
+    const Surface& surface = part.is_still ? tree.mesh->origin.aside->surface : tree.mesh->surface;
+    paints.push_back(over(own, tree.name, surface.materials[part.material], part.is_leaf));
   }
   return paints;
 }

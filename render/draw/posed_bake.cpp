@@ -13,12 +13,12 @@ namespace {
 struct BakedVertex {
   Vec3f position, normal;
   Uv uv{}, lookup{}, leaf{};
+  float moves = 1;
   Rgba colour_and_openness{1, 1, 1, 1};
   Binding binding;
 };
 
-std::vector<BakedVertex> vertices_of(const Asset& asset, Stands stands) {
-  const Surface& surface = asset.surface;
+std::vector<BakedVertex> vertices_of(const Asset& asset, const Surface& surface, Stands stands) {
   const std::optional<Openness> openness =
       stands.size() == 1 ? std::optional(Openness(stands.front().tree)) : std::nullopt;
   std::vector<BakedVertex> vertices(surface.positions.size());
@@ -27,12 +27,13 @@ std::vector<BakedVertex> vertices_of(const Asset& asset, Stands stands) {
     if (!surface.uv_sets.empty()) vertex.uv = surface.uv_sets.front()[n];
     if (!asset.baked_uv_sets.empty()) vertex.lookup = surface.uv_sets[asset.baked_uv_sets.back()][n];
     if (asset.leaf_uv_set) vertex.leaf = surface.uv_sets[*asset.leaf_uv_set][n];
+    if (n >= asset.surface.positions.size()) vertex.moves = 0;
     // An engine keeps 8 bits.
     if (!surface.colour_sets.empty())
       std::ranges::transform(surface.colour_sets.front()[n], vertex.colour_and_openness.begin(), as_byte);
     vertex.colour_and_openness[3] =
         openness ? openness->at(asset.origin + surface.positions[n] - stands.front().base()) : 1;
-    if (asset.armature) vertex.binding = asset.armature->bindings[n];
+    if (asset.armature && vertex.moves > 0) vertex.binding = asset.armature->bindings[n];
   }
   return vertices;
 }
@@ -47,9 +48,10 @@ gl::Program program_for(const Asset& asset) {
 
 }  // namespace
 
-PosedBake::PosedBake(const Asset& asset, Stands stands)
-    : vertex_count_(asset.surface.positions.size()), program_(program_for(asset)) {
-  const Surface& surface = asset.surface;
+PosedBake::PosedBake(const Asset& asset, Stands stands) : program_(program_for(asset)) {
+  Surface surface = asset.surface;
+  if (asset.surface.still) surface.append(*asset.surface.still);
+  vertex_count_ = surface.positions.size();
   std::map<int, std::vector<Index3>> by_material;
   for (std::size_t n = 0; n < surface.triangles.size(); ++n)
     by_material[surface.material_of_triangle[n]].push_back(surface.triangles[n]);
@@ -63,7 +65,7 @@ PosedBake::PosedBake(const Asset& asset, Stands stands)
   for (const auto& [file, texture] : asset.textures)
     textures_.emplace_back(texture.name, gl::Texture::of(texture));
 
-  rest_.fill<BakedVertex>(vertices_of(asset, stands), gl::Use::once);
+  rest_.fill<BakedVertex>(vertices_of(asset, surface, stands), gl::Use::once);
   indices_.fill<Index3>(triangles, gl::Use::once);
   constexpr std::size_t stride = sizeof(BakedVertex);
   rest_array_.read(0, rest_, 3, stride, offsetof(BakedVertex, position));
@@ -72,7 +74,7 @@ PosedBake::PosedBake(const Asset& asset, Stands stands)
   rest_array_.read(3, rest_, 4, stride, offsetof(BakedVertex, colour_and_openness));
   rest_array_.read(4, rest_, 4, stride, offsetof(BakedVertex, binding.carriers), gl::VertexArray::Type::ints);
   rest_array_.read(5, rest_, 4, stride, offsetof(BakedVertex, binding.weights));
-  rest_array_.read(6, rest_, 2, stride, offsetof(BakedVertex, leaf));
+  rest_array_.read(6, rest_, 3, stride, offsetof(BakedVertex, leaf));
 
   posed_.fill(nullptr, vertex_count_ * sizeof(PosedVertex), gl::Use::by_the_gpu);
   for (int slot = 0; slot < std::ssize(PosedVertex::outputs); ++slot)

@@ -31,7 +31,7 @@ class PosedBake {
   std::vector<PosedVertex> read() const;
 
  private:
-  std::size_t vertex_count_;
+  std::size_t vertex_count_ = 0;
   std::vector<Part> parts_;
   gl::Program program_;
   std::vector<std::pair<std::string, gl::Texture>> textures_;

@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "bake/asset.h"
 #include "bake/tree_surface.h"
 #include "core/random.h"
 #include "render/draw/crown.h"
@@ -117,6 +118,31 @@ void add_users_triangles(const Tree& tree, const TreeMesh& mesh, TreeGeometry& g
   }
 }
 
+// Their vertices follow no segment.
+void add_still_things(const TreeMesh& mesh, TreeGeometry& geometry) {
+  if (!mesh.origin.aside || !mesh.origin.outline) return;
+  const Surface& aside = mesh.origin.aside->surface;
+  const auto& [base, scale, angle] = mesh.placement;
+  const auto yaw = Yaw<double>::by(angle);
+  std::map<int, std::vector<Index3>> by_material;
+  for (std::size_t n = 0; n < aside.triangles.size(); ++n) {
+    if (aside.object_of(n) < 0 || !is_drawn_still(mesh.origin.outline->objects[aside.object_of(n)])) continue;
+    const auto first = static_cast<int>(geometry.vertices.size());
+    by_material[aside.material_of_triangle[n]].push_back({first, first + 1, first + 2});
+    for (const int vertex : {aside.triangles[n].x, aside.triangles[n].y, aside.triangles[n].z}) {
+      const Vec3 offset = aside.positions[vertex] - base;
+      geometry.vertices.push_back(
+          {(scale * yaw({mesh.widening * offset.x, mesh.widening * offset.y, offset.z})).as<float>(), 1,
+           yaw(aside.normals[vertex].as<double>()).as<float>(),
+           aside.uv_sets.empty() ? Uv{} : aside.uv_sets.front()[vertex]});
+    }
+  }
+  for (const auto& [material, triangles] : by_material) {
+    add_part(triangles, false, material, geometry);
+    geometry.parts.back().is_still = true;
+  }
+}
+
 void add_leaves(const Tree& tree, std::uint64_t seed, int most, int vertices, bool are_sprays,
                 const Openness& openness, TreeGeometry& geometry) {
   // One that stands for a whole spray is broader than a needle.
@@ -195,6 +221,7 @@ TreeGeometry tree_geometry(const Tree& tree, std::uint64_t seed, const Detail& d
   if (tree.mesh) {
     add_vertices(tree, *tree.mesh, openness, geometry);
     add_users_triangles(tree, *tree.mesh, geometry);
+    add_still_things(*tree.mesh, geometry);
   } else {
     const TreeMesh skin = wood_mesh(tree, detail.fewest_sides, detail.most_sides);
     add_vertices(tree, skin, openness, geometry);

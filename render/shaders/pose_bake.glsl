@@ -7,7 +7,7 @@ layout(location = 2) in vec4 uv_and_lookup;
 layout(location = 3) in vec4 colour_and_openness;
 layout(location = 4) in ivec4 carriers;
 layout(location = 5) in vec4 carrier_weights;
-layout(location = 6) in vec2 leaf_lookup;
+layout(location = 6) in vec3 leaf_and_moves;
 
 uniform vec2 stage_yaw;  // its cosine and sine
 uniform vec3 stage_shift;
@@ -60,10 +60,14 @@ void main() {
   vec3 normal = rest_normal;
 #ifdef WITH_LEAVES
   normal *= unreal;
-  position += 0.01 * unreal * plant_flutter(100.0 * unreal * position, leaf_lookup, normal);
+  position += 0.01 * unreal * plant_flutter(100.0 * unreal * position, leaf_and_moves.xy, normal);
   normal *= unreal;
 #endif
   float pivot = move_baked(position, normal);
+  if (leaf_and_moves.z == 0.0) {
+    position = rest_position;
+    normal = rest_normal;
+  }
   place = vec4(on_stage(position) + stage_shift, pivot);
   facing = vec4(on_stage(normal), colour_and_openness.w);
   look = vec4(uv_and_lookup.xy, 0.5, 0.0);

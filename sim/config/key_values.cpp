@@ -183,8 +183,9 @@ bool holds_any(const Key& key) {
 toml::table value_typed_for(const Key& key, std::string_view text) {
   std::optional<toml::table> parsed = parsed_as_value(text);
   if (holds_any<NameList>(key)) {
-    const toml::array* list = parsed ? (*parsed)["value"].as_array() : nullptr;
-    return list != nullptr && list->is_homogeneous<std::string>() ? *parsed
+    toml::table given = parsed.value_or(toml::table());
+    const toml::array* list = given["value"].as_array();
+    return list != nullptr && list->is_homogeneous<std::string>() ? given
                                                                   : toml::table{{"value", words_in(text)}};
   }
   if (holds_any<std::string*, std::filesystem::path*, Choice, Name>(key)) {

@@ -71,7 +71,9 @@ std::vector<Run> runs_of(const Skeleton& cylinders, const TreeMesh& mesh, bool a
   std::vector<Run> runs(mesh.elements.size());
   for (int n = 0; n < std::ssize(cylinders); ++n) {
     const int element = mesh.element_of_cylinder.at(cylinders[n].source);
-    if ((mesh.elements[element].kind == ElementKind::frond) != are_fronds || cylinders[n].is_common_foot())
+    const ElementKind kind = mesh.elements[element].kind;
+    if ((kind == ElementKind::frond) != are_fronds || kind == ElementKind::rigid ||
+        cylinders[n].is_common_foot())
       continue;
     runs[element].cylinders.push_back(n);
     runs[element].length += cylinders[n].length();
@@ -123,7 +125,8 @@ Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Grow
                            double least_sway) {
   // rad along a limb, were it held level. At the first it sways at a tree's pace, about 2.5 Hz over the root
   // of its length in m; and at the second it still bears several times its weight.
-  constexpr double usual_droop = 0.12, most_droop = 0.25;
+  constexpr double usual_droop = 0.12;
+  constexpr double most_droop = 0.25;
   constexpr double smallest_tree = 6;  // m; herbs bend much further than trees
   least_sway *= std::sqrt(clamp(smallest_tree / bounds_of(cylinders).longest_side(), 1.0, 36.0));
   const Wood& wood = tree.wood;

@@ -271,7 +271,7 @@ void plant(Scene& scene, LoadedTree loaded) {
                   section.least_buckling_factor};
   growing.foliage.area = leaf_area_of(section, cylinders, leaf_share);
   if (origin.mesh) size_spines(cylinders, *origin.mesh);
-  if (origin.mesh && section.least_sway > 0) thin_for_sway(origin, growing, *section.least_sway);
+  if (origin.mesh && section.least_sway > 0) thin_for_sway(origin, growing, section.least_sway.value_or(0));
   if (section.dbh) require_stem_to_stand(place_in_file, cylinders, growing, *section.dbh);
   const Skeleton measured = section.dbh ? cylinders : Skeleton();
   if (is_repaired(section)) stiffen(origin, growing, warnings);

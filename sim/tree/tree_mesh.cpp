@@ -12,7 +12,7 @@ std::string_view name_of(ElementKind kind) {
 
 std::string_view words_for(KindFrom reason) {
   constexpr auto words = std::to_array<std::string_view>(
-      {"", "the experiment says so", "its material's name says so", "the file says so",
+      {"", "the experiment says so", "its name or its material's says so", "the file says so",
        "it is a chain of bones", "it is a tube or a solid", "it is too thick to be wood", "it is a flat card",
        "it is a long card", "it is a card that stands on the ground"});
   return words.at(static_cast<std::size_t>(reason));

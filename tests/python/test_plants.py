@@ -95,6 +95,54 @@ def test_crossed_cards_are_one_leaf_or_one_stem(bough):
     assert [piece["kind"] for piece in pieces_of(bough, crossed([0, 0, 0.5], 1))] == ["frond"]
 
 
+def test_cards_of_unlike_heights_about_one_middle_are_one_tuft(bough):
+    ways = [[np.cos(turn), np.sin(turn), 0] for turn in (0, 1, 2.1)]
+    tuft = [card([0, 0, 0], [0, 0, height], way) for height, way in zip((0.8, 0.9, 1), ways, strict=True)]
+    assert len(pieces_of(bough, tuft)) == 1
+    assert bake(bough, "grass", "plant", tree__up_axis="y").facts["elements"] == 1
+
+
+def lumpy_tree(seed):
+    """A low-poly tree: balls on a trunk whose top is open and widens, so that it looks like its base."""
+    random = np.random.default_rng(seed)
+    trunk = tube([[0, 0, 0], [0, 0, 1], [0.1, 0, 2]], [0.1, 0.1, 0.15], (True, False))
+    middles = [[0, 0, 2.3], *(random.normal([0, 0, 2.4], 0.5, (random.integers(1, 6), 3)))]
+    lumps = [ball(middle, random.uniform(0.3, 0.8) if n else 0.8) for n, middle in enumerate(middles)]
+    return [trunk, *(Part(lump.points * [1, 0.6, 1], lump.triangles) for lump in lumps)]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_tree_with_a_solid_crown_stands_on_its_trunk_and_passes_its_check(bough, seed):
+    file = write(bough, "toy.obj", obj(lumpy_tree(seed)))
+    bake(bough, "pivot-painter", file, output="painted", bake__fit="false", tree__up_axis="y")
+    baked = bake(bough, "morph", file, tree__up_axis="y")
+    assert baked.facts["origin"][2] == pytest.approx(0, abs=0.01)
+    moved = np.abs(baked.mesh["COLOR_0"][:, :3] - 0.5).max(axis=1)
+    assert moved[baked.mesh.places[:, 2] < 1].max() < 0.05 * moved.max()
+
+
+def test_a_pot_stays_still_and_what_grows_in_it_is_one_plant(bough):
+    stems = {f"Stem{n}": tube([[x, 0, 0.3], [3 * x, 0, 1]], 0.006) for n, x in enumerate((-0.05, 0, 0.05))}
+    pieces = pieces_of(bough, named(Flower_Pot_01=tube([[0, 0, 0], [0, 0, 0.32]], [0.15, 0.2]), **stems))
+    assert [piece["object"] for piece in pieces] == list(stems)
+    np.testing.assert_allclose([piece["pivot"][2] for piece in pieces], 0.3, atol=0.01)
+    nodes = bake(bough, "vat", "plant", bake__duration=1).mesh.json["nodes"]
+    assert [node["extras"]["bough"]["purpose"] for node in nodes if "Pot" in node["name"]] == ["ground"]
+    assert len(pieces_of(bough, named(Stone_Pine=TRUNK, Bough=BOUGHS[0]))) == 2
+
+
+@pytest.mark.parametrize("rules", [{}, {"tree__parents": '{ "Vine*" = "Basket" }'}])
+def test_vines_hang_from_their_basket(bough, rules):
+    tops = [[x, 0, -0.5] for x in (-0.2, 0.2)]
+    vines = {
+        f"Vine{n}": strip(np.linspace(top, np.add(top, [0, 0, -1]), 5), [0, 0.08, 0])
+        for n, top in enumerate(tops)
+    }
+    file = named(Basket=tube([[0, 0, -0.7], [0, 0, -0.5]], [0.12, 0.2]), **vines)
+    pivots = [piece["pivot"] for piece in pieces_of(bough, file, **rules)]
+    np.testing.assert_allclose(pivots, np.add(tops, [0, 0, 1.5]), atol=0.01)
+
+
 @pytest.mark.parametrize("scale", [0.5, 4])
 def test_a_frond_curves_alike_at_any_size(bough, scale):
     """An even curve of 0.4 rad moves a tip by a fifth of its length, or less where its weight is the more."""

@@ -25,11 +25,11 @@ bool share_a_long_edge(const Piece& one, const Piece& other, double length) {
   return shared.size().x >= 0 && norm(shared.size()) > 0.5 * length;
 }
 
-// Upright ones that are as tall as each other may be set round a middle, as in a tuft of grass.
+// Upright ones that are about as tall as each other may be set round a middle, as in a tuft of grass.
 bool are_a_tuft(const Card& larger, const Card& other) {
   const Vec3 apart = other.centre - larger.centre;
   return !larger.is_slender() && max(std::abs(larger.normal.z), std::abs(other.normal.z)) < 0.1 &&
-         std::abs(apart.z) < 0.02 * larger.length && std::abs(dot(larger.normal, other.normal)) < 0.9 &&
+         std::abs(apart.z) < 0.12 * larger.length && std::abs(dot(larger.normal, other.normal)) < 0.9 &&
          norm(apart) < 0.4 * larger.length;
 }
 
@@ -221,7 +221,7 @@ Grip grip_of(const Piece& piece, const Card& card, const WoodIndex& wood,
   if (card.is_slender()) {
     const Vec3 downward = card.axis.z > 0 ? -card.axis : card.axis;
     for (const Vec3& outward : {downward, -downward}) {
-      const Hold hold = hold_along(piece, outward);
+      Hold hold = hold_along(piece, outward);
       offer(hold.base.centre, [&] { return hold; });
       for (const int point : {hold.base.points.front(), hold.base.points.back()})
         offer(piece.points[point], [&] { return hold; });

@@ -38,7 +38,8 @@ class FoliageHanger {
  private:
   // Empty if any will do.
   std::function<bool(int)> bearers_of(const SortedPiece& sorted) const {
-    if (sorted.ruling.parent < 0) return {};
+    // A piece with no area cannot be hung from something still, which has no cylinders.
+    if (sorted.ruling.parent < 0 || sorted.area == 0) return {};
     return [this, group = sorted.ruling.parent](int cylinder) {
       return cylinder < std::ssize(groups_of_cylinder_) &&
              std::ranges::count(*groups_of_cylinder_[cylinder], group) > 0;
@@ -214,7 +215,9 @@ int add_limb(const SortedPiece& sorted, const Limb& limb, int parent, ParentFrom
              Structure& structure) {
   const auto first = static_cast<int>(structure.cylinders.size());
   const auto first_part = static_cast<int>(structure.parts.size());
-  const ElementKind own = sorted.kind == PieceKind::spine ? ElementKind::frond : ElementKind::wood;
+  const ElementKind own = sorted.ruling.kind == ElementKind::rigid ? ElementKind::rigid
+                          : sorted.kind == PieceKind::spine        ? ElementKind::frond
+                                                                   : ElementKind::wood;
   for (std::size_t n = 0; n < limb.cylinders.size(); ++n) {
     Cylinder cylinder = limb.cylinders[n];
     cylinder.parent = n == 0 ? parent : first + cylinder.parent;
@@ -233,9 +236,13 @@ int add_limb(const SortedPiece& sorted, const Limb& limb, int parent, ParentFrom
 
 Limb spine_of(const SortedPiece& sorted, const Hold& hold) {
   Limb limb = spine_of(*sorted.piece, sorted.card, hold, sorted.one_sided_area());
-  // A picture of wood drags as wood does.
-  if (sorted.ruling.kind != ElementKind::wood) return limb;
-  for (Cylinder& cylinder : limb.cylinders) std::swap(cylinder.leaf_area, cylinder.twig_area);
+  const bool is_rigid = sorted.ruling.kind == ElementKind::rigid;
+  if (!is_rigid && sorted.ruling.kind != ElementKind::wood) return limb;
+  for (Cylinder& cylinder : limb.cylinders) {
+    // A picture of wood drags as wood does.
+    std::swap(cylinder.leaf_area, cylinder.twig_area);
+    if (is_rigid) cylinder.stiffness_factor = rigid_stiffness_factor;
+  }
   return limb;
 }
 

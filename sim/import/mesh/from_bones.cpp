@@ -14,7 +14,7 @@ namespace {
 
 // Automatic weights often give these some skin too. Blender's exporter adds "neutral_bone" for vertices that
 // have no other.
-constexpr auto helper_words = std::to_array<std::string_view>({"target", "neutral", "ik", "ctrl", "control"});
+constexpr std::string_view helper_words = "target neutral ik ctrl control";
 constexpr double negligible_weight = 0.01;  // summed over all vertices
 constexpr double uneven_ground = 0.2;       // of the mesh's height
 
@@ -101,9 +101,7 @@ class RigReader {
   void choose_bones() {
     for (int bone = size() - 1; bone >= 0; --bone) {
       Member& member = members_[bone];
-      const Words words = words_of(bones_[bone].name);
-      member.is_helper =
-          !member.leads_to_skin && std::ranges::find_first_of(words, helper_words) != words.end();
+      member.is_helper = !member.leads_to_skin && holds(words_of(bones_[bone].name), helper_words);
       member.is_kept = bones_[bone].radius || (member.weight > negligible_weight && !member.is_helper);
       if (bones_[bone].parent >= 0 && (member.is_kept || member.leads_to_skin))
         members_[bones_[bone].parent].leads_to_skin = true;

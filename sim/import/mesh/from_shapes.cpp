@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/in_parallel.h"
+#include "sim/import/mesh/anchors.h"
 #include "sim/import/mesh/foliage.h"
 #include "sim/import/mesh/hierarchy.h"
 
@@ -35,20 +36,30 @@ WoodIndex wood_of(std::span<const Stick> sticks) {
   return WoodIndex(std::move(all));
 }
 
+Bounds bounds_of_plants(std::span<const SortedPiece> pieces) {
+  Bounds bounds;
+  for (const SortedPiece& sorted : pieces) {
+    if (sorted.kind == PieceKind::ground) continue;
+    bounds.include(sorted.bounds.low);
+    bounds.include(sorted.bounds.high);
+  }
+  return bounds;
+}
+
 class ShapeReader {
  public:
   ShapeReader(const MeshModel& model, std::span<const Piece> pieces)
       : model_(model),
         sorted_(model, pieces),
         pieces_(sorted_.all),
-        all_(bounds_of(model.surface.positions)),
+        all_(bounds_of_plants(pieces_)),
         longest_(max(all_.size().z, all_.longest_side() / 4) / cylinders_in_height),
         structure_(model.surface.vertices()) {}
 
   Structure read() && {
     trace_solids();
     const std::size_t solids = sticks_.size();
-    stand_cards();
+    if (!hang_from_still_things()) stand_cards();
     if (sticks_.empty()) return std::move(structure_);
     find_named_parents();
     find_solid_stems(solids);
@@ -99,6 +110,43 @@ class ShapeReader {
     sticks_.back().stands = stands;
   }
 
+  // Those are stems too, but held where they hang. Returns whether the plant is all cards, and was found to
+  // hang.
+  bool hang_from_still_things() {
+    const Bounds mesh = bounds_of(model_.surface.positions);
+    const Anchors anchors(pieces_, mesh);
+    const std::size_t solids = sticks_.size();
+    for (Stick& stick : sticks_) {
+      SortedPiece& sorted = pieces_[stick.piece];
+      const std::optional<Hold> hold = anchors.hold_of(sorted);
+      // A chain that is tied to nothing hangs from the ceiling.
+      const double margin = 0.02 * mesh.size().z;
+      const bool is_from_top = stick.stands && stick.bounds.high.z > mesh.high.z - margin &&
+                               stick.bounds.low.z > mesh.low.z + 5 * margin;
+      if (!hold && !is_from_top) continue;
+      const Vec3 held =
+          hold ? hold->base.centre : Vec3{stick.bounds.centre().x, stick.bounds.centre().y, mesh.high.z};
+      if (norm(stick.ends[1].centre - held) < norm(stick.ends[0].centre - held))
+        std::swap(stick.ends[0], stick.ends[1]);
+      stick.limb = trace_limb(Shell(*sorted.piece), stick.ends[0], longest_);
+      sorted.ruling.parent = Ruling::ground;
+      stick.stands = sorted.is_hung = true;
+    }
+    bool is_by_contact = false;
+    for (int index = 0; index < std::ssize(pieces_); ++index) {
+      SortedPiece& sorted = pieces_[index];
+      const std::optional<Hold> hold =
+          sorted.kind == PieceKind::wood ? std::nullopt : anchors.hold_of(sorted);
+      if (!hold) continue;
+      is_by_contact = is_by_contact || sorted.ruling.parent < 0;
+      if (sorted.ruling.parent >= 0) sorted.ruling.parent = Ruling::ground;
+      add_spine(index, *hold, true);
+      sorted.is_hung = true;
+      if (!sorted.ruling.kind) sorted.reason = KindFrom::long_card;
+    }
+    return is_by_contact && solids == 0;
+  }
+
   // Whether a card that reaches the ground is held higher up, as a willow's strand or a pine's lowest bough
   // is.
   static bool hangs(const SortedPiece& sorted, const Hold& on_ground, const WoodIndex& wood) {
@@ -106,7 +154,7 @@ class ShapeReader {
     const Bounds& bounds = sorted.bounds;
     if (grip.is_by_middle && !sorted.card.is_slender()) return true;
     return grip.touches && grip.hold.base.centre.z > bounds.low.z + 0.25 * bounds.size().z &&
-           !(on_ground.outward.z > 0.7 && is_pointed(*sorted.piece, sorted.card, on_ground));
+           (on_ground.outward.z <= 0.7 || !is_pointed(*sorted.piece, sorted.card, on_ground));
   }
 
   // The ways in which cards would stand, by their pieces.
@@ -125,9 +173,7 @@ class ShapeReader {
       const bool is_card = sorted.kind == PieceKind::card || sorted.kind == PieceKind::trim;
       const bool is_free = sorted.ruling.parent == Ruling::no_parent && !sorted.is_surely_leaf() &&
                            sorted.bounds.low.z < all_.centre().z + 1e-9;
-      if (sorted.area > 0 &&
-          ((is_card && is_free) || (sorted.kind != PieceKind::wood && sorted.kind != PieceKind::ground &&
-                                    sorted.ruling.parent == Ruling::ground)))
+      if (sorted.area > 0 && is_card && (is_free || sorted.ruling.parent == Ruling::ground))
         holds.emplace_back(index, hold_on_ground(*sorted.piece, sorted.card, hub));
     }
     return holds;
@@ -177,7 +223,8 @@ class ShapeReader {
       stick.names = {node};
       for (const int group : ruling.groups) stick.names.push_back(objects + group);
       stick.named_parent = sticks_in[node] == 1 && !stick.stands ? real_parent[node] : -1;
-      if (ruling.parent >= 0) stick.named_parent = objects + ruling.parent;
+      stick.is_ruled = ruling.parent >= 0;
+      if (stick.is_ruled) stick.named_parent = objects + ruling.parent;
     }
   }
 
@@ -188,9 +235,13 @@ class ShapeReader {
       return stick.stands || stick.bounds.low.z < all_.centre().z;
     };
     if (count < sticks_.size() && std::ranges::none_of(solids, is_low)) return;
-    find_stems(solids, all_);
+    const auto is_hung = [&](const Stick& stick) { return pieces_[stick.piece].is_hung; };
+    // With a stem that is held already, what touches it is not to stand by itself.
+    const bool is_held = std::ranges::any_of(solids, is_hung) ||
+                         (count < sticks_.size() && std::ranges::all_of(solids, &Stick::is_ruled));
+    if (!is_held) find_stems(solids, all_);
     for (Stick& stick : solids) {
-      if (!stick.stands || lies_level(stick)) continue;
+      if (!stick.stands || lies_level(stick) || pieces_[stick.piece].is_hung) continue;
       const Shell shell(piece_of(stick));
       End foot = shell.foot();
       if (norm(stick.ends[1].centre - foot.centre) < norm(stick.ends[0].centre - foot.centre))
@@ -210,7 +261,7 @@ class ShapeReader {
         largest.stands && !largest.ends[0].is_open &&
         largest.limb.cylinders.front().radius < largest.bounds.longest_side() / most_slender &&
         largest.limb.widest > 4 * largest.limb.cylinders.front().radius;
-    if (!is_on_a_twig && (largest.stands || !lies_level(largest))) return;
+    if (pieces_[largest.piece].is_hung || (!is_on_a_twig && (largest.stands || !lies_level(largest)))) return;
     structure_.warnings.emplace_back(
         "the mesh seems to lie on its side, with a twig for its stem; set tree.up_axis, unless it really "
         "grows so");
@@ -247,12 +298,9 @@ class ShapeReader {
     std::optional<WoodIndex> wood;
     for (int index = 0; index < std::ssize(pieces_); ++index) {
       const SortedPiece& sorted = pieces_[index];
-      if (sorted.ruling.groups.empty() || sorted.kind == PieceKind::wood || sorted.kind == PieceKind::spine)
+      if (sorted.ruling.groups.empty() || sorted.kind == PieceKind::wood || sorted.kind == PieceKind::spine ||
+          sorted.kind == PieceKind::ground)
         continue;
-      if (sorted.kind == PieceKind::ground || sorted.kind == PieceKind::rigid || sorted.area == 0) {
-        throw InputError(
-            R"(tree.parents hangs something from a rigid piece. Hang it from the wood that bears that, or from "ground")");
-      }
       if (!wood) wood = wood_of(sticks_);
       const Hold hold = grip_of(*sorted.piece, sorted.card, *wood).hold;
       add_spine(index, hold.base.points.empty() ? hold_along(*sorted.piece, sorted.card.axis) : hold, false);
@@ -262,7 +310,7 @@ class ShapeReader {
   ParentFrom parent_from(const Joint& joint) const {
     const Stick& stick = sticks_[joint.stick];
     if (pieces_[stick.piece].ruling.parent != Ruling::no_parent) return ParentFrom::rule;
-    if (joint.parent < 0) return ParentFrom::ground;
+    if (joint.parent < 0) return pieces_[stick.piece].is_hung ? ParentFrom::contact : ParentFrom::ground;
     if (stick.named_parent >= 0) return ParentFrom::file;
     return joint.is_loose ? ParentFrom::nearest : ParentFrom::contact;
   }

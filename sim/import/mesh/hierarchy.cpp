@@ -58,10 +58,12 @@ std::optional<int> end_met(const Stick& stick, int end, const Stick& other) {
   return std::nullopt;
 }
 
-// Blades in a tuft overlap at their feet, but all rise from there.
-bool grows_from_another(std::span<const Stick> sticks, int index, const WoodIndex& wood, double layer) {
+// Blades in a tuft overlap at their feet, but all rise from there. Only wood that reaches down to `floor` (m)
+// counts as a bearer.
+bool grows_from_another(std::span<const Stick> sticks, int index, const WoodIndex& wood, double layer,
+                        double floor) {
   const Stick& stick = sticks[index];
-  if (stick.named_parent >= 0) return true;
+  if (stick.is_ruled || (stick.named_parent >= 0 && !std::isfinite(floor))) return true;
   const int base = evident_base(stick).value_or(lower_end(stick));
   const Vec3& place = stick.ends[base].centre;
   const double radius = stick.radius_at(base);
@@ -69,7 +71,7 @@ bool grows_from_another(std::span<const Stick> sticks, int index, const WoodInde
     const int other = wood[cylinder].source;
     const bool is_at_foot = place.z - sticks[other].bounds.low.z < radius + layer;
     return other != index && wood[cylinder].radius > clearly_thicker * radius &&
-           !(is_at_foot && rises_from(stick, base));
+           sticks[other].bounds.low.z <= floor && !(is_at_foot && rises_from(stick, base));
   };
   return wood.nearest(place, bears_it, radius / 2).cylinder >= 0;
 }
@@ -252,9 +254,26 @@ class JointFinder {
 void find_stems(std::span<Stick> sticks, const Bounds& all) {
   const WoodIndex wood = index_of(sticks);
   const double layer = ground_layer * all.size().z;
-  std::vector<int> free;
-  for (int stick = 0; stick < std::ssize(sticks); ++stick) {
-    if (!grows_from_another(sticks, stick, wood, layer)) free.push_back(stick);
+  const auto foot_of = [&](int stick) { return sticks[stick].bounds.low.z; };
+  const auto free_sticks = [&](double floor) {
+    std::vector<int> found;
+    for (int stick = 0; stick < std::ssize(sticks); ++stick) {
+      if (!grows_from_another(sticks, stick, wood, layer, floor)) found.push_back(stick);
+    }
+    return found;
+  };
+  std::vector<int> free = free_sticks(Bounds::far);
+  // A trunk ends within its crown, and may seem to grow from that. But only roots and weeping branches reach
+  // below a plant's foot, and not far; and nothing at all hangs below a ball.
+  if (!free.empty()) {
+    const Stick& foot = sticks[std::ranges::min(free, {}, foot_of)];
+    const bool is_slender =
+        foot.bounds.longest_side() > 8 * foot.limb.widest && rises_from(foot, lower_end(foot));
+    const double floor =
+        std::ranges::min_element(sticks, {}, [](const Stick& own) { return own.bounds.low.z; })
+            ->bounds.low.z +
+        (is_slender ? 0.15 : 0.03) * all.size().z;
+    if (foot.bounds.low.z > floor) free = free_sticks(floor);
   }
   if (free.empty()) {
     const auto rank = [](const Stick& stick) {
@@ -263,7 +282,6 @@ void find_stems(std::span<Stick> sticks, const Bounds& all) {
     std::ranges::min_element(sticks, {}, rank)->stands = true;
     return;
   }
-  const auto foot_of = [&](int stick) { return sticks[stick].bounds.low.z; };
   const double ground = foot_of(std::ranges::min(free, {}, foot_of));
   for (const int stick : free)
     sticks[stick].stands =

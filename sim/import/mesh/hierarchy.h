@@ -15,6 +15,7 @@ struct Stick {
   // A name is an object of the file, or a group of the artist's.
   std::vector<int> names;
   int named_parent = -1;  // the name that it hangs from
+  bool is_ruled = false;  // the artist has said what it hangs from
   bool stands = false;
 
   double radius_at(int end) const {

@@ -6,19 +6,11 @@
 #include "core/words.h"
 
 namespace bough {
-namespace {
-
 // "Branch" and "twig" are left out, since cards with pictures of sprays are often called so.
-constexpr auto wood_words = std::to_array<std::string_view>({"bark", "trunk", "wood", "stump"});
-constexpr auto leaf_words = std::to_array<std::string_view>(
-    {"leaf", "leafs", "leaves", "foliage", "frond", "fronds", "needle", "needles", "canopy", "crown"});
-
-}  // namespace
-
 Tissue tissue_named(std::string_view material) {
   const Words words = words_of(material);
-  const bool is_wood = std::ranges::find_first_of(words, wood_words) != words.end();
-  const bool is_leaf = std::ranges::find_first_of(words, leaf_words) != words.end();
+  const bool is_wood = holds(words, "bark trunk wood stump");
+  const bool is_leaf = holds(words, "leaf leafs leaves foliage frond fronds needle needles canopy crown");
   if (is_wood == is_leaf) return Tissue::unknown;
   return is_wood ? Tissue::wood : Tissue::leaf;
 }

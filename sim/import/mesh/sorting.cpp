@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/in_parallel.h"
+#include "core/words.h"
 
 namespace bough {
 namespace {
@@ -23,15 +24,77 @@ bool is_a_floor(const SortedPiece& sheet, const Bounds& all) {
          bounds.longest_side() > 0.25 * all.longest_side() && sheet.tissue != Tissue::leaf && !is_aside;
 }
 
-void follow_rule(SortedPiece& sorted, ElementKind kind, const Bounds& all) {
+void follow_rule(SortedPiece& sorted, ElementKind kind) {
   sorted.reason = KindFrom::rule;
-  const bool is_on_ground =
-      sorted.ruling.parent == Ruling::ground ||
-      (sorted.ruling.parent == Ruling::no_parent && sorted.bounds.low.z < all.low.z + 0.02 * all.size().z);
-  if (kind == ElementKind::rigid) {
-    sorted.kind = is_on_ground ? PieceKind::ground : PieceKind::rigid;
-  } else {
-    sorted.kind = kind == ElementKind::wood && !sorted.is_sheet ? PieceKind::wood : PieceKind::card;
+  sorted.kind = kind == ElementKind::rigid                      ? PieceKind::rigid
+                : kind == ElementKind::wood && !sorted.is_sheet ? PieceKind::wood
+                                                                : PieceKind::card;
+}
+
+// By the last word that says anything, since a stone pine is no stone.
+bool names_a_prop(std::string_view name) {
+  Words words = words_of(name);
+  std::erase_if(words, [](const std::string& word) {
+    return word.size() < 2 || word.front() <= '9' || is_among(word, "mat material mesh geo lod");
+  });
+  return !words.empty() &&
+         is_among(words.back(), "pot pots flowerpot planter vase basket chain rock rocks stone stones soil");
+}
+
+// A name that the whole mesh has, such as "palm_in_pot", says nothing of its parts.
+void find_props(const MeshModel& model, std::span<SortedPiece> pieces) {
+  const Surface& surface = model.surface;
+  const auto props_among = [](const auto& named, std::span<const int> used) {
+    std::vector<bool> is_prop;
+    is_prop.reserve(named.size());
+    for (const auto& one : named) is_prop.push_back(names_a_prop(one.name));
+    if (std::ranges::all_of(used, [&](int index) { return is_prop[index]; }))
+      is_prop.assign(named.size(), false);
+    return is_prop;
+  };
+  const std::vector<bool> by_object = props_among(model.nodes, model.node_of_vertex);
+  const std::vector<bool> by_material = props_among(surface.materials, surface.material_of_triangle);
+  if (std::ranges::count(by_object, true) + std::ranges::count(by_material, true) == 0) return;
+  std::vector<bool> is_of_plant(surface.positions.size());
+  for (std::size_t n = 0; n < surface.triangles.size(); ++n) {
+    const int vertex = surface.triangles[n].x;
+    if (!by_material[surface.material_of_triangle[n]] && !by_object[model.node_of_vertex[vertex]])
+      is_of_plant[vertex] = true;
+  }
+  for (SortedPiece& sorted : pieces) {
+    if (sorted.ruling.kind || sorted.tissue == Tissue::leaf ||
+        std::ranges::any_of(sorted.piece->vertices, [&](const auto& own) { return is_of_plant[own.first]; }))
+      continue;
+    std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::rigid, KindFrom::material);
+  }
+}
+
+bool overlap(const Bounds& one, const Bounds& other, double margin) {
+  return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
+    return one.low[axis] <= other.high[axis] + margin && other.low[axis] <= one.high[axis] + margin;
+  });
+}
+
+// What is rigid stays still if it is on the ground, if it bears something, or if no wood could bear it; and
+// so does what rests on such a thing, as soil does in a pot.
+void find_still_things(std::span<SortedPiece> pieces, const Bounds& all) {
+  const double margin = 0.02 * all.size().z;
+  const bool has_wood = std::ranges::count(pieces, PieceKind::wood, &SortedPiece::kind) > 0;
+  std::vector<SortedPiece*> still;
+  std::vector<SortedPiece*> others;
+  for (SortedPiece& sorted : pieces) {
+    if (sorted.kind != PieceKind::rigid || sorted.ruling.parent >= 0) continue;
+    const bool stays = !has_wood || sorted.ruling.parent == Ruling::ground || !sorted.ruling.groups.empty() ||
+                       sorted.bounds.low.z < all.low.z + margin;
+    (stays ? still : others).push_back(&sorted);
+  }
+  for (std::size_t next = 0; next < still.size(); ++next) {
+    still[next]->kind = PieceKind::ground;
+    const Bounds bounds = still[next]->bounds;
+    const auto resting = std::ranges::partition(
+        others, [&](const SortedPiece* own) { return !overlap(bounds, own->bounds, margin); });
+    still.insert(still.end(), resting.begin(), resting.end());
+    others.erase(resting.begin(), resting.end());
   }
 }
 
@@ -48,7 +111,7 @@ SortedPiece sorted_piece(const MeshModel& model, const Piece& piece, Ruling ruli
                      .is_ring = shell.is_ring()};
   sorted.card = Card(piece, sorted.is_sheet ? sorted.one_sided_area() : sorted.area / 2);
   if (sorted.ruling.kind) {
-    follow_rule(sorted, *sorted.ruling.kind, all);
+    follow_rule(sorted, *sorted.ruling.kind);
   } else if (model.nodes[piece.node].leaf_pivot) {
     sorted.reason = KindFrom::file;
   } else if (!sorted.is_sheet) {
@@ -111,6 +174,8 @@ SortedPieces::SortedPieces(const MeshModel& model, std::span<const Piece> pieces
   in_parallel(all.size(), [&](std::size_t n) {
     all[n] = sorted_piece(model, *all[n].piece, std::move(rulings[n]), bounds);
   });
+  find_props(model, all);
+  find_still_things(all, bounds);
   join_crossed_cards(*this, bounds.size().z);
 }
 

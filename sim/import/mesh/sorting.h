@@ -30,6 +30,7 @@ struct SortedPiece {
   Card card;
   double area = 0;  // m^2, of all its surface
   bool is_sheet = false, is_closed = false, is_ball = false, is_ring = false;
+  bool is_hung = false;  // a stem that is held elsewhere than at its foot
 
   double one_sided_area() const { return is_closed ? area / 2 : area; }
   // The file or the artist has said that it is one leaf.
