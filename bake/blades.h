@@ -18,9 +18,10 @@ struct GrassBlade {
   // Repeated points count once.
   void take_base_from(std::vector<Vec3> points);
 
-  // From 0 at its lowest to 1 at its highest.
-  float ramp_at(const Vec3& point) const {
-    return bounds.size().z > 0 ? static_cast<float>((point.z - bounds.low.z) / bounds.size().z) : 0;
+  // From 0 at its lowest to 1 at its highest; or the other way, if it hangs.
+  float ramp_at(const Vec3& point, bool hangs) const {
+    const double held = hangs ? bounds.high.z : bounds.low.z;
+    return bounds.size().z > 0 ? static_cast<float>(std::abs(point.z - held) / bounds.size().z) : 0;
   }
 };
 

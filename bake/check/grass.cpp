@@ -91,16 +91,24 @@ void check_pivots(const std::vector<Uv>& uvs, std::span<const GrassBlade> blades
   }
 }
 
-void check_ramps(const Surface& surface, std::span<const GrassBlade> blades, Verdict& verdict) {
+void check_ramps(const Surface& surface, std::span<const GrassBlade> blades, bool has_still_things,
+                 Verdict& verdict) {
   const char* mend =
       "Bake the height along each blade, from 0 to 1, into red and blue; export it with no colour management";
   if (surface.colour_sets.empty())
     return verdict.faults.push_back({"missing_colours", "the mesh has no vertex colours", mend});
+  // Blades can hang only where there is something to hang from.
   const auto miss_with = [&](double (*curve)(double)) {
     double sum = 0;
     for (const GrassBlade& blade : blades) {
-      for (const int n : blade.vertices)
-        sum += std::abs(curve(surface.colour_sets.front()[n][0]) - blade.ramp_at(surface.positions[n]));
+      const auto miss_if = [&](bool hangs) {
+        double own = 0;
+        for (const int n : blade.vertices)
+          own +=
+              std::abs(curve(surface.colour_sets.front()[n][0]) - blade.ramp_at(surface.positions[n], hangs));
+        return own;
+      };
+      sum += has_still_things ? min(miss_if(false), miss_if(true)) : miss_if(false);
     }
     return sum / surface.vertices();
   };
@@ -130,7 +138,7 @@ void check_grass(MeshModel model, Verdict& verdict) {
   } else {
     verdict.faults.push_back(lightmap_fault(pivot_set));
   }
-  check_ramps(model.surface, blades, verdict);
+  check_ramps(model.surface, blades, !model.aside.surface.triangles.empty(), verdict);
 }
 
 }  // namespace bough

@@ -39,6 +39,9 @@ void check_claims(std::vector<Claim> claims, const Surface& surface, std::span<c
       for (const int other : {a, b, c}) bounds.include(to_unreal(surface.positions[other]));
     }
   }
+  // The foot of a potted or a hanging plant is on the ground, under all of it.
+  if (!claims.empty() && claims.front().element == 0)
+    claims.front().bounds.low.z = min(claims.front().bounds.low.z, claims.front().pivot.z);
   if (5 * far_elements(claims).size() > claims.size())
     verdict.faults.push_back(explain_far_pivots(claims).value_or(far_pivots_fault(claims)));
 }

@@ -63,6 +63,19 @@ Bend bend_for(BakeJob& job, double most) {
           most, true};
 }
 
+// m, the z from which the stems hang, if they all hang from something still.
+std::optional<double> hanging_from(const Plant& plant) {
+  if (!plant.mesh.surface.still) return std::nullopt;
+  const Bounds all = bounds_of(plant.mesh.surface.positions);
+  Bounds holds;
+  for (const MeshElement& element : plant.mesh.elements) {
+    if (element.parent >= 0) continue;
+    if (element.direction.z > -0.5 || element.pivot.z < all.centre().z) return std::nullopt;
+    holds.include(element.pivot);
+  }
+  return holds.centre().z;
+}
+
 // One for each stem, with all that it carries.
 std::vector<GrassBlade> blades_of(const Plant& plant) {
   const TreeMesh& mesh = plant.mesh;
@@ -119,6 +132,7 @@ void bake_grass(BakeJob& job, Asset& asset) {
   Plant plant = plant_for(job, steady_scene(job.experiment), asset);
   LeafFlutter flutter = flutter_of(job, plant);
   const std::vector<GrassBlade> blades = blades_of(plant);
+  const std::optional<double> top = hanging_from(plant);
   asset.surface = std::move(plant.mesh.surface);
 
   std::vector<Uv> pivots(asset.surface.positions.size());
@@ -127,7 +141,7 @@ void bake_grass(BakeJob& job, Asset& asset) {
     const Vec3f pivot = to_unreal(blade.pivot).as<float>();
     for (const int vertex : blade.vertices) {
       // A lower level may reach a little past the finest.
-      const float ramp = clamp(blade.ramp_at(asset.surface.positions[vertex]), 0.0F, 1.0F);
+      const float ramp = clamp(blade.ramp_at(asset.surface.positions[vertex], top.has_value()), 0.0F, 1.0F);
       pivots[vertex] = {pivot.x, pivot.y};
       colours[vertex] = {ramp, 0.5F, ramp, 1};
     }
@@ -136,7 +150,7 @@ void bake_grass(BakeJob& job, Asset& asset) {
   set_baked_colours(asset.surface, std::move(colours), job.warnings);
   asset.textures = {baked_noise(asset)};
 
-  const double ground = plant.trees.front().base.z;
+  const double ground = top.value_or(plant.trees.front().base.z);
   const Bend bend = bend_for(job, widest_bend(asset.surface, asset.surface.colour_sets.front(), ground));
   std::vector<Uniform> constants = grass_constants(job.scene.experiment.wind, bend, ground);
   std::move(flutter).add_to(asset, constants);

@@ -57,8 +57,8 @@ PosedBake::PosedBake(const Asset& asset, Stands stands) : program_(program_for(a
     by_material[surface.material_of_triangle[n]].push_back(surface.triangles[n]);
   std::vector<Index3> triangles;
   for (const auto& [material, own] : by_material) {
-    const bool is_leaf =
-        asset.kind == "grass" || tissue_named(surface.materials[material].name) == Tissue::leaf;
+    const Tissue tissue = tissue_named(surface.materials[material].name);
+    const bool is_leaf = tissue == Tissue::leaf || (asset.kind == "grass" && tissue == Tissue::unknown);
     parts_.push_back({3 * triangles.size(), 3 * own.size(), is_leaf, material});
     triangles.insert(triangles.end(), own.begin(), own.end());
   }

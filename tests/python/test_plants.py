@@ -141,6 +141,10 @@ def test_vines_hang_from_their_basket(bough, rules):
     file = named(Basket=tube([[0, 0, -0.7], [0, 0, -0.5]], [0.12, 0.2]), **vines)
     pivots = [piece["pivot"] for piece in pieces_of(bough, file, **rules)]
     np.testing.assert_allclose(pivots, np.add(tops, [0, 0, 1.5]), atol=0.01)
+    baked = bake(bough, "grass", "plant", **rules)
+    vine = next(one for one in baked.mesh.primitives if "COLOR_0" in one["attributes"])["attributes"]
+    heights, ramps = baked.mesh.accessor(vine["POSITION"])[:, 1], baked.mesh.accessor(vine["COLOR_0"])[:, 0]
+    np.testing.assert_allclose(ramps, -0.5 - heights, atol=1e-5)
 
 
 @pytest.mark.parametrize("scale", [0.5, 4])
