@@ -292,8 +292,9 @@ MeshModel read_here(const TreeSource& source, std::string_view bytes, std::strin
 }  // namespace
 
 // Assimp recurses on a file's nesting and trusts some of its counts, so a damaged file can bring it down.
-MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std::string_view ending) {
-  require_survivable(source, [&] { read_here(source, bytes, ending); });
+MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std::string_view ending,
+                           std::string_view doubtful) {
+  require_survivable(source, [&] { read_here(source, doubtful.empty() ? bytes : doubtful, ending); });
   return read_here(source, bytes, ending);
 }
 

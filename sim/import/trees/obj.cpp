@@ -64,6 +64,8 @@ class Checker {
   }
 
   const std::string& respelt() const { return respelt_; }
+  // What could still bring Assimp down, as a file: all of it, if it has large faces to cut up.
+  std::string_view doubtful() const { return has_polygons_ ? respelt_ : unchecked_; }
   int loose_parts() const { return loose_parts_; }
   // m, if a comment gives it.
   std::optional<double> unit() const { return units_.empty() ? std::nullopt : std::optional(units_.front()); }
@@ -108,7 +110,9 @@ class Checker {
       ++loose_parts_;
       while (!rest.empty()) check_corner(take_word(rest));
     } else if (keyword == "o" || keyword == "g" || keyword == "usemtl" || keyword == "mtllib") {
-      if (!rest.empty()) respelt_.append(keyword).append(" ").append(rest) += '\n';
+      if (rest.empty()) return;
+      for (std::string* text : {&respelt_, &unchecked_})
+        text->append(keyword).append(" ").append(rest) += '\n';
     } else if (!keyword.empty() && std::isalpha(static_cast<unsigned char>(keyword.front())) == 0) {
       refuse(fmt::format("{} is no statement of OBJ", in_quotes(line)));
     }
@@ -189,12 +193,16 @@ class Checker {
     if (corners < 3) refuse("a face has fewer than three corners");
     respelt_ += '\n';
     ends_in_face_ = true;
+    has_polygons_ = has_polygons_ || corners > 4;
+    if (constexpr std::string_view face = "f 1 2 3\n"; !unchecked_.ends_with(face)) unchecked_ += face;
     triangles_ += corners - 2;
     require_mesh_within_limits(source_, triangles_, 0);
   }
 
   TreeSource& source_;
   std::string respelt_ = "# Assimp refuses a very short file.\n";
+  std::string unchecked_ = "# Its names and materials.\nv 0 0 0\nv 1 0 0\nv 0 1 0\n";
+  bool has_polygons_ = false;
   int line_ = 0;
   std::array<int, 3> counts_{};  // of positions, UVs and normals so far
   std::vector<bool> is_used_;
@@ -207,7 +215,7 @@ class Checker {
 
 MeshModel read_model(TreeSource& source) {
   const Checker checked(source);
-  MeshModel model = read_with_assimp(source, checked.respelt(), "obj");
+  MeshModel model = read_with_assimp(source, checked.respelt(), "obj", checked.doubtful());
   for (Vec3& position : model.surface.positions) position += checked.origin();
   note_count(model.surface.outline.left_out, checked.loose_parts(), "a loose point or edge",
              "loose points or edges");
