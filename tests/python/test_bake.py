@@ -401,9 +401,23 @@ def test_what_cannot_be_baked_is_refused(bough, words, said):
     assert not (bough.folder / "out").exists()
 
 
-@pytest.mark.parametrize("kind", ["pivot-painter", "grass", "morph", "modal", "vat", "skeleton"])
-def test_the_first_format_is_checked_and_played_without_its_tree(bough, root, kind):
-    shutil.copytree(root / "tests/fixtures" / f"bake_format_1_{kind}", bough.folder / "old")
+@pytest.mark.parametrize(
+    "stored",
+    [
+        "pivot-painter",
+        "grass",
+        "morph",
+        "modal",
+        "vat",
+        "skeleton",
+        "leafy_morph",
+        "leafy_vat",
+        "leafy_skeleton",
+    ],
+)
+def test_the_first_format_is_checked_and_played_without_its_tree(bough, root, stored):
+    kind = stored.removeprefix("leafy_")
+    shutil.copytree(root / "tests/fixtures" / f"bake_format_1_{stored}", bough.folder / "old")
     assert bough.json("check", "old")["faults"] == []
     result = bough(
         "render", "old", "-o", "old.png", "--size=128x128", "--time=0.2", "--json", view__quality="low"

@@ -19,6 +19,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     """It has none."""
 
 
+KINDS = ["pivot-painter", "grass", "morph", "vat", "skeleton"]
+
+
 def write_plant(path: Path) -> None:
     """A stem, its limbs and their leaves: 30,001 elements of over 500,000 triangles."""
     random, count = np.random.default_rng(2), 1
@@ -58,24 +61,34 @@ def measure(options: argparse.Namespace) -> Report:
         plant, program = Path(folder, "plant.obj"), options.build / "bough"
         write_plant(plant)
 
-        def seconds_of(kind: str) -> float:
+        def seconds_of(case: tuple[Path, str]) -> float:
+            build, kind = case
+            output = Path(folder, kind if build == program else f"earlier {kind}")
+            # Pivot Painter's fit would hide all else.
+            fit = f"--set=bake.fit={str(kind != 'pivot-painter').lower()}"
             start = time.perf_counter()
-            words = ["bake", kind, "-o", Path(folder, kind), "--force", "--set=bake.fit=false"]
-            run([program, *(["inspect"] if kind == "inspect" else words), plant])
+            run(
+                [
+                    build,
+                    *(["inspect"] if kind == "inspect" else ["bake", kind, "-o", output, "--force", fit]),
+                    plant,
+                ]
+            )
             return time.perf_counter() - start
 
-        times = fastest_of(
-            options.rounds,
-            ["inspect", "pivot-painter", "grass", "morph", "vat", "skeleton"],
-            seconds_of,
-            float,
-        )
+        builds = [program, *([options.earlier] if options.earlier else [])]
+        cases = [(program, "inspect"), *((build, kind) for kind in KINDS for build in builds)]
+        times = fastest_of(options.rounds, cases, seconds_of, float)
         facts = json.loads(Path(folder, "pivot-painter/bake.json").read_text())
     if facts["triangles"] < 500_000 or facts["elements"] < 30_000:
         raise BenchmarkError("the plant was baked with too few triangles or elements")
-    reading = times.pop("inspect")
-    rows = [
-        at_most(f"`bake {kind}`, {seconds / reading:.1f}x the reading", seconds, 10, " s")
-        for kind, seconds in times.items()
-    ]
-    return Report([Row("Reading it, by `bough inspect`", f"{reading:.1f} s"), *rows])
+    reading = times[program, "inspect"]
+    rows = [Row("Reading it, by `bough inspect`", f"{reading:.1f} s")]
+    for kind in KINDS:
+        seconds = times[program, kind]
+        rows.append(at_most(f"`bake {kind}`, {seconds / reading:.1f}x the reading", seconds, 10, " s"))
+        if options.earlier:
+            rows.append(
+                at_most("Its time over the earlier build's", seconds / times[options.earlier, kind], 1)
+            )
+    return Report(rows)

@@ -19,7 +19,10 @@ HEADER = '"TOA5","mast"\r\n"TIMESTAMP","RECORD","Ux","Uy","Uz","co2","h2o","Ts",
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--earlier", type=program_path, metavar="PATH", help="another build of bough, to read records beside"
+        "--earlier",
+        type=program_path,
+        metavar="PATH",
+        help="another build of bough, to read records and bake beside",
     )
 
 
