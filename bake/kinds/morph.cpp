@@ -149,7 +149,7 @@ double between_meshes(BakeJob& job, Asset& asset) {
 
 // m, of each vertex: in the experiment's steady wind, and in its gale.
 std::array<std::vector<Vec3>, 2> steady_offsets(const Scene& scene, const Plant& plant) {
-  const auto angles = steady_angles(scene.experiment.wind, scene.stands);
+  const auto angles = steady_angles(scene.experiment.wind, scene.stands, 1e-4);
   const std::vector<Vec3>& places = plant.mesh.surface.positions;
   std::array offsets{std::vector<Vec3>(places.size()), std::vector<Vec3>(places.size())};
   in_parallel(offsets.size(), [&](std::size_t wind) {

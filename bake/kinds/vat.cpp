@@ -2,6 +2,7 @@
 #include "bake/engine/shader_files.h"
 #include "bake/files/texture_file.h"
 #include "bake/kinds/kinds.h"
+#include "core/in_parallel.h"
 
 namespace bough {
 namespace {
@@ -61,8 +62,15 @@ void bake_vat(BakeJob& job, Asset& asset) {
   set_baked_uvs(asset, {lookups_of(pieces)}, job.warnings);
 
   asset.facts.push_back({"error/rounding_cm", add_frames(armature, reach, "", asset)});
-  const StrengthResponse response = response_of(job);
-  follow(plant.skeleton, clip.in_gale(response.sway(gale_speed_for(job.scene.experiment.wind))), rig);
+  const WindSection& wind = job.scene.experiment.wind;
+  std::optional<StrengthResponse> solved;
+  std::array<std::vector<Vec3f>, 2> steady;
+  in_parallel(2, [&](std::size_t task) {
+    if (task == 0) solved = response_of(job);
+    if (task == 1) steady = steady_angles(wind, job.scene.stands, 1e-2);
+  });
+  const StrengthResponse& response = solved.value();
+  follow(plant.skeleton, clip.in_gale(steady, response.sway(gale_speed_for(wind))), rig);
   add_frames(armature, reach, "gale_", asset);
 
   std::vector<Uniform> constants = gale_constants(job, response, asset);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "bake/motion/strength.h"
 #include "core/cpu.h"
 #include "core/error.h"
 #include "sim/step/simulation.h"
@@ -49,8 +48,8 @@ Clip::Angles Clip::mean_angles() const {
 
 // A twig that has swung into line with the wind swings no wider, so each joint keeps to its own bend's
 // growth.
-Clip Clip::in_gale(double most_sway) const {
-  const auto [steady, bent] = steady_angles(scene_.experiment.wind, scene_.stands);
+Clip Clip::in_gale(const std::array<Angles, 2>& steady_angles, double most_sway) const {
+  const auto& [steady, bent] = steady_angles;
   const Angles mean = mean_angles();
   Clip gale = *this;
   for (Angles& frame : gale.angles_) {

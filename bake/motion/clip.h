@@ -30,9 +30,9 @@ class Clip {
   std::size_t faded_frames() const { return faded_; }
   double rate() const { return scene_.experiment.record.rate; }
   TurnedPose at(std::size_t frame) const { return turned_pose(scene_.stands, angles_[frame]); }
-  // The same swings about the pose of gale_speed_for(), and at most `most_sway` times as wide. So the two
+  // The same swings about the second of steady_angles(), and at most `most_sway` times as wide. So the two
   // loops keep time, and can be blended.
-  Clip in_gale(double most_sway) const;
+  Clip in_gale(const std::array<std::vector<Vec3f>, 2>& steady_angles, double most_sway) const;
 
  private:
   using Angles = std::vector<Vec3f>;  // rad, of the links of all the trees

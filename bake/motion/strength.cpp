@@ -115,14 +115,14 @@ std::vector<float> StrengthResponse::rises(std::span<const Curve> curves) {
   return table;
 }
 
-std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands stands) {
+std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands stands, double tolerance) {
   const WindSection baked = never_calm(wind);
   const std::array speeds{norm(wind.mean()), gale_speed_for(wind)};
   std::array<std::vector<Vec3f>, 2> angles;
   in_parallel(angles.size(), [&](std::size_t n) {
     for (const Stand& stand : stands) {
       StaticLoad load = steady_load(baked, stand.tree, stand.copies.front());
-      load.tolerance = n == 0 ? 1e-4 : 1e-2;
+      load.tolerance = n == 0 ? tolerance : 1e-2;
       SteadyLoading loading(stand.tree, load);
       loading.settle(speeds[n] / baked.settings.speed);
       std::ranges::copy(loading.joint_angles(0), std::back_inserter(angles[n]));

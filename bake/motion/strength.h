@@ -47,7 +47,7 @@ class StrengthResponse {
   double furthest_ = 0;
 };
 
-// rad, of the trees' links at rest in the experiment's wind, and in its gale.
-std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands stands);
+// rad, of the trees' links at rest in the experiment's wind, and in its gale. `tolerance` is the first's.
+std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands stands, double tolerance);
 
 }  // namespace bough

@@ -17,7 +17,7 @@ namespace {
 
 using testing::ElementsAre;
 
-// A square pole of 4 m in 16 lengths, with y up, and a leaf at its top.
+// A square pole of 4 m in 16 lengths, with y up, and at its top a card that is said to be a leaf.
 Tree pole_with_a_leaf() {
   std::string obj;
   for (int ring = 0; ring <= 16; ++ring) {
@@ -29,7 +29,7 @@ Tree pole_with_a_leaf() {
   const test::ScratchFolder folder;
   const std::string experiment = fmt::format(
       "[fluid]\ncoupling = \"off\"\n[[tree]]\nfile = \"{}\"\nposition = [3.0, 4.0, 0.0]\n"
-      "max_segment_length = 0.2\n",
+      "max_segment_length = 0.2\nleaf = [\"at:0.5 0 3.9\"]\n",
       folder.write("pole.obj", obj).string());
   return test::scene_of(experiment).stands.front().tree;
 }
