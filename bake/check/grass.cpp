@@ -20,6 +20,16 @@ bool is_flat_on_blades(const std::vector<Uv>& uvs, std::span<const GrassBlade> b
   });
 }
 
+GrassBlade as_one(std::span<const GrassBlade* const> pieces) {
+  GrassBlade whole;
+  for (const GrassBlade* own : pieces) {
+    whole.vertices.insert(whole.vertices.end(), own->vertices.begin(), own->vertices.end());
+    for (const Vec3& corner : {own->bounds.low, own->bounds.high}) whole.bounds.include(corner);
+    for (const Vec3& corner : {own->base.low, own->base.high}) whole.base.include(corner);
+  }
+  return whole;
+}
+
 // Pieces with one pivot are one plant, such as crossed cards or a stem with its leaves; unless each runs up
 // its own ramp from the ground, as blades do that have lost their own pivots.
 std::vector<GrassBlade> joined_by_pivot(const Surface& surface, const std::vector<Uv>& uvs,
@@ -36,23 +46,17 @@ std::vector<GrassBlade> joined_by_pivot(const Surface& surface, const std::vecto
   for (const GrassBlade& piece : pieces) {
     std::vector<const GrassBlade*>& set = sets[uvs[piece.vertices.front()]];
     if (set.empty()) continue;
-    GrassBlade whole;
-    bool bases_meet = true;
-    for (const GrassBlade* own : set) {
-      whole.vertices.insert(whole.vertices.end(), own->vertices.begin(), own->vertices.end());
-      for (const Vec3& corner : {own->bounds.low, own->bounds.high}) whole.bounds.include(corner);
-      for (const Vec3& corner : {own->base.low, own->base.high}) whole.base.include(corner);
-      bases_meet = bases_meet &&
-                   norm(own->pivot - piece.pivot) <= max(norm(own->base.size()), norm(piece.base.size()));
-    }
-    if (!std::ranges::all_of(set, has_whole_ramp)) {
-      // Only that of a single piece is known to be in the middle.
-      if (set.size() == 1) whole.base = {piece.pivot, piece.pivot};
+    GrassBlade whole = as_one(set);
+    const auto meets_the_first = [&](const GrassBlade* own) {
+      return norm(own->pivot - piece.pivot) <= max(norm(own->base.size()), norm(piece.base.size()));
+    };
+    if (set.size() > 1 && !std::ranges::all_of(set, has_whole_ramp)) {
       blades.push_back(std::move(whole));
     } else {
+      // Only the pivot of a piece by itself is known to be in its middle.
+      const bool are_crossed = set.size() > 1 && std::ranges::all_of(set, meets_the_first);
       for (const GrassBlade* own : set)
-        blades.emplace_back(*own).base =
-            bases_meet && set.size() > 1 ? whole.base : Bounds{own->pivot, own->pivot};
+        blades.emplace_back(*own).base = are_crossed ? whole.base : Bounds{own->pivot, own->pivot};
     }
     set.clear();
   }
