@@ -81,12 +81,19 @@ ModelFit fit_for(BakeJob& job, const ModelKind& kind, std::size_t index, const T
              : model_fit(fitted_alone(job, kind, index, tree, settings), kind, 0);
 }
 
-Loop loop_for(BakeJob& job, int most_bones, Asset& asset) {
+Loop loop_for(BakeJob& job, int usual_bones, Asset& asset) {
   Experiment experiment = job.experiment;
   const double duration = experiment.bake.duration;
   experiment.run.duration = duration + Clip::overlap_of(duration);
   experiment.run.duration_is_given = true;
   Plant plant = plant_for(job, make_scene(std::move(experiment)), asset);
+  // Each stem and frond needs a bone or two, or it would stand frozen.
+  constexpr std::ptrdiff_t bone_limit = 8192;
+  const auto limbs = std::ranges::count_if(plant.mesh.elements, [](const MeshElement& element) {
+    return element.parent < 0 || element.kind == ElementKind::frond;
+  });
+  const auto most_bones = static_cast<int>(
+      job.experiment.bake.bones.value_or(clamp<std::ptrdiff_t>(2 * limbs + 1, usual_bones, bone_limit)));
   // Several plants hang from one more bone, in a skeleton.
   const int plants = static_cast<int>(plant.trees.size());
   const int spare = plants > 1 && asset.kind == "skeleton" ? 1 : 0;

@@ -44,8 +44,8 @@ struct Loop {
   Rig rig;
 };
 
-// Simulates it, and states its facts.
-Loop loop_for(BakeJob& job, int most_bones, Asset& asset);
+// Simulates it, and states its facts. `usual_bones` is for a plant with few stems and fronds.
+Loop loop_for(BakeJob& job, int usual_bones, Asset& asset);
 
 LeafFlutter flutter_of(const BakeJob& job, const Plant& plant);
 // Of the tallest tree, which stands for all.

@@ -54,8 +54,7 @@ std::vector<int> groups_of(const Rig& rig, const TreeMesh& mesh) {
 
 void bake_skeleton(BakeJob& job, Asset& asset) {
   constexpr int usual_bones = 200;
-  auto [plant, clip, rig] =
-      loop_for(job, static_cast<int>(job.experiment.bake.bones.value_or(usual_bones)), asset);
+  auto [plant, clip, rig] = loop_for(job, usual_bones, asset);
   LeafFlutter flutter = flutter_of(job, plant);
   std::vector<int> groups = groups_of(rig, plant.mesh);
   Armature& armature = asset.armature.emplace(std::move(rig.armature));

@@ -46,8 +46,7 @@ double add_frames(const Armature& armature, const std::vector<double>& reach, co
 
 void bake_vat(BakeJob& job, Asset& asset) {
   constexpr int usual_pieces = 500;
-  auto [plant, clip, rig] =
-      loop_for(job, static_cast<int>(job.experiment.bake.bones.value_or(usual_pieces)), asset);
+  auto [plant, clip, rig] = loop_for(job, usual_pieces, asset);
   const Armature& armature = rig.armature;
   LeafFlutter flutter = flutter_of(job, plant);
   asset.surface = std::move(plant.mesh.surface);

@@ -131,7 +131,8 @@ def test_a_turned_and_scaled_copy_is_scored_as_a_tree_of_its_size(bough):
     common = (
         "run = {duration = 12.0, spin_up = 4.0}\nwind = {match_statistics = false, profile = 'uniform'}\n"
     )
-    common += "fluid = {coupling = 'off'}\nrecord = {tips = 16, wind_points = 16}\ncompare = {models = ['spring']}\n"
+    common += "fluid = {coupling = 'off'}\nrecord = {tips = 16, wind_points = 16}\n"
+    common += "compare = {models = ['spring']}\n"
     tree = f"[[tree]]\nname = 'fork'\nfile = '{ROOT / 'tests/fixtures/fork.csv'}'\nrepair = 'minimal'\n"
     (bough.folder / "stems.csv").write_text("x,y,yaw_deg,scale\n0,0,70,3\n")
     (bough.folder / "alone.toml").write_text(f"{common}{tree}height = 12.0\nyaw_deg = 70\n")

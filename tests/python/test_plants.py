@@ -277,6 +277,13 @@ def test_every_kind_takes_every_plant_whole(bough, plant, kind):
     assert "nobody will see" not in baked.warnings
 
 
+def test_no_blade_of_a_lawn_stands_frozen_for_want_of_a_bone(bough):
+    feet = np.random.default_rng(3).uniform(-1, 1, (260, 3)) * [1, 1, 0]
+    file = write(bough, "lawn.obj", obj([card(foot, [0.02, 0, 0.3], [0, 0.01, 0]) for foot in feet]))
+    baked = bake(bough, "skeleton", file, bake__duration=0.5, tree__up_axis="y")
+    assert np.linalg.norm(baked.skinned_offsets(5)[baked.mesh.places[:, 2] > 29], axis=1).min() > 0.05
+
+
 def test_a_palms_fronds_bend_and_keep_their_length(bough):
     file = write(bough, "palm.obj", obj([TRUNK, *fronds([0, 0, 6], 2)]))
     baked = bake(bough, "vat", file, bake__duration=2, tree__sway_by_level="0,1", wind__speed=15)

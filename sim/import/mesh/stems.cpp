@@ -137,7 +137,9 @@ void join_stems(const MeshModel& model, Structure& structure) {
   structure.part_of_cylinder.insert(structure.part_of_cylinder.begin(), parts.begin(), parts.end());
   std::vector<std::string>& bones = structure.bone_of_cylinder;
   if (!bones.empty()) bones.insert(bones.begin(), added, "foot");
-  structure.report("joined_stems", joined, "took stems that rise from one foot for one plant");
+  structure.report("joined_stems", joined,
+                   model.rules.plants == Plants::one ? "simulated all stems as one plant"
+                                                     : "took stems that rise from one foot for one plant");
 }
 
 }  // namespace bough
