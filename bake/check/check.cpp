@@ -90,7 +90,7 @@ void check_by_manifest(MeshModel model, const fs::path& folder, const Manifest& 
     return check_skeleton(model, read_dynamic_wind_joints(other(names.dynamic_wind_file())), verdict);
   if (manifest.kind == "modal") {
     const NamedTexture shapes = texture("shape_texture");
-    check_modal(model.surface, shapes, read_bytes(other(names.filters_file()), 1U << 26U), verdict);
+    check_modal(model, shapes, read_bytes(other(names.filters_file()), 1U << 26U), verdict);
     return check_lower_levels(model, lookup_side, lookup_side, verdict);
   }
   const NamedTexture first = texture(manifest.kind == "vat" ? "offset_texture" : "pivot_texture");

@@ -19,7 +19,7 @@ void check_pivot_painter(const Surface& surface, const NamedTexture& pivots,
                          const std::optional<NamedTexture>& axes, Verdict& verdict);
 void check_grass(MeshModel model, Verdict& verdict);
 void check_morph(const Surface& surface, std::span<const double> mean_colour, Verdict& verdict);
-void check_modal(const Surface& surface, const NamedTexture& shapes, std::string_view filters,
+void check_modal(const MeshModel& model, const NamedTexture& shapes, std::string_view filters,
                  Verdict& verdict);
 void check_vat(const Surface& surface, const NamedTexture& offsets, const NamedTexture& rotations,
                Verdict& verdict);

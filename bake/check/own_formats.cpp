@@ -8,6 +8,7 @@
 #include "bake/channels.h"
 #include "bake/check/checks.h"
 #include "bake/shipped/bough_modal.h"
+#include "sim/import/mesh/pieces.h"
 
 namespace bough {
 namespace {
@@ -28,22 +29,26 @@ std::vector<int> check_numbers(const Surface& surface, int count, const std::str
   return {};
 }
 
-// A stretch of wood or of a card's spine may carry only a few vertices, far to its side. So the triangles
-// about them count too; and since a fault of a file moves all places, so must more than a few be far.
-void check_claims(std::vector<Claim> claims, const Surface& surface, std::span<const int> numbers,
-                  Verdict& verdict) {
-  for (const auto& [a, b, c] : surface.triangles) {
-    if (numbers[a] == numbers[b] && numbers[b] == numbers[c]) continue;
-    for (const int own : {a, b, c}) {
-      Bounds& bounds = std::ranges::lower_bound(claims, numbers[own], {}, &Claim::element)->bounds;
-      for (const int other : {a, b, c}) bounds.include(to_unreal(surface.positions[other]));
+void check_claims(std::span<const Claim> claims, Verdict& verdict) {
+  if (!far_elements(claims).empty())
+    verdict.faults.push_back(explain_far_pivots(claims).value_or(far_pivots_fault(claims)));
+}
+
+// A card's spine and the wood within a crown run through the middle of their piece, far from its vertices. So
+// a segment must lie at the pieces that it moves, and the foot of a potted plant under them.
+void widen_to_pieces(MeshModel model, std::vector<Claim>& claims) {
+  for (const Piece& piece : cut_into_pieces(model)) {
+    const Bounds box = bounds_of(piece.points);
+    for (const auto& [vertex, point] : piece.vertices) {
+      const auto [u, v] = model.surface.uv_sets[1][vertex];
+      const int segment = static_cast<int>(u * lookup_side) + lookup_side * static_cast<int>(v * lookup_side);
+      const auto claim = std::ranges::lower_bound(claims, segment, {}, &Claim::element);
+      if (claim == claims.end()) continue;
+      for (const Vec3& corner : {box.low, box.high}) claim->bounds.include(to_unreal(corner));
     }
   }
-  // The foot of a potted or a hanging plant is on the ground, under all of it.
-  if (!claims.empty() && claims.front().element == 0)
-    claims.front().bounds.low.z = min(claims.front().bounds.low.z, claims.front().pivot.z);
-  if (5 * far_elements(claims).size() > claims.size())
-    verdict.faults.push_back(explain_far_pivots(claims).value_or(far_pivots_fault(claims)));
+  Claim& first = claims.front();
+  if (first.element == 0) first.bounds.low.z = min(first.bounds.low.z, first.pivot.z);
 }
 
 }  // namespace
@@ -62,8 +67,9 @@ void check_morph(const Surface& surface, std::span<const double> mean_colour, Ve
                             "Export it with no colour management, or use the GLB as it was written"});
 }
 
-void check_modal(const Surface& surface, const NamedTexture& shapes, std::string_view filters,
+void check_modal(const MeshModel& model, const NamedTexture& shapes, std::string_view filters,
                  Verdict& verdict) {
+  const Surface& surface = model.surface;
   const std::vector<float> floats = floats_in(filters);
   const std::size_t banks = bough_modal::Model(floats.data(), floats.size()).banks.size();
   if (banks == 0)
@@ -79,7 +85,8 @@ void check_modal(const Surface& surface, const NamedTexture& shapes, std::string
   std::vector<Claim> claims =
       claims_of(surface, segments, [&](int segment) { return rgb_of(texels[std::size_t{2} * segment]); });
   for (Claim& claim : claims) claim.slack += norm(rgb_of(texels[2 * claim.element + 1]) - claim.pivot);
-  check_claims(std::move(claims), surface, segments, verdict);
+  if (!far_elements(claims).empty()) widen_to_pieces(model, claims);
+  check_claims(claims, verdict);
 }
 
 void check_vat(const Surface& surface, const NamedTexture& offsets, const NamedTexture& rotations,
@@ -99,7 +106,7 @@ void check_vat(const Surface& surface, const NamedTexture& offsets, const NamedT
       surface, pieces, [&](int piece) { return rgb_of(texture.texels.end()[piece - texture.width]); });
   const double longest_segment = 100 * bounds_of(surface.positions).longest_side() / 8;
   for (Claim& claim : claims) claim.slack += longest_segment;
-  check_claims(std::move(claims), surface, pieces, verdict);
+  check_claims(claims, verdict);
 }
 
 void check_skeleton(const MeshModel& model, std::span<const std::string> listed_joints, Verdict& verdict) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "bake/channels.h"
 #include "bake/engine/shader_files.h"
@@ -79,10 +80,26 @@ std::vector<double> rolls_in(const Skeleton& skeleton, const Pose& shape, bool i
 // Half floats lose the direction of a sliver, so its vertices ride on the segment before.
 std::vector<int> segments_ridden(const Plant& plant) {
   const double shortest = 0.004 * bounds_of(plant.skeleton).longest_side();
+  const TreeMesh& mesh = plant.mesh;
+  const auto is_skin = [&](std::size_t vertex) {
+    const ElementKind kind = mesh.elements[mesh.element_of_vertex[vertex]].kind;
+    return kind == ElementKind::wood || kind == ElementKind::frond;
+  };
+  std::vector<bool> has_skin(plant.skeleton.size());
+  for (std::size_t vertex = 0; std::cmp_less(vertex, plant.finest_vertices); ++vertex) {
+    if (is_skin(vertex)) has_skin[mesh.bindings[vertex].carriers.front()] = true;
+  }
   std::vector<int> segments;
-  segments.reserve(plant.mesh.bindings.size());
-  for (const Binding& binding : plant.mesh.bindings) {
+  segments.reserve(mesh.bindings.size());
+  for (const Binding& binding : mesh.bindings) {
     int segment = binding.carriers.front();
+    // A leaf far from wood that nothing else shows goes with the skin that is seen before it.
+    const MeshElement& element = mesh.elements[mesh.element_of_vertex[segments.size()]];
+    const bool floats = element.kind == ElementKind::leaf && element.parent_from != ParentFrom::rule &&
+                        norm(element.pivot - plant.skeleton[segment].middle()) >
+                            20 * shortest + plant.skeleton[segment].length();
+    while (floats && !has_skin[segment] && plant.skeleton[segment].parent >= 0)
+      segment = plant.skeleton[segment].parent;
     const Vec3& place = plant.mesh.surface.positions[segments.size()];
     for (const Cylinder* own = &plant.skeleton[segment];
          own->parent >= 0 && own->length() < min(shortest, 0.1 * norm(place - own->start));

@@ -10,16 +10,32 @@ namespace {
 // A mirror reverses the sense of a turn.
 Quaternion mirrored(const Quaternion& turn) { return {{-turn.v.x, turn.v.y, -turn.v.z}, turn.w}; }
 
+// m. A piece's motion can be told about any point, so one whose joint is far from all its vertices, as on a
+// broad card, takes the nearest point of their box.
+std::vector<Vec3> pivots_of(const Armature& armature, std::span<const Vec3> finest) {
+  std::vector<Bounds> boxes(armature.joints.size());
+  for (std::size_t n = 0; n < finest.size(); ++n)
+    boxes[armature.bindings[n].carriers.front()].include(finest[n]);
+  const double slack = bounds_of(finest).longest_side() / 10;
+  std::vector<Vec3> pivots;
+  pivots.reserve(boxes.size());
+  for (const Bounds& box : boxes) {
+    Vec3& pivot = pivots.emplace_back(armature.joints[pivots.size()].pivot);
+    for (int axis = 0; axis < 3 && box.size().x >= 0; ++axis)
+      pivot[axis] = clamp(pivot[axis], box.low[axis] - slack, box.high[axis] + slack);
+  }
+  return pivots;
+}
+
 // Returns the furthest (cm) that rounding can move a vertex. `reach` (cm) is each piece's, from its pivot.
-double add_frames(const Armature& armature, const std::vector<double>& reach, const std::string& prefix,
-                  Asset& asset) {
+double add_frames(const Armature& armature, std::span<const Vec3> at_rest, const std::vector<double>& reach,
+                  const std::string& prefix, Asset& asset) {
   FloatTexture offsets{prefix + "offset_texture", static_cast<int>(armature.joints.size()),
                        static_cast<int>(armature.turns.size()) + 1};
   FloatTexture rotations{prefix + "rotation_texture", offsets.width, offsets.height};
   std::vector<Rgba> rest;
   rest.reserve(armature.joints.size());
-  for (const Armature::Joint& joint : armature.joints)
-    rest.push_back(as_halves(texel_of(to_unreal(joint.pivot).as<float>())));
+  for (const Vec3& pivot : at_rest) rest.push_back(as_halves(texel_of(to_unreal(pivot).as<float>())));
   double rounding = 0;
   for (const std::vector<Quaternion>& turns : armature.turns) {
     const std::vector<Vec3> pivots = armature.pivots_after(turns);
@@ -50,17 +66,18 @@ void bake_vat(BakeJob& job, Asset& asset) {
   const Armature& armature = rig.armature;
   LeafFlutter flutter = flutter_of(job, plant);
   asset.surface = std::move(plant.mesh.surface);
+  const std::vector<Vec3> pivots =
+      pivots_of(armature, std::span(asset.surface.positions).first(plant.finest_vertices));
   std::vector<int> pieces;
   std::vector<double> reach(armature.joints.size());
   for (const Binding& binding : armature.bindings) {
     const int piece = binding.carriers.front();
-    reach[piece] =
-        max(reach[piece], 100 * norm(asset.surface.positions[pieces.size()] - armature.joints[piece].pivot));
+    reach[piece] = max(reach[piece], 100 * norm(asset.surface.positions[pieces.size()] - pivots[piece]));
     pieces.push_back(piece);
   }
   set_baked_uvs(asset, {lookups_of(pieces)}, job.warnings);
 
-  asset.facts.push_back({"error/rounding_cm", add_frames(armature, reach, "", asset)});
+  asset.facts.push_back({"error/rounding_cm", add_frames(armature, pivots, reach, "", asset)});
   const WindSection& wind = job.scene.experiment.wind;
   std::optional<StrengthResponse> solved;
   std::array<std::vector<Vec3f>, 2> steady;
@@ -70,7 +87,7 @@ void bake_vat(BakeJob& job, Asset& asset) {
   });
   const StrengthResponse& response = solved.value();
   follow(plant.skeleton, clip.in_gale(steady, response.sway(gale_speed_for(wind))), rig);
-  add_frames(armature, reach, "gale_", asset);
+  add_frames(armature, pivots, reach, "gale_", asset);
 
   std::vector<Uniform> constants = gale_constants(job, response, asset);
   constants.insert(constants.end(),
