@@ -132,7 +132,7 @@ void try_pivots(const ScratchFolder& /*folder*/, std::string_view bytes) {
 void try_filters(const ScratchFolder& /*folder*/, std::string_view bytes) {
   static const Asset bake = read_bake(source_path("tests/fixtures/bake_format_1_modal"));
   Verdict verdict;
-  check_modal(bake.surface, {{bake.textures.front().texture, true}}, bytes, verdict);
+  check_modal(MeshModel{.surface = bake.surface}, {{bake.textures.front().texture, true}}, bytes, verdict);
 
   const std::vector<float> floats = floats_in(bytes);
   const bough_modal::Model model(floats.data(), floats.size());
