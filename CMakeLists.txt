@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # HDF5's find module compiles a C program.
-project(bough VERSION 0.5.0 LANGUAGES C CXX)
+project(bough VERSION 0.6.0 LANGUAGES C CXX)
 
 option(BOUGH_CUDA "Build the CUDA back end if nvcc 12 or later is found" ON)
 option(BOUGH_VIEWER "Build `bough view` and `bough render`, which need GLFW, epoxy and Dear ImGui" ON)
@@ -88,13 +88,13 @@ include(cmake/install.cmake)
 
 # The readers of tree files all use the same names. The GPU's bundle takes flow_tools and the terrain, and must not
 # take what needs a library.
-set(readers arbor archi bough_csv fbx gltf mtg node_table obj ply_mesh ply_skeleton ray_cloud simple_forest speed_tree
+set(readers cylinder_formats fbx gltf mtg node_table obj ply_mesh ply_skeleton ray_cloud simple_forest speed_tree
             tree_graph tree_qsm_mat tree_qsm_table)
 list(JOIN readers "|" readers)
 bough_unite(bough_sim "import/trees/(${readers})|flow_tools|species|grey_png|land/scatter")
 foreach(target bough_core bough_fluid bough_bake bough_render bough)
   if(TARGET ${target})
-    bough_unite(${target} "checksum|hdf5_file|huge_pages|text_file|units|words|table[a-z_]*")
+    bough_unite(${target} "checksum|hdf5_file|huge_pages|text_file|units|text|table[a-z_]*")
   endif()
 endforeach()
 

@@ -4,8 +4,8 @@
 
 #include "core/cuda.h"
 #include "core/error.h"
-#include "sim/config/read_experiment.h"
-#include "sim/fit/model_setup.h"
+#include "sim/config/experiment_file.h"
+#include "sim/fit/fit.h"
 #include "sim/step/simulation.h"
 
 namespace bough {

@@ -1,12 +1,10 @@
-#include "bake/check/check.h"
-
 #include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include "app/common/common.h"
+#include "bake/check/check.h"
 #include "core/error.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 
 namespace bough::app {
 namespace {

@@ -9,9 +9,8 @@
 #include "sim/fit/fit.h"
 #include "sim/record/output.h"
 #include "sim/record/volume_record.h"
+#include "sim/run/export.h"
 #include "sim/run/replay.h"
-#include "sim/run/tables.h"
-#include "sim/run/vtk.h"
 
 namespace bough::app {
 namespace {
@@ -33,7 +32,7 @@ Exit export_trees(const Arguments& arguments) {
   const Scene scene = load_trees(arguments, output.inputs);
   if (scene.stands.empty()) throw InputError(arguments.input + ": it has no [[tree]] to export");
   warn_about(scene);
-  write_whole(output, tree_table(scene));
+  write_whole(output, tree_table(scene.experiment.trees, scene.stands, scene.origins));
 
   std::size_t cylinders = 0;
   for (const TreeOrigin& origin : scene.origins) cylinders += origin.cylinders.size();

@@ -2,9 +2,8 @@
 
 #include "app/common/common.h"
 #include "core/error.h"
+#include "sim/config/experiment_file.h"
 #include "sim/config/named_files.h"
-#include "sim/config/read_experiment.h"
-#include "sim/config/write_experiment.h"
 #include "sim/record/output.h"
 #include "sim/record/recording.h"
 

@@ -6,13 +6,11 @@
 #include "app/common/results.h"
 #include "app/inspect_wind.h"
 #include "core/error.h"
-#include "sim/config/write_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/fit/fit.h"
-#include "sim/fit/model_setup.h"
 #include "sim/land/terrain.h"
 #include "sim/models/motion_model.h"
 #include "sim/record/layout.h"
-#include "sim/record/origin.h"
 #include "sim/record/recording.h"
 #include "sim/step/tunnel.h"
 
@@ -69,7 +67,7 @@ void inspect_scene(const Arguments& arguments) {
   if (arguments.config) return fmt::print("{}", experiment_as_toml(scene.experiment));
   const std::size_t bytes = scene.air.flow ? Tunnel::bytes_for(scene.air, scene.stands, Backend::cpu) : 0;
   if (arguments.json) {
-    Json trees = trees_as_json(scene);
+    Json trees = trees_as_json(scene.stands, scene.origins);
     for (std::size_t n = 0; n < scene.stands.size(); ++n) {
       if (const auto& mesh = scene.stands[n].tree.mesh) trees[n]["mesh"]["pieces"] = pieces_as_json(*mesh);
     }

@@ -8,8 +8,8 @@
 
 #include "app/common/common.h"
 #include "core/error.h"
-#include "sim/config/read_experiment.h"
-#include "sim/import/wind/wind_facts.h"
+#include "sim/config/experiment_file.h"
+#include "sim/import/wind/measured_wind.h"
 
 namespace bough::app {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "app/common/command.h"
-#include "sim/config/write_experiment.h"
+#include "sim/config/experiment_file.h"
 
 namespace bough::app {
 

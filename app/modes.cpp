@@ -1,14 +1,13 @@
-#include "sim/tree/modes.h"
-
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "app/common/common.h"
 #include "core/error.h"
 #include "sim/record/output.h"
 #include "sim/record/tree_description.h"
+#include "sim/tree/modes.h"
 
 namespace bough::app {
 namespace {
@@ -92,7 +91,9 @@ Exit modes(const Arguments& arguments) {
     if (!arguments.json) print_tree(tree, modes.back());
   }
   if (!arguments.output.empty())
-    write_whole(output, [&](const std::filesystem::path& draft) { write_modes(draft, scene, modes); });
+    write_whole(output, [&](const std::filesystem::path& draft) {
+      write_modes(draft, scene.experiment, scene.inputs, scene.stands, modes);
+    });
   if (arguments.json) {
     print_json({{"trees", trees}});
   } else {

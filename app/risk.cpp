@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "app/common/csv.h"
+#include "app/common/results.h"
 #include "app/risk_page.h"
 #include "app/sweep/task.h"
 #include "core/checksum.h"

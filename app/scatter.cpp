@@ -6,9 +6,9 @@
 #include "core/error.h"
 #include "core/timers.h"
 #include "sim/record/output.h"
-#include "sim/run/tables.h"
+#include "sim/run/export.h"
 #include "sim/scene/land.h"
-#include "sim/scene/stands.h"
+#include "sim/scene/planting.h"
 
 namespace bough::app {
 namespace {

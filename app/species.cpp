@@ -1,12 +1,10 @@
-#include "sim/tree/species.h"
-
 #include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
 #include "app/common/common.h"
 #include "core/text.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
+#include "sim/tree/species.h"
 
 namespace bough::app {
 namespace {

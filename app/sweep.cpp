@@ -4,10 +4,10 @@
 #include <map>
 #include <utility>
 
-#include "app/sweep/local.h"
+#include "app/sweep/folder.h"
 #include "app/sweep/slurm.h"
 #include "app/sweep/summary.h"
-#include "app/sweep/superseded.h"
+#include "app/sweep/task.h"
 #include "core/error.h"
 #include "core/timers.h"
 #include "sim/scene/weather.h"

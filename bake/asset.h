@@ -47,4 +47,15 @@ struct Asset {
   std::string dynamic_wind_file() const { return name + "_DynamicWind.json"; }
 };
 
+// Makes room for baked data among a mesh's own UV sets and vertex colours.
+
+// Puts the baked sets after the first, which is the user's, and lists them in the asset. The user's
+// others come next.
+void set_baked_uvs(Asset& asset, std::vector<std::vector<Uv>> baked, std::vector<std::string>& warnings);
+// Puts them before the user's.
+void set_baked_colours(Surface& surface, std::vector<Rgba> baked, std::vector<std::string>& warnings);
+
+// Of the corners of its finest level's triangles, so that it does not depend on how vertices are shared.
+Vec3 mean_colour_of(const Surface& surface);
+
 }  // namespace bough

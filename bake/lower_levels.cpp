@@ -1,13 +1,12 @@
-#include "bake/lower_levels.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "bake/float_texture.h"
+#include "bake/plant.h"
 #include "bake/triangle_index.h"
-#include "core/in_parallel.h"
-#include "sim/import/mesh/aside.h"
+#include "core/cpu.h"
+#include "sim/import/mesh/pieces.h"
 
 namespace bough {
 namespace {

@@ -6,10 +6,8 @@
 #include <map>
 
 #include "bake/float_texture.h"
-#include "bake/lower_levels.h"
 #include "bake/tree_surface.h"
 #include "core/error.h"
-#include "sim/import/mesh/aside.h"
 #include "sim/import/mesh/pieces.h"
 #include "sim/tree/foliage.h"
 

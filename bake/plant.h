@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/config/experiment.h"
+#include "sim/tree/skeleton.h"
 #include "sim/tree/stand.h"
 #include "sim/tree/tree_mesh.h"
 
@@ -34,5 +35,15 @@ Plant plant_of(const Experiment& experiment, Stands stands, std::vector<std::str
 // asset. Its repeated vertices are merged, and what it had set aside moves as the finest level does. Throws
 // likewise.
 Surface whole_morph(MeshModel rest, const std::filesystem::path& file, std::vector<std::string>& warnings);
+
+// Brings what was set aside back into an asset, so that it moves as the finest level does or not at all.
+// The aside must be in the asset's place, and name its materials and objects.
+
+// Lower levels and billboards join the mesh, with elements and bindings to its segments. The rest becomes its
+// surface's `still`.
+void bind_to_the_plant(const Aside& aside, const Skeleton& segments, TreeMesh& mesh);
+
+// The same for a surface of connected pieces, whose first set of colours holds a morph's offsets.
+void paint_like_the_plant(const Aside& aside, std::span<const int> piece_of_vertex, Surface& surface);
 
 }  // namespace bough

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "sim/models/branch_shape.h"
-#include "sim/models/cross_product.h"
 #include "sim/models/mixture.h"
 #include "sim/models/modal.h"
+#include "sim/models/motion_model.h"
 #include "sim/models/pivot_painter.h"
 
 namespace bough {

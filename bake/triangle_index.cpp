@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/import/mesh/aside.h"
+#include "sim/import/mesh/pieces.h"
 
 namespace bough {
 namespace {

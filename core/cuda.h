@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "core/extent.h"
+#include "core/portable.h"
 
 namespace bough::cuda {
 

@@ -5,15 +5,50 @@
 // of threads, because a row is computed the same way whichever thread gets it.
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "core/backend.h"
 #include "core/cpu.h"
 #include "core/cuda.h"
-#include "core/extent.h"
 #include "core/portable.h"
-#include "core/read_ahead.h"
 #include "core/timers.h"
+#include "core/view.h"
+
+namespace bough::cpu {
+
+// Planes to bring into the L2 cache a few lines at a time, while kernels that need no memory are running.
+// The processor's own prefetcher cannot know that they come next.
+class ReadAhead {
+ public:
+  void add(const View<float>& view, int k) {
+    const float* first = view.origin + k * view.plane;
+    planes_.at(count_++) = {first, first + view.plane};
+  }
+
+  // Called for each of a kernel's rows. A plane of 128 x 128 is then read in about seven kernels.
+  void advance(int rows) {
+    constexpr std::ptrdiff_t line = 16;  // floats
+    const int lines_per_row = 1 + 160 / rows;
+    constexpr int to_l2 = 2;
+    for (int n = 0; n < count_; ++n) {
+      auto& [next, end] = planes_[n];
+      if (end - next < lines_per_row * line) continue;
+      for (int m = 0; m < lines_per_row; ++m, next += line) __builtin_prefetch(next, 0, to_l2);
+    }
+  }
+
+ private:
+  struct Remaining {
+    const float* next;
+    const float* end;
+  };
+  std::array<Remaining, 4> planes_{};
+  int count_ = 0;
+};
+
+}  // namespace bough::cpu
 
 namespace bough {
 
@@ -141,7 +176,7 @@ class LaunchGraph {
   std::shared_ptr<cuda::Graphs> graphs_;
 };
 
-// Adds to a sum that other items of the same scatter may also add to. Integers, because their sum does
+// Adds to a sum that a GPU's other threads may also add to. Integers, because their sum does
 // not depend on the order in which a GPU's threads arrive.
 BOUGH_KERNEL void accumulate(std::int64_t& sum, std::int64_t term) {
 #ifdef __CUDA_ARCH__
@@ -150,23 +185,6 @@ BOUGH_KERNEL void accumulate(std::int64_t& sum, std::int64_t term) {
 #else
   sum += term;
 #endif
-}
-
-// Runs kernel(item, channel, 0), where the items of one channel may accumulate() into the same place.
-// The CPU keeps each channel on one thread, and so needs no atomics.
-template <class Kernel>
-void scatter(Backend backend, int items, int channels, const Kernel& shared) {
-  const Extent extent{items, channels, 1};
-  if (backend == Backend::cuda) return cuda::launch(extent, shared);
-  const KernelTimer::Launch launch(Backend::cpu, typeid(Kernel));
-  cpu::share_out(channels, detail::threads_for(extent), [&](cpu::Share share) {
-    cpu::vectorised([&] {
-      const Kernel kernel = shared;
-      for (auto channel = static_cast<int>(share.begin); channel < share.end; ++channel) {
-        for (int item = 0; item < items; ++item) kernel(item, channel, 0);
-      }
-    });
-  });
 }
 
 }  // namespace bough

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 // Marks a function that kernels call: it is inlined into the CPU's vector loops and compiled for the GPU.
 #ifdef __CUDACC__
 #define BOUGH_KERNEL __host__ __device__ __forceinline__
@@ -55,5 +57,14 @@ BOUGH_KERNEL void prefetch(const void* address) {
   __builtin_prefetch(address);
 #endif
 }
+
+// The indices that a kernel runs over: 0 <= i < nx, and so on. Neighbours in i share a vector or a warp.
+struct Extent {
+  int nx = 1, ny = 1, nz = 1;
+
+  constexpr std::int64_t count() const { return std::int64_t{nx} * ny * nz; }
+  constexpr int operator[](int axis) const { return axis == 0 ? nx : axis == 1 ? ny : nz; }
+  bool operator==(const Extent&) const = default;
+};
 
 }  // namespace bough

@@ -1,11 +1,9 @@
-#include "core/table_header.h"
-
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <string>
 
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
 
 namespace bough {

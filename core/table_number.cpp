@@ -1,11 +1,10 @@
-#include "core/table_number.h"
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <string>
 #include <utility>
 
+#include "core/table.h"
 #include "core/text.h"
 
 namespace bough {

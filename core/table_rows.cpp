@@ -1,12 +1,10 @@
-#include "core/table_rows.h"
-
 #include <csv.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
 
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
 
 namespace bough {

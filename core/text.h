@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bough {
 
@@ -28,5 +29,20 @@ std::string in_quotes(std::string_view text);
 
 // The known word that a misspelt one most likely meant, if any is close.
 std::optional<std::string_view> nearest_word(std::string_view word, std::span<const std::string_view> known);
+
+// A name or a note, as lower-case words.
+
+using Words = std::vector<std::string>;
+
+// "WindSpeed_2.5m" gives wind, speed, 2.5 and m.
+Words words_of(std::string_view text);
+
+// A name's words, run together: "Day of Year (UTC)" gives "dayofyear".
+std::string bare_name(std::string_view name);
+
+// In each of these, spaces separate the spellings.
+bool is_among(std::string_view word, std::string_view spellings);
+bool holds(const Words& words, std::string_view spellings);
+bool take_out(Words& words, std::string_view spellings);
 
 }  // namespace bough

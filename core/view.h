@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "core/buffer.h"
-#include "core/extent.h"
+#include "core/portable.h"
 #include "core/vec3.h"
 
 namespace bough {

@@ -1,6 +1,7 @@
 #include "fluid/drive.h"
 
 namespace bough {
+
 namespace {
 
 std::vector<float> profile_of(const Wind& wind, const Grid& grid) {

@@ -10,7 +10,6 @@
 #include "fluid/momentum.h"
 #include "fluid/porous_drag.h"
 #include "fluid/pressure_solver.h"
-#include "fluid/pump.h"
 
 namespace bough {
 

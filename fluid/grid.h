@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/extent.h"
+#include "core/portable.h"
 #include "core/vec3.h"
 
 namespace bough {

@@ -1,6 +1,6 @@
 #include "fluid/immersed_land.h"
 
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 
 namespace bough {
 namespace {

@@ -12,7 +12,6 @@
 #include "fluid/point_exchange.h"
 #include "fluid/porous_drag.h"
 #include "fluid/pressure_solver.h"
-#include "fluid/pump.h"
 #include "fluid/wind_volume.h"
 
 namespace bough {
@@ -76,8 +75,8 @@ BOUGH_CUDA_KERNEL(SumGroups);
 BOUGH_CUDA_KERNEL(InterleaveSlice);
 BOUGH_CUDA_KERNEL(FillWithInflow);
 
-BOUGH_CUDA_KERNEL(SampleAtPoints);
-BOUGH_CUDA_KERNEL(SpreadFromPoints);
+BOUGH_CUDA_KERNEL(PerLane<SampleAtPoints>);
+BOUGH_CUDA_KERNEL(PerLane<SpreadFromPoints>);
 BOUGH_CUDA_KERNEL(CollectSums);
 BOUGH_CUDA_KERNEL(GatherCentres<SolvedFaces>);
 BOUGH_CUDA_KERNEL(GatherCentres<InflowView>);

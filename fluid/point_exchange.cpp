@@ -7,9 +7,9 @@ namespace {
 
 Index3 last_cell(Extent cells) { return {cells.nx - 1, cells.ny - 1, cells.nz - 1}; }
 
-// All channels, one above the other, with room in each row for a SplineRow that starts at its last cell.
+// All channels, one above the other, with room in each row for a Footprint's spare node.
 Extent stored_extent(Extent cells) {
-  return {cells.nx + SplineRow::width - 1, cells.ny, point_channels * cells.nz};
+  return {cells.nx + Footprint::row_width - 3, cells.ny, point_channels * cells.nz};
 }
 
 Region whole_along_periods(const Flow& flow, Region region) {
@@ -19,12 +19,33 @@ Region whole_along_periods(const Flow& flow, Region region) {
   return region;
 }
 
+PointsOnGrid::Nodes nodes_of(const Flow& flow, int channel, const Index3& first, const Index3& last) {
+  const auto line = [&](int axis) {
+    return NodeLine(first[axis], last[axis], channel == axis, axis < 2 && flow.periodic(axis));
+  };
+  return {line(0), line(1), line(2)};
+}
+
+// The CPU keeps each of the parts on one thread.
+template <class Kernel>
+void run_in_parts(Backend backend, int parts, int batches_each, const Kernel& kernel) {
+  constexpr int fewest_to_share = 64;  // batches
+  if (parts * batches_each == 0) return;
+  if (backend == Backend::cuda) return BatchRange{backend, 0, parts * batches_each}.run(kernel);
+  const KernelTimer::Launch launch(backend, typeid(Kernel));
+  cpu::share_out(parts, parts * batches_each < fewest_to_share ? 1 : cpu::thread_count(),
+                 [&](cpu::Share share) {
+                   BatchRange{backend, static_cast<int>(share.begin) * batches_each,
+                              static_cast<int>(share.end - share.begin) * batches_each}
+                       .run(kernel);
+                 });
+}
+
 }  // namespace
 
 PointExchange::PointExchange(const Flow& flow, const Region& region, std::size_t resident,
                              std::size_t crossing)
     : flow_(flow),
-      wraps_{flow.periodic(0), flow.periodic(1)},
       force_{whole_along_periods(flow, region), {}},
       host_places_(crossing),
       host_values_(crossing),
@@ -46,27 +67,32 @@ View<T> PointExchange::channel_of(const Buffer<T>& buffer, int channel) const {
 }
 
 void PointExchange::sample() {
-  SampleAtPoints kernel{{}, places_.data(), values_.data(), wraps_};
+  SampleAtPoints kernel{{{}, places_.data(), static_cast<int>(places_.size())}, {}, values_.data()};
   for (int c = 0; c < 3; ++c) {
     // A period's last face is its first.
     const Index3 far_face = flow_.periodic(c) ? Index3{} : unit_step(c);
-    kernel.channels[c] = {flow_.velocity()[c].view(), {}, last_cell(flow_.grid().cells) + far_face};
+    kernel.points.nodes[c] = nodes_of(flow_, c, {}, last_cell(flow_.grid().cells) + far_face);
+    kernel.values[c] = flow_.velocity()[c].view();
   }
-  kernel.channels[3] = {channel_of(spread_, 3), force_.region.first.as<float>(),
-                        last_cell(force_.region.cells)};
+  kernel.points.nodes[3] = nodes_of(flow_, 3, force_.region.first, last_cell(force_.region.cells));
+  kernel.values[3] = channel_of(spread_, 3);
   const std::size_t resident = places_.size() - host_places_.size();
   places_.upload(host_places_, resident);
-  parallel_for(flow_.backend(), {static_cast<int>(places_.size()), point_channels}, kernel);
+  run_in_parts(flow_.backend(), kernel.points.batches(), 1, kernel);
   values_.download(host_values_, resident);
 }
 
+// With each channel on one thread, the CPU needs no atomics.
 void PointExchange::spread(std::size_t spare) {
   const auto& [first, cells] = force_.region;
-  SpreadFromPoints kernel{{}, first.as<float>(), last_cell(cells), places_.data(), values_.data(), wraps_};
-  for (int c = 0; c < point_channels; ++c) kernel.sums[c] = channel_of(sums_, c);
+  SpreadFromPoints kernel{{{}, places_.data(), static_cast<int>(places_.size() - spare)}, {}, values_.data()};
+  for (int c = 0; c < point_channels; ++c) {
+    kernel.points.nodes[c] = nodes_of(flow_, c, first, last_cell(cells));
+    kernel.sums[c] = channel_of(sums_, c);
+  }
   values_.upload(std::span(host_values_).first(host_values_.size() - spare),
                  values_.size() - host_values_.size());
-  scatter(flow_.backend(), static_cast<int>(places_.size() - spare), point_channels, kernel);
+  run_in_parts(flow_.backend(), point_channels, kernel.points.batches(), kernel);
   parallel_for(flow_.backend(), {cells.nx, cells.ny, point_channels * cells.nz},
                CollectSums{channel_of(sums_, 0), channel_of(spread_, 0)});
 }

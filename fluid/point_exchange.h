@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/launch.h"
+#include "core/lanes.h"
 #include "fluid/field.h"
 #include "fluid/flow.h"
 #include "fluid/grid.h"
@@ -19,125 +19,153 @@ namespace bough {
 inline constexpr int point_channels = 4;
 using PointValues = std::array<float, point_channels>;
 
-// A point's three nodes and weights along one axis. A node beyond either end gives its weight to the end,
-// unless the axis wraps.
+// A point's three nodes and weights along one axis.
 struct Spline {
-  std::array<int, 3> node{};
-  std::array<float, 3> weight{};
+  Index3 node;
+  Vec3f weight;
+};
 
-  // `place` is in cells from the low face of cell 0.
-  BOUGH_KERNEL Spline(float place, bool on_faces, int last, bool wraps) {
-    const auto period = static_cast<float>(last + 1);
-    place += on_faces ? 0.5F : 0;
-    if (wraps) place -= period * std::floor(place / period);
+// One channel's nodes along one axis. A node beyond either end gives its weight to the end, unless the axis
+// wraps.
+class NodeLine {
+ public:
+  NodeLine() = default;
+  // `first` is the grid's cell that is node 0.
+  NodeLine(int first, int last, bool on_faces, bool wraps)
+      : shift_((on_faces ? 0.5F : 0) - static_cast<float>(first)),
+        length_(static_cast<float>(last + 1)),
+        per_period_(wraps ? 1 / length_ : 0),
+        last_(last),
+        before_first_(wraps ? last : 0),
+        after_last_(wraps ? 0 : last) {}
+
+  // `place` is in cells from the grid's low face.
+  BOUGH_KERNEL Spline at(float place) const {
+    place += shift_;
     // In this order a NaN becomes 0, so that a tree that has blown up cannot index outside the grid.
-    const float shifted = min(max(0.0F, place), period);
-    const auto nearest = static_cast<int>(shifted);
-    const float t = shifted - static_cast<float>(nearest);
-    node = {max(nearest - 1, 0), min(nearest, last), min(nearest + 1, last)};
-    if (wraps) node = {(nearest + last) % (last + 1), nearest % (last + 1), (nearest + 1) % (last + 1)};
-    weight = {0.5F * square(1 - t), 0.5F + t * (1 - t), 0.5F * square(t)};
+    const float inside = min(max(0.0F, place - length_ * std::floor(place * per_period_)), length_);
+    const auto nearest = static_cast<int>(inside);
+    const float t = inside - static_cast<float>(nearest);
+    const int middle = nearest + (nearest > last_ ? 1 : 0) * (after_last_ - nearest);
+    return {{nearest - 1 + (nearest == 0 ? 1 : 0) * (before_first_ + 1), middle,
+             middle + 1 + (middle == last_ ? 1 : 0) * (after_last_ - middle - 1)},
+            {0.5F * square(1 - t), 0.5F + t * (1 - t), 0.5F * square(t)}};
   }
 
-  BOUGH_KERNEL bool is_on_seam() const { return node[2] < node[0]; }
+ private:
+  float shift_ = 0, length_ = 1, per_period_ = 0;
+  int last_ = 0, before_first_ = 0, after_last_ = 0;
 };
 
-// The same weights on four nodes in a row, which the CPU takes as one vector. Nodes beyond the end get
-// no weight, but their memory must exist.
-struct SplineRow {
-  static constexpr int width = 4;
-  int first;
-  std::array<float, width> weight{};
+// The 27 nodes of a point. Finding them vectorises across points, and using them within one.
+struct Footprint {
+  // Away from the ends of x, the CPU takes three nodes and one more as a vector. That one's memory must
+  // exist.
+  static constexpr int row_width = 4;
+  Spline x, y, z;
 
-  BOUGH_KERNEL explicit SplineRow(const Spline& spline) : first(spline.node[0]) {
-    const auto [low, middle, high] = spline.weight;
-    const int span = spline.node[2] - first;
-    weight = {low, middle, high, 0};
-    if (span < 2) {
-      const float second = span == 0 ? 0 : spline.node[1] == first ? high : middle + high;
-      weight = {1 - second, second, 0, 0};
-    }
+  BOUGH_KERNEL bool has_rows() const { return x.node.z == x.node.x + 2; }
+  BOUGH_KERNEL std::array<float, row_width> row_weights() const {
+    return {x.weight.x, x.weight.y, x.weight.z, 0};
+  }
+
+  // Calls body(the row's node 0, its weight).
+  template <class T, class Body>
+  BOUGH_KERNEL void for_rows(const View<T>& values, const Body& body) const {
+    BOUGH_UNROLL
+    for (int n = 0; n < 9; ++n)
+      body(&values(0, y.node[n % 3], z.node[n / 3]), y.weight[n % 3] * z.weight[n / 3]);
   }
 };
 
-// Whether x and y are periodic.
-using Wrapping = std::array<bool, 2>;
-
-struct SampleAtPoints {
-  struct Channel {
-    View<float> values;
-    Vec3f first;  // the grid cell that is the view's (0, 0, 0)
-    Index3 last;  // the view's last node
+// Points, sixteen to a batch, among the nodes of each channel.
+struct PointsOnGrid {
+  struct Nodes {
+    NodeLine x, y, z;
   };
 
-  std::array<Channel, point_channels> channels;
+  std::array<Nodes, point_channels> nodes;
   const Vec3f* places;
-  PointValues* samples;
-  Wrapping wraps;
+  int count;
 
-  BOUGH_KERNEL void operator()(int point, int channel, int /*k*/) const {
-    const Channel& source = channels[channel];
-    const Vec3f place = places[point] - source.first;
-    const Spline along(place.x, channel == 0, source.last.x, wraps[0]);
-    const Spline y(place.y, channel == 1, source.last.y, wraps[1]);
-    const Spline z(place.z, channel == 2, source.last.z, false);
-    if (along.is_on_seam()) {
-      float sum = 0;
-      for (int n = 0; n < 27; ++n) {
-        sum += along.weight[n / 9] * y.weight[n % 3] * z.weight[n / 3 % 3] *
-               source.values(along.node[n / 9], y.node[n % 3], z.node[n / 3 % 3]);
+  BOUGH_KERNEL int batches() const { return (count + lane_count - 1) / lane_count; }
+
+  // Calls body(point, channel, Footprint) for the channels from `first_channel` up to `end_channel`.
+  template <class Team, class Body>
+  BOUGH_KERNEL void each(Team team, int batch, int first_channel, int end_channel, const Body& body) const {
+    const int first = batch * lane_count;
+    const int used = min(lane_count, count - first);
+    typename Team::template Local<Vec3f> own;
+    typename Team::template Local<Footprint> footprints;
+    team.first(used, [&](int lane) BOUGH_LANE { own.set(lane, places[first + lane]); });
+    for (int channel = first_channel; channel < end_channel; ++channel) {
+      Nodes grid = nodes[channel];
+      team.each([&](int lane) BOUGH_LANE {
+        Vec3f place = own.get(lane);
+        footprints.set(lane, {grid.x.at(place.x), grid.y.at(place.y), grid.z.at(place.z)});
+      });
+      team.first(used, [&](int lane) BOUGH_LANE { body(first + lane, channel, footprints.get(lane)); });
+    }
+  }
+};
+
+struct SampleAtPoints {
+  PointsOnGrid points;
+  std::array<View<float>, point_channels> values;
+  PointValues* samples;
+
+  template <class Team>
+  BOUGH_KERNEL void operator()(Team team, int batch) const {
+    points.each(team, batch, 0, point_channels, [&](int point, int channel, const Footprint& at) BOUGH_LANE {
+      std::array<float, Footprint::row_width> sums{};
+      if (at.has_rows()) {
+        at.for_rows(values[channel], [&](const float* row, float weight) BOUGH_LANE {
+          BOUGH_SIMD
+          for (int a = 0; a < Footprint::row_width; ++a) sums[a] += weight * row[at.x.node.x + a];
+        });
+      } else {
+        at.for_rows(values[channel], [&](const float* row, float weight) BOUGH_LANE {
+          BOUGH_UNROLL
+          for (int a = 0; a < 3; ++a) sums[a] += weight * row[at.x.node[a]];
+        });
       }
-      samples[point][channel] = sum;
-      return;
-    }
-    const SplineRow x(along);
-    std::array<float, SplineRow::width> sums{};
-    BOUGH_UNROLL
-    for (int n = 0; n < 9; ++n) {
-      const float* row = &source.values(x.first, y.node[n % 3], z.node[n / 3]);
-      const float weight = y.weight[n % 3] * z.weight[n / 3];
-      BOUGH_SIMD
-      for (int a = 0; a < SplineRow::width; ++a) sums[a] += weight * row[a];
-    }
-    samples[point][channel] = x.weight[0] * sums[0] + x.weight[1] * sums[1] + x.weight[2] * sums[2];
+      samples[point][channel] = dot(at.x.weight, {sums[0], sums[1], sums[2]});
+    });
   }
 };
 
 // Spread values are summed in fixed point, in steps of 1e-12 up to 8e6.
 inline constexpr float fixed_point_scale = 0x1p40F;
 
+// It goes through all the points' batches for each channel in turn.
 struct SpreadFromPoints {
+  PointsOnGrid points;
   std::array<View<std::int64_t>, point_channels> sums;
-  Vec3f first;
-  Index3 last;
-  const Vec3f* places;
   const PointValues* values;
-  Wrapping wraps;
 
-  BOUGH_KERNEL void operator()(int point, int channel, int /*k*/) const {
-    const Vec3f place = places[point] - first;
-    const Spline along(place.x, channel == 0, last.x, wraps[0]);
-    const Spline y(place.y, channel == 1, last.y, wraps[1]);
-    const Spline z(place.z, channel == 2, last.z, false);
-    const float amount = fixed_point_scale * values[point][channel];
-    const View<std::int64_t> to = sums[channel];
-    if (along.is_on_seam()) {
-      for (int n = 0; n < 27; ++n) {
-        accumulate(
-            to(along.node[n / 9], y.node[n % 3], z.node[n / 3 % 3]),
-            static_cast<std::int64_t>(amount * along.weight[n / 9] * y.weight[n % 3] * z.weight[n / 3 % 3]));
-      }
-      return;
-    }
-    const SplineRow x(along);
-    BOUGH_UNROLL
-    for (int n = 0; n < 9; ++n) {
-      std::int64_t* row = &to(x.first, y.node[n % 3], z.node[n / 3]);
-      const float share = amount * z.weight[n / 3] * y.weight[n % 3];
-      BOUGH_SIMD
-      for (int a = 0; a < SplineRow::width; ++a)
-        accumulate(row[a], static_cast<std::int64_t>(share * x.weight[a]));
-    }
+  template <class Team>
+  BOUGH_KERNEL void operator()(Team team, int batch) const {
+    const int channel = batch / points.batches();
+    points.each(team, batch % points.batches(), channel, channel + 1,
+                [&](int point, int /*channel*/, const Footprint& at) BOUGH_LANE {
+                  const float amount = fixed_point_scale * values[point][channel];
+                  std::array<float, Footprint::row_width> shares = at.row_weights();
+                  BOUGH_UNROLL
+                  for (float& share : shares) share *= amount;
+                  if (at.has_rows()) {
+                    at.for_rows(sums[channel], [&](std::int64_t* row, float weight) BOUGH_LANE {
+                      BOUGH_SIMD
+                      for (int a = 0; a < Footprint::row_width; ++a)
+                        accumulate(row[at.x.node.x + a], static_cast<std::int64_t>(weight * shares[a]));
+                    });
+                  } else {
+                    at.for_rows(sums[channel], [&](std::int64_t* row, float weight) BOUGH_LANE {
+                      BOUGH_UNROLL
+                      for (int a = 0; a < 3; ++a)
+                        accumulate(row[at.x.node[a]], static_cast<std::int64_t>(weight * shares[a]));
+                    });
+                  }
+                });
   }
 };
 
@@ -184,7 +212,6 @@ class PointExchange {
   View<T> channel_of(const Buffer<T>& buffer, int channel) const;
 
   const Flow& flow_;
-  Wrapping wraps_;
   BodyForce force_;
   std::vector<Vec3f> host_places_;
   std::vector<PointValues> host_values_;

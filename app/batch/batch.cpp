@@ -2,14 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "app/batch/plants.h"
-#include "app/common/csv.h"
+#include "app/common/results.h"
 #include "app/common/workers.h"
 #include "bake/files/bake_folder.h"
 #include "core/error.h"
+#include "sim/config/experiment_file.h"
 #include "sim/config/named_files.h"
-#include "sim/config/read_experiment.h"
-#include "sim/config/write_experiment.h"
 
 namespace bough::app {
 namespace {

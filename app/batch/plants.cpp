@@ -1,16 +1,15 @@
-#include "app/batch/plants.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "app/batch/batch.h"
 #include "bake/files/bake_folder.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/config/experiment_file.h"
 #include "sim/config/named_files.h"
-#include "sim/config/read_experiment.h"
 
 namespace bough::app {
 namespace {

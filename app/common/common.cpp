@@ -9,9 +9,8 @@
 #include "core/cuda.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/fit/fit.h"
-#include "sim/fit/model_setup.h"
 #include "sim/import/wind/measured_wind.h"
 #include "sim/record/recording.h"
 

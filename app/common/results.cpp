@@ -374,10 +374,10 @@ Json pieces_as_json(const TreeMesh& mesh) {
   return pieces;
 }
 
-Json trees_as_json(const Scene& scene) {
+Json trees_as_json(Stands stands, std::span<const TreeOrigin> origins) {
   Json trees = Json::array();
-  for (const Stand& stand : scene.stands) {
-    trees.push_back(tree_facts(stand.tree, scene.origins[trees.size()]));
+  for (const Stand& stand : stands) {
+    trees.push_back(tree_facts(stand.tree, origins[trees.size()]));
     if (stand.is_scattered) trees.back()["copies"] = stand.copies.size();
   }
   return trees;

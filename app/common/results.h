@@ -2,12 +2,51 @@
 
 // Results as text and as JSON, for the commands and for the cases of a sweep.
 
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
 #include "app/common/common.h"
+#include "core/table.h"
+#include "core/text.h"
 #include "sim/fit/fit.h"
 #include "sim/run/compare.h"
 #include "sim/run/run.h"
 
 namespace bough::app {
+
+// A table whose rows are given as JSON objects.
+class Csv {
+ public:
+  explicit Csv(std::vector<std::string> columns) : columns_(std::move(columns)) {
+    for (const std::string& column : columns_) text_ += column + ',';
+    text_.back() = '\n';
+  }
+
+  // Each cell comes from the first of the objects that has its column.
+  void add(std::initializer_list<const Json*> objects) {
+    for (const std::string& column : columns_) {
+      const auto* const holder =
+          std::ranges::find_if(objects, [&](const Json* object) { return object->contains(column); });
+      if (holder != objects.end()) text_ += cell_of((**holder)[column]);
+      text_ += ',';
+    }
+    text_.back() = '\n';
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  static std::string cell_of(const Json& value) {
+    if (value.is_string()) return csv_text(value.get_ref<const std::string&>());
+    if (value.is_number_float()) return fmt::format("{}", value.get<double>());
+    return value.is_null() ? "" : value.dump();
+  }
+
+  std::vector<std::string> columns_;
+  std::string text_;
+};
 
 // How the commands show the cheap models and their fits.
 
@@ -39,7 +78,7 @@ std::vector<std::string> damage_warnings(const Recording& recording);
 
 // Results as JSON, for --json and for the cases of a sweep.
 
-Json trees_as_json(const Scene& scene);
+Json trees_as_json(Stands stands, std::span<const TreeOrigin> origins);
 Json run_as_json(const Scene& scene, Backend backend, const RunReport& report, double wall_seconds);
 Json recording_as_json(const Recording& recording);
 Json comparison_as_json(const Recording& recording, const Comparison& comparison);

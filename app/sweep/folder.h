@@ -53,4 +53,13 @@ class SweepFolder {
   Json plan_;
 };
 
+// Makes a claimed folder safe to lay a sweep out in. The results that the sweep would replace move to
+// superseded/N, which is returned and told; it is empty if there are none. Throws an InputError, and changes
+// nothing, if the sweep would write over an input or lacks one for a finished case.
+std::filesystem::path keep_superseded_results(const std::filesystem::path& path, const Sweep& sweep);
+
+// Does the tasks on this machine, several at once and each in a process of its own, so that no crash takes
+// another with it. Returns early after Ctrl-C or SIGTERM.
+void run_here(const SweepFolder::Due& due, const Arguments& arguments, Backend backend);
+
 }  // namespace bough::app

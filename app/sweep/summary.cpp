@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/common/csv.h"
+#include "app/common/results.h"
 #include "core/text.h"
 #include "sim/dynamics/failures.h"
 #include "sim/models/motion_model.h"

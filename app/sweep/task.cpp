@@ -1,14 +1,17 @@
 #include "app/sweep/task.h"
 
-#include <fstream>
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
+
+#include <fstream>
 #include <sstream>
 
+#include "app/common/workers.h"
 #include "core/checksum.h"
 #include "core/error.h"
+#include "sim/config/experiment_file.h"
 #include "sim/config/named_files.h"
-#include "sim/config/read_experiment.h"
-#include "sim/config/write_experiment.h"
 #include "sim/record/output.h"
 #include "sim/version.h"
 

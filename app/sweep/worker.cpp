@@ -1,21 +1,24 @@
 // The process that does one task of a sweep.
 
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/prctl.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <csignal>
-#include <nlohmann/json.hpp>
 
 #include "app/common/results.h"
+#include "app/common/workers.h"
 #include "app/sweep/folder.h"
 #include "core/error.h"
 #include "core/timers.h"
 #include "sim/config/named_files.h"
 #include "sim/fit/fit.h"
 #include "sim/fit/fitting.h"
-#include "sim/fit/model_setup.h"
 
 namespace bough::app {
+
 namespace {
 
 // Files that the experiment does not name, such as a glTF's buffers.
@@ -55,7 +58,7 @@ Json run(const Task& task, const Experiment& experiment, Backend backend, Ticker
   Json result{{"companions", companions_of(task, scene, experiment)},
               {"warnings", warnings_of(scene)},
               {"run", run_as_json(scene, backend, report, watch.seconds())},
-              {"trees", trees_as_json(scene)}};
+              {"trees", trees_as_json(scene.stands, scene.origins)}};
   const Recording recording(task.output());
   result["inspect"] = recording_as_json(recording);
   result["compare"] = comparison_as_json(recording, compare_models(recording));
@@ -85,6 +88,40 @@ Command sweep_task_command() {
            threads_option(),
            quiet_option()},
           work};
+}
+
+namespace {
+
+// Roughly how many runs a fit is worth, for the progress bar.
+constexpr double fit_weight = 10;
+
+// `progress` is told how many tasks are done.
+void run_all(const std::vector<Task>& tasks, const Arguments& arguments, Backend backend,
+             const std::function<void(double)>& progress) {
+  const auto start = [&](std::size_t n, int threads) {
+    const Descriptor log(open(tasks[n].log_file().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+    return TickingProcess(
+        {own_program().string(), "sweep-task", fmt::format("--backend={}", name_of(backend)),
+         fmt::format("--threads={}", threads), std::filesystem::absolute(tasks[n].folder()).string()},
+        log.number());
+  };
+  const auto finish = [&](std::size_t n, const Ending& ending, const std::string& /*result*/) {
+    if (std::error_code ignored; std::filesystem::is_empty(tasks[n].log_file(), ignored))
+      std::filesystem::remove(tasks[n].log_file(), ignored);
+    if (ending.signal != 0 && !is_interrupted()) tasks[n].fail(cause_of_failure(ending));
+  };
+  run_side_by_side({tasks.size(), start, finish}, arguments, backend, progress);
+}
+
+}  // namespace
+
+void run_here(const SweepFolder::Due& due, const Arguments& arguments, Backend backend) {
+  catch_interruptions();
+  ProgressBar bar(!arguments.quiet);
+  const double fits = fit_weight * static_cast<double>(due.fits.size());
+  const double whole = fits + static_cast<double>(due.runs.size());
+  run_all(due.fits, arguments, backend, [&](double done) { bar.show(fit_weight * done / whole); });
+  run_all(due.runs, arguments, backend, [&](double done) { bar.show((fits + done) / whole); });
 }
 
 }  // namespace bough::app

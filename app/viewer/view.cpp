@@ -1,13 +1,12 @@
 #include <fmt/core.h>
 
 #include "app/viewer/actions.h"
-#include "app/viewer/jobs.h"
 #include "app/viewer/playing.h"
 #include "bake/files/bake_folder.h"
 #include "core/cpu.h"
 #include "core/error.h"
 #include "render/window/viewer.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/record/recording.h"
 
 namespace bough::app {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "bake/channels.h"
 #include "bake/check/checks.h"
+#include "bake/float_texture.h"
 
 namespace bough {
 namespace {

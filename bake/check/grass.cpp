@@ -4,8 +4,8 @@
 #include <map>
 
 #include "bake/blades.h"
-#include "bake/channels.h"
 #include "bake/check/checks.h"
+#include "bake/float_texture.h"
 
 namespace bough {
 namespace {

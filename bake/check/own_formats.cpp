@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "bake/channels.h"
 #include "bake/check/checks.h"
+#include "bake/float_texture.h"
 #include "bake/shipped/bough_modal.h"
 #include "sim/import/mesh/pieces.h"
 

@@ -1,4 +1,4 @@
-#include "bake/check/parents.h"
+#include "bake/check/checks.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bake/check/parents.h"
+#include "bake/check/checks.h"
 
 namespace bough {
 namespace {

@@ -5,18 +5,16 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "bake/channels.h"
 #include "bake/files/glb.h"
-#include "bake/files/gltf_materials.h"
 #include "bake/files/texture_file.h"
+#include "bake/float_texture.h"
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/config/experiment_file.h"
 #include "sim/config/named_files.h"
-#include "sim/config/read_experiment.h"
-#include "sim/config/write_experiment.h"
-#include "sim/import/mesh/aside.h"
 #include "sim/import/mesh/mesh_model.h"
+#include "sim/import/mesh/pieces.h"
 #include "sim/version.h"
 
 namespace bough {

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "bake/files/glb_materials.h"
-#include "bake/files/glb_skin.h"
+#include "bake/files/glb_document.h"
 #include "bake/float_texture.h"
 #include "sim/version.h"
 

@@ -1,11 +1,10 @@
-#include "bake/files/gltf_materials.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
 #include <set>
 
+#include "bake/files/glb.h"
 #include "bake/files/texture_file.h"
 #include "core/error.h"
 #include "core/text.h"

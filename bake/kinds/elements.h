@@ -3,6 +3,8 @@
 // Pivot Painter's elements: four levels of them, within a limit, in two textures.
 
 #include "bake/float_texture.h"
+#include "sim/models/parameters.h"
+#include "sim/tree/skeleton.h"
 #include "sim/tree/tree_mesh.h"
 
 namespace bough {
@@ -29,5 +31,15 @@ struct PivotTextures {
   // With the pivots, directions and extents that the textures hold.
   std::vector<MeshElement> rounded(std::vector<MeshElement> elements) const;
 };
+
+// Pivot Painter turns each vertex by an angle that grows along its element, which stretches what lies far to
+// the side of that: a broad card, a crown, an arch.
+
+// Lengthens the extent of each element that the material's strongest gust would stretch visibly, so that it
+// bends less, in Unreal's shader too. Returns how many there were.
+int ease_stretched_elements(TreeMesh& mesh, const Parameters& material);
+
+// Turns, for each level: the most that it can take in any wind, without a stretch that shows or a curl.
+std::vector<float> most_turns(const TreeMesh& mesh, const Parameters& material);
 
 }  // namespace bough

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "bake/blades.h"
-#include "bake/channels.h"
 #include "bake/engine/shader_files.h"
+#include "bake/float_texture.h"
 #include "bake/kinds/kinds.h"
 #include "sim/scene/steady_load.h"
 

@@ -6,8 +6,8 @@
 
 #include "bake/shader_inputs.h"
 #include "core/error.h"
+#include "sim/fit/fit.h"
 #include "sim/fit/fitting.h"
-#include "sim/fit/model_setup.h"
 #include "sim/fit/stand_player.h"
 
 namespace bough {

@@ -3,9 +3,8 @@
 // The bakes, and what they share.
 
 #include "bake/bakes.h"
-#include "bake/motion/flutter.h"
-#include "bake/motion/rig.h"
-#include "bake/motion/strength.h"
+#include "bake/motion/clip.h"
+#include "bake/motion/wind_response.h"
 #include "sim/models/motion_model.h"
 
 namespace bough {

@@ -1,17 +1,18 @@
-#include "sim/models/modal.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
-#include "bake/channels.h"
+#include "bake/check/checks.h"
 #include "bake/engine/shader_files.h"
 #include "bake/files/texture_file.h"
+#include "bake/float_texture.h"
 #include "bake/kinds/kinds.h"
 #include "bake/shader_inputs.h"
 #include "core/error.h"
-#include "sim/fit/model_setup.h"
+#include "sim/fit/fit.h"
+#include "sim/models/modal.h"
 
 namespace bough {
 namespace {
@@ -78,36 +79,36 @@ std::vector<double> rolls_in(const Skeleton& skeleton, const Pose& shape, bool i
 }
 
 // Half floats lose the direction of a sliver, so its vertices ride on the segment before.
+int past_slivers(const Skeleton& skeleton, int segment, const Vec3& place, double shortest) {
+  while (skeleton[segment].parent >= 0 &&
+         skeleton[segment].length() < min(shortest, 0.1 * norm(place - skeleton[segment].start)))
+    segment = skeleton[segment].parent;
+  return segment;
+}
+
+// What hangs far from wood that nothing shows, as a berry does on a solid bush, goes with the skin that is seen before it.
 std::vector<int> segments_ridden(const Plant& plant) {
-  const double shortest = 0.004 * bounds_of(plant.skeleton).longest_side();
+  const Skeleton& skeleton = plant.skeleton;
   const TreeMesh& mesh = plant.mesh;
-  const auto is_skin = [&](std::size_t vertex) {
+  const double shortest = 0.004 * bounds_of(skeleton).longest_side();
+  std::vector<int> segments(mesh.bindings.size());
+  std::vector<bool> has_skin(skeleton.size());
+  for (int vertex = 0; vertex < std::ssize(segments); ++vertex) {
+    segments[vertex] = past_slivers(skeleton, mesh.bindings[vertex].carriers.front(), mesh.surface.positions[vertex], shortest);
     const ElementKind kind = mesh.elements[mesh.element_of_vertex[vertex]].kind;
-    return kind == ElementKind::wood || kind == ElementKind::frond;
-  };
-  std::vector<bool> has_skin(plant.skeleton.size());
-  for (std::size_t vertex = 0; std::cmp_less(vertex, plant.finest_vertices); ++vertex) {
-    if (is_skin(vertex)) has_skin[mesh.bindings[vertex].carriers.front()] = true;
+    if (vertex < plant.finest_vertices && (kind == ElementKind::wood || kind == ElementKind::frond))
+      has_skin[segments[vertex]] = true;
   }
-  std::vector<int> segments;
-  segments.reserve(mesh.bindings.size());
-  for (const Binding& binding : mesh.bindings) {
-    int segment = binding.carriers.front();
-    // A leaf far from wood that nothing else shows goes with the skin that is seen before it.
-    const MeshElement& element = mesh.elements[mesh.element_of_vertex[segments.size()]];
-    const bool floats = element.kind == ElementKind::leaf && element.parent_from != ParentFrom::rule &&
-                        norm(element.pivot - plant.skeleton[segment].middle()) >
-                            20 * shortest + plant.skeleton[segment].length();
-    while (floats && !has_skin[segment] && plant.skeleton[segment].parent >= 0)
-      segment = plant.skeleton[segment].parent;
-    const Vec3& place = plant.mesh.surface.positions[segments.size()];
-    for (const Cylinder* own = &plant.skeleton[segment];
-         own->parent >= 0 && own->length() < min(shortest, 0.1 * norm(place - own->start));
-         own = &plant.skeleton[segment])
-      segment = own->parent;
-    segments.push_back(segment);
+  const Surface finest{.positions = {mesh.surface.positions.begin(), mesh.surface.positions.begin() + plant.finest_vertices}};
+  std::vector<Claim> claims = claims_of(finest, segments, [&](int n) { return to_unreal(skeleton[n].start); });
+  // With a little to spare for rounding.
+  for (Claim& claim : claims) claim.slack = 0.9 * claim.slack + 100 * skeleton[claim.element].length();
+  std::vector<int> heirs(skeleton.size());
+  std::iota(heirs.begin(), heirs.end(), 0);
+  for (const int far : far_elements(claims)) {
+    for (int& heir = heirs[far]; !has_skin[heir] && skeleton[heir].parent >= 0;) heir = skeleton[heir].parent;
   }
-  return segments;
+  return gathered(heirs, segments);
 }
 
 // Also gives the furthest (cm) that rounding can move a segment's end, for amounts no longer than `reach`.

@@ -4,12 +4,12 @@
 #include <numeric>
 #include <set>
 
-#include "bake/channels.h"
 #include "bake/engine/shader_files.h"
 #include "bake/files/texture_file.h"
+#include "bake/float_texture.h"
 #include "bake/kinds/kinds.h"
+#include "core/cpu.h"
 #include "core/error.h"
-#include "core/in_parallel.h"
 #include "core/text.h"
 #include "sim/dynamics/pose.h"
 #include "sim/import/mesh/disjoint_sets.h"

@@ -1,19 +1,17 @@
-#include "sim/models/pivot_painter.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "bake/channels.h"
 #include "bake/engine/shader_files.h"
+#include "bake/float_texture.h"
 #include "bake/kinds/elements.h"
 #include "bake/kinds/kinds.h"
-#include "bake/kinds/painter_stretch.h"
+#include "core/cpu.h"
 #include "core/error.h"
-#include "core/in_parallel.h"
-#include "sim/fit/model_setup.h"
+#include "sim/fit/fit.h"
 #include "sim/models/branch_shape.h"
+#include "sim/models/pivot_painter.h"
 
 namespace bough {
 namespace {

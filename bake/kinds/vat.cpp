@@ -1,8 +1,8 @@
-#include "bake/channels.h"
 #include "bake/engine/shader_files.h"
 #include "bake/files/texture_file.h"
+#include "bake/float_texture.h"
 #include "bake/kinds/kinds.h"
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 
 namespace bough {
 namespace {

@@ -1,10 +1,9 @@
-#include "bake/motion/rig.h"
-
 #include <fmt/core.h>
+
 #include <queue>
 
 #include "bake/motion/clip.h"
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 
 namespace bough {
 namespace {

@@ -1,10 +1,9 @@
-#include "render/draw/crown.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include "core/mat3.h"
 #include "core/random.h"
+#include "render/draw/tree_geometry.h"
 #include "sim/tree/foliage.h"
 
 namespace bough::render {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "render/draw/instances.h"
 #include "render/draw/shot.h"
 
 namespace bough::render {
@@ -23,6 +24,20 @@ class Ground {
 
   std::unique_ptr<Land> land_;
   gl::VertexArray no_attributes_;
+};
+
+// Draws a scene's grass, each blade bent by the shipped shader in the wind that blows over it.
+class GrassRenderer {
+ public:
+  GrassRenderer();
+
+  void draw(const Shot& shot);
+
+ private:
+  void place(const Shot& shot);
+
+  InstancedMesh mesh_;
+  FlutterNoise noise_;
 };
 
 }  // namespace bough::render

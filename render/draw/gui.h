@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "render/draw/camera.h"
+#include "render/draw/shot.h"
 #include "render/gl/program.h"
 
 struct ImGuiContext;
@@ -32,5 +32,15 @@ class Gui {
 
 // As ImGui packs it.
 unsigned packed(const Vec3f& colour, float opacity = 1);
+
+// The words in a picture: which tree is which, the time and the wind, and what the colours mean.
+class Labels {
+ public:
+  // Into the target that is bound.
+  void draw(const Shot& shot);
+
+ private:
+  std::unique_ptr<Gui> gui_;
+};
 
 }  // namespace bough::render

@@ -2,7 +2,7 @@
 
 #include "core/random.h"
 #include "render/draw/scales.h"
-#include "render/gl/target.h"
+#include "render/gl/objects.h"
 
 namespace bough::render {
 namespace {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "render/draw/grass.h"
 #include "render/draw/ground.h"
-#include "render/draw/labels.h"
+#include "render/draw/gui.h"
 #include "render/draw/scenery.h"
 #include "render/draw/trees.h"
 

@@ -3,7 +3,7 @@
 #include "core/random.h"
 #include "render/draw/shot.h"
 #include "render/draw/staging.h"
-#include "render/gl/target.h"
+#include "render/gl/objects.h"
 #include "sim/tree/surface.h"
 
 namespace bough::render {

@@ -6,7 +6,6 @@
 #include "bake/asset.h"
 #include "bake/tree_surface.h"
 #include "core/random.h"
-#include "render/draw/crown.h"
 #include "sim/tree/foliage.h"
 
 namespace bough::render {

@@ -9,7 +9,7 @@
 #include "fluid/wind_volume.h"
 #include "render/play/knobs.h"
 #include "render/play/source.h"
-#include "sim/scene/obstacles.h"
+#include "sim/scene/air.h"
 
 namespace bough::render {
 

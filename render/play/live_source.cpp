@@ -2,8 +2,8 @@
 
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/dynamics/statics.h"
-#include "sim/fit/model_setup.h"
-#include "sim/scene/obstacles.h"
+#include "sim/fit/fit.h"
+#include "sim/scene/air.h"
 #include "sim/scene/steady_load.h"
 #include "sim/scene/weather.h"
 #include "sim/step/simulation.h"

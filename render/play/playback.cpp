@@ -8,9 +8,8 @@
 #include "sim/dynamics/pose.h"
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/dynamics/statics.h"
-#include "sim/fit/model_setup.h"
+#include "sim/fit/fit.h"
 #include "sim/models/branch_shape.h"
-#include "sim/models/cross_product.h"
 #include "sim/models/mixture.h"
 #include "sim/models/motion_model.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/models/motion_model.h"
 #include "sim/record/tree_description.h"
 #include "sim/run/replay.h"

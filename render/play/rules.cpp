@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/import/mesh/selector.h"
+#include "sim/import/mesh/rulings.h"
 
 namespace bough::render {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "render/draw/scales.h"
+#include "sim/config/experiment_file.h"
 #include "sim/config/named_files.h"
-#include "sim/config/write_experiment.h"
 #include "sim/record/output.h"
 
 namespace bough::render {

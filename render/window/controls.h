@@ -5,8 +5,8 @@
 #include "bake/files/texture_file.h"
 #include "render/draw/scenery.h"
 #include "render/draw/staging.h"
-#include "render/window/host.h"
 #include "render/window/player.h"
+#include "render/window/viewer.h"
 
 namespace bough::render {
 

@@ -7,7 +7,6 @@
 #include "render/draw/gui.h"
 #include "render/draw/scales.h"
 #include "render/draw/scenery.h"
-#include "render/window/widgets.h"
 #include "sim/models/mixture.h"
 
 namespace bough::render {

@@ -1,8 +1,6 @@
-#include "render/window/piece_editor.h"
+#include "render/window/panel.h"
 
 #include <fmt/core.h>
-
-#include "render/window/widgets.h"
 
 namespace bough::render {
 namespace {

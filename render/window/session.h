@@ -2,7 +2,6 @@
 
 #include "render/draw/renderer.h"
 #include "render/window/panel.h"
-#include "render/window/piece_editor.h"
 
 namespace bough::render {
 

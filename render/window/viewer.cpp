@@ -9,10 +9,9 @@
 #include "bake/bakes.h"
 #include "core/timers.h"
 #include "render/gl/context.h"
-#include "render/window/file_chooser.h"
-#include "render/window/job_window.h"
+#include "render/window/dialogs.h"
+#include "render/window/panel.h"
 #include "render/window/session.h"
-#include "render/window/widgets.h"
 
 namespace bough::render {
 namespace {

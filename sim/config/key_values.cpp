@@ -1,12 +1,12 @@
-#include "sim/config/key_values.h"
-
 #include <fmt/core.h>
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <sstream>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/config/keys.h"
 #include "sim/config/named_files.h"
 #include "sim/tree/species.h"
 

@@ -1,7 +1,7 @@
 #include "sim/config/keys.h"
 
 #include "sim/models/motion_model.h"
-#include "sim/tree/branches.h"
+#include "sim/tree/skeleton.h"
 #include "sim/tree/species.h"
 
 namespace bough {

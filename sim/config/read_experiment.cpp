@@ -1,5 +1,3 @@
-#include "sim/config/read_experiment.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +5,8 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/config/key_values.h"
+#include "sim/config/experiment_file.h"
+#include "sim/config/keys.h"
 #include "sim/config/named_files.h"
 #include "sim/config/stock.h"
 #include "sim/tree/species.h"

@@ -6,11 +6,10 @@
 #include <utility>
 
 #include "core/error.h"
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
-#include "core/words.h"
-#include "sim/config/key_values.h"
-#include "sim/config/write_experiment.h"
+#include "sim/config/experiment_file.h"
+#include "sim/config/keys.h"
 #include "sim/tree/species.h"
 
 namespace bough {

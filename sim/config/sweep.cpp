@@ -10,10 +10,9 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/config/key_values.h"
+#include "sim/config/experiment_file.h"
+#include "sim/config/keys.h"
 #include "sim/config/named_files.h"
-#include "sim/config/read_experiment.h"
-#include "sim/config/write_experiment.h"
 #include "sim/tree/species.h"
 
 namespace bough {

@@ -1,9 +1,8 @@
-#include "sim/config/write_experiment.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "sim/config/experiment_file.h"
 #include "sim/config/keys.h"
 #include "sim/config/named_files.h"
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 
 namespace bough {
 namespace {

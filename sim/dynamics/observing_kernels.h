@@ -54,10 +54,12 @@ struct ObserveStand {
   BOUGH_KERNEL void operator()(Team team, int batch) const {
     // The predicted twists are not needed between steps.
     ScratchRow* ends = stand.scratch_of(batch);
-    walk(stand, team, batch, [&](const auto& rows) BOUGH_LANE {
-      rows.pose([&](int row, int lane, const SegmentPose& pose)
-                    BOUGH_LANE { ends[row].predicted.set(lane, {pose.start, pose.end}); });
-    });
+    if (tip_count > 0 || mean_pose != nullptr) {
+      walk(stand, team, batch, [&](const auto& rows) BOUGH_LANE {
+        rows.pose([&](int row, int lane, const SegmentPose& pose)
+                      BOUGH_LANE { ends[row].predicted.set(lane, {pose.start, pose.end}); });
+      });
+    }
     const Lanes<float>& turns = pinned(stand.copy_rows[batch].widest_turn);
     for (int row = 0; mean_pose != nullptr && row < stand.segment_rows; ++row) {
       Lanes<SegmentPose>& means = pinned(mean_pose[std::ptrdiff_t{batch} * stand.segment_rows + row]);

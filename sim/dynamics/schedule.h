@@ -19,6 +19,9 @@ struct Slot {
 // A row is one link of sixteen copies; or, where there are too few copies to fill the lanes, sixteen links of
 // one. A run of links keeps to one lane, where each finds its parent in the row before. Only the first of a
 // run needs a Join.
+//
+// A batch that outgrows the cache is cut into parts: first its trunk, and then clusters of twigs, each of
+// which goes outward and back while it is in the cache.
 struct Schedule {
   // A run's first link and its parent hand over at a place of their own, which is free again after.
   struct Join {
@@ -41,6 +44,7 @@ struct Schedule {
 
   int width;  // lanes that a copy takes
   int segment_rows = 0, places = 0;
+  std::vector<int> part_starts;     // rows, and the end of the last
   std::vector<Slot> slots;          // of each link
   std::vector<Row> rows;            // and one more
   std::vector<Join> starts, forks;  // at the runs' first links, and at their parents

@@ -10,9 +10,6 @@
 namespace bough {
 namespace {
 
-// About 8 MB. Reading ahead slows a batch that is smaller.
-constexpr int most_cached_rows = 1000;
-
 constexpr float narrowed(double value) { return static_cast<float>(value); }
 
 // A copy sways faster in proportion to its girth.
@@ -81,6 +78,7 @@ StandDynamics::StandDynamics(const Tree& tree, std::span<const Placement> copies
       backend_(settings.backend),
       schedule_(backend_ == Backend::cuda ? Schedule(tree.linkage, 1)
                                           : Schedule::for_copies(tree.linkage, copies.size())),
+      part_starts_(backend_, schedule_.part_starts),
       rows_(backend_, schedule_.rows),
       starts_(backend_, schedule_.starts),
       forks_(backend_, schedule_.forks),
@@ -174,7 +172,8 @@ StandView StandDynamics::view(const BatchRange& range) const {
       schedule_.places,
       static_cast<int>(copies_.size()),
       static_cast<int>(segment_slots_.size()),
-      schedule_.row_count() > most_cached_rows,
+      static_cast<int>(part_starts_.size()) - 1,
+      part_starts_.data(),
       rows_.data(),
       starts_.data(),
       forks_.data(),

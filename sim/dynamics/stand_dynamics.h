@@ -146,6 +146,7 @@ class StandDynamics {
   std::vector<Slot> segment_slots_;
   LinkConstants root_;
 
+  Buffer<int> part_starts_;
   Buffer<Schedule::Row> rows_;
   Buffer<Schedule::Join> starts_, forks_;
   Buffer<Slot> link_slots_, segment_slot_table_;

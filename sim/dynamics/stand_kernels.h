@@ -27,73 +27,25 @@ class BatchWalk {
         bodies_(reinterpret_cast<Place<ArticulatedBody>*>(scratch_ + stand.row_count)),
         inherited_(reinterpret_cast<Inheritance<lane_count / Width>*>(bodies_ + stand.places)) {}
 
-  // Corrects the step that `ending` is of, and predicts the next while each row is in the cache. Either may
-  // be null.
-  BOUGH_KERNEL void outward(const StepLoad* ending, const StepLoad* starting) const {
+  // Corrects the step that `ending` is of, and solves the next while each part is in the cache. Either may be
+  // null.
+  BOUGH_KERNEL void sweep(const StepLoad* ending, const StepLoad* starting) const {
     Parents parents;
+    Local<ArticulatedBody> children;
     Local<Vec3f> drag;
     Local<Vec3f> mean_wind;
     if (starting != nullptr) {
       team_.each([&](int lane)
                      BOUGH_LANE { mean_wind.set(lane, starting->mean_wind * copy_.siting.get(lane).axes); });
     }
-    team_.first(plates_, [&](int lane) BOUGH_LANE {
-      StepConstants k = copy_.constants.get(lane);
-      RootPlate roots = copy_.roots.get(lane);
-      parents.change.set(lane, roots.change(k));
-      if (ending != nullptr) roots = roots.corrected(k);
-      copy_.roots.set(lane, roots);
-      parents.frame.set(lane, roots.predicted(k));
-    });
-    for (int r = 0; r < stand_.row_count; ++r) {
-      const bool is_cold = ending == nullptr || stand_.outgrows_cache;
-      const int next = min(r + 2, stand_.row_count - 1);
-      if (is_cold) {
-        read_ahead(joints_ + next);
-        read_ahead(segments_ + max(stand_.rows[next].segment_row, 0));
-      }
-      inherit(r, parents);
-      if (ending != nullptr) correct_row(r, *ending, parents, drag);
-      if (stand_.outgrows_cache) {
-        read_ahead(scratch_ + next);
-        read_ahead(&links_of(next));
-      }
-      if (starting != nullptr) predict_row(r, *starting, mean_wind, parents);
-      if (starting != nullptr && has_losses(r)) lighten_row(r, parents);
-      bequeath(r, parents);
+    move_roots(ending != nullptr, parents);
+    // The trunk is part 0. It goes outward first, and back last.
+    for (int part = 0; part <= stand_.parts; ++part) {
+      if (part < stand_.parts) outward(part, ending, starting, mean_wind, parents, drag);
+      if (part > 0 && starting != nullptr) inward(part % stand_.parts, *starting, children);
     }
+    if (starting != nullptr) solve_roots(children);
     if (ending != nullptr) team_.each([&](int lane) BOUGH_LANE { copy_.drag.set(lane, drag.get(lane)); });
-  }
-
-  BOUGH_KERNEL void inward(const StepLoad& load) const {
-    Local<ArticulatedBody> children;
-    for (int r = stand_.row_count; r-- > 0;) {
-      const int next = max(r - 2, 0);
-      if (stand_.outgrows_cache) read_ahead(scratch_ + next);
-      for_joins(stand_.forks, stand_.rows[r].first_fork, stand_.rows[r + 1].first_fork,
-                [&](int lane, int place)
-                    BOUGH_LANE { children.set(lane, children.get(lane) + bodies_[place].get(lane)); });
-      push_row(r, load, children);
-      eliminate_row(r, children);
-      if (has_losses(r)) part_row(r, children);
-      if (stand_.outgrows_cache) {
-        read_ahead(&links_of(next));
-        read_ahead(&joints_[next].base, sizeof(JointRow) - sizeof(JointRow::now));
-        read_ahead(&segments_[max(stand_.rows[next].segment_row, 0)].base);
-      }
-      for_joins(stand_.starts, stand_.rows[r].first_start, stand_.rows[r + 1].first_start,
-                [&](int lane, int place) BOUGH_LANE {
-                  bodies_[place].set(lane, children.get(lane));
-                  children.set(lane, {});
-                });
-    }
-    team_.first(plates_, [&](int lane) BOUGH_LANE {
-      StepConstants k = copy_.constants.get(lane);
-      RootPlate roots = copy_.roots.get(lane);
-      roots.solved =
-          roots.rate_under(children.get(lane), k, stand_.anchorage, holding_torque(k, links_of(0).get(lane)));
-      copy_.roots.set(lane, roots);
-    });
   }
 
   // Calls take(segment row, lane, SegmentPose) for the joints' present angles.
@@ -132,6 +84,72 @@ class BatchWalk {
   template <class T>
   using Place = Lanes<T, lane_count / Width>;
 
+  BOUGH_KERNEL void move_roots(bool corrects, Parents& parents) const {
+    team_.first(plates_, [&](int lane) BOUGH_LANE {
+      StepConstants k = copy_.constants.get(lane);
+      RootPlate roots = copy_.roots.get(lane);
+      parents.change.set(lane, roots.change(k));
+      if (corrects) roots = roots.corrected(k);
+      copy_.roots.set(lane, roots);
+      parents.frame.set(lane, roots.predicted(k));
+    });
+  }
+
+  BOUGH_KERNEL void solve_roots(const Local<ArticulatedBody>& trees) const {
+    team_.first(plates_, [&](int lane) BOUGH_LANE {
+      StepConstants k = copy_.constants.get(lane);
+      RootPlate roots = copy_.roots.get(lane);
+      roots.solved =
+          roots.rate_under(trees.get(lane), k, stand_.anchorage, holding_torque(k, links_of(0).get(lane)));
+      copy_.roots.set(lane, roots);
+    });
+  }
+
+  BOUGH_KERNEL void outward(int part, const StepLoad* ending, const StepLoad* starting,
+                            const Local<Vec3f>& mean_wind, Parents& parents, Local<Vec3f>& drag) const {
+    const int first = stand_.part_starts[part];
+    const int end = stand_.part_starts[part + 1];
+    const bool outgrows_cache = stand_.parts > 1;
+    // While a cluster is at work, the next is on its way.
+    const int ahead = part == 0 ? 2 : end - first;
+    for (int r = first; r < end; ++r) {
+      const int next = min(r + ahead, stand_.row_count - 1);
+      if (ending == nullptr || outgrows_cache) read_ahead(joints_ + next);
+      inherit(r, parents);
+      if (ending != nullptr) correct_row(r, *ending, parents, drag);
+      if (ending == nullptr || outgrows_cache) read_ahead(segments_ + max(stand_.rows[next].segment_row, 0));
+      if (starting != nullptr) predict_row(r, *starting, mean_wind, parents);
+      if (starting != nullptr && has_losses(r)) lighten_row(r, parents);
+      if (outgrows_cache && (part == 0 || starting == nullptr)) {
+        read_ahead(scratch_ + next);
+        read_ahead(&links_of(next));
+      }
+      bequeath(r, parents);
+    }
+  }
+
+  BOUGH_KERNEL void inward(int part, const StepLoad& load, Local<ArticulatedBody>& children) const {
+    const int first = stand_.part_starts[part];
+    const int end = stand_.part_starts[part + 1];
+    const bool outgrows_cache = stand_.parts > 1;
+    for (int r = end; r-- > first;) {
+      const int next = part == 0 ? max(r - 2, 0) : min(2 * end - 1 - r, stand_.row_count - 1);
+      if (outgrows_cache) read_ahead(scratch_ + next);
+      for_joins(stand_.forks, stand_.rows[r].first_fork, stand_.rows[r + 1].first_fork,
+                [&](int lane, int place)
+                    BOUGH_LANE { children.set(lane, children.get(lane) + bodies_[place].get(lane)); });
+      push_row(r, load, children);
+      eliminate_row(r, children);
+      if (has_losses(r)) part_row(r, children);
+      if (outgrows_cache) read_ahead(&links_of(next));
+      for_joins(stand_.starts, stand_.rows[r].first_start, stand_.rows[r + 1].first_start,
+                [&](int lane, int place) BOUGH_LANE {
+                  bodies_[place].set(lane, children.get(lane));
+                  children.set(lane, {});
+                });
+    }
+  }
+
   // Copies join in all their lanes at once, and a tree's branches one lane at a time.
   template <class Body>
   BOUGH_KERNEL void for_joins(const Schedule::Join* joins, int first, int end, const Body& body) const {
@@ -164,11 +182,11 @@ class BatchWalk {
   // A pass jumps about within a row, which the processor's own prefetcher cannot follow. Each call asks for a
   // part, since more at once would stall the work in between.
   template <class T>
-  BOUGH_KERNEL static void read_ahead(const T* row, std::size_t bytes = sizeof(T)) {
+  BOUGH_KERNEL static void read_ahead(const T* row) {
     if constexpr (Team::has_all) {
       constexpr int to_l2 = 2;
       BOUGH_UNROLL
-      for (std::size_t at = 0; at < bytes; at += 64)
+      for (std::size_t at = 0; at < sizeof(T); at += 64)
         __builtin_prefetch(reinterpret_cast<const char*>(row) + at, 0, to_l2);
     }
   }
@@ -396,10 +414,8 @@ struct StepStand {
   template <class Team>
   BOUGH_KERNEL void operator()(Team team, int batch) const {
     walk(stand, team, batch, [&](const auto& rows) BOUGH_LANE {
-      for (int step = 0; step <= steps; ++step) {
-        rows.outward(step > 0 ? &loads[step - 1] : nullptr, step < steps ? &loads[step] : nullptr);
-        if (step < steps) rows.inward(loads[step]);
-      }
+      for (int step = 0; step <= steps; ++step)
+        rows.sweep(step > 0 ? &loads[step - 1] : nullptr, step < steps ? &loads[step] : nullptr);
     });
   }
 };

@@ -108,7 +108,8 @@ struct Inheritance {
 struct StandView {
   int width, row_count, segment_rows, places;  // as in Schedule
   int copies, segments;
-  bool outgrows_cache;  // one batch does
+  int parts;
+  const int* part_starts;
   const Schedule::Row* rows;
   const Schedule::Join *starts, *forks;
   const Slot *link_slots, *segment_slots;  // the second count segment rows

@@ -1,27 +1,33 @@
 #include "sim/dynamics/statics.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace bough {
 namespace {
 
-DynamicsSettings critically_damped(const Tree& tree, double air_density) {
-  // In radians of the first mode. Such a tree settles by a factor e in one or two.
-  constexpr double step_length = 0.5;
+DynamicsSettings heavily_damped(const Tree& tree, double air_density, const Settling& settling) {
   const double rate = 2 * pi * tree.frequency;
-  return {step_length / rate, air_density, Damping{.dashpot = 2 / (rate * tree.elastic_share)}, true};
+  return {settling.step / rate, air_density,
+          Damping{.dashpot = settling.dashpot / (rate * tree.elastic_share)}, true};
 }
 
 }  // namespace
 
-SteadyLoading::SteadyLoading(const Tree& tree, StaticLoad load, std::span<const Placement> copies)
+SteadyLoading::SteadyLoading(const Tree& tree, StaticLoad load, Settling settling,
+                             std::span<const Placement> copies)
     : load_(std::move(load)),
-      dynamics_(tree, copies, critically_damped(tree, load_.air_density)),
+      settling_(std::move(settling)),
+      dynamics_(tree, copies, heavily_damped(tree, load_.air_density, settling_)),
       scales_(copies.size()),
       winds_(copies.size() * tree.skeleton.size()),
       angles_(copies.size() * tree.linkage.links.size()),
       earlier_angles_(tree.linkage.links.size()) {
   load_.exposure.resize(winds_.size(), 1);
+  if (settling_.joints.empty()) {
+    settling_.joints.resize(earlier_angles_.size());
+    std::iota(settling_.joints.begin(), settling_.joints.end(), 0);
+  }
   for (const Pull& pull : load_.pulls) dynamics_.set_pull(0, pull);
 }
 
@@ -48,7 +54,6 @@ const StandDynamics& SteadyLoading::settle(double scale) {
 }
 
 void SteadyLoading::ramp_to(std::span<const double> scales) {
-  constexpr int steps_from_rest = 40;
   const std::size_t segments = dynamics_.tree().skeleton.size();
   const double first_start = scales_.front();
   double change = 0;
@@ -63,7 +68,7 @@ void SteadyLoading::ramp_to(std::span<const double> scales) {
     dynamics_.set_wind(copy, winds, later);
     std::ranges::copy(later, winds.begin());
   }
-  const int steps = 1 + static_cast<int>(steps_from_rest * change);
+  const int steps = 1 + static_cast<int>(settling_.steps_from_rest * change);
   for (int n = 1; n <= steps; ++n) {
     const double share = 1.0 * n / steps;
     const StepLoad load{
@@ -83,18 +88,18 @@ bool SteadyLoading::at_rest() {
     dynamics_.joint_angles(copy, angles);
     double change = 0;
     double size = 0;
-    for (std::size_t n = 0; n < angles.size(); ++n) {
+    for (const int n : settling_.joints) {
       const Vec3f turned = angles[n] - earlier_angles_[n];
       change += dot(turned, turned);
       size += dot(angles[n], angles[n]);
     }
-    all_rest = all_rest && (change <= square(load_.tolerance) * size || !dynamics_.is_sound(copy));
+    all_rest = all_rest && (change <= square(settling_.tolerance) * size || !dynamics_.is_sound(copy));
   }
   return all_rest;
 }
 
 Equilibrium equilibrium(const Tree& tree, const StaticLoad& load, const Placement& copy) {
-  SteadyLoading loading(tree, load, {&copy, 1});
+  SteadyLoading loading(tree, load, {}, {&copy, 1});
   const StandDynamics& settled = loading.settle(1);
   return {settled.pose(), settled.drag(), settled.base_moment()};
 }

@@ -10,13 +10,20 @@ struct StaticLoad {
   std::vector<Pull> pulls;     // on the first copy
   // Each segment's factor on the wind, copy by copy; empty for a uniform wind.
   std::vector<double> exposure;
-  double tolerance = 1e-5;  // of the joints' angles, by which they may still be turning at a balance
+};
+
+// How a balance is sought. Times are in radians of the first mode.
+struct Settling {
+  double step = 0.5, dashpot = 2;
+  int steps_from_rest = 40;  // in which the load rises
+  double tolerance = 1e-5;   // of the joints' angles, by which they may still be turning at a balance
+  std::vector<int> joints;   // the links whose angles count, or none for all
 };
 
 // Finds where the springs of a tree's copies balance a steady load, by stepping them under heavy damping.
 class SteadyLoading {
  public:
-  SteadyLoading(const Tree& tree, StaticLoad load,
+  SteadyLoading(const Tree& tree, StaticLoad load, Settling settling = {},
                 std::span<const Placement> copies = std::array{Placement{}});
 
   // Goes from the last balance to that with each copy's wind times its scale, and the pulls times the square
@@ -38,6 +45,7 @@ class SteadyLoading {
   bool at_rest();
 
   StaticLoad load_;
+  Settling settling_;
   StandDynamics dynamics_;
   std::vector<double> scales_;
   std::vector<Vec3f> winds_;                    // of each copy's segments

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "sim/dynamics/air_load.h"
+#include "sim/tree/allometry.h"
 #include "sim/tree/linkage.h"
 #include "sim/tree/modes.h"
-#include "sim/tree/pipe_model.h"
 #include "sim/tree/skeleton.h"
 
 namespace bough {

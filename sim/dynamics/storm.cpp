@@ -8,7 +8,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/dynamics/statics.h"
 #include "sim/tree/tree.h"
@@ -156,6 +156,18 @@ std::vector<double> felt_wind(const TreeExposure& exposure, double drag_ratio) {
   return felt;
 }
 
+// Only the stem need come to rest, which it does long before twigs that stream in a gale. Those flutter if
+// the steps are any longer.
+Settling settling_of_stem(const Tree& tree) {
+  Settling settling{.step = 0.75, .dashpot = 1.5, .steps_from_rest = 20, .tolerance = speed_tolerance / 4};
+  const double half_height = bounds_of(tree.skeleton).high.z / 2;
+  for (const int segment : stem_segments(tree)) {
+    if (segment == 0 || tree.skeleton[segment].start.z <= half_height)
+      settling.joints.push_back(tree.linkage.link_of_segment[segment]);
+  }
+  return settling;
+}
+
 // The loads that a steady wind is raised to, in this order.
 enum Limit : std::uint8_t { measured_peak, stem_strength, anchorage };
 
@@ -184,8 +196,7 @@ class StemTrials {
       : tree_(stand.tree),
         uprooting_moment_(stand.uprooting_moment()),
         copies_(copies),
-        loading_(tree_,
-                 {.wind = storm.heading, .air_density = storm.air_density, .tolerance = speed_tolerance / 4},
+        loading_(tree_, {.wind = storm.heading, .air_density = storm.air_density}, settling_of_stem(tree_),
                  copies),
         stress_(tree_),
         stem_(stem_segments(tree_)),

@@ -1,5 +1,3 @@
-#include "sim/fit/bank_fit.h"
-
 #include "sim/fit/filter_fit.h"
 #include "sim/fit/optimisers.h"
 

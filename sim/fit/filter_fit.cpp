@@ -1,6 +1,6 @@
 #include "sim/fit/filter_fit.h"
 
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 #include "sim/fit/optimisers.h"
 #include "sim/models/branch_swing.h"
 

@@ -4,6 +4,7 @@
 
 #include "sim/fit/algebra.h"
 #include "sim/models/modal.h"
+#include "sim/models/parameters.h"
 
 namespace bough {
 
@@ -97,5 +98,21 @@ Caution cross_validate(const FilterData& data, double first_frequency);
 
 // The mean of x x' over the frames after the lead-in.
 algebra::Matrix mean_gram_after(const std::vector<algebra::Floats>& episodes, Eigen::Index lead_in);
+
+// What one bank of modal's filters learns from: for each episode, a column for each frame.
+struct BankData {
+  double dt = 0;  // s
+  Eigen::Index lead_in = 0;
+  double first_frequency = 1;            // Hz, the tree's
+  std::vector<algebra::Floats> winds;    // m/s, three rows for each probe
+  std::vector<algebra::Floats> amounts;  // m, a row for each shape, after the lead-in
+};
+
+struct FittedBank {
+  Parameters parameters;    // this wind's part of each of modal's, but for the mean pose and the reach
+  double square_error = 0;  // m^2, the mean sum over the shapes
+};
+
+FittedBank fit_bank(const BankData& training);
 
 }  // namespace bough

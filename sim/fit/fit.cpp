@@ -5,10 +5,9 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/models/motion_model.h"
 #include "sim/record/layout.h"
-#include "sim/record/origin.h"
 #include "sim/version.h"
 
 namespace bough {

@@ -7,8 +7,9 @@
 #include "sim/config/experiment.h"
 #include "sim/fit/parameter_fit.h"
 #include "sim/models/mixture.h"
-#include "sim/record/origin.h"
+#include "sim/record/layout.h"
 #include "sim/record/output.h"
+#include "sim/scene/scene.h"
 
 namespace bough {
 
@@ -58,5 +59,14 @@ Fit read_fit_from(const hdf5::File& file, const std::string& prefix, Experiment 
 bool is_fit_file(const std::filesystem::path& path);
 // Throws an InputError if the file is something else, or is damaged. The fit has at least one tree.
 Fit read_fit(const std::filesystem::path& path);
+
+// Which cheap models play in a scene.
+
+// Reads compare.fit, unless the scene has a fit already, and settles compare.models. Throws an InputError
+// for a fit of another tree, or a model that cannot play without one.
+void settle_models(Scene& scene);
+
+// An experiment with its trees, weather and models.
+Scene make_scene(Experiment experiment);
 
 }  // namespace bough

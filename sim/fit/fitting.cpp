@@ -93,7 +93,8 @@ void require_room(const Scene& scene, std::size_t episodes, Backend backend) {
            fmt::format("a fit needs {} frames in a row, and would have {}. Raise fit.duration or record.rate",
                        fewest_frames, scene.timing.frames));
   }
-  if (const std::size_t bytes = training_bytes(scene, episodes); bytes > cpu::available_memory()) {
+  if (const std::size_t bytes = training_bytes(scene.stands, scene.timing, scene.experiment.record, episodes);
+      bytes > cpu::available_memory()) {
     refuse(scene.experiment,
            fmt::format("the fit needs {:.1f} GB, but {:.1f} GB is free. Lower fit.duration, record.rate or "
                        "record.wind_points",
@@ -212,7 +213,8 @@ Fit fit_models(const FitPlan& plan, Backend backend, const std::function<void(do
 
   for (std::size_t anchor = 0; anchor < plan.anchors.size(); ++anchor) {
     const Scene episode = scene_of(plan, plan.anchors[anchor]);
-    const auto frames = static_cast<double>(plan.episodes * training_frames(episode));
+    const auto frames =
+        static_cast<double>(plan.episodes * training_frames(episode.timing, episode.experiment.record.rate));
     const std::vector<TrainingData> trainings = simulate_training_data(
         episode, backend, seeds_of(plan, anchor), observation, [&] { report(simulating / frames); });
     for (std::size_t n = 0; n < trainings.size(); ++n) fitters[n].learn(trainings[n], after_model);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/random.h"
-#include "sim/fit/bank_fit.h"
+#include "sim/fit/filter_fit.h"
 #include "sim/fit/sway_shapes.h"
 #include "sim/models/branch_shape.h"
 #include "sim/models/mean_pose.h"

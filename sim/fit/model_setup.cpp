@@ -1,5 +1,3 @@
-#include "sim/fit/model_setup.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>

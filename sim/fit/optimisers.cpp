@@ -7,7 +7,7 @@
 #include <memory>
 #include <unsupported/Eigen/NonLinearOptimization>
 
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 #include "core/portable.h"
 
 namespace bough {

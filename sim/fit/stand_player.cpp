@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/cpu.h"
 #include "core/error.h"
-#include "core/in_parallel.h"
 #include "core/text.h"
 #include "sim/models/mixture.h"
 

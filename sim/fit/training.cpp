@@ -1,32 +1,31 @@
 #include "sim/fit/training.h"
 
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 #include "sim/models/mean_pose.h"
 #include "sim/scene/weather.h"
 
 namespace bough {
 namespace {
 
-std::size_t lead_in_of(const Scene& scene) {
-  return 1 + static_cast<std::size_t>(
-                 scene.timing.time_at(scene.timing.spin_up_steps) * scene.experiment.record.rate + 1e-6);
+std::size_t lead_in_of(const Timing& timing, double rate) {
+  return 1 + static_cast<std::size_t>(timing.time_at(timing.spin_up_steps) * rate + 1e-6);
 }
 
 // Of each tree, over all episodes.
-std::size_t snapshot_count(const Scene& scene) {
+std::size_t snapshot_count(Stands stands) {
   constexpr std::size_t segment_snapshots = 10'000'000;
-  return clamp<std::size_t>(segment_snapshots / max<std::size_t>(scene.segments(), 1), 100, 800);
+  return clamp<std::size_t>(segment_snapshots / max<std::size_t>(segment_count(stands), 1), 100, 800);
 }
 
 // Notes down one tree in one episode.
 class EpisodeLog {
  public:
-  EpisodeLog(const Scene& scene, const Tree& tree, const Tracking& tracking, std::size_t episodes)
-      : snapshot_stride_(1 + episodes * scene.timing.frames / snapshot_count(scene)),
-        kinematics_(tree.linkage) {
-    episode_.lead_in = lead_in_of(scene);
-    episode_.wind.reserve(training_frames(scene) * tracking.stations.size());
-    episode_.tips.reserve(scene.timing.frames * tracking.tips.size());
+  EpisodeLog(const Timing& timing, double rate, const Tree& tree, const Tracking& tracking,
+             std::size_t snapshot_stride)
+      : snapshot_stride_(snapshot_stride), kinematics_(tree.linkage) {
+    episode_.lead_in = lead_in_of(timing, rate);
+    episode_.wind.reserve(training_frames(timing, rate) * tracking.stations.size());
+    episode_.tips.reserve(timing.frames * tracking.tips.size());
     episode_.wind.resize(tracking.stations.size());
   }
 
@@ -85,8 +84,10 @@ std::vector<TrainingData> simulate_training_data(const Scene& scene, Backend bac
     Simulation simulation(own, backend, observation);
     std::vector<EpisodeLog> logs;
     logs.reserve(trees);
+    const std::size_t stride = 1 + seeds.size() * own.timing.frames / snapshot_count(own.stands);
     for (std::size_t n = 0; n < trees; ++n)
-      logs.emplace_back(own, own.stands[n].tree, observation.stands[n], seeds.size());
+      logs.emplace_back(own.timing, own.experiment.record.rate, own.stands[n].tree, observation.stands[n],
+                        stride);
     simulation.run_to_end([&](const Observed& observed) {
       const Vec3f weather = weather_at(own.experiment, own.air.wind, observed.time);
       for (std::size_t n = 0; n < trees; ++n) logs[n].add(observed.frame, observed.stands[n], kind, weather);
@@ -110,18 +111,20 @@ std::vector<TrainingData> simulate_training_data(const Scene& scene, Backend bac
   return trainings;
 }
 
-std::size_t training_frames(const Scene& scene) { return lead_in_of(scene) + scene.timing.frames; }
+std::size_t training_frames(const Timing& timing, double rate) {
+  return lead_in_of(timing, rate) + timing.frames;
+}
 
-std::size_t training_bytes(const Scene& scene, std::size_t episodes) {
+std::size_t training_bytes(Stands stands, const Timing& timing, const RecordSection& record,
+                           std::size_t episodes) {
   constexpr std::size_t working_points = 150;  // as much as the modal fit keeps for each frame
-  const RecordSection& record = scene.experiment.record;
   std::size_t points = working_points;
-  for (const Stand& stand : scene.stands) {
+  for (const Stand& stand : stands) {
     const auto segments = std::ssize(stand.tree.skeleton);
     points += min<std::int64_t>(record.tips, segments) + min<std::int64_t>(record.wind_points, segments);
   }
-  return episodes * training_frames(scene) * points * sizeof(Vec3f) +
-         2 * snapshot_count(scene) * scene.segments() * sizeof(SegmentPose);
+  return episodes * training_frames(timing, record.rate) * points * sizeof(Vec3f) +
+         2 * snapshot_count(stands) * segment_count(stands) * sizeof(SegmentPose);
 }
 
 }  // namespace bough

@@ -49,8 +49,9 @@ std::vector<TrainingData> simulate_training_data(const Scene& scene, Backend bac
                                                  const std::function<void()>& after_frame);
 
 // Of each episode, with its lead-in.
-std::size_t training_frames(const Scene& scene);
+std::size_t training_frames(const Timing& timing, double rate);
 // About the most memory that the data and their fits take.
-std::size_t training_bytes(const Scene& scene, std::size_t episodes);
+std::size_t training_bytes(Stands stands, const Timing& timing, const RecordSection& record,
+                           std::size_t episodes);
 
 }  // namespace bough

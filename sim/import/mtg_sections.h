@@ -2,8 +2,7 @@
 
 // What tells a multiscale tree graph from the tables that other readers take.
 
-#include "core/table_header.h"
-#include "core/table_rows.h"
+#include "core/table.h"
 #include "core/text.h"
 
 namespace bough {

@@ -1,5 +1,3 @@
-#include "sim/models/cross_product.h"
-
 #include <optional>
 
 #include "core/error.h"
@@ -7,6 +5,7 @@
 #include "sim/dynamics/statics.h"
 #include "sim/models/branch_shape.h"
 #include "sim/models/branch_swing.h"
+#include "sim/models/motion_model.h"
 
 namespace bough {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "sim/models/cross_product.h"
-#include "sim/models/joint_models.h"
 #include "sim/models/mean_pose.h"
 #include "sim/models/modal.h"
 #include "sim/models/pivot_painter.h"

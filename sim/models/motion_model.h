@@ -123,4 +123,17 @@ const ModelKind* find_model(std::string_view name);
 // The cheap ones among the names, each followed by its companion.
 std::vector<const ModelKind*> models_named(std::span<const std::string> names);
 
+// The idea at the heart of Pivot Painter. Each branch turns about normalize(cross(XVector, wind)) by its
+// level's gain times speed^exponent, ramped from its pivot to its tip. A point takes the offsets of its
+// branch and of that branch's ancestors, each worked out from rest, and adds them. There is no state.
+// Each of ModelOptions' choices for it takes away one of these simplifications, to show what that one costs.
+extern const ModelKind cross_product_kind;
+
+// The models that turn every joint of the physical tree, without its dynamics.
+
+// Each joint takes its static angle at once.
+extern const ModelKind quasi_static_kind;
+// Each joint is a damped oscillator of its own, drawn toward that angle at its branch's frequency.
+extern const ModelKind spring_kind;
+
 }  // namespace bough

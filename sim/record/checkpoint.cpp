@@ -13,11 +13,9 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "sim/config/experiment_file.h"
 #include "sim/config/named_files.h"
-#include "sim/config/read_experiment.h"
-#include "sim/config/write_experiment.h"
 #include "sim/record/layout.h"
-#include "sim/record/origin.h"
 #include "sim/record/output.h"
 #include "sim/record/output_claim.h"
 #include "sim/record/recording.h"
@@ -29,7 +27,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_mark = "Bough checkpoint\n";
-constexpr std::uint32_t checkpoint_format = 4;
+constexpr std::uint32_t checkpoint_format = 5;
 
 struct BlockHeader {
   std::uint64_t bytes = 0, crc = 0;

@@ -4,7 +4,9 @@
 
 #include <functional>
 
+#include "core/checksum.h"
 #include "core/hdf5_file.h"
+#include "sim/config/experiment.h"
 #include "sim/models/parameters.h"
 #include "sim/tree/stand.h"
 
@@ -85,5 +87,15 @@ class Columns {
 void write_parameters(hdf5::File& file, const std::string& group, const Parameters& parameters);
 // Empty if there is no such group.
 Parameters read_parameters(const hdf5::File& file, const std::string& group);
+
+// Where a recording, a fit or a mode file came from. Its paths start from its own folder.
+
+// Says which Bough, experiment and inputs.
+hdf5::File with_origin(hdf5::File file, const Experiment& experiment, std::span<const InputFile> inputs);
+
+std::filesystem::path folder_of(const hdf5::File& file);
+// These give full paths.
+std::vector<InputFile> recorded_inputs(const hdf5::File& file);
+Experiment recorded_experiment(const hdf5::File& file);
 
 }  // namespace bough

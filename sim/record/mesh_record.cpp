@@ -1,5 +1,3 @@
-#include "sim/record/mesh_record.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +5,7 @@
 
 #include "sim/config/named_files.h"
 #include "sim/record/layout.h"
-#include "sim/record/origin.h"
+#include "sim/record/tree_description.h"
 
 namespace bough {
 namespace {

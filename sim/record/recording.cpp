@@ -8,8 +8,8 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/models/motion_model.h"
-#include "sim/record/frame_reader.h"
 #include "sim/record/output_claim.h"
+#include "sim/record/series.h"
 #include "sim/record/tree_description.h"
 
 namespace bough {

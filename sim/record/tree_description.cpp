@@ -5,8 +5,6 @@
 #include "core/error.h"
 #include "fluid/grid.h"
 #include "sim/record/layout.h"
-#include "sim/record/mesh_record.h"
-#include "sim/record/origin.h"
 #include "sim/scene/directing.h"
 #include "sim/tree/foliage.h"
 
@@ -183,12 +181,13 @@ Stand read_stand(const hdf5::File& file, const StandGroup& group, const TreeSect
   return stand;
 }
 
-void write_modes(const std::filesystem::path& path, const Scene& scene,
+void write_modes(const std::filesystem::path& path, const Experiment& experiment,
+                 const std::vector<InputFile>& inputs, Stands stands,
                  const std::vector<std::vector<Mode>>& modes) {
-  hdf5::File file = with_origin(hdf5::File::create(path), scene.experiment, scene.inputs);
+  hdf5::File file = with_origin(hdf5::File::create(path), experiment, inputs);
   file.set_integer(".", "modes_format_version", mode_file_format);
   for (std::size_t n = 0; n < modes.size(); ++n) {
-    const Tree& tree = scene.stands[n].tree;
+    const Tree& tree = stands[n].tree;
     std::vector<double> frequencies;
     std::vector<Vec3> masses;
     std::vector<Vec3> shapes;
@@ -198,7 +197,7 @@ void write_modes(const std::filesystem::path& path, const Scene& scene,
       shapes.insert(shapes.end(), mode.displacement.begin(), mode.displacement.end());
     }
     const std::string own = StandGroup{tree.name}.path();
-    describe_wood(file, own, tree, scene.stands[n].base());
+    describe_wood(file, own, tree, stands[n].base());
     const std::string group = own + "/modes/";
     file.write(group + "frequency", frequencies, "Hz");
     file.write(group + "effective_mass", masses, "kg");

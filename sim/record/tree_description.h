@@ -3,8 +3,9 @@
 #include "core/hdf5_file.h"
 #include "sim/config/experiment.h"
 #include "sim/record/layout.h"
-#include "sim/scene/scene.h"
 #include "sim/tree/modes.h"
+#include "sim/tree/stand.h"
+#include "sim/tree/tree_mesh.h"
 
 namespace bough {
 
@@ -23,8 +24,20 @@ std::vector<int> leafy_segments(const Tree& tree);
 
 inline constexpr int mode_file_format = 1;
 
-// `modes` has an entry for each of the scene's trees.
-void write_modes(const std::filesystem::path& path, const Scene& scene,
+// `modes` has an entry for each stand.
+void write_modes(const std::filesystem::path& path, const Experiment& experiment,
+                 const std::vector<InputFile>& inputs, Stands stands,
                  const std::vector<std::vector<Mode>>& modes);
+
+// A tree's mesh in a recording, under TREE/mesh. `tree` is the path of its group.
+
+// The file has positions in world axes, where the mesh has them from the tree's `base` (m).
+void write_mesh(hdf5::File& file, const std::string& tree, const TreeMesh& mesh, const Vec3& base);
+
+// All that drawing and posing need, with positions from the tree's base; not its `origin` or `placement`.
+// Nothing if the tree has no mesh.
+std::optional<TreeMesh> read_mesh(const hdf5::File& file, const std::string& tree);
+// The images that its materials name, and that the recording does not hold.
+std::vector<std::filesystem::path> texture_files(const hdf5::File& file, const std::string& tree);
 
 }  // namespace bough

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "sim/fit/model_setup.h"
+#include "sim/fit/fit.h"
 #include "sim/models/mixture.h"
 #include "sim/models/motion_model.h"
-#include "sim/record/frame_reader.h"
 #include "sim/record/layout.h"
+#include "sim/record/series.h"
 #include "sim/run/replay.h"
 
 namespace bough {

@@ -4,12 +4,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/cpu.h"
 #include "core/error.h"
-#include "core/in_parallel.h"
 #include "core/text.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/fit/fit.h"
-#include "sim/fit/model_setup.h"
 #include "sim/models/mean_pose.h"
 #include "sim/models/motion_model.h"
 #include "sim/record/land_record.h"

@@ -5,8 +5,8 @@
 #include "sim/config/experiment.h"
 #include "sim/fit/stand_player.h"
 #include "sim/models/motion_model.h"
-#include "sim/record/frame_reader.h"
 #include "sim/record/recording.h"
+#include "sim/record/series.h"
 #include "sim/scene/scene.h"
 
 namespace bough {

@@ -6,7 +6,7 @@
 #include "core/timers.h"
 #include "sim/fit/fit.h"
 #include "sim/record/checkpoint.h"
-#include "sim/record/origin.h"
+#include "sim/record/layout.h"
 #include "sim/record/output.h"
 #include "sim/record/output_claim.h"
 #include "sim/record/recorder.h"

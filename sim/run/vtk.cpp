@@ -1,12 +1,10 @@
-#include "sim/run/vtk.h"
-
 #include "sim/dynamics/pose.h"
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/dynamics/statics.h"
 #include "sim/models/motion_model.h"
-#include "sim/record/frame_reader.h"
 #include "sim/record/series.h"
 #include "sim/record/volume_record.h"
+#include "sim/run/export.h"
 #include "sim/run/replay.h"
 #include "sim/step/observer.h"
 

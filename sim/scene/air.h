@@ -1,6 +1,8 @@
 #pragma once
 
 #include "fluid/flow.h"
+#include "sim/scene/land.h"
+#include "sim/tree/stand.h"
 
 namespace bough {
 
@@ -30,5 +32,24 @@ struct Air {
 inline bool disturbs_air(double drag_area, const Grid& grid) {
   return drag_area > 2e-3 * square(grid.cell_size);
 }
+
+// What stands in the wind. All is in m, in the tunnel's axes.
+
+std::vector<PorousBlock> blocks_in_tunnel(const Experiment& experiment, const Landscape& land);
+
+// Gives the air's flow its blocks. Refuses one that misses the box, and warns of those that cannot act as
+// meant.
+void place_blocks(const Experiment& experiment, const Landscape& land, Air& air,
+                  std::vector<std::string>& warnings);
+
+// What a picture or a volume of the wind should show.
+struct Outline {
+  std::vector<PorousBlock> blocks;
+  Bounds obstacles;   // the trees, or else the blocks, the grass, the land or a tree's worth of air
+  double height = 0;  // of those above their ground
+  Bounds wake;        // those with their wake, and some of the air that comes to them
+};
+
+Outline outline_of(const Experiment& experiment, Stands stands, const Landscape& land);
 
 }  // namespace bough

@@ -6,7 +6,6 @@
 #include "core/text.h"
 #include "fluid/line_transform.h"
 #include "sim/land/terrain.h"
-#include "sim/scene/box_contents.h"
 #include "sim/scene/land.h"
 
 namespace bough {

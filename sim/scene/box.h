@@ -4,6 +4,27 @@
 
 namespace bough {
 
+// What the box must hold, and the room that it should leave round that: m in the tunnel's axes.
+struct BoxContents {
+  Bounds solid, room;
+  double cell_size = 0;  // m, that the largest thing in it needs
+};
+
+BoxContents contents_of(const Scene& scene);
+
+// A box with periodic sides must span just one repeat of the forest.
+
+Sides sides_of(TunnelSides sides);
+
+// Along each periodic axis, gives a box in the tunnel's axes the span of the scatters, if there are any.
+void fit_to_periods(const Scene& scene, Bounds& box);
+
+// m, near `wanted`, such that the periods of a box of this size are as nearly whole cells as can be.
+double cell_size_for_periods(TunnelSides sides, const Vec3& size, double wanted);
+
+// Where the forest or the terrain would not meet itself across the sides.
+void warn_of_seams(Scene& scene, const Grid& grid);
+
 // Sets the scene's flow, and the [fluid] keys that were left open. Refuses a box that leaves out a tree or a
 // probe.
 void fit_box(Scene& scene);

@@ -1,10 +1,9 @@
-#include "sim/scene/box_contents.h"
-
 #include <fmt/core.h>
 
 #include "sim/land/terrain.h"
+#include "sim/scene/air.h"
+#include "sim/scene/box.h"
 #include "sim/scene/land.h"
-#include "sim/scene/obstacles.h"
 
 namespace bough {
 namespace {

@@ -14,10 +14,8 @@
 #include "sim/scene/land.h"
 #include "sim/scene/tree_loader.h"
 #include "sim/tree/allometry.h"
-#include "sim/tree/coarsening.h"
 #include "sim/tree/foliage.h"
 #include "sim/tree/modes.h"
-#include "sim/tree/pipe_model.h"
 #include "sim/tree/skeleton.h"
 #include "sim/tree/tree.h"
 
@@ -180,7 +178,7 @@ double longest_segment(const TreeSection& section, const Skeleton& placed) {
 }
 
 // Adds a tree's segments to `total`. Counting takes far less than building, so all are counted first.
-void count_segments(const Scene& scene, const LoadedTree& loaded, double& total) {
+void count_segments(const Experiment& experiment, const LoadedTree& loaded, double& total) {
   const TreeSection& section = loaded.section;
   Skeleton cylinders = loaded.origin.cylinders;
   place(cylinders, loaded.scale, section.yaw_deg);
@@ -192,7 +190,7 @@ void count_segments(const Scene& scene, const LoadedTree& loaded, double& total)
     throw InputError(fmt::format(
         "{}: tree {} takes the experiment past the limit of {:.0f} segments. Use fewer trees or a larger "
         "tree.max_segment_length",
-        scene.experiment.source.string(), in_quotes(section.name), most_segments));
+        experiment.source.string(), in_quotes(section.name), most_segments));
   }
   total += section.segment_budget ? min(count, static_cast<double>(*section.segment_budget)) : count;
 }
@@ -245,11 +243,11 @@ void arrange_plots(std::vector<LoadedTree>& trees, const Experiment& experiment,
   }
 }
 
-void plant(Scene& scene, LoadedTree loaded) {
+void plant(LoadedTree loaded, const Experiment& experiment, const Landscape& land, Planting& planting) {
   auto& [section, origin, scale, warnings] = loaded;
   const std::string place_in_file =
-      fmt::format("{}: tree {}", scene.experiment.source.string(), in_quotes(section.name));
-  if (!scene.land.terrain && section.position.z < 0) {
+      fmt::format("{}: tree {}", experiment.source.string(), in_quotes(section.name));
+  if (!land.terrain && section.position.z < 0) {
     throw InputError(fmt::format(
         "{} is outside the box: its base is {:g} m under the ground, which is z = 0. Raise tree.position",
         place_in_file, -section.position.z));
@@ -267,7 +265,7 @@ void plant(Scene& scene, LoadedTree loaded) {
 
   const double longest = longest_segment(section, cylinders);
   section.max_segment_length = longest;
-  Growing growing{section.wood, section.foliage, scene.experiment.run.gravity, longest,
+  Growing growing{section.wood, section.foliage, experiment.run.gravity, longest,
                   section.least_buckling_factor};
   growing.foliage.area = leaf_area_of(section, cylinders, leaf_share);
   if (origin.mesh) size_spines(cylinders, *origin.mesh);
@@ -277,19 +275,19 @@ void plant(Scene& scene, LoadedTree loaded) {
   if (is_repaired(section)) stiffen(origin, growing, warnings);
   if (section.dbh) keep_stem_strength(measured, cylinders);
   for (const std::string& warning : warnings)
-    scene.warnings.push_back(fmt::format("tree {}: {}", in_quotes(section.name), warning));
+    planting.warnings.push_back(fmt::format("tree {}: {}", in_quotes(section.name), warning));
 
-  const Vec3 base = scene.land.standing_at(section.position);
-  Stand& stand = scene.stands.emplace_back(Stand{jointed(origin, placement, growing, section),
-                                                 {{base, min(scene.land.ground_at(base), base.z)}},
-                                                 false,
-                                                 section.name,
-                                                 section.yaw_deg,
-                                                 static_cast<std::uint64_t>(section.seed)});
+  const Vec3 base = land.standing_at(section.position);
+  Stand& stand = planting.stands.emplace_back(Stand{jointed(origin, placement, growing, section),
+                                                    {{base, min(land.ground_at(base), base.z)}},
+                                                    false,
+                                                    section.name,
+                                                    section.yaw_deg,
+                                                    static_cast<std::uint64_t>(section.seed)});
   Tree& tree = stand.tree;
   // What makes the tree again keeps its segments.
   const std::shared_ptr<const TreeMesh> mesh = tree.mesh;
-  if (section.measured_frequency) calibrate(tree, scene.warnings, origin, growing, section, place_in_file);
+  if (section.measured_frequency) calibrate(tree, planting.warnings, origin, growing, section, place_in_file);
   if (section.dbh && section.file.empty() && !tree.is_stable()) {
     throw InputError(
         fmt::format("{} cannot stand: with a dbh of {:g} m it buckles under {:.0f} % of its own weight. "
@@ -297,7 +295,7 @@ void plant(Scene& scene, LoadedTree loaded) {
                     place_in_file, *section.dbh, 100 * tree.buckling_factor));
   }
   const Stiffened stronger = is_repaired(section) ? strengthen_thin_branches(tree) : Stiffened{};
-  if (stronger.count > 0 && scene.experiment.damage.breaking) {
+  if (stronger.count > 0 && experiment.damage.breaking) {
     origin.repairs.push_back({"weak_branches", stronger.count,
                               fmt::format("made {} of the segments up to {:.3g} times as strong, where a "
                                           "branch is too thin to bear its weight and a wind of {:g} m/s",
@@ -310,25 +308,27 @@ void plant(Scene& scene, LoadedTree loaded) {
     stand.uncoarsened = std::make_shared<const Tree>(std::exchange(tree, std::move(coarse.tree)));
     stand.carrier = std::move(coarse.carrier);
   }
-  scene.origins.push_back(std::move(origin));
-  scene.experiment.trees.push_back(std::move(section));
+  planting.origins.push_back(std::move(origin));
+  planting.sections.push_back(std::move(section));
 }
 
 }  // namespace
 
-void plant_trees(Scene& scene) {
-  const std::vector<TreeSection> sections = std::exchange(scene.experiment.trees, {});
-  TreeLoader loader(scene.experiment.source, sections);
+Planting plant_trees(const Experiment& experiment, const std::vector<TreeSection>& sections,
+                     const Landscape& land) {
+  TreeLoader loader(experiment.source, sections);
   std::vector<LoadedTree> loaded_trees;
   double segments = 0;
   for (const TreeSection& section : sections) {
     for (LoadedTree& loaded : loader.load(section))
-      count_segments(scene, loaded_trees.emplace_back(std::move(loaded)), segments);
+      count_segments(experiment, loaded_trees.emplace_back(std::move(loaded)), segments);
   }
-  arrange_plots(loaded_trees, scene.experiment, scene.land);
-  for (LoadedTree& loaded : loaded_trees) plant(scene, std::move(loaded));
-  scene.warnings.insert(scene.warnings.end(), loader.warnings().begin(), loader.warnings().end());
-  for (const std::filesystem::path& file : loader.files()) scene.inputs.push_back({file, sha256_of(file)});
+  arrange_plots(loaded_trees, experiment, land);
+  Planting planting;
+  for (LoadedTree& loaded : loaded_trees) plant(std::move(loaded), experiment, land, planting);
+  planting.warnings.insert(planting.warnings.end(), loader.warnings().begin(), loader.warnings().end());
+  for (const std::filesystem::path& file : loader.files()) planting.inputs.push_back({file, sha256_of(file)});
+  return planting;
 }
 
 }  // namespace bough

@@ -6,12 +6,11 @@
 #include <map>
 #include <utility>
 
+#include "core/cpu.h"
 #include "core/error.h"
-#include "core/in_parallel.h"
 #include "core/random.h"
 #include "core/sampling.h"
 #include "sim/config/stock.h"
-#include "sim/import/maps/stem_columns.h"
 #include "sim/import/maps/stem_map.h"
 #include "sim/land/scatter.h"
 #include "sim/land/terrain.h"
@@ -77,7 +76,7 @@ void take_heights_from_tops(const ScatterSection& scatter, const Terrain& terrai
     if (!top || stem.height || !terrain.is_surveyed(place)) continue;
     const double ground = from == TopsFrom::datum ? terrain.top_at(place) : 0;
     stem.height = *top - ground;
-    if (stem.height > 0 && stem.height <= tallest_tree) continue;
+    if (stem.height > 0 && stem.height <= tallest_surveyed) continue;
     throw InputError(
         fmt::format("{}: line {}: no tree has its top at z = {} over ground at {} m. Correct it, or set "
                     "scatter.z_of = \"base\"",
@@ -360,7 +359,7 @@ class Pipeline {
           "scatter.height_units and scatter.dbh_units",
           stem.line, scatter_.stem_map.string(), factor, least_scale, most_scale));
     }
-    if (scale * own.height > tallest_tree && !stem.height) {
+    if (scale * own.height > tallest_surveyed && !stem.height) {
       refuse(
           fmt::format("would make the stem on line {} of {} {:.0f} m tall, for its dbh of {:g} m, and no "
                       "tree is. Give it a "

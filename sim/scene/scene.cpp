@@ -9,12 +9,10 @@
 #include "core/text.h"
 #include "sim/config/stock.h"
 #include "sim/land/terrain.h"
+#include "sim/scene/air.h"
 #include "sim/scene/box.h"
 #include "sim/scene/land.h"
-#include "sim/scene/obstacles.h"
 #include "sim/scene/planting.h"
-#include "sim/scene/spin_up.h"
-#include "sim/scene/stands.h"
 #include "sim/scene/weather.h"
 #include "sim/tree/tree.h"
 
@@ -239,7 +237,12 @@ Scene make_planted(Experiment experiment) {
   scene.land = lay_terrain(scene.experiment, scene.warnings);
   if (const std::filesystem::path& map = scene.experiment.terrain.heightmap; !map.empty())
     scene.inputs.push_back({map, sha256_of(map)});
-  plant_trees(scene);
+  Planting planting = plant_trees(scene.experiment, scene.experiment.trees, scene.land);
+  scene.experiment.trees = std::move(planting.sections);
+  scene.stands = std::move(planting.stands);
+  scene.origins = std::move(planting.origins);
+  std::ranges::move(planting.inputs, std::back_inserter(scene.inputs));
+  std::ranges::move(planting.warnings, std::back_inserter(scene.warnings));
   for (const Stand& stand : scene.stands) warn_if_unable_to_stand(scene, stand.tree);
   plant_forest(scene);
   return scene;

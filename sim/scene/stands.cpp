@@ -1,20 +1,18 @@
-#include "sim/scene/stands.h"
-
 #include <fmt/core.h>
+
 #include <algorithm>
 #include <span>
 #include <utility>
 
 #include "core/checksum.h"
+#include "core/cpu.h"
 #include "core/error.h"
-#include "core/in_parallel.h"
 #include "core/text.h"
 #include "sim/config/experiment.h"
 #include "sim/dynamics/stiffening.h"
 #include "sim/scene/planting.h"
 #include "sim/scene/tree_loader.h"
 #include "sim/tree/allometry.h"
-#include "sim/tree/coarsening.h"
 #include "sim/tree/foliage.h"
 #include "sim/tree/stand.h"
 #include "sim/tree/tree.h"
@@ -160,25 +158,21 @@ class Stock {
     const std::size_t index = index_of(name);
     Stand& stand = stands_[index].stand;
     if (!stand.tree.skeleton.empty()) return stand;
-    Scene alone;
-    alone.experiment.source = scene_.experiment.source;
-    alone.experiment.run = scene_.experiment.run;
-    alone.experiment.damage = scene_.experiment.damage;
-    alone.experiment.trees = {sections[index]};
-    if (std::exchange(alone.experiment.trees.front().position, {}) != Vec3{}) {
+    std::vector own{sections[index]};
+    if (std::exchange(own.front().position, {}) != Vec3{}) {
       scene_.warnings.push_back(
           fmt::format("tree {} is scattered, so its tree.position is not used. To stand it alone, leave it "
                       "out of scatter.trees",
                       in_quotes(name)));
     }
-    plant_trees(alone);
+    Planting alone = plant_trees(scene_.experiment, own, {});
     if (alone.stands.size() > 1) {
       throw InputError(
           fmt::format("{}: tree {} is scattered, but {} holds {} trees. Pick one with tree.index",
                       scene_.experiment.source.string(), in_quotes(name), sections[index].file.string(),
                       alone.stands.size()));
     }
-    sections[index] = std::move(alone.experiment.trees.front());
+    sections[index] = std::move(alone.sections.front());
     scene_.inputs.insert(scene_.inputs.end(), alone.inputs.begin(), alone.inputs.end());
     scene_.warnings.insert(scene_.warnings.end(), alone.warnings.begin(), alone.warnings.end());
     stands_[index] = {std::move(alone.stands.front()), std::move(alone.origins.front())};

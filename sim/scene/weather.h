@@ -19,8 +19,9 @@ bool gets_made_gusts(const WindSection& wind);
 // m/s to which a script takes the wind, whether that is given or not.
 double scripted_speed(const WindSection& wind);
 
-// m/s in world axes: the wind at the reference height without its gusts, as a game's weather would set it.
-// That of a record is its mean over a minute.
-Vec3f weather_at(const Experiment& experiment, const Wind& gusty, double time);
+
+// Unless run.spin_up was given, sets it long enough for the slowest tree and the air to forget how they
+// began. The scene must have its box, if it is to have one, and its wind.speed.
+void settle_spin_up(Scene& scene);
 
 }  // namespace bough

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 
 namespace bough {
 namespace {

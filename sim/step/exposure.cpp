@@ -2,10 +2,28 @@
 
 #include <numbers>
 
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 
 namespace bough {
 namespace {
+
+// Scattered trees share their stations out, down to a few each. With no solver there is no shelter to find.
+Observation shelter_stations(Stands stands, const Air& air, double rate) {
+  constexpr std::size_t most_each = 512;
+  constexpr std::size_t fewest_each = 8;
+  constexpr std::size_t among_scattered = 4096;
+  std::size_t scattered = 0;
+  for (const Stand& stand : stands) scattered += stand.is_scattered ? stand.copies.size() : 0;
+  Observation observation{.rate = rate, .ambient_winds = air.flow.has_value(), .mean_poses = false};
+  for (const Stand& stand : stands) {
+    const std::size_t count =
+        stand.is_scattered ? clamp(among_scattered / scattered, fewest_each, most_each) : most_each;
+    const Skeleton& skeleton = stand.tree.skeleton;
+    observation.stands.push_back(
+        {.stations = {skeleton, spread_segments(skeleton, air.flow ? static_cast<int>(count) : 1)}});
+  }
+  return observation;
+}
 
 void note_unknown_shelter(std::span<CriticalWinds> winds) {
   for (CriticalWinds& own : winds) {
@@ -32,10 +50,10 @@ double storm_intensity(const Experiment& experiment) {
       max(experiment.wind.settings.turbulence_intensity, WindSection{}.settings.turbulence_intensity));
 }
 
-ExposureMeter::ExposureMeter(Stands stands, const Observation& observation, const Air& air)
-    : stands_(stands), observation_(observation), air_(air) {
+ExposureMeter::ExposureMeter(const Experiment& experiment, Stands stands, const Air& air, double rate)
+    : experiment_(experiment), stands_(stands), air_(air), observation_(shelter_stations(stands, air, rate)) {
   for (const Stand& stand : stands) {
-    winds_.emplace_back(air.flow ? stand.copies.size() * observation.stands[winds_.size()].stations.size()
+    winds_.emplace_back(air.flow ? stand.copies.size() * observation_.stands[winds_.size()].stations.size()
                                  : 0);
     moments_.emplace_back(stand.copies.size());
   }
@@ -49,7 +67,8 @@ bool ExposureMeter::needs_run(Stands stands, const Air& air, const DamageSection
   return air.flow || is_forest(stands, air, damage);
 }
 
-void ExposureMeter::add(const Observed& observed, const Vec3f& weather) {
+void ExposureMeter::add(const Observed& observed) {
+  const Vec3f weather = weather_at(experiment_, air_.wind, observed.time);
   square_weather_ += dot(weather, weather);
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
     const StandReading& reading = observed.stands[stand];
@@ -128,15 +147,14 @@ TreeExposure ExposureMeter::exposure(std::size_t stand, std::size_t copy,
   return exposure;
 }
 
-std::vector<std::vector<CriticalWinds>> ExposureMeter::critical_winds(const Storm& storm,
-                                                                      const DamageSection& damage,
-                                                                      bool is_intact) const {
+std::vector<std::vector<CriticalWinds>> ExposureMeter::critical_winds(bool is_intact) const {
   constexpr double shortest_run = 20;  // s
+  const Storm storm = storm_of(experiment_, air_);
   const WindSettings& wind = air_.wind.settings();
   const bool is_storm_like = is_intact && !air_.wind.history() && wind.speed > 0 &&
                              wind.turbulence_intensity == storm.wind.turbulence_intensity &&
                              frames_ >= shortest_run * max(observation_.rate, 2.0);
-  const bool has_peaks = is_storm_like && is_forest(stands_, air_, damage);
+  const bool has_peaks = is_storm_like && is_forest(stands_, air_, experiment_.damage);
   const double skewness = has_peaks ? mean_skewness() : 0;
   std::vector<std::vector<CriticalWinds>> all(stands_.size());
   const auto estimate = [&](std::size_t stand) {

@@ -12,24 +12,25 @@ double storm_intensity(const Experiment& experiment);
 // With fewer, the gusts that the trees meet are taken to be the open wind's.
 inline constexpr std::size_t fewest_trees_in_forest = 10;
 
-// Learns from a run's frames how each tree stands in the wind, and from that what would bring it down.
+// Learns from a run how each tree stands in the wind, and from that what would bring it down. It has its own
+// stations and its own clock, so that nothing that is recorded can change what it finds.
 class ExposureMeter {
  public:
-  // All must outlive it.
-  ExposureMeter(Stands stands, const Observation& observation, const Air& air);
+  // All must outlive it. `rate` is in frames a second.
+  ExposureMeter(const Experiment& experiment, Stands stands, const Air& air, double rate);
 
+  const Observation& observation() const { return observation_; }
   // Whether frames would tell it anything.
   static bool needs_run(Stands stands, const Air& air, const DamageSection& damage);
 
-  // `weather` is the mean wind (m/s) of that frame.
-  void add(const Observed& observed, const Vec3f& weather);
+  // A frame of that observation.
+  void add(const Observed& observed);
   void save_and_load(State& state) { state(frames_, square_weather_, winds_, moments_); }
 
   // N m, horizontal, over the frames.
   double peak_moment(std::size_t stand, std::size_t copy) const { return square(moments_[stand][copy].peak); }
   // For each copy of each stand. `is_intact` says that nothing failed in the run.
-  std::vector<std::vector<CriticalWinds>> critical_winds(const Storm& storm, const DamageSection& damage,
-                                                         bool is_intact) const;
+  std::vector<std::vector<CriticalWinds>> critical_winds(bool is_intact = true) const;
 
  private:
   // m^2/s^2, at one station.
@@ -52,9 +53,10 @@ class ExposureMeter {
   TreeExposure exposure(std::size_t stand, std::size_t copy, std::span<const int> nearest) const;
   void add_peak(const MomentSums& sums, double skewness, const Storm& storm, TreeExposure& exposure) const;
 
+  const Experiment& experiment_;
   Stands stands_;
-  const Observation& observation_;
   const Air& air_;
+  Observation observation_;
   double frames_ = 0, square_weather_ = 0;
   std::vector<std::vector<WindSums>> winds_;
   std::vector<std::vector<MomentSums>> moments_;

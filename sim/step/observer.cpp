@@ -53,57 +53,89 @@ Observation observation_for(Stands stands, const RecordSection& record) {
   return observation;
 }
 
-EmptyTunnel::EmptyTunnel(const Air& air, const Flow& flow, const Trees& trees,
-                         std::span<const Tracking> stands)
+Vec3f weather_at(const Experiment& experiment, const Wind& gusty, double time) {
+  constexpr int reach = 30;  // s either way
+  const std::shared_ptr<const WindHistory>& history = gusty.history();
+  Vec3 wind = history ? history->horizontal_at(time) : Vec3{gusty.settings().speed, 0, 0};
+  if (!experiment.wind.file.empty()) {
+    // The samples stand still as the window slides over them, so the mean is smooth.
+    const double end = experiment.run.duration;
+    Vec3 sum;
+    double weights = 0;
+    for (int offset = -reach; offset <= reach + 1; ++offset) {
+      const double at = std::floor(clamp(time, 0.0, end)) + offset;
+      const double weight = at < 0 || at > end ? 0 : max(reach - std::abs(at - clamp(time, 0.0, end)), 0.0);
+      sum += weight * history->horizontal_at(at);
+      weights += weight;
+    }
+    wind = sum / weights;
+  }
+  return experiment.wind.to_tunnel().inverse()(wind).as<float>();
+}
+
+EmptyTunnel::EmptyTunnel(const Air& air, Stands stands, const Flow& flow, const AmbientWind& gusts,
+                         double gust_interval)
     : own_(air.empty_flow ? std::make_unique<Solver>(flow.backend(), *air.empty_flow, air.wind, flow.time())
                           : nullptr),
       flow_(own_ ? own_->flow() : flow),
-      points_(flow_, {{}, {1, 1, 1}}, trees, stations_of_each(trees, stands)) {
-  for (std::size_t n = 0; n < stands.size(); ++n) {
-    const std::vector<Vec3f> places =
-        station_places(trees[n], stands[n].stations, [&](const Placement& copy, const Vec3& offset) {
-          return grid().in_cells(air.to_tunnel(copy.base + offset));
-        });
-    if (trees[n].backend() == Backend::cpu) {
-      std::ranges::copy(places, points_.of(n).places);
-    } else {
-      cuda::upload(points_.of(n).places, places.data(), std::span(places).size_bytes());
-    }
-  }
-  sample();
+      trees_gusts_(gusts) {
+  if (flow_.grid().cell_size != flow.grid().cell_size)
+    own_gusts_.emplace(air, stands, flow.backend(), &flow_.grid(), gust_interval);
+}
+
+const AmbientWind& EmptyTunnel::gusts_at(double time) {
+  if (!own_gusts_) return trees_gusts_;
+  own_gusts_->move_to(time);
+  return *own_gusts_;
 }
 
 void EmptyTunnel::advance(double interval) {
   if (own_) own_->advance(interval);
 }
 
-void EmptyTunnel::sample() {
-  points_.exchange().sample();
+void EmptyTunnel::require_sound() const {
   if (own_) own_->stable_step();
 }
 
-Observer::Observer(Observation observation, const Air& air, Stands stands, const Trees& trees,
-                   const Damage* damage, const AmbientWind& ambient, const Flow* flow, double gust_interval,
-                   double dt, std::int64_t first_step)
+Observer::Observer(Observation observation, const Air& air, const Trees& trees, const Damage* damage,
+                   const AmbientWind& ambient, EmptyTunnel* empty_tunnel, double dt, std::int64_t first_step)
     : observation_(std::move(observation)),
       air_(air),
       trees_(trees),
       damage_(damage),
       trees_ambient_(ambient),
       dt_(dt),
-      readings_(stands.size()),
+      empty_tunnel_(empty_tunnel),
+      readings_(trees.size()),
       next_frame_(std::llround(std::ceil(static_cast<double>(first_step) * dt * observation_.rate - 1e-6))),
       pending_frame_(next_frame_),
       step_(first_step - 1) {
-  if (flow != nullptr && observation_.ambient_winds && !stands.empty()) {
-    empty_tunnel_ = std::make_unique<EmptyTunnel>(air, *flow, trees, observation_.stands);
-    if (empty_tunnel_->grid().cell_size != flow->grid().cell_size)
-      own_ambient_.emplace(air, stands, flow->backend(), &empty_tunnel_->grid(), gust_interval);
-  }
-  for (std::size_t n = 0; n < stands.size(); ++n) {
+  if (empty_tunnel != nullptr) place_stations(empty_tunnel->flow());
+  for (std::size_t n = 0; n < trees.size(); ++n) {
     stands_.push_back(watch(trees[n], observation_.stands[n]));
     is_deferred_ = is_deferred_ || trees[n].backend() == Backend::cuda;
   }
+}
+
+void Observer::place_stations(const Flow& flow) {
+  const StandPoints& points =
+      stations_.emplace(flow, Region{{}, {1, 1, 1}}, trees_, stations_of_each(trees_, observation_.stands));
+  for (std::size_t n = 0; n < trees_.size(); ++n) {
+    const std::vector<Vec3f> places = station_places(
+        trees_[n], observation_.stands[n].stations, [&](const Placement& copy, const Vec3& offset) {
+          return flow.grid().in_cells(air_.to_tunnel(copy.base + offset));
+        });
+    if (trees_[n].backend() == Backend::cpu) {
+      std::ranges::copy(places, points.of(n).places);
+    } else {
+      cuda::upload(points.of(n).places, places.data(), std::span(places).size_bytes());
+    }
+  }
+  sample();
+}
+
+void Observer::sample() {
+  if (stations_) stations_->exchange().sample();
 }
 
 Observer::Watched Observer::watch(const StandDynamics& stand, const Tracking& tracking) const {
@@ -130,17 +162,18 @@ Observer::Watched Observer::watch(const StandDynamics& stand, const Tracking& tr
     return copy.base + offset - Vec3{stand.origin().x, stand.origin().y, copy.ground};
   };
   const std::size_t between = place_of(1) == std::floor(place_of(1)) ? 0 : layout.end;
-  return {layout,
-          tracking.tips.empty() ? 0 : tracking.tips[tracking.top(tree)],
-          {backend, tracking.tips},
-          {backend, tracking.stations.segments()},
-          {backend, station_places(stand, tracking.stations, over_ground)},
-          {backend, gauges},
-          {backend, std::size_t{1} * stand.batches() * stand.view({}).segment_rows},
-          {backend, layout.widest_turn - layout.flutter},
-          {backend, layout.end},
-          std::vector<Vec3f>(between),
-          std::vector<Vec3f>(between)};
+  return {
+      layout,
+      tracking.tips.empty() ? 0 : tracking.tips[tracking.top(tree)],
+      {backend, tracking.tips},
+      {backend, tracking.stations.segments()},
+      {backend, station_places(stand, tracking.stations, over_ground)},
+      {backend, gauges},
+      {backend, observation_.mean_poses ? std::size_t{1} * stand.batches() * stand.view({}).segment_rows : 0},
+      {backend, layout.widest_turn - layout.flutter},
+      {backend, layout.end},
+      std::vector<Vec3f>(between),
+      std::vector<Vec3f>(between)};
 }
 
 double Observer::place_of(std::int64_t frame) const {
@@ -162,6 +195,8 @@ void Observer::stir_leaves(std::size_t stand, const BatchRange& range, const Ste
 }
 
 void Observer::begin(std::int64_t step, const StepLoad& load, double since_stir, const Listener& listener) {
+  is_looking_ = step == next_step();
+  if (!is_looking_) return;
   flush(listener);
   step_ = step;
   since_stir_ = static_cast<float>(since_stir);
@@ -170,35 +205,38 @@ void Observer::begin(std::int64_t step, const StepLoad& load, double since_stir,
 }
 
 void Observer::look(std::size_t stand, const BatchRange& range) const {
+  if (!is_looking_) return;
   const Watched& own = stands_[stand];
   const Tracking& tracking = observation_.stands[stand];
   const Layout& at = own.layout;
   Vec3f* values = own.values.buffer().data();
-  trees_[stand].observe(range, {.load = load_,
-                                .tip_count = static_cast<int>(own.tips.size()),
-                                .point_count = static_cast<int>(own.stations.size()),
-                                .gauge_count = static_cast<int>(tracking.strain_heights.size()),
-                                .top = own.top,
-                                .tips = own.tips.data(),
-                                .points = own.stations.data(),
-                                .gauges = own.gauges.data(),
-                                .mean_pose = step_ >= 0 ? own.mean_pose.data() : nullptr,
-                                .mean_share = static_cast<float>(1 / max(looks_in_mean_, 1.0)),
-                                .displacement = values,
-                                .drag = values + at.drag,
-                                .base_moment = values + at.base_moment,
-                                .root_tilt = values + at.root_tilt,
-                                .strain = values + at.strain,
-                                .top_wind = values + at.top_wind,
-                                .local_wind = values + at.local_wind,
-                                .widest_turn = values + at.widest_turn,
-                                .joint_angle = tracking.poses ? values + at.joint_angle : nullptr});
+  trees_[stand].observe(range,
+                        {.load = load_,
+                         .tip_count = static_cast<int>(own.tips.size()),
+                         .point_count = static_cast<int>(own.stations.size()),
+                         .gauge_count = static_cast<int>(tracking.strain_heights.size()),
+                         .top = own.top,
+                         .tips = own.tips.data(),
+                         .points = own.stations.data(),
+                         .gauges = own.gauges.data(),
+                         .mean_pose = step_ >= 0 && observation_.mean_poses ? own.mean_pose.data() : nullptr,
+                         .mean_share = static_cast<float>(1 / max(looks_in_mean_, 1.0)),
+                         .displacement = values,
+                         .drag = values + at.drag,
+                         .base_moment = values + at.base_moment,
+                         .root_tilt = values + at.root_tilt,
+                         .strain = values + at.strain,
+                         .top_wind = values + at.top_wind,
+                         .local_wind = values + at.local_wind,
+                         .widest_turn = values + at.widest_turn,
+                         .joint_angle = tracking.poses ? values + at.joint_angle : nullptr});
   if (tracking.poses)
     range.run(FlutterLeaves{trees_[stand].view(range), load_, since_stir_, own.flutter.data(),
                             values + at.flutter});
 }
 
 void Observer::end(double gust_time, const Vec3& carried, const Listener& listener) {
+  if (!std::exchange(is_looking_, false)) return;
   if (observation_.ambient_winds) read_ambient_winds(gust_time, carried);
   for (Watched& stand : stands_) stand.values.begin();
   is_pending_ = true;
@@ -207,16 +245,15 @@ void Observer::end(double gust_time, const Vec3& carried, const Listener& listen
 }
 
 void Observer::read_ambient_winds(double gust_time, const Vec3& carried) {
-  if (own_ambient_) own_ambient_->move_to(gust_time);
-  const AmbientWind& ambient = own_ambient_ ? *own_ambient_ : trees_ambient_;
-  const GustGain gain = empty_tunnel_ ? gust_gain(air_.wind, empty_tunnel_->grid(), carried) : GustGain{};
+  const AmbientWind& ambient = stations_ ? empty_tunnel_->gusts_at(gust_time) : trees_ambient_;
+  const GustGain gain = stations_ ? gust_gain(air_.wind, empty_tunnel_->flow().grid(), carried) : GustGain{};
   for (std::size_t n = 0; n < stands_.size(); ++n) {
     const Watched& own = stands_[n];
     const auto count = static_cast<int>(own.station_positions.size());
     BatchRange{trees_[n].backend(), 0, (count + lane_count - 1) / lane_count}.run(ReadAmbientWind{
         ambient.reader(n, trees_[n].origin(), dt_ * static_cast<double>(step_)), own.station_positions.data(),
-        empty_tunnel_ ? empty_tunnel_->samples(n) : nullptr, gain, load_.mean_wind, load_.wind_strength,
-        count, own.values.buffer().data() + own.layout.ambient_wind});
+        stations_ ? stations_->of(n).values : nullptr, gain, load_.mean_wind, load_.wind_strength, count,
+        own.values.buffer().data() + own.layout.ambient_wind});
   }
 }
 
@@ -275,7 +312,8 @@ Pose Observer::mean_poses(std::size_t stand) const {
 }
 
 void Observer::save_and_load(State& state) {
-  state(next_frame_, pending_frame_, step_, looks_in_mean_, empty_tunnel_);
+  state(next_frame_, pending_frame_, step_, looks_in_mean_);
+  if (stations_) state(stations_->exchange());
   for (Watched& stand : stands_) state(stand.mean_pose, stand.flutter, stand.earlier);
 }
 

@@ -31,9 +31,14 @@ struct Observation {
   double rate = 30;  // frames a second
   std::vector<Tracking> stands;
   bool ambient_winds = true;  // which may take a second solver
+  bool mean_poses = true;
 };
 
 Observation observation_for(Stands stands, const RecordSection& record);
+
+// m/s in world axes: the wind at the reference height without its gusts, as a game's weather would set it.
+// That of a record is its mean over a minute.
+Vec3f weather_at(const Experiment& experiment, const Wind& gusty, double time);
 
 // One stand in one frame. Lists run copy by copy, and vectors are in the world's axes.
 struct StandReading {
@@ -59,47 +64,50 @@ struct Observed {
 
 using Listener = std::function<void(const Observed&)>;
 
-// The wind that would have blown at the stations with no tree in the way. Unlike the frozen gusts, it has
-// changed on its way from the inlet, as the trees' wind has. Where they disturb their own air, that takes a
-// second solver.
+// The wind that would have blown with no tree in the way. Unlike the frozen gusts, it has changed on its way
+// from the inlet, as the trees' wind has. Where they disturb their own air, that takes a second solver.
 class EmptyTunnel {
  public:
-  // `flow` is the trees' own. It must outlive this, as must the air.
-  EmptyTunnel(const Air& air, const Flow& flow, const Trees& trees, std::span<const Tracking> stands);
+  // `flow` and `gusts` are the trees' own. They must outlive this, as must the air.
+  EmptyTunnel(const Air& air, Stands stands, const Flow& flow, const AmbientWind& gusts,
+              double gust_interval);
 
-  const Grid& grid() const { return flow_.grid(); }
+  const Flow& flow() const { return flow_; }
+  // Those that its cells are too coarse for, as last read for `time`.
+  const AmbientWind& gusts_at(double time);
   // It needs nothing of the trees, so a GPU does this while they step.
   void advance(double interval);
-  // Once the trees' flow has got as far. The samples are held until the next, as the trees' winds are.
-  void sample();
-  const PointValues* samples(std::size_t stand) const { return points_.of(stand).values; }
-  void save_and_load(State& state) { state(own_, points_.exchange()); }
+  // Throws Divergence.
+  void require_sound() const;
+  void save_and_load(State& state) { state(own_); }
 
  private:
   std::unique_ptr<Solver> own_;
   const Flow& flow_;
-  StandPoints points_;
+  const AmbientWind& trees_gusts_;
+  std::optional<AmbientWind> own_gusts_;  // if its cells are coarser than the trees'
 };
 
 class Observer {
  public:
-  // All that it is given must outlive it. `damage` and `flow` are null with none. Time is counted in steps of
-  // `dt`.
-  Observer(Observation observation, const Air& air, Stands stands, const Trees& trees, const Damage* damage,
-           const AmbientWind& ambient, const Flow* flow, double gust_interval, double dt,
-           std::int64_t first_step);
+  // All that it is given must outlive it. `damage` is null with none, and `empty_tunnel` with no solver. Time
+  // is counted in steps of `dt`.
+  Observer(Observation observation, const Air& air, const Trees& trees, const Damage* damage,
+           const AmbientWind& ambient, EmptyTunnel* empty_tunnel, double dt, std::int64_t first_step);
 
   const Observation& observation() const { return observation_; }
-  EmptyTunnel* empty_tunnel() const { return empty_tunnel_.get(); }
+  // Once the empty tunnel has caught up with the trees' air. The samples are held until the next, as the
+  // trees' winds are.
+  void sample();
 
   // The next step after which it has to look.
   std::int64_t next_step() const;
   // Leaves flutter only to be seen, but at fixed intervals (s), so that they look the same at any rate.
   void stir_leaves(std::size_t stand, const BatchRange& range, const StepLoad& load, double interval) const;
 
-  // Looking at a step takes these three. The second is for each batch, while that is in the cache. On a GPU
-  // the frames then come back while the next steps run, and wait for the next look or for flush().
-  // `since_stir` is in s.
+  // Looking at a step takes these three, which do nothing unless it is next_step(). The second is for each
+  // batch, while that is in the cache. On a GPU the frames then come back while the next steps run, and wait
+  // for the next look or for flush(). `since_stir` is in s.
   void begin(std::int64_t step, const StepLoad& load, double since_stir, const Listener& listener);
   void look(std::size_t stand, const BatchRange& range) const;
   void end(double gust_time, const Vec3& carried, const Listener& listener);
@@ -130,6 +138,7 @@ class Observer {
     std::vector<Vec3f> fallen;            // the displacements, once some tips have
   };
 
+  void place_stations(const Flow& flow);
   Watched watch(const StandDynamics& stand, const Tracking& tracking) const;
   // In steps.
   double place_of(std::int64_t frame) const;
@@ -141,11 +150,11 @@ class Observer {
   const Damage* damage_;
   const AmbientWind& trees_ambient_;
   double dt_;
-  std::unique_ptr<EmptyTunnel> empty_tunnel_;
-  std::optional<AmbientWind> own_ambient_;  // if that tunnel's cells are coarser than the trees'
+  EmptyTunnel* empty_tunnel_;
+  std::optional<StandPoints> stations_;  // in that
   std::vector<Watched> stands_;
   std::vector<StandReading> readings_;
-  bool is_deferred_ = false, is_pending_ = false;
+  bool is_deferred_ = false, is_looking_ = false, is_pending_ = false;
 
   std::int64_t next_frame_, pending_frame_, step_;  // the last that it looked at
   double looks_in_mean_ = 0;

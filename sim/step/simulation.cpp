@@ -41,7 +41,8 @@ void require_memory_for_trees(const Scene& scene, Backend backend) {
 
 Simulation::Simulation(const Scene& scene, Backend backend, std::optional<Observation> observation,
                        const Simulation* earlier)
-    : stands_(scene.stands),
+    : experiment_(scene.experiment),
+      stands_(scene.stands),
       timing_(scene.timing),
       air_(scene.air),
       rope_(scene.rope),
@@ -70,23 +71,49 @@ Simulation::Simulation(const Scene& scene, Backend backend, std::optional<Observ
     if (earlier != nullptr && earlier->tunnel_) tunnel_->take_air_of(*earlier->tunnel_);
     tunnel_->sample();
   }
-  if (!observation) return;
-  observer_ =
-      std::make_unique<Observer>(std::move(*observation), air_, scene.stands, trees_, damage_.get(), ambient_,
-                                 flow(), interpolated_interval(timing_, gust_steps_), timing_.dt, step_);
+  if (observation) observer_ = observer_of(std::move(*observation), step_);
 }
 
 Simulation::~Simulation() = default;
 
+std::unique_ptr<Observer> Simulation::observer_of(Observation observation, std::int64_t first_step) {
+  const bool needs_empty_tunnel = tunnel_ && observation.ambient_winds && !stands_.empty();
+  if (needs_empty_tunnel && !empty_tunnel_) {
+    empty_tunnel_ = std::make_unique<EmptyTunnel>(air_, stands_, tunnel_->flow(), ambient_,
+                                                  interpolated_interval(timing_, gust_steps_));
+  }
+  return std::make_unique<Observer>(std::move(observation), air_, trees_, damage_.get(), ambient_,
+                                    needs_empty_tunnel ? empty_tunnel_.get() : nullptr, timing_.dt,
+                                    first_step);
+}
+
+// It looks whenever the trees read the gusts, where their steps stop anyway.
+void Simulation::measure_exposure() {
+  meter_ = std::make_unique<ExposureMeter>(experiment_, stands_, air_, 1 / timing_.time_at(gust_steps_));
+  meter_observer_ = observer_of(meter_->observation(), 0);
+  to_meter_ = [this](const Observed& observed) { meter_->add(observed); };
+}
+
+template <class Body>
+void Simulation::for_observers(const Listener& listener, const Body& body) const {
+  if (observer_) body(*observer_, listener);
+  if (meter_observer_) body(*meter_observer_, to_meter_);
+}
+
+std::int64_t Simulation::next_look() const {
+  std::int64_t next = std::numeric_limits<std::int64_t>::max();
+  for_observers({}, [&](const Observer& own, const Listener& /*to*/) { next = min(next, own.next_step()); });
+  return next;
+}
+
 void Simulation::advance(std::int64_t last_step, const Listener& listener) {
-  if (observer_ && observer_->next_step() == step_) step_trees(step_, listener);
+  if (next_look() == step_) step_trees(step_, listener);
   const std::int64_t end = min(step_ + steps_ahead(), last_step);
   const double interval = timing_.time_at(end - step_);
   if (interval <= 0) return;
 
   // Air that needs nothing of the trees goes first, so that a GPU solves it while they step.
-  EmptyTunnel* empty_tunnel = observer_ ? observer_->empty_tunnel() : nullptr;
-  if (empty_tunnel != nullptr) timed(costs_.fluid, [&] { empty_tunnel->advance(interval); });
+  if (empty_tunnel_) timed(costs_.fluid, [&] { empty_tunnel_->advance(interval); });
   if (tunnel_ && !air_.is_pushed) timed(costs_.fluid, [&] { tunnel_->advance(interval); });
 
   while (step_ < end) step_trees(end, listener);
@@ -97,10 +124,11 @@ void Simulation::advance(std::int64_t last_step, const Listener& listener) {
     timed(costs_.coupling, [&] { tunnel_->push_back(interval); });
     timed(costs_.fluid, [&] { tunnel_->advance(interval); });
   }
-  if (observer_) observer_->flush(listener);
+  for_observers(listener, std::mem_fn(&Observer::flush));
   timed(costs_.coupling, [&] {
     tunnel_->sample();
-    if (empty_tunnel != nullptr) empty_tunnel->sample();
+    for_observers({}, [](Observer& own, const Listener& /*to*/) { own.sample(); });
+    if (empty_tunnel_) empty_tunnel_->require_sound();
   });
 }
 
@@ -111,9 +139,8 @@ void Simulation::prepare_step() {
 }
 
 std::int64_t Simulation::next_stop(std::int64_t last_step) const {
-  std::int64_t end = std::min({last_step, step_ + StepStand::most_steps, gust_step_});
+  std::int64_t end = std::min({last_step, step_ + StepStand::most_steps, gust_step_, next_look()});
   if (damage_) end = min(end, step_ - since_multiple(step_, damage_->interval()) + damage_->interval());
-  if (observer_) end = min(end, observer_->next_step());
   if (step_ < rope_.last_step && !rope_.knots.empty()) end = min(end, rope_.last_step);
   return end;
 }
@@ -128,7 +155,6 @@ void Simulation::step_trees(std::int64_t last_step, const Listener& listener) {
   const std::span<StepLoad> loads = std::span(room).first(end - step_);
   for (StepLoad& load : loads) load = load_at(++step_);
 
-  const bool looks = observer_ && observer_->next_step() == step_;
   const auto step = [&](std::size_t stand, const BatchRange& range) {
     if (reads_gusts) read_gusts(stand, range);
     if (loads.empty()) return;
@@ -140,17 +166,19 @@ void Simulation::step_trees(std::int64_t last_step, const Listener& listener) {
   for (std::size_t n = 0; n < trees_.size(); ++n) {
     if (trees_[n].backend() == Backend::cuda) step(n, trees_[n].all_batches());
   }
-  if (looks)
-    observer_->begin(step_, load_at(step_), timing_.time_at((step_ + gust_steps_ - gust_step_) % gust_steps_),
-                     listener);
+  const double since_stir = timing_.time_at((step_ + gust_steps_ - gust_step_) % gust_steps_);
+  for_observers(listener,
+                [&](Observer& own, const Listener& to) { own.begin(step_, load_at(step_), since_stir, to); });
   timed(costs_.trees, [&] {
     trees_.for_batches([&](std::size_t stand, const BatchRange& range) {
       if (range.backend == Backend::cpu) step(stand, range);
-      if (looks) observer_->look(stand, range);
+      for_observers(listener, [&](const Observer& own, const Listener& /*to*/) { own.look(stand, range); });
     });
     require_sound(Backend::cpu);
   });
-  if (looks) observer_->end(timing_.time_at(gust_step_), carried(), listener);
+  for_observers(listener, [&](Observer& own, const Listener& to) {
+    own.end(timing_.time_at(gust_step_), carried(), to);
+  });
   if (step_ == rope_.last_step && !loads.empty()) set_rope();
 }
 
@@ -200,9 +228,8 @@ StepLoad Simulation::load_at(std::int64_t step) const {
 }
 
 void Simulation::flush(const Listener& listener) {
-  if (!observer_) return;
-  if (observer_->next_step() == step_) step_trees(step_, listener);
-  observer_->flush(listener);
+  if (next_look() == step_) step_trees(step_, listener);
+  for_observers(listener, std::mem_fn(&Observer::flush));
 }
 
 void Simulation::run_to_end(const Listener& listener) {
@@ -219,7 +246,7 @@ std::int64_t Simulation::steps_ahead() const {
 }
 
 void Simulation::save_and_load(State& state) {
-  state(step_, gust_step_, trees_, damage_, tunnel_, observer_);
+  state(step_, gust_step_, trees_, damage_, tunnel_, empty_tunnel_, observer_, meter_observer_, meter_);
   if (!state.is_loading()) return;
   ambient_.move_to(timing_.time_at(gust_step_));
   set_rope();

@@ -2,7 +2,7 @@
 
 #include "sim/dynamics/failures.h"
 #include "sim/scene/scene.h"
-#include "sim/step/observer.h"
+#include "sim/step/exposure.h"
 
 namespace bough {
 
@@ -21,6 +21,9 @@ class Simulation {
   ~Simulation();
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
+
+  // Before the first step, for exposure().
+  void measure_exposure();
 
   // Goes on by one step of the air, and by as many of the trees' steps as fit in it, but not past
   // `last_step`. The listener gets the frames on the way. It allocates nothing. Throws Divergence.
@@ -52,12 +55,19 @@ class Simulation {
   std::int64_t fluid_steps() const { return tunnel_ ? tunnel_->steps_taken() : 0; }
   // It must have been given an Observation.
   const Observer& observer() const { return *observer_; }
+  // After flush().
+  const ExposureMeter& exposure() const { return *meter_; }
   const Costs& costs() const { return costs_; }
 
   // m/s in world axes, at any time within the last advance().
   void read_probes(double time, std::span<Vec3f> winds);
 
  private:
+  std::unique_ptr<Observer> observer_of(Observation observation, std::int64_t first_step);
+  // Calls body(Observer, Listener) for the frames' observer and for the meter's.
+  template <class Body>
+  void for_observers(const Listener& listener, const Body& body) const;
+  std::int64_t next_look() const;
   void step_trees(std::int64_t last_step, const Listener& listener);
   void prepare_step();
   std::int64_t next_stop(std::int64_t last_step) const;
@@ -68,6 +78,7 @@ class Simulation {
   void move_gusts_on();
   void read_gusts(std::size_t stand, const BatchRange& range, bool is_first = false) const;
 
+  const Experiment& experiment_;
   Stands stands_;
   const Timing& timing_;
   const Air& air_;
@@ -79,7 +90,10 @@ class Simulation {
   AmbientWind ambient_;
   ProbeWind probes_;
   std::unique_ptr<Tunnel> tunnel_;
-  std::unique_ptr<Observer> observer_;
+  std::unique_ptr<EmptyTunnel> empty_tunnel_;
+  std::unique_ptr<Observer> observer_, meter_observer_;
+  std::unique_ptr<ExposureMeter> meter_;
+  Listener to_meter_;
   Costs costs_;
 };
 

@@ -1,5 +1,3 @@
-#include "sim/tree/coarsening.h"
-
 #include <algorithm>
 #include <queue>
 #include <utility>

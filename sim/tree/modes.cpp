@@ -14,7 +14,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "sim/tree/link_matrix.h"
+#include "sim/tree/linkage.h"
 
 namespace bough {
 namespace {
@@ -188,30 +188,47 @@ void find_pivot_displacements(const Linkage& linkage, Rotations rotations, std::
   }
 }
 
+// A huge tree's passes wait for memory, so this keeps only what it needs of each link.
 class MassMatrix {
  public:
-  explicit MassMatrix(const Linkage& linkage) : linkage_(linkage) {}
+  explicit MassMatrix(const Linkage& linkage) : passed_(linkage.links.size()) {
+    bodies_.reserve(linkage.links.size());
+    for (const Link& link : linkage.links) {
+      const Vec3 centre = 0.5 * link.span;
+      bodies_.push_back(
+          {link.parent, linkage.offset(link), centre, link.mass, link.inertia_across,
+           link.segment < 0 ? 0 : (link.inertia_along - link.inertia_across) / dot(centre, centre)});
+    }
+  }
 
+  // Outward go the pivots' accelerations, and inward the forces that they take.
   void operator()(Rotations rotations, std::span<double> couples) {
-    find_pivot_displacements(linkage_, rotations, moved_);
-    forces_.assign(moved_.size(), {});
-    std::ranges::fill(couples, 0);
-    for (auto n = moved_.size(); n-- > 0;) {
-      const Link& link = linkage_.links[n];
+    for (std::size_t n = 0; n < bodies_.size(); ++n) {
+      const auto& [parent, offset, centre, mass, across, along] = bodies_[n];
       const Vec3 rotation = part_of(rotations, n);
-      const Vec3 own = link.mass * (moved_[n] + cross(rotation, 0.5 * link.span));
-      forces_[n] += own;
-      set_part(couples, n, part_of(couples, n) + link.inertia() * rotation + cross(0.5 * link.span, own));
-      if (link.parent < 0) continue;
-      forces_[link.parent] += forces_[n];
-      set_part(couples, link.parent,
-               part_of(couples, link.parent) + cross(linkage_.offset(link), forces_[n]));
+      auto& [pivot, force] = passed_[n];
+      pivot = parent < 0 ? Vec3{} : passed_[parent].pivot + cross(part_of(rotations, parent), offset);
+      force = mass * (pivot + cross(rotation, centre));
+      set_part(couples, n, across * rotation + along * dot(centre, rotation) * centre + cross(centre, force));
+    }
+    for (auto n = bodies_.size(); n-- > 1;) {
+      const int parent = bodies_[n].parent;
+      passed_[parent].force += passed_[n].force;
+      set_part(couples, parent, part_of(couples, parent) + cross(bodies_[n].offset, passed_[n].force));
     }
   }
 
  private:
-  const Linkage& linkage_;
-  std::vector<Vec3> moved_, forces_;
+  struct Body {
+    int parent;
+    Vec3 offset, centre;         // m: of its pivot from its parent's, and from its pivot
+    double mass, across, along;  // its inertia is across + along centre centre'
+  };
+  struct Passed {
+    Vec3 pivot, force;
+  };
+  std::vector<Body> bodies_;
+  std::vector<Passed> passed_;
 };
 
 // A x = v K x, as the ordinary symmetric problem that Cholesky's factors of K make of it.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/in_parallel.h"
+#include "core/cpu.h"
 #include "sim/tree/foliage.h"
 #include "sim/tree/modes.h"
 

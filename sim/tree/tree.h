@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/tree/branches.h"
 #include "sim/tree/linkage.h"
+#include "sim/tree/skeleton.h"
 
 namespace bough {
 
@@ -77,5 +77,14 @@ std::vector<int> spread_tips(const Tree& tree, int most);
 
 // Up to `most` segments whose middles are spread evenly through the tree.
 std::vector<int> spread_segments(const Skeleton& skeleton, int most);
+
+struct Coarsened {
+  Tree tree;
+  std::vector<int> carrier;  // for each of the whole tree's segments, the coarse one that it moves with
+};
+
+// The tree in at most `budget` segments, with the same mass, leaf area, drag area and sway frequency.
+// docs/forests.md has the method. A mesh is bound to the new segments.
+Coarsened coarsened(const Tree& whole, std::size_t budget);
 
 }  // namespace bough

@@ -1,5 +1,3 @@
-#include "sim/validation/beams.h"
-
 #include <fmt/core.h>
 
 #include "sim/dynamics/statics.h"

@@ -5,19 +5,19 @@
 
 #include <numeric>
 
-#include "sim/fit/model_setup.h"
-#include "sim/validation/probe_record.h"
+#include "sim/fit/fit.h"
+#include "sim/validation/probe_series.h"
 #include "sim/validation/validation.h"
 
 namespace bough::flows {
 namespace {
 
-using Rows = std::vector<ProbeRecord::Group>;
+using Rows = std::vector<ProbeSeries::Group>;
 using Figures = std::vector<double>;
 
 constexpr double endless_length = 1e4;  // m
 
-ProbeRecord::Group add_mast_row(Experiment& experiment, double x, double z) {
+ProbeSeries::Group add_mast_row(Experiment& experiment, double x, double z) {
   return add_row(experiment, {x, 0, z}, 4, 4);
 }
 
@@ -73,12 +73,12 @@ struct Wake {
 Wake wake_of(Experiment experiment, const Trial& trial) {
   const Rows masts = add_masts(experiment, "windbreak", 1);
   const auto inlet = add_mast_row(experiment, inlet_x, hedge_height);
-  const ProbeRecord record(make_scene(experiment), trial);
-  const double reference = record.mean(inlet).x;
+  const ProbeSeries series(make_scene(experiment), trial);
+  const double reference = series.mean(inlet).x;
   Wake wake;
   for (const auto& mast : masts) {
-    wake.speed.push_back(record.mean(mast).x / reference);
-    wake.energy.push_back(dot(record.variance(mast), {0.5, 0.5, 0.5}) / square(reference));
+    wake.speed.push_back(series.mean(mast).x / reference);
+    wake.energy.push_back(dot(series.variance(mast), {0.5, 0.5, 0.5}) / square(reference));
   }
   return wake;
 }
@@ -138,7 +138,7 @@ Findings forest_edge(const Trial& trial) {
   const int cells_in_height = trial.quick ? 5 : 8;
   Experiment experiment = forest_experiment(forest_height / cells_in_height, trial.quick ? 100 : 300);
   const Rows masts = add_masts(experiment, "forest_edge", forest_height);
-  const ProbeRecord record(make_scene(experiment), trial);
+  const ProbeSeries series(make_scene(experiment), trial);
 
   const auto measured = [](std::string_view key) {
     Figures figures = published("forest_edge", key);
@@ -146,14 +146,14 @@ Findings forest_edge(const Trial& trial) {
     for (double& figure : figures) figure /= reference;
     return figures;
   };
-  const double reference = record.mean(masts[2]).x;
+  const double reference = series.mean(masts[2]).x;
   std::vector<Check> checks;
   for (const int c : {0, 2}) {
     Figures means;
     Figures deviations;
     for (const auto& mast : masts) {
-      means.push_back(record.mean(mast)[c] / reference);
-      deviations.push_back(std::sqrt(record.variance(mast)[c]) / reference);
+      means.push_back(series.mean(mast)[c] / reference);
+      deviations.push_back(std::sqrt(series.variance(mast)[c]) / reference);
     }
     for (const auto& [statistic, got] : {std::pair{"mean", means}, {"deviation", deviations}}) {
       const std::string key = fmt::format("{}_{}", statistic, "uvw"[c]);
@@ -164,7 +164,7 @@ Findings forest_edge(const Trial& trial) {
   for (std::size_t n = 3; n < masts.size(); ++n) {
     const Vec3 place = experiment.record.probes[masts[n].first] / forest_height;
     checks.push_back(absolute_check(fmt::format("u_at_x{:g}_z{:g}", place.x, place.z), speeds[n],
-                                    record.mean(masts[n]).x / reference, "", {}));
+                                    series.mean(masts[n]).x / reference, "", {}));
   }
   return {
       fmt::format(

@@ -6,9 +6,9 @@
 #include <array>
 #include <cmath>
 
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/config/stock.h"
-#include "sim/fit/model_setup.h"
+#include "sim/fit/fit.h"
 #include "sim/step/simulation.h"
 #include "sim/validation/flow_tools.h"
 #include "sim/validation/validation.h"

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "sim/fit/model_setup.h"
-#include "sim/validation/probe_record.h"
+#include "sim/fit/fit.h"
+#include "sim/validation/probe_series.h"
 #include "sim/validation/validation.h"
 
 namespace bough::flows {
@@ -48,17 +48,17 @@ Vec3 endless_variance(const Wind& wind, double z, double low = 0, double high = 
 // probes with no solver meet the same gusts, so their straying measures that chance and takes it out.
 struct Records {
   const Wind& wind;
-  ProbeRecord tunnel, undisturbed;
+  ProbeSeries tunnel, undisturbed;
 
-  double mean(ProbeRecord::Group row, double z) const {
+  double mean(ProbeSeries::Group row, double z) const {
     return tunnel.mean(row).x - (undisturbed.mean(row).x - wind.mean_speed(z));
   }
 
-  double deviation(ProbeRecord::Group row, double z) const {
+  double deviation(ProbeSeries::Group row, double z) const {
     return std::sqrt(tunnel.variance(row).x * endless_variance(wind, z).x / undisturbed.variance(row).x);
   }
 
-  Vec3 deviation_between(ProbeRecord::Group rows, double low, double high) const {
+  Vec3 deviation_between(ProbeSeries::Group rows, double low, double high) const {
     const Vec3 got = tunnel.variance_between(rows, low, high);
     const Vec3 by_chance = undisturbed.variance_between(rows, low, high);
     Vec3 endless;
@@ -72,7 +72,7 @@ struct Records {
 void check_heights(const Records& records, std::vector<Check>& checks) {
   const WindSettings& asked = records.wind.settings();
   for (int n = 0; n < std::ssize(heights); ++n) {
-    const ProbeRecord::Group row{n * row_length, row_length};
+    const ProbeSeries::Group row{n * row_length, row_length};
     const double z = heights[n];
     checks.push_back(relative_check(fmt::format("mean_at_{:g}m", z), mean_speed(asked, z),
                                     records.mean(row, z), "m/s", 0.03));
@@ -83,7 +83,7 @@ void check_heights(const Records& records, std::vector<Check>& checks) {
 
 void check_spectrum(const Records& records, std::vector<Check>& checks) {
   constexpr double bound = 0.15;
-  constexpr ProbeRecord::Group all_heights{0, row_length * heights.size()};
+  constexpr ProbeSeries::Group all_heights{0, row_length * heights.size()};
   for (int octave = 0; octave < octaves; ++octave) {
     const double low = lowest_octave * (1 << octave);
     const Vec3 expected = von_karman_variance(records.wind.settings(), low, 2 * low);

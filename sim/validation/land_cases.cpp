@@ -4,10 +4,10 @@
 
 #include <utility>
 
-#include "sim/fit/model_setup.h"
+#include "sim/fit/fit.h"
 #include "sim/step/simulation.h"
 #include "sim/validation/flow_tools.h"
-#include "sim/validation/probe_record.h"
+#include "sim/validation/probe_series.h"
 #include "sim/validation/validation.h"
 
 namespace bough::flows {
@@ -52,10 +52,10 @@ std::vector<double> speed_ups(const WindSettings& wind, std::span<const double> 
   }
   Scene scene = make_scene(experiment);
   if (scene.air.flow) scene.air.flow->rough_ground = wind.profile != Profile::uniform;
-  const ProbeRecord record(scene, trial);
+  const ProbeSeries series(scene, trial);
   std::vector<double> result(levels.size());
   for (int n = 0; n < std::ssize(levels); ++n)
-    result[n] = record.mean({2 * n + 1, 1}).x / record.mean({2 * n, 1}).x - 1;
+    result[n] = series.mean({2 * n + 1, 1}).x / series.mean({2 * n, 1}).x - 1;
   return result;
 }
 
@@ -77,7 +77,7 @@ Vec3 wind_on_slope(double rise, double cell_size, const Trial& trial) {
                                     .position = {std::copysign(foot / 2, rise), 0, 0},
                                     .size = {2 * foot, 1, height}}},
                         .record = {.rate = 1, .probes = {{0, 0, height / 2 + 10}}}};
-  return ProbeRecord(make_scene(experiment), trial).mean({0, 1});
+  return ProbeSeries(make_scene(experiment), trial).mean({0, 1});
 }
 
 }  // namespace

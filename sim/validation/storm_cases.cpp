@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/sampling.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/scene/weather.h"
 #include "sim/step/exposure.h"
 #include "sim/step/simulation.h"
@@ -143,21 +143,18 @@ struct Assessed {
 };
 
 Assessed assessed(const Scene& scene, const Trial& trial) {
-  const Observation observation = observation_for(scene.stands, scene.experiment.record);
-  ExposureMeter meter(scene.stands, observation, scene.air);
-  Simulation simulation(scene, trial.backend, observation);
+  Simulation simulation(scene, trial.backend, observation_for(scene.stands, scene.experiment.record));
+  simulation.measure_exposure();
   Assessed result{.top_speeds = std::vector<double>(scene.stands.front().copies.size())};
   const auto frames = static_cast<double>(scene.timing.frames);
   simulation.run_to_end([&](const Observed& observed) {
     trial.progress(scene.timing.progress_at(simulation.step()));
     if (observed.frame < 0) return;
-    meter.add(observed, weather_at(scene.experiment, scene.air.wind, observed.time));
     result.drag += observed.stands.front().drag.front().x / frames;
     for (std::size_t n = 0; n < result.top_speeds.size(); ++n)
       result.top_speeds[n] += observed.stands.front().top_wind[n].x / frames;
   });
-  result.winds =
-      meter.critical_winds(storm_of(scene.experiment, scene.air), scene.experiment.damage, true).front();
+  result.winds = simulation.exposure().critical_winds().front();
   return result;
 }
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <complex>
 
-#include "sim/config/read_experiment.h"
-#include "sim/fit/model_setup.h"
+#include "sim/config/experiment_file.h"
+#include "sim/fit/fit.h"
 #include "sim/step/simulation.h"
 #include "sim/tree/modes.h"
 

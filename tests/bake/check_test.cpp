@@ -1,10 +1,9 @@
-#include "bake/check/check.h"
-
 #include <gmock/gmock.h>
 
+#include "bake/check/check.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "tests/support/files.h"
 
 namespace bough {

@@ -5,8 +5,8 @@
 #include "render/draw/renderer.h"
 #include "render/gl/context.h"
 #include "render/play/playback.h"
-#include "sim/config/read_experiment.h"
-#include "sim/fit/model_setup.h"
+#include "sim/config/experiment_file.h"
+#include "sim/fit/fit.h"
 
 namespace bough::render {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/fit/fitting.h"
 #include "sim/models/motion_model.h"

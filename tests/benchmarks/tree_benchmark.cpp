@@ -2,8 +2,8 @@
 
 #include <benchmark/benchmark.h>
 
-#include "sim/config/read_experiment.h"
-#include "sim/fit/model_setup.h"
+#include "sim/config/experiment_file.h"
+#include "sim/fit/fit.h"
 #include "sim/step/simulation.h"
 #include "tests/benchmarks/fluid_benchmark.h"
 

@@ -40,13 +40,6 @@ TEST_P(Launch, SweepClimbsEachColumnInOrder) {
   for (int n = 0; n < awkward.count(); ++n) ASSERT_EQ(result[n], 1 + n / (awkward.nx * awkward.ny));
 }
 
-TEST_P(Launch, ScatterLosesNoTerm) {
-  const Buffer<std::int64_t> sums(backend(), 40);
-  scatter(backend(), 10000, 4, test::SumItemsByLastDigit{{sums, {10, 4}}});
-  const std::vector<std::int64_t> result = sums.to_host();
-  for (int n = 0; n < 40; ++n) EXPECT_EQ(result[n], (4995000 + 1000 * (n % 10)) * (n / 10 + 1));
-}
-
 TEST_P(Launch, KernelTimerCountsTheLaunchesOfItsOwnLifetime) {
   constexpr Extent small{5, 4, 3};
   const Buffer<int> values(backend(), small.count());

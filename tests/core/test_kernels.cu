@@ -6,7 +6,6 @@ namespace bough {
 
 BOUGH_CUDA_KERNEL(test::AddOwnIndex);
 BOUGH_CUDA_KERNEL(Column<test::AddToPlaneAbove>);
-BOUGH_CUDA_KERNEL(test::SumItemsByLastDigit);
 BOUGH_CUDA_KERNEL(Column<AddTerms<test::ReadValue>>);
 BOUGH_CUDA_KERNEL(RaiseToTerms<test::ReadValue>);
 

@@ -19,14 +19,6 @@ struct AddToPlaneAbove {
   BOUGH_KERNEL void operator()(int i, int j, int k) const { values(i, j, k + 1) += values(i, j, k); }
 };
 
-struct SumItemsByLastDigit {
-  View<std::int64_t> sums;
-
-  BOUGH_KERNEL void operator()(int item, int channel, int /*k*/) const {
-    accumulate(sums(item % 10, channel, 0), std::int64_t{item} * (channel + 1));
-  }
-};
-
 struct ReadValue {
   View<float> values;
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "sim/validation/plane_vortices.h"
+#include "sim/validation/flow_tools.h"
 #include "tests/fluid/flow_support.h"
 #include "tests/support/backends.h"
 

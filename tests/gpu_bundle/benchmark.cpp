@@ -8,8 +8,8 @@
 #include <span>
 
 #include "core/error.h"
-#include "sim/tree/coarsening.h"
 #include "sim/tree/skeleton.h"
+#include "sim/tree/tree.h"
 #include "tests/benchmarks/fluid_shares.h"
 #include "tests/support/plantation.h"
 

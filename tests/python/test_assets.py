@@ -289,10 +289,33 @@ def test_a_bake_stops_at_what_it_cannot_keep(bough, what):
     assert not (bough.folder / "out").exists()
 
 
-def test_what_is_not_drawn_is_named(bough):
+def test_cameras_lights_and_the_extras_of_primitives_are_kept(bough):
     file = tree()
-    file.node("Camera", camera=file.add("cameras", {"type": "perspective"}))
-    assert "a camera" in baked_from(bough, file, "morph").warnings
+    lens = {"type": "perspective", "perspective": {"yfov": 0.6, "znear": 0.1}}
+    lamp = {"type": "point", "intensity": 30.0}
+    turn = [0.0, 0.6, 0.0, 0.8]
+    file.node("Camera", camera=file.add("cameras", lens), translation=[1.0, 2.0, 3.0], rotation=turn)
+    file.json["extensions"] = {"KHR_lights_punctual": {"lights": [{"type": "spot"}, lamp]}}
+    file.json["nodes"][1] |= {"extensions": {"KHR_lights_punctual": {"light": 1}}, "translation": [0, 0.01, 0]}
+    file.json["meshes"][1]["primitives"][0]["extras"] = {"season": "fall"}
+    baked = baked_from(bough, file, "morph")
+    assert "left out" not in baked.warnings
+    out = baked.json
+    nodes = {node.get("name"): node for node in out["nodes"]}
+    assert out["cameras"][nodes["Camera"]["camera"]] == lens
+    np.testing.assert_allclose(nodes["Camera"]["translation"] + nodes["Camera"]["rotation"], [1, 2, 3, *turn], atol=1e-6)
+    (holder,) = (out["nodes"][child] for child in nodes["Leaves"]["children"])
+    np.testing.assert_allclose(holder["translation"], [0, 0.01, 0], atol=1e-6)
+    assert out["extensions"]["KHR_lights_punctual"]["lights"][holder["extensions"]["KHR_lights_punctual"]["light"]] == lamp
+    assert "KHR_lights_punctual" in out["extensionsUsed"]
+    extras = [out["meshes"][nodes[name]["mesh"]]["primitives"][0].get("extras") for name in ("Wood", "Leaves")]
+    assert extras == [None, {"season": "fall"}]
+
+
+def test_an_animation_is_named_as_left_out(bough):
+    file = tree()
+    file.json["animations"] = [{"channels": [], "samplers": []}]
+    assert "an animation" in baked_from(bough, file, "morph").warnings
 
 
 def test_a_damaged_packing_is_refused(bough):

@@ -91,6 +91,10 @@ def test_no_recording_setting_changes_the_physics(grove):
         np.testing.assert_array_equal(
             run.stands["ash"].base_moment[::3], usual.stands["ash"].base_moment[::2]
         )
+        for name in ("breaking_speed", "breaking_speed_error", "uprooting_speed"):
+            speeds = run.stands["ash"].group["copies"][name][...]
+            assert np.isfinite(speeds).all()
+            np.testing.assert_array_equal(speeds, usual.stands["ash"].group["copies"][name])
 
 
 # Several copies share one set of gains, so theirs is given.

@@ -382,13 +382,15 @@ def test_checkpoints_can_be_left_out(tiny):
     assert files_in(tiny) == ["run.h5"]
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
 def test_a_run_with_a_checkpoint_of_any_format_goes_on(tiny, version):
     stored = f"checkpoint_format_{version}.h5"
     for name in (stored, f"{stored}.checkpoint"):
         shutil.copy(FIXTURES / name, tiny.folder)
     words = ("run", "stand_format_1.toml", "--backend", "cpu", "--set", "run.duration=1")
-    assert "starts from the beginning" in tiny(*words, "-o", stored, "--resume").stderr
+    with h5py.File(tiny.folder / stored) as file:
+        is_earlier = file.attrs["bough_version"] != __version__
+    assert ("starts from the beginning" in tiny(*words, "-o", stored, "--resume").stderr) == is_earlier
     tiny(*words, "-o", "whole.h5")
     resumed, whole = (contents_of(tiny.folder / name) for name in (stored, "whole.h5"))
     # Another kind of processor rounds differently.

@@ -4,10 +4,10 @@
 
 #include "render/draw/trees.h"
 #include "render/gl/context.h"
-#include "render/gl/target.h"
-#include "sim/config/read_experiment.h"
+#include "render/gl/objects.h"
+#include "sim/config/experiment_file.h"
+#include "sim/fit/fit.h"
 #include "sim/fit/fitting.h"
-#include "sim/fit/model_setup.h"
 #include "sim/models/mixture.h"
 #include "tests/render/playing.h"
 

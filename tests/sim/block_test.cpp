@@ -3,9 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "core/error.h"
-#include "sim/config/read_experiment.h"
-#include "sim/config/write_experiment.h"
-#include "sim/fit/model_setup.h"
+#include "sim/config/experiment_file.h"
+#include "sim/fit/fit.h"
 #include "sim/step/simulation.h"
 
 namespace bough::test {

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
 #include "core/random.h"
+#include "sim/config/experiment_file.h"
 #include "sim/config/keys.h"
-#include "sim/config/read_experiment.h"
-#include "sim/config/write_experiment.h"
-#include "sim/fit/model_setup.h"
+#include "sim/fit/fit.h"
 #include "tests/core/input_error.h"
 #include "tests/support/files.h"
 #include "tests/support/scenes.h"

@@ -4,8 +4,8 @@
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/statics.h"
 #include "sim/step/simulation.h"
-#include "sim/tree/coarsening.h"
 #include "sim/tree/species.h"
+#include "sim/tree/tree.h"
 #include "tests/support/plantation.h"
 #include "tests/support/trees.h"
 

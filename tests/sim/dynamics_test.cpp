@@ -241,9 +241,30 @@ void check_schedule(const Linkage& linkage, int width) {
   }
 }
 
+// In copies' lanes it is stepped in clusters of twigs, and by itself in one part. The larger is in clusters
+// both ways.
+TEST(Schedule, ATreeThatOutgrowsTheCacheMovesAlikeInEitherOrder) {
+  for (const int segments : {1500, 15'000}) {
+    const Tree tree = bare_tree(test::random_skeleton(3, segments));
+    ASSERT_GT(Schedule(tree.linkage, 1).part_starts.size(), 10U);
+    ASSERT_EQ(Schedule(tree.linkage, lane_count).part_starts.size() > 10, segments > 1500);
+    ASSERT_EQ(Schedule::for_copies(tree.linkage, lane_count).width, 1);
+    StandDynamics alone(tree, {0.01, air_density});
+    StandDynamics copies(tree, std::vector<Placement>(lane_count), {0.01, air_density});
+    for (StandDynamics* stand : {&alone, &copies}) {
+      stand->set_uniform_wind({1, 0.5, 0});
+      stand->step(12);
+    }
+    EXPECT_LT(norm(copies.base_moment(5) - alone.base_moment()), 1e-4 * norm(alone.base_moment()));
+    EXPECT_LT(norm(copies.drag(5) - alone.drag()), 1e-4 * norm(alone.drag()));
+    const Vec3f tip = alone.pose().back().end;
+    EXPECT_LT(norm(copies.pose(5).back().end - tip), 1e-3 * norm(tip));
+  }
+}
+
 TEST(Schedule, EveryLinkHasItsOwnSlotAndFindsItsParent) {
   for (std::uint64_t seed = 1; seed <= 20; ++seed) {
-    const Skeleton skeleton = test::random_skeleton(seed, 30 * static_cast<int>(seed));
+    const Skeleton skeleton = test::random_skeleton(seed, seed < 20 ? 90 * static_cast<int>(seed) : 20'000);
     const Linkage linkage = make_linkage(skeleton, {}, std::vector<double>(skeleton.size()), 0);
     for (const int width : {1, lane_count}) {
       check_schedule(linkage, width);

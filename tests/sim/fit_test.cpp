@@ -1,9 +1,10 @@
 #include <gtest/gtest.h>
 
 #include "core/random.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/fit/filter_fit.h"
 #include "sim/fit/fitting.h"
+#include "sim/fit/modal_fit.h"
 #include "sim/fit/sway_shapes.h"
 #include "sim/models/mean_pose.h"
 #include "sim/models/motion_model.h"

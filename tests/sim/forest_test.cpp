@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "sim/tree/coarsening.h"
+#include "sim/tree/tree.h"
 #include "tests/fluid/flow_support.h"
 #include "tests/support/allocations.h"
 #include "tests/support/backends.h"

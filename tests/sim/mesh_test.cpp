@@ -6,7 +6,6 @@
 #include "core/random.h"
 #include "sim/dynamics/pose.h"
 #include "sim/import/trees/tree_format.h"
-#include "sim/record/mesh_record.h"
 #include "sim/record/tree_description.h"
 #include "sim/tree/wood_index.h"
 #include "tests/support/files.h"

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "core/random.h"
-#include "sim/config/read_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/scene/land.h"
-#include "sim/scene/stands.h"
+#include "sim/scene/planting.h"
 #include "tests/core/input_error.h"
 #include "tests/support/backends.h"
 #include "tests/support/files.h"

@@ -4,7 +4,7 @@
 
 #include "sim/fit/tuning.h"
 #include "sim/models/branch_shape.h"
-#include "sim/models/cross_product.h"
+#include "sim/models/motion_model.h"
 #include "sim/models/pivot_painter.h"
 #include "sim/tree/tree.h"
 #include "tests/support/models.h"

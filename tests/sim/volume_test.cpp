@@ -1,4 +1,4 @@
-#include "sim/scene/obstacles.h"
+#include "sim/scene/air.h"
 #include "sim/step/tunnel.h"
 #include "tests/support/backends.h"
 #include "tests/support/scenes.h"

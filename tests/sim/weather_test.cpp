@@ -4,7 +4,7 @@
 
 #include "core/checksum.h"
 #include "core/random.h"
-#include "sim/config/write_experiment.h"
+#include "sim/config/experiment_file.h"
 #include "sim/validation/flow_tools.h"
 #include "tests/core/input_error.h"
 #include "tests/support/allocations.h"

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "core/random.h"
+#include "sim/import/wind/measured_wind.h"
 #include "sim/import/wind/timestamp.h"
-#include "sim/import/wind/wind_facts.h"
 #include "tests/core/input_error.h"
 #include "tests/support/files.h"
 #include "tests/support/winds.h"

@@ -1,7 +1,7 @@
 #include "tests/support/scenes.h"
 
-#include "sim/config/read_experiment.h"
-#include "sim/fit/model_setup.h"
+#include "sim/config/experiment_file.h"
+#include "sim/fit/fit.h"
 
 namespace bough::test {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/validation/beams.h"
+#include "sim/validation/tree_cases.h"
 
 namespace bough::test {
 

@@ -1,5 +1,3 @@
-#include "sim/import/maps/esri_grid.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,8 +6,9 @@
 #include <map>
 
 #include "core/error.h"
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
+#include "sim/import/maps/heightmap.h"
 
 namespace bough {
 namespace {

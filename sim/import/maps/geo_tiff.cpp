@@ -1,27 +1,23 @@
 // The only file that sees libtiff, libgeotiff and PROJ.
 
-#include "sim/import/maps/geo_tiff.h"
-
 #include <fmt/core.h>
 #include <geo_normalize.h>
 #include <geotiffio.h>
 #include <proj.h>
 #include <xtiffio.h>
+#include <pugixml.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cstdarg>
 #include <cstring>
 #include <memory>
-#include <pugixml.hpp>
 
 #include "core/error.h"
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "core/words.h"
-#include "sim/import/maps/esri_grid.h"
-#include "sim/import/maps/projection.h"
+#include "sim/import/maps/heightmap.h"
 
 namespace bough {
 namespace {

@@ -1,7 +1,6 @@
-#include "sim/import/maps/stem_columns.h"
-
 #include <fmt/core.h>
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -9,7 +8,7 @@
 #include "core/sampling.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "core/words.h"
+#include "sim/import/maps/stem_map.h"
 
 namespace bough {
 namespace {
@@ -230,7 +229,7 @@ void require_a_trees_size(const std::string& file, const Stem& stem) {
     throw InputError(fmt::format("{}: line {}: no tree is {}. Correct it, write NA, or set {}", file,
                                  stem.line, size, keys));
   };
-  if (stem.height > tallest_tree)
+  if (stem.height > tallest_surveyed)
     refuse(fmt::format("{:g} m tall", stem.height.value_or(0)), "scatter.height_units");
   if (stem.diameter > thickest_tree)
     refuse(fmt::format("{:g} m thick", stem.diameter.value_or(0)), "scatter.dbh_units");

@@ -6,8 +6,6 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "core/words.h"
-#include "sim/import/maps/stem_columns.h"
 #include "sim/import/repair.h"
 #include "sim/land/scatter.h"
 

@@ -1,5 +1,3 @@
-#include "sim/import/mesh/billboards.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,9 +5,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "core/words.h"
-#include "sim/import/mesh/aside.h"
-#include "sim/import/mesh/selector.h"
+#include "sim/import/mesh/pieces.h"
+#include "sim/import/mesh/rulings.h"
+#include "sim/import/mesh/stand_ins.h"
 
 namespace bough {
 namespace {

@@ -1,4 +1,4 @@
-#include "sim/import/mesh/foliage.h"
+#include "sim/import/mesh/structure.h"
 
 #include <algorithm>
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "core/words.h"
 #include "sim/import/mesh/structure.h"
 #include "sim/tree/wood_index.h"
 

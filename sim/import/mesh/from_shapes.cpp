@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/cpu.h"
 #include "core/error.h"
-#include "core/in_parallel.h"
-#include "sim/import/mesh/anchors.h"
-#include "sim/import/mesh/foliage.h"
 #include "sim/import/mesh/hierarchy.h"
+#include "sim/import/mesh/sorting.h"
+#include "sim/import/mesh/structure.h"
 
 namespace bough {
 namespace {
@@ -95,19 +95,19 @@ class ShapeReader {
       const Shell shell(*sorted.piece);
       stick.ends = shell.ends();
       stick.limb = trace_limb(shell, stick.ends[0], longest_);
-      stick.stands = sorted.ruling.parent == Ruling::ground;
+      stick.is_rooted = sorted.ruling.parent == Ruling::ground;
       if (!sorted.ruling.kind && is_a_thick_blade(stick, sorted))
         std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::card, KindFrom::card);
     });
     std::erase_if(sticks_, [&](const Stick& stick) { return pieces_[stick.piece].kind != PieceKind::wood; });
   }
 
-  void add_spine(int piece, const Hold& hold, bool stands) {
+  void add_spine(int piece, const Hold& hold, bool is_rooted) {
     SortedPiece& sorted = pieces_[piece];
     sorted.kind = PieceKind::spine;
-    if (!sorted.ruling.kind) sorted.reason = stands ? KindFrom::standing_card : KindFrom::long_card;
+    if (!sorted.ruling.kind) sorted.reason = is_rooted ? KindFrom::standing_card : KindFrom::long_card;
     sticks_.push_back({piece, {hold.base, hold.base}, spine_of(sorted, hold), sorted.bounds});
-    sticks_.back().stands = stands;
+    sticks_.back().is_rooted = is_rooted;
   }
 
   // Those are stems too, but held where they hang. Returns whether the plant is all cards, and was found to
@@ -121,7 +121,7 @@ class ShapeReader {
       const std::optional<Hold> hold = anchors.hold_of(sorted);
       // A chain that is tied to nothing hangs from the ceiling.
       const double margin = 0.02 * mesh.size().z;
-      const bool is_from_top = stick.stands && stick.bounds.high.z > mesh.high.z - margin &&
+      const bool is_from_top = stick.is_rooted && stick.bounds.high.z > mesh.high.z - margin &&
                                stick.bounds.low.z > mesh.low.z + 5 * margin;
       if (!hold && !is_from_top) continue;
       const Vec3 held =
@@ -130,7 +130,7 @@ class ShapeReader {
         std::swap(stick.ends[0], stick.ends[1]);
       stick.limb = trace_limb(Shell(*sorted.piece), stick.ends[0], longest_);
       sorted.ruling.parent = Ruling::ground;
-      stick.stands = sorted.is_hung = true;
+      stick.is_rooted = sorted.is_hung = true;
     }
     bool is_by_contact = false;
     for (int index = 0; index < std::ssize(pieces_); ++index) {
@@ -193,12 +193,12 @@ class ShapeReader {
     for (const auto& [piece, hold] : holds) {
       const SortedPiece& sorted = pieces_[piece];
       const double height = sorted.bounds.size().z;
-      const bool stands =
+      const bool is_rooted =
           wood ? hold.base.centre.z <= ground + 0.05 * all_.size().z &&
                      height > max(0.25 * all_.size().z, 0.3 * sorted.bounds.longest_side()) &&
                      !hangs(sorted, hold, *wood)
                : hold.base.centre.z <= ground + max(0.05 * all_.size().z, 0.15 * sorted.card.length);
-      if (!stands && sorted.ruling.parent != Ruling::ground) continue;
+      if (!is_rooted && sorted.ruling.parent != Ruling::ground) continue;
       add_spine(piece, hold, true);
       ++blades;
     }
@@ -222,7 +222,7 @@ class ShapeReader {
       const Ruling& ruling = pieces_[stick.piece].ruling;
       stick.names = {node};
       for (const int group : ruling.groups) stick.names.push_back(objects + group);
-      stick.named_parent = sticks_in[node] == 1 && !stick.stands ? real_parent[node] : -1;
+      stick.named_parent = sticks_in[node] == 1 && !stick.is_rooted ? real_parent[node] : -1;
       stick.is_ruled = ruling.parent >= 0;
       if (stick.is_ruled) stick.named_parent = objects + ruling.parent;
     }
@@ -232,7 +232,7 @@ class ShapeReader {
     const std::span solids(sticks_.begin(), count);
     // Solids that are all high above standing cards are their flowers.
     const auto is_low = [&](const Stick& stick) {
-      return stick.stands || stick.bounds.low.z < all_.centre().z;
+      return stick.is_rooted || stick.bounds.low.z < all_.centre().z;
     };
     if (count < sticks_.size() && std::ranges::none_of(solids, is_low)) return;
     const auto is_hung = [&](const Stick& stick) { return pieces_[stick.piece].is_hung; };
@@ -241,7 +241,7 @@ class ShapeReader {
                          (count < sticks_.size() && std::ranges::all_of(solids, &Stick::is_ruled));
     if (!is_held) find_stems(solids, all_);
     for (Stick& stick : solids) {
-      if (!stick.stands || lies_level(stick) || pieces_[stick.piece].is_hung) continue;
+      if (!stick.is_rooted || lies_level(stick) || pieces_[stick.piece].is_hung) continue;
       const Shell shell(piece_of(stick));
       End foot = shell.foot();
       if (norm(stick.ends[1].centre - foot.centre) < norm(stick.ends[0].centre - foot.centre))
@@ -258,10 +258,11 @@ class ShapeReader {
     const Stick& largest =
         *std::ranges::max_element(sticks_, {}, [&](const Stick& stick) { return pieces_[stick.piece].area; });
     const bool is_on_a_twig =
-        largest.stands && !largest.ends[0].is_open &&
+        largest.is_rooted && !largest.ends[0].is_open &&
         largest.limb.cylinders.front().radius < largest.bounds.longest_side() / most_slender &&
         largest.limb.widest > 4 * largest.limb.cylinders.front().radius;
-    if (pieces_[largest.piece].is_hung || (!is_on_a_twig && (largest.stands || !lies_level(largest)))) return;
+    if (pieces_[largest.piece].is_hung || (!is_on_a_twig && (largest.is_rooted || !lies_level(largest))))
+      return;
     structure_.warnings.emplace_back(
         "the mesh seems to lie on its side, with a twig for its stem; set tree.up_axis, unless it really "
         "grows so");
@@ -270,7 +271,7 @@ class ShapeReader {
   void set_foliage_aside() {
     double thickest_stem = 0;
     for (const Stick& stick : sticks_) {
-      if (stick.stands)
+      if (stick.is_rooted)
         thickest_stem =
             max(thickest_stem, std::ranges::max(stick.limb.cylinders, {}, &Cylinder::radius).radius);
     }
@@ -279,7 +280,7 @@ class ShapeReader {
         std::ranges::count(model_.tissue_of_triangle, Tissue::leaf) < std::ssize(model_.tissue_of_triangle);
     for (const Stick& stick : sticks_) {
       SortedPiece& sorted = pieces_[stick.piece];
-      if (stick.stands || sorted.tissue == Tissue::wood || !sorted.ruling.groups.empty()) continue;
+      if (stick.is_rooted || sorted.tissue == Tissue::wood || !sorted.ruling.groups.empty()) continue;
       const bool is_pole =
           sorted.tissue != Tissue::leaf && stick.bounds.longest_side() > slenderest_crown * stick.limb.widest;
       if (sorted.is_ball || (stick.limb.widest > crown_over_stem * thickest_stem && !is_pole)) {
@@ -325,10 +326,10 @@ class ShapeReader {
 
   void add_wood() {
     const std::vector<Joint> joints = find_joints(sticks_, all_);
-    const auto stands_against_rule = [&](const Stick& stick) {
-      return stick.stands && pieces_[stick.piece].ruling.parent >= 0;
+    const auto is_rooted_against_rule = [&](const Stick& stick) {
+      return stick.is_rooted && pieces_[stick.piece].ruling.parent >= 0;
     };
-    if (joints.size() < sticks_.size() || std::ranges::any_of(sticks_, stands_against_rule))
+    if (joints.size() < sticks_.size() || std::ranges::any_of(sticks_, is_rooted_against_rule))
       throw InputError(
           R"(the parents in tree.parents go round in a circle. Hang one of them from "ground" or from other wood)");
     std::vector<int> first_cylinder(sticks_.size());

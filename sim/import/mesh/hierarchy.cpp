@@ -92,7 +92,7 @@ class JointFinder {
       children_of_name_[sticks_[stick].named_parent].push_back(stick);
     }
     for (int stick = 0; stick < size(); ++stick) {
-      if (sticks_[stick].stands) {
+      if (sticks_[stick].is_rooted) {
         queue_.push({0, {stick}});
       } else if (sticks_[stick].named_parent < 0) {
         offer_to_those_touched(stick);
@@ -279,13 +279,13 @@ void find_stems(std::span<Stick> sticks, const Bounds& all) {
     const auto rank = [](const Stick& stick) {
       return std::pair(stick.named_parent >= 0, stick.bounds.low.z);
     };
-    std::ranges::min_element(sticks, {}, rank)->stands = true;
+    std::ranges::min_element(sticks, {}, rank)->is_rooted = true;
     return;
   }
   const double ground = foot_of(std::ranges::min(free, {}, foot_of));
   for (const int stick : free)
-    sticks[stick].stands =
-        sticks[stick].stands || foot_of(stick) <= ground + min(layer, 0.1 * sticks[stick].bounds.size().z);
+    sticks[stick].is_rooted =
+        sticks[stick].is_rooted || foot_of(stick) <= ground + min(layer, 0.1 * sticks[stick].bounds.size().z);
 }
 
 std::vector<Joint> find_joints(std::span<const Stick> sticks, const Bounds& all) {

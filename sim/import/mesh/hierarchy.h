@@ -16,7 +16,7 @@ struct Stick {
   std::vector<int> names;
   int named_parent = -1;  // the name that it hangs from
   bool is_ruled = false;  // the artist has said what it hangs from
-  bool stands = false;
+  bool is_rooted = false;
 
   double radius_at(int end) const {
     return limb.cylinders[limb.cylinder_of_point[ends[end].points.front()]].radius;

@@ -1,8 +1,7 @@
-#include "sim/import/mesh/level_sets.h"
-
 #include <algorithm>
 
 #include "sim/import/mesh/disjoint_sets.h"
+#include "sim/import/mesh/limb.h"
 
 namespace bough {
 namespace {

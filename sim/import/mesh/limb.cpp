@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/import/mesh/level_sets.h"
-
 namespace bough {
 namespace {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/words.h"
+#include "core/text.h"
 
 namespace bough {
 // "Branch" and "twig" are left out, since cards with pictures of sprays are often called so.

@@ -9,9 +9,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "core/words.h"
-#include "sim/import/mesh/aside.h"
-#include "sim/import/mesh/billboards.h"
+#include "sim/import/mesh/pieces.h"
 
 namespace bough {
 namespace {

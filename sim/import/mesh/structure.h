@@ -3,6 +3,7 @@
 // The wood and the elements that were found in a mesh, for all of its plants together.
 
 #include "sim/import/mesh/pieces.h"
+#include "sim/import/mesh/sorting.h"
 #include "sim/tree/skeleton.h"
 
 namespace bough {
@@ -46,5 +47,17 @@ void join_stems(const MeshModel& model, Structure& structure);
 // From the bones that deform the mesh, given what its shapes say of radii and leaves. Nothing if the rig is
 // too slight to be a skeleton.
 std::optional<Structure> structure_from_bones(const MeshModel& model, const Structure& shapes);
+
+// Hangs crowns, fronds, leaves and rigid things on the wood that a structure has so far.
+// `groups_of_cylinder` are the artist's groups of parents that each of its cylinders is in.
+void add_foliage(const MeshModel& model, std::span<SortedPiece> pieces,
+                 std::vector<const std::vector<int>*> groups_of_cylinder, Structure& structure);
+
+// Adds a limb or a spine, with the piece's vertices. Returns the index of its first cylinder.
+int add_limb(const SortedPiece& sorted, const Limb& limb, int parent, ParentFrom parent_from,
+             Structure& structure);
+
+// Of a card, with the leaf area that it has.
+Limb spine_of(const SortedPiece& sorted, const Hold& hold);
 
 }  // namespace bough

@@ -44,9 +44,9 @@ class Assembler {
       : file_(file), listed_(listed), repairs_(repairs) {}
 
   Skeleton assemble() && {
-    const std::vector<CylinderRecord>& records = listed_.cylinders;
-    for (const CylinderRecord& record : records) check_sizes(record);
-    link(records);
+    const std::vector<ListedCylinder>& entries = listed_.cylinders;
+    for (const ListedCylinder& entry : entries) check_sizes(entry);
+    link(entries);
     report("child_before_parent", put_parents_first(),
            "moved cylinders ahead of children listed before them");
     remove_zero_lengths();
@@ -69,43 +69,41 @@ class Assembler {
     tally.report(kind, change, listed_.counted_in, repairs_);
   }
 
-  void check_sizes(const CylinderRecord& record) const {
-    const Cylinder& shape = record.shape;
+  void check_sizes(const ListedCylinder& entry) const {
+    const Cylinder& shape = entry.shape;
     const double sum = norm(shape.start) + norm(shape.end) + std::abs(shape.radius);
     if (std::isnan(sum) || sum > 2 * largest_coordinate) {
-      refuse(record.place,
+      refuse(entry.place,
              "a coordinate or the radius is not a number, or is beyond any map; give it in metres, or remove "
              "the row");
     }
     if (shape.radius < 0) {
-      refuse(
-          record.place,
-          fmt::format("the radius is negative ({} m); correct it, or give 0 if it is unknown", shape.radius));
+      refuse(entry.place, fmt::format("the radius is negative ({} m); correct it, or give 0 if it is unknown",
+                                      shape.radius));
     }
-    if (shape.leaf_area < 0) refuse(record.place, "the leaf area is negative; give 0 for bare wood");
-    if (shape.twig_area < 0) refuse(record.place, "the twig area is negative; give 0 for none");
+    if (shape.leaf_area < 0) refuse(entry.place, "the leaf area is negative; give 0 for bare wood");
+    if (shape.twig_area < 0) refuse(entry.place, "the twig area is negative; give 0 for none");
     if (shape.stiffness_factor <= 0) {
-      refuse(record.place, fmt::format("the stiffness factor is {}; give a positive one, or 1 for plain wood",
-                                       shape.stiffness_factor));
+      refuse(entry.place, fmt::format("the stiffness factor is {}; give a positive one, or 1 for plain wood",
+                                      shape.stiffness_factor));
     }
   }
 
-  void link(std::span<const CylinderRecord> records) {
+  void link(std::span<const ListedCylinder> entries) {
     std::unordered_map<std::int64_t, int> index_of;
-    index_of.reserve(records.size());
-    for (const CylinderRecord& record : records) {
-      if (const auto [earlier, is_new] = index_of.emplace(record.id, size()); !is_new) {
-        refuse(record.place,
-               fmt::format("id {} was already used on {} {}; give each cylinder its own id, and "
-                           "each tree its own file",
-                           record.id, listed_.counted_in, places_[earlier->second]));
+    index_of.reserve(entries.size());
+    for (const ListedCylinder& entry : entries) {
+      if (const auto [earlier, is_new] = index_of.emplace(entry.id, size()); !is_new) {
+        refuse(entry.place, fmt::format("id {} was already used on {} {}; give each cylinder its own id, and "
+                                        "each tree its own file",
+                                        entry.id, listed_.counted_in, places_[earlier->second]));
       }
-      wood_.push_back(record.shape);
+      wood_.push_back(entry.shape);
       wood_.back().source = size() - 1;
-      places_.push_back(record.place);
+      places_.push_back(entry.place);
     }
     for (int index = 0; index < size(); ++index) {
-      const std::optional<std::int64_t>& parent_id = records[index].parent_id;
+      const std::optional<std::int64_t>& parent_id = entries[index].parent_id;
       const auto parent = parent_id ? index_of.find(*parent_id) : index_of.end();
       wood_[index].parent = parent != index_of.end() ? parent->second : parent_id ? lost_parent : -1;
     }

@@ -1,17 +1,15 @@
 // The only file that sees Assimp.
 
-#include "sim/import/trees/assimp_reader.h"
-
 #include <assimp/DefaultIOSystem.h>
 #include <assimp/MemoryIOWrapper.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
 #include <fmt/format.h>
+#include <assimp/Importer.hpp>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <assimp/Importer.hpp>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "core/text.h"
 #include "sim/import/trees/mesh_scene.h"

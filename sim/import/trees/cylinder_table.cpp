@@ -70,18 +70,18 @@ CylinderColumns::CylinderColumns(const Table& table, const ImportOptions& option
       radius_unit_(radius_unit_of(table, radius_column, options)),
       no_parent_(no_parent == 0 && counts_from_zero(table) ? -1 : no_parent) {}
 
-CylinderRecord CylinderColumns::operator()(int row) const {
-  CylinderRecord record{table_.line_of(row), table_.whole_number(row, id_column)};
+ListedCylinder CylinderColumns::operator()(int row) const {
+  ListedCylinder entry{table_.line_of(row), table_.whole_number(row, id_column)};
   if (table_.text(row, parent_id_column).empty()) {
     table_.refuse_cell(
         row, parent_id_column,
         "the cell is empty; give the parent's id, or " + std::to_string(no_parent_) + " for the root");
   }
   if (const std::int64_t parent = table_.whole_number(row, parent_id_column); parent != no_parent_)
-    record.parent_id = parent;
-  record.shape = {
+    entry.parent_id = parent;
+  entry.shape = {
       .start = start_(row), .end = end_(row), .radius = radius_unit_ * table_.number(row, radius_column)};
-  return record;
+  return entry;
 }
 
 std::optional<double> stated_length(const Table& table, int row, int column, double unit) {
@@ -91,7 +91,7 @@ std::optional<double> stated_length(const Table& table, int row, int column, dou
 }
 
 std::vector<ListedTree> read_trees(const Table& table, int column,
-                                   const std::function<CylinderRecord(int row)>& read_row) {
+                                   const std::function<ListedCylinder(int row)>& read_row) {
   std::vector<ListedTree> trees;
   std::unordered_map<std::string_view, std::size_t> tree_named;
   std::string_view name;
@@ -108,18 +108,18 @@ std::vector<ListedTree> read_trees(const Table& table, int column,
   return trees;
 }
 
-void root_at_lowest_node(std::vector<CylinderRecord>& records) {
+void root_at_lowest_node(std::vector<ListedCylinder>& entries) {
   std::unordered_set<std::int64_t> ids;
-  for (const CylinderRecord& record : records) ids.insert(record.id);
+  for (const ListedCylinder& entry : entries) ids.insert(entry.id);
   std::optional<std::int64_t> base;
   double lowest = Bounds::far;
-  for (const CylinderRecord& record : records) {
-    if (!record.parent_id || ids.contains(*record.parent_id) || record.shape.start.z >= lowest) continue;
-    lowest = record.shape.start.z;
-    base = record.parent_id;
+  for (const ListedCylinder& entry : entries) {
+    if (!entry.parent_id || ids.contains(*entry.parent_id) || entry.shape.start.z >= lowest) continue;
+    lowest = entry.shape.start.z;
+    base = entry.parent_id;
   }
-  for (CylinderRecord& record : records) {
-    if (record.parent_id == base) record.parent_id.reset();
+  for (ListedCylinder& entry : entries) {
+    if (entry.parent_id == base) entry.parent_id.reset();
   }
 }
 
@@ -131,9 +131,9 @@ std::vector<ListedTree> read_measured_cylinders(TreeSource& source, std::span<co
   const CylinderColumns cylinder(table, source.options(), no_parent);
   const double length_unit = length_unit_of(table, length, source.options());
   return read_trees(table, tree_name, [&](int row) {
-    CylinderRecord record = cylinder(row);
-    record.stated_length = stated_length(table, row, length, length_unit);
-    return record;
+    ListedCylinder entry = cylinder(row);
+    entry.stated_length = stated_length(table, row, length, length_unit);
+    return entry;
   });
 }
 

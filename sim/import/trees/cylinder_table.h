@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 
 #include "core/table.h"
 #include "sim/import/trees/tree_format.h"
@@ -35,7 +36,7 @@ class CylinderColumns {
  public:
   CylinderColumns(const Table& table, const ImportOptions& options, int no_parent = -1);
 
-  CylinderRecord operator()(int row) const;
+  ListedCylinder operator()(int row) const;
 
  private:
   const Table& table_;
@@ -50,13 +51,16 @@ std::optional<double> stated_length(const Table& table, int row, int column, dou
 // One tree for each value in a column, in the order in which they first appear. A blank is the one above. A
 // row that is refused becomes the fault of its own tree.
 std::vector<ListedTree> read_trees(const Table& table, int column,
-                                   const std::function<CylinderRecord(int row)>& read_row);
+                                   const std::function<ListedCylinder(int row)>& read_row);
 
 // For a table whose ids are those of nodes: the stems' parent is the base, which has no row of its own.
-void root_at_lowest_node(std::vector<CylinderRecord>& records);
+void root_at_lowest_node(std::vector<ListedCylinder>& entries);
 
 // For a table of CylinderColumns whose tenth column is the length and whose eleventh names the tree.
 std::vector<ListedTree> read_measured_cylinders(TreeSource& source, std::span<const TableColumn> columns,
                                                 int no_parent);
+
+// Whether a table has the columns of nodes and one node in each row, where raycloudtools has a whole tree.
+bool has_a_node_in_each_row(std::string_view text);
 
 }  // namespace bough

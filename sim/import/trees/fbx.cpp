@@ -7,7 +7,7 @@
 #include <cstring>
 #include <set>
 
-#include "sim/import/trees/assimp_reader.h"
+#include "sim/import/trees/mesh_scene.h"
 #include "sim/import/trees/mesh_trees.h"
 
 namespace bough {
@@ -30,7 +30,7 @@ double resemblance(TreeSource& source) {
 }
 
 // Each record at the top starts with the offset of the next, and an empty one ends them.
-void check_records(const TreeSource& source) {
+void check_entries(const TreeSource& source) {
   const std::string_view bytes = source.bytes();
   const auto number_at = [&](std::uint64_t offset, std::size_t width) {
     if (offset > bytes.size() || width > bytes.size() - offset)
@@ -97,7 +97,7 @@ void number_levels(const std::set<std::string>& groups, std::vector<MeshObject>&
 
 MeshModel read_fbx(TreeSource& source) {
   if (is_binary(source)) {
-    check_records(source);
+    check_entries(source);
   } else {
     check_text(source, source.text());
   }

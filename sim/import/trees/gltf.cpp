@@ -6,9 +6,7 @@
 #include <set>
 
 #include "core/text.h"
-#include "core/words.h"
-#include "sim/import/trees/gltf_material.h"
-#include "sim/import/trees/gltf_primitive.h"
+#include "sim/import/trees/gltf_file.h"
 #include "sim/import/trees/mesh_trees.h"
 
 namespace bough {

@@ -11,7 +11,6 @@
 #include "core/text.h"
 #include "sim/import/mesh/mesh_model.h"
 #include "sim/import/trees/mesh_trees.h"
-#include "sim/import/trees/meshopt.h"
 
 namespace bough {
 namespace {

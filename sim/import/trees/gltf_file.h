@@ -2,12 +2,29 @@
 
 // The JSON of a glTF and the numbers that it points to, with every index, count and offset checked.
 
-#include <map>
 #include <nlohmann/json.hpp>
 
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sim/import/trees/mesh_scene.h"
 #include "sim/import/trees/tree_format.h"
+#include "sim/tree/surface.h"
 
 namespace bough {
+
+// glTF's EXT_meshopt_compression and KHR_meshopt_compression.
+
+struct MeshoptStream {
+  std::string_view bytes;
+  std::size_t count = 0, stride = 0;  // of its elements, and the bytes in each
+  std::string mode, filter;           // by the extension's names
+};
+
+// Nothing if it is damaged, or breaks a rule of the extension.
+std::optional<std::string> unpack_meshopt(const MeshoptStream& stream);
 
 // An accessor's values, whatever they were stored as.
 struct GltfValues {
@@ -71,5 +88,22 @@ const nlohmann::json& member(const nlohmann::json& object, const char* key);
 
 // Turns whole numbers of a component type into shares of its range.
 void normalise_components(std::size_t component_type, std::vector<float>& numbers);
+
+// All of a file's, each with its whole JSON. A texture that has an image in several formats is listed once
+// for each, the most widely read first.
+std::vector<Material> read_materials(GltfFile& file);
+
+// A quantised UV set is put back to size by a transform on every texture that reads it. If all of a
+// material's have the same one, this takes it off them and applies it to the UVs of the material's surfaces.
+void dequantise_uvs(Material& material, int set, std::span<Surface* const> surfaces);
+
+inline constexpr const char* draco_extension = "KHR_draco_mesh_compression";
+
+struct GltfPrimitive {
+  MeshScene::Primitive primitive;  // whose material is not set; with no triangles if it is points or lines
+  std::vector<bool> are_uvs_quantised;  // for each set
+};
+
+GltfPrimitive read_primitive(GltfFile& file, const nlohmann::json& primitive);
 
 }  // namespace bough

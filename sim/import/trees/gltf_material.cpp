@@ -1,8 +1,7 @@
-#include "sim/import/trees/gltf_material.h"
-
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "sim/import/trees/gltf_file.h"
 #include "sim/import/trees/mesh_trees.h"
 
 namespace bough {

@@ -1,13 +1,12 @@
 // The only file that sees Draco.
 
-#include "sim/import/trees/gltf_primitive.h"
-
 #include <draco/compression/decode.h>
 #include <fmt/core.h>
 
 #include <numeric>
 
 #include "core/text.h"
+#include "sim/import/trees/gltf_file.h"
 #include "sim/import/trees/mesh_trees.h"
 
 namespace bough {

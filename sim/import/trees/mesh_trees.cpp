@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/import/mesh/aside.h"
+#include "sim/import/mesh/pieces.h"
 #include "sim/import/mesh/stand_ins.h"
 #include "sim/import/mesh/structure.h"
 #include "sim/tree/wood_index.h"
@@ -91,9 +91,9 @@ class Dealer {
       }
       const Place parent =
           cylinder.parent < 0 ? Place{static_cast<int>(trees_.size()) - 1} : cylinders_[cylinder.parent];
-      std::vector<CylinderRecord>& records = trees_[parent.plant].cylinders;
-      const auto index = static_cast<int>(records.size());
-      records.push_back(
+      std::vector<ListedCylinder>& entries = trees_[parent.plant].cylinders;
+      const auto index = static_cast<int>(entries.size());
+      entries.push_back(
           {index, index, parent.index < 0 ? std::nullopt : std::optional(parent.index), cylinder});
       if (are_bones)
         meshes_[parent.plant].origin.bones.push_back(structure_.bone_of_cylinder[cylinders_.size()]);

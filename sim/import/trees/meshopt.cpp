@@ -1,7 +1,7 @@
 // meshoptimizer does the work, but for version 1 of the attribute codec and the colour filter, which are
 // newer than Debian 12's library. Those follow appendices A and B of KHR_meshopt_compression.
 
-#include "sim/import/trees/meshopt.h"
+#include "sim/import/trees/gltf_file.h"
 
 #include <meshoptimizer.h>
 

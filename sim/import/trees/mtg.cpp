@@ -8,8 +8,7 @@
 #include <map>
 #include <span>
 
-#include "core/table_number.h"
-#include "core/table_rows.h"
+#include "core/table.h"
 #include "core/text.h"
 #include "sim/import/mtg_sections.h"
 #include "sim/import/trees/tree_format.h"
@@ -246,10 +245,10 @@ void convert_to_metres(std::vector<ListedTree>& plants, const ImportOptions& opt
   for (const ListedTree& plant : plants) {
     Bounds bounds;
     double thickest = 0;
-    for (const CylinderRecord& record : plant.cylinders) {
-      bounds.include(record.shape.start);
-      bounds.include(record.shape.end);
-      thickest = std::max(thickest, record.shape.radius);
+    for (const ListedCylinder& entry : plant.cylinders) {
+      bounds.include(entry.shape.start);
+      bounds.include(entry.shape.end);
+      thickest = std::max(thickest, entry.shape.radius);
     }
     if (bounds.longest_side() <= size) continue;
     size = bounds.longest_side();
@@ -265,10 +264,10 @@ void convert_to_metres(std::vector<ListedTree>& plants, const ImportOptions& opt
   radius_unit = ImportOptions{.radius_units = options.radius_units}.radius_unit(radius_unit);
 
   for (ListedTree& plant : plants) {
-    for (CylinderRecord& record : plant.cylinders) {
-      record.shape = {.start = unit * record.shape.start,
-                      .end = unit * record.shape.end,
-                      .radius = radius_unit * record.shape.radius};
+    for (ListedCylinder& entry : plant.cylinders) {
+      entry.shape = {.start = unit * entry.shape.start,
+                     .end = unit * entry.shape.end,
+                     .radius = radius_unit * entry.shape.radius};
     }
   }
   if (options.units != LengthUnit::from_file && options.radius_units != LengthUnit::from_file) return;
@@ -281,7 +280,7 @@ void convert_to_metres(std::vector<ListedTree>& plants, const ImportOptions& opt
 
 std::vector<ListedTree> read_mtg(TreeSource& source) {
   std::vector<ListedTree> plants = list_plants(source, read_mtg_entities(source, features));
-  const auto has_radius = [](const CylinderRecord& record) { return record.shape.radius != 0; };
+  const auto has_radius = [](const ListedCylinder& entry) { return entry.shape.radius != 0; };
   if (std::ranges::none_of(plants.front().cylinders, has_radius))
     source.refuse("its entities have no diameters; give them in a feature named TopDia or Diameter");
   convert_to_metres(plants, source.options());

@@ -1,13 +1,11 @@
 // A skeleton with a row for each node. Each node but a root ends a cylinder of its radius.
 
-#include "sim/import/trees/node_table.h"
-
 #include <fmt/core.h>
 
 #include <array>
 #include <unordered_map>
 
-#include "core/table_rows.h"
+#include "core/table.h"
 #include "sim/import/trees/cylinder_table.h"
 
 namespace bough {
@@ -72,21 +70,21 @@ std::vector<ListedTree> read_node_table(TreeSource& source) {
   const double radius_unit = radius_unit_of(table, radius, source.options());
   const double length_unit = length_unit_of(table, length, source.options());
   const std::vector<int> parents = parent_rows(table);
-  std::vector<CylinderRecord> records(table.rows());
+  std::vector<ListedCylinder> entries(table.rows());
   for (int row = 0; row < table.rows(); ++row) {
     const int from = parents[row];
     if (from < 0) continue;
-    records[row] = {
+    entries[row] = {
         table.line_of(row),
         row,
         parents[from] < 0 ? std::nullopt : std::optional(from),
         {.start = position(from), .end = position(row), .radius = radius_unit * table.number(row, radius)},
         stated_length(table, row, length, length_unit)};
   }
-  std::erase_if(records, [](const CylinderRecord& record) { return record.place == 0; });
-  if (records.empty())
+  std::erase_if(entries, [](const ListedCylinder& entry) { return entry.place == 0; });
+  if (entries.empty())
     table.refuse_column(parent, "every node is a root; give the others their parents' ids");
-  return {{std::move(records)}};
+  return {{std::move(entries)}};
 }
 
 }  // namespace

@@ -6,10 +6,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
-#include "core/words.h"
-#include "sim/import/trees/assimp_reader.h"
 #include "sim/import/trees/mesh_scene.h"
 #include "sim/import/trees/mesh_trees.h"
 

@@ -1,14 +1,13 @@
-#include "sim/import/trees/other_kinds.h"
-
 #include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
-#include "core/table_header.h"
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
-#include "sim/import/maps/geo_tiff.h"
-#include "sim/import/maps/stem_columns.h"
+#include "sim/import/maps/heightmap.h"
+#include "sim/import/maps/stem_map.h"
+#include "sim/import/trees/tree_file.h"
 #include "sim/import/trees/tree_format.h"
 #include "sim/import/wind/measured_wind.h"
 

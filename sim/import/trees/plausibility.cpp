@@ -1,11 +1,10 @@
-#include "sim/import/trees/plausibility.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "sim/import/trees/assembly.h"
+#include "sim/import/trees/tree_file.h"
 #include "sim/tree/tree_mesh.h"
 #include "sim/tree/wood_index.h"
 
@@ -37,9 +36,9 @@ double widest_gap(const Skeleton& skeleton) {
   return widest;
 }
 
-bool contradicts_its_ends(const CylinderRecord& record) {
-  const double length = record.shape.length();
-  return std::abs(record.stated_length.value_or(length) - length) >
+bool contradicts_its_ends(const ListedCylinder& entry) {
+  const double length = entry.shape.length();
+  return std::abs(entry.stated_length.value_or(length) - length) >
          0.002 + 0.01 * length;  // allows for rounding
 }
 
@@ -48,8 +47,8 @@ std::optional<std::string> doubt_of_a_second_tree(const ListedTree& listed, cons
                                                   double size) {
   for (int child = 1; child < std::ssize(skeleton); ++child) {
     const Cylinder& cylinder = skeleton[child];
-    const CylinderRecord& record = listed.cylinders[cylinder.source];
-    if (record.parent_id == listed.cylinders[skeleton[cylinder.parent].source].id) continue;
+    const ListedCylinder& entry = listed.cylinders[cylinder.source];
+    if (entry.parent_id == listed.cylinders[skeleton[cylinder.parent].source].id) continue;
     const double gap = gap_to_parent(skeleton, child);
     const bool is_a_stem = cylinder.radius > skeleton.front().radius / 2;
     if (gap <= size / 20 && (!is_a_stem || gap <= 3 * cylinder.radius)) continue;
@@ -57,7 +56,7 @@ std::optional<std::string> doubt_of_a_second_tree(const ListedTree& listed, cons
         "{} {}: this cylinder has no parent, and is joined to the rest by a rigid link of {:.3g} m; check "
         "that the "
         "file holds only one tree, or give each its own file or its own name in a column of trees",
-        listed.counted_in, record.place, gap);
+        listed.counted_in, entry.place, gap);
   }
   return std::nullopt;
 }
@@ -101,7 +100,7 @@ void check_against_mesh(const TreeMesh& mesh, const Skeleton& skeleton, std::vec
 }  // namespace
 
 std::vector<std::string> doubts_about(const ListedTree& listed, const Skeleton& skeleton) {
-  const std::vector<CylinderRecord>& records = listed.cylinders;
+  const std::vector<ListedCylinder>& entries = listed.cylinders;
   std::vector<std::string> doubts;
   const double size = bounds_of(skeleton).longest_side();
   // From a surface, whose radii have no unit of their own.
@@ -137,11 +136,11 @@ std::vector<std::string> doubts_about(const ListedTree& listed, const Skeleton& 
                     "the parents, and that the file holds only one tree",
                     gap));
   }
-  if (const auto first = std::ranges::find_if(records, contradicts_its_ends); first != records.end()) {
+  if (const auto first = std::ranges::find_if(entries, contradicts_its_ends); first != entries.end()) {
     doubts.push_back(
         fmt::format("the stated length differs from the distance between the ends in {} of the rows, first "
                     "on line {}; the ends are used",
-                    std::ranges::count_if(records, contradicts_its_ends), first->place));
+                    std::ranges::count_if(entries, contradicts_its_ends), first->place));
   }
   return doubts;
 }

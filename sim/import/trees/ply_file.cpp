@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
 
 namespace bough {

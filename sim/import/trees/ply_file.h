@@ -4,7 +4,7 @@
 
 #include <initializer_list>
 
-#include "core/table_rows.h"
+#include "core/table.h"
 #include "sim/import/trees/tree_format.h"
 
 namespace bough {

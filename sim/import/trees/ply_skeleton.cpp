@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "core/error.h"
-#include "sim/import/trees/other_kinds.h"
 #include "sim/import/trees/ply_file.h"
+#include "sim/import/trees/tree_file.h"
 
 namespace bough {
 namespace {
@@ -104,7 +104,7 @@ Graph read_graph(TreeSource& source) {
 
 // Connected cylinders, from their root.
 struct SkeletonPiece {
-  std::vector<CylinderRecord> cylinders;
+  std::vector<ListedCylinder> cylinders;
   std::string fault;  // as in ListedTree
 
   const Cylinder& first() const { return cylinders.front().shape; }
@@ -232,7 +232,7 @@ class Walk {
 };
 
 // A stout, upright piece that starts further beside a tree's base than above it stands on a slope.
-bool stands_uphill(const Cylinder& first, const Cylinder& neighbour) {
+bool is_uphill(const Cylinder& first, const Cylinder& neighbour) {
   const Vec3 offset = first.start - neighbour.start;
   return first.radius > neighbour.radius / 2 && first.direction().z > 0.8 &&
          offset.z < std::hypot(offset.x, offset.y);
@@ -243,7 +243,7 @@ std::vector<ListedTree> trees_of(std::vector<SkeletonPiece> pieces, const Graph&
   constexpr double near_the_ground = 0.1;  // of the height of all
   Bounds bounds;
   for (const SkeletonPiece& piece : pieces) {
-    for (const CylinderRecord& record : piece.cylinders) bounds.include(record.shape.end);
+    for (const ListedCylinder& entry : piece.cylinders) bounds.include(entry.shape.end);
     bounds.include(piece.first().start);
   }
   const auto level_of = [](const SkeletonPiece& piece) { return piece.first().start.z; };
@@ -264,8 +264,7 @@ std::vector<ListedTree> trees_of(std::vector<SkeletonPiece> pieces, const Graph&
     ListedTree& nearest = *std::ranges::min_element(trees, {}, [&](const ListedTree& tree) {
       return norm(tree.cylinders.front().shape.start - piece.first().start);
     });
-    if (trees.size() <= most_trees_in_a_file &&
-        stands_uphill(piece.first(), nearest.cylinders.front().shape)) {
+    if (trees.size() <= most_trees_in_a_file && is_uphill(piece.first(), nearest.cylinders.front().shape)) {
       plant(piece);
     } else {
       nearest.cylinders.insert(nearest.cylinders.end(), piece.cylinders.begin(), piece.cylinders.end());

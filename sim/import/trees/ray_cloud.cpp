@@ -7,11 +7,9 @@
 #include <array>
 
 #include "core/error.h"
-#include "core/table_header.h"
-#include "core/table_number.h"
-#include "core/table_rows.h"
+#include "core/table.h"
 #include "core/text.h"
-#include "sim/import/trees/node_table.h"
+#include "sim/import/trees/cylinder_table.h"
 #include "sim/import/trees/tree_format.h"
 
 namespace bough {

@@ -7,7 +7,7 @@
 #include <pugixml.hpp>
 #include <utility>
 
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
 #include "sim/import/trees/mesh_trees.h"
 

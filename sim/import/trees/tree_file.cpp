@@ -9,8 +9,6 @@
 #include "core/text.h"
 #include "sim/import/trees/assembly.h"
 #include "sim/import/trees/mesh_trees.h"
-#include "sim/import/trees/other_kinds.h"
-#include "sim/import/trees/plausibility.h"
 
 namespace bough {
 
@@ -107,14 +105,13 @@ bool ends_within_a_line(std::string_view text) {
 }
 
 FileFacts facts_of(const ListedTree& listed, std::string_view format) {
-  const std::vector<CylinderRecord>& records = listed.cylinders;
-  FileFacts facts{.cylinders = static_cast<int>(records.size())};
+  const std::vector<ListedCylinder>& entries = listed.cylinders;
+  FileFacts facts{.cylinders = static_cast<int>(entries.size())};
   Bounds bounds;
-  for (const CylinderRecord& record : records) {
-    bounds.include(record.shape.start);
-    bounds.include(record.shape.end);
-    facts.wood_volume +=
-        pi * square(record.shape.radius) * record.stated_length.value_or(record.shape.length());
+  for (const ListedCylinder& entry : entries) {
+    bounds.include(entry.shape.start);
+    bounds.include(entry.shape.end);
+    facts.wood_volume += pi * square(entry.shape.radius) * entry.stated_length.value_or(entry.shape.length());
   }
   // SpeedTree's bones are cylinders that the file states, as a scan's are. Other meshes have only a surface.
   const bool is_a_surface =

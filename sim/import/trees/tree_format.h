@@ -25,7 +25,7 @@ inline constexpr int most_trees_in_a_file = 10'000;
 inline constexpr std::size_t most_tree_file_bytes = std::size_t{1} << 30U;
 
 // A cylinder as a file has it, in metres with z up.
-struct CylinderRecord {
+struct ListedCylinder {
   int place = 0;  // for messages: see ListedTree::counted_in
   std::int64_t id = 0;
   std::optional<std::int64_t> parent_id;  // none for a root
@@ -35,7 +35,7 @@ struct CylinderRecord {
 
 // One tree as its file lists it. Links and sizes are checked afterwards.
 struct ListedTree {
-  std::vector<CylinderRecord> cylinders;  // at least one, unless it has a fault
+  std::vector<ListedCylinder> cylinders;  // at least one, unless it has a fault
   std::string counted_in = "line";        // the words before a cylinder's place, such as "line 3, node"
   bool is_alternative = false;            // a further fit of a tree that is listed before it
   bool is_as_meant = false;               // a mesh's or a repaired tree: its gaps and radii are no faults

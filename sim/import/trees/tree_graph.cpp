@@ -99,26 +99,26 @@ ListedTree read_json(TreeSource& source) {
 }
 
 // It lists cylinders branch by branch, so a parent that comes later is no fault to report.
-void put_in_order(std::vector<CylinderRecord>& records) {
+void put_in_order(std::vector<ListedCylinder>& entries) {
   std::multimap<std::int64_t, std::size_t> children;
   std::vector<std::size_t> order;
-  for (std::size_t n = 0; n < records.size(); ++n) {
-    if (const std::optional<std::int64_t>& parent = records[n].parent_id) {
+  for (std::size_t n = 0; n < entries.size(); ++n) {
+    if (const std::optional<std::int64_t>& parent = entries[n].parent_id) {
       children.emplace(*parent, n);
     } else {
       order.push_back(n);
     }
   }
   for (std::size_t next = 0; next < order.size(); ++next) {
-    const auto [first, last] = children.equal_range(records[order[next]].id);
+    const auto [first, last] = children.equal_range(entries[order[next]].id);
     for (auto child = first; child != last; ++child) order.push_back(child->second);
     children.erase(first, last);
   }
   for (const auto& [parent, n] : children) order.push_back(n);
-  std::vector<CylinderRecord> ordered;
+  std::vector<ListedCylinder> ordered;
   ordered.reserve(order.size());
-  for (const std::size_t n : order) ordered.push_back(records[n]);
-  records = std::move(ordered);
+  for (const std::size_t n : order) ordered.push_back(entries[n]);
+  entries = std::move(ordered);
 }
 
 std::vector<ListedTree> read_tree_graph(TreeSource& source) {

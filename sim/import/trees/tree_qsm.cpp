@@ -21,13 +21,13 @@ void warn_if_cut_short(std::span<const QsmCylinder> cylinders, ListedTree& tree)
 }
 
 // m, summed from each start to its parent's axis, if the parents count the rows from `first`.
-double misfit(const std::vector<CylinderRecord>& records, std::span<const QsmCylinder> cylinders, int first) {
+double misfit(const std::vector<ListedCylinder>& entries, std::span<const QsmCylinder> cylinders, int first) {
   double sum = 0;
   for (std::int64_t row = 0; row < std::ssize(cylinders); ++row) {
     const std::int64_t parent = cylinders[row].parent - first;
     if (parent == row) return Bounds::far;
-    if (parent < 0 || parent >= std::ssize(records) || records[parent].shape.length() == 0) continue;
-    sum += distance_to_axis(records[row].shape.start, records[parent].shape);
+    if (parent < 0 || parent >= std::ssize(entries) || entries[parent].shape.length() == 0) continue;
+    sum += distance_to_axis(entries[row].shape.start, entries[parent].shape);
   }
   return sum;
 }

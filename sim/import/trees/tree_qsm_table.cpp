@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/table_rows.h"
+#include "core/table.h"
 #include "sim/import/trees/cylinder_table.h"
 #include "sim/import/trees/tree_qsm.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
 
 namespace bough {

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <ctime>
 
-#include "core/table_number.h"
+#include "core/table.h"
 
 namespace bough {
 namespace {

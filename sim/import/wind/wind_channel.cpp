@@ -1,5 +1,3 @@
-#include "sim/import/wind/wind_channel.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "sim/import/wind/wind_rows.h"
 
 namespace bough {
 namespace {

@@ -1,13 +1,12 @@
-#include "sim/import/wind/wind_columns.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
 #include "sim/import/wind/timestamp.h"
+#include "sim/import/wind/wind_rows.h"
 
 namespace bough {
 namespace {

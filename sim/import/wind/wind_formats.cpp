@@ -1,7 +1,5 @@
 // The formats whose columns do not say plainly what they hold. To add one, add a line to `record_formats`.
 
-#include "sim/import/wind/wind_formats.h"
-
 #include <fmt/format.h>
 #include <fnmatch.h>
 
@@ -9,9 +7,9 @@
 #include <array>
 #include <map>
 
-#include "core/table_header.h"
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
+#include "sim/import/wind/wind_header.h"
 
 namespace bough {
 namespace {

@@ -7,10 +7,8 @@
 #include <cctype>
 #include <set>
 
-#include "core/table_header.h"
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
-#include "sim/import/wind/wind_formats.h"
 
 namespace bough {
 namespace {

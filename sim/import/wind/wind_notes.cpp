@@ -1,11 +1,10 @@
-#include "sim/import/wind/wind_notes.h"
-
 #include <algorithm>
 #include <cctype>
 
-#include "core/table_header.h"
+#include "core/table.h"
 #include "core/text.h"
 #include "sim/import/wind/timestamp.h"
+#include "sim/import/wind/wind_header.h"
 
 namespace bough {
 namespace {

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/text.h"
-#include "sim/import/wind/wind_channel.h"
 
 namespace bough {
 namespace {

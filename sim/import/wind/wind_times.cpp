@@ -5,7 +5,7 @@
 #include <array>
 #include <chrono>
 
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
 #include "sim/import/wind/timestamp.h"
 #include "sim/import/wind/wind_rows.h"

@@ -1,15 +1,14 @@
-#include "sim/import/wind/wind_units.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <span>
 
-#include "core/table_number.h"
+#include "core/table.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/vec3.h"
+#include "sim/import/wind/column_names.h"
 
 namespace bough {
 namespace {
