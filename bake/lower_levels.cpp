@@ -4,9 +4,9 @@
 
 #include "bake/float_texture.h"
 #include "bake/plant.h"
-#include "bake/triangle_index.h"
 #include "core/cpu.h"
 #include "sim/import/mesh/pieces.h"
+#include "sim/tree/nearest.h"
 
 namespace bough {
 namespace {

@@ -88,9 +88,9 @@ void tell_what_is_not_kept(const MeshOutline& outline, const std::filesystem::pa
                                  file.string(), fmt::join(outline.cannot_be_kept, " or ")));
   }
   if (!outline.left_out.empty())
-    warnings.push_back(
-        fmt::format("a bake has its own motion and holds only surfaces, so this of {} is left out: {}",
-                    file.filename().string(), fmt::join(outline.left_out, ", ")));
+    warnings.push_back(fmt::format(
+        "a bake has its own motion and holds the plant as it is drawn, so this of {} is left out: {}",
+        file.filename().string(), fmt::join(outline.left_out, ", ")));
 }
 
 // Returns the number of its first object.

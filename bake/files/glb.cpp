@@ -91,6 +91,18 @@ class GlbWriter {
     attributes["WEIGHTS_0"] = add_attribute(weights, 4);
   }
 
+  // A material that the reader made, or that was copied for a still object, may have a name that the file
+  // lacks.
+  void add_extras(const MeshObject& object, Json& primitive) {
+    const Json all = object_in(object.gltf).value("primitives", Json::object());
+    const std::string material =
+        document_.json["materials"][primitive["material"].get<int>()].value("name", "");
+    for (const auto& [name, own] : all.items()) {
+      if (name == material || material == name + "_still" || (name.empty() && !all.contains(material)))
+        primitive.update(own, true);
+    }
+  }
+
   // Each has vertices of its own, since importers copy all that a primitive can reach.
   void add_primitives(const Surface& whole, const std::vector<Binding>* bindings) {
     const int last = static_cast<int>(objects_.size()) - 1;
@@ -105,6 +117,7 @@ class GlbWriter {
                      {"material", materials_.add(owners.second)},
                      {"indices", document_.add_accessor(surface.triangles, 1, Target::indices,
                                                         GlbDocument::Component::index)}};
+      add_extras(objects_[owners.first], primitive);
       add_places(surface, primitive["attributes"]);
       add_sets(surface, primitive["attributes"]);
       if (bindings != nullptr) add_weights(gathered(*bindings, kept), primitive["attributes"]);
@@ -131,12 +144,28 @@ class GlbWriter {
     if (object.level) extras["bough"]["level"] = *object.level;
   }
 
+  // A camera or a light. One on an object whose transform was applied goes on a child that still has that.
+  void add_devices(const MeshObject& object, const Json& facts, bool is_placed, Json& node) {
+    Json own = Json::object();
+    if (facts.contains("camera")) own["camera"] = document_.add("cameras", facts["camera"]);
+    if (facts.contains("light")) {
+      Json& lights = document_.json["extensions"]["KHR_lights_punctual"]["lights"];
+      own["extensions"]["KHR_lights_punctual"]["light"] = lights.size();
+      lights.push_back(facts["light"]);
+    }
+    if (own.empty()) return;
+    if (is_placed) return node.update(own, true);
+    if (std::isfinite(norm(object.origin))) place(object, own);
+    node["children"].push_back(document_.add("nodes", std::move(own)));
+  }
+
   Json node_for(std::size_t index, bool has_children) {
     const MeshObject& object = objects_[index];
     const Json facts = object_in(object.gltf);
     Json node = facts.value("node", Json::object());
     if (!object.name.empty()) node["name"] = object.name;
     if (object.purpose != Purpose::plant) mark(object, node);
+    add_devices(object, facts, primitives_[index].empty() && !has_children, node);
     if (primitives_[index].empty()) {
       if (!has_children && std::isfinite(norm(object.origin))) place(object, node);
       return node;

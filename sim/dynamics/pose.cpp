@@ -5,7 +5,7 @@
 
 #include "core/cpu.h"
 #include "sim/dynamics/joint_turn.h"
-#include "sim/tree/wood_index.h"
+#include "sim/tree/nearest.h"
 
 namespace bough {
 namespace {

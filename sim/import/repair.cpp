@@ -4,7 +4,15 @@
 
 #include <algorithm>
 
+#include "core/text.h"
+
 namespace bough {
+
+bool Repair::is_routine() const {
+  return is_among(kind,
+                  "billboards crossed_cards flat_blades fronds ground joined_stems root_flare solid_crown "
+                  "stand_ins stout_wood taut_skin welded_branches");
+}
 
 void Tally::add(int place) {
   first_place = count == 0 ? place : std::min(first_place, place);

@@ -11,6 +11,9 @@ struct Repair {
   std::string kind;  // a stable name, such as "zero_length"
   int count = 0;     // of cylinders, pieces or rows
   std::string description;
+
+  // Whether it only says how a sound mesh was read or made to sway, which is no cause for a warning.
+  bool is_routine() const;
 };
 
 // The places that one kind of repair has touched.

@@ -310,9 +310,11 @@ Scene with_weather(Scene scene) {
 std::vector<std::string> warnings_of(const Scene& scene) {
   std::vector<std::string> warnings;
   for (std::size_t n = 0; n < scene.stands.size(); ++n) {
-    for (const Repair& repair : scene.origins[n].repairs)
+    for (const Repair& repair : scene.origins[n].repairs) {
+      if (repair.is_routine()) continue;
       warnings.push_back(
           fmt::format("tree {} was repaired: {}", in_quotes(scene.stands[n].tree.name), repair.description));
+    }
   }
   warnings.insert(warnings.end(), scene.warnings.begin(), scene.warnings.end());
   return warnings;

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from baked import UNREAL, Glb, unit
 from conftest import ROOT
-from mesh_files import TO_Y_UP, Gltf, card, joined, obj, tube
+from mesh_files import TO_Y_UP, Gltf, card, fbx, joined, obj, tube
 from PIL import Image
 from scipy.spatial import KDTree
 from test_bake import UNFITTED, bake, write
@@ -300,7 +300,7 @@ def test_cameras_lights_and_the_extras_of_primitives_are_kept(bough):
     file.json["meshes"][1]["primitives"][0]["extras"] = {"season": "fall"}
     baked = baked_from(bough, file, "morph")
     assert "left out" not in baked.warnings
-    out = baked.json
+    out = baked.mesh.json
     nodes = {node.get("name"): node for node in out["nodes"]}
     assert out["cameras"][nodes["Camera"]["camera"]] == lens
     np.testing.assert_allclose(nodes["Camera"]["translation"] + nodes["Camera"]["rotation"], [1, 2, 3, *turn], atol=1e-6)
@@ -310,6 +310,19 @@ def test_cameras_lights_and_the_extras_of_primitives_are_kept(bough):
     assert "KHR_lights_punctual" in out["extensionsUsed"]
     extras = [out["meshes"][nodes[name]["mesh"]]["primitives"][0].get("extras") for name in ("Wood", "Leaves")]
     assert extras == [None, {"season": "fall"}]
+
+
+def test_an_fbx_object_keeps_its_custom_properties(bough):
+    properties = """Properties70: {
+      P: "InheritType", "enum", "", "",1
+      P: "ScalingMax", "Vector3D", "Vector", "",0,0,0
+      P: "species", "KString", "", "U", "Ulmus glabra"
+      P: "age", "int", "Integer", "U",40
+      P: "health", "double", "Number", "U",0.75
+    }
+    Version: 232"""
+    baked = bake(bough, "morph", write(bough, "elm.fbx", fbx(wood()).replace("Version: 232", properties)))
+    assert nodes_of(baked.mesh)["plant"]["extras"] == {"species": "Ulmus glabra", "age": 40, "health": 0.75}
 
 
 def test_an_animation_is_named_as_left_out(bough):

@@ -13,7 +13,7 @@ import pytest
 from conftest import PROGRAM, ROOT, Bough
 from test_recording import datasets_of
 
-from bough import Recording
+from bough import Recording, __version__
 
 FIXTURES = ROOT / "tests" / "fixtures"
 

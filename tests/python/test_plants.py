@@ -121,6 +121,17 @@ def test_a_tree_with_a_solid_crown_stands_on_its_trunk_and_passes_its_check(boug
     assert moved[baked.mesh.places[:, 2] < 1].max() < 0.05 * moved.max()
 
 
+@pytest.mark.parametrize("kind", ["leaf", "rigid"])
+def test_berries_on_a_solid_crown_pass_the_check_of_modal(bough, kind):
+    around = np.random.default_rng(2).normal(size=(12, 3))
+    places = [0, 0, 2.3] + 0.82 * around / np.linalg.norm(around, axis=1)[:, None] * [1, 0.6, 1]
+    berries = {f"Berry{n}": ball(place, 0.03) for n, place in enumerate(places)}
+    trunk, crown, *_ = lumpy_tree(0)
+    file = write(bough, "holly.glb", named(Trunk=trunk, Crown=crown, **berries).binary())
+    baked = bake(bough, "modal", file, **BRIEF, **{f"tree__{kind}": '["Berry*"]'})
+    assert "was repaired" not in baked.warnings
+
+
 def test_a_pot_stays_still_and_what_grows_in_it_is_one_plant(bough):
     stems = {f"Stem{n}": tube([[x, 0, 0.3], [3 * x, 0, 1]], 0.006) for n, x in enumerate((-0.05, 0, 0.05))}
     pieces = pieces_of(bough, named(Flower_Pot_01=tube([[0, 0, 0], [0, 0, 0.32]], [0.15, 0.2]), **stems))

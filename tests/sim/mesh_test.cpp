@@ -7,7 +7,7 @@
 #include "sim/dynamics/pose.h"
 #include "sim/import/trees/tree_format.h"
 #include "sim/record/tree_description.h"
-#include "sim/tree/wood_index.h"
+#include "sim/tree/nearest.h"
 #include "tests/support/files.h"
 #include "tests/support/scenes.h"
 

@@ -20,26 +20,17 @@ Selector selector_for(std::string_view key, const std::string& text, const MeshM
   }
 }
 
-// The piece with the corner, the middle of a side or the middle of a face that is nearest.
-std::vector<int> piece_nearest(const Vec3& place, const Surface& surface) {
+// The triangles of the piece that has one of them.
+std::vector<int> piece_with(int triangle, const Surface& surface) {
   Surface marked = surface;
   // In place of the materials, so that each triangle can be found again.
   marked.material_of_triangle = triangles_where(surface, [](int) { return true; });
   const Aside all = in_pieces(marked, marked.material_of_triangle);
-  const std::vector<std::vector<int>> pieces = pieces_of(all);
-  const auto distance = [&](const std::vector<int>& piece) {
-    double least = Bounds::far;
-    for (const auto& [first, second, third] : gathered(all.surface.triangles, piece)) {
-      const Vec3& a = all.surface.positions[first];
-      const Vec3& b = all.surface.positions[second];
-      const Vec3& c = all.surface.positions[third];
-      for (const Vec3& point : {a, b, c, (a + b) / 2, (b + c) / 2, (a + c) / 2, (a + b + c) / 3})
-        least = min(least, norm(point - place));
-    }
-    return least;
-  };
-  if (pieces.empty()) return {};
-  return gathered(all.surface.material_of_triangle, *std::ranges::min_element(pieces, {}, distance));
+  for (const std::vector<int>& piece : pieces_of(all)) {
+    std::vector<int> own = gathered(all.surface.material_of_triangle, piece);
+    if (std::ranges::count(own, triangle) > 0) return own;
+  }
+  return {};
 }
 
 void drop_what_rules_claim(const MeshModel& model, std::vector<int>& triangles) {
@@ -230,9 +221,9 @@ std::vector<int> billboards_by_rule(const MeshModel& model) {
   std::vector<int> found;
   for (const std::string& text : model.rules.billboard) {
     const Selector selector = selector_for("billboard", text, model);
-    const std::optional<Vec3>& place = selector.place();
+    const std::optional<int> there = selector.triangle_at_place();
     const std::vector<int> own =
-        place ? piece_nearest(*place, model.surface)
+        there ? piece_with(*there, model.surface)
               : triangles_where(model.surface, [&](int n) { return selector.takes(n); });
     if (own.empty())
       throw InputError(fmt::format("tree.billboard: {} matches no object, material or colour of the mesh",

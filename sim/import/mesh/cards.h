@@ -3,7 +3,7 @@
 // Cards: which of them cross, where one is held, and the spine along which it bends.
 
 #include "sim/import/mesh/limb.h"
-#include "sim/tree/wood_index.h"
+#include "sim/tree/nearest.h"
 
 namespace bough {
 

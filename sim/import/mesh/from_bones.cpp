@@ -6,7 +6,7 @@
 
 #include "core/text.h"
 #include "sim/import/mesh/structure.h"
-#include "sim/tree/wood_index.h"
+#include "sim/tree/nearest.h"
 
 namespace bough {
 namespace {

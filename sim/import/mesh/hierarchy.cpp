@@ -4,7 +4,7 @@
 #include <map>
 #include <queue>
 
-#include "sim/tree/wood_index.h"
+#include "sim/tree/nearest.h"
 
 namespace bough {
 namespace {

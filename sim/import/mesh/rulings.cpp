@@ -6,12 +6,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 #include <set>
 #include <sstream>
 
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/tree/wood_index.h"
+#include "sim/tree/nearest.h"
 
 namespace bough {
 
@@ -88,23 +89,22 @@ bool Selector::takes(int triangle) const {
   });
 }
 
-namespace {
-
-double distance_to(const Piece& piece, const Vec3& place) {
-  double least = Bounds::far;
-  for (const Index3& triangle : piece.triangles) {
-    const Vec3 normal = normalized(area_vector(piece.points, triangle));
-    bool is_over_it = norm(normal) > 0;
-    for (int corner = 0; corner < 3; ++corner) {
-      const Cylinder side{.start = piece.points[triangle[corner]],
-                          .end = piece.points[triangle[(corner + 1) % 3]]};
-      least = min(least, gap_to_bark(side, place));
-      is_over_it = is_over_it && dot(cross(side.end - side.start, place - side.start), normal) >= 0;
-    }
-    if (is_over_it) least = min(least, std::abs(dot(place - piece.points[triangle.x], normal)));
+std::optional<int> Selector::triangle_at_place() const {
+  const Surface& surface = model_.surface;
+  SurfacePoint best;
+  for (int triangle = 0; place_ && triangle < std::ssize(surface.triangles); ++triangle) {
+    if (const SurfacePoint own = nearest_on_triangle(surface, triangle, *place_);
+        own.distance < best.distance)
+      best = own;
   }
-  return least;
+  if (best.triangle < 0) return std::nullopt;
+  // Until the up axis is settled, a place means nothing.
+  const bool is_there =
+      model_.up_is_guessed || best.distance < 0.05 * bounds_of(surface.positions).longest_side();
+  return is_there ? std::optional(best.triangle) : std::nullopt;
 }
+
+namespace {
 
 int rank_of(std::string_view selector) {
   const std::string text = lower_case(selector);
@@ -163,13 +163,11 @@ class Judge {
       const auto [a, b, c] = model_.surface.triangles[triangle];
       if (selector.takes(triangle)) is_taken[a] = is_taken[b] = is_taken[c] = true;
     }
-    if (const std::optional<Vec3>& place = selector.place()) {
-      const Piece& nearest = *std::ranges::min_element(
-          pieces_, {}, [&](const Piece& piece) { return distance_to(piece, *place); });
-      // Until the up axis is settled, a place means nothing.
-      if (model_.up_is_guessed ||
-          distance_to(nearest, *place) < 0.05 * bounds_of(model_.surface.positions).longest_side()) {
-        for (const auto& [vertex, point] : nearest.vertices) is_taken[vertex] = true;
+    if (const std::optional<int> triangle = selector.triangle_at_place()) {
+      for (const Piece& piece : pieces_) {
+        if (std::ranges::count(std::views::keys(piece.vertices), model_.surface.triangles[*triangle].x) == 0)
+          continue;
+        for (const auto& [vertex, point] : piece.vertices) is_taken[vertex] = true;
       }
     }
     if (std::ranges::count(is_taken, true) == 0) refuse(key, text);

@@ -20,6 +20,8 @@ class Selector {
   // Never, if it is a place.
   bool takes(int triangle) const;
   const std::optional<Vec3>& place() const { return place_; }
+  // If it is a place, the triangle there.
+  std::optional<int> triangle_at_place() const;
 
  private:
   const MeshModel& model_;

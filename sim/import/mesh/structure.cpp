@@ -7,7 +7,7 @@
 
 #include "core/text.h"
 #include "sim/import/mesh/disjoint_sets.h"
-#include "sim/tree/wood_index.h"
+#include "sim/tree/nearest.h"
 
 namespace bough {
 

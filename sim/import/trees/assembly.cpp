@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "sim/tree/wood_index.h"
+#include "sim/tree/nearest.h"
 
 namespace bough {
 namespace {

@@ -99,6 +99,45 @@ Surface vertices_of(const aiMesh& mesh) {
   return surface;
 }
 
+// An FBX object's custom properties. Assimp hands them over among the format's own, which begin like these.
+nlohmann::json custom_properties(const aiMetadata* all) {
+  constexpr auto own = std::to_array<std::string_view>({"AxisLen",
+                                                        "DefaultAttributeIndex",
+                                                        "Freeze",
+                                                        "Geometric",
+                                                        "InheritType",
+                                                        "IsNull",
+                                                        "Lcl ",
+                                                        "LODBox",
+                                                        "LookAtProperty",
+                                                        "MaxDamp",
+                                                        "MinDamp",
+                                                        "NegativePercentShapeSupport",
+                                                        "PostRotation",
+                                                        "PreferedAngle",
+                                                        "PreRotation",
+                                                        "QuaternionInterpolate",
+                                                        "Rotation",
+                                                        "Scaling",
+                                                        "Show",
+                                                        "Translation",
+                                                        "UpVectorProperty",
+                                                        "Visibility"});
+  nlohmann::json found = nlohmann::json::object();
+  for (unsigned n = 0; all != nullptr && n < all->mNumProperties; ++n) {
+    const std::string name = printable(all->mKeys[n].C_Str());
+    if (std::ranges::any_of(own, [&](std::string_view start) { return name.starts_with(start); })) continue;
+    const auto take = [&](auto value) {
+      if (all->Get(n, value)) found[name] = value;
+    };
+    take(false), take(std::int32_t{}), take(std::uint64_t{}), take(0.0F), take(0.0);
+    if (aiVector3D vector; all->Get(n, vector)) found[name] = {vector.x, vector.y, vector.z};
+    if (aiString text; all->Get(n, text) && (text.length > 0 || name != "UserProperties"))
+      found[name] = text.C_Str();
+  }
+  return found;
+}
+
 // Of two types with one role, the first wins.
 constexpr auto texture_roles =
     std::to_array<std::pair<aiTextureType, std::string_view>>({{aiTextureType_BASE_COLOR, "base_colour"},
@@ -212,6 +251,9 @@ class Converter {
       if (name.find("$AssimpFbx$") == std::string_view::npos || node->mNumMeshes > 0 || parent < 0) {
         MeshScene::Node& added = read_.nodes.emplace_back(
             MeshScene::Node{{name == "defaultobject" ? "" : printable(name), parent}, world});
+        if (const nlohmann::json extras = custom_properties(node->mMetaData); !extras.empty())
+          added.object.gltf = nlohmann::json{{"node", {{"extras", extras}}}}.dump(
+              -1, ' ', false, nlohmann::json::error_handler_t::replace);
         parent = static_cast<int>(read_.nodes.size()) - 1;
         if (node->mNumMeshes == 0) empty_nodes_.emplace(name, parent);
         // Each mesh has a skin of its own.

@@ -106,6 +106,8 @@ MeshModel read_fbx(TreeSource& source) {
   MeshOutline& outline = model.surface.outline;
   number_levels(names_of_lod_groups(bytes, is_binary(source)), outline.objects);
   if (bytes.find("KeyValueFloat") != std::string_view::npos) outline.left_out.emplace_back("animation");
+  if (bytes.find("Thresholds|Level") != std::string_view::npos)
+    outline.left_out.emplace_back("the distances of its LOD groups");
   return model;
 }
 

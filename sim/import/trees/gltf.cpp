@@ -47,13 +47,15 @@ Affine transform_of(const Json& node) {
                     vector_in(node.value("scale", std::array{1.0, 1.0, 1.0})));
 }
 
-// Extensions that are undone in reading, or that tell only of what is left out with a warning.
+// Extensions that are undone in reading, or written anew, or that tell only of animation.
 constexpr std::string_view spent_extensions =
     "KHR_draco_mesh_compression EXT_meshopt_compression KHR_meshopt_compression KHR_mesh_quantization "
     "EXT_mesh_gpu_instancing MSFT_lod KHR_lights_punctual KHR_animation_pointer FB_ngon_encoding";
 // Those of nodes, meshes and files that name nothing else by its number, and so can be copied.
 constexpr std::string_view copied_extensions =
     "KHR_xmp_json_ld KHR_node_visibility KHR_node_selectability KHR_node_hoverability";
+
+constexpr const char* lights_extension = "KHR_lights_punctual";
 
 class SceneReader {
  public:
@@ -180,11 +182,22 @@ class SceneReader {
     if (visit.finest >= 0 || !lower_levels_of(given).empty()) object.level = visit.level;
     Json facts{{"node", loose_parts_of(given)}};
     take_purpose(facts["node"], object);
-    cameras_ += given.count("camera");
-    lights_ += member(given, "extensions").count("KHR_lights_punctual");
+    if (given.contains("camera")) facts["camera"] = file_.item("cameras", given["camera"]);
+    if (const Json& light = member(member(given, "extensions"), lights_extension); !light.is_null())
+      facts["light"] =
+          json_.at("extensions").at(lights_extension).at("lights").at(file_.whole(light.at("light")));
     if (given.contains("mesh")) {
       const Json& mesh = file_.item("meshes", given["mesh"]);
       facts["mesh"] = loose_parts_of(mesh);
+      // A bake has one primitive for each material, so these go by its name.
+      for (const Json& primitive : mesh.at("primitives")) {
+        const Json own = loose_parts_of(primitive);
+        if (own.empty()) continue;
+        const bool has_material = primitive.contains("material");
+        if (has_material) file_.item("materials", primitive["material"]);
+        facts["primitives"][has_material ? scene_.materials[file_.whole(primitive["material"])].name : ""]
+            .update(own, true);
+      }
       if (mesh.contains("name")) facts["mesh"]["name"] = mesh["name"].get<std::string>();
       if (object.name.empty() && scene_.nodes[visit.parent].object.name.empty())
         object.name = printable(mesh.value("name", ""));
@@ -247,7 +260,6 @@ class SceneReader {
         primitive.material = static_cast<int>(file_.whole(given["material"]));
       }
       if (!member(given, "targets").empty()) unkept_.insert("morph targets");
-      primitive_extras_ += loose_parts_of(given).count("extras");
       known->second.push_back(static_cast<int>(scene_.primitives.size()));
       users_[primitive.material].emplace_back(known->second.back(), std::move(are_uvs_quantised));
       scene_.primitives.push_back(std::move(primitive));
@@ -307,11 +319,8 @@ class SceneReader {
     outline.gltf = facts.dump();
 
     note_count(outline.left_out, member(json_, "animations").size(), "an animation", "animations");
-    note_count(outline.left_out, cameras_, "a camera", "cameras");
-    note_count(outline.left_out, lights_, "a light", "lights");
     note_count(outline.left_out, loose_parts_, "a set of loose points or edges",
                "sets of loose points or edges");
-    note_count(outline.left_out, primitive_extras_, "a primitive's extras", "primitives' extras");
     std::size_t unseen = 0;
     for (std::size_t n = 0; n < node_at_.size(); ++n)
       unseen += node_at_[n] < 0 ? json_["nodes"].at(n).count("mesh") : 0;
@@ -331,7 +340,7 @@ class SceneReader {
   std::map<std::size_t, int> skins_;
   std::map<int, std::vector<User>> users_;  // by material
   std::set<std::string> unknown_extensions_, unkept_, attribute_names_;
-  std::size_t cameras_ = 0, lights_ = 0, loose_parts_ = 0, primitive_extras_ = 0;
+  std::size_t loose_parts_ = 0;
   double triangles_ = 0, vertices_ = 0;
   bool is_a_bake_ = false;
 };

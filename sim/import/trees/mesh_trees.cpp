@@ -11,7 +11,7 @@
 #include "sim/import/mesh/pieces.h"
 #include "sim/import/mesh/stand_ins.h"
 #include "sim/import/mesh/structure.h"
-#include "sim/tree/wood_index.h"
+#include "sim/tree/nearest.h"
 
 namespace bough {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "sim/import/trees/assembly.h"
 #include "sim/import/trees/tree_file.h"
+#include "sim/tree/nearest.h"
 #include "sim/tree/tree_mesh.h"
-#include "sim/tree/wood_index.h"
 
 namespace bough {
 namespace {

@@ -53,6 +53,7 @@ class Reader {
       if (!objects_[node].child("Points").empty()) add_object(objects_[node], node);
       for (const Xml& leaves : objects_[node].children("LeafReferences")) add_leaves(leaves, node);
     }
+    note_unused_levels();
     model_.up = likely_up();
     return std::move(model_);
   }
@@ -337,6 +338,14 @@ class Reader {
       for (const Index3& triangle : leaf.triangles)
         model_.add_triangle(triangle + Index3{first, first, first}, material, Tissue::leaf);
     }
+  }
+
+  void note_unused_levels() {
+    std::map<int, std::ptrdiff_t> unused;  // by mesh
+    for (const auto& [key, surface] : leaf_meshes_)
+      --unused.try_emplace(key.first, meshes_[key.first].select_nodes("LOD[Vertices]").size()).first->second;
+    if (std::ranges::any_of(unused, [](const auto& mesh) { return mesh.second > 0; }))
+      model_.surface.outline.left_out.emplace_back("the levels of its leaf meshes that no leaf uses");
   }
 
   // The file names neither unit nor axis. The modeller's own is z, but a preset may turn it to y.
