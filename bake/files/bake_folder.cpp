@@ -9,6 +9,7 @@
 #include "bake/files/texture_file.h"
 #include "bake/float_texture.h"
 #include "core/checksum.h"
+#include "core/cpu.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/config/experiment_file.h"
@@ -109,8 +110,12 @@ std::string write_bake(Output folder, const Asset& asset, BakeJob& job, const Ap
   FileSet files = asset.files;
   files.merge(materials.files);
   files[experiment_file_name] = unsettled_experiment_as_toml(job.experiment, full_path(folder.path / "."));
-  files[asset.mesh_file()] = as_glb(asset.name, asset.surface, materials.materials, asset.armature);
-  for (const auto& [file, texture] : asset.textures) files[file] = encode_texture(file, texture);
+  std::vector<std::string*> encoded{&files[asset.mesh_file()]};
+  for (const BakedTexture& own : asset.textures) encoded.push_back(&files[own.file]);
+  in_parallel(encoded.size(), [&](std::size_t n) {
+    *encoded[n] = n == 0 ? as_glb(asset.name, asset.surface, materials.materials, asset.armature)
+                         : encode_texture(asset.textures[n - 1].file, asset.textures[n - 1].texture);
+  });
   std::string manifest = manifest_of(asset, files);
   files[manifest_name] = manifest;
 

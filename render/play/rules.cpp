@@ -3,24 +3,10 @@
 #include <fmt/core.h>
 
 #include "sim/import/mesh/rulings.h"
+#include "sim/tree/nearest.h"
 
 namespace bough::render {
 namespace {
-
-// m. It is true where the place is over the triangle, and too great elsewhere.
-double distance_from(const Surface& surface, int triangle, const Vec3& place) {
-  const Index3& corners = surface.triangles[triangle];
-  const Vec3 normal = normalized(area_vector(surface.positions, corners));
-  bool is_over = norm(normal) > 0.5;
-  double to_corner = Bounds::far;
-  for (int n = 0; n < 3; ++n) {
-    const Vec3& from = surface.positions[corners[n]];
-    const Vec3& to = surface.positions[corners[(n + 1) % 3]];
-    is_over = is_over && dot(cross(to - from, place - from), normal) >= 0;
-    to_corner = min(to_corner, norm(place - from));
-  }
-  return is_over ? std::abs(dot(place - surface.positions[corners.x], normal)) : to_corner;
-}
 
 std::string without_wildcards(std::string_view name) {
   std::string plain;
@@ -78,7 +64,7 @@ std::optional<MeshPoint> nearest_point(const Frame& frame, const std::filesystem
     const Vec3 arm = place - base;
     const Vec3 own = scale * Yaw<double>::by(yaw)({mesh.widening * arm.x, mesh.widening * arm.y, arm.z});
     for (int triangle = 0; triangle < std::ssize(mesh.surface.triangles); ++triangle) {
-      const double distance = distance_from(mesh.surface, triangle, own) / scale;
+      const double distance = nearest_on_triangle(mesh.surface, triangle, own).distance / scale;
       if (distance >= least) continue;
       least = distance;
       nearest = {stand, triangle, place};
