@@ -91,7 +91,10 @@ include(cmake/install.cmake)
 set(readers cylinder_formats fbx gltf mtg node_table obj ply_mesh ply_skeleton ray_cloud simple_forest speed_tree
             tree_graph tree_qsm_mat tree_qsm_table)
 list(JOIN readers "|" readers)
-bough_unite(bough_sim "import/trees/(${readers})|flow_tools|species|grey_png|land/scatter")
+bough_unite(bough_sim "import/trees/(${readers})|flow_tools|species|grey_png|land/scatter|stand_dynamics")
+# The stepper keeps far more values alive than there are registers. Ordering its work to spill fewer saves a tenth.
+set_source_files_properties(sim/dynamics/stand_dynamics.cpp PROPERTIES
+                            COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 foreach(target bough_core bough_fluid bough_bake bough_render bough)
   if(TARGET ${target})
     bough_unite(${target} "checksum|hdf5_file|huge_pages|text_file|units|text|table[a-z_]*")

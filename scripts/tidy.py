@@ -18,7 +18,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 CHECKS = ROOT / ".clang-tidy"
-TIDY = ["clang-tidy-22", "--quiet", f"--config-file={CHECKS}", "-p", str(BUILD)]
+GCC_ONLY = [f"--removed-arg={flag}" for flag in ("-fschedule-insns", "-fsched-pressure")]
+TIDY = ["clang-tidy-22", "--quiet", f"--config-file={CHECKS}", "-p", str(BUILD), *GCC_ONLY]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bough" / "tidy"
 
 Command = list[str]
