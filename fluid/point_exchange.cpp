@@ -26,14 +26,14 @@ PointsOnGrid::Nodes nodes_of(const Flow& flow, int channel, const Index3& first,
   return {line(0), line(1), line(2)};
 }
 
-// The CPU keeps each of the parts on one thread.
+// The CPU keeps each of the groups on one thread.
 template <class Kernel>
-void run_in_parts(Backend backend, int parts, int batches_each, const Kernel& kernel) {
+void run_in_groups(Backend backend, int groups, int batches_each, const Kernel& kernel) {
   constexpr int fewest_to_share = 64;  // batches
-  if (parts * batches_each == 0) return;
-  if (backend == Backend::cuda) return BatchRange{backend, 0, parts * batches_each}.run(kernel);
+  if (groups * batches_each == 0) return;
+  if (backend == Backend::cuda) return BatchRange{backend, 0, groups * batches_each}.run(kernel);
   const KernelTimer::Launch launch(backend, typeid(Kernel));
-  cpu::share_out(parts, parts * batches_each < fewest_to_share ? 1 : cpu::thread_count(),
+  cpu::share_out(groups, groups * batches_each < fewest_to_share ? 1 : cpu::thread_count(),
                  [&](cpu::Share share) {
                    BatchRange{backend, static_cast<int>(share.begin) * batches_each,
                               static_cast<int>(share.end - share.begin) * batches_each}
@@ -78,7 +78,7 @@ void PointExchange::sample() {
   kernel.values[3] = channel_of(spread_, 3);
   const std::size_t resident = places_.size() - host_places_.size();
   places_.upload(host_places_, resident);
-  run_in_parts(flow_.backend(), kernel.points.batches(), 1, kernel);
+  run_in_groups(flow_.backend(), kernel.points.batches(), 1, kernel);
   values_.download(host_values_, resident);
 }
 
@@ -92,7 +92,7 @@ void PointExchange::spread(std::size_t spare) {
   }
   values_.upload(std::span(host_values_).first(host_values_.size() - spare),
                  values_.size() - host_values_.size());
-  run_in_parts(flow_.backend(), point_channels, kernel.points.batches(), kernel);
+  run_in_groups(flow_.backend(), point_channels, kernel.points.batches(), kernel);
   parallel_for(flow_.backend(), {cells.nx, cells.ny, point_channels * cells.nz},
                CollectSums{channel_of(sums_, 0), channel_of(spread_, 0)});
 }

@@ -46,6 +46,7 @@ class NodeLine {
     const float inside = min(max(0.0F, place - length_ * std::floor(place * per_period_)), length_);
     const auto nearest = static_cast<int>(inside);
     const float t = inside - static_cast<float>(nearest);
+    // Products in place of branches, with which the loop over points would not vectorise.
     const int middle = nearest + (nearest > last_ ? 1 : 0) * (after_last_ - nearest);
     return {{nearest - 1 + (nearest == 0 ? 1 : 0) * (before_first_ + 1), middle,
              middle + 1 + (middle == last_ ? 1 : 0) * (after_last_ - middle - 1)},

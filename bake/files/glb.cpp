@@ -16,6 +16,7 @@ class GlbWriter {
   GlbWriter(const std::string& name, const Surface& surface, std::span<const Material> materials,
             const std::optional<Armature>& armature)
       : name_(name), objects_(surface.outline.objects), materials_(materials, document_) {
+    for (const Material& material : surface.materials) numbers_in_gltf_.push_back(material.number_in_gltf);
     Json& json = document_.json = object_in(surface.outline.gltf);
     json["asset"].update({{"version", "2.0"}, {"generator", fmt::format("Bough {}", version())}});
     json["scene"] = 0;
@@ -91,18 +92,6 @@ class GlbWriter {
     attributes["WEIGHTS_0"] = add_attribute(weights, 4);
   }
 
-  // A material that the reader made, or that was copied for a still object, may have a name that the file
-  // lacks.
-  void add_extras(const MeshObject& object, Json& primitive) {
-    const Json all = object_in(object.gltf).value("primitives", Json::object());
-    const std::string material =
-        document_.json["materials"][primitive["material"].get<int>()].value("name", "");
-    for (const auto& [name, own] : all.items()) {
-      if (name == material || material == name + "_still" || (name.empty() && !all.contains(material)))
-        primitive.update(own, true);
-    }
-  }
-
   // Each has vertices of its own, since importers copy all that a primitive can reach.
   void add_primitives(const Surface& whole, const std::vector<Binding>* bindings) {
     const int last = static_cast<int>(objects_.size()) - 1;
@@ -117,7 +106,8 @@ class GlbWriter {
                      {"material", materials_.add(owners.second)},
                      {"indices", document_.add_accessor(surface.triangles, 1, Target::indices,
                                                         GlbDocument::Component::index)}};
-      add_extras(objects_[owners.first], primitive);
+      const Json::json_pointer extras(fmt::format("/primitives/{}", numbers_in_gltf_[owners.second]));
+      primitive.update(object_in(objects_[owners.first].gltf).value(extras, Json::object()));
       add_places(surface, primitive["attributes"]);
       add_sets(surface, primitive["attributes"]);
       if (bindings != nullptr) add_weights(gathered(*bindings, kept), primitive["attributes"]);
@@ -208,7 +198,8 @@ class GlbWriter {
 
   const std::string& name_;
   std::vector<MeshObject> objects_;
-  std::vector<Json> primitives_;  // of each object
+  std::vector<Json> primitives_;      // of each object
+  std::vector<int> numbers_in_gltf_;  // of each material
   GlbDocument document_;
   GlbMaterials materials_;
 };

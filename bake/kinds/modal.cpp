@@ -86,7 +86,8 @@ int past_slivers(const Skeleton& skeleton, int segment, const Vec3& place, doubl
   return segment;
 }
 
-// What hangs far from wood that nothing shows, as a berry does on a solid bush, goes with the skin that is seen before it.
+// What hangs far from wood that nothing shows, as a berry does on a solid bush, goes with the skin that is
+// seen before it.
 std::vector<int> segments_ridden(const Plant& plant) {
   const Skeleton& skeleton = plant.skeleton;
   const TreeMesh& mesh = plant.mesh;
@@ -94,13 +95,18 @@ std::vector<int> segments_ridden(const Plant& plant) {
   std::vector<int> segments(mesh.bindings.size());
   std::vector<bool> has_skin(skeleton.size());
   for (int vertex = 0; vertex < std::ssize(segments); ++vertex) {
-    segments[vertex] = past_slivers(skeleton, mesh.bindings[vertex].carriers.front(), mesh.surface.positions[vertex], shortest);
-    const ElementKind kind = mesh.elements[mesh.element_of_vertex[vertex]].kind;
-    if (vertex < plant.finest_vertices && (kind == ElementKind::wood || kind == ElementKind::frond))
+    segments[vertex] = past_slivers(skeleton, mesh.bindings[vertex].carriers.front(),
+                                    mesh.surface.positions[vertex], shortest);
+    const int element = mesh.element_of_vertex[vertex];
+    const ElementKind kind = mesh.elements[element].kind;
+    if (vertex < plant.finest_vertices && element == mesh.element_of_cylinder[segments[vertex]] &&
+        (kind == ElementKind::wood || kind == ElementKind::frond))
       has_skin[segments[vertex]] = true;
   }
-  const Surface finest{.positions = {mesh.surface.positions.begin(), mesh.surface.positions.begin() + plant.finest_vertices}};
-  std::vector<Claim> claims = claims_of(finest, segments, [&](int n) { return to_unreal(skeleton[n].start); });
+  const Surface finest{
+      .positions = {mesh.surface.positions.begin(), mesh.surface.positions.begin() + plant.finest_vertices}};
+  std::vector<Claim> claims =
+      claims_of(finest, segments, [&](int n) { return to_unreal(skeleton[n].start); });
   // With a little to spare for rounding.
   for (Claim& claim : claims) claim.slack = 0.9 * claim.slack + 100 * skeleton[claim.element].length();
   std::vector<int> heirs(skeleton.size());
@@ -180,6 +186,7 @@ Tree as_one_tree(Stands stands, Plant& plant) {
     foliage.area += tree.foliage.area;
   }
   plant.skeleton.insert(plant.skeleton.begin(), {-1, base, base + joined.front().end, joined.front().radius});
+  plant.mesh.element_of_cylinder.insert(plant.mesh.element_of_cylinder.begin(), -1);
   for (Binding& binding : plant.mesh.bindings) ++binding.carriers.front();
   Wood wood = first.wood;
   wood.root_stiffness.reset();

@@ -26,7 +26,8 @@ Clip::Clip(const Scene& scene, double duration, Backend backend, const std::func
   faded_ = static_cast<std::size_t>(timing.frames) - frames_;
 
   const Tracking poses{.poses = true};
-  Simulation simulation(scene, backend, Observation{rate(), std::vector(scene.stands.size(), poses), false});
+  Simulation simulation(scene, backend,
+                        Observation{rate(), std::vector(scene.stands.size(), poses), false, false});
   simulation.run_to_end([&](const Observed& observed) {
     progress(timing.progress_at(simulation.step()));
     if (observed.frame < 0) return;

@@ -182,6 +182,7 @@ void aim_bones(const Skeleton& skeleton, const std::vector<int>& piece_of, Rig& 
 // By Gauss and Newton from the turn of its first segment, which also settles a straight bone's twist.
 Quaternion best_turn(const Skeleton& skeleton, const TurnedPose& frame, int first,
                      const std::vector<Mark>& marks) {
+  constexpr double small_turn = 1e-4;  // rad, which leaves a fiftieth of that
   Quaternion turn = frame.turns[first];
   for (int iteration = 0; iteration < 3; ++iteration) {
     Sym3 spread;
@@ -195,7 +196,9 @@ Quaternion best_turn(const Skeleton& skeleton, const TurnedPose& frame, int firs
       moment += weight * cross(turned, arm + moved.as<double>());
     }
     const Sym3 inertia = Sym3::diagonal(1.02 * (spread.xx + spread.yy + spread.zz)) - spread;
-    turn = (Quaternion::by(inverse(inertia) * moment) * turn).unit();
+    const Vec3 change = inverse(inertia) * moment;
+    turn = (Quaternion::by(change) * turn).unit();
+    if (dot(change, change) < square(small_turn)) break;
   }
   return turn;
 }

@@ -39,7 +39,7 @@ class BatchWalk {
                      BOUGH_LANE { mean_wind.set(lane, starting->mean_wind * copy_.siting.get(lane).axes); });
     }
     move_roots(ending != nullptr, parents);
-    // The trunk is part 0. It goes outward first, and back last.
+    // The trunk is part 0. It goes outward first, and back last. One call of each pass halves the code.
     for (int part = 0; part <= stand_.parts; ++part) {
       if (part < stand_.parts) outward(part, ending, starting, mean_wind, parents, drag);
       if (part > 0 && starting != nullptr) inward(part % stand_.parts, *starting, children);
@@ -140,7 +140,7 @@ class BatchWalk {
                     BOUGH_LANE { children.set(lane, children.get(lane) + bodies_[place].get(lane)); });
       push_row(r, load, children);
       eliminate_row(r, children);
-      if (has_losses(r)) part_row(r, children);
+      if (has_losses(r)) sever_row(r, children);
       if (outgrows_cache) read_ahead(&links_of(next));
       for_joins(stand_.starts, stand_.rows[r].first_start, stand_.rows[r + 1].first_start,
                 [&](int lane, int place) BOUGH_LANE {
@@ -243,7 +243,7 @@ class BatchWalk {
     if (stand_.rows[r].segment_row >= 0) clear_gone(damage, scratch.drag);
   }
 
-  BOUGH_KERNEL void part_row(int r, Local<ArticulatedBody>& children) const {
+  BOUGH_KERNEL void sever_row(int r, Local<ArticulatedBody>& children) const {
     clear_gone(pinned(damage_[r]), pinned(scratch_[r].response));
     clear_gone(pinned(damage_[r]), children);
   }

@@ -7,6 +7,7 @@
 #include "sim/tree/allometry.h"
 #include "sim/tree/linkage.h"
 #include "sim/tree/modes.h"
+#include "sim/tree/pipe_model.h"
 #include "sim/tree/skeleton.h"
 
 namespace bough {

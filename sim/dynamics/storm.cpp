@@ -156,9 +156,11 @@ std::vector<double> felt_wind(const TreeExposure& exposure, double drag_ratio) {
   return felt;
 }
 
-// Only the stem need come to rest, which it does long before twigs that stream in a gale. Those flutter if
-// the steps are any longer.
-Settling settling_of_stem(const Tree& tree) {
+Settling careful_settling() { return {.tolerance = speed_tolerance / 4}; }
+
+// For a forest's many copies. Only the stem need come to rest, which it does long before twigs that stream in
+// a gale. A slender crown may fold up under this though it would bear the wind.
+Settling brisk_settling(const Tree& tree) {
   Settling settling{.step = 0.75, .dashpot = 1.5, .steps_from_rest = 20, .tolerance = speed_tolerance / 4};
   const double half_height = bounds_of(tree.skeleton).high.z / 2;
   for (const int segment : stem_segments(tree)) {
@@ -192,11 +194,11 @@ class StemTrials {
   };
 
   StemTrials(const Stand& stand, std::span<const Placement> copies, const Storm& storm,
-             std::vector<Trial> trials)
+             std::vector<Trial> trials, Settling settling)
       : tree_(stand.tree),
         uprooting_moment_(stand.uprooting_moment()),
         copies_(copies),
-        loading_(tree_, {.wind = storm.heading, .air_density = storm.air_density}, settling_of_stem(tree_),
+        loading_(tree_, {.wind = storm.heading, .air_density = storm.air_density}, std::move(settling),
                  copies),
         stress_(tree_),
         stem_(stem_segments(tree_)),
@@ -472,7 +474,7 @@ std::vector<CriticalWinds> estimate_critical_winds(
 
   constexpr double first_guess = 20;  // m/s
   StemTrials pilot(stand, {&stand.copies[usual], 1}, storm,
-                   {trial_from(exposure_of(usual), {.aim = first_guess})});
+                   {trial_from(exposure_of(usual), {.aim = first_guess})}, careful_settling());
   const Streamlining streamlining = try_one(pilot, stand.copies[usual], factors.of(stand.copies[usual]));
   std::vector<CriticalWinds> all(count);
   if (count == 1) {
@@ -487,13 +489,18 @@ std::vector<CriticalWinds> estimate_critical_winds(
   in_parallel((count + lane_count - 1) / lane_count, [&](std::size_t batch) {
     const std::size_t first = batch * lane_count;
     const auto copies = std::span(stand.copies).subspan(first, min<std::size_t>(lane_count, count - first));
-    std::vector<StemTrial> trials;
-    trials.reserve(copies.size());
-    for (std::size_t n = 0; n < copies.size(); ++n)
-      trials.push_back(trial_from(exposure_of(first + n), start));
-    StemTrials stems(stand, copies, storm, std::move(trials));
-    try_others(stems, copies, factors, streamlining);
-    give_verdicts(stems, copies, factors, std::span(all).subspan(first));
+    // Returns whether every copy bore it.
+    const auto assess = [&](Settling settling) {
+      std::vector<StemTrial> trials;
+      trials.reserve(copies.size());
+      for (std::size_t n = 0; n < copies.size(); ++n)
+        trials.push_back(trial_from(exposure_of(first + n), start));
+      StemTrials stems(stand, copies, storm, std::move(trials), std::move(settling));
+      try_others(stems, copies, factors, streamlining);
+      give_verdicts(stems, copies, factors, std::span(all).subspan(first));
+      return std::ranges::all_of(stems.trials(), &StemTrial::is_sound);
+    };
+    if (!found.is_sound || !assess(brisk_settling(stand.tree))) assess(careful_settling());
   });
   return all;
 }

@@ -5,6 +5,7 @@
 #include "sim/models/branch_shape.h"
 #include "sim/models/branch_swing.h"
 #include "sim/models/motion_model.h"
+#include "sim/tree/link_matrix.h"
 #include "sim/tree/linkage.h"
 
 namespace bough {

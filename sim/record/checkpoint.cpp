@@ -214,7 +214,8 @@ std::vector<std::string> changes_since(const Recording& recording, const Scene& 
       changes.push_back(describe_change(key, value.first, value.second, scene));
   }
   std::ranges::stable_sort(changes, {}, distance_from_cause);
-  if (std::cmp_less(scene.timing.frames, recording.frames())) {
+  if (scene.experiment.run.duration < recorded.run.duration &&
+      std::cmp_less(scene.timing.frames, recording.frames())) {
     changes.push_back(fmt::format("run.duration is {:g}, but {:g} s are recorded already",
                                   scene.experiment.run.duration, recording.duration()));
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// A recording, for other programs.
+// Trees, points and recordings for other programs: as tables, and for ParaView.
 
 #include <functional>
 #include <span>

@@ -169,7 +169,7 @@ void make_storm_like(Experiment& experiment, bool is_forest) {
   wind.file_start = 0;
   experiment.damage = {.contact = experiment.damage.contact};
   experiment.pull = {};
-  experiment.record = {};
+  experiment.record = {.rate = min(RecordSection{}.rate, 1 / experiment.run.dt)};
 }
 
 std::vector<std::vector<CriticalWinds>> critical_winds_in(const Scene& scene, Backend backend,

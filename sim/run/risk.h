@@ -1,6 +1,7 @@
 #pragma once
 
-// The winds that would bring down each tree of an experiment. docs/risk.md has the method.
+// The winds that would bring down each tree of an experiment, and how often its site has them. docs/risk.md
+// has the method.
 
 #include <span>
 
@@ -10,8 +11,6 @@
 #include "sim/scene/scene.h"
 
 namespace bough {
-
-// How often a site has a strong wind, and so the chance that one of a year's brings a tree down.
 
 // Of the mean winds that blow toward one heading: the share of the time, and their Weibull distribution.
 struct WindSector {

@@ -16,6 +16,7 @@
 #include "sim/tree/allometry.h"
 #include "sim/tree/foliage.h"
 #include "sim/tree/modes.h"
+#include "sim/tree/pipe_model.h"
 #include "sim/tree/skeleton.h"
 #include "sim/tree/tree.h"
 

@@ -95,9 +95,12 @@ void set_timing(Scene& scene) {
   const double rate = scene.experiment.record.rate;
   // A step written as 0.008333 means 1/120.
   if (const double whole = std::round(1 / run.dt); std::abs(whole * run.dt - 1) < 1e-3) run.dt = 1 / whole;
-  const double intervals = std::round(run.duration * rate);
+  // The run is as long whatever is recorded. A duration written as 0.333333 means a third.
+  constexpr double slack = 1e-3;
+  const double intervals = std::floor(run.duration * rate + slack);
+  const double steps = max(run.duration / run.dt - slack, intervals / (rate * run.dt) - 1e-6);
   scene.timing = {run.dt, std::llround(run.spin_up.value() / run.dt), std::llround(intervals) + 1,
-                  std::llround(std::ceil(intervals / (rate * run.dt) - 1e-6))};
+                  std::llround(std::ceil(steps))};
   if (rate * run.dt > 1.001 && !scene.stands.empty()) {
     scene.warnings.push_back(fmt::format(
         "frames come faster than the trees' steps, so some are only interpolated. Set run.dt = {:.4g}",
@@ -105,7 +108,7 @@ void set_timing(Scene& scene) {
   }
   if (const double recorded = intervals / rate; std::abs(recorded / run.duration - 1) > 0.1) {
     scene.warnings.push_back(
-        fmt::format("{:g} s is recorded instead of {:g}, so that the run ends on a frame. Raise record.rate",
+        fmt::format("{:g} s is recorded instead of {:g}, since no frame falls later. Raise record.rate",
                     recorded, run.duration));
   }
 }

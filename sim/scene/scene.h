@@ -14,7 +14,7 @@ struct Fit;
 struct Timing {
   double dt = 0;  // s
   std::int64_t spin_up_steps = 0;
-  std::int64_t frames = 0, last_step = 0;  // which the last frame falls on, or just before
+  std::int64_t frames = 0, last_step = 0;  // the first at or past run.duration
 
   double time_at(std::int64_t step) const { return static_cast<double>(step) * dt; }
   // From 0 where the spin-up starts to 1 at the last step.

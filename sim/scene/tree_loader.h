@@ -7,6 +7,7 @@
 #include "sim/config/experiment.h"
 #include "sim/import/trees/tree_file.h"
 #include "sim/tree/allometry.h"
+#include "sim/tree/pipe_model.h"
 #include "sim/tree/tree.h"
 
 namespace bough {

@@ -25,12 +25,10 @@ Observation shelter_stations(Stands stands, const Air& air, double rate) {
   return observation;
 }
 
-void note_unknown_shelter(std::span<CriticalWinds> winds) {
+void add_note(std::span<CriticalWinds> winds, std::string_view note) {
   for (CriticalWinds& own : winds) {
     for (CriticalWind* each : {&own.breaking, &own.uprooting}) {
-      if (!each->speed) continue;
-      each->note += each->note.empty() ? "" : "; ";
-      each->note += "wind.speed is 0, so its shelter is not known and is left out";
+      if (each->speed) each->note.append(each->note.empty() ? "" : "; ").append(note);
     }
   }
 }
@@ -154,7 +152,8 @@ std::vector<std::vector<CriticalWinds>> ExposureMeter::critical_winds(bool is_in
   const bool is_storm_like = is_intact && !air_.wind.history() && wind.speed > 0 &&
                              wind.turbulence_intensity == storm.wind.turbulence_intensity &&
                              frames_ >= shortest_run * max(observation_.rate, 2.0);
-  const bool has_peaks = is_storm_like && is_forest(stands_, air_, experiment_.damage);
+  const bool is_among_trees = is_forest(stands_, air_, experiment_.damage);
+  const bool has_peaks = is_storm_like && is_among_trees;
   const double skewness = has_peaks ? mean_skewness() : 0;
   std::vector<std::vector<CriticalWinds>> all(stands_.size());
   const auto estimate = [&](std::size_t stand) {
@@ -166,7 +165,13 @@ std::vector<std::vector<CriticalWinds>> ExposureMeter::critical_winds(bool is_in
       if (has_peaks && moments_[stand][copy].peak > 0) add_peak(moments_[stand][copy], skewness, storm, own);
       return own;
     });
-    if (air_.empty_flow && wind.speed == 0) note_unknown_shelter(all[stand]);
+    if (air_.empty_flow && wind.speed == 0) {
+      add_note(all[stand], "wind.speed is 0, so its shelter is not known and is left out");
+    } else if (is_among_trees && !has_peaks) {
+      add_note(all[stand],
+               "the forest's own gusts are left out, so it may be overrated. They need 20 s of the storm's "
+               "gusts, in which nothing fails");
+    }
   };
   // A large stand shares out its own copies.
   std::vector<std::size_t> small;

@@ -53,26 +53,6 @@ Observation observation_for(Stands stands, const RecordSection& record) {
   return observation;
 }
 
-Vec3f weather_at(const Experiment& experiment, const Wind& gusty, double time) {
-  constexpr int reach = 30;  // s either way
-  const std::shared_ptr<const WindHistory>& history = gusty.history();
-  Vec3 wind = history ? history->horizontal_at(time) : Vec3{gusty.settings().speed, 0, 0};
-  if (!experiment.wind.file.empty()) {
-    // The samples stand still as the window slides over them, so the mean is smooth.
-    const double end = experiment.run.duration;
-    Vec3 sum;
-    double weights = 0;
-    for (int offset = -reach; offset <= reach + 1; ++offset) {
-      const double at = std::floor(clamp(time, 0.0, end)) + offset;
-      const double weight = at < 0 || at > end ? 0 : max(reach - std::abs(at - clamp(time, 0.0, end)), 0.0);
-      sum += weight * history->horizontal_at(at);
-      weights += weight;
-    }
-    wind = sum / weights;
-  }
-  return experiment.wind.to_tunnel().inverse()(wind).as<float>();
-}
-
 EmptyTunnel::EmptyTunnel(const Air& air, Stands stands, const Flow& flow, const AmbientWind& gusts,
                          double gust_interval)
     : own_(air.empty_flow ? std::make_unique<Solver>(flow.backend(), *air.empty_flow, air.wind, flow.time())

@@ -36,10 +36,6 @@ struct Observation {
 
 Observation observation_for(Stands stands, const RecordSection& record);
 
-// m/s in world axes: the wind at the reference height without its gusts, as a game's weather would set it.
-// That of a record is its mean over a minute.
-Vec3f weather_at(const Experiment& experiment, const Wind& gusty, double time);
-
 // One stand in one frame. Lists run copy by copy, and vectors are in the world's axes.
 struct StandReading {
   std::span<const Vec3f> displacement;              // m, of the tips

@@ -89,9 +89,9 @@ std::unique_ptr<Observer> Simulation::observer_of(Observation observation, std::
 
 // It looks whenever the trees read the gusts, where their steps stop anyway.
 void Simulation::measure_exposure() {
-  meter_ = std::make_unique<ExposureMeter>(experiment_, stands_, air_, 1 / timing_.time_at(gust_steps_));
-  meter_observer_ = observer_of(meter_->observation(), 0);
-  to_meter_ = [this](const Observed& observed) { meter_->add(observed); };
+  ExposureMeter& meter = meter_.emplace(experiment_, stands_, air_, 1 / timing_.time_at(gust_steps_));
+  meter_observer_ = observer_of(meter.observation(), 0);
+  to_meter_ = [&meter](const Observed& observed) { meter.add(observed); };
 }
 
 template <class Body>

@@ -55,8 +55,8 @@ class Simulation {
   std::int64_t fluid_steps() const { return tunnel_ ? tunnel_->steps_taken() : 0; }
   // It must have been given an Observation.
   const Observer& observer() const { return *observer_; }
-  // After flush().
-  const ExposureMeter& exposure() const { return *meter_; }
+  // After measure_exposure() and flush().
+  const ExposureMeter& exposure() const { return meter_.value(); }
   const Costs& costs() const { return costs_; }
 
   // m/s in world axes, at any time within the last advance().
@@ -92,7 +92,7 @@ class Simulation {
   std::unique_ptr<Tunnel> tunnel_;
   std::unique_ptr<EmptyTunnel> empty_tunnel_;
   std::unique_ptr<Observer> observer_, meter_observer_;
-  std::unique_ptr<ExposureMeter> meter_;
+  std::optional<ExposureMeter> meter_;
   Listener to_meter_;
   Costs costs_;
 };

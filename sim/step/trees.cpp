@@ -90,6 +90,26 @@ Trees::Trees(Stands stands, double dt, double air_density, Backend backend, cons
                            [&](const Job& job) { return stands_[job.stand].view({}).row_count; });
 }
 
+Vec3f weather_at(const Experiment& experiment, const Wind& gusty, double time) {
+  constexpr int reach = 30;  // s either way
+  const std::shared_ptr<const WindHistory>& history = gusty.history();
+  Vec3 wind = history ? history->horizontal_at(time) : Vec3{gusty.settings().speed, 0, 0};
+  if (!experiment.wind.file.empty()) {
+    // The samples stand still as the window slides over them, so the mean is smooth.
+    const double end = experiment.run.duration;
+    Vec3 sum;
+    double weights = 0;
+    for (int offset = -reach; offset <= reach + 1; ++offset) {
+      const double at = std::floor(clamp(time, 0.0, end)) + offset;
+      const double weight = at < 0 || at > end ? 0 : max(reach - std::abs(at - clamp(time, 0.0, end)), 0.0);
+      sum += weight * history->horizontal_at(at);
+      weights += weight;
+    }
+    wind = sum / weights;
+  }
+  return experiment.wind.to_tunnel().inverse()(wind).as<float>();
+}
+
 AmbientWind::AmbientWind(const Air& air, Stands stands, Backend backend, const Grid* solved, double interval)
     : air_(air), has_mean_(solved == nullptr || air.wind.history()) {
   std::vector<LatticePlan> plans;

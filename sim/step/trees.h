@@ -59,6 +59,10 @@ class Trees {
   std::vector<Job> jobs_;  // the CPU's, the longest first
 };
 
+// m/s in world axes: the wind at the reference height without its gusts, as a game's weather would set it.
+// That of a record is its mean over a minute.
+Vec3f weather_at(const Experiment& experiment, const Wind& gusty, double time);
+
 // The gusts that a solver does not carry, on lattices that are cheap to read at many points. Each z is
 // counted from the ground beneath it, so the wind follows the terrain. A lattice's nodes lie on multiples of
 // a spacing that follows from the tree alone, so a tree meets the same gusts whoever its neighbours are.

@@ -14,6 +14,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "sim/tree/link_matrix.h"
 #include "sim/tree/linkage.h"
 
 namespace bough {

@@ -39,9 +39,10 @@ struct Material {
   bool is_blended = false;
   float alpha_cutoff = 0;  // what is less opaque is not drawn
   std::vector<Texture> textures;
-  // A recording keeps neither of these.
+  // A recording keeps none of these.
   std::string gltf;           // JSON of what else is known of it, in glTF's terms
   bool is_from_gltf = false;  // so that the JSON says everything
+  int number_in_gltf = -1;
 
   bool operator==(const Material&) const = default;
 };

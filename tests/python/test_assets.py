@@ -296,19 +296,31 @@ def test_cameras_lights_and_the_extras_of_primitives_are_kept(bough):
     turn = [0.0, 0.6, 0.0, 0.8]
     file.node("Camera", camera=file.add("cameras", lens), translation=[1.0, 2.0, 3.0], rotation=turn)
     file.json["extensions"] = {"KHR_lights_punctual": {"lights": [{"type": "spot"}, lamp]}}
-    file.json["nodes"][1] |= {"extensions": {"KHR_lights_punctual": {"light": 1}}, "translation": [0, 0.01, 0]}
+    file.json["nodes"][1] |= {
+        "extensions": {"KHR_lights_punctual": {"light": 1}},
+        "translation": [0, 0.01, 0],
+    }
     file.json["meshes"][1]["primitives"][0]["extras"] = {"season": "fall"}
     baked = baked_from(bough, file, "morph")
     assert "left out" not in baked.warnings
     out = baked.mesh.json
     nodes = {node.get("name"): node for node in out["nodes"]}
     assert out["cameras"][nodes["Camera"]["camera"]] == lens
-    np.testing.assert_allclose(nodes["Camera"]["translation"] + nodes["Camera"]["rotation"], [1, 2, 3, *turn], atol=1e-6)
+    np.testing.assert_allclose(
+        nodes["Camera"]["translation"] + nodes["Camera"]["rotation"], [1, 2, 3, *turn], atol=1e-6
+    )
     (holder,) = (out["nodes"][child] for child in nodes["Leaves"]["children"])
     np.testing.assert_allclose(holder["translation"], [0, 0.01, 0], atol=1e-6)
-    assert out["extensions"]["KHR_lights_punctual"]["lights"][holder["extensions"]["KHR_lights_punctual"]["light"]] == lamp
+    assert (
+        out["extensions"]["KHR_lights_punctual"]["lights"][
+            holder["extensions"]["KHR_lights_punctual"]["light"]
+        ]
+        == lamp
+    )
     assert "KHR_lights_punctual" in out["extensionsUsed"]
-    extras = [out["meshes"][nodes[name]["mesh"]]["primitives"][0].get("extras") for name in ("Wood", "Leaves")]
+    extras = [
+        out["meshes"][nodes[name]["mesh"]]["primitives"][0].get("extras") for name in ("Wood", "Leaves")
+    ]
     assert extras == [None, {"season": "fall"}]
 
 
@@ -317,12 +329,42 @@ def test_an_fbx_object_keeps_its_custom_properties(bough):
       P: "InheritType", "enum", "", "",1
       P: "ScalingMax", "Vector3D", "Vector", "",0,0,0
       P: "species", "KString", "", "U", "Ulmus glabra"
+      P: "currentUVSet", "KString", "", "U", "map1"
+      P: "Visibility", "Visibility", "", "A",0
+      P: "ScalingRange", "double", "Number", "A+U",0.35
       P: "age", "int", "Integer", "U",40
       P: "health", "double", "Number", "U",0.75
     }
     Version: 232"""
     baked = bake(bough, "morph", write(bough, "elm.fbx", fbx(wood()).replace("Version: 232", properties)))
-    assert nodes_of(baked.mesh)["plant"]["extras"] == {"species": "Ulmus glabra", "age": 40, "health": 0.75}
+    node = nodes_of(baked.mesh)["plant"]
+    assert node["extras"] == {"species": "Ulmus glabra", "ScalingRange": 0.35, "age": 40, "health": 0.75}
+    assert node["extensions"] == {"KHR_node_visibility": {"visible": False}}
+    assert "left out" not in baked.warnings
+    of_mesh = 'Properties70: {\n P: "season", "KString", "", "U", "fall"\n}\nVertices:'
+    file = write(bough, "ash.fbx", fbx(wood()).replace("Vertices:", of_mesh))
+    assert (
+        '1 custom property of materials, mesh data or bones, such as "season"'
+        in bake(bough, "morph", file, output="ash").warnings
+    )
+
+
+def test_primitives_keep_their_own_extras_though_their_materials_share_a_name(bough):
+    file = tree()
+    first, second = (mesh["primitives"][0] for mesh in file.json["meshes"])
+    for material in file.json["materials"]:
+        material["name"] = "same"
+    file.json["meshes"] = [{"primitives": [first | {"extras": {"id": 0}}, second | {"extras": {"id": 1}}]}]
+    del file.json["nodes"][1]["mesh"]
+    (mesh,) = baked_from(bough, file, "morph").mesh.json["meshes"]
+    assert [primitive["extras"]["id"] for primitive in mesh["primitives"]] == [0, 1]
+
+
+def test_files_that_only_look_like_an_fbx_are_named(bough):
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 120\n"
+    assert "git lfs pull" in bough("inspect", write(bough, "palm.fbx", pointer), status=2).stderr
+    big_endian = b"Kaydara FBX Binary  \0\x1a\x01" + (6000).to_bytes(4, "big") + bytes(64)
+    assert "version 6000 of FBX" in bough("inspect", write(bough, "old.fbx", big_endian), status=2).stderr
 
 
 def test_an_animation_is_named_as_left_out(bough):

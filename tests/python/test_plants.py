@@ -121,7 +121,7 @@ def test_a_tree_with_a_solid_crown_stands_on_its_trunk_and_passes_its_check(boug
     assert moved[baked.mesh.places[:, 2] < 1].max() < 0.05 * moved.max()
 
 
-@pytest.mark.parametrize("kind", ["leaf", "rigid"])
+@pytest.mark.parametrize("kind", ["leaf", "rigid", "wood"])
 def test_berries_on_a_solid_crown_pass_the_check_of_modal(bough, kind):
     around = np.random.default_rng(2).normal(size=(12, 3))
     places = [0, 0, 2.3] + 0.82 * around / np.linalg.norm(around, axis=1)[:, None] * [1, 0.6, 1]
@@ -129,7 +129,13 @@ def test_berries_on_a_solid_crown_pass_the_check_of_modal(bough, kind):
     trunk, crown, *_ = lumpy_tree(0)
     file = write(bough, "holly.glb", named(Trunk=trunk, Crown=crown, **berries).binary())
     baked = bake(bough, "modal", file, **BRIEF, **{f"tree__{kind}": '["Berry*"]'})
-    assert "was repaired" not in baked.warnings
+    assert "solid" not in baked.warnings
+
+
+@pytest.mark.parametrize("key", ["rigid", "billboard"])
+def test_a_place_with_no_piece_is_refused_though_the_up_axis_is_guessed(bough, key):
+    file = write(bough, "toy.obj", obj(lumpy_tree(0)))
+    assert "at:9 9 9" in bough("inspect", file, status=2, **{f"tree__{key}": '["at:9 9 9"]'}).stderr
 
 
 def test_a_pot_stays_still_and_what_grows_in_it_is_one_plant(bough):

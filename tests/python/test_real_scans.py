@@ -67,3 +67,18 @@ def test_a_scan_moves_as_it_does_with_a_step_eight_times_smaller(bough, scans, n
     error = np.linalg.norm(motions[0] - motions[1]) / np.linalg.norm(motions[1])
     print(f"\n{name}, {leaves}, {speed} m/s: {100 * error:.2f} %")
     assert error < 0.03
+
+
+def test_a_slender_scan_is_not_taken_to_fold_up_in_a_wind_that_it_bears(bough, scans):
+    """A run shows that it stands in a steady 40 m/s. Settled in long steps, it would fold at 20."""
+    scan = scans / "itsme_treeqsm230_4models.mat"
+    calm = {"fluid__coupling": "off", "run__duration": 1}
+    (alone,) = bough.json("risk", scan, "-o", "alone", **calm)["trees"]
+    assert alone["breaking_speed_error"] < 0.12 * alone["breaking_speed"]
+    points = "x,y\n" + "".join(f"{40 * n},0\n" for n in range(3))
+    (bough.folder / "plot.csv").write_text(points)
+    (bough.folder / "plot.toml").write_text(
+        f"[[tree]]\nfile = '{scan}'\n[[scatter]]\nstem_map = 'plot.csv'\nyaw_deg = [0, 0]\n"
+    )
+    for copy in bough.json("risk", "plot.toml", "-o", "copies", **calm)["trees"]:
+        assert copy["breaking_speed_error"] < 0.12 * copy["breaking_speed"]

@@ -118,12 +118,12 @@ TEST(Config, TheResolvedExperimentResolvesToItself) {
 }
 
 TEST(Config, TheStepOwesNothingToTheRateOfFrames) {
-  for (const double rate : {7.0, 24.0, 30.0, 500.0}) {
+  for (const double rate : {0.3, 7.0, 7.77, 24.0, 30.0, 500.0}) {
     const Timing timing =
         test::scene_of("", {fmt::format("record.rate={}", rate), "run.dt=0.008333", "run.duration=2"}).timing;
     EXPECT_EQ(timing.dt, 1.0 / 120);
     EXPECT_EQ(timing.last_step, 240);
-    EXPECT_EQ(timing.frames, 2 * rate + 1);
+    EXPECT_EQ(timing.frames, std::floor(2 * rate) + 1);
   }
 }
 

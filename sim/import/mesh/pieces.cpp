@@ -45,6 +45,9 @@ class Welder {
         links_(positions_.size()) {}
 
   int first_at(int vertex, int group) {
+    // Vertices come in order, and a large mesh's buckets are far out of the cache.
+    const Vec3& later = positions_[min<std::size_t>(vertex + 16, positions_.size() - 1)];
+    __builtin_prefetch(&first_in_bucket_[bucket_of(cell_of(later), group)]);
     const Vec3& point = positions_[vertex];
     const Vec3 reach{tolerance_, tolerance_, tolerance_};
     const Index3 low = cell_of(point - reach);

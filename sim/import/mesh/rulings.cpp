@@ -89,7 +89,7 @@ bool Selector::takes(int triangle) const {
   });
 }
 
-std::optional<int> Selector::triangle_at_place() const {
+std::optional<int> Selector::triangle_at_place(bool however_far) const {
   const Surface& surface = model_.surface;
   SurfacePoint best;
   for (int triangle = 0; place_ && triangle < std::ssize(surface.triangles); ++triangle) {
@@ -98,9 +98,7 @@ std::optional<int> Selector::triangle_at_place() const {
       best = own;
   }
   if (best.triangle < 0) return std::nullopt;
-  // Until the up axis is settled, a place means nothing.
-  const bool is_there =
-      model_.up_is_guessed || best.distance < 0.05 * bounds_of(surface.positions).longest_side();
+  const bool is_there = however_far || best.distance < 0.05 * bounds_of(surface.positions).longest_side();
   return is_there ? std::optional(best.triangle) : std::nullopt;
 }
 
@@ -163,7 +161,8 @@ class Judge {
       const auto [a, b, c] = model_.surface.triangles[triangle];
       if (selector.takes(triangle)) is_taken[a] = is_taken[b] = is_taken[c] = true;
     }
-    if (const std::optional<int> triangle = selector.triangle_at_place()) {
+    // Until the up axis is settled, a place means nothing.
+    if (const std::optional<int> triangle = selector.triangle_at_place(model_.up_is_guessed)) {
       for (const Piece& piece : pieces_) {
         if (std::ranges::count(std::views::keys(piece.vertices), model_.surface.triangles[*triangle].x) == 0)
           continue;
@@ -232,6 +231,14 @@ class Judge {
 };
 
 }  // namespace
+
+bool names_a_place(const MeshRules& rules) {
+  const auto is_place = [](const std::string& selector) { return lower_case(selector).starts_with("at:"); };
+  return std::ranges::any_of(std::array{&rules.wood, &rules.frond, &rules.leaf, &rules.rigid},
+                             [&](const auto* list) { return std::ranges::any_of(*list, is_place); }) ||
+         std::ranges::any_of(rules.parents,
+                             [&](const auto& rule) { return is_place(rule.first) || is_place(rule.second); });
+}
 
 std::vector<Ruling> rulings_on(const MeshModel& model, std::span<const Piece> pieces) {
   return Judge(model, pieces).rule();

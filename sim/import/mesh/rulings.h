@@ -20,8 +20,8 @@ class Selector {
   // Never, if it is a place.
   bool takes(int triangle) const;
   const std::optional<Vec3>& place() const { return place_; }
-  // If it is a place, the triangle there.
-  std::optional<int> triangle_at_place() const;
+  // If it is a place, the triangle there; or `however_far`, the nearest.
+  std::optional<int> triangle_at_place(bool however_far = false) const;
 
  private:
   const MeshModel& model_;
@@ -40,6 +40,9 @@ struct Ruling {
 
   bool operator==(const Ruling&) const = default;
 };
+
+// In any but its billboards.
+bool names_a_place(const MeshRules& rules);
 
 // A place outranks a colour, a colour a name, and a name one with wildcards. Throws an InputError, which
 // names no file, for a rule that takes nothing.

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/table.h"
 #include "core/text.h"
 #include "sim/import/trees/mesh_scene.h"
 #include "sim/import/trees/mesh_trees.h"
@@ -99,41 +100,19 @@ Surface vertices_of(const aiMesh& mesh) {
   return surface;
 }
 
-// An FBX object's custom properties. Assimp hands them over among the format's own, which begin like these.
-nlohmann::json custom_properties(const aiMetadata* all) {
-  constexpr auto own = std::to_array<std::string_view>({"AxisLen",
-                                                        "DefaultAttributeIndex",
-                                                        "Freeze",
-                                                        "Geometric",
-                                                        "InheritType",
-                                                        "IsNull",
-                                                        "Lcl ",
-                                                        "LODBox",
-                                                        "LookAtProperty",
-                                                        "MaxDamp",
-                                                        "MinDamp",
-                                                        "NegativePercentShapeSupport",
-                                                        "PostRotation",
-                                                        "PreferedAngle",
-                                                        "PreRotation",
-                                                        "QuaternionInterpolate",
-                                                        "Rotation",
-                                                        "Scaling",
-                                                        "Show",
-                                                        "Translation",
-                                                        "UpVectorProperty",
-                                                        "Visibility"});
+// An FBX object's properties that Assimp makes no use of. A float is written as it was typed.
+nlohmann::json other_properties(const aiMetadata* all) {
   nlohmann::json found = nlohmann::json::object();
+  const auto typed = [](float value) { return parse_number(fmt::to_string(value)).value_or(0); };
   for (unsigned n = 0; all != nullptr && n < all->mNumProperties; ++n) {
     const std::string name = printable(all->mKeys[n].C_Str());
-    if (std::ranges::any_of(own, [&](std::string_view start) { return name.starts_with(start); })) continue;
-    const auto take = [&](auto value) {
-      if (all->Get(n, value)) found[name] = value;
-    };
-    take(false), take(std::int32_t{}), take(std::uint64_t{}), take(0.0F), take(0.0);
-    if (aiVector3D vector; all->Get(n, vector)) found[name] = {vector.x, vector.y, vector.z};
-    if (aiString text; all->Get(n, text) && (text.length > 0 || name != "UserProperties"))
-      found[name] = text.C_Str();
+    if (bool flag = false; all->Get(n, flag)) found[name] = flag;
+    if (std::int32_t whole = 0; all->Get(n, whole)) found[name] = whole;
+    if (std::uint64_t whole = 0; all->Get(n, whole)) found[name] = whole;
+    if (float number = 0; all->Get(n, number)) found[name] = typed(number);
+    if (aiVector3D vector; all->Get(n, vector))
+      found[name] = {typed(vector.x), typed(vector.y), typed(vector.z)};
+    if (aiString text; all->Get(n, text)) found[name] = text.C_Str();
   }
   return found;
 }
@@ -251,7 +230,7 @@ class Converter {
       if (name.find("$AssimpFbx$") == std::string_view::npos || node->mNumMeshes > 0 || parent < 0) {
         MeshScene::Node& added = read_.nodes.emplace_back(
             MeshScene::Node{{name == "defaultobject" ? "" : printable(name), parent}, world});
-        if (const nlohmann::json extras = custom_properties(node->mMetaData); !extras.empty())
+        if (const nlohmann::json extras = other_properties(node->mMetaData); !extras.empty())
           added.object.gltf = nlohmann::json{{"node", {{"extras", extras}}}}.dump(
               -1, ' ', false, nlohmann::json::error_handler_t::replace);
         parent = static_cast<int>(read_.nodes.size()) - 1;

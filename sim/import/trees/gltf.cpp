@@ -108,6 +108,20 @@ class SceneReader {
     return kept;
   }
 
+  // A bake has one primitive for each of an object's materials.
+  Json loose_parts_by_material(const Json& primitives) {
+    Json all = Json::object();
+    for (const Json& primitive : primitives) {
+      const Json own = loose_parts_of(primitive);
+      if (own.empty()) continue;
+      Json& kept =
+          all[primitive.contains("material") ? std::to_string(file_.whole(primitive["material"])) : "-1"];
+      has_merged_extras_ = has_merged_extras_ || (!kept.is_null() && kept != own);
+      if (kept.is_null()) kept = own;
+    }
+    return all;
+  }
+
   const Json& shown_scene() {
     static const Json nothing;
     return member(json_, "scenes").empty() ? nothing : file_.item("scenes", json_.value("scene", Json(0)));
@@ -189,15 +203,7 @@ class SceneReader {
     if (given.contains("mesh")) {
       const Json& mesh = file_.item("meshes", given["mesh"]);
       facts["mesh"] = loose_parts_of(mesh);
-      // A bake has one primitive for each material, so these go by its name.
-      for (const Json& primitive : mesh.at("primitives")) {
-        const Json own = loose_parts_of(primitive);
-        if (own.empty()) continue;
-        const bool has_material = primitive.contains("material");
-        if (has_material) file_.item("materials", primitive["material"]);
-        facts["primitives"][has_material ? scene_.materials[file_.whole(primitive["material"])].name : ""]
-            .update(own, true);
-      }
+      facts["primitives"] = loose_parts_by_material(mesh.at("primitives"));
       if (mesh.contains("name")) facts["mesh"]["name"] = mesh["name"].get<std::string>();
       if (object.name.empty() && scene_.nodes[visit.parent].object.name.empty())
         object.name = printable(mesh.value("name", ""));
@@ -321,6 +327,9 @@ class SceneReader {
     note_count(outline.left_out, member(json_, "animations").size(), "an animation", "animations");
     note_count(outline.left_out, loose_parts_, "a set of loose points or edges",
                "sets of loose points or edges");
+    if (has_merged_extras_)
+      outline.left_out.emplace_back(
+          "all but the first extras of primitives that share an object and a material");
     std::size_t unseen = 0;
     for (std::size_t n = 0; n < node_at_.size(); ++n)
       unseen += node_at_[n] < 0 ? json_["nodes"].at(n).count("mesh") : 0;
@@ -342,7 +351,7 @@ class SceneReader {
   std::set<std::string> unknown_extensions_, unkept_, attribute_names_;
   std::size_t loose_parts_ = 0;
   double triangles_ = 0, vertices_ = 0;
-  bool is_a_bake_ = false;
+  bool is_a_bake_ = false, has_merged_extras_ = false;
 };
 
 MeshModel read_gltf(TreeSource& source) {

@@ -144,7 +144,10 @@ class MaterialReader {
 std::vector<Material> read_materials(GltfFile& file) {
   MaterialReader reader(file);
   std::vector<Material> materials(member(file.json(), "materials").size());
-  for (std::size_t n = 0; n < materials.size(); ++n) materials[n] = reader.read(n);
+  for (std::size_t n = 0; n < materials.size(); ++n) {
+    materials[n] = reader.read(n);
+    materials[n].number_in_gltf = static_cast<int>(n);
+  }
   return materials;
 }
 

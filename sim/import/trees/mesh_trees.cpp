@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/import/mesh/pieces.h"
+#include "sim/import/mesh/rulings.h"
 #include "sim/import/mesh/stand_ins.h"
 #include "sim/import/mesh/structure.h"
 #include "sim/tree/nearest.h"
@@ -281,11 +282,13 @@ std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model)
       source.refuse(error.what());
     }
   }();
-  if (std::exchange(model.up_is_guessed, false) && lies_on_its_side(structure)) {
+  const bool was_guessed = std::exchange(model.up_is_guessed, false);
+  if (was_guessed && lies_on_its_side(structure)) {
     model.take_other_axis_up();
     set_billboards_aside_by_shape(model);
     return trees_of_mesh(source, std::move(model));
   }
+  if (was_guessed && names_a_place(model.rules)) return trees_of_mesh(source, std::move(model));
   if (std::optional<Structure> rigged = structure_from_bones(model, structure))
     structure = std::move(*rigged);
   if (structure.cylinders.empty()) {

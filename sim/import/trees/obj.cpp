@@ -137,6 +137,17 @@ class Checker {
     return coordinate - origin_[axis];
   }
 
+  // Such as "-12.5", which needs no respelling.
+  static bool is_plain_decimal(std::string_view word) {
+    constexpr std::size_t most_digits = 15;
+    word.remove_prefix(word.starts_with('-') ? 1 : 0);
+    const auto digits =
+        std::ranges::count_if(word, [](char letter) { return letter >= '0' && letter <= '9'; });
+    const std::size_t point = word.find('.');
+    return digits + 1 == std::ssize(word) && word.size() <= most_digits && point > 0 &&
+           point < word.size() - 1;
+  }
+
   void check_numbers(std::string_view keyword, std::string_view rest) {
     respelt_ += keyword;
     int count = 0;
@@ -149,7 +160,12 @@ class Checker {
       double value = std::isfinite(*number) ? *number : 0;
       if (keyword == "v" && count < 3) value = from_origin(value, count);
       // A position may have a colour after it, but Assimp would pass over one with alpha too.
-      if (count < 6) fmt::format_to(std::back_inserter(respelt_), " {}", value);
+      if (count >= 6) continue;
+      if (value == *number && is_plain_decimal(word)) {
+        (respelt_ += ' ') += word;
+      } else {
+        fmt::format_to(std::back_inserter(respelt_), " {}", value);
+      }
     }
     // Assimp would divide a position by a fourth number, which is only a weight for curves.
     if (keyword == "v" && count == 4) respelt_.resize(respelt_.rfind(' '));

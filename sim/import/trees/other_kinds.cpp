@@ -86,6 +86,8 @@ struct MarkedKind {
 };
 
 constexpr auto marked_kinds = std::to_array<MarkedKind>({
+    {"version https://git-lfs", "a Git LFS pointer",
+     "run git lfs pull, to fetch the file that it stands for"},
     {"LASF", "a LAS or LAZ point cloud", mend_for_point_cloud},
     {"ASTM-E57", "an E57 point cloud", mend_for_point_cloud},
     {"# .PCD", "a PCD point cloud", mend_for_point_cloud},
