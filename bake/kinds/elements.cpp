@@ -131,6 +131,31 @@ std::vector<MeshElement> PivotTextures::rounded(std::vector<MeshElement> element
   return elements;
 }
 
+std::vector<double> sags_at_children(const TreeMesh& mesh,
+                                     const std::function<double(const MeshElement&, const Vec3&)>& along) {
+  const std::vector<MeshElement>& elements = mesh.elements;
+  std::vector<bool> is_parent(elements.size());
+  for (const MeshElement& child : elements) {
+    if (child.parent >= 0) is_parent[child.parent] = elements[child.parent].kind == ElementKind::wood;
+  }
+  std::vector<std::vector<float>> rings(elements.size());  // m along each
+  for (int vertex = 0; vertex < mesh.surface.vertices(); ++vertex) {
+    if (const int index = mesh.element_of_vertex[vertex]; is_parent[index])
+      rings[index].push_back(static_cast<float>(along(elements[index], mesh.surface.positions[vertex])));
+  }
+  for (std::vector<float>& own : rings) std::ranges::sort(own);
+  std::vector<double> sags(elements.size());
+  for (const MeshElement& child : elements) {
+    if (child.parent < 0) continue;
+    const std::vector<float>& own = rings[child.parent];
+    const double place = along(elements[child.parent], child.pivot);
+    const auto after = std::ranges::upper_bound(own, place);
+    if (after == own.begin() || after == own.end()) continue;
+    sags[child.parent] = max(sags[child.parent], (*after - place) * (place - *std::prev(after)));
+  }
+  return sags;
+}
+
 namespace {
 
 // For each element: the greatest strain of an edge, for each radian of its turn about the worst axis.
@@ -145,7 +170,12 @@ std::vector<double> strains_per_radian(const TreeMesh& mesh, std::span<const dou
                  1.0) *
            arm;
   };
-  std::vector<double> strains(mesh.elements.size());
+  // A gap of that size shows as much as a strain of 15 %.
+  std::vector<double> strains = sags_at_children(mesh, [](const MeshElement& element, const Vec3& place) {
+    return dot(place - element.pivot, element.direction);
+  });
+  for (std::size_t n = 0; n < strains.size(); ++n)
+    strains[n] *= 0.15 / max(unseen * dampening[mesh.elements[n].level] * mesh.elements[n].extent, 1e-30);
   for (std::size_t n = 0; n < mesh.surface.triangles.size(); ++n) {
     if (mesh.surface.purpose_of(n) != Purpose::plant) continue;
     const Index3& triangle = mesh.surface.triangles[n];

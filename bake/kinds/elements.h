@@ -1,6 +1,9 @@
 #pragma once
 
-// Pivot Painter's elements: four levels of them, within a limit, in two textures.
+// A plant's elements as shaders turn them: four levels, within a limit, in two textures, and only as far as
+// looks right.
+
+#include <functional>
 
 #include "bake/float_texture.h"
 #include "sim/models/parameters.h"
@@ -31,6 +34,12 @@ struct PivotTextures {
   // With the pivots, directions and extents that the textures hold.
   std::vector<MeshElement> rounded(std::vector<MeshElement> elements) const;
 };
+
+// A child follows the curve of a shader's bend, but its parent's skin runs straight from one ring of vertices
+// to the next. For each element that bends as the square of `along` (m), this is the widest gap that opens,
+// in m^2.
+std::vector<double> sags_at_children(const TreeMesh& mesh,
+                                     const std::function<double(const MeshElement&, const Vec3&)>& along);
 
 // Pivot Painter turns each vertex by an angle that grows along its element, which stretches what lies far to
 // the side of that: a broad card, a crown, an arch.

@@ -3,6 +3,7 @@
 #include "bake/blades.h"
 #include "bake/engine/shader_files.h"
 #include "bake/float_texture.h"
+#include "bake/kinds/elements.h"
 #include "bake/kinds/kinds.h"
 #include "sim/scene/steady_load.h"
 
@@ -49,6 +50,20 @@ double widest_bend(const Surface& surface, std::span<const Rgba> colours, double
     }
   }
   return most_strain / max(1.5 * std::pow(strain / area, 0.25), most_strain);
+}
+
+// rad, up to which no leaf is seen to come away from a stalk that has too few rings to curve with it.
+double widest_bend_that_holds(const TreeMesh& mesh, double ground) {
+  const double unseen = 0.02 * bounds_of(mesh.surface.positions).longest_side();
+  const std::vector<double> sags =
+      sags_at_children(mesh, [](const MeshElement& /*parent*/, const Vec3& place) { return place.z; });
+  double widest = Bounds::far;
+  for (std::size_t n = 0; n < sags.size(); ++n) {
+    const MeshElement& stalk = mesh.elements[n];
+    if (sags[n] > 0)
+      widest = min(widest, unseen * (std::abs(stalk.pivot.z - ground) + stalk.extent) / sags[n]);
+  }
+  return widest;
 }
 
 Bend bend_for(BakeJob& job, double most) {
@@ -133,6 +148,8 @@ void bake_grass(BakeJob& job, Asset& asset) {
   LeafFlutter flutter = flutter_of(job, plant);
   const std::vector<GrassBlade> blades = blades_of(plant);
   const std::optional<double> top = hanging_from(plant);
+  const double ground = top.value_or(plant.trees.front().base.z);
+  const double holding = widest_bend_that_holds(plant.mesh, ground);
   asset.surface = std::move(plant.mesh.surface);
 
   std::vector<Uv> pivots(asset.surface.positions.size());
@@ -150,8 +167,8 @@ void bake_grass(BakeJob& job, Asset& asset) {
   set_baked_colours(asset.surface, std::move(colours), job.warnings);
   asset.textures = {baked_noise(asset)};
 
-  const double ground = top.value_or(plant.trees.front().base.z);
-  const Bend bend = bend_for(job, widest_bend(asset.surface, asset.surface.colour_sets.front(), ground));
+  const Bend bend =
+      bend_for(job, min(holding, widest_bend(asset.surface, asset.surface.colour_sets.front(), ground)));
   std::vector<Uniform> constants = grass_constants(job.scene.experiment.wind, bend, ground);
   std::move(flutter).add_to(asset, constants);
   add_shader("plant_grass", constants, asset);

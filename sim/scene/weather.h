@@ -19,7 +19,6 @@ bool gets_made_gusts(const WindSection& wind);
 // m/s to which a script takes the wind, whether that is given or not.
 double scripted_speed(const WindSection& wind);
 
-
 // Unless run.spin_up was given, sets it long enough for the slowest tree and the air to forget how they
 // began. The scene must have its box, if it is to have one, and its wind.speed.
 void settle_spin_up(Scene& scene);

@@ -1,5 +1,7 @@
 """Plants as games have them, of cards, fronds and clumps; the artist's word on them; and their bakes."""
 
+import re
+
 import numpy as np
 import pytest
 from baked import UNREAL, rms
@@ -136,6 +138,22 @@ def test_berries_on_a_solid_crown_pass_the_check_of_modal(bough, kind):
 def test_a_place_with_no_piece_is_refused_though_the_up_axis_is_guessed(bough, key):
     file = write(bough, "toy.obj", obj(lumpy_tree(0)))
     assert "at:9 9 9" in bough("inspect", file, status=2, **{f"tree__{key}": '["at:9 9 9"]'}).stderr
+
+
+def test_a_stalk_of_one_long_edge_bends_only_as_far_as_its_leaves_stay_on(bough):
+    """Bent to a parabola, it leaves a gap at its middle of a quarter of its tip's shift."""
+    leaves = [card([0, 0, z], [0, 0.2, 0.05], [0.1, 0, 0], "leaves") for z in (0.5, 1, 1.5)]
+    bends = {}
+    for rings in (2, 21):
+        stalk = tube(np.outer(np.linspace(0, 2, rings), [0, 0, 1]), 0.008, material="bark")
+        file = write(bough, f"corn{rings}.obj", "# in metres\n" + obj([stalk, *leaves]))
+        baked = bake(bough, "grass", file, output=f"grass{rings}", wind__speed=20)
+        shader = (bough.folder / f"grass{rings}/corn{rings}.glsl").read_text()
+        bends[rings] = float(re.search(r"MOST_BEND\D*([\d.]+)", shader)[1])
+        painted = bake(bough, "pivot-painter", file, output=f"painted{rings}", wind__speed=20, **BRIEF)
+        assert baked.facts["elements"] == 1
+        assert rings > 2 or painted.facts["eased_against_stretch"] > 0
+    assert bends[2] / 4 < 0.021 < bends[21] / 4
 
 
 def test_a_pot_stays_still_and_what_grows_in_it_is_one_plant(bough):
