@@ -17,7 +17,8 @@ Observation shelter_stations(Stands stands, const Air& air, double rate) {
   Observation observation{.rate = rate, .ambient_winds = air.flow.has_value(), .mean_poses = false};
   for (const Stand& stand : stands) {
     const std::size_t count =
-        stand.is_scattered ? clamp(among_scattered / scattered, fewest_each, most_each) : most_each;
+        stand.is_scattered ? clamp(among_scattered / max<std::size_t>(scattered, 1), fewest_each, most_each)
+                           : most_each;
     const Skeleton& skeleton = stand.tree.skeleton;
     observation.stands.push_back(
         {.stations = {skeleton, spread_segments(skeleton, air.flow ? static_cast<int>(count) : 1)}});

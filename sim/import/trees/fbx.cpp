@@ -170,7 +170,8 @@ void keep_user_properties(const PropertyMarks& marks, MeshOutline& outline) {
     nlohmann::json node = nlohmann::json::object();
     for (const auto& [name, value] : all.items()) {
       // Assimp's name for the text that 3ds Max lets an artist type.
-      const bool is_typed = name == "UserProperties" && value != "";
+      const bool is_typed =
+          name == "UserProperties" && value.is_string() && !value.get<std::string>().empty();
       if (marks.user_properties.contains(name) || is_typed) node["extras"][name] = value;
       unkept.erase(is_typed ? "UDP3DSMAX" : name);
     }
