@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <map>
-#include <numbers>
 #include <numeric>
 #include <utility>
 
 #include "core/cpu.h"
+#include "sim/dynamics/gust_factor.h"
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/dynamics/statics.h"
 #include "sim/tree/tree.h"
@@ -18,134 +18,6 @@ namespace {
 
 constexpr double strongest_gust = 250;  // m/s up to which the stem is tried
 constexpr double speed_tolerance = 2e-3;
-
-// Davenport's gust factor, on the wind rather than the load: the steady wind that bends the stem as the
-// storm's worst moment does, over the storm's mean. The storm's own modes give the spectrum of the gusts over
-// the crown, and the tree answers them as its sway does.
-class GustFactor {
- public:
-  struct Peak {
-    double expected = 1, deviation = 0;
-  };
-
-  // The gusts over one copy's crown stand for those over others of its size.
-  GustFactor(const Tree& tree, const Placement& copy, const Storm& storm, const std::vector<double>& felt)
-      : tree_(tree),
-        storm_(storm),
-        segments_(bearing_the_moment(copy, felt)),
-        height_(bounds_of(tree.skeleton).high.z) {
-    constexpr int seeds = 3;  // so that many modes fall within a sharp resonance
-    std::vector<Vec3> points;
-    for (const int n : segments_) {
-      const Vec3 at = Yaw<double>{storm.heading.x, -storm.heading.y}(copy.placed(tree.skeleton[n].middle()));
-      points.push_back({at.x, at.y, max(at.z + copy.base.z - copy.ground, 0.0)});
-    }
-    WindSettings wind = storm.wind;
-    wind.speed = 1;
-    for (wind.seed = 1; wind.seed <= seeds; ++wind.seed) {
-      const Wind gusts(wind);
-      for (const GustMode& mode : gusts.modes()) {
-        const auto [u, v, w] = mode.phasor(points);
-        waves_.push_back({static_cast<float>(std::abs(mode.wavevector.x)),
-                          static_cast<float>(std::norm(u) / (2 * seeds))});
-        variance_across_ += std::norm(v) / (2 * seeds);
-      }
-    }
-  }
-
-  // What sets one copy apart. Speeds are over the storm's.
-  struct Crown {
-    double open_speed, felt_speed, convection;
-    double quickness;       // of its sway, over the model's
-    double correction = 1;  // on the factor, for what a run has shown of the gusts in a forest
-  };
-  Crown crown_of(const Placement& copy, const std::vector<double>& site,
-                 const std::vector<double>& felt) const {
-    Crown crown{0, 0, profile_scale(storm_.wind, (copy.base.z - copy.ground + copy.scale * height_) * 2 / 3),
-                copy.girth / copy.scale};
-    for (const int n : segments_) {
-      crown.open_speed += site[n] / std::ssize(segments_);
-      crown.felt_speed += felt[n] / std::ssize(segments_);
-    }
-    return crown;
-  }
-
-  // m/s: the mean of the storm whose worst moment is as a steady wind of `gust`.
-  double mean_for(const Crown& crown, double gust) const {
-    double mean = gust;
-    for (int iteration = 0; iteration < 4; ++iteration)
-      mean = gust / (crown.correction * at(crown, mean).expected);
-    return mean;
-  }
-
-  // In a storm of this mean speed (m/s).
-  Peak at(const Crown& crown, double speed) const {
-    if (!(crown.open_speed > 0)) return {};
-    const auto loss =
-        static_cast<float>(2 * sway_damping_ratio(tree_, storm_.air_density, crown.felt_speed * speed));
-    const double sway_rate = tree_.sway.rate() * crown.quickness;
-    const auto per_wavenumber = static_cast<float>(crown.convection * speed / sway_rate);
-    float answered = 0;
-    float quickened = 0;
-    float given = 0;
-    const Wave* waves = waves_.data();
-    const auto count = std::ssize(waves_);
-#pragma omp simd reduction(+ : answered, quickened, given)
-    for (std::ptrdiff_t n = 0; n < count; ++n) {
-      const float tuning = waves[n].wavenumber * per_wavenumber;
-      const float passed = waves[n].energy / (square(1 - square(tuning)) + square(loss * tuning));
-      answered += passed;
-      quickened += square(tuning) * passed;
-      given += waves[n].energy;
-    }
-    const double variance = answered / square(crown.open_speed);
-    const double background = given / square(crown.open_speed);
-    if (!(variance > 0)) return {};
-    // The greatest of so many swings has Gumbel's distribution.
-    const double swings = storm_.duration * sway_rate * std::sqrt(quickened / answered) / (2 * pi);
-    const double usual = std::sqrt(2 * std::log(max(swings, 2.0)));
-    const double factor = usual + std::numbers::egamma / usual;
-    // The load goes as the square of a gust, but only in proportion to the sway that gusts build up.
-    const double swell = std::sqrt(variance);
-    const double gust = factor * min(background, variance);
-    const double expected =
-        std::sqrt(1 + 2 * factor * swell + factor * gust + variance_across_ / square(crown.open_speed));
-    return {expected, pi / std::sqrt(6) / usual * (swell + gust) / expected};
-  }
-
- private:
-  struct Wave {
-    float wavenumber;  // rad/m, along the wind
-    float energy;      // its part of the variance of the crown's wind, over the storm's speed squared
-  };
-
-  // A few segments, each of which stands for an equal part of a gale's moment about the base.
-  std::vector<int> bearing_the_moment(const Placement& copy, const std::vector<double>& felt) const {
-    constexpr int count = 24;
-    constexpr double gale = 30;  // m/s
-    std::vector<double> moments;
-    double sum = 0;
-    for (std::size_t n = 0; n < felt.size(); ++n) {
-      const Cylinder& segment = tree_.skeleton[n];
-      const Drag drag = drag_on(drag_factors(segment, tree_.leaf_area[n], tree_.wood, tree_.foliage, 1),
-                                leaf_response(tree_.foliage), segment.direction().as<float>(),
-                                (gale * felt[n] * (storm_.heading * copy.axes)).as<float>());
-      moments.push_back(sum += norm(cross(segment.middle(), drag.force.as<double>())));
-    }
-    std::vector<int> segments(count);
-    for (int n = 0; n < count; ++n)
-      segments[n] =
-          static_cast<int>(std::ranges::lower_bound(moments, sum * (n + 0.5) / count) - moments.begin());
-    return segments;
-  }
-
-  const Tree& tree_;
-  const Storm& storm_;
-  std::vector<int> segments_;
-  double height_;  // m
-  std::vector<Wave> waves_;
-  double variance_across_ = 0;
-};
 
 // Shelter comes from the drag of the wood and leaves upwind. By momentum theory, 1 / shelter - 1 goes as
 // their drag coefficient, which is here `drag_ratio` times what it was.
