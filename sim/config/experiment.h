@@ -183,6 +183,7 @@ struct FitSection {
 struct RecordSection {
   double rate = 30;
   std::vector<Vec3> probes;
+  std::optional<bool> outer_probes;
   std::vector<double> strain_heights{1.3};
   std::int64_t tips = 256;
   std::int64_t wind_points = 512;
@@ -195,7 +196,7 @@ struct RecordSection {
 
 struct BakeSection {
   std::string name;
-  bool fit = true;
+  bool fit = true, leave_out = false;
   std::int64_t wood_levels = 4, most_elements = 30'720;
   double duration = 10;
   std::optional<std::int64_t> bones;

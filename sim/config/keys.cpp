@@ -75,7 +75,7 @@ Section section_of(FluidSection& fluid) {
     {"cell_size", &fluid.cell_size, "m", {1e-4, 100},
      "By default, a fifteenth of the largest tree's height or width, or an eighth of the tallest block or stand if that is more."},
     {"size", &fluid.size, "m", {1e-3, 1e5},
-     "The box along the wind, across it and upward, rounded up to whole cells. By default, fitted to the trees, blocks, shapes and probes."},
+     "The box along the wind, across it and upward, rounded up to whole cells. By default, fitted to the trees, blocks and shapes, and with no trees to the probes too."},
     {"origin", &fluid.origin, "m", anywhere,
      "The box's low corner, in axes turned with the wind; its z is that of the lowest ground. By default the box follows the trees."},
     {"cfl", &fluid.cfl, "", {0.01, 1.7}, "The solver's largest Courant number, summed over the axes."},
@@ -165,6 +165,8 @@ Section section_of(RecordSection& record) {
   return {"record", false, {
     {"rate", &record.rate, "1/s", {0.01, 1e4}, "Frames a second. One that falls between two steps is interpolated."},
     {"probes", &record.probes, "m", anywhere, "Points at which the wind is recorded."},
+    {"outer_probes", &record.outer_probes, "", {},
+     "Read probes outside the box from [a second, larger solver](recording.md#probes). By default they are if the box is fitted, and are refused if `fluid.size` is given."},
     {"strain_heights", &record.strain_heights, "m", {0, 200}, "Above each stem's base, where its strain is recorded on two axes."},
     {"tips", &record.tips, "", {1, 1e4}, "How many tips of each tree are tracked and scored, spread through its crown."},
     {"wind_points", &record.wind_points, "", {1, 1e4}, "How many points of each tree the cheap models can read the wind at. Each takes the nearest."},
@@ -183,6 +185,7 @@ Section section_of(BakeSection& bake) {
   return {"bake", false, {
     {"name", &bake.name, "", {}, "Of a [bake](bakes.md)'s files and assets. By default, the input's."},
     {"fit", &bake.fit, "", {}, "Fits the shader to the physics, unless `compare.fit` has done so. Without it, `pivot-painter` has Unreal's defaults."},
+    {"leave_out", &bake.leave_out, "", {}, "Bakes a file that has [something which cannot be kept](assets.md#what-is-not-kept), such as an animation, without it."},
     {"wood_levels", &bake.wood_levels, "", {1, 4}, "Of `pivot-painter`. Deeper wood moves with its ancestor. At 3, every leaf can turn by itself."},
     {"most_elements", &bake.most_elements, "", {1, 30720}, "Of `pivot-painter`. Beyond it, the smallest move with their parents."},
     {"duration", &bake.duration, "s", {0.1, 3600}, "Of the loop of `vat` and `skeleton`, which has `record.rate` frames a second."},

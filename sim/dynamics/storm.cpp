@@ -332,6 +332,27 @@ StemTrial trial_from(TreeExposure exposure, const StemTrials::Search& start) {
   return {std::move(exposure), {start, start, start}};
 }
 
+// What one copy bears, tried by itself.
+struct LoneTrial {
+  CriticalWinds winds;
+  Streamlining streamlining;
+  StemTrials::Search start;  // for others like it: from below, where no branch has folded up
+  bool is_sound = true;
+};
+
+LoneTrial try_alone(const Stand& stand, const Placement& copy, const Storm& storm, TreeExposure exposure,
+                    const GustFactors& factors) {
+  constexpr double first_guess = 20;  // m/s
+  StemTrials stems(stand, {&copy, 1}, storm, {trial_from(std::move(exposure), {.aim = first_guess})},
+                   careful_settling());
+  const StemTrial& trial = stems.trials().front();
+  LoneTrial found{.streamlining = try_one(stems, copy, factors.of(copy))};
+  found.start = {.exponent = trial.searches[stem_strength].exponent, .aim = max(0.8 * trial.speed, 1.0)};
+  give_verdicts(stems, {&copy, 1}, factors, {&found.winds, 1});
+  found.is_sound = trial.is_sound;
+  return found;
+}
+
 }  // namespace
 
 std::vector<CriticalWinds> estimate_critical_winds(
@@ -341,38 +362,30 @@ std::vector<CriticalWinds> estimate_critical_winds(
   std::vector<std::size_t> by_size(count);
   std::iota(by_size.begin(), by_size.end(), 0);
   std::ranges::stable_sort(by_size, {}, [&](std::size_t n) { return stand.copies[n].scale; });
-  const std::size_t usual = by_size[count / 2];
   const GustFactors factors(stand, storm, exposure_of);
+  const auto alone = [&](std::size_t n) {
+    return try_alone(stand, stand.copies[n], storm, exposure_of(n), factors);
+  };
+  const LoneTrial pilot = alone(by_size[count / 2]);
+  if (count == 1) return {pilot.winds};
 
-  constexpr double first_guess = 20;  // m/s
-  StemTrials pilot(stand, {&stand.copies[usual], 1}, storm,
-                   {trial_from(exposure_of(usual), {.aim = first_guess})}, careful_settling());
-  const Streamlining streamlining = try_one(pilot, stand.copies[usual], factors.of(stand.copies[usual]));
+  // Past a branch that folds up, the speed rests on the winds that were tried. So such a copy is tried alone.
   std::vector<CriticalWinds> all(count);
-  if (count == 1) {
-    give_verdicts(pilot, stand.copies, factors, all);
-    return all;
-  }
-
-  // From below, where no branch has folded up.
-  const StemTrial& found = pilot.trials().front();
-  const StemTrials::Search start{.exponent = found.searches[stem_strength].exponent,
-                                 .aim = max(0.8 * found.speed, 1.0)};
-  in_parallel((count + lane_count - 1) / lane_count, [&](std::size_t batch) {
+  std::vector<std::uint8_t> folds(count, 1);
+  in_parallel(pilot.is_sound ? (count + lane_count - 1) / lane_count : 0, [&](std::size_t batch) {
     const std::size_t first = batch * lane_count;
     const auto copies = std::span(stand.copies).subspan(first, min<std::size_t>(lane_count, count - first));
-    // Returns whether every copy bore it.
-    const auto assess = [&](Settling settling) {
-      std::vector<StemTrial> trials;
-      trials.reserve(copies.size());
-      for (std::size_t n = 0; n < copies.size(); ++n)
-        trials.push_back(trial_from(exposure_of(first + n), start));
-      StemTrials stems(stand, copies, storm, std::move(trials), std::move(settling));
-      try_others(stems, copies, factors, streamlining);
-      give_verdicts(stems, copies, factors, std::span(all).subspan(first));
-      return std::ranges::all_of(stems.trials(), &StemTrial::is_sound);
-    };
-    if (!found.is_sound || !assess(brisk_settling(stand.tree))) assess(careful_settling());
+    std::vector<StemTrial> trials;
+    trials.reserve(copies.size());
+    for (std::size_t n = 0; n < copies.size(); ++n)
+      trials.push_back(trial_from(exposure_of(first + n), pilot.start));
+    StemTrials stems(stand, copies, storm, std::move(trials), brisk_settling(stand.tree));
+    try_others(stems, copies, factors, pilot.streamlining);
+    give_verdicts(stems, copies, factors, std::span(all).subspan(first));
+    for (std::size_t n = 0; n < copies.size(); ++n) folds[first + n] = stems.trials()[n].is_sound ? 0 : 1;
+  });
+  in_parallel(count, [&](std::size_t n) {
+    if (folds[n] != 0) all[n] = alone(n).winds;
   });
   return all;
 }

@@ -67,6 +67,7 @@ void place_blocks(const Experiment& experiment, const Landscape& land, Air& air,
                          "of a leading edge. Lower the x of fluid.origin to give the wind room");
     }
   }
+  if (air.outer_flow) air.outer_flow->blocks = blocks;
   air.flow->blocks = std::move(blocks);
 }
 

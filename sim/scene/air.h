@@ -20,6 +20,7 @@ struct Air {
   std::optional<FlowSettings> flow;        // empty when the coupling is off
   bool is_pushed = false;                  // by the trees
   std::optional<FlowSettings> empty_flow;  // with no trees, if they disturb that one
+  std::optional<FlowSettings> outer_flow;  // on the first one's cells, out to the probes that it leaves out
   std::vector<Probe> probes;
 
   // m. Shorter gusts are added at the points that need them; with no solver, all are.

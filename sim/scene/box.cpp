@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "fluid/line_transform.h"
@@ -83,9 +85,45 @@ void require_inside(Scene& scene, const Bounds& box) {
     refuse(fmt::format("some of the forest ({})", span_of(bounds)));
   if (const Bounds land = scene.land.within(scene.air.to_tunnel, box); land.high.z >= box.high.z)
     refuse(fmt::format("the top of the terrain, at z = {:.1f} m,", land.high.z));
+  if (scene.experiment.record.outer_probes.value_or(!scene.experiment.fluid.size)) return;
   for (const Vec3& probe : scene.experiment.record.probes) {
     if (!box.contains(scene.air.to_tunnel(probe))) refuse(fmt::format("the probe at {}", map_text(probe)));
   }
+}
+
+// The grid with whole cells added, out to the probes that it leaves out. A periodic axis has them already.
+Grid grown_to_probes(const Scene& scene, const Grid& grid) {
+  Bounds box = grid.bounds();
+  for (const Probe& probe : scene.air.probes) {
+    const Vec3 at = scene.air.to_tunnel(probe.position);
+    if (!grid.bounds().contains(at)) box.include(room_round(at, grid.cell_size));
+  }
+  for (int axis = 0; axis < 2; ++axis) {
+    if (!is_periodic(scene.experiment.fluid.sides, axis)) continue;
+    box.low[axis] = grid.origin[axis];
+    box.high[axis] = grid.bounds().high[axis];
+  }
+  if (scene.land.terrain) {
+    const Bounds land = scene.land.within(scene.air.to_tunnel, box);
+    box.low.z = min(grid.origin.z, land.low.z);
+    box.high.z = max(box.high.z, land.high.z + reliefs_overhead * land.size().z);
+  } else {
+    box.low.z = grid.origin.z;
+  }
+  Grid grown = grid;
+  for (int axis = 0; axis < 3; ++axis)
+    grown.origin[axis] -=
+        grid.cell_size * std::ceil((grid.origin[axis] - box.low[axis]) / grid.cell_size - 1e-6);
+  grown.cells = cells_for(scene, box.high - grown.origin, grid.cell_size);
+  return grown;
+}
+
+FlowSettings flow_on(const Scene& scene, const Grid& grid) {
+  const FluidSection& fluid = scene.experiment.fluid;
+  FlowSettings flow{
+      .grid = grid, .sides = sides_of(fluid.sides), .cfl = fluid.cfl, .pumped = is_periodic(fluid.sides, 0)};
+  if (scene.land.terrain) flow.land = scene.land.for_solver(scene.air.to_tunnel, grid, fluid.sides);
+  return flow;
 }
 
 // Only the largest tree counts, since it sets the defaults.
@@ -229,10 +267,15 @@ void fit_box(Scene& scene) {
   fluid.cell_size = grid.cell_size;
   fluid.size = grid.size();
   fluid.origin = grid.origin;
-  FlowSettings flow{
-      .grid = grid, .sides = sides_of(fluid.sides), .cfl = fluid.cfl, .pumped = is_periodic(fluid.sides, 0)};
-  if (scene.land.terrain) flow.land = scene.land.for_solver(scene.air.to_tunnel, grid, fluid.sides);
-  scene.air.flow = std::move(flow);
+  scene.air.flow = flow_on(scene, grid);
+  scene.air.outer_flow.reset();
+  const auto is_inside = [&](const Probe& probe) {
+    return grid.bounds().contains(scene.air.to_tunnel(probe.position));
+  };
+  if (std::ranges::all_of(scene.air.probes, is_inside)) return;
+  scene.experiment.record.outer_probes = true;
+  if (const Grid grown = grown_to_probes(scene, grid); grown.cells.count() > grid.cells.count())
+    scene.air.outer_flow = flow_on(scene, grown);
 }
 
 }  // namespace bough

@@ -12,6 +12,9 @@ struct BoxContents {
 
 BoxContents contents_of(const Scene& scene);
 
+// What a box with cells of that size (m) should hold for a probe.
+Bounds room_round(const Vec3& probe, double cell_size);
+
 // A box with periodic sides must span just one repeat of the forest.
 
 Sides sides_of(TunnelSides sides);
@@ -25,8 +28,8 @@ double cell_size_for_periods(TunnelSides sides, const Vec3& size, double wanted)
 // Where the forest or the terrain would not meet itself across the sides.
 void warn_of_seams(Scene& scene, const Grid& grid);
 
-// Sets the scene's flow, and the [fluid] keys that were left open. Refuses a box that leaves out a tree or a
-// probe.
+// Sets the scene's flow, and the [fluid] keys that were left open. Refuses a box that leaves out a tree.
+// Probes outside it get an outer flow, or are refused.
 void fit_box(Scene& scene);
 
 // Where trees push on the scene's flow, gives it a second one for the wind without them. Call it once the

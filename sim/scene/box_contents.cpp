@@ -81,6 +81,11 @@ double step_in_ground(const Scene& scene, const Grid& grid, int axis) {
 
 }  // namespace
 
+Bounds room_round(const Vec3& probe, double cell_size) {
+  const Vec3 margin = cells_per_tree * cell_size / 2 * Vec3{1, 1, 1};
+  return {probe - margin, probe + margin};
+}
+
 BoxContents contents_of(const Scene& scene) {
   BoxContents contents;
   for (const Stand& stand : singles_among(scene.stands))
@@ -97,15 +102,10 @@ BoxContents contents_of(const Scene& scene) {
     const Vec3 base = scene.air.to_tunnel(scene.land.standing_at({}));
     include_tree({base, base + Vec3{0, 0, scene.experiment.wind.settings.reference_height}}, base, contents);
   }
-  if (scene.experiment.fluid.size) return contents;
-  const Vec3 margin = cells_per_tree * contents.cell_size / 2 * Vec3{1, 1, 1};
-  // A probe that the box holds anyway must not change the trees' wind.
-  const Bounds room = contents.room;
-  for (const Vec3& probe : scene.experiment.record.probes) {
-    const Vec3 at = scene.air.to_tunnel(probe);
-    if (scene.stands.empty() || !room.contains({at.x, at.y, max(at.z, room.low.z)}))
-      contents.room.include({at - margin, at + margin});
-  }
+  // With trees, no probe may change their wind.
+  if (scene.experiment.fluid.size || !scene.stands.empty()) return contents;
+  for (const Probe& probe : scene.air.probes)
+    contents.room.include(room_round(scene.air.to_tunnel(probe.position), contents.cell_size));
   return contents;
 }
 

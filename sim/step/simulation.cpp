@@ -262,17 +262,21 @@ void require_memory(const Scene& scene, Backend backend) {
   require_memory_for_trees(scene, backend);
   const Air& air = scene.air;
   if (!air.flow) return;
-  const std::int64_t more = air.empty_flow ? air.empty_flow->grid.cells.count() : 0;
+  const auto cells_of = [](const std::optional<FlowSettings>& flow) {
+    return flow ? flow->grid.cells.count() : 0;
+  };
+  const std::int64_t more = cells_of(air.empty_flow) + cells_of(air.outer_flow);
   const double solvers = 1 + static_cast<double>(more) / static_cast<double>(scene.cells());
   const double needed = solvers * static_cast<double>(Tunnel::bytes_for(air, scene.stands, backend));
   const auto available = static_cast<double>(available_memory(backend));
   if (needed <= available) return;
-  const auto [nx, ny, nz] = air.flow->grid.cells;
+  const auto [nx, ny, nz] = (air.outer_flow ? air.outer_flow : air.flow)->grid.cells;
   throw InputError(fmt::format(
       "{}: a grid of {} x {} x {} cells needs {:.1f} GB of memory, but the {} has {:.1f} GB free. Raise "
-      "fluid.cell_size to {:.2g} m or more, or lower fluid.size",
+      "fluid.cell_size to {:.2g} m or more, or {}",
       scene.experiment.source.string(), nx, ny, nz, needed / 1e9, backend == Backend::cpu ? "machine" : "GPU",
-      available / 1e9, 1.1 * air.flow->grid.cell_size * std::cbrt(needed / available)));
+      available / 1e9, 1.1 * air.flow->grid.cell_size * std::cbrt(needed / available),
+      air.outer_flow ? "bring record.probes nearer" : "lower fluid.size"));
 }
 
 }  // namespace bough

@@ -64,6 +64,14 @@ Grid grid_over(const Bounds& bounds, double floor) {
   return grid;
 }
 
+std::vector<std::size_t> outer_probes(const Air& air) {
+  std::vector<std::size_t> outer;
+  for (std::size_t n = 0; n < air.probes.size(); ++n) {
+    if (!air.flow.value().grid.bounds().contains(air.to_tunnel(air.probes[n].position))) outer.push_back(n);
+  }
+  return outer;
+}
+
 }  // namespace
 
 double Solver::stable_step() const {
@@ -103,6 +111,32 @@ StandPoints::StandPoints(const Flow& flow, const Region& region, const Trees& tr
   points_.push_back(crossing);
 }
 
+OuterFlow::OuterFlow(const Air& air, Backend backend, double time)
+    : solver_(backend, air.outer_flow.value(), air.wind, time),
+      first_cell_(
+          (solver_.flow().grid().in_cells(air.flow.value().grid.origin) + Vec3{0.5, 0.5, 0.5}).as<int>()),
+      probes_(outer_probes(air)),
+      points_(solver_.flow(), {{}, {1, 1, 1}}, 0, probes_.size()) {
+  for (std::size_t n = 0; n < probes_.size(); ++n) {
+    points_.crossing().places[n] =
+        solver_.flow().grid().in_cells(air.to_tunnel(air.probes[probes_[n]].position)).as<float>();
+  }
+}
+
+void OuterFlow::advance(double interval, const BodyForce* force) {
+  if (force == nullptr) return solver_.advance(interval);
+  const BodyForce moved{{force->region.first + first_cell_, force->region.cells}, force->acceleration};
+  solver_.advance(interval, &moved);
+}
+
+void OuterFlow::read(std::span<Vec3f> probes) {
+  points_.sample();
+  for (std::size_t n = 0; n < probes_.size(); ++n) {
+    const auto [u, v, w, unused] = points_.crossing().values[n];
+    probes[probes_[n]] = {u, v, w};
+  }
+}
+
 GustGain gust_gain(const Wind& wind, const Grid& grid, const Vec3& carried) {
   const WindSettings& settings = wind.settings();
   return {static_cast<float>(wind.profile_scale(grid.cell_size / 2)),
@@ -120,6 +154,7 @@ Tunnel::Tunnel(const Air& air, Stands stands, const Trees& trees, Backend backen
       interval_for_sway_(interval_for_sway(stands, flow().grid())),
       probes_(air.probes.size()),
       earlier_probes_(air.probes.size()) {
+  if (air.outer_flow) outer_.emplace(air, backend, time);
   for (std::size_t n = 0; n < trees.size(); ++n)
     loadings_.emplace_back(trees[n].backend(), trees[n].batches());
   for (const auto& [position, ground] : air.probes) {
@@ -152,7 +187,7 @@ void Tunnel::take_air_of(const Tunnel& other) {
 }
 
 void Tunnel::save_and_load(State& state) {
-  state(solver_, points_.exchange(), interval_for_foliage_, probes_, carried_, sample_time_);
+  state(solver_, points_.exchange(), interval_for_foliage_, probes_, carried_, sample_time_, outer_);
 }
 
 DragPoints Tunnel::drag_points(std::size_t stand, const BatchRange& range) const {
@@ -178,6 +213,7 @@ void Tunnel::sample() {
     const auto [u, v, w, loading] = points_.more().values[n];
     earlier_probes_[n] = std::exchange(probes_[n], {u, v, w});
   }
+  if (outer_) outer_->read(probes_);
   earlier_time_ = std::exchange(sample_time_, flow().time());
   solver_.stable_step();
   limit_loading();
@@ -209,6 +245,12 @@ void Tunnel::push_back(double interval) {
   });
   points_.exchange().spread(probes_.size());
   pushed_ = true;
+}
+
+void Tunnel::advance(double interval) {
+  const BodyForce* force = pushed_ ? &points_.exchange().force() : nullptr;
+  solver_.advance(interval, force);
+  if (outer_) outer_->advance(interval, force);
 }
 
 Vec3f Tunnel::probe(std::size_t index, double time, const Vec3f& ambient) const {

@@ -43,6 +43,25 @@ class StandPoints {
   std::vector<PointExchange::Points> points_;
 };
 
+// A larger box on a tunnel's own cells, for the probes that the tunnel leaves out. It takes the trees' drag
+// and gives nothing back, so that no probe changes their wind.
+class OuterFlow {
+ public:
+  OuterFlow(const Air& air, Backend backend, double time);
+
+  // `force` is on the tunnel's grid.
+  void advance(double interval, const BodyForce* force);
+  // Replaces the readings of the probes that are outside the tunnel.
+  void read(std::span<Vec3f> probes);
+  void save_and_load(State& state) { state(solver_); }
+
+ private:
+  Solver solver_;
+  Index3 first_cell_;                // of the tunnel
+  std::vector<std::size_t> probes_;  // among the air's
+  PointExchange points_;
+};
+
 // The solver's air, and its exchange with the trees. Each segment is one drag point.
 class Tunnel {
  public:
@@ -66,9 +85,7 @@ class Tunnel {
   void sample();
   // Takes the impulse that the air has given the trees, and holds its opposite on the air for `interval`.
   void push_back(double interval);
-  void advance(double interval) {
-    solver_.advance(interval, pushed_ ? &points_.exchange().force() : nullptr);
-  }
+  void advance(double interval);
 
   // m/s in world axes between the last two samples, given the part that the solver does not carry.
   Vec3f probe(std::size_t index, double time, const Vec3f& ambient) const;
@@ -86,6 +103,7 @@ class Tunnel {
   double dt_;
   Solver solver_;
   StandPoints points_;
+  std::optional<OuterFlow> outer_;
   std::vector<Buffer<Lanes<float>>> loadings_;  // for each stand
   std::vector<Lanes<float>> loadings_on_host_;
   double interval_for_sway_, interval_for_foliage_ = 0;  // s

@@ -81,4 +81,4 @@ def test_a_slender_scan_is_not_taken_to_fold_up_in_a_wind_that_it_bears(bough, s
         f"[[tree]]\nfile = '{scan}'\n[[scatter]]\nstem_map = 'plot.csv'\nyaw_deg = [0, 0]\n"
     )
     for copy in bough.json("risk", "plot.toml", "-o", "copies", **calm)["trees"]:
-        assert copy["breaking_speed_error"] < 0.12 * copy["breaking_speed"]
+        assert copy["breaking_speed"] == pytest.approx(alone["breaking_speed"], rel=5e-3)

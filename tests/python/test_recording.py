@@ -111,6 +111,27 @@ def test_the_recorded_config_repeats_the_run(bough, small_run):
     assert_same_numbers(small_run, bough.record("again.toml"))
 
 
+def test_a_probe_outside_the_box_reads_the_wake_and_changes_no_physics(bough):
+    (bough.folder / "lone.toml").write_text(
+        "run = {duration = 3.0, spin_up = 8.0}\nfluid = {cell_size = 1.0}\ncompare = {models = []}\n"
+        "wind = {turbulence_intensity = 0.0, profile = 'uniform'}\n"
+        "[[tree]]\nspecies = 'spruce'\nheight = 4.0\nsegment_budget = 60\n"
+    )
+    probes = {"record__probes": "[[30, 0, 2], [30, 20, 2], [-30, 0, 30]]"}
+    whole = {"fluid__size": "[88, 48, 36]", "fluid__origin": "[-40, -20, 0]"}
+    with (
+        Recording(bough.record("lone.toml", "plain.h5")) as plain,
+        Recording(bough.record("lone.toml", "probed.h5", **probes)) as probed,
+        Recording(bough.record("lone.toml", "whole.h5", **probes, **whole)) as large,
+    ):
+        np.testing.assert_array_equal(probed.trees["tree0"].base_moment, plain.trees["tree0"].base_moment)
+        deficit, wanted = (8 - run.probe_velocity[..., 0].mean(axis=0) for run in (probed, large))
+    assert wanted[0] > 0.5
+    np.testing.assert_allclose(deficit, wanted, atol=0.15 * wanted[0])
+    (bough.folder / "again.toml").write_text(bough("inspect", "probed.h5", "--config").stdout)
+    assert_same_numbers(bough.folder / "probed.h5", bough.record("again.toml"))
+
+
 def test_a_laser_scan_runs_with_no_options(bough, scan):
     (facts,) = bough.json("inspect", scan)["trees"]
     assert (facts["cylinders"], round(facts["height"], 3)) == (1149, 3.702)

@@ -107,6 +107,18 @@ TEST_P(Coupled, AgreesWithTheCpu) {
   EXPECT_LE(relative_error(motion, motion_of(scene)), backend() == Backend::cpu ? 0 : 1e-4);
 }
 
+TEST_P(Coupled, AProbeBehindTheBoxIsInTheWake) {
+  const Scene scene = scene_of(
+      small_experiment, steady({"record.probes=[20, 0, 2.2]", "record.outer_probes=true", "run.spin_up=5"}));
+  ASSERT_TRUE(scene.air.outer_flow);
+  Simulation simulation(scene, backend());
+  simulation.run_to_end();
+  Vec3f wind;
+  simulation.read_probes(simulation.time(), {&wind, 1});
+  const double speed = scene.air.wind.settings().speed;
+  EXPECT_NEAR(wind.x / speed, 0.85, 0.145);
+}
+
 TEST(Coupling, AStepAllocatesNothing) {
   for (const char* coupling : {"fluid.coupling=two_way", "fluid.coupling=one_way", "fluid.coupling=off"}) {
     const Scene scene = scene_of(with_second_tree(), {coupling, "record.probes=[1, 0, 2]"});
