@@ -81,29 +81,38 @@ struct IntoAsset {
   Vec3 normal(const Vec3& v) const { return normalized(yaw({v.x / widening, v.y / widening, v.z})); }
 };
 
-void tell_what_is_not_kept(const MeshOutline& outline, const std::filesystem::path& file,
-                           std::vector<std::string>& warnings) {
-  if (!outline.cannot_be_kept.empty()) {
-    throw InputError(fmt::format("{}: a bake cannot keep {}. Export the plant with none, and bake that",
-                                 file.string(), fmt::join(outline.cannot_be_kept, " or ")));
+void require_all_kept(const MeshOutline& outline, const std::filesystem::path& file,
+                      const BakeSection& settings, std::vector<std::string>& warnings) {
+  if (outline.cannot_be_kept.empty()) return;
+  if (!settings.leave_out) {
+    throw InputError(
+        fmt::format("{}: a bake cannot keep {}. Export the plant with none, or bake it without by --set "
+                    "bake.leave_out=true",
+                    file.string(), fmt::join(outline.cannot_be_kept, " or ")));
   }
-  if (!outline.left_out.empty())
-    warnings.push_back(fmt::format(
-        "a bake has its own motion and holds the plant as it is drawn, so this of {} is left out: {}",
-        file.filename().string(), fmt::join(outline.left_out, ", ")));
+  warnings.push_back(fmt::format("this of {} is left out: {}", file.filename().string(),
+                                 fmt::join(outline.cannot_be_kept, ", ")));
 }
 
 // Returns the number of its first object.
-int append(const MeshOutline& more, const IntoAsset& into, MeshOutline& outline) {
+int append(MeshOutline more, const IntoAsset& into, MeshOutline& outline) {
   const auto first = static_cast<int>(outline.objects.size());
+  const auto first_bone = static_cast<int>(outline.rig.size());
+  const auto shift = [](int& index, int by) { index += index < 0 ? 0 : by; };
   if (outline.gltf.empty()) outline.gltf = more.gltf;
-  for (MeshObject object : more.objects) {
-    if (object.parent >= 0) object.parent += first;
-    if (object.finest >= 0) object.finest += first;
-    object.origin = into.place(object.origin);
-    for (Vec3& axis : object.axes) axis = into.span(axis);
+  more.move([&](const Vec3& point) { return into.place(point); },
+            [&](const Vec3& axis) { return into.span(axis); });
+  for (MeshObject& object : more.objects) {
+    shift(object.parent, first);
+    shift(object.finest, first);
     outline.objects.push_back(std::move(object));
   }
+  for (MeshOutline::Bone& bone : more.rig) {
+    shift(bone.object.parent, first_bone);
+    shift(bone.holder, first);
+    outline.rig.push_back(std::move(bone));
+  }
+  outline.loose.append(more.loose, std::identity());
   return first;
 }
 
@@ -193,7 +202,7 @@ Plant plant_of(const Experiment& experiment, Stands stands, std::vector<std::str
     const MeshOutline* outline = mesh.origin.outline.get();
     const auto [first_object, is_new] = first_objects.try_emplace(outline);
     if (is_new && outline != nullptr) {
-      tell_what_is_not_kept(*outline, experiment.trees[n].file, warnings);
+      require_all_kept(*outline, experiment.trees[n].file, experiment.bake, warnings);
       first_object->second = append(*outline, into, surface.outline);
     }
     renumber(mesh.surface, first_object->second, surface.materials);
@@ -209,8 +218,9 @@ Plant plant_of(const Experiment& experiment, Stands stands, std::vector<std::str
   return plant;
 }
 
-Surface whole_morph(MeshModel rest, const std::filesystem::path& file, std::vector<std::string>& warnings) {
-  tell_what_is_not_kept(rest.surface.outline, file, warnings);
+Surface whole_morph(MeshModel rest, const std::filesystem::path& file, const BakeSection& settings,
+                    std::vector<std::string>& warnings) {
+  require_all_kept(rest.surface.outline, file, settings, warnings);
   const std::vector<Piece> pieces = cut_into_pieces(rest);
   std::vector<int> piece_of_vertex(rest.surface.positions.size());
   for (int piece = 0; piece < std::ssize(pieces); ++piece) {

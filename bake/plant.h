@@ -34,7 +34,8 @@ Plant plant_of(const Experiment& experiment, Stands stands, std::vector<std::str
 // For a morph of two meshes: the first, with the offsets painted into its first set of colours, as the whole
 // asset. Its repeated vertices are merged, and what it had set aside moves as the finest level does. Throws
 // likewise.
-Surface whole_morph(MeshModel rest, const std::filesystem::path& file, std::vector<std::string>& warnings);
+Surface whole_morph(MeshModel rest, const std::filesystem::path& file, const BakeSection& settings,
+                    std::vector<std::string>& warnings);
 
 // Brings what was set aside back into an asset, so that it moves as the finest level does or not at all.
 // The aside must be in the asset's place, and name its materials and objects.

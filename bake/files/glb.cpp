@@ -15,7 +15,10 @@ class GlbWriter {
  public:
   GlbWriter(const std::string& name, const Surface& surface, std::span<const Material> materials,
             const std::optional<Armature>& armature)
-      : name_(name), objects_(surface.outline.objects), materials_(materials, document_) {
+      : name_(name),
+        objects_(surface.outline.objects),
+        rig_(surface.outline.rig),
+        materials_(materials, document_) {
     for (const Material& material : surface.materials) numbers_in_gltf_.push_back(material.number_in_gltf);
     Json& json = document_.json = object_in(surface.outline.gltf);
     json["asset"].update({{"version", "2.0"}, {"generator", fmt::format("Bough {}", version())}});
@@ -28,6 +31,7 @@ class GlbWriter {
     if (surface.still) add_primitives(*surface.still, nullptr);
     std::vector<int> roots = add_objects();
     roots.insert(roots.end(), bones.begin(), bones.end());
+    add_loose_parts(surface.outline.loose, roots);
     json["scenes"][0]["nodes"] = roots;
   }
 
@@ -42,24 +46,31 @@ class GlbWriter {
     return document_.add_accessor(values, width, Target::vertices);
   }
 
-  void add_places(const Surface& surface, Json& attributes) {
-    std::vector<Vec3f> positions(surface.positions.size());
-    std::vector<Vec3f> normals(positions.size());
+  int add_positions(std::span<const Vec3> points) {
+    std::vector<Vec3f> positions(points.size());
     Bounds bounds;
-    for (int n = 0; n < surface.vertices(); ++n) {
-      positions[n] = to_y_up(surface.positions[n]).as<float>();
+    for (std::size_t n = 0; n < points.size(); ++n) {
+      positions[n] = to_y_up(points[n]).as<float>();
       bounds.include(positions[n].as<double>());
+    }
+    const int accessor = add_attribute(positions, 3);
+    document_.json["accessors"].back().update(
+        {{"min", gltf_vector(bounds.low)}, {"max", gltf_vector(bounds.high)}});
+    return accessor;
+  }
+
+  void add_places(const Surface& surface, Json& attributes) {
+    std::vector<Vec3f> normals(surface.positions.size());
+    for (int n = 0; n < surface.vertices(); ++n) {
       const Vec3 normal = normalized(to_y_up(surface.normals[n].as<double>()));
       normals[n] = norm(normal) > 0.5 ? normal.as<float>() : Vec3f{0, 1, 0};
     }
-    attributes["POSITION"] = add_attribute(positions, 3);
-    document_.json["accessors"].back().update(
-        {{"min", gltf_vector(bounds.low)}, {"max", gltf_vector(bounds.high)}});
+    attributes["POSITION"] = add_positions(surface.positions);
     attributes["NORMAL"] = add_attribute(normals, 3);
 
     const auto is_given = [](const Rgba& tangent) { return norm(rgb_of(tangent)) > 0.5; };
     if (std::ranges::none_of(surface.tangents, is_given)) return;
-    std::vector<Rgba> tangents(positions.size());
+    std::vector<Rgba> tangents(normals.size());
     for (int n = 0; n < surface.vertices(); ++n) {
       const Rgba& own = surface.tangents[n];
       tangents[n] = texel_of(is_given(own) ? to_y_up(rgb_of(own)).as<float>() : perpendicular(normals[n]),
@@ -115,15 +126,25 @@ class GlbWriter {
     }
   }
 
+  static Vec3 scale_of(const MeshObject& object) {
+    const auto& [x, y, z] = object.axes;
+    return {std::copysign(norm(x), dot(x, cross(y, z))), norm(y), norm(z)};
+  }
+
+  // In glTF's axes. Nothing if its frame is flat.
+  static std::optional<Quaternion> turn_of(const MeshObject& object) {
+    const auto& [x, y, z] = object.axes;
+    const Vec3 scale = scale_of(object);
+    if (!std::isnormal(scale.x * scale.y * scale.z)) return std::nullopt;
+    return Quaternion::of(transpose(Mat3{to_y_up(x) / scale.x, to_y_up(y) / scale.y, to_y_up(z) / scale.z}));
+  }
+
   static void place(const MeshObject& object, Json& node) {
     node["translation"] = gltf_vector(to_y_up(object.origin));
-    const auto& [x, y, z] = object.axes;
-    const Vec3 scale{std::copysign(norm(x), dot(x, cross(y, z))), norm(y), norm(z)};
-    if (!std::isnormal(scale.x * scale.y * scale.z)) return;
-    const auto [v, w] =
-        Quaternion::of(transpose(Mat3{to_y_up(x) / scale.x, to_y_up(y) / scale.y, to_y_up(z) / scale.z}));
-    node["rotation"] = {v.x, v.y, v.z, w};
-    node["scale"] = gltf_vector(scale);
+    const std::optional<Quaternion> turn = turn_of(object);
+    if (!turn) return;
+    node["rotation"] = {turn->v.x, turn->v.y, turn->v.z, turn->w};
+    node["scale"] = gltf_vector(scale_of(object));
   }
 
   // So that a script, or Bough itself, need not guess from names.
@@ -175,6 +196,9 @@ class GlbWriter {
     const auto is_needed = [&](std::size_t n) {
       return objects_[n].is_empty || has_children[n] || !primitives_[n].empty();
     };
+    for (const auto& [bone, holder] : rig_) {
+      if (bone.parent < 0 && holder >= 0) has_children[holder] = true;
+    }
     for (std::size_t n = objects_.size(); n-- > 0;) {
       if (is_needed(n) && objects_[n].parent >= 0) has_children[objects_[n].parent] = true;
     }
@@ -193,11 +217,50 @@ class GlbWriter {
         roots.push_back(nodes[n]);
       }
     }
+    add_rig(nodes, roots);
     return roots;
+  }
+
+  // The file's own bones, at rest and with no skin, for what a game hangs from them.
+  void add_rig(std::span<const int> objects, std::vector<int>& roots) {
+    std::vector<int> nodes;
+    std::vector<Quaternion> turns;
+    for (const auto& [bone, holder] : rig_) {
+      const Json facts = object_in(bone.gltf);
+      Json node = facts.value("node", Json::object());
+      if (!bone.name.empty()) node["name"] = bone.name;
+      add_devices(bone, facts, true, node);
+      turns.push_back(turn_of(bone).value_or(Quaternion()));
+      const Quaternion into_parent = bone.parent < 0 ? Quaternion() : turns[bone.parent].inverse();
+      const Vec3 offset = bone.origin - (bone.parent < 0 ? Vec3{} : rig_[bone.parent].object.origin);
+      if (std::isfinite(norm(offset))) node["translation"] = gltf_vector(into_parent(to_y_up(offset)));
+      const auto [v, w] = (into_parent * turns.back()).unit();
+      node["rotation"] = {v.x, v.y, v.z, w};
+      nodes.push_back(document_.add("nodes", std::move(node)));
+      if (bone.parent < 0 && holder < 0) {
+        roots.push_back(nodes.back());
+      } else {
+        document_.json["nodes"][bone.parent < 0 ? objects[holder] : nodes[bone.parent]]["children"].push_back(
+            nodes.back());
+      }
+    }
+  }
+
+  // They stay still.
+  void add_loose_parts(const LooseParts& loose, std::vector<int>& roots) {
+    Json primitives;
+    for (const auto& [mode, ends] : {std::pair(0, &loose.points), std::pair(1, &loose.edges)}) {
+      if (!ends->empty() && std::isfinite(norm(bounds_of(*ends).size())))
+        primitives.push_back({{"mode", mode}, {"attributes", {{"POSITION", add_positions(*ends)}}}});
+    }
+    if (primitives.empty()) return;
+    const int mesh = document_.add("meshes", {{"name", name_ + "_Loose"}, {"primitives", primitives}});
+    roots.push_back(document_.add("nodes", {{"name", name_ + "_Loose"}, {"mesh", mesh}}));
   }
 
   const std::string& name_;
   std::vector<MeshObject> objects_;
+  std::span<const MeshOutline::Bone> rig_;
   std::vector<Json> primitives_;      // of each object
   std::vector<int> numbers_in_gltf_;  // of each material
   GlbDocument document_;

@@ -140,7 +140,7 @@ double between_meshes(BakeJob& job, Asset& asset) {
   for (std::size_t n = 0; n < offsets.size(); ++n) offsets[n] -= rest.surface.positions[n];
   const double largest = paint(offsets, job, rest.surface);
   if (largest == 0) job.warnings.emplace_back("the two meshes are the same, so nothing will move");
-  asset.surface = whole_morph(std::move(rest), section.file, job.warnings);
+  asset.surface = whole_morph(std::move(rest), section.file, job.scene.experiment.bake, job.warnings);
   if (asset.surface.uv_sets.empty()) asset.surface.uv_sets.emplace_back(asset.surface.positions.size());
   add_shader("plant_morph", std::array{constant("max_distance", 100 * largest)}, asset);
   job.experiment.trees.clear();

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/vec3.h"
@@ -71,13 +72,41 @@ struct MeshObject {
   std::string gltf;  // JSON of what else its "node" and its "mesh" say
 };
 
+// Geometry that is in no face.
+struct LooseParts {
+  std::vector<Vec3> points, edges;  // the edges' ends, in pairs
+
+  template <class Place>
+  void append(const LooseParts& more, const Place& place) {
+    for (const Vec3& point : more.points) points.push_back(place(point));
+    for (const Vec3& end : more.edges) edges.push_back(place(end));
+  }
+};
+
 // A mesh file, less its triangles and materials.
 struct MeshOutline {
+  struct Bone {
+    MeshObject object;  // whose parent is an earlier bone
+    int holder = -1;    // the object that a first bone is under
+  };
+
   std::vector<MeshObject> objects;
-  std::string gltf;  // JSON of what it says of itself, such as its copyright
-  // Each names what the file holds, such as "2 animations". A bake warns of the first, and stops at the
-  // second.
-  std::vector<std::string> left_out, cannot_be_kept;
+  std::vector<Bone> rig;
+  LooseParts loose;
+  std::string gltf;                         // JSON of what it says of itself, such as its copyright
+  std::vector<std::string> cannot_be_kept;  // by a bake, such as "2 animations"
+
+  // `place` takes a point to another frame, and `span` a difference of two.
+  template <class Place, class Span>
+  void move(const Place& place, const Span& span) {
+    const auto move_one = [&](MeshObject& object) {
+      object.origin = place(object.origin);
+      for (Vec3& axis : object.axes) axis = span(axis);
+    };
+    for (MeshObject& object : objects) move_one(object);
+    for (Bone& bone : rig) move_one(bone.object);
+    loose.append(std::exchange(loose, {}), place);
+  }
 };
 
 // A value at each vertex that means nothing to Bough, such as glTF's _WIND.

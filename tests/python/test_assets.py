@@ -2,6 +2,8 @@
 
 import io
 import json
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from conftest import ROOT
 from mesh_files import TO_Y_UP, Gltf, card, fbx, joined, obj, tube
 from PIL import Image
 from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 from test_bake import UNFITTED, bake, write
 
 CASES = ROOT / "tests/cases/meshes"
@@ -302,7 +305,6 @@ def test_cameras_lights_and_the_extras_of_primitives_are_kept(bough):
     }
     file.json["meshes"][1]["primitives"][0]["extras"] = {"season": "fall"}
     baked = baked_from(bough, file, "morph")
-    assert "left out" not in baked.warnings
     out = baked.mesh.json
     nodes = {node.get("name"): node for node in out["nodes"]}
     assert out["cameras"][nodes["Camera"]["camera"]] == lens
@@ -340,13 +342,10 @@ def test_an_fbx_object_keeps_its_custom_properties(bough):
     node = nodes_of(baked.mesh)["plant"]
     assert node["extras"] == {"species": "Ulmus glabra", "ScalingRange": 0.35, "age": 40, "health": 0.75}
     assert node["extensions"] == {"KHR_node_visibility": {"visible": False}}
-    assert "left out" not in baked.warnings
     of_mesh = 'Properties70: {\n P: "season", "KString", "", "U", "fall"\n}\nVertices:'
     file = write(bough, "ash.fbx", fbx(wood()).replace("Vertices:", of_mesh))
-    assert (
-        '1 custom property of materials, mesh data or bones, such as "season"'
-        in bake(bough, "morph", file, output="ash").warnings
-    )
+    kept = bake(bough, "morph", file, output="ash").mesh.json["extras"]["fbx"]
+    assert list(kept.values()) == [{"season": "fall"}]
 
 
 def test_primitives_keep_their_own_extras_though_their_materials_share_a_name(bough):
@@ -367,10 +366,100 @@ def test_files_that_only_look_like_an_fbx_are_named(bough):
     assert "version 6000 of FBX" in bough("inspect", write(bough, "old.fbx", big_endian), status=2).stderr
 
 
-def test_an_animation_is_named_as_left_out(bough):
+def animated(heights):
     file = tree()
-    file.json["animations"] = [{"channels": [], "samplers": []}]
-    assert "an animation" in baked_from(bough, file, "morph").warnings
+    times = file.accessor(np.arange(len(heights), dtype="f4")[:, None])
+    keys = file.accessor(np.array([[0, height, 0] for height in heights], "f4"))
+    channel = {"sampler": 0, "target": {"node": 0, "path": "translation"}}
+    file.json["animations"] = [{"channels": [channel], "samplers": [{"input": times, "output": keys}]}]
+    return file
+
+
+def test_an_animation_stops_a_bake_until_the_artist_gives_it_up(bough):
+    file = write(bough, "grows.glb", animated([0, 0, 1]).binary())
+    message = bough("bake", "morph", file, "-o", "out", status=2).stderr
+    assert "cannot keep an animation" in message and "bake.leave_out=true" in message
+    assert not (bough.folder / "out").exists()
+    assert "left out: an animation" in bake(bough, "morph", file, bake__leave_out="true").warnings
+
+
+def test_a_take_that_moves_nothing_is_no_animation(bough):
+    assert "left out" not in baked_from(bough, animated([0, 0, 0]), "morph").warnings
+
+
+def loose_parts(mesh):
+    (own,) = (entry for entry in mesh.json["meshes"] if entry["name"].endswith("_Loose"))
+    return {part["mode"]: mesh.accessor(part["attributes"]["POSITION"]) for part in own["primitives"]}
+
+
+def test_loose_points_and_edges_come_out_where_they_were(bough):
+    file = tree()
+    places = np.array([[1, 2, 3], [1, 3, 3], [2, 3, 3]], "f4")
+    parts = [{"mode": mode, "attributes": {"POSITION": file.accessor(places)}} for mode in (0, 3)]
+    file.node("Guide", mesh=file.add("meshes", {"primitives": parts}), translation=[0, 1, 0])
+    kept = loose_parts(baked_from(bough, file, "pivot-painter", bake__fit="false").mesh)
+    np.testing.assert_allclose(kept[0], places + [0, 1, 0], atol=1e-5)
+    np.testing.assert_allclose(kept[1], places[[0, 1, 1, 2]] + [0, 1, 0], atol=1e-5)
+
+
+def test_an_obj_keeps_its_lines(bough):
+    text = obj([wood()]) + "v 1 2 3\nv 1 3 3\nl -2 -1\n"
+    kept = loose_parts(bake(bough, "morph", write(bough, "elm.obj", text)).mesh)
+    np.testing.assert_allclose(kept[1], [[1, 2, 3], [1, 3, 3]], atol=1e-5)
+
+
+def test_a_rig_comes_out_as_nodes_at_rest(bough):
+    file = Gltf()
+    stem = tube(np.outer(np.linspace(0, 4, 9), [0, 0, 1]), np.linspace(0.06, 0.02, 9), material="bark")
+    bones = [("foot", None, [0, 0, 0]), ("knee", 0, [0, 0, 2]), ("nest", 1, [0.1, 0, 3.5])]
+    file.skinned(stem, bones, stem.points[:, 2] > 2)
+    file.json["nodes"][2] |= {"rotation": [0, 0.6, 0, 0.8], "extras": {"bird": "rook"}}
+    out = baked_from(bough, file).mesh.json
+    nodes = {node["name"]: node for node in out["nodes"]}
+    assert [out["nodes"][n]["name"] for n in nodes["foot"]["children"] + nodes["knee"]["children"]] == [
+        "knee",
+        "nest",
+    ]
+    np.testing.assert_allclose(
+        nodes["nest"]["translation"] + nodes["nest"]["rotation"], [0.1, 1.5, 0, 0, 0.6, 0, 0.8], atol=1e-6
+    )
+    assert nodes["nest"]["extras"] == {"bird": "rook"}
+    assert "skins" not in out
+
+
+@pytest.mark.skipif(not shutil.which("blender"), reason="needs Blender, to write the file")
+def test_a_scene_as_blender_saves_it_keeps_its_camera_light_and_properties(bough):
+    write(bough, "elm.obj", obj([wood()]))
+    script = """
+import bpy, numpy
+numpy.bool = bool
+bpy.data.objects.remove(bpy.data.objects["Cube"])
+bpy.ops.wm.obj_import(filepath="elm.obj")
+bpy.data.objects["Light"].data.type = "SPOT"
+plant = bpy.context.selected_objects[0]
+plant["age"], plant.active_material["wetness"], plant.data["season"] = 40, 0.25, "fall"
+bpy.ops.export_scene.fbx(filepath="elm.fbx", use_custom_props=True)
+bpy.ops.export_scene.gltf(filepath="own.glb", export_cameras=True, export_lights=True)
+"""
+    command = ["blender", "--background", "--factory-startup", "--python-expr", script]
+    subprocess.run(command, cwd=bough.folder, check=True, capture_output=True)
+    ours, theirs = bake(bough, "morph", "elm.fbx").mesh.json, Glb(bough.folder / "own.glb").json
+
+    def aim(document, name):
+        (node,) = (own for own in document["nodes"] if own["name"] == name)
+        turn = Rotation.from_quat(node["rotation"])
+        for child in node.get("children", []):
+            turn *= Rotation.from_quat(document["nodes"][child]["rotation"])
+        return [*node["translation"], *turn.apply([0, 0, -1]), *turn.apply([0, 1, 0])]
+
+    for name in ("Camera", "Light"):
+        np.testing.assert_allclose(aim(ours, name), aim(theirs, name), atol=1e-3)
+    assert ours["cameras"][0]["perspective"] == pytest.approx(theirs["cameras"][0]["perspective"], rel=0.01)
+    spots = [own["extensions"]["KHR_lights_punctual"]["lights"][0]["spot"] for own in (ours, theirs)]
+    assert spots[0] == pytest.approx(spots[1], rel=0.01)
+    assert ours["materials"][0]["extras"] == {"wetness": 0.25}
+    assert {"age": 40} in [node.get("extras") for node in ours["nodes"]]
+    assert {"season": "fall"} in ours["extras"]["fbx"].values()
 
 
 def test_a_damaged_packing_is_refused(bough):

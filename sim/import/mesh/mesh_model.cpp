@@ -42,16 +42,14 @@ void MeshModel::convert(const ImportOptions& options) {
   unit = options.length_unit(unit);
   up = options.up(up);
   up_is_guessed = up_is_guessed && options.up_axis == UpAxis::from_file;
-  const auto convert_point = [&](Vec3& point) { point = unit * to_z_up(point, up); };
+  const auto converted = [&](const Vec3& point) { return unit * to_z_up(point, up); };
+  const auto convert_point = [&](Vec3& point) { point = converted(point); };
   for (Surface* own : {&surface, &aside.surface}) {
     std::ranges::for_each(own->positions, convert_point);
     for (Vec3f& normal : own->normals) normal = to_z_up(normal.as<double>(), up).as<float>();
     turn_tangents(own->tangents, [&](const Vec3& tangent) { return to_z_up(tangent, up); });
   }
-  for (MeshObject& object : surface.outline.objects) {
-    convert_point(object.origin);
-    std::ranges::for_each(object.axes, convert_point);
-  }
+  surface.outline.move(converted, converted);
   for (MeshNode& node : nodes) {
     if (node.leaf_pivot) convert_point(*node.leaf_pivot);
   }

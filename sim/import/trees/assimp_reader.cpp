@@ -4,6 +4,7 @@
 #include <assimp/MemoryIOWrapper.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
+#include <assimp/version.h>
 #include <fmt/format.h>
 #include <assimp/Importer.hpp>
 #include <nlohmann/json.hpp>
@@ -100,21 +101,61 @@ Surface vertices_of(const aiMesh& mesh) {
   return surface;
 }
 
-// An FBX object's properties that Assimp makes no use of. A float is written as it was typed.
-nlohmann::json other_properties(const aiMetadata* all) {
-  nlohmann::json found = nlohmann::json::object();
-  const auto typed = [](float value) { return parse_number(fmt::to_string(value)).value_or(0); };
-  for (unsigned n = 0; all != nullptr && n < all->mNumProperties; ++n) {
-    const std::string name = printable(all->mKeys[n].C_Str());
-    if (bool flag = false; all->Get(n, flag)) found[name] = flag;
-    if (std::int32_t whole = 0; all->Get(n, whole)) found[name] = whole;
-    if (std::uint64_t whole = 0; all->Get(n, whole)) found[name] = whole;
-    if (float number = 0; all->Get(n, number)) found[name] = typed(number);
-    if (aiVector3D vector; all->Get(n, vector))
-      found[name] = {typed(vector.x), typed(vector.y), typed(vector.z)};
-    if (aiString text; all->Get(n, text)) found[name] = text.C_Str();
+void add_loose_parts(const aiMesh& mesh, LooseParts& loose) {
+  for (const aiFace& face : std::span(mesh.mFaces, mesh.mNumFaces)) {
+    const std::span corners(face.mIndices, face.mNumIndices);
+    if (corners.empty() || corners.size() > 2 || std::ranges::max(corners) >= mesh.mNumVertices) continue;
+    for (const unsigned corner : corners)
+      (corners.size() == 1 ? loose.points : loose.edges).push_back(as_vec3(mesh.mVertices[corner]));
   }
-  return found;
+}
+
+// Exporters write takes in which every key is the same.
+bool moves(const aiAnimation* animation) {
+  const auto varies = [](const auto* keys, unsigned count) {
+    return std::ranges::any_of(std::span(keys, count), [&](const auto& key) {
+      const auto& [own, first] = std::pair(key.mValue, keys->mValue);
+      return !is_same_key(own.x, first.x) || !is_same_key(own.y, first.y) || !is_same_key(own.z, first.z);
+    });
+  };
+  return std::ranges::any_of(std::span(animation->mChannels, animation->mNumChannels),
+                             [&](const aiNodeAnim* own) {
+                               return varies(own->mPositionKeys, own->mNumPositionKeys) ||
+                                      varies(own->mRotationKeys, own->mNumRotationKeys) ||
+                                      varies(own->mScalingKeys, own->mNumScalingKeys);
+                             });
+}
+
+// `unit` is the file's, in m.
+nlohmann::json camera_in_gltf(const aiCamera& camera, double unit) {
+  const double aspect = camera.mAspect > 0 ? camera.mAspect : 1;
+  const double near = max(unit * camera.mClipPlaneNear, 1e-3);
+  // From 5.3 on, Assimp gives half of the angle.
+  const bool is_half = std::pair(aiGetVersionMajor(), aiGetVersionMinor()) >= std::pair(5U, 3U);
+  const double across = clamp(std::abs(camera.mHorizontalFOV) * (is_half ? 1 : 0.5), 1e-3, 1.5);
+  return {{"type", "perspective"},
+          {"perspective",
+           {{"aspectRatio", aspect},
+            {"yfov", 2 * std::atan(std::tan(across) / aspect)},
+            {"znear", near},
+            {"zfar", max(unit * camera.mClipPlaneFar, 2 * near)}}}};
+}
+
+// glTF has no area lights, so those become points.
+nlohmann::json light_in_gltf(const aiLight& light) {
+  const aiColor3D& colour = light.mColorDiffuse;
+  const float intensity = std::max({colour.r, colour.g, colour.b, 1e-6F});
+  const auto share = [&](float part) { return max(part / intensity, 0.0F); };
+  nlohmann::json json{{"type", light.mType == aiLightSource_DIRECTIONAL ? "directional" : "point"},
+                      {"color", {share(colour.r), share(colour.g), share(colour.b)}},
+                      {"intensity", intensity}};
+  if (light.mType != aiLightSource_SPOT) return json;
+  const double outer = clamp(light.mAngleOuterCone / 2.0, 1e-3, pi / 2);
+  json.update({{"type", "spot"},
+               {"spot",
+                {{"innerConeAngle", clamp(light.mAngleInnerCone / 2.0, 0.0, 0.999 * outer)},
+                 {"outerConeAngle", outer}}}});
+  return json;
 }
 
 // Of two types with one role, the first wins.
@@ -142,10 +183,11 @@ class Converter {
       add_material(*material);
     list_nodes();
     for (const aiMesh* mesh : std::span(scene_.mMeshes, scene_.mNumMeshes)) add_mesh(*mesh);
+    add_devices();
     MeshOutline& outline = read_.outline;
-    note_count(outline.left_out, scene_.mNumCameras, "a camera", "cameras");
-    note_count(outline.left_out, scene_.mNumLights, "a light", "lights");
-    note_count(outline.left_out, loose_parts_, "a loose point or edge", "loose points or edges");
+    note_count(outline.cannot_be_kept,
+               std::ranges::count_if(std::span(scene_.mAnimations, scene_.mNumAnimations), moves),
+               "an animation", "animations");
     note_count(outline.cannot_be_kept, blend_shapes_, "a blend shape", "blend shapes");
     MeshModel model = flattened(source_, std::move(read_));
     model.unit = unit_.value_or(1);
@@ -230,20 +272,39 @@ class Converter {
       if (name.find("$AssimpFbx$") == std::string_view::npos || node->mNumMeshes > 0 || parent < 0) {
         MeshScene::Node& added = read_.nodes.emplace_back(
             MeshScene::Node{{name == "defaultobject" ? "" : printable(name), parent}, world});
-        if (const nlohmann::json extras = other_properties(node->mMetaData); !extras.empty())
-          added.object.gltf = nlohmann::json{{"node", {{"extras", extras}}}}.dump(
-              -1, ' ', false, nlohmann::json::error_handler_t::replace);
         parent = static_cast<int>(read_.nodes.size()) - 1;
         if (node->mNumMeshes == 0) empty_nodes_.emplace(name, parent);
         // Each mesh has a skin of its own.
-        for (const unsigned mesh : std::span(node->mMeshes, node->mNumMeshes))
+        LooseParts loose;
+        for (const unsigned mesh : std::span(node->mMeshes, node->mNumMeshes)) {
           added.uses.push_back({static_cast<int>(mesh), static_cast<int>(mesh)});
+          add_loose_parts(*scene_.mMeshes[mesh], loose);
+        }
+        added.loose = std::make_shared<const LooseParts>(std::move(loose));
       }
       for (unsigned child = node->mNumChildren; child-- > 0;) {
         const aiNode* next = node->mChildren[child];
         pending.push_back({next, parent, world * as_affine(next->mTransformation)});
       }
     }
+  }
+
+  // A device of glTF faces along its -z.
+  void add_device(const aiString& name, const char* kind, const nlohmann::json& device, const Vec3& ahead) {
+    const auto found = empty_nodes_.find(name.C_Str());
+    if (found == empty_nodes_.end()) return;
+    MeshScene::Node& node = read_.nodes[found->second];
+    node.object.gltf = nlohmann::json{{kind, device}}.dump();
+    const Vec3 up = std::abs(ahead.y) < 0.5 ? Vec3{0, 1, 0} : Vec3{0, 0, -1};
+    node.world.linear = node.world.linear * transpose(Mat3{cross(ahead, up), up, -ahead});
+  }
+
+  // In FBX, cameras face along +x and lights along -y.
+  void add_devices() {
+    for (const aiCamera* camera : std::span(scene_.mCameras, scene_.mNumCameras))
+      add_device(camera->mName, "camera", camera_in_gltf(*camera, unit_.value_or(1)), {1, 0, 0});
+    for (const aiLight* light : std::span(scene_.mLights, scene_.mNumLights))
+      add_device(light->mName, "light", light_in_gltf(*light), {0, -1, 0});
   }
 
   // Assimp knows bones by name.
@@ -279,7 +340,6 @@ class Converter {
         source_.refuse("a face names a vertex that the mesh does not have; export it again");
       surface.triangles.push_back(corners.as<int>());
     }
-    loose_parts_ += mesh.mNumFaces - surface.triangles.size();
   }
 
   const TreeSource& source_;
@@ -287,7 +347,7 @@ class Converter {
   MeshScene read_;
   std::optional<double> unit_;  // m, if the file states it
   UpAxis up_ = UpAxis::y;
-  std::size_t blend_shapes_ = 0, loose_parts_ = 0;
+  std::size_t blend_shapes_ = 0;
   std::multimap<std::string, int> empty_nodes_;
   std::map<int, std::shared_ptr<const std::vector<std::uint8_t>>> images_;
 };
@@ -297,7 +357,6 @@ MeshModel read_here(const TreeSource& source, std::string_view bytes, std::strin
   std::ranges::replace(name, '\\', '_');
   Assimp::Importer importer;
   importer.SetIOHandler(new Folder(source, name, bytes));  // which then owns it
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_READ_ANIMATIONS, false);
   importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
   const aiScene* scene = importer.ReadFile(name, aiProcess_Triangulate);
   if (scene == nullptr || scene->mRootNode == nullptr) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <set>
 
 #include "core/table.h"
@@ -21,6 +22,12 @@ constexpr std::uint64_t oldest_version = 7100;
 constexpr std::uint64_t first_wide_version = 7500;  // from which offsets have 64 bits
 
 bool is_binary(const TreeSource& source) { return source.bytes().starts_with("Kaydara FBX"); }
+
+bool has_wide_offsets(std::string_view bytes) {
+  std::uint32_t version = 0;
+  std::memcpy(&version, bytes.data() + version_offset, sizeof version);
+  return version >= first_wide_version;
+}
 
 double resemblance(TreeSource& source) {
   const std::string_view start = source.bytes().substr(0, 2048);
@@ -75,13 +82,13 @@ void check_text(const TreeSource& source, std::string_view text) {
     refuse_as_short(source, "it ends before its Connections");
 }
 
-// That of the model whose record has its name just before `end`.
-std::optional<std::string> model_name_before(std::string_view bytes, std::size_t end, bool is_binary) {
-  using namespace std::string_view_literals;
+// That of the object of a class whose record has its name just before `end`.
+std::optional<std::string> name_before(std::string_view bytes, std::size_t end, std::string_view kind,
+                                       bool is_binary) {
   constexpr std::size_t longest_name = 255;
   const std::string_view before = bytes.substr(end - min(end, longest_name), min(end, longest_name));
   // In binary, the name follows the high bytes of its length.
-  const std::string_view start = is_binary ? "\0"sv : "\"Model::"sv;
+  const std::string start = is_binary ? std::string(1, '\0') : fmt::format("\"{}::", kind);
   const std::size_t found = before.rfind(start);
   if (found == std::string_view::npos) return std::nullopt;
   return printable(before.substr(found + start.size()));
@@ -93,7 +100,7 @@ std::set<std::string> names_of_lod_groups(std::string_view bytes, bool is_binary
   std::set<std::string> names;
   const std::string_view mark = is_binary ? "\0\1ModelS\10\0\0\0LodGroup"sv : R"(", "LodGroup")"sv;
   for (std::size_t at = bytes.find(mark); at != std::string_view::npos; at = bytes.find(mark, at + 1)) {
-    if (const auto name = model_name_before(bytes, at, is_binary)) names.insert(*name);
+    if (const auto name = name_before(bytes, at, "Model", is_binary)) names.insert(*name);
   }
   return names;
 }
@@ -116,73 +123,124 @@ std::string_view take_text(std::string_view& rest, bool is_binary) {
     start = rest.front() == 'S' ? 1 + sizeof stated : 0;
     length = stated;
   }
-  if (start == 0 || length >= rest.size() - start) return rest = {};
+  if (start == 0 || length > rest.size() - start) return rest = {};
   const std::string_view text = rest.substr(start, length);
   rest.remove_prefix(start + length + (is_binary ? 0 : 1));
   return text;
 }
 
-// What Assimp does not pass on of the records of properties.
-struct PropertyMarks {
-  std::set<std::string> user_properties;  // whose flags have a U
-  std::set<std::string> hidden_models;
+// The numbers and texts that follow a property's flags.
+nlohmann::json values_of(std::string_view rest, bool is_binary) {
+  nlohmann::json values = nlohmann::json::array();
+  const auto take = [&]<class Number>(char code, Number number) {
+    if (!rest.starts_with(code) || rest.size() <= sizeof number) return false;
+    std::memcpy(&number, rest.data() + 1, sizeof number);
+    rest.remove_prefix(1 + sizeof number);
+    values.push_back(number);
+    return true;
+  };
+  while (!rest.empty() && (is_binary || rest.starts_with(','))) {
+    if (is_binary ? rest.starts_with('S') : trimmed(rest.substr(1, 3)).starts_with('"')) {
+      values.push_back(printable(take_text(rest, is_binary)));
+    } else if (!is_binary) {
+      const std::size_t end = min(rest.find_first_of(",\n", 1), rest.size());
+      values.push_back(parse_number(trimmed(rest.substr(1, end - 1))).value_or(0));
+      rest.remove_prefix(end);
+    } else if (!take('D', 0.0) && !take('F', 0.0F) && !take('I', std::int32_t{}) &&
+               !take('L', std::int64_t{})) {
+      break;
+    }
+  }
+  return values.size() == 1 ? values.front() : values;
+}
+
+// A record of a property that Assimp does not pass on.
+struct Property {
+  std::string kind, owner;  // such as "Material" and "Bark"; empty for the file's own
+  std::string name;
+  nlohmann::json value;
 };
+
+// The properties of an object come first in its record.
+Property owned_at(std::string_view bytes, std::size_t at, bool is_binary) {
+  constexpr std::size_t longest_object = 1 << 14;  // bytes
+  std::string_view before = bytes.substr(at - min(at, longest_object), min(at, longest_object));
+  Property found;
+  for (const std::string_view kind :
+       {"Model", "Material", "Geometry", "NodeAttribute", "Texture", "Deformer"}) {
+    const std::size_t mark =
+        before.rfind(is_binary ? fmt::format("{}\1{}S", '\0', kind) : fmt::format("\"{}::", kind));
+    if (mark == std::string_view::npos) continue;
+    const std::size_t end = is_binary ? mark : min(before.find('"', mark + 1), before.size());
+    found = {std::string(kind), name_before(bytes, at - before.size() + end, kind, is_binary).value_or("")};
+    before.remove_prefix(mark);
+  }
+  return found;
+}
 
 bool is_exporters_own(std::string_view property) {
   return is_among(property, "currentUVSet lockInfluenceWeights liw filmboxTypeID MaxHandle NurbsSetIndex") ||
          property.starts_with("mr ");
 }
 
-bool starts_with_zero(std::string_view value, bool is_binary) {
-  using namespace std::string_view_literals;
-  if (is_binary) return value.starts_with("D\0\0\0\0\0\0\0\0"sv);
-  return value.starts_with(',') && parse_number(trimmed(value.substr(1, value.find('\n') - 1))) == 0;
-}
-
-PropertyMarks marks_of_properties(std::string_view bytes, bool is_binary) {
-  using namespace std::string_view_literals;
-  constexpr std::size_t longest = 1024;  // bytes, up to the flags
+// The artist's own, whose flags have a U; whether objects are hidden; and where levels of detail change.
+std::vector<Property> properties_in(std::string_view bytes, bool is_binary) {
   const std::string_view mark = is_binary ? "\1P" : "P:";
-  PropertyMarks marks;
+  std::vector<Property> properties;
   for (std::size_t at = bytes.find(mark); at != std::string_view::npos; at = bytes.find(mark, at + 1)) {
-    std::string_view rest = bytes.substr(at + mark.size(), longest);
+    constexpr std::size_t longest = 1 << 16;  // bytes
+    std::uint32_t length = longest;
+    // A binary record states the length of its values just before its name.
+    if (is_binary && at >= 8)
+      std::memcpy(&length, bytes.data() + at - (has_wide_offsets(bytes) ? 8 : 4), sizeof length);
+    std::string_view rest = bytes.substr(at + mark.size(), min<std::size_t>(length, longest));
+    if (!is_binary) rest = rest.substr(0, rest.find('\n'));
     std::array<std::string_view, 4> texts;  // name, type, label and flags
     for (std::string_view& text : texts) text = take_text(rest, is_binary);
-    if (texts.back().find('U') != std::string_view::npos && !is_exporters_own(texts.front()))
-      marks.user_properties.insert(printable(texts.front()));
-    if (texts.front() != "Visibility" || !starts_with_zero(rest, is_binary)) continue;
-    constexpr std::size_t longest_model = 1 << 14;  // bytes
-    const std::string_view before = bytes.substr(at - min(at, longest_model), min(at, longest_model));
-    const std::size_t model = before.rfind(is_binary ? "\0\1ModelS"sv : "\"Model::"sv);
-    if (model == std::string_view::npos) continue;
-    const std::size_t end = is_binary ? model : min(before.find('"', model + 1), before.size());
-    if (const auto name = model_name_before(before, end, is_binary)) marks.hidden_models.insert(*name);
+    const std::string_view name = texts.front();
+    const bool is_wanted = name == "Visibility" ? values_of(rest, is_binary) == 0
+                                                : name.starts_with("Thresholds|") ||
+                                                      (texts.back().find('U') != std::string_view::npos &&
+                                                       !is_exporters_own(name));
+    if (!is_wanted) continue;
+    Property& property = properties.emplace_back(owned_at(bytes, at, is_binary));
+    property.name = printable(name);
+    property.value = values_of(rest, is_binary);
   }
-  return marks;
+  return properties;
 }
 
-// Of each object's properties, keeps the artist's own as its extras, and whether it is hidden.
-void keep_user_properties(const PropertyMarks& marks, MeshOutline& outline) {
-  std::set<std::string> unkept = marks.user_properties;
-  for (MeshObject& object : outline.objects) {
-    if (object.gltf.empty()) continue;
-    const nlohmann::json all = nlohmann::json::parse(object.gltf)["node"]["extras"];
-    nlohmann::json node = nlohmann::json::object();
-    for (const auto& [name, value] : all.items()) {
-      // Assimp's name for the text that 3ds Max lets an artist type.
-      const bool is_typed =
-          name == "UserProperties" && value.is_string() && !value.get<std::string>().empty();
-      if (marks.user_properties.contains(name) || is_typed) node["extras"][name] = value;
-      unkept.erase(is_typed ? "UDP3DSMAX" : name);
+// They become extras: of their object, bone or material, or else of the file, under their record's class and
+// name.
+void keep_properties(std::span<const Property> properties, Surface& surface) {
+  std::multimap<std::pair<std::string, std::string>, std::string*> owners;
+  for (MeshObject& object : surface.outline.objects) owners.insert({{"Model", object.name}, &object.gltf});
+  for (MeshOutline::Bone& bone : surface.outline.rig)
+    owners.insert({{"Model", bone.object.name}, &bone.object.gltf});
+  for (Material& material : surface.materials) owners.insert({{"Material", material.name}, &material.gltf});
+  std::map<std::string*, nlohmann::json> additions;
+  std::map<std::string, int> groups;  // how many have had each threshold
+  for (const auto& [kind, owner, name, value] : properties) {
+    const auto [first, last] = owners.equal_range({kind, owner});
+    for (auto own = first; own != last; ++own) {
+      nlohmann::json& holder = kind == "Model" ? additions[own->second]["node"] : additions[own->second];
+      if (name == "Visibility") {
+        holder["extensions"]["KHR_node_visibility"]["visible"] = false;
+      } else {
+        holder["extras"][name] = value;
+      }
     }
-    if (marks.hidden_models.contains(object.name))
-      node["extensions"]["KHR_node_visibility"]["visible"] = false;
-    object.gltf = nlohmann::json{{"node", node}}.dump();
+    if (first != last || name == "Visibility") continue;
+    // Many records have no name.
+    const int seen = groups[fmt::format("{}::{}::{}", kind, owner, name)]++;
+    const std::string title =
+        fmt::format("{}::{}{}", kind, owner, seen > 0 ? fmt::format("#{}", seen + 1) : "");
+    additions[&surface.outline.gltf]["extras"]["fbx"][title][name] = value;
   }
-  if (unkept.empty()) return;
-  outline.left_out.push_back(fmt::format("{} custom {} of materials, mesh data or bones, such as {}",
-                                         unkept.size(), unkept.size() == 1 ? "property" : "properties",
-                                         in_quotes(*unkept.begin())));
+  for (auto& [text, json] : additions) {
+    if (!text->empty()) json.update(nlohmann::json::parse(*text), true);
+    *text = json.dump();
+  }
 }
 
 MeshModel read_fbx(TreeSource& source) {
@@ -193,12 +251,8 @@ MeshModel read_fbx(TreeSource& source) {
   }
   const std::string_view bytes = is_binary(source) ? source.bytes() : source.text();
   MeshModel model = read_with_assimp(source, bytes, "fbx");
-  MeshOutline& outline = model.surface.outline;
-  number_levels(names_of_lod_groups(bytes, is_binary(source)), outline.objects);
-  keep_user_properties(marks_of_properties(bytes, is_binary(source)), outline);
-  if (bytes.find("KeyValueFloat") != std::string_view::npos) outline.left_out.emplace_back("animation");
-  if (bytes.find("Thresholds|Level") != std::string_view::npos)
-    outline.left_out.emplace_back("the distances of its LOD groups");
+  number_levels(names_of_lod_groups(bytes, is_binary(source)), model.surface.outline.objects);
+  keep_properties(properties_in(bytes, is_binary(source)), model.surface);
   return model;
 }
 

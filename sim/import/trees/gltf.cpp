@@ -71,6 +71,8 @@ class SceneReader {
     describe_file();
     MeshModel model = flattened(file_.source(), std::move(scene_));
     model.states_purposes = is_a_bake_;
+    // A bake's own bones and loop are made anew.
+    if (is_a_bake_) model.surface.outline.rig.clear();
     return model;
   }
 
@@ -79,6 +81,11 @@ class SceneReader {
     Json index;
     int parent = 0, depth = 0;
     int finest = -1, level = 0;
+  };
+
+  struct Mesh {
+    std::vector<int> primitives;
+    std::shared_ptr<LooseParts> loose = std::make_shared<LooseParts>();
   };
 
   // What a material needs is copied with it, known or not.
@@ -95,7 +102,7 @@ class SceneReader {
   }
 
   // Its extras, and the extensions that can be copied.
-  Json loose_parts_of(const Json& given) {
+  Json extras_of(const Json& given) {
     Json kept = Json::object();
     if (given.contains("extras")) kept["extras"] = given["extras"];
     for (const auto& [name, extension] : member(given, "extensions").items()) {
@@ -109,15 +116,15 @@ class SceneReader {
   }
 
   // A bake has one primitive for each of an object's materials.
-  Json loose_parts_by_material(const Json& primitives) {
+  Json extras_by_material(const Json& primitives) {
     Json all = Json::object();
     for (const Json& primitive : primitives) {
-      const Json own = loose_parts_of(primitive);
+      const Json own = extras_of(primitive);
       if (own.empty()) continue;
       Json& kept =
           all[primitive.contains("material") ? std::to_string(file_.whole(primitive["material"])) : "-1"];
-      has_merged_extras_ = has_merged_extras_ || (!kept.is_null() && kept != own);
       if (kept.is_null()) kept = own;
+      if (kept != own) unkept_.insert("the unlike extras of primitives that share an object and a material");
     }
     return all;
   }
@@ -194,7 +201,7 @@ class SceneReader {
     MeshObject& object = node.object;
     object.finest = visit.finest;
     if (visit.finest >= 0 || !lower_levels_of(given).empty()) object.level = visit.level;
-    Json facts{{"node", loose_parts_of(given)}};
+    Json facts{{"node", extras_of(given)}};
     take_purpose(facts["node"], object);
     if (given.contains("camera")) facts["camera"] = file_.item("cameras", given["camera"]);
     if (const Json& light = member(member(given, "extensions"), lights_extension); !light.is_null())
@@ -202,13 +209,15 @@ class SceneReader {
           json_.at("extensions").at(lights_extension).at("lights").at(file_.whole(light.at("light")));
     if (given.contains("mesh")) {
       const Json& mesh = file_.item("meshes", given["mesh"]);
-      facts["mesh"] = loose_parts_of(mesh);
-      facts["primitives"] = loose_parts_by_material(mesh.at("primitives"));
+      facts["mesh"] = extras_of(mesh);
+      facts["primitives"] = extras_by_material(mesh.at("primitives"));
       if (mesh.contains("name")) facts["mesh"]["name"] = mesh["name"].get<std::string>();
       if (object.name.empty() && scene_.nodes[visit.parent].object.name.empty())
         object.name = printable(mesh.value("name", ""));
       const int skin = given.contains("skin") ? skin_at(given["skin"]) : -1;
-      for (const int primitive : primitives_of(given["mesh"])) node.uses.push_back({primitive, skin});
+      const Mesh& parts = mesh_at(given["mesh"]);
+      for (const int primitive : parts.primitives) node.uses.push_back({primitive, skin});
+      node.loose = parts.loose;
       const Json& instancing = member(member(given, "extensions"), "EXT_mesh_gpu_instancing");
       if (!instancing.is_null()) node.instances = instances_in(instancing.at("attributes"));
     }
@@ -246,16 +255,14 @@ class SceneReader {
     return instances;
   }
 
-  const std::vector<int>& primitives_of(const Json& mesh) {
-    const auto [known, is_new] = primitives_of_mesh_.try_emplace(file_.whole(mesh));
+  const Mesh& mesh_at(const Json& mesh) {
+    const auto [known, is_new] = meshes_.try_emplace(file_.whole(mesh));
     if (!is_new) return known->second;
     for (const Json& given : file_.item("meshes", mesh).at("primitives")) {
       file_.item("meshes", mesh);
-      auto [primitive, are_uvs_quantised] = read_primitive(file_, given);
-      if (primitive.surface.triangles.empty()) {
-        ++loose_parts_;
-        continue;
-      }
+      auto [primitive, are_uvs_quantised, loose] = read_primitive(file_, given);
+      known->second.loose->append(loose, std::identity());
+      if (primitive.surface.triangles.empty()) continue;
       require_mesh_within_limits(file_.source(),
                                  triangles_ += static_cast<double>(primitive.surface.triangles.size()),
                                  vertices_ += primitive.surface.vertices());
@@ -266,8 +273,8 @@ class SceneReader {
         primitive.material = static_cast<int>(file_.whole(given["material"]));
       }
       if (!member(given, "targets").empty()) unkept_.insert("morph targets");
-      known->second.push_back(static_cast<int>(scene_.primitives.size()));
-      users_[primitive.material].emplace_back(known->second.back(), std::move(are_uvs_quantised));
+      known->second.primitives.push_back(static_cast<int>(scene_.primitives.size()));
+      users_[primitive.material].emplace_back(known->second.primitives.back(), std::move(are_uvs_quantised));
       scene_.primitives.push_back(std::move(primitive));
     }
     return known->second;
@@ -314,22 +321,33 @@ class SceneReader {
     }
   }
 
+  // Exporters write takes in which every key is the same.
+  bool moves(const Json& animation) {
+    return std::ranges::any_of(member(animation, "samplers"), [&](const Json& sampler) {
+      const std::vector<float> values = file_.accessor(sampler.at("output")).numbers;
+      const std::size_t width =
+          values.size() / max<std::size_t>(file_.accessor(sampler.at("input")).count(), 1);
+      for (std::size_t n = 0; width > 0 && n < values.size(); ++n) {
+        if (!is_same_key(values[n], values[n % width])) return true;
+      }
+      return false;
+    });
+  }
+
   void describe_file() {
     const Json& asset = json_.at("asset");
     is_a_bake_ = asset.value("generator", "").starts_with("Bough ");
-    Json facts = loose_parts_of(json_);
-    facts["asset"] = loose_parts_of(asset);
+    Json facts = extras_of(json_);
+    facts["asset"] = extras_of(asset);
     if (asset.contains("copyright")) facts["asset"]["copyright"] = asset["copyright"];
-    facts["scenes"] = Json::array({loose_parts_of(shown_scene())});
+    facts["scenes"] = Json::array({extras_of(shown_scene())});
     MeshOutline& outline = scene_.outline;
     outline.gltf = facts.dump();
 
-    note_count(outline.left_out, member(json_, "animations").size(), "an animation", "animations");
-    note_count(outline.left_out, loose_parts_, "a set of loose points or edges",
-               "sets of loose points or edges");
-    if (has_merged_extras_)
-      outline.left_out.emplace_back(
-          "all but the first extras of primitives that share an object and a material");
+    std::size_t animations = 0;
+    for (const Json& animation : member(json_, "animations"))
+      animations += !is_a_bake_ && moves(animation) ? 1 : 0;
+    note_count(outline.cannot_be_kept, animations, "an animation", "animations");
     std::size_t unseen = 0;
     for (std::size_t n = 0; n < node_at_.size(); ++n)
       unseen += node_at_[n] < 0 ? json_["nodes"].at(n).count("mesh") : 0;
@@ -345,13 +363,12 @@ class SceneReader {
   const Json& json_;
   MeshScene scene_;
   std::vector<int> node_at_;  // the scene's, for each of the file's
-  std::map<std::size_t, std::vector<int>> primitives_of_mesh_;
+  std::map<std::size_t, Mesh> meshes_;
   std::map<std::size_t, int> skins_;
   std::map<int, std::vector<User>> users_;  // by material
   std::set<std::string> unknown_extensions_, unkept_, attribute_names_;
-  std::size_t loose_parts_ = 0;
   double triangles_ = 0, vertices_ = 0;
-  bool is_a_bake_ = false, has_merged_extras_ = false;
+  bool is_a_bake_ = false;
 };
 
 MeshModel read_gltf(TreeSource& source) {

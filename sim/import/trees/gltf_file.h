@@ -102,6 +102,7 @@ inline constexpr const char* draco_extension = "KHR_draco_mesh_compression";
 struct GltfPrimitive {
   MeshScene::Primitive primitive;  // whose material is not set; with no triangles if it is points or lines
   std::vector<bool> are_uvs_quantised;  // for each set
+  LooseParts loose;
 };
 
 GltfPrimitive read_primitive(GltfFile& file, const nlohmann::json& primitive);

@@ -14,6 +14,9 @@ namespace {
 
 using Json = nlohmann::json;
 
+constexpr std::size_t point_list = 0;
+constexpr std::size_t line_list = 1;
+constexpr std::size_t line_loop = 2;
 constexpr std::size_t triangle_list = 4;
 constexpr std::size_t triangle_strip = 5;
 constexpr std::size_t triangle_fan = 6;
@@ -74,8 +77,7 @@ Arrays arrays_of(GltfFile& file, const Json& primitive) {
   return arrays;
 }
 
-std::vector<Index3> triangles_of(GltfFile& file, const Arrays& arrays, std::size_t vertices,
-                                 std::size_t mode) {
+std::vector<int> corners_of(GltfFile& file, const Arrays& arrays, std::size_t vertices) {
   std::vector<int> corners(arrays.indices ? arrays.indices->size() : vertices);
   std::iota(corners.begin(), corners.end(), 0);
   if (arrays.indices) {
@@ -84,6 +86,10 @@ std::vector<Index3> triangles_of(GltfFile& file, const Arrays& arrays, std::size
       return static_cast<int>(index);
     });
   }
+  return corners;
+}
+
+std::vector<Index3> triangles_of(std::span<const int> corners, std::size_t mode) {
   const std::size_t step = mode == triangle_list ? 3 : 1;
   std::vector<Index3> triangles;
   triangles.reserve(corners.size() / step);
@@ -104,6 +110,21 @@ std::vector<std::array<float, Width>> rows_of(const GltfValues& values, std::arr
 Vec3f vector_at(const GltfValues& values, std::size_t index) {
   const auto [x, y, z] = values.row<3>(index);
   return {x, y, z};
+}
+
+LooseParts loose_parts_of(const GltfValues& positions, std::span<const int> corners, std::size_t mode) {
+  const auto at = [&](std::size_t n) {
+    return vector_at(positions, corners[n % corners.size()]).as<double>();
+  };
+  LooseParts loose;
+  for (std::size_t n = 0; n < corners.size(); n += mode == line_list ? 2 : 1) {
+    if (mode == point_list) {
+      loose.points.push_back(at(n));
+    } else if (n + 1 < corners.size() || mode == line_loop) {
+      loose.edges.insert(loose.edges.end(), {at(n), at(n + 1)});
+    }
+  }
+  return loose;
 }
 
 // Takes those named PREFIX_0, PREFIX_1 and so on out of the list. A gap among them is left empty.
@@ -140,8 +161,7 @@ std::vector<Binding> take_skin(std::map<std::string, GltfValues>& attributes, st
 
 GltfPrimitive read_primitive(GltfFile& file, const Json& primitive) {
   const std::size_t mode = primitive.contains("mode") ? file.whole(primitive["mode"]) : triangle_list;
-  if (mode < triangle_list || mode > triangle_fan || !primitive.at("attributes").contains("POSITION"))
-    return {};
+  if (mode > triangle_fan || !primitive.at("attributes").contains("POSITION")) return {};
   Arrays arrays = arrays_of(file, primitive);
   std::map<std::string, GltfValues>& attributes = arrays.attributes;
   const std::size_t vertices = attributes["POSITION"].count();
@@ -151,9 +171,11 @@ GltfPrimitive read_primitive(GltfFile& file, const Json& primitive) {
           fmt::format("{} is not one scalar or vector for each of {} vertices", in_quotes(name), vertices));
   }
 
+  const std::vector<int> corners = corners_of(file, arrays, vertices);
+  if (mode < triangle_list) return {.loose = loose_parts_of(attributes["POSITION"], corners, mode)};
   GltfPrimitive read{{.skin = take_skin(attributes, vertices)}};
   Surface& surface = read.primitive.surface;
-  surface.triangles = triangles_of(file, arrays, vertices, mode);
+  surface.triangles = triangles_of(corners, mode);
   for (const GltfValues& set : take_sets(attributes, "TEXCOORD")) {
     surface.uv_sets.push_back(rows_of<2>(set));
     read.are_uvs_quantised.push_back(!set.were_floats);

@@ -43,6 +43,9 @@ class Flattener {
       for (const MeshScene::Use& use : own.uses) {
         for (const Affine& instance : own.instances) add(use, node, own.world * instance);
       }
+      for (const Affine& instance : own.instances) {
+        if (own.loose) model_.surface.outline.loose.append(*own.loose, own.world * instance);
+      }
     }
     doubt_precision();
     return std::move(model_);
@@ -54,6 +57,8 @@ class Flattener {
     double vertices = 0;
     for (const MeshScene::Node& node : scene_.nodes) {
       const auto copies = static_cast<double>(node.instances.size());
+      if (node.loose)
+        vertices += copies * static_cast<double>(node.loose->points.size() + node.loose->edges.size());
       for (const MeshScene::Use& use : node.uses) {
         const Surface& surface = scene_.primitives[use.primitive].surface;
         triangles += copies * static_cast<double>(max<std::size_t>(surface.triangles.size(), 1));
@@ -83,7 +88,6 @@ class Flattener {
                               node.world.shift,
                               {normalized(x), normalized(y), normalized(z)}});
     }
-    note_count(model_.surface.outline.left_out, model_.bones.size(), "a bone", "bones");
   }
 
   // A node that is no object counts as the nearest above it that is one.
@@ -92,16 +96,18 @@ class Flattener {
       const MeshScene::Node& node = scene_.nodes[index];
       MeshObject object = node.object;
       object.is_empty = node.uses.empty();
-      if (object.is_empty && (index == 0 || bone_of_node_[index] >= 0)) {
-        model_.nodes.push_back({.parent = object.parent,
-                                .name = object.name,
-                                .object = object.parent < 0 ? -1 : model_.nodes[object.parent].object});
-        continue;
-      }
-      if (object.finest >= 0) object.finest = model_.nodes[object.finest].object;
       const auto [x, y, z] = transpose(node.world.linear);
       object.origin = node.world.shift;
       object.axes = {x, y, z};
+      if (const int bone = bone_of_node_[index]; object.is_empty && (index == 0 || bone >= 0)) {
+        const int holder = object.parent < 0 ? -1 : model_.nodes[object.parent].object;
+        model_.nodes.push_back({.parent = object.parent, .name = object.name, .object = holder});
+        if (bone < 0) continue;
+        object.parent = model_.bones[bone].parent;
+        model_.surface.outline.rig.push_back({std::move(object), holder});
+        continue;
+      }
+      if (object.finest >= 0) object.finest = model_.nodes[object.finest].object;
       model_.add_object(std::move(object));
       const auto is_bare = [&](const MeshScene::Use& use) {
         return scene_.primitives[use.primitive].material < 0;

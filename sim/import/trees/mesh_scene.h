@@ -12,6 +12,7 @@ struct Affine {
   Mat3 linear = Mat3::diagonal(1);
   Vec3 shift;
 
+  Vec3 operator()(const Vec3& point) const { return linear * point + shift; }
   friend Affine operator*(const Affine& outer, const Affine& inner) {
     return {outer.linear * inner.linear, outer.linear * inner.shift + outer.shift};
   }
@@ -37,6 +38,7 @@ struct MeshScene {
     Affine world;
     std::vector<Use> uses;
     std::vector<Affine> instances{Affine{}};  // within its own frame
+    std::shared_ptr<const LooseParts> loose;  // likewise, or null
   };
 
   std::vector<Node> nodes;  // the first stands for the file, and is no object unless it has triangles
@@ -49,7 +51,12 @@ struct MeshScene {
 // A skinned mesh comes in the pose that its bones have. Each object with no material gets one of its own.
 MeshModel flattened(const TreeSource& source, MeshScene scene);
 
-// Adds "3 cameras" or "a camera" to a list of the outline's, unless the count is zero.
+// Of an animation, but for an exporter's rounding.
+inline bool is_same_key(float one, float other) {
+  return std::abs(one - other) <= 1e-4F * max(1.0F, std::abs(one));
+}
+
+// Adds "3 animations" or "an animation" to a list of the outline's, unless the count is zero.
 void note_count(std::vector<std::string>& list, std::size_t count, std::string_view one,
                 std::string_view many);
 

@@ -64,7 +64,7 @@ class Checker {
   const std::string& respelt() const { return respelt_; }
   // What could still bring Assimp down, as a file: all of it, if it has large faces to cut up.
   std::string_view doubtful() const { return has_polygons_ ? respelt_ : unchecked_; }
-  int loose_parts() const { return loose_parts_; }
+  const LooseParts& loose_parts() const { return loose_; }
   // m, if a comment gives it.
   std::optional<double> unit() const { return units_.empty() ? std::nullopt : std::optional(units_.front()); }
   // What has been taken off each position, since Assimp's floats cannot hold map coordinates.
@@ -105,8 +105,7 @@ class Checker {
     } else if (keyword == "f") {
       check_face(rest.substr(0, rest.find('#')));
     } else if (keyword == "l" || keyword == "p") {
-      ++loose_parts_;
-      while (!rest.empty()) check_corner(take_word(rest));
+      take_loose_part(keyword == "l", rest.substr(0, rest.find('#')));
     } else if (keyword == "o" || keyword == "g" || keyword == "usemtl" || keyword == "mtllib") {
       if (rest.empty()) return;
       for (std::string* text : {&respelt_, &unchecked_})
@@ -151,6 +150,7 @@ class Checker {
   void check_numbers(std::string_view keyword, std::string_view rest) {
     respelt_ += keyword;
     int count = 0;
+    if (keyword == "v") positions_.emplace_back();
     for (; !rest.empty(); ++count) {
       const std::string_view word = take_word(rest);
       const std::optional<double> number = parse_number(word);
@@ -158,7 +158,7 @@ class Checker {
       if (!number || (keyword == "v" && !std::isfinite(*number)))
         refuse(fmt::format("{} is not a number", in_quotes(word)));
       double value = std::isfinite(*number) ? *number : 0;
-      if (keyword == "v" && count < 3) value = from_origin(value, count);
+      if (keyword == "v" && count < 3) value = from_origin(positions_.back()[count] = value, count);
       // A position may have a colour after it, but Assimp would pass over one with alpha too.
       if (count >= 6) continue;
       if (value == *number && is_plain_decimal(word)) {
@@ -177,9 +177,10 @@ class Checker {
     require_mesh_within_limits(source_, 0, counts_[0]);
   }
 
-  // Such as "7", "7/2", "7//3" or "-1/-1/-1".
-  void check_corner(std::string_view corner) {
+  // Such as "7", "7/2", "7//3" or "-1/-1/-1". Returns its vertex, from 0.
+  int check_corner(std::string_view corner) {
     std::string_view rest = corner;
+    int vertex = 0;
     for (int field = 0; field < 3 && !rest.empty(); ++field) {
       const std::string_view digits = rest.substr(0, rest.find('/'));
       rest.remove_prefix(std::min(digits.size() + 1, rest.size()));
@@ -189,7 +190,18 @@ class Checker {
       if (!is_whole || index == 0 || index > counts_[field] || index < -counts_[field])
         refuse(fmt::format("the corner {} names a vertex, UV or normal that is not above it",
                            in_quotes(corner)));
-      if (field == 0) is_used_[index > 0 ? index - 1 : counts_[0] + index] = true;
+      if (field == 0) vertex = index > 0 ? index - 1 : counts_[0] + index;
+    }
+    is_used_[vertex] = true;
+    return vertex;
+  }
+
+  void take_loose_part(bool is_line, std::string_view rest) {
+    for (std::optional<Vec3> last; !rest.empty();) {
+      const Vec3 point = positions_[check_corner(take_word(rest))];
+      if (!is_line) loose_.points.push_back(point);
+      if (is_line && last) loose_.edges.insert(loose_.edges.end(), {*last, point});
+      last = point;
     }
   }
 
@@ -220,7 +232,9 @@ class Checker {
   int line_ = 0;
   std::array<int, 3> counts_{};  // of positions, UVs and normals so far
   std::vector<bool> is_used_;
-  int triangles_ = 0, loose_parts_ = 0;
+  std::vector<Vec3> positions_;
+  LooseParts loose_;
+  int triangles_ = 0;
   bool ends_in_face_ = false;
   std::vector<double> units_;  // m, each that the comments name
   int second_unit_line_ = 0;
@@ -231,8 +245,7 @@ MeshModel read_model(TreeSource& source) {
   const Checker checked(source);
   MeshModel model = read_with_assimp(source, checked.respelt(), "obj", checked.doubtful());
   for (Vec3& position : model.surface.positions) position += checked.origin();
-  note_count(model.surface.outline.left_out, checked.loose_parts(), "a loose point or edge",
-             "loose points or edges");
+  model.surface.outline.loose = checked.loose_parts();
   model.unit = checked.unit().value_or(1);
   model.up = resting_axis(model.surface, UpAxis::y);
   model.up_is_guessed = true;

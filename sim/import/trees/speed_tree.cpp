@@ -345,7 +345,8 @@ class Reader {
     for (const auto& [key, surface] : leaf_meshes_)
       --unused.try_emplace(key.first, meshes_[key.first].select_nodes("LOD[Vertices]").size()).first->second;
     if (std::ranges::any_of(unused, [](const auto& mesh) { return mesh.second > 0; }))
-      model_.surface.outline.left_out.emplace_back("the levels of its leaf meshes that no leaf uses");
+      model_.warnings.emplace_back(
+          "its leaf meshes have levels that no leaf uses, so those are no part of the plant");
   }
 
   // The file names neither unit nor axis. The modeller's own is z, but a preset may turn it to y.
