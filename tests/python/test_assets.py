@@ -335,11 +335,13 @@ def test_an_fbx_object_keeps_its_custom_properties(bough):
       P: "Visibility", "Visibility", "", "A",0
       P: "ScalingRange", "double", "Number", "A+U",0.35
       P: "age", "int", "Integer", "U",40
-      P: "health", "double", "Number", "U",0.75
+      P: "health", "Number", "", "A+U",0.75,0,1
+      P: "evergreen", "Bool", "", "A+U",0
     }
     Version: 232"""
     baked = bake(bough, "morph", write(bough, "elm.fbx", fbx(wood()).replace("Version: 232", properties)))
     node = nodes_of(baked.mesh)["plant"]
+    assert node["extras"].pop("evergreen") is False
     assert node["extras"] == {"species": "Ulmus glabra", "ScalingRange": 0.35, "age": 40, "health": 0.75}
     assert node["extensions"] == {"KHR_node_visibility": {"visible": False}}
     of_mesh = 'Properties70: {\n P: "season", "KString", "", "U", "fall"\n}\nVertices:'

@@ -129,8 +129,9 @@ std::string_view take_text(std::string_view& rest, bool is_binary) {
   return text;
 }
 
-// The numbers and texts that follow a property's flags.
-nlohmann::json values_of(std::string_view rest, bool is_binary) {
+// From the numbers and texts that follow a property's flags. Those after a single value are its limits or
+// unit.
+nlohmann::json value_of(std::string_view type, std::string_view rest, bool is_binary) {
   nlohmann::json values = nlohmann::json::array();
   const auto take = [&]<class Number>(char code, Number number) {
     if (!rest.starts_with(code) || rest.size() <= sizeof number) return false;
@@ -151,7 +152,8 @@ nlohmann::json values_of(std::string_view rest, bool is_binary) {
       break;
     }
   }
-  return values.size() == 1 ? values.front() : values;
+  if (values.empty() || type.starts_with("Vector") || type.starts_with("Color")) return values;
+  return lower_case(type) == "bool" ? nlohmann::json(values.front() != 0) : values.front();
 }
 
 // A record of a property that Assimp does not pass on.
@@ -198,14 +200,14 @@ std::vector<Property> properties_in(std::string_view bytes, bool is_binary) {
     std::array<std::string_view, 4> texts;  // name, type, label and flags
     for (std::string_view& text : texts) text = take_text(rest, is_binary);
     const std::string_view name = texts.front();
-    const bool is_wanted = name == "Visibility" ? values_of(rest, is_binary) == 0
+    const bool is_wanted = name == "Visibility" ? value_of(texts[1], rest, is_binary) == 0
                                                 : name.starts_with("Thresholds|") ||
                                                       (texts.back().find('U') != std::string_view::npos &&
                                                        !is_exporters_own(name));
     if (!is_wanted) continue;
     Property& property = properties.emplace_back(owned_at(bytes, at, is_binary));
     property.name = printable(name);
-    property.value = values_of(rest, is_binary);
+    property.value = value_of(texts[1], rest, is_binary);
   }
   return properties;
 }
