@@ -39,8 +39,6 @@ inline constexpr int lookup_side = 1024;
 // Between metres in our axes, and centimetres in Unreal's.
 inline Vec3 to_unreal(const Vec3& v) { return 100 * Vec3{v.x, -v.y, v.z}; }
 inline Vec3 from_unreal(const Vec3& v) { return Vec3{v.x, -v.y, v.z} / 100; }
-// To glTF's axes.
-inline Vec3 to_y_up(const Vec3& v) { return {v.x, v.z, -v.y}; }
 
 // Each keeps the sign.
 inline double to_srgb(double linear) {

@@ -54,5 +54,7 @@ std::string_view name_of_unit(double metres);
 // Turns right-handed axes in which `up` is up into those in which z is. From y-up, (x, y, z) becomes (x, -z,
 // y).
 Vec3 to_z_up(const Vec3& point, UpAxis up);
+// To glTF's axes.
+inline Vec3 to_y_up(const Vec3& v) { return {v.x, v.z, -v.y}; }
 
 }  // namespace bough

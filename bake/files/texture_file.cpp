@@ -104,7 +104,8 @@ std::string as_png(const Image& image, Alpha alpha) {
 std::string as_tga(const Image& image) {
   std::string bytes;
   stbi_write_tga_to_func(append, &bytes, image.width, image.height, 4, image.pixels.data());
-  return bytes;
+  // The footer of version 2. Some readers look for it, and fail on a file that is shorter than it.
+  return bytes.append(8, '\0').append("TRUEVISION-XFILE.").append(1, '\0');
 }
 
 std::optional<Image> decode_image(std::span<const std::uint8_t> bytes) {

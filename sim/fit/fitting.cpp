@@ -39,7 +39,7 @@ void choose_models(Experiment& experiment) {
     compare.models.assign(all.begin(), all.end());
   }
   std::erase_if(compare.models, [](const std::string& name) {
-    return find_model(name) == nullptr || find_model(name)->fitting == Fitting::none;
+    return find_model(name) == nullptr || !find_model(name)->can_be_fitted();
   });
   if (compare.models.empty())
     refuse(experiment, "compare.models names no model that can be fitted. Leave it out to fit them all");

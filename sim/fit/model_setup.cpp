@@ -45,6 +45,7 @@ void warn_of_other_settings(Scene& scene) {
   check("cross_product.axis", same(&ModelOptions::axis));
   check("cross_product.inertia", same(&ModelOptions::inertia));
   check("quasi_static.moment", same(&ModelOptions::moment));
+  check("dynamic_wind.bones", same(&ModelOptions::spring_bones));
   check("wind.air_density", std::abs(now.wind.air_density / then.wind.air_density - 1) < 0.02);
   check("wind.profile", now.wind.settings.profile == then.wind.settings.profile);
   check("fluid.coupling",
@@ -100,7 +101,7 @@ void warn_of_unused_values(Scene& scene, const ModelKind& kind) {
 void check_model(Scene& scene, const ModelKind& kind, const TreeFit* fit) {
   const CompareSection& compare = scene.experiment.compare;
   warn_of_unused_values(scene, kind);
-  if (kind.fitting == Fitting::none) return;
+  if (!kind.can_be_fitted()) return;
   if (fit != nullptr && fit->find(kind.name) != nullptr) return warn_of_overridden_values(scene, kind);
   if (kind.fitting == Fitting::modal) {
     throw InputError(fmt::format(

@@ -88,7 +88,9 @@ ModelChoices::ModelChoices(const Experiment& experiment, const Fit* fit, const S
     : experiment_(experiment),
       fit_(fit),
       stand_(stand),
-      context_{stand.tree, stations, experiment.compare.options, experiment.wind.air_density},
+      context_{stand.tree, stations, experiment.compare.options, experiment.wind.air_density,
+               experiment.fluid.coupling == Coupling::two_way &&
+                   experiment.compare.options.wind != ModelWind::local},
       tree_fit_(fit != nullptr ? fit_of_stand(*fit, stand, experiment) : nullptr) {}
 
 ModelSetup ModelChoices::set_up(const ModelKind& kind, const StaticBend& bend) const {
@@ -99,7 +101,7 @@ ModelSetup ModelChoices::set_up(const ModelKind& kind, const StaticBend& bend) c
             true};
 
   ModelSetup unfitted{&kind, first_parameters(candidate, bend)};
-  if (kind.fitting == ModelKind::Fitting::none) return unfitted;
+  if (!kind.can_be_fitted()) return unfitted;
   const Candidate matched{kind.gains_from != nullptr ? *kind.gains_from : kind, context_, candidate.given};
   Parameters gains = first_parameters(matched, bend);
   match_bend(matched, bend, gains);
@@ -136,8 +138,11 @@ StandPlayer::StandPlayer(const ModelChoices& choices, const ModelKind& kind, con
   const bool differ = copies > 1 && (setup_.fitted || kind.fitting == ModelKind::Fitting::none);
   if (differ) setup_ = setup_of(0);
   do {
-    models_.push_back(make_model(kind, choices.context(),
-                                 differ ? setup_of(models_.size()).parameters : setup_.parameters));
+    std::unique_ptr<MotionModel> model = differ || models_.empty() ? nullptr : models_.front()->twin();
+    if (!model)
+      model = make_model(kind, choices.context(),
+                         differ ? setup_of(models_.size()).parameters : setup_.parameters);
+    models_.push_back(std::move(model));
     if (!whole) models_.back()->narrow_to(tips_);
   } while (models_.size() < (differ || has_state() ? copies : parts()));
 }

@@ -1,9 +1,9 @@
 #include "sim/models/branch_shape.h"
 
+#include "sim/models/bodies.h"
+
 namespace bough {
 namespace {
-
-double trace(const Sym3& a) { return a.xx + a.yy + a.zz; }
 
 // The mean of a tensor over the directions at right angles to a unit vector.
 double across(const Sym3& a, const Vec3& axis) { return (trace(a) - dot(axis, a * axis)) / 2; }

@@ -27,7 +27,8 @@ int Stations::nearest(const Vec3& point) const {
 
 std::span<const ModelKind* const> model_kinds() {
   static constexpr std::array kinds{&cross_product_kind, &pivot_painter_kind, &quasi_static_kind,
-                                    &spring_kind,        &modal_kind,         &mean_pose_kind};
+                                    &spring_kind,        &modal_kind,         &dynamic_wind_kind,
+                                    &articulated_kind,   &mean_pose_kind};
   return kinds;
 }
 

@@ -42,6 +42,7 @@ struct ModelContext {
   const Stations& stations;
   ModelOptions options;
   double air_density = 1.225;  // kg/m^3
+  bool is_sheltered = false;   // whether the physical tree felt less wind than the models are told
 };
 
 // The physical tree's static bend, which is all that an unfitted model may learn from it.
@@ -76,6 +77,9 @@ class MotionModel {
   // Promises that only the ends of these will be asked for, so that it may skip the rest.
   virtual void narrow_to(std::span<const int> /*segments*/) {}
 
+  // Another like it and at rest, where that is quicker than making one; or else null.
+  virtual std::unique_ptr<MotionModel> twin() const { return nullptr; }
+
   // What it must keep from one frame to the next, for each tree.
   virtual std::size_t state_bytes() const { return 0; }
 };
@@ -84,6 +88,7 @@ class MotionModel {
 struct ModelKind {
   enum class Fitting : std::uint8_t {
     none,
+    bend,        // it needs none, but may guess from the static bend
     frames,      // its parameters, to the motion frame by frame
     statistics,  // its parameters, to the mean, amplitude and spectrum
     modal,       // it is learned whole, and cannot play unfitted
@@ -100,6 +105,7 @@ struct ModelKind {
   // Goes wherever this one does, and has a name of the form NAME/OTHER.
   const ModelKind* companion = nullptr;
 
+  bool can_be_fitted() const { return fitting != Fitting::none && fitting != Fitting::bend; }
   std::vector<ParameterSpec> specs(const ModelOptions& options) const {
     return declare != nullptr ? declare(options) : std::vector<ParameterSpec>();
   }
@@ -135,5 +141,12 @@ extern const ModelKind cross_product_kind;
 extern const ModelKind quasi_static_kind;
 // Each joint is a damped oscillator of its own, drawn toward that angle at its branch's frequency.
 extern const ModelKind spring_kind;
+
+// The models that move a game's few bones.
+
+// The real dynamics, by runtime/bough_runtime.h.
+extern const ModelKind articulated_kind;
+// A likeness of Unreal's Dynamic Wind: each bone is a damped spring that knows nothing of its neighbours.
+extern const ModelKind dynamic_wind_kind;
 
 }  // namespace bough

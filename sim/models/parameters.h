@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -88,6 +89,9 @@ struct ModelOptions {
   bool inertia = false;
   // Of quasi_static.
   Moment moment = Moment::drag;
+  // Of articulated, and of dynamic_wind.
+  std::int64_t bones = 256, spring_bones = 256;
+  std::optional<std::int64_t> wind_points;
 };
 
 }  // namespace bough

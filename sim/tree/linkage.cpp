@@ -32,6 +32,8 @@ void set_inertia(Link& link, const Cylinder& cylinder, double density, double le
   link.inertia_across = link.inertia_along / 2 + link.mass * square(cylinder.length()) / 12;
 }
 
+}  // namespace
+
 void hang_weight(Linkage& linkage) {
   std::vector<double> carried(linkage.links.size());
   for (auto n = linkage.links.size(); n-- > 0;) {
@@ -46,8 +48,6 @@ void hang_weight(Linkage& linkage) {
     parent.holding_torque += link.holding_torque;
   }
 }
-
-}  // namespace
 
 std::vector<Vec3> Linkage::carried_levers() const {
   std::vector<Vec3> levers(links.size());

@@ -41,6 +41,9 @@ struct Linkage {
   std::vector<Vec3> carried_levers() const;
 };
 
+// Gives links that have none their weight levers and holding torques.
+void hang_weight(Linkage& linkage);
+
 // rad/(N m) of half a cylinder. Giving each joint half of both its neighbours is second-order accurate,
 // where giving it one whole segment is first-order.
 Sym3 half_compliance(const Cylinder& cylinder, const Wood& wood);
