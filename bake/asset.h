@@ -23,6 +23,13 @@ struct BakedTexture {
   FloatTexture texture;
 };
 
+// The shader that a preview sets beside a bake. It is in no other file.
+struct StockShader {
+  std::string glsl;
+  std::vector<BakedTexture> textures;
+  std::vector<Uv> lookups;  // for each vertex; empty if the plant has no elements for it to turn
+};
+
 // Ground or a pot, at its finest level.
 inline bool is_drawn_still(const MeshObject& object) {
   return object.purpose == Purpose::ground && object.level.value_or(0) == 0;
@@ -40,7 +47,9 @@ struct Asset {
   std::optional<Armature> armature;
   std::map<std::string, std::string> files;  // any others, by name
   std::vector<Fact> facts;
+  StockShader stock;
 
+  bool has_baked_colours() const { return kind == "grass" || kind == "morph"; }
   std::string mesh_file() const { return name + ".glb"; }
   std::string shader_file() const { return name + ".glsl"; }
   std::string filters_file() const { return name + "_filters.bin"; }

@@ -1,7 +1,8 @@
-# Every C++ source under a folder. Files named cuda*.cpp belong to the GPU layer (gpu.cmake).
+# Every C++ source under a folder. Files named cuda*.cpp belong to the GPU layer (gpu.cmake), and those in wasm/
+# to a page (preview.cmake).
 function(bough_sources result folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/core/cuda_absent\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/core/cuda_absent\\.cpp$|/bake/preview/wasm/")
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 

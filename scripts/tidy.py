@@ -67,6 +67,8 @@ def main() -> int:
     # A full build leaves these out; clang-tidy borrows a neighbour's command.
     for name in ("core/cuda_absent.cpp", "app/viewer/absent.cpp", "tests/fuzz/fuzzer.cpp"):
         commands.setdefault(ROOT / name, [])
+    for source in ROOT.glob("bake/preview/wasm/*.cpp"):
+        commands.setdefault(source, [])
     named = [str(Path(name).resolve()) for name in sys.argv[1:]]
     sources = [
         source

@@ -67,6 +67,9 @@ if(BOUGH_VIEWER)
   bough_unite(bough_render_tests "")
   add_test(NAME render COMMAND bough_render_tests)
 
+  add_executable(pose_bake engines/pose_bake.cpp)
+  target_link_libraries(pose_bake PRIVATE bough_render bough_gpu nlohmann_json::nlohmann_json)
+
   target_sources(bough_benchmarks PRIVATE benchmarks/frame_benchmark.cpp)
   target_link_libraries(bough_benchmarks PRIVATE bough_render)
 endif()

@@ -110,6 +110,10 @@ std::string custom_node(std::string hlsl, std::vector<std::string> inputs,
 
 }  // namespace
 
+std::string glsl_of(std::string_view entry, std::span<const Uniform> constants) {
+  return definitions_of(constants) + with_includes(entry);
+}
+
 void add_shader(std::string_view entry, std::span<const Uniform> constants, Asset& asset) {
   const std::string head = std::string(opening) + definitions_of(constants);
   const std::string body = with_includes(entry) + (asset.leaf_uv_set ? with_includes("flutter") : "");

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bake/files/glb.h"
+#include "bake/files/preview_page.h"
 #include "bake/files/texture_file.h"
 #include "bake/float_texture.h"
 #include "core/checksum.h"
@@ -110,12 +111,19 @@ std::string write_bake(Output folder, const Asset& asset, BakeJob& job, const Ap
   FileSet files = asset.files;
   files.merge(materials.files);
   files[experiment_file_name] = unsettled_experiment_as_toml(job.experiment, full_path(folder.path / "."));
-  std::vector<std::string*> encoded{&files[asset.mesh_file()]};
-  for (const BakedTexture& own : asset.textures) encoded.push_back(&files[own.file]);
-  in_parallel(encoded.size(), [&](std::size_t n) {
-    *encoded[n] = n == 0 ? as_glb(asset.name, asset.surface, materials.materials, asset.armature)
-                         : encode_texture(asset.textures[n - 1].file, asset.textures[n - 1].texture);
+  std::vector<std::pair<std::string*, std::function<std::string()>>> encoders;
+  encoders.emplace_back(&files[asset.mesh_file()], [&] {
+    return as_glb(asset.name, asset.surface, materials.materials, asset.armature);
   });
+  if (const std::string lack = why_no_preview(asset.kind); lack.empty()) {
+    encoders.emplace_back(&files[preview_page_name],
+                          [&] { return preview_page(asset, materials.materials); });
+  } else {
+    warnings.push_back(lack);
+  }
+  for (const BakedTexture& own : asset.textures)
+    encoders.emplace_back(&files[own.file], [&] { return encode_texture(own.file, own.texture); });
+  in_parallel(encoders.size(), [&](std::size_t n) { *encoders[n].first = encoders[n].second(); });
   std::string manifest = manifest_of(asset, files);
   files[manifest_name] = manifest;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bake/kinds/stock_shader.h"
 #include "bake/shader_inputs.h"
 #include "core/error.h"
 #include "sim/fit/fit.h"
@@ -60,6 +61,7 @@ Plant plant_for(BakeJob& job, Scene scene, Asset& asset) {
   job.scene = std::move(scene);
   Plant plant = plant_of(job.scene.experiment, job.scene.stands, job.warnings);
   asset.origin = plant.origin;
+  asset.stock = stock_shader_for(plant);
   return plant;
 }
 

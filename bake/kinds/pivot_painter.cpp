@@ -7,6 +7,7 @@
 #include "bake/float_texture.h"
 #include "bake/kinds/elements.h"
 #include "bake/kinds/kinds.h"
+#include "bake/kinds/stock_shader.h"
 #include "core/cpu.h"
 #include "core/error.h"
 #include "sim/fit/fit.h"
@@ -253,12 +254,9 @@ void bake_pivot_painter(BakeJob& job, Asset& asset) {
     asset.facts.push_back({"material/" + name, is_switch ? Fact::Value(value != 0) : value});
   std::vector<Uniform> constants = shader_constants(job, plant, material, asset);
 
-  std::vector<Uv> lookups;
-  lookups.reserve(mesh.element_of_vertex.size());
-  for (const int element : mesh.element_of_vertex)
-    lookups.push_back(texel_centre(element, textures.pivots.width, textures.pivots.height));
+  asset.stock = stock_shader_for(mesh);
   asset.surface = std::move(mesh.surface);
-  set_baked_uvs(asset, {lookups}, job.warnings);
+  set_baked_uvs(asset, {asset.stock.lookups}, job.warnings);
   asset.textures = {{asset.name + "_rgb_PivotPos_a_ParentIndexInt_UV_2.exr", textures.pivots},
                     {asset.name + "_rgb_XVector_a_XExtentDividedby2048reaches2048_UV_2.tga", textures.axes},
                     baked_noise(asset)};
