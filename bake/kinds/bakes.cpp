@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "bake/engine/godot_files.h"
 #include "bake/kinds/kinds.h"
 #include "bake/shader_inputs.h"
 #include "core/error.h"
@@ -122,6 +123,7 @@ Asset bake(const BakeKind& kind, BakeJob& job) {
   const Vec3 wind =
       to_unreal((job.scene.stands.empty() ? experiment : job.scene.experiment).wind.mean()) / 100;
   asset.facts.push_back({"wind_velocity", std::vector{wind.x, wind.y + 0, 0.0}});
+  if (asset.files.contains(asset.shader_file())) add_godot_files(from_unreal(100 * wind), asset);
   asset.files["HOWTO.md"] = how_to(asset);
   asset.files["unreal_import.py"] = shipped_file("unreal_import");
   return asset;

@@ -33,7 +33,7 @@ Element read_element(int element) {
 // A root is its own parent. A float's exponent is biased by 112 more than a half's.
 int parent_of(int element) {
   uint bits = floatBitsToUint(texelFetch(pivot_texture, texel_of(element), 0).a);
-  return int(bits >> 13) - (112 << 10) - 1024;
+  return (int(bits) >> 13) - (112 << 10) - 1024;
 }
 
 // The element's ancestor on each of the four levels, from the root down to itself; then -1.

@@ -1,0 +1,83 @@
+"""The bakes in Godot 3. scripts/check-engines installs it."""
+
+import shutil
+
+import numpy as np
+import pytest
+from engine_bakes import (
+    BAKED_HEADING,
+    BAKED_SPEED,
+    KINDS,
+    assert_shows_the_flag,
+    flagpole_bake,
+    sapling_bakes,
+)
+from godot import Godot, Job
+from PIL import Image
+from posing import Pose, bough_pose, wind_of
+from scipy.spatial.transform import Rotation
+
+pytestmark = pytest.mark.skipif(
+    shutil.which("godot3") is None, reason="it needs Debian's godot3, which scripts/check-engines installs"
+)
+
+# m. A driver filters the noise's bytes coarsely, and Bough's viewer keeps only 8 bits of a colour.
+TOLERANCES = {"pivot-painter": 2e-3, "grass": 2e-3, "morph": 5e-4}
+
+
+@pytest.fixture(scope="module")
+def bakes(tmp_path_factory):
+    return sapling_bakes(tmp_path_factory.mktemp("bakes"), KINDS)
+
+
+@pytest.fixture(scope="module")
+def flagpole(tmp_path_factory):
+    return flagpole_bake(tmp_path_factory.mktemp("flagpole"))
+
+
+@pytest.fixture(scope="module")
+def godot(bakes, flagpole, tmp_path_factory):
+    return Godot(tmp_path_factory.mktemp("godot"), [*bakes.values(), flagpole])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_vertices_go_where_bough_puts_them(godot, bakes, kind):
+    baked, jobs, wanted = bakes[kind], [], []
+    for frames, wind, yaw_deg in [(7, None, 0), (23, wind_of(14, 110), 0), (12, wind_of(9, 200), 70)]:
+        turn = Rotation.from_euler("z", yaw_deg, degrees=True)
+        own_wind = wind_of(BAKED_SPEED, BAKED_HEADING) if wind is None else turn.inv().apply(wind)
+        pose = bough_pose(baked.folder, [(0.1, own_wind)] * frames)
+        wanted.append(Pose(pose.rest, turn.apply(pose.moved)))
+        terms = np.reshape(pose.uniforms.get("shape_terms", []), (-1, 4)).tolist()
+        jobs.append(
+            Job(baked, 0.1 * frames, wind, yaw_deg, {f"terms_{n}": four for n, four in enumerate(terms)})
+        )
+    tolerance = TOLERANCES.get(kind, 2e-4)
+    distances = [seen.pose.distance_to(pose) for seen, pose in zip(godot.show(jobs), wanted, strict=True)]
+    print(f"{kind}: {1000 * max(distances):.3f} mm apart, of {1000 * wanted[1].furthest:.0f} mm")
+    assert max(distances) < tolerance < wanted[1].furthest / 20
+
+
+def test_it_moves_by_the_engines_clock(godot, bakes):
+    first, second = godot.show([Job(bakes["vat"], values={"time_scale": 1.0})] * 2)
+    assert first.pose.distance_to(second.pose) > 1e-4
+
+
+def test_a_whole_asset_shows_its_finest_level_and_its_pot_and_its_cut_out_texture(godot, flagpole, tmp_path):
+    (seen,) = godot.show([Job(flagpole, time=1, picture=tmp_path / "flag.png")])
+    assert sorted(seen.shown) == ["Leaf_LOD0", "Pole_LOD0", "Pot"]
+    assert seen.pose.distance_to(bough_pose(flagpole.folder, [(1, wind_of(2, 0))])) < 2e-3
+    assert_shows_the_flag(Image.open(tmp_path / "flag.png"))
+
+
+def test_the_import_settings_keep_the_xvectors_that_godots_defaults_change(godot, bakes, tmp_path):
+    baked = bakes["pivot-painter"]
+    written = baked.texture("axis_texture").reshape(-1, 4)
+    changed = []
+    for project in (godot, Godot(tmp_path, [baked], with_settings=False)):
+        (seen,) = project.show([Job(baked)])
+        changed.append(
+            (np.frombuffer(seen.texels["axis_texture"], np.uint8).reshape(-1, 4) != written).any(axis=1).sum()
+        )
+    print(f"The default import changes {changed[1]} of {len(written)} texels")
+    assert changed[0] == 0 < changed[1]
