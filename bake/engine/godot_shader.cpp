@@ -109,13 +109,14 @@ std::string without_structs(std::string code) {
   for (Match match; std::regex_search(code, match, definition);) {
     const std::string type = match[1];
     std::istringstream words(match[2]);
-    code = match.prefix().str() + match.suffix().str();
+    code.erase(match.position(), match.length());
     std::vector<Member> members;
     // An array of up to four vec4 is a matrix.
     for (std::string own_type, name; words >> own_type >> name;)
       members.push_back({name.ends_with("];") ? "mat4" : own_type, name.substr(0, name.find_first_of("[;"))});
-    code = code.find('\n' + type + ' ') != std::string::npos ? with_struct_as_matrix(code, type, members)
-                                                             : with_struct_spread(code, type, members);
+    code = code.find(fmt::format("\n{} ", type)) != std::string::npos
+               ? with_struct_as_matrix(code, type, members)
+               : with_struct_spread(code, type, members);
   }
   return code;
 }

@@ -230,15 +230,15 @@ class PageWriter {
   // Its texels are rounded as in its file.
   Json data_texture(const BakedTexture& baked) {
     const FloatTexture& texture = baked.texture;
-    const auto add_as = [&](auto round) {
+    const auto rounded = [&](auto round) {
       std::vector<decltype(round(0.0F))> numbers;
       numbers.reserve(4 * texture.texels.size());
       for (const Rgba& texel : texture.texels)
         std::ranges::transform(texel, std::back_inserter(numbers), round);
-      return add_block(numbers);
+      return numbers;
     };
     const bool is_half = baked.file.ends_with(".exr");
-    return {{"block", is_half ? add_as(half_bits) : add_as(in_eight_bits)},
+    return {{"block", is_half ? add_block(rounded(half_bits)) : add_block(rounded(in_eight_bits))},
             {"width", texture.width},
             {"height", texture.height},
             {"is_half", is_half},

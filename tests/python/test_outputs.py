@@ -297,7 +297,8 @@ def test_nothing_that_is_written_names_the_home_folder_and_the_run_repeats(tmp_p
     files = f"{scan},{site.folder}/stem.obj,{site.folder}/broken.csv"
     settings = {"sweep__tree__file": files, "tree__species": site.folder / "wood.toml"}
     site("sweep", scan, "-o", out / "sweep", status=1, **settings, **QUICK)
-    assert [name for name, data in contents(out).items() if b"alice" in data] == []
+    # three.js knows a colour called aliceblue.
+    assert [name for name, data in contents(out).items() if b"alice" in data.replace(b"aliceblue", b"")] == []
 
     (tmp_path / "again.toml").write_text(site("inspect", out / "run.h5", "--config").stdout)
     site("run", tmp_path / "again.toml", "-o", tmp_path / "again.h5")
