@@ -51,7 +51,7 @@ struct Quaternion {
   }
 };
 
-// Rigid pieces, each hinged on its parent, with a looping animation.
+// Rigid pieces, each hinged on its parent, with a looping animation or none.
 struct Armature {
   struct Joint {
     std::string name;

@@ -50,6 +50,8 @@ struct Asset {
   StockShader stock;
 
   bool has_baked_colours() const { return kind == "grass" || kind == "morph"; }
+  bool has_runtime() const { return kind == "articulated"; }
+  std::string runtime_file() const { return name + ".bough"; }
   std::string mesh_file() const { return name + ".glb"; }
   std::string shader_file() const { return name + ".glsl"; }
   std::string filters_file() const { return name + "_filters.bin"; }

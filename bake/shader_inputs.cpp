@@ -74,6 +74,7 @@ std::string_view shipped_shader(std::string_view name) {
 
 std::string_view shipped_file(std::string_view name) {
   static const std::map<std::string_view, std::string_view> files{
+#include "runtime_files.inc"
 #include "shipped_files.inc"
   };
   return files.at(name);

@@ -10,7 +10,7 @@
 
 namespace bough {
 
-// The text of a file in bake/shaders or in bake/shipped, by its name less the ending.
+// The text of a file in bake/shaders, or in bake/shipped or runtime, by its name less the ending.
 std::string_view shipped_shader(std::string_view name);
 std::string_view shipped_file(std::string_view name);
 

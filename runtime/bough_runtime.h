@@ -14,6 +14,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Such as __declspec(dllexport).
+#ifndef BOUGH_API
+#define BOUGH_API
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -91,31 +96,32 @@ typedef struct BoughTransform {
 } BoughTransform;
 
 // Checks the bytes of NAME.bough, which must be aligned to 4 and outlive the model and its stands.
-BoughStatus bough_load(BoughModel* model, const void* data, size_t bytes);
-const char* bough_status_text(BoughStatus status);
+BOUGH_API BoughStatus bough_load(BoughModel* model, const void* data, size_t bytes);
+BOUGH_API const char* bough_status_text(BoughStatus status);
 
 // The memory for a stand, which the caller owns and may align as it likes. Zero if it cannot be had.
-size_t bough_stand_bytes(const BoughModel* model, int trees);
+BOUGH_API size_t bough_stand_bytes(const BoughModel* model, int trees);
 // All its trees stand at the origin, at rest. Null if the memory is too small.
-BoughStand* bough_stand_init(void* memory, size_t bytes, const BoughModel* model, int trees);
+BOUGH_API BoughStand* bough_stand_init(void* memory, size_t bytes, const BoughModel* model, int trees);
 
 // A tree keeps its bend and its motion, however far it is moved.
-void bough_place(BoughStand* handle, int tree, const BoughPlacement* placement);
+BOUGH_API void bough_place(BoughStand* handle, int tree, const BoughPlacement* placement);
 // Bones that a detail drops ease into their steady bend, and a tree that is BOUGH_ASLEEP slows to a halt.
 // Trees that share lanes get the finest that any asks for, so give neighbours neighbouring numbers.
-void bough_set_detail(BoughStand* handle, int tree, int detail);
+BOUGH_API void bough_set_detail(BoughStand* handle, int tree, int detail);
 
 // Goes on by dt, or after a hitch by 0.1 s. `wind` and `pushes` may be null.
-void bough_step(BoughStand* handle, float dt, const BoughWind* wind, const BoughPush* pushes, int count);
+BOUGH_API void bough_step(BoughStand* handle, float dt, const BoughWind* wind, const BoughPush* pushes,
+                          int count);
 // Bends the trees as this wind would hold them, at the cost of a hundred steps.
-void bough_settle(BoughStand* handle, const BoughWind* wind);
+BOUGH_API void bough_settle(BoughStand* handle, const BoughWind* wind);
 // Writes the bones of `count` trees, tree by tree.
-void bough_pose(BoughStand* handle, int first, int count, BoughTransform* transforms);
+BOUGH_API void bough_pose(BoughStand* handle, int first, int count, BoughTransform* transforms);
 
 // Where a bone feels the wind, at rest in the plant's frame. It moves with the bone, as a vertex does.
-void bough_wind_point(const BoughModel* model, int bone, float point[3]);
+BOUGH_API void bough_wind_point(const BoughModel* model, int bone, float point[3]);
 // The bone whose tip is now nearest to a point of the world.
-int bough_nearest_bone(BoughStand* handle, int tree, const float point[3]);
+BOUGH_API int bough_nearest_bone(BoughStand* handle, int tree, const float point[3]);
 
 #ifdef __cplusplus
 }

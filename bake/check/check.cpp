@@ -88,6 +88,11 @@ void check_by_manifest(MeshModel model, const fs::path& folder, const Manifest& 
   if (manifest.kind == "morph") return check_morph(model.surface, manifest.mean_colour, verdict);
   if (manifest.kind == "skeleton")
     return check_skeleton(model, read_dynamic_wind_joints(other(names.dynamic_wind_file())), verdict);
+  if (names.has_runtime()) {
+    const NamedTexture twigs = texture("twig_texture");
+    check_articulated(model, twigs, read_bytes(other(names.runtime_file()), 1U << 26U), verdict);
+    return check_lower_levels(model, lookup_side, lookup_side, verdict);
+  }
   if (manifest.kind == "modal") {
     const NamedTexture shapes = texture("shape_texture");
     check_modal(model, shapes, read_bytes(other(names.filters_file()), 1U << 26U), verdict);

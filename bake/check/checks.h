@@ -23,6 +23,9 @@ void check_modal(const MeshModel& model, const NamedTexture& shapes, std::string
                  Verdict& verdict);
 void check_vat(const Surface& surface, const NamedTexture& offsets, const NamedTexture& rotations,
                Verdict& verdict);
+// `data` is the runtime's.
+void check_articulated(const MeshModel& model, const NamedTexture& twigs, std::string_view data,
+                       Verdict& verdict);
 void check_skeleton(const MeshModel& model, std::span<const std::string> listed_joints, Verdict& verdict);
 
 // Such as "3 of 85 elements, first element 7,".

@@ -8,7 +8,9 @@
 #include "bake/check/checks.h"
 #include "bake/float_texture.h"
 #include "bake/shipped/bough_modal.h"
+#include "core/error.h"
 #include "sim/import/mesh/pieces.h"
+#include "sim/models/runtime.h"
 
 namespace bough {
 namespace {
@@ -49,6 +51,20 @@ void widen_to_pieces(MeshModel model, std::vector<Claim>& claims) {
   }
   Claim& first = claims.front();
   if (first.element == 0) first.bounds.low.z = min(first.bounds.low.z, first.pivot.z);
+}
+
+void check_skin(const MeshModel& model, Verdict& verdict) {
+  verdict.elements_per_level.clear();
+  std::vector<std::size_t> levels;
+  for (const Bone& bone : model.bones) {
+    levels.push_back(bone.parent < 0 ? 0 : levels[bone.parent] + 1);
+    verdict.elements_per_level.resize(max(verdict.elements_per_level.size(), levels.back() + 1));
+    ++verdict.elements_per_level[levels.back()];
+  }
+  verdict.elements = static_cast<int>(model.bones.size());
+  if (const auto loose = std::ranges::count_if(model.skin, &Binding::empty); loose > 0)
+    verdict.faults.push_back({"unskinned", fmt::format("{} vertices follow no bone", loose),
+                              "Export the mesh with its skin weights"});
 }
 
 }  // namespace
@@ -110,15 +126,8 @@ void check_vat(const Surface& surface, const NamedTexture& offsets, const NamedT
 }
 
 void check_skeleton(const MeshModel& model, std::span<const std::string> listed_joints, Verdict& verdict) {
-  std::vector<std::size_t> levels;
   std::set<std::string> bones;
-  for (const Bone& bone : model.bones) {
-    levels.push_back(bone.parent < 0 ? 0 : levels[bone.parent] + 1);
-    verdict.elements_per_level.resize(max(verdict.elements_per_level.size(), levels.back() + 1));
-    ++verdict.elements_per_level[levels.back()];
-    bones.insert(bone.name);
-  }
-  verdict.elements = static_cast<int>(model.bones.size());
+  for (const Bone& bone : model.bones) bones.insert(bone.name);
   std::vector<std::string> apart;
   std::ranges::set_symmetric_difference(bones, std::set(listed_joints.begin(), listed_joints.end()),
                                         std::back_inserter(apart));
@@ -129,9 +138,28 @@ void check_skeleton(const MeshModel& model, std::span<const std::string> listed_
                      apart.size(), apart.front()),
          "List every bone there by its exact name, and export with no added leaf bones"});
   }
-  if (const auto loose = std::ranges::count_if(model.skin, &Binding::empty); loose > 0)
-    verdict.faults.push_back({"unskinned", fmt::format("{} vertices follow no bone", loose),
-                              "Export the mesh with its skin weights"});
+  check_skin(model, verdict);
+}
+
+void check_articulated(const MeshModel& model, const NamedTexture& twigs, std::string_view data,
+                       Verdict& verdict) {
+  if (check_float_texture(twigs, verdict))
+    check_numbers(model.surface, static_cast<int>(twigs.texture.texels.size() / 4), twigs.file, verdict);
+  check_skin(model, verdict);
+  try {
+    RuntimeStand stand(words_in(data));
+    const std::span<const BoughTransform> rest = stand.pose();
+    const double slack = 1e-4 * bounds_of(model.surface.positions).longest_side();
+    const auto is_its_own = [&](const BoughTransform& own, const Bone& bone) {
+      return norm(BonePose::of(own, bone.head).shift) <= slack;
+    };
+    if (std::ranges::equal(rest, model.bones, is_its_own)) return;
+    verdict.faults.push_back(
+        {"unmatched_joints", "the mesh's bones are not those of the runtime's data", use_as_baked});
+  } catch (const InputError& error) {
+    verdict.faults.push_back(
+        {"damaged_data", fmt::format("the runtime refuses its data: {}", error.what()), use_as_baked});
+  }
 }
 
 }  // namespace bough

@@ -93,7 +93,6 @@ Armature armature_of(MeshModel& model, const fs::path& file) {
   Armature armature{.bindings = std::move(model.skin)};
   for (const Bone& bone : model.bones) armature.joints.push_back({bone.name, bone.parent, bone.head});
   if (armature.joints.empty()) throw InputError(file.string() + ": it has lost its bones. Bake it again");
-  read_loop(file, armature);
   return armature;
 }
 
@@ -182,7 +181,10 @@ Asset read_bake(const fs::path& folder) {
               .leaf_uv_set = manifest.leaf_uv_set};
   const fs::path mesh = folder / asset.mesh_file();
   MeshModel model = read_mesh(mesh);
-  if (asset.kind == "skeleton") asset.armature = armature_of(model, mesh);
+  if (asset.kind == "skeleton" || asset.has_runtime()) asset.armature = armature_of(model, mesh);
+  if (asset.kind == "skeleton") read_loop(mesh, asset.armature.value());
+  if (asset.has_runtime())
+    asset.files[asset.runtime_file()] = read_bytes(folder / asset.runtime_file(), most_bytes);
   const Surface& aside = model.aside.surface;
   const std::vector<int> seen = triangles_where(aside, [&](int triangle) {
     return aside.object_of(triangle) >= 0 &&
@@ -203,7 +205,7 @@ Asset read_bake(const fs::path& folder) {
     texture.name = sampler;
     texture.is_filtered = sampler == "noise_texture";
   }
-  if (!asset.armature || asset.leaf_uv_set)
+  if (asset.kind != "skeleton" || asset.leaf_uv_set)
     asset.files[asset.shader_file()] = read_text(folder / asset.shader_file(), most_bytes);
   if (asset.kind == "modal")
     asset.files[asset.filters_file()] = read_bytes(folder / asset.filters_file(), most_bytes);

@@ -299,7 +299,7 @@ std::vector<int> add_skin(const Armature& armature, const std::string& name, Glb
   if (roots.size() == 1) skin["skeleton"] = roots.front();
   skin["inverseBindMatrices"] = document.add_accessor(inverse_binds, 16);
   document.add("skins", std::move(skin));
-  add_loop(armature, rest, name, document);
+  if (!armature.turns.empty()) add_loop(armature, rest, name, document);
   return roots;
 }
 

@@ -67,9 +67,11 @@ std::string strengths_table(const Asset& asset) {
 std::string how_to(const Asset& asset) {
   const std::string leaves =
       asset.leaf_uv_set ? fmt::format(fmt::runtime(shipped_file("leaves")), *asset.leaf_uv_set) : "";
-  std::string text =
-      fmt::format("{}{}{}{}\n{}", shipped_file(asset.kind), material_table(asset), strengths_table(asset),
-                  leaves, shipped_file(asset.armature ? "importing_bones" : "importing"));
+  std::string text = fmt::format("{}{}{}{}\n{}", shipped_file(asset.kind), material_table(asset),
+                                 strengths_table(asset), leaves,
+                                 shipped_file(asset.has_runtime() ? "importing_runtime"
+                                              : asset.armature    ? "importing_bones"
+                                                                  : "importing"));
   for (std::size_t at = text.find("NAME"); at != std::string::npos;
        at = text.find("NAME", at + asset.name.size()))
     text.replace(at, 4, asset.name);
@@ -84,7 +86,8 @@ std::span<const BakeKind> bake_kinds() {
                                     BakeKind{"morph", bake_morph},
                                     BakeKind{"modal", bake_modal},
                                     BakeKind{"vat", bake_vat},
-                                    BakeKind{"skeleton", bake_skeleton}};
+                                    BakeKind{"skeleton", bake_skeleton},
+                                    BakeKind{"articulated", bake_articulated}};
   return kinds;
 }
 
@@ -123,7 +126,8 @@ Asset bake(const BakeKind& kind, BakeJob& job) {
   const Vec3 wind =
       to_unreal((job.scene.stands.empty() ? experiment : job.scene.experiment).wind.mean()) / 100;
   asset.facts.push_back({"wind_velocity", std::vector{wind.x, wind.y + 0, 0.0}});
-  if (asset.files.contains(asset.shader_file())) add_godot_files(from_unreal(100 * wind), asset);
+  if (asset.files.contains(asset.shader_file()) && !asset.has_runtime())
+    add_godot_files(from_unreal(100 * wind), asset);
   asset.files["HOWTO.md"] = how_to(asset);
   asset.files["unreal_import.py"] = shipped_file("unreal_import");
   return asset;

@@ -15,6 +15,7 @@ void bake_morph(BakeJob& job, Asset& asset);
 void bake_modal(BakeJob& job, Asset& asset);
 void bake_vat(BakeJob& job, Asset& asset);
 void bake_skeleton(BakeJob& job, Asset& asset);
+void bake_articulated(BakeJob& job, Asset& asset);
 
 std::size_t tallest_tree(Stands stands);
 

@@ -23,7 +23,7 @@ BAKE = json.loads((FOLDER / "bake.json").read_text(encoding="utf-8"))
 PLACE = f"{DESTINATION}/{BAKE['name']}"
 LEAF_UV_SET = BAKE.get("leaf_uv_set")
 DATA_UV_SETS = BAKE["baked_uv_sets"] + ([] if LEAF_UV_SET is None else [LEAF_UV_SET])
-IS_SKELETAL = BAKE["kind"] == "skeleton"
+IS_SKELETAL = BAKE["kind"] in ("skeleton", "articulated")
 EDITING = unreal.MaterialEditingLibrary
 
 
@@ -337,8 +337,8 @@ def import_bake() -> None:
     textures = {sampler: import_texture(sampler, name) for sampler, name in BAKE["textures"].items()}
     mesh = import_mesh()
     if IS_SKELETAL:
-        # Its bones move it, but for the leaves' flutter. It has no lightmap.
-        if LEAF_UV_SET is not None:
+        # Its bones move it, but for its leaves and twigs. It has no lightmap.
+        if DATA_UV_SETS:
             make_wind_function(textures)
     else:
         # Whatever becomes of the materials, the mesh is left sound.

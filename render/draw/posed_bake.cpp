@@ -41,6 +41,7 @@ std::vector<BakedVertex> vertices_of(const Asset& asset, const Surface& surface,
 gl::Program program_for(const Asset& asset) {
   std::vector<std::string> options;
   if (asset.armature) options.emplace_back("SKINNED");
+  if (asset.has_runtime()) options.emplace_back("WITH_TWIGS");
   if (asset.leaf_uv_set) options.emplace_back("WITH_LEAVES");
   const auto shader = asset.files.find(asset.shader_file());
   return {"pose_bake", options, PosedVertex::outputs, shader == asset.files.end() ? "" : shader->second};
@@ -84,6 +85,9 @@ PosedBake::PosedBake(const Asset& asset, Stands stands) : program_(program_for(a
 
 void PosedBake::pose(const BakeFrame& frame, const Footing& footing, const ViewSection& view) {
   joints_.fill(frame.joints, gl::Use::every_frame);
+  for (auto& [name, texture] : textures_) {
+    if (name == "bend_texture" && !frame.bends.empty()) texture = gl::Texture::of(in_rows(name, frame.bends));
+  }
   program_.use();
   for (const auto& [name, texture] : textures_) program_.set(name, texture);
   for (const auto& [name, values] : frame.uniforms) program_.set(name, values);

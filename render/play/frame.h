@@ -70,7 +70,7 @@ struct StandFrame {
 struct BakeFrame {
   std::shared_ptr<const Asset> asset;
   std::vector<Uniform> uniforms;
-  std::vector<Rgba> joints;
+  std::vector<Rgba> joints, bends;
 };
 
 // Displacements are in m.

@@ -292,7 +292,7 @@ std::shared_ptr<const Frame> Playback::frame() {
               source_->end_time(),
               source_->readings().weather};
   for (std::size_t n = 0; n < played_.size(); ++n) note_peaks(n, frame.trees.emplace_back(stand_frame(n)));
-  if (bake_) frame.bake = {bake_->asset(), bake_->uniforms(), bake_->joints()};
+  if (bake_) frame.bake = {bake_->asset(), bake_->uniforms(), bake_->joints(), bake_->bends()};
   frame.failures = count_by_kind(source_->failures().failures(), time());
   frame.air = source_->air();
   frame.plots.assign(plots_.begin(), plots_.end());

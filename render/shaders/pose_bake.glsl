@@ -1,5 +1,5 @@
 // Moves a bake's vertices onto the stage, with the outputs of pose.glsl. The bake's own shader comes before this
-// one, unless it is SKINNED and not WITH_LEAVES.
+// one, unless it is SKINNED with neither leaves nor twigs.
 
 layout(location = 0) in vec3 rest_position;
 layout(location = 1) in vec3 rest_normal;
@@ -26,12 +26,15 @@ vec3 on_stage(vec3 v) {
 #ifdef SKINNED
 
 uniform samplerBuffer joints;
-#ifndef WITH_LEAVES
+#if !defined(WITH_LEAVES) && !defined(WITH_TWIGS)
 uniform float blend_time;
 #endif
 
 // Returns a number for its pivot.
 float move_baked(inout vec3 position, inout vec3 normal) {
+#ifdef WITH_TWIGS
+  position += magnify * 0.01 * unreal * plant_offset(100.0 * unreal * position, uv_and_lookup.zw, vec3(0.0), normal);
+#endif
   vec3 offset = vec3(0.0), turned = vec3(0.0);
   for (int n = 0; n < 4; ++n) {
     vec4 turn = texelFetch(joints, 2 * carriers[n]);

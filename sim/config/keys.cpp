@@ -140,7 +140,7 @@ std::vector<Key> option_keys(std::string_view model, ModelOptions& options) {
              "`drag`: the moment of the air's force. `textbook`: N = L (M A), with A in proportion to the wind."}};
   }
   if (model == "articulated") {
-    return {{"bones", &options.bones, "", {2, 8192}, "The most bones of [that model](runtime.md) and of its bake, with the root. A bake of many stems has two for each, if that is more."},
+    return {{"bones", &options.bones, "", {2, 8192}, "The most bones of [that model](runtime.md) and of its bake, with the root. Every stem of a bake gets one, even beyond that."},
             {"wind_points", &options.wind_points, "", {1, 64}, "Tells it the wind at only so many points, as a game might. By default each bone is told its own."}};
   }
   if (model == "dynamic_wind") return {{"bones", &options.spring_bones, "", {2, 8192}, "The most bones, with the root."}};

@@ -147,7 +147,7 @@ std::vector<std::uint32_t> runtime_data(const Bones& plant, const std::function<
     bough_runtime::Bone bone = bone_of(own, above, carried[depths.size()]);
     bone.details = details[depths.size()];
     bone.depth = depths.emplace_back(is_root ? 0 : depths[own.parent] + 1);
-    bone.exposure = static_cast<float>(exposure(max(own.lump.drag.centre_or(own.pivot).z, 0.0)));
+    bone.exposure = static_cast<float>(exposure(own.lump.drag.centre_or(own.pivot).z));
     paths.push_back(is_root ? 0 : paths[own.parent] + norm(own.pivot - above));
     header.reach =
         max(header.reach, static_cast<float>(paths.back() + norm(own.tip - own.pivot) + own.radius));
@@ -161,6 +161,12 @@ std::vector<std::uint32_t> runtime_data(const Bones& plant, const std::function<
   header.checksum = bough_runtime::checksum_of(words.data(), header.bytes);
   std::memcpy(words.data(), &header, sizeof header);
   return words;
+}
+
+std::shared_ptr<const std::vector<std::uint32_t>> words_in(std::string_view bytes) {
+  std::vector<std::uint32_t> words(bytes.size() / sizeof(std::uint32_t));
+  std::copy_n(bytes.begin(), std::span(words).size_bytes(), reinterpret_cast<char*>(words.data()));
+  return std::make_shared<const std::vector<std::uint32_t>>(std::move(words));
 }
 
 RuntimeStand::RuntimeStand(std::shared_ptr<const std::vector<std::uint32_t>> data, int trees)
