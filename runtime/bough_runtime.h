@@ -1,8 +1,9 @@
 // Bough's trees in a game: the articulated dynamics of a plant from `bough bake articulated`.
 //
 // The interface is C. In one C++ file (C++14 or later), define BOUGH_RUNTIME_IMPLEMENTATION before including
-// this. It calls no library, throws nothing and allocates nothing. Trees step side by side in the vector
-// lanes that the compiler may use: 16 with AVX-512, 8 with AVX, and 4 with SSE2 or NEON.
+// this. It calls no library, throws nothing and allocates nothing. Trees step side by side in the widest
+// vector lanes that the processor has: 16 with AVX-512, 8 with AVX2, and 4 with SSE2 or NEON. Define
+// BOUGH_MOST_LANES for fewer.
 //
 // Units are SI. The world is right-handed with y up, as glTF is, and quaternions are (x, y, z, w). Values
 // that are not finite count as zero. A stand belongs to one thread at a time.
@@ -104,6 +105,9 @@ BOUGH_API size_t bough_stand_bytes(const BoughModel* model, int trees);
 // All its trees stand at the origin, at rest. Null if the memory is too small.
 BOUGH_API BoughStand* bough_stand_init(void* memory, size_t bytes, const BoughModel* model, int trees);
 
+// How many trees with neighbouring numbers step as one.
+BOUGH_API int bough_lanes(BoughStand* handle);
+
 // A tree keeps its bend and its motion, however far it is moved.
 BOUGH_API void bough_place(BoughStand* handle, int tree, const BoughPlacement* placement);
 // Bones that a detail drops ease into their steady bend, and a tree that is BOUGH_ASLEEP slows to a halt.
@@ -185,41 +189,297 @@ inline uint32_t checksum_of(const void* data, size_t size) {
 
 #if defined(BOUGH_RUNTIME_IMPLEMENTATION) && !defined(BOUGH_RUNTIME_IMPLEMENTED)
 #define BOUGH_RUNTIME_IMPLEMENTED
-// NOLINTBEGIN(modernize-*, misc-definitions-in-headers, portability-simd-intrinsics): one C++14 file has it.
+// NOLINTBEGIN(modernize-*, misc-definitions-in-headers, misc-header-include-cycle): one C++14 file has it.
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define BOUGH_X86_64
+#include <immintrin.h>
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define BOUGH_NEON
+#include <arm_neon.h>
+#endif
 
 #if defined(_MSC_VER) && !defined(__clang__)
+#include <intrin.h>
 #define BOUGH_INLINE __forceinline
+#define BOUGH_TARGET(names)
+#define BOUGH_END_TARGET
 #else
 #define BOUGH_INLINE inline __attribute__((always_inline))
+#define BOUGH_PRAGMA(words) _Pragma(#words)
+#ifdef __clang__
+#define BOUGH_TARGET(names) \
+  BOUGH_PRAGMA(clang attribute push(__attribute__((target(names))), apply_to = function))
+#define BOUGH_END_TARGET BOUGH_PRAGMA(clang attribute pop)
+#else
+#define BOUGH_TARGET(names) BOUGH_PRAGMA(GCC push_options) BOUGH_PRAGMA(GCC target(names))
+#define BOUGH_END_TARGET BOUGH_PRAGMA(GCC pop_options)
+#endif
 #endif
 
-#if defined(__SSE2__) || defined(_M_X64)
-#include <immintrin.h>
-#if defined(__AVX512F__)
-#define BOUGH_X86(name) _mm512_##name
-#elif defined(__AVX__)
-#define BOUGH_X86(name) _mm256_##name
-#else
-#define BOUGH_X86(name) _mm_##name
-#endif
-#define BOUGH_LANES(x86, neon, plain) BOUGH_X86(x86)
-#elif defined(__aarch64__) || defined(_M_ARM64)
-#include <arm_neon.h>
-#define BOUGH_LANES(x86, neon, plain) neon
-#else
-#define BOUGH_LANES(x86, neon, plain) plain
+#ifndef BOUGH_MOST_LANES
+#define BOUGH_MOST_LANES 16
 #endif
 
 namespace bough_runtime {
 namespace {
 
+constexpr size_t alignment = 128;  // bytes, which also hold a stand's own members
+
+// By its bits, which no fast-math flag can assume away.
+float finite(float value, float limit) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(&value);
+  if ((bytes[3] & 0x7FU) == 0x7FU && (bytes[2] & 0x80U) != 0) return 0;
+  return value < -limit ? -limit : value > limit ? limit : value;
+}
+
+const Bone* bones_of(const Header& header) { return reinterpret_cast<const Bone*>(&header + 1); }
+
+size_t bodies_before(const Header& header, int detail) {
+  size_t count = 0;
+  for (int n = 0; n < header.bones; ++n) {
+    const int own = bones_of(header)[n].details;
+    count += static_cast<size_t>(own < detail ? own : detail);
+  }
+  return count;
+}
+
+const Body* bodies_of(const Header& header, int detail) {
+  return reinterpret_cast<const Body*>(bones_of(header) + header.bones) + bodies_before(header, detail);
+}
+
+// ---- Checking the data ----
+
+bool are_modest(const void* floats, size_t bytes) {
+  const auto* values = static_cast<const float*>(floats);
+  for (size_t n = 0; n < bytes / sizeof(float); ++n) {
+    const auto* own = reinterpret_cast<const unsigned char*>(values + n);
+    if ((own[3] & 0x7FU) >= 0x60U) return false;  // 2^65 or more, infinite or NaN
+  }
+  return true;
+}
+
+bool are_bones_sound(const Header& header) {
+  const Bone* bones = bones_of(header);
+  int deepest[BOUGH_MOST_DETAILS] = {};  // on the path to the last bone, among those that each detail moves
+  if (bones[0].depth != 0 || bones[0].details != header.details) return false;
+  for (int n = 0; n < header.bones; ++n) {
+    const Bone& bone = bones[n];
+    if (!are_modest(bone.pivot, sizeof(Bone) - offsetof(Bone, pivot)) || !(bone.time > 0)) return false;
+    if (n == 0) continue;
+    if (bone.depth < 1 || bone.details < 1 || bone.details > header.details) return false;
+    for (int detail = 0; detail < header.details; ++detail) {
+      if (detail < bone.details && deepest[detail] < bone.depth - 1) return false;
+      if (detail < bone.details || deepest[detail] >= bone.depth)
+        deepest[detail] = bone.depth - (detail < bone.details ? 0 : 1);
+    }
+  }
+  return true;
+}
+
+bool is_sound(const Header& header) {
+  if (header.bones < 1 || header.bones > BOUGH_MOST_BONES || header.details < 1 ||
+      header.details > BOUGH_MOST_DETAILS)
+    return false;
+  const size_t bones_end = sizeof(Header) + static_cast<size_t>(header.bones) * sizeof(Bone);
+  return header.bytes >= bones_end && checksum_of(&header, header.bytes) == header.checksum &&
+         are_modest(&header.gravity, sizeof(Header) - offsetof(Header, gravity)) && are_bones_sound(header) &&
+         header.bytes == bones_end + bodies_before(header, header.details) * sizeof(Body) &&
+         are_modest(bodies_of(header, 0), header.bytes - bones_end);
+}
+
+// ---- The step, once for each width of vector ----
+
+// A stand starts with a pointer to one of these.
+struct Entries {
+  int lanes;
+  uint64_t (*bytes_for)(const Header&, int);
+  void (*init)(BoughStand*, const Header&, int);
+  decltype(&bough_place) place;
+  decltype(&bough_set_detail) set_detail;
+  decltype(&bough_step) step;
+  decltype(&bough_settle) settle;
+  decltype(&bough_pose) pose;
+  decltype(&bough_nearest_bone) nearest_bone;
+};
+
+const Entries& entries_of(BoughStand* handle) { return **reinterpret_cast<const Entries**>(handle); }
+
+// This file includes its own last part, which is why it must keep its name.
+#define BOUGH_RUNTIME_IN_LANES
+#if defined(__GNUC__) && !defined(__clang__)
+// GCC 12 warns of its own intrinsics.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+namespace narrow {
+#ifdef BOUGH_X86_64
+#define BOUGH_X86(name) _mm_##name
+#endif
+#include "bough_runtime.h"
+}  // namespace narrow
+
+#ifdef BOUGH_X86_64
+BOUGH_TARGET("avx2,fma")
+namespace avx2 {
+#define BOUGH_X86(name) _mm256_##name
+#include "bough_runtime.h"
+}  // namespace avx2
+BOUGH_END_TARGET
+
+BOUGH_TARGET("avx512f,avx2,fma")
+namespace avx512 {
+#define BOUGH_X86(name) _mm512_##name
+#include "bough_runtime.h"
+}  // namespace avx512
+BOUGH_END_TARGET
+
+// What both the processor and the system support.
+int widest_lanes() {
+  int first[4];
+  int seventh[4];
+  unsigned saved = 0;  // the kinds of register that the system saves
+  const auto has = [](int flags, unsigned wanted) {
+    return (static_cast<unsigned>(flags) & wanted) == wanted;
+  };
+  constexpr unsigned fma_xsave_avx = 0x18001000;
+#if defined(_MSC_VER) && !defined(__clang__)
+  __cpuidex(first, 1, 0);
+  __cpuidex(seventh, 7, 0);
+  if (has(first[2], fma_xsave_avx)) saved = static_cast<unsigned>(_xgetbv(0));
+#else
+  __asm__("cpuid" : "=a"(first[0]), "=b"(first[1]), "=c"(first[2]), "=d"(first[3]) : "a"(1), "c"(0));
+  __asm__("cpuid" : "=a"(seventh[0]), "=b"(seventh[1]), "=c"(seventh[2]), "=d"(seventh[3]) : "a"(7), "c"(0));
+  if (has(first[2], fma_xsave_avx)) __asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+#endif
+  if ((saved & 0x6U) != 0x6U || !has(seventh[1], 0x20U)) return 4;
+  return (saved & 0xE0U) == 0xE0U && has(seventh[1], 0x10000U) ? 16 : 8;
+}
+#endif
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
+#undef BOUGH_RUNTIME_IN_LANES
+
+// No wider than the trees can fill.
+const Entries& entries_for(int trees) {
+#ifdef BOUGH_X86_64
+  const int widest = trees > 4 ? widest_lanes() : 4;
+  if (trees > 8 && widest >= 16 && BOUGH_MOST_LANES >= 16) return avx512::entries;
+  if (widest >= 8 && BOUGH_MOST_LANES >= 8) return avx2::entries;
+#endif
+  static_cast<void>(trees);
+  return narrow::entries;
+}
+
+}  // namespace
+}  // namespace bough_runtime
+
+BoughStatus bough_load(BoughModel* model, const void* data, size_t bytes) {
+  using namespace bough_runtime;
+  *model = {};
+  if (reinterpret_cast<uintptr_t>(data) % alignof(Header) != 0) return BOUGH_MISALIGNED;
+  const auto* header = static_cast<const Header*>(data);
+  if (data == nullptr || bytes < sizeof header->magic || *static_cast<const uint32_t*>(data) != magic)
+    return BOUGH_NOT_A_TREE;
+  if (bytes < sizeof(Header)) return BOUGH_CUT_SHORT;
+  if (header->version > BOUGH_FORMAT_VERSION) return BOUGH_NEWER_FORMAT;
+  if (bytes < header->bytes) return BOUGH_CUT_SHORT;
+  if (header->version < 1 || !is_sound(*header)) return BOUGH_DAMAGED;
+  *model = {data, header->bones, header->details};
+  return BOUGH_OK;
+}
+
+const char* bough_status_text(BoughStatus status) {
+  switch (status) {
+    case BOUGH_OK:
+      return "it is sound";
+    case BOUGH_NOT_A_TREE:
+      return "it is not the data of an articulated bake";
+    case BOUGH_NEWER_FORMAT:
+      return "it is of a newer format; use the bough_runtime.h that was baked with it";
+    case BOUGH_CUT_SHORT:
+      return "it is cut short";
+    case BOUGH_MISALIGNED:
+      return "its address is not a multiple of 4";
+    default:
+      return "it is damaged";
+  }
+}
+
+size_t bough_stand_bytes(const BoughModel* model, int trees) {
+  using namespace bough_runtime;
+  if (model == nullptr || model->data == nullptr || trees < 1) return 0;
+  const uint64_t bytes =
+      entries_for(trees).bytes_for(*static_cast<const Header*>(model->data), trees) + alignment;
+  return bytes > SIZE_MAX / 2 ? 0 : static_cast<size_t>(bytes);
+}
+
+BoughStand* bough_stand_init(void* memory, size_t bytes, const BoughModel* model, int trees) {
+  using namespace bough_runtime;
+  const size_t needed = bough_stand_bytes(model, trees);
+  if (memory == nullptr || needed == 0 || bytes < needed) return nullptr;
+  const size_t skipped = (alignment - reinterpret_cast<uintptr_t>(memory) % alignment) % alignment;
+  auto* handle = reinterpret_cast<BoughStand*>(static_cast<unsigned char*>(memory) + skipped);
+  const Entries& entries = entries_for(trees);
+  entries.init(handle, *static_cast<const Header*>(model->data), trees);
+  *reinterpret_cast<const Entries**>(handle) = &entries;
+  return handle;
+}
+
+int bough_lanes(BoughStand* handle) {
+  return handle != nullptr ? bough_runtime::entries_of(handle).lanes : 0;
+}
+
+void bough_place(BoughStand* handle, int tree, const BoughPlacement* placement) {
+  if (handle != nullptr) bough_runtime::entries_of(handle).place(handle, tree, placement);
+}
+
+void bough_set_detail(BoughStand* handle, int tree, int detail) {
+  if (handle != nullptr) bough_runtime::entries_of(handle).set_detail(handle, tree, detail);
+}
+
+void bough_step(BoughStand* handle, float dt, const BoughWind* wind, const BoughPush* pushes, int count) {
+  if (handle != nullptr) bough_runtime::entries_of(handle).step(handle, dt, wind, pushes, count);
+}
+
+void bough_settle(BoughStand* handle, const BoughWind* wind) {
+  if (handle != nullptr) bough_runtime::entries_of(handle).settle(handle, wind);
+}
+
+void bough_pose(BoughStand* handle, int first, int count, BoughTransform* transforms) {
+  if (handle != nullptr) bough_runtime::entries_of(handle).pose(handle, first, count, transforms);
+}
+
+int bough_nearest_bone(BoughStand* handle, int tree, const float point[3]) {
+  return handle != nullptr ? bough_runtime::entries_of(handle).nearest_bone(handle, tree, point) : 0;
+}
+
+void bough_wind_point(const BoughModel* model, int bone, float point[3]) {
+  using namespace bough_runtime;
+  if (model == nullptr || bone < 0 || bone >= model->bones) return;
+  const Header& header = *static_cast<const Header*>(model->data);
+  const auto* finest = reinterpret_cast<const Body*>(bones_of(header) + header.bones);
+  for (int axis = 0; axis < 3; ++axis)
+    point[axis] = bones_of(header)[bone].pivot[axis] + finest[bone].drag_centre[axis];
+}
+
+// NOLINTEND(modernize-*, misc-definitions-in-headers, misc-header-include-cycle)
+
+#elif defined(BOUGH_RUNTIME_IN_LANES)
+// NOLINTBEGIN(modernize-*, misc-definitions-in-headers, portability-simd-intrinsics): likewise.
+
 // ---- Numbers in lanes, one for each tree ----
 
-#ifdef BOUGH_X86
+#if defined(BOUGH_X86)
+#define BOUGH_LANES(x86, neon, plain) BOUGH_X86(x86)
 using Native = decltype(BOUGH_X86(setzero_ps)());
-#elif defined(__aarch64__) || defined(_M_ARM64)
+#elif defined(BOUGH_NEON)
+#define BOUGH_LANES(x86, neon, plain) neon
 using Native = float32x4_t;
 #else
+#define BOUGH_LANES(x86, neon, plain) plain
 using Native = float;
 #endif
 constexpr int lanes = sizeof(Native) / sizeof(float);
@@ -261,13 +521,6 @@ BOUGH_INLINE Real sine(Real turns) {
 }
 
 constexpr float tiny = 1e-18F;
-
-// By its bits, which no fast-math flag can assume away.
-float finite(float value, float limit) {
-  const auto* bytes = reinterpret_cast<const unsigned char*>(&value);
-  if ((bytes[3] & 0x7FU) == 0x7FU && (bytes[2] & 0x80U) != 0) return 0;
-  return value < -limit ? -limit : value > limit ? limit : value;
-}
 
 // ---- Vectors, matrices and rotations ----
 
@@ -469,24 +722,7 @@ struct LocalPush {
 constexpr int most_pushes = 16;
 constexpr int most_points = 64;  // of the wind
 
-const Bone* bones_of(const Header& header) { return reinterpret_cast<const Bone*>(&header + 1); }
-
-size_t bodies_before(const Header& header, int detail) {
-  size_t count = 0;
-  for (int n = 0; n < header.bones; ++n) {
-    const int own = bones_of(header)[n].details;
-    count += static_cast<size_t>(own < detail ? own : detail);
-  }
-  return count;
-}
-
-const Body* bodies_of(const Header& header, int detail) {
-  return reinterpret_cast<const Body*>(bones_of(header) + header.bones) + bodies_before(header, detail);
-}
-
 int batches_for(int trees) { return trees / lanes + (trees % lanes > 0 ? 1 : 0); }
-
-constexpr size_t alignment = 128;  // bytes, which also hold the stand's own members
 
 // The offsets of its parts. Only batches and joints are state; the rest is scratch, which all its trees
 // share.
@@ -511,6 +747,7 @@ struct Layout {
 };
 
 struct Stand {
+  const Entries* entries;
   const Header* header;
   int trees;
   double drift[3], travel;  // m that the mean wind has carried the gusts, and along its path
@@ -752,7 +989,10 @@ class Step {
   // Returns how violent it was: 1 or more for a whip or a collision.
   Real take() {
     Node* const path = trees_.path;
-    path[0] = Node{{zero(), 1.0F}, full(diagonal(1.0F))};
+    path[0].turn = {zero(), 1.0F};
+    path[0].rotation = full(diagonal(1.0F));
+    path[0].position = zero();
+    path[0].twist = {zero(), zero()};
     const Body* body = bodies_of(trees_.header, detail_);
     feel_air(0, *body++, path[0]);
     int top = 0;
@@ -1051,111 +1291,24 @@ void step_batch(const Stand& stand, const Trees& trees, float dt, const BoughWin
   }
 }
 
-// ---- Checking the data ----
-
-bool are_modest(const void* floats, size_t bytes) {
-  const auto* values = static_cast<const float*>(floats);
-  for (size_t n = 0; n < bytes / sizeof(float); ++n) {
-    const auto* own = reinterpret_cast<const unsigned char*>(values + n);
-    if ((own[3] & 0x7FU) >= 0x60U) return false;  // 2^65 or more, infinite or NaN
-  }
-  return true;
-}
-
-bool are_bones_sound(const Header& header) {
-  const Bone* bones = bones_of(header);
-  int deepest[BOUGH_MOST_DETAILS] = {};  // on the path to the last bone, among those that each detail moves
-  if (bones[0].depth != 0 || bones[0].details != header.details) return false;
-  for (int n = 0; n < header.bones; ++n) {
-    const Bone& bone = bones[n];
-    if (!are_modest(bone.pivot, sizeof(Bone) - offsetof(Bone, pivot)) || !(bone.time > 0)) return false;
-    if (n == 0) continue;
-    if (bone.depth < 1 || bone.details < 1 || bone.details > header.details) return false;
-    for (int detail = 0; detail < header.details; ++detail) {
-      if (detail < bone.details && deepest[detail] < bone.depth - 1) return false;
-      if (detail < bone.details || deepest[detail] >= bone.depth)
-        deepest[detail] = bone.depth - (detail < bone.details ? 0 : 1);
-    }
-  }
-  return true;
-}
-
-bool is_sound(const Header& header) {
-  if (header.bones < 1 || header.bones > BOUGH_MOST_BONES || header.details < 1 ||
-      header.details > BOUGH_MOST_DETAILS)
-    return false;
-  const size_t bones_end = sizeof(Header) + static_cast<size_t>(header.bones) * sizeof(Bone);
-  return header.bytes >= bones_end && checksum_of(&header, header.bytes) == header.checksum &&
-         are_modest(&header.gravity, sizeof(Header) - offsetof(Header, gravity)) && are_bones_sound(header) &&
-         header.bytes == bones_end + bodies_before(header, header.details) * sizeof(Body) &&
-         are_modest(bodies_of(header, 0), header.bytes - bones_end);
-}
-
 Batch* batch_with(Stand* stand, int tree) {
-  if (stand == nullptr || tree < 0 || tree >= stand->trees) return nullptr;
+  if (tree < 0 || tree >= stand->trees) return nullptr;
   return part_at<Batch>(*stand, stand->layout.batches) + tree / lanes;
 }
 
-}  // namespace
-}  // namespace bough_runtime
+uint64_t bytes_for(const Header& header, int trees) { return Layout(header, trees).end; }
 
-BoughStatus bough_load(BoughModel* model, const void* data, size_t bytes) {
-  using namespace bough_runtime;
-  *model = {};
-  if (reinterpret_cast<uintptr_t>(data) % alignof(Header) != 0) return BOUGH_MISALIGNED;
-  const auto* header = static_cast<const Header*>(data);
-  if (data == nullptr || bytes < sizeof header->magic || *static_cast<const uint32_t*>(data) != magic)
-    return BOUGH_NOT_A_TREE;
-  if (bytes < sizeof(Header)) return BOUGH_CUT_SHORT;
-  if (header->version > BOUGH_FORMAT_VERSION) return BOUGH_NEWER_FORMAT;
-  if (bytes < header->bytes) return BOUGH_CUT_SHORT;
-  if (header->version < 1 || !is_sound(*header)) return BOUGH_DAMAGED;
-  *model = {data, header->bones, header->details};
-  return BOUGH_OK;
-}
-
-const char* bough_status_text(BoughStatus status) {
-  switch (status) {
-    case BOUGH_OK:
-      return "it is sound";
-    case BOUGH_NOT_A_TREE:
-      return "it is not the data of an articulated bake";
-    case BOUGH_NEWER_FORMAT:
-      return "it is of a newer format; use the bough_runtime.h that was baked with it";
-    case BOUGH_CUT_SHORT:
-      return "it is cut short";
-    case BOUGH_MISALIGNED:
-      return "its address is not a multiple of 4";
-    default:
-      return "it is damaged";
-  }
-}
-
-size_t bough_stand_bytes(const BoughModel* model, int trees) {
-  using namespace bough_runtime;
-  if (model == nullptr || model->data == nullptr || trees < 1) return 0;
-  const uint64_t bytes = Layout(*static_cast<const Header*>(model->data), trees).end + alignment;
-  return bytes > SIZE_MAX / 2 ? 0 : static_cast<size_t>(bytes);
-}
-
-BoughStand* bough_stand_init(void* memory, size_t bytes, const BoughModel* model, int trees) {
-  using namespace bough_runtime;
-  const size_t needed = bough_stand_bytes(model, trees);
-  if (memory == nullptr || needed == 0 || bytes < needed) return nullptr;
-  const size_t skipped = (alignment - reinterpret_cast<uintptr_t>(memory) % alignment) % alignment;
-  auto* stand = reinterpret_cast<Stand*>(static_cast<unsigned char*>(memory) + skipped);
-  const auto* header = static_cast<const Header*>(model->data);
-  *stand = {header, trees, {}, 0, Layout(*header, trees)};
+void init(BoughStand* handle, const Header& header, int trees) {
+  Stand& stand = *opened(handle) = {nullptr, &header, trees, {}, 0, Layout(header, trees)};
   for (int n = 0; n < batches_for(trees); ++n) {
-    const Trees own = trees_at(*stand, n);
-    own.batch = Batch{zero(), zero(), zero(), {zero(), 1.0F}, 1.0F, 1.0F};
-    for (int bone = 0; bone < header->bones; ++bone) own.joints[bone] = Joint{};
+    const Trees own = trees_at(stand, n);
+    own.batch = Batch{zero(), zero(), zero(), {zero(), 1.0F}, 1.0F, 1.0F, 0.0F, {}};
+    for (int bone = 0; bone < header.bones; ++bone)
+      own.joints[bone] = {zero(), zero(), zero(), zero(), zero()};
   }
-  return reinterpret_cast<BoughStand*>(stand);
 }
 
-void bough_place(BoughStand* handle, int tree, const BoughPlacement* placement) {
-  using namespace bough_runtime;
+void place(BoughStand* handle, int tree, const BoughPlacement* placement) {
   Stand* stand = opened(handle);
   Batch* batch = batch_with(stand, tree);
   if (batch == nullptr || placement == nullptr) return;
@@ -1171,18 +1324,16 @@ void bough_place(BoughStand* handle, int tree, const BoughPlacement* placement) 
   batch->scale[lane] = scale > 0 ? at_least(scale, 1e-2F)[0] : 1;
 }
 
-void bough_set_detail(BoughStand* handle, int tree, int detail) {
-  using namespace bough_runtime;
+void set_detail(BoughStand* handle, int tree, int detail) {
   Stand* stand = opened(handle);
   if (Batch* batch = batch_with(stand, tree)) batch->detail[tree % lanes] = detail < 0 ? 0 : detail;
 }
 
-void bough_step(BoughStand* handle, float dt, const BoughWind* wind, const BoughPush* pushes, int count) {
-  using namespace bough_runtime;
+void step(BoughStand* handle, float dt, const BoughWind* wind, const BoughPush* pushes, int count) {
   Stand* stand = opened(handle);
   constexpr float longest_frame = 0.1F;  // s
   dt = finite(dt, longest_frame);
-  if (stand == nullptr || dt <= 0) return;
+  if (dt <= 0) return;
   const BoughWind air = wind != nullptr ? *wind : BoughWind{};
   // The step feels the gusts of its middle.
   const auto carry_gusts = [&] {
@@ -1195,10 +1346,9 @@ void bough_step(BoughStand* handle, float dt, const BoughWind* wind, const Bough
   carry_gusts();
 }
 
-void bough_settle(BoughStand* handle, const BoughWind* wind) {
-  using namespace bough_runtime;
+void settle(BoughStand* handle, const BoughWind* wind) {
   Stand* stand = opened(handle);
-  for (int n = 0; stand != nullptr && n < batches_for(stand->trees); ++n) {
+  for (int n = 0; n < batches_for(stand->trees); ++n) {
     const Trees trees = trees_at(*stand, n);
     trees.batch.last_velocity = trees.batch.velocity;
     find_air(*stand, trees, 0, wind != nullptr ? *wind : BoughWind{});
@@ -1206,10 +1356,9 @@ void bough_settle(BoughStand* handle, const BoughWind* wind) {
   }
 }
 
-void bough_pose(BoughStand* handle, int first, int count, BoughTransform* transforms) {
-  using namespace bough_runtime;
+void pose(BoughStand* handle, int first, int count, BoughTransform* transforms) {
   Stand* stand = opened(handle);
-  if (stand == nullptr || first < 0 || count < 1 || count > stand->trees - first) return;
+  if (first < 0 || count < 1 || count > stand->trees - first) return;
   const ptrdiff_t bones = stand->header->bones;
   for (int batch = first / lanes; batch < batches_for(first + count); ++batch) {
     const Trees trees = trees_at(*stand, batch);
@@ -1227,16 +1376,7 @@ void bough_pose(BoughStand* handle, int first, int count, BoughTransform* transf
   }
 }
 
-void bough_wind_point(const BoughModel* model, int bone, float point[3]) {
-  using namespace bough_runtime;
-  if (model == nullptr || bone < 0 || bone >= model->bones) return;
-  const Header& header = *static_cast<const Header*>(model->data);
-  const auto* finest = reinterpret_cast<const Body*>(bones_of(header) + header.bones);
-  get_lane(vec(bones_of(header)[bone].pivot) + vec(finest[bone].drag_centre), 0, point);
-}
-
-int bough_nearest_bone(BoughStand* handle, int tree, const float point[3]) {
-  using namespace bough_runtime;
+int nearest_bone(BoughStand* handle, int tree, const float point[3]) {
   Stand* stand = opened(handle);
   if (batch_with(stand, tree) == nullptr) return 0;
   const Trees trees = trees_at(*stand, tree / lanes);
@@ -1252,7 +1392,8 @@ int bough_nearest_bone(BoughStand* handle, int tree, const float point[3]) {
   return nearest;
 }
 
-#undef BOUGH_INLINE
+const Entries entries{lanes, bytes_for, init, place, set_detail, step, settle, pose, nearest_bone};
+
 #undef BOUGH_LANES
 #undef BOUGH_X86
 // NOLINTEND(modernize-*, misc-definitions-in-headers, portability-simd-intrinsics)

@@ -55,10 +55,11 @@ if(BOUGH_HAS_CUDA)
 endif()
 
 bough_sources(benchmark_sources tests/benchmarks)
-list(FILTER benchmark_sources EXCLUDE REGEX "/frame_benchmark\\.cpp$")
+list(FILTER benchmark_sources EXCLUDE REGEX "/(frame_benchmark|runtime_frame)\\.cpp$")
 add_executable(bough_benchmarks ${benchmark_sources})
 target_link_libraries(bough_benchmarks PRIVATE bough_sim bough_gpu benchmark::benchmark_main)
 bough_unite(bough_benchmarks "")
+add_executable(runtime_frame benchmarks/runtime_frame.cpp)
 
 if(BOUGH_VIEWER)
   bough_sources(render_sources tests/render)

@@ -8,6 +8,9 @@
 namespace bough {
 namespace {
 
+// 1/m, for each kg. Wood that was given no drag can still be pushed, and so needs its bones.
+constexpr double least_drag = 1e-6;
+
 double size_of(const Mat3& a) { return std::sqrt(dot(a.x, a.x) + dot(a.y, a.y) + dot(a.z, a.z)); }
 
 // A gust from one side, with eddies from the plant's size down to a twentieth of it.
@@ -59,8 +62,10 @@ struct Trials {
     for (int trial = 0; trial < count; ++trial) {
       const TrialGust gust(trial, size);
       const std::vector<Bodies::Motion> bent = whole.bent(stiffness, [&](std::size_t n) {
-        return links[n].segment < 0 ? Bodies::Load()
-                                    : whole.drag(n, gust.at(links[n].pivot + links[n].span / 2));
+        if (links[n].segment < 0) return Bodies::Load();
+        const Vec3 wind = gust.at(links[n].pivot + links[n].span / 2);
+        const Vec3 force = whole.drag(n, wind).force + least_drag * links[n].mass * wind;
+        return Bodies::Load{force, cross(links[n].span / 2, force)};
       });
       for (std::size_t n = 0; n < links.size(); ++n) {
         moments[n][trial] = links[n].stiffness * bent[n].angle;
@@ -119,7 +124,7 @@ std::vector<Cluster> clusters_of(const JoinedTrees& whole, const Trials& trials,
   std::vector<double> carried(links.size());
   std::vector<int> heir(links.size(), -1);
   for (std::size_t n = links.size(); n-- > 0;) {
-    carried[n] += whole.lumps[n].drag.total;
+    carried[n] += whole.lumps[n].drag.total + least_drag * links[n].mass;
     if (links[n].parent >= 0) carried[links[n].parent] += carried[n];
   }
   for (int n = 0; n < std::ssize(links); ++n) {

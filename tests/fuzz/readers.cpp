@@ -13,6 +13,7 @@
 #include "sim/import/maps/heightmap.h"
 #include "sim/import/trees/tree_file.h"
 #include "sim/import/wind/measured_wind.h"
+#include "sim/models/runtime.h"
 #include "sim/record/checkpoint.h"
 #include "sim/tree/species.h"
 
@@ -140,6 +141,25 @@ void try_filters(const ScratchFolder& /*folder*/, std::string_view bytes) {
   for (int frame = 0; frame < 2; ++frame) sway.advance(0.02F, {6, 2, 0}, winds.data());
 }
 
+// With its checksum mended, so that the damage gets as far as the step.
+void try_runtime(const ScratchFolder& /*folder*/, std::string_view bytes) {
+  std::vector<std::uint32_t> words = *words_in(bytes);
+  const std::size_t size = std::span(words).size_bytes();
+  constexpr std::size_t checksum = offsetof(bough_runtime::Header, checksum) / sizeof(std::uint32_t);
+  if (words.size() > checksum) words[checksum] = bough_runtime::checksum_of(words.data(), size);
+  if (BoughModel model; bough_load(&model, words.data(), size) != BOUGH_OK) return;
+  RuntimeStand stand(std::make_shared<const std::vector<std::uint32_t>>(std::move(words)), 2);
+  const BoughWind wind{{9, 0, 0}, 0.2F};
+  const std::array pushes{
+      BoughPush{.kind = BOUGH_FORCE, .bone = stand.model().bones - 1, .vector = {1, 0, 0}},
+      BoughPush{.kind = BOUGH_SPHERE, .radius = 1, .strength = 10}};
+  for (int detail = 0; detail < stand.model().details; ++detail) {
+    for (const int tree : {0, 1}) bough_set_detail(stand.get(), tree, detail);
+    bough_step(stand.get(), 0.02F, &wind, pushes.data(), pushes.size());
+  }
+  promise(std::ssize(stand.pose()) == std::ptrdiff_t{2} * stand.model().bones, "each bone is posed");
+}
+
 void try_checkpoint(const ScratchFolder& folder, std::string_view bytes) {
   folder.write("input.checkpoint", bytes);
   const Checkpoint checkpoint(folder.path("input"), "a run");
@@ -165,6 +185,7 @@ void read_or_refuse(std::string_view reader, const ScratchFolder& folder, std::s
       {"bake_json", try_bake_json},
       {"pivots", try_pivots},
       {"filters", try_filters},
+      {"runtime", try_runtime},
       {"checkpoint", try_checkpoint}};
   readers.at(reader)(folder, bytes);
 } catch (const InputError& error) {

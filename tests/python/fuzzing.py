@@ -133,6 +133,7 @@ CAMPAIGNS = {
     "species": ("species", lambda: files(ROOT, "data/species/*.toml")),
     "bake_json": ("bake_json", lambda: files(FIXTURES, "bake_*/*.json")),
     "pivots": ("pivots", pivots),
+    "runtime": ("runtime", lambda: files(FIXTURES, "bake_*/*.bough")),
     "filters": ("filters", lambda: files(FIXTURES, "bake_*/*_filters.bin")),
     "checkpoint": ("checkpoint", lambda: [checkpoint()]),
 }

@@ -410,6 +410,7 @@ def test_what_cannot_be_baked_is_refused(bough, words, said):
         "modal",
         "vat",
         "skeleton",
+        "articulated",
         "leafy_morph",
         "leafy_vat",
         "leafy_skeleton",

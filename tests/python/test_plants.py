@@ -12,7 +12,7 @@ from test_real_meshes import meshes  # noqa: F401
 
 from bough import Recording
 
-KINDS = ["pivot-painter", "grass", "morph", "modal", "vat", "skeleton"]
+KINDS = ["pivot-painter", "grass", "morph", "modal", "vat", "skeleton", "articulated"]
 BRIEF = {"fit__duration": 4, "fit__headings_deg": 0, "record__tips": 16, "bake__duration": 1}
 TRUNK = tube([[0, 0, 0], [0, 0, 3], [0, 0, 6]], 0.1, material="bark")
 BOUGHS = [tube([[0, 0, z], [x, 0, z + 0.5]], 0.03, (False, True), "bark") for x, z in ((2, 4), (-2, 4.5))]

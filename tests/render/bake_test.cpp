@@ -160,6 +160,35 @@ TEST_F(FromFiles, ModalFollowsItsModelThroughChangingWeatherWithinTheStatedRound
   EXPECT_GT(furthest, 100 * stated["error/rounding_cm"]);
 }
 
+TEST_F(FromFiles, TheRuntimeAndItsShaderBendTheMeshAsThePhysicsDoes) {
+  const Experiment settings =
+      experiment({"articulated.bones=6", "wind.turbulence_intensity=0", "wind.speed=4"});
+  const std::shared_ptr<Asset> asset = baked("articulated", settings);
+  Playback playback = test::live_in(make_scene(settings));
+  playback.show_bake(asset);
+  playback.go_to(6);
+  const std::shared_ptr<const Frame> frame = playback.frame();
+  const Tree& tree = frame->stands->front().tree;
+  const auto pose = frame->trees.front().pose(tree, 0, Body::physics);
+  const auto error_of = [&](const BakeFrame& shown) {
+    const std::vector<Vec3> moved = offsets(shown);
+    const std::vector<Vec3>& rest = asset->surface.positions;
+    std::vector<Vec3> got;
+    std::vector<Vec3> wanted;
+    for (const int tip : spread_tips(tree, 40)) {
+      const auto apart = [&](const Vec3& vertex) { return norm(vertex - tree.skeleton[tip].end); };
+      got.push_back(moved[std::ranges::min_element(rest, {}, apart) - rest.begin()]);
+      wanted.push_back(pose[tip].end.as<double>());
+    }
+    return test::relative_error(got, wanted);
+  };
+  BakeFrame shown = frame->bake.value_or(BakeFrame());
+  const double with_twigs = error_of(shown);
+  EXPECT_LT(with_twigs, 0.08);
+  std::ranges::fill(shown.bends, Rgba{});
+  EXPECT_GT(error_of(shown), 2 * with_twigs);
+}
+
 TEST_F(FromFiles, TheLoopsPlayThePhysicsAgainAndAgain) {
   for (const char* kind : {"vat", "skeleton"}) {
     const Experiment settings = experiment({"bake.duration=2", "bake.bones=1000"});

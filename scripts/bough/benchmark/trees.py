@@ -76,8 +76,9 @@ def time_tree(build: Path, folder: Path, segments: int) -> TreeRun:
     return TreeRun(report["seconds"]["trees"] / steps, report["peak_memory_bytes"], recording)
 
 
-def compare_with_mujoco(python: Path, ours: TreeRun, copy_ns: float, folder: Path) -> list[Row]:
-    say(f"MuJoCo: a tree of {PEER_SIZE:,} segments")
+def run_mujoco(python: Path, ours: TreeRun, folder: Path) -> Any:
+    """Its report on the same tree, with the `difference` between the two bends."""
+    say("MuJoCo: the same tree")
     with Recording(ours.recording) as recording:
         (tree,) = recording.trees.values()
         arrays = {
@@ -92,6 +93,11 @@ def compare_with_mujoco(python: Path, ours: TreeRun, copy_ns: float, folder: Pat
         raise BenchmarkError(
             f"MuJoCo's tree bent {difference:.0%} differently, so it did not do the same work"
         )
+    return theirs | {"difference": difference}
+
+
+def compare_with_mujoco(python: Path, ours: TreeRun, copy_ns: float, folder: Path) -> list[Row]:
+    theirs = run_mujoco(python, ours, folder)
     their_ns = 1e9 * theirs["seconds_per_step"] / PEER_SIZE
     name = f"MuJoCo {theirs['version']}"
     return [
@@ -102,7 +108,7 @@ def compare_with_mujoco(python: Path, ours: TreeRun, copy_ns: float, folder: Pat
         ),
         at_least(f"A copy's step with its gusts, over {name}'s", their_ns / copy_ns, 250),
         Row(f"{name}, ns a segment a step", f"{their_ns:,.0f}"),
-        Row("Difference between the two trees' bends", f"{100 * difference:.1f} %"),
+        Row("Difference between the two trees' bends", f"{100 * theirs['difference']:.1f} %"),
     ]
 
 
