@@ -161,6 +161,9 @@ struct Bone {
   float exposure;        // the mean wind at it, over that at the reference height
   // Its bend is r u - stirring v - inertia a, where r = |u| (wood + leaves folding), and it lags by lag r.
   float bend_wood, bend_leaves, bend_stirring, bend_inertia, bend_lag;
+  // Its pivot moves with its parent's twigs: by this matrix's rows times that one's bend, swung round the
+  // arm.
+  float flex[9], flex_arm[3];
   float steady[9];  // rad for each unit of bend, by rows: the joint's turn once it is dropped
 };
 
@@ -573,6 +576,7 @@ BOUGH_INLINE Vec operator*(const Mat& m, const Vec& a) { return {dot(m.x, a), do
 BOUGH_INLINE Vec operator*(const Vec& a, const Mat& m) { return a.x * m.x + a.y * m.y + a.z * m.z; }
 BOUGH_INLINE Mat operator*(const Mat& a, const Mat& b) { return {a.x * b, a.y * b, a.z * b}; }
 BOUGH_INLINE Mat operator+(const Mat& a, const Mat& b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+BOUGH_INLINE Mat rows(const float* a) { return {vec(a), vec(a + 3), vec(a + 6)}; }
 BOUGH_INLINE Mat transpose(const Mat& m) {
   return {{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
 }
@@ -661,9 +665,11 @@ struct Batch {
   Vec position, velocity, last_velocity;
   Quat rotation;
   Real scale;
-  Real pace;    // of its clock, which falls to zero as it goes to sleep
-  Real unrest;  // from 0 in a sway to 1 in a whip or a collision
-  int detail[lanes];
+  Real pace;          // of its clock, which falls to zero as it goes to sleep
+  Real unrest;        // from 0 in a sway to 1 in a whip or a collision
+  int detail[lanes];  // that each asks for
+  int last_detail;
+  float easing;  // s by which the twigs lag, just after a change of detail
 };
 
 struct Twist {
@@ -805,9 +811,15 @@ BOUGH_INLINE void for_poses(const Trees& trees, int detail, const Do& body) {
   for (int n = 0; n < trees.header.bones; ++n) {
     if (trees.bones[n].details <= detail) continue;
     Node& node = trees.path[trees.bones[n].depth];
+    node.bone = n;
     if (n > 0) {
       const Node& parent = (&node)[-1];
-      node.position = parent.position + turned(parent.turn, vec(trees.bones[n].offset));
+      const Bone& bone = trees.bones[n];
+      const Vec straight = rows(bone.flex) * trees.joints[parent.bone].bend;
+      const Vec arm = vec(bone.flex_arm);
+      const Real square_arm = dot(arm, arm) + 1e-12F;
+      const Vec flexed = root(square_arm / (square_arm + dot(straight, straight))) * (arm + straight) - arm;
+      node.position = parent.position + turned(parent.turn, vec(bone.offset) + flexed);
       node.turn = parent.turn * turn_by(trees.joints[n].angle);
     }
     body(n, node.turn, node.position);
@@ -1212,16 +1224,16 @@ class Step {
     const Response& response = trees_.responses[n];
     const Vec target = boxed(response.bend - trees_.bones[n].bend_inertia * acceleration, fastest * fastest);
     Vec& bend = trees_.joints[n].bend;
-    bend = bend + h_ / (at_least(response.bend_lag + 0.5F * h_, h_) + tiny) * (target - bend);
+    bend = bend +
+           h_ / (at_least(response.bend_lag + 0.5F * h_, h_) + trees_.batch.easing + tiny) * (target - bend);
   }
 
   BOUGH_INLINE void follow(int n, const Vec& parents_bend) const {
     constexpr float easing = 0.15F;  // s
-    const float* steady = trees_.bones[n].steady;
     Joint& joint = trees_.joints[n];
     const Real share = h_ / (h_ + easing);
-    joint.bend = joint.bend + at_most(4.0F * share, 1.0F) * (parents_bend - joint.bend);
-    const Vec linear = Mat{vec(steady), vec(steady + 3), vec(steady + 6)} * joint.bend;
+    joint.bend = joint.bend + h_ / (h_ + trees_.batch.easing + 0.02F) * (parents_bend - joint.bend);
+    const Vec linear = rows(trees_.bones[n].steady) * joint.bend;
     // Wood turns out of the wind as it bends. What motion it had dies away.
     const Vec target = 1.0F / root(1.0F + 2.0F * dot(linear, linear)) * linear;
     joint.rate = (1.0F - share) * joint.rate;
@@ -1250,6 +1262,8 @@ int pace_and_detail(const Trees& trees, float dt) {
     is_awake = is_awake || batch.pace[lane] > 0;
     detail = batch.detail[lane] < detail ? batch.detail[lane] : detail;
   }
+  batch.easing = detail != batch.last_detail ? drowsing : batch.easing > dt ? batch.easing - dt : 0;
+  batch.last_detail = detail;
   return is_awake ? detail : -1;
 }
 
@@ -1302,7 +1316,7 @@ void init(BoughStand* handle, const Header& header, int trees) {
   Stand& stand = *opened(handle) = {nullptr, &header, trees, {}, 0, Layout(header, trees)};
   for (int n = 0; n < batches_for(trees); ++n) {
     const Trees own = trees_at(stand, n);
-    own.batch = Batch{zero(), zero(), zero(), {zero(), 1.0F}, 1.0F, 1.0F, 0.0F, {}};
+    own.batch = Batch{zero(), zero(), zero(), {zero(), 1.0F}, 1.0F, 1.0F, 0.0F, {}, 0, 0};
     for (int bone = 0; bone < header.bones; ++bone)
       own.joints[bone] = {zero(), zero(), zero(), zero(), zero()};
   }

@@ -30,7 +30,7 @@ Armature skin_for(const Bones& plant, std::span<const Binding> to_segments) {
 std::array<Rgba, 4> twig_texels(const Bones::Segment& segment, float along) {
   const Mat3f per_bend = (1 - along) * segment.start.per_bend + along * segment.end.per_bend;
   const Vec3f arm = (1 - along) * segment.start.arm + along * segment.end.arm;
-  const int bone = along < 0.5F ? segment.start_bone : segment.bone;
+  const int bone = segment.bone;
   const auto texel = [](const Vec3f& vector, int alpha) {
     return as_halves(texel_of(to_unreal(vector.as<double>()).as<float>(), static_cast<float>(alpha)));
   };

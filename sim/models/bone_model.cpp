@@ -57,8 +57,7 @@ void BoneModel::pose(std::span<SegmentPose> pose) {
   pose_bones(poses_);
   for (std::size_t n = 0; n < pose.size(); ++n) {
     const Bones::Segment& own = rigging_->plant.segments[n];
-    pose[n] = {moved(skeleton_[n].start, own.start_bone, own.start),
-               moved(skeleton_[n].end, own.bone, own.end)};
+    pose[n] = {moved(skeleton_[n].start, own.bone, own.start), moved(skeleton_[n].end, own.bone, own.end)};
   }
 }
 

@@ -192,6 +192,7 @@ class Reduction {
                          .stiffness = stiffness_of(whole_, trials, *hinged[n]),
                          .damping = damping_of(*whole_.tree_of_link[n])});
         bone_of_link_[n] = static_cast<int>(bones.size()) - 1;
+        hinges_.push_back(n);
       }
       bones[bone_of_link_[n]].lump += whole_.lumps[n];
     }
@@ -245,24 +246,34 @@ class Reduction {
       turning[n].total += angle;
       turning[n].first += angle * links[n].pivot;
     }
-    const auto flex_at = [&](const Vec3& point, int link, int carrier) {
-      const int bone = carrier < 0 ? 0 : bone_of_link_[carrier];
-      const Vec3& pivot = result_.bones[bone].pivot;
-      const Mat3 missed = by_axis([&](int axis) {
+    std::vector<PlantBone>& bones = result_.bones;
+    // Of a point on a link, if it rode on that bone.
+    const auto missed = [&](const Vec3& point, int link, int bone) {
+      return by_axis([&](int axis) {
         return exact[axis][link].at(point - links[link].pivot) -
-               (bone > 0 ? boned[axis][bone - 1].at(point - pivot) : Vec3{});
+               (bone > 0 ? boned[axis][bone - 1].at(point - bones[bone].pivot) : Vec3{});
       });
-      return Flex{missed.as<float>(),
-                  (point - (carrier < 0 ? point : turning[carrier].centre_or(pivot))).as<float>()};
     };
+    // What a pivot misses is handed on with it, so that a bone stays joined to its parent whatever their
+    // bends.
+    std::vector<Mat3> handed_on(bones.size());
+    const auto flex_at = [&](const Vec3& point, int link, int before, int bone) {
+      const bool is_beyond_pivot = before >= 0 && bone_of_link_[before] == bone;
+      const Vec3 centre = is_beyond_pivot ? turning[before].centre_or(bones[bone].pivot) : bones[bone].pivot;
+      return Flex{(missed(point, link, bone) - handed_on[bone]).as<float>(), (point - centre).as<float>()};
+    };
+    for (int n = 1; n < std::ssize(bones); ++n) {
+      const int hinge = hinges_[n - 1];
+      handed_on[n] = missed(bones[n].pivot, hinge, n);
+      bones[n].flex = flex_at(bones[n].pivot, hinge, links[hinge].parent, bones[n].parent);
+      bones[n].steady = by_axis([&](int axis) { return boned[axis][n - 1].angle; });
+    }
     for (const int link : whole_.linkage.link_of_segment) {
       const Cylinder& segment = whole_.skeleton[result_.segments.size()];
-      const int parent = segment.parent < 0 ? -1 : whole_.linkage.link_of_segment[segment.parent];
-      result_.segments.push_back({parent < 0 ? 0 : bone_of_link_[parent], bone_of_link_[link],
-                                  flex_at(segment.start, link, parent), flex_at(segment.end, link, link)});
+      const int bone = bone_of_link_[link];
+      result_.segments.push_back({bone, flex_at(segment.start, link, links[link].parent, bone),
+                                  flex_at(segment.end, link, link, bone)});
     }
-    for (std::size_t n = 1; n < result_.bones.size(); ++n)
-      result_.bones[n].steady = by_axis([&](int axis) { return boned[axis][n - 1].angle; });
   }
 
   // A bone's bend is the load on those of its twigs that flex the most.
@@ -306,6 +317,7 @@ class Reduction {
   JoinedTrees whole_;
   Bones result_;
   std::vector<int> bone_of_link_;
+  std::vector<int> hinges_;  // the link of each bone but the root
 };
 
 }  // namespace

@@ -7,24 +7,6 @@
 
 namespace bough {
 
-struct PlantBone {
-  int parent = -1;
-  int segment = 0;  // that it starts on
-  Vec3 pivot, tip;  // m
-  double radius = 0;
-  Sym3 stiffness = Sym3::diagonal(1);  // N m/rad, for all the joints that it stands for
-  Damping damping;
-  Lump lump;              // of the segments that ride on it
-  double importance = 0;  // of its joint for the motion; no more than its parent's
-
-  // As in bough_runtime::Bone.
-  double bend_wood = 0, bend_leaves = 0, bend_stirring = 0, bend_inertia = 0, bend_lag = 0;
-  Mat3 steady;
-};
-
-// Of each bone and all beyond it.
-std::vector<Lump> carried_lumps(std::span<const PlantBone> bones);
-
 // What a point does besides riding on its bone: it bends as its twig would at once under that bone's load.
 struct Flex {
   Mat3f per_bend;  // m for each unit of the bone's bend
@@ -37,10 +19,28 @@ struct Flex {
   }
 };
 
+struct PlantBone {
+  int parent = -1;
+  int segment = 0;  // that it starts on
+  Vec3 pivot, tip;  // m
+  double radius = 0;
+  Sym3 stiffness = Sym3::diagonal(1);  // N m/rad, for all the joints that it stands for
+  Damping damping;
+  Lump lump;              // of the segments that ride on it
+  double importance = 0;  // of its joint for the motion; no more than its parent's
+
+  // As in bough_runtime::Bone.
+  double bend_wood = 0, bend_leaves = 0, bend_stirring = 0, bend_inertia = 0, bend_lag = 0;
+  Flex flex;  // of its pivot, on its parent
+  Mat3 steady;
+};
+
+// Of each bone and all beyond it.
+std::vector<Lump> carried_lumps(std::span<const PlantBone> bones);
+
 struct Bones {
-  // A segment's start rides with its parent's end, so that wood stays joined.
   struct Segment {
-    int start_bone = 0, bone = 0;
+    int bone = 0;
     Flex start, end;
   };
 

@@ -14,6 +14,11 @@ namespace {
 // The same map, for vectors with y up.
 Mat3 in_runtime(const Mat3& m) { return {to_y_up(m.x), to_y_up(m.z), -to_y_up(m.y)}; }
 
+void set_rows(float* values, const Mat3& matrix) {
+  const auto [x, y, z] = in_runtime(matrix).as<float>();
+  std::ranges::copy(std::array{x.x, x.y, x.z, y.x, y.y, y.z, z.x, z.y, z.z}, values);
+}
+
 void set_symmetric(float* values, const Sym3& matrix) {
   const Sym3f a = Sym3::from(in_runtime(matrix.full())).as<float>();
   std::ranges::copy(std::array{a.xx, a.yy, a.zz, a.xy, a.xz, a.yz}, values);
@@ -107,8 +112,9 @@ bough_runtime::Bone bone_of(const PlantBone& own, const Vec3& parents_pivot, con
   set_symmetric(bone.stiffness, own.stiffness);
   set_in_runtime(bone.carried_lever, carried.mass.first - carried.mass.total * own.pivot);
   set_in_runtime(bone.tip, own.tip - own.pivot);
-  const auto [x, y, z] = in_runtime(own.steady).as<float>();
-  std::ranges::copy(std::array{x.x, x.y, x.z, y.x, y.y, y.z, z.x, z.y, z.z}, bone.steady);
+  set_rows(bone.flex, own.flex.per_bend.as<double>());
+  set_in_runtime(bone.flex_arm, own.flex.arm.as<double>());
+  set_rows(bone.steady, own.steady);
   return bone;
 }
 

@@ -383,7 +383,10 @@ def test_a_bake_that_cannot_be_written_leaves_all_as_it_was(bough, output):
         text=True,
         check=False,
     )
-    assert (result.returncode, f"{output}/preview.html: it could not be written" in result.stderr) == (1, True)
+    assert (result.returncode, f"{output}/preview.html: it could not be written" in result.stderr) == (
+        1,
+        True,
+    )
     assert (contents(bough.folder), set(bough.folder.rglob("*"))) == (before, names)
 
 

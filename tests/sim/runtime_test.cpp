@@ -225,7 +225,8 @@ TEST(Runtime, ACarriedPlantFeelsItsOwnWindButATeleportedOneNothing) {
   const BoughPlacement moving{.velocity = {-6, 0, 0}};
   bough_place(carried.stand(), 0, &moving);
   carried.play(0.05);
-  EXPECT_NEAR(carried.top_moved().x, 6 * 0.05, 0.08) << "its top is left behind";
+  // It gains its speed through the first frame, and its top is left behind.
+  EXPECT_NEAR(carried.top_moved().x, 6 * (0.05 - one_frame / 2), 0.05);
   carried.play(20);
   blown.play(20, {{6, 0, 0}});
   const std::vector<Vec3> bent = blown.tips();

@@ -21,17 +21,31 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     """It shares --mujoco with the trees."""
 
 
+def build_timer(folder: Path, lanes: int = LANES[0]) -> Path:
+    """A program that takes the runtime's data, and prints the µs of a tree's `steps` and `pose`."""
+    source, program = ROOT / "tests" / "benchmarks" / "runtime_frame.cpp", folder / f"frame{lanes}"
+    run(
+        [
+            os.environ.get("CXX", "c++"),
+            "-O2",
+            f"-DBOUGH_MOST_LANES={lanes}",
+            f"-I{ROOT}",
+            source,
+            "-o",
+            program,
+        ]
+    )
+    return program
+
+
 def time_widths(folder: Path, rounds: int) -> list[Any]:
     """For each width of vector that this processor has, the widest first."""
-    source = ROOT / "tests" / "benchmarks" / "runtime_frame.cpp"
-    for lanes in LANES:
-        flags = ["-O2", f"-DBOUGH_MOST_LANES={lanes}", f"-I{ROOT}"]
-        run([os.environ.get("CXX", "c++"), *flags, source, "-o", folder / f"frame{lanes}"])
 
-    def time_width(lanes: int) -> Any:
-        return json.loads(run([folder / f"frame{lanes}", folder / "baked" / "oak.bough"]))
+    def time_width(program: Path) -> Any:
+        return json.loads(run([program, folder / "baked" / "oak.bough"]))
 
-    fastest = fastest_of(rounds, LANES, time_width, lambda times: times["steps"][0])
+    programs = [build_timer(folder, lanes) for lanes in LANES]
+    fastest = fastest_of(rounds, programs, time_width, lambda times: times["steps"][0])
     return list({times["lanes"]: times for times in fastest.values()}.values())
 
 
@@ -48,13 +62,18 @@ def measure(options: argparse.Namespace) -> Report:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "oak.toml").write_text(OAK)
-        baked = json.loads(run([bough, "bake", "articulated", folder / "oak.toml", "-o", folder / "baked", "--json"]))
+        baked = json.loads(
+            run([bough, "bake", "articulated", folder / "oak.toml", "-o", folder / "baked", "--json"])
+        )
         widths = time_widths(folder, options.rounds)
         frame = widths[0]["steps"][0] + widths[0]["pose"]
         rows = [
             at_most(f"A frame of a tree of {BONES} bones, with its gusts and its pose", frame, 10, " µs"),
             at_most("State for each bone", baked["state_bytes"] / baked["bones"], 63, " bytes"),
-            Row("Speed over `spring` on the same oak, with its pose", f"{time_spring(bough, folder) / frame:.0f}x"),
+            Row(
+                "Speed over `spring` on the same oak, with its pose",
+                f"{time_spring(bough, folder) / frame:.0f}x",
+            ),
         ]
         if options.mujoco:
             peer = trees.run_mujoco(options.mujoco, trees.time_tree(options.build, folder, BONES), folder)
@@ -63,5 +82,10 @@ def measure(options: argparse.Namespace) -> Report:
         else:
             rows.append(skipped("Speed over MuJoCo", "no --mujoco"))
     steps = [f"Step of {BONES // 4**detail} bones" for detail in range(len(widths[0]["steps"]))]
-    cells = [[str(times["lanes"]), *(f"{cost:.1f}" for cost in (*times["steps"], times["pose"]))] for times in widths]
-    return Report(rows, [Table("µs a tree, by the width of vector and the detail", ("Lanes", *steps, "Pose"), cells)])
+    cells = [
+        [str(times["lanes"]), *(f"{cost:.1f}" for cost in (*times["steps"], times["pose"]))]
+        for times in widths
+    ]
+    return Report(
+        rows, [Table("µs a tree, by the width of vector and the detail", ("Lanes", *steps, "Pose"), cells)]
+    )

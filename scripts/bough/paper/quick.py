@@ -37,6 +37,7 @@ def shrunk(profile: Profile) -> Profile:
     small = brief | light
     settings: dict[str, dict[str, object]] = {
         "speeds": {**small, "sweep.wind.speed": [3, 8], "fluid.cell_size": 3},
+        "runtime": {**small, "sweep.wind.speed": [8], "fluid.cell_size": 3},
         "causes": small,
         "coupling": {**small, "fluid.cell_size": 3},
         "shelter": {

@@ -1,6 +1,7 @@
 """Runs the studies of experiments/paper, and boils each down to a summary."""
 
 import json
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from bough import __version__
-from bough.benchmark.programs import processor
+from bough.benchmark.programs import processor, run
+from bough.benchmark.runtime import build_timer
 from bough.field import field_trees
 from bough.paper.summaries import Summary
-from bough.program import BoughError, as_options, call
+from bough.program import BoughError, as_options, call, find_program
 from bough.recording import REFERENCE_MODEL, Recording
 from bough.report.motion import in_bands, moving_models, sway_spectra
 from bough.report.shelter import by_depth
@@ -30,6 +32,10 @@ Tables = dict[str, pd.DataFrame]
 SHOWN_TREE, SHOWN_SPEED = "oak", 8
 SHOWN = {"variant": SHOWN_TREE, "wind.speed": SHOWN_SPEED}
 CREDIT = "CREDIT.txt"
+# The runtime's budgets: of bones, and of the points at which a game tells it the wind.
+BONES = (64, 256, 1500)
+WIND_POINTS = 16
+FEW_POINTS = "points"
 
 SHORT_NAMES = {
     "tree.species": "tree",
@@ -151,8 +157,48 @@ def _of_speeds(runs: Sweep) -> Tables:
     return {name: table.rename(columns={"variant": "tree"}) for name, table in tables.items()}
 
 
+def _rescored(runs: Sweep, case: str) -> list[dict[str, Any]]:
+    """The runtime with other budgets, in one case's own wind."""
+    budgets = {str(bones): {"articulated.bones": bones} for bones in BONES}
+    budgets[FEW_POINTS] = {"articulated.wind_points": WIND_POINTS}
+    rows = []
+    for budget, settings in budgets.items():
+        options = as_options({"compare.models": ["articulated"], **settings})
+        (tree,) = call("compare", runs.path / case / "run.h5", *options)["trees"]
+        rows.append(
+            {"case": case, "budget": budget, "dynamic_error": tree["models"]["articulated"]["dynamic_error"]}
+        )
+    return rows
+
+
+def _batched_costs(runs: Sweep) -> pd.DataFrame:
+    """Of one of the shown tree's copies in a batch, for a game's frame with its pose."""
+    experiment, rows = runs.path / runs.cases(SHOWN)[0] / "experiment.toml", []
+    with tempfile.TemporaryDirectory() as name:
+        timer = build_timer(Path(name))
+        for bones in BONES:
+            folder = Path(name) / str(bones)
+            settings = {"articulated.bones": bones, "bake.name": "tree", "bake.leaves": 0}
+            run([find_program(), "bake", "articulated", experiment, "-o", folder, *as_options(settings)])
+            times = json.loads(run([timer, folder / "tree.bough"]))
+            rows.append((bones, times["lanes"], 1e-6 * (times["steps"][0] + times["pose"])))
+    return pd.DataFrame(rows, columns=["bones", "lanes", "seconds"])
+
+
+def _of_runtime(runs: Sweep) -> Tables:
+    cases = runs.summary.drop_duplicates("case")[["case", *runs.axes]].rename(columns=SHORT_NAMES)
+    budgets = pd.DataFrame([row for case in cases["case"] for row in _rescored(runs, case)])
+    return {
+        "scores": _scores(runs),
+        "budgets": cases.merge(budgets).drop(columns="case"),
+        "costs": _costs(runs),
+        "batched": _batched_costs(runs),
+    }
+
+
 BOILING: dict[str, Callable[[Sweep], Tables]] = {
     "speeds": _of_speeds,
+    "runtime": _of_runtime,
     "coupling": lambda runs: {"scores": _scores(runs), "loads": _loads(runs)},
     "causes": lambda runs: {"scores": _scores(runs)},
     "shelter": _of_shelter,

@@ -35,6 +35,8 @@ MODEL_LOOKS = {
     "quasi_static": ("#cc79a7", "v"),
     "spring": ("#0072b2", "^"),
     "modal": ("#009e73", "D"),
+    "dynamic_wind": ("#e69f00", "P"),
+    "articulated": ("#5d3a9b", "*"),
     "mean_pose": ("#999999", "_"),
 }
 
