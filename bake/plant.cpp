@@ -112,7 +112,6 @@ int append(MeshOutline more, const IntoAsset& into, MeshOutline& outline) {
     shift(bone.holder, first);
     outline.rig.push_back(std::move(bone));
   }
-  outline.loose.append(more.loose, std::identity());
   return first;
 }
 

@@ -31,7 +31,6 @@ class GlbWriter {
     if (surface.still) add_primitives(*surface.still, nullptr);
     std::vector<int> roots = add_objects();
     roots.insert(roots.end(), bones.begin(), bones.end());
-    add_loose_parts(surface.outline.loose, roots);
     json["scenes"][0]["nodes"] = roots;
   }
 
@@ -176,9 +175,11 @@ class GlbWriter {
     Json node = facts.value("node", Json::object());
     if (!object.name.empty()) node["name"] = object.name;
     if (object.purpose != Purpose::plant) mark(object, node);
-    add_devices(object, facts, primitives_[index].empty() && !has_children, node);
+    const bool is_placed = primitives_[index].empty() && object.loose.empty() && !has_children;
+    add_devices(object, facts, is_placed, node);
+    add_loose_parts(object, !primitives_[index].empty(), node);
     if (primitives_[index].empty()) {
-      if (!has_children && std::isfinite(norm(object.origin))) place(object, node);
+      if (is_placed && std::isfinite(norm(object.origin))) place(object, node);
       return node;
     }
     if (object.name.empty() && object.parent < 0) node["name"] = name_;
@@ -236,6 +237,10 @@ class GlbWriter {
       if (std::isfinite(norm(offset))) node["translation"] = gltf_vector(into_parent(to_y_up(offset)));
       const auto [v, w] = (into_parent * turns.back()).unit();
       node["rotation"] = {v.x, v.y, v.z, w};
+      // Bones are in depth-first order, and one with no children may be a socket.
+      const std::size_t next = nodes.size() + 1;
+      if ((next == rig_.size() || rig_[next].object.parent != std::ssize(nodes)) && turn_of(bone))
+        node["scale"] = gltf_vector(scale_of(bone));
       nodes.push_back(document_.add("nodes", std::move(node)));
       if (bone.parent < 0 && holder < 0) {
         roots.push_back(nodes.back());
@@ -246,16 +251,19 @@ class GlbWriter {
     }
   }
 
-  // They stay still.
-  void add_loose_parts(const LooseParts& loose, std::vector<int>& roots) {
+  // They stay still, so they go on a child of an object that has triangles too.
+  void add_loose_parts(const MeshObject& object, bool has_triangles, Json& node) {
     Json primitives;
-    for (const auto& [mode, ends] : {std::pair(0, &loose.points), std::pair(1, &loose.edges)}) {
+    for (const auto& [mode, ends] : {std::pair(0, &object.loose.points), std::pair(1, &object.loose.edges)}) {
       if (!ends->empty() && std::isfinite(norm(bounds_of(*ends).size())))
         primitives.push_back({{"mode", mode}, {"attributes", {{"POSITION", add_positions(*ends)}}}});
     }
     if (primitives.empty()) return;
-    const int mesh = document_.add("meshes", {{"name", name_ + "_Loose"}, {"primitives", primitives}});
-    roots.push_back(document_.add("nodes", {{"name", name_ + "_Loose"}, {"mesh", mesh}}));
+    const std::string name = has_triangles ? object.name + "_Loose" : object.name;
+    const Json own{{"name", name},
+                   {"mesh", document_.add("meshes", {{"name", name}, {"primitives", primitives}})}};
+    if (has_triangles) return node["children"].push_back(document_.add("nodes", own));
+    node.update(own);
   }
 
   const std::string& name_;

@@ -97,6 +97,9 @@ Grid grown_to_probes(const Scene& scene, const Grid& grid) {
   for (const Probe& probe : scene.air.probes) {
     const Vec3 at = scene.air.to_tunnel(probe.position);
     if (!grid.bounds().contains(at)) box.include(room_round(at, grid.cell_size));
+    if (box.longest_side() < (most_cells - 2) * grid.cell_size) continue;
+    throw InputError(fmt::format("{}: the probe at {} is over {} cells from the trees. Bring it nearer",
+                                 scene.experiment.source.string(), map_text(probe.position), most_cells));
   }
   for (int axis = 0; axis < 2; ++axis) {
     if (!is_periodic(scene.experiment.fluid.sides, axis)) continue;
@@ -274,8 +277,15 @@ void fit_box(Scene& scene) {
   };
   if (std::ranges::all_of(scene.air.probes, is_inside)) return;
   scene.experiment.record.outer_probes = true;
-  if (const Grid grown = grown_to_probes(scene, grid); grown.cells.count() > grid.cells.count())
-    scene.air.outer_flow = flow_on(scene, grown);
+  const Grid grown = grown_to_probes(scene, grid);
+  const double times = static_cast<double>(grown.cells.count()) / static_cast<double>(grid.cells.count());
+  if (times > 1) scene.air.outer_flow = flow_on(scene, grown);
+  if (times > 3) {
+    scene.warnings.push_back(
+        fmt::format("probes outside the box need a second solver of {} x {} x {} cells, {:.0f} times the "
+                    "first one's work. Bring record.probes nearer to spare it",
+                    grown.cells.nx, grown.cells.ny, grown.cells.nz, times));
+  }
 }
 
 }  // namespace bough

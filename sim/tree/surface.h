@@ -58,6 +58,18 @@ inline bool stays_still(Purpose purpose) {
   return purpose == Purpose::collision || purpose == Purpose::ground;
 }
 
+// Geometry that is in no face.
+struct LooseParts {
+  std::vector<Vec3> points, edges;  // the edges' ends, in pairs
+
+  bool empty() const { return points.empty() && edges.empty(); }
+  template <class Place>
+  void append(const LooseParts& more, const Place& place) {
+    for (const Vec3& point : more.points) points.push_back(place(point));
+    for (const Vec3& end : more.edges) edges.push_back(place(end));
+  }
+};
+
 // A node of a mesh file, with or without triangles.
 struct MeshObject {
   std::string name;
@@ -70,17 +82,7 @@ struct MeshObject {
   Vec3 origin;
   std::array<Vec3, 3> axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
   std::string gltf;  // JSON of what else its "node" and its "mesh" say
-};
-
-// Geometry that is in no face.
-struct LooseParts {
-  std::vector<Vec3> points, edges;  // the edges' ends, in pairs
-
-  template <class Place>
-  void append(const LooseParts& more, const Place& place) {
-    for (const Vec3& point : more.points) points.push_back(place(point));
-    for (const Vec3& end : more.edges) edges.push_back(place(end));
-  }
+  LooseParts loose;  // in the file's frame
 };
 
 // A mesh file, less its triangles and materials.
@@ -92,7 +94,6 @@ struct MeshOutline {
 
   std::vector<MeshObject> objects;
   std::vector<Bone> rig;
-  LooseParts loose;
   std::string gltf;                         // JSON of what it says of itself, such as its copyright
   std::vector<std::string> cannot_be_kept;  // by a bake, such as "2 animations"
 
@@ -102,10 +103,10 @@ struct MeshOutline {
     const auto move_one = [&](MeshObject& object) {
       object.origin = place(object.origin);
       for (Vec3& axis : object.axes) axis = span(axis);
+      object.loose.append(std::exchange(object.loose, {}), place);
     };
     for (MeshObject& object : objects) move_one(object);
     for (Bone& bone : rig) move_one(bone.object);
-    loose.append(std::exchange(loose, {}), place);
   }
 };
 

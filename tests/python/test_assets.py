@@ -389,8 +389,8 @@ def test_a_take_that_moves_nothing_is_no_animation(bough):
     assert "left out" not in baked_from(bough, animated([0, 0, 0]), "morph").warnings
 
 
-def loose_parts(mesh):
-    (own,) = (entry for entry in mesh.json["meshes"] if entry["name"].endswith("_Loose"))
+def loose_parts(mesh, name):
+    own = mesh.json["meshes"][nodes_of(mesh)[name]["mesh"]]
     return {part["mode"]: mesh.accessor(part["attributes"]["POSITION"]) for part in own["primitives"]}
 
 
@@ -399,14 +399,14 @@ def test_loose_points_and_edges_come_out_where_they_were(bough):
     places = np.array([[1, 2, 3], [1, 3, 3], [2, 3, 3]], "f4")
     parts = [{"mode": mode, "attributes": {"POSITION": file.accessor(places)}} for mode in (0, 3)]
     file.node("Guide", mesh=file.add("meshes", {"primitives": parts}), translation=[0, 1, 0])
-    kept = loose_parts(baked_from(bough, file, "pivot-painter", bake__fit="false").mesh)
+    kept = loose_parts(baked_from(bough, file, "pivot-painter", bake__fit="false").mesh, "Guide")
     np.testing.assert_allclose(kept[0], places + [0, 1, 0], atol=1e-5)
     np.testing.assert_allclose(kept[1], places[[0, 1, 1, 2]] + [0, 1, 0], atol=1e-5)
 
 
 def test_an_obj_keeps_its_lines(bough):
     text = obj([wood()]) + "v 1 2 3\nv 1 3 3\nl -2 -1\n"
-    kept = loose_parts(bake(bough, "morph", write(bough, "elm.obj", text)).mesh)
+    kept = loose_parts(bake(bough, "morph", write(bough, "elm.obj", text)).mesh, "Loose")
     np.testing.assert_allclose(kept[1], [[1, 2, 3], [1, 3, 3]], atol=1e-5)
 
 
@@ -439,9 +439,11 @@ bpy.data.objects.remove(bpy.data.objects["Cube"])
 bpy.ops.wm.obj_import(filepath="elm.obj")
 bpy.data.objects["Light"].data.type = "SPOT"
 plant = bpy.context.selected_objects[0]
-plant["age"], plant.active_material["wetness"], plant.data["season"] = 40, 0.25, "fall"
+plant["age"], plant.active_material["wetness"], plant.data["season"] = 40, 0.25, "late\\nfall"
 bpy.ops.export_scene.fbx(filepath="elm.fbx", use_custom_props=True)
 bpy.ops.export_scene.gltf(filepath="own.glb", export_cameras=True, export_lights=True)
+bpy.data.cameras[0].type = "ORTHO"
+bpy.ops.export_scene.fbx(filepath="flat.fbx")
 """
     command = ["blender", "--background", "--factory-startup", "--python-expr", script]
     subprocess.run(command, cwd=bough.folder, check=True, capture_output=True)
@@ -461,7 +463,8 @@ bpy.ops.export_scene.gltf(filepath="own.glb", export_cameras=True, export_lights
     assert spots[0] == pytest.approx(spots[1], rel=0.01)
     assert ours["materials"][0]["extras"] == {"wetness": 0.25}
     assert {"age": 40} in [node.get("extras") for node in ours["nodes"]]
-    assert {"season": "fall"} in ours["extras"]["fbx"].values()
+    assert {"season": "late\nfall"} in ours["extras"]["fbx"].values()
+    assert "an orthographic camera" in bough("bake", "morph", "flat.fbx", "-o", "flat", status=2).stderr
 
 
 def test_a_damaged_packing_is_refused(bough):

@@ -128,6 +128,8 @@ def test_a_probe_outside_the_box_reads_the_wake_and_changes_no_physics(bough):
         deficit, wanted = (8 - run.probe_velocity[..., 0].mean(axis=0) for run in (probed, large))
     assert wanted[0] > 0.5
     np.testing.assert_allclose(deficit, wanted, atol=0.15 * wanted[0])
+    far = bough("run", "lone.toml", "-o", "far.h5", record__probes="[[5e5, 0, 2]]", status=2)
+    assert "the probe at [500000, 0, 2] is over" in far.stderr
     (bough.folder / "again.toml").write_text(bough("inspect", "probed.h5", "--config").stdout)
     assert_same_numbers(bough.folder / "probed.h5", bough.record("again.toml"))
 

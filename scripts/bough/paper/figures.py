@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from bough.field import PUBLISHED_R2, agreement
 from bough.paper.contrasts import MOVING
+from bough.paper.runtime import runtime_figure
 from bough.paper.studies import SHOWN_TREE
 from bough.paper.summaries import Summaries, where
 from bough.paper.tables import FIELD_MEASURES
@@ -94,11 +95,10 @@ def figures(data: Summaries) -> Iterator[tuple[str, Figure]]:
     speeds = data["speeds"]
     scores = speeds["scores"][speeds["scores"]["model"].isin(MOVING)].rename(columns={"tree": "group"})
     levels = speeds["levels"].rename(columns={"tree": "group"})
-    costs = speeds["costs"].rename(columns={"tree": "group"})
     yield "motion", _motion(data)
     yield "error", errors.error_figure(scores, "speed", loads.SPEED_LABEL)
     yield "levels", errors.level_figure(levels, "speed", loads.SPEED_LABEL)
-    yield "cost", errors.cost_figure(scores.merge(costs, on=["group", "model"]))
+    yield "cost", runtime_figure(data)
     yield "drag", _drag(data)
     yield "shelter", _shelter(data)
     yield "wake", _wake(data)

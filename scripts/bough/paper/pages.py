@@ -6,6 +6,7 @@ from pathlib import Path
 from bough.paper.contrasts import MOVING
 from bough.paper.figures import field_figure
 from bough.paper.quoted import quote
+from bough.paper.runtime import RIVAL, RUNTIME, runtime_figure
 from bough.paper.summaries import OPTIONAL, Summaries
 from bough.paper.tables import tables
 from bough.program import BoughError
@@ -14,13 +15,17 @@ from bough.sensitivity import KEYS
 
 BLOCK = re.compile(r"(<!-- Written by scripts/paper, from (.+?) -->\n).*?(<!-- End -->)", re.DOTALL)
 FIELD_FIGURE = "docs/field.png"
+COST_FIGURE = "docs/cost.png"
 
 
 def _sources(checkout: Path, summaries: Summaries) -> dict[str, str]:
     """The text of each block, by what its mark says that it is from."""
     numbers = quote(summaries).numbers
     texts = {f"its table {name}": "" for name in OPTIONAL}
-    texts |= {f"its table {table.name}": table.markdown([*MOVING, *KEYS]) for table in tables(summaries)}
+    texts |= {
+        f"its table {table.name}": table.markdown([*MOVING, RUNTIME, RIVAL, *KEYS])
+        for table in tables(summaries)
+    }
     for file in (checkout / "paper").glob("*.md"):
         template = file.read_text(encoding="utf-8")
         for absent in set(OPTIONAL) - summaries.keys():
@@ -44,6 +49,7 @@ def filled_pages(checkout: Path, summaries: Summaries) -> dict[Path, str]:
 def write_pages(checkout: Path, summaries: Summaries) -> None:
     for page, text in filled_pages(checkout, summaries).items():
         page.write_text(text, encoding="utf-8")
-    if "field" in summaries:
-        with house_style():
+    with house_style():
+        runtime_figure(summaries, 4.2).savefig(checkout / COST_FIGURE, dpi=160)
+        if "field" in summaries:
             field_figure(summaries).savefig(checkout / FIELD_FIGURE, dpi=130)

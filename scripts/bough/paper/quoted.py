@@ -7,7 +7,17 @@ import pandas as pd
 
 from bough.field import PUBLISHED_R2, agreement
 from bough.paper.contrasts import SHADER, by_seed, cause_change, cause_error, coupled_error, push_on_load
-from bough.paper.studies import SHOWN_SPEED, SHOWN_TREE
+from bough.paper.runtime import (
+    MOST,
+    RIVAL,
+    RUNTIME,
+    TWO_WAY,
+    USUAL,
+    frame_costs,
+    runtime_errors,
+    runtime_ratios,
+)
+from bough.paper.studies import FEW_POINTS, SHOWN_SPEED, SHOWN_TREE, WIND_POINTS
 from bough.paper.summaries import Summaries, where
 from bough.paper.tables import COUPLINGS, FIELD_MEASURES, spread
 from bough.recording import REFERENCE_MODEL
@@ -37,7 +47,7 @@ def _means(table: pd.DataFrame, column: str = "dynamic_error", **values: object)
 
 
 def _set_up(data: Summaries, quoted: Quoted) -> None:
-    for study in ("speeds", "causes", "coupling", "shelter", "storm", "defaults"):
+    for study in ("speeds", "runtime", "causes", "coupling", "shelter", "storm", "defaults"):
         for section, keys in data[study].about["config"].items():
             plain = {key: value for key, value in keys.items() if isinstance(value, int | float)}
             quoted.numbers |= {f"{study}/{section}.{key}": f"{value:g}" for key, value in plain.items()}
@@ -243,6 +253,34 @@ def _costs(data: Summaries, quoted: Quoted) -> None:
     }
 
 
+def _runtime(data: Summaries, quoted: Quoted) -> None:
+    ratios, costs = runtime_ratios(data), frame_costs(data)
+    errors = runtime_errors(data).groupby(["variant", "speed"]).mean()
+    frozen, coupled = ratios.drop(TWO_WAY), ratios.loc[TWO_WAY]
+    batched, speeds = data["runtime"]["batched"].set_index("bones"), data["runtime"]["scores"]["speed"]
+    quoted.numbers |= {
+        "runtime/version": data["runtime"].about["bough_version"],
+        "runtime/speeds": span(speeds),
+        "runtime/error": span(errors.drop(TWO_WAY)[USUAL]),
+        "runtime/ratio": span(frozen[USUAL], 2),
+        "runtime/ratio/most": span(frozen[MOST], 2),
+        "runtime/ratio/two_way": span(coupled[USUAL], 2),
+        "runtime/ratio/two_way/most": span(coupled[MOST], 2),
+        "runtime/ratio/points": span(frozen[FEW_POINTS], 2),
+        "runtime/points": str(WIND_POINTS),
+        "runtime/rival": span(frozen[RIVAL], 2),
+        "runtime/microseconds": significant(1e6 * batched["seconds"][int(USUAL)], 2),
+        "runtime/lanes": str(batched["lanes"].max()),
+        "runtime/over_physics": f"{float(significant(costs[REFERENCE_MODEL] / costs[USUAL], 2)):,.0f}",
+    }
+    shown = errors.loc[SHOWN_TREE]
+    fitted = shown[[SHADER, "pivot_painter", "quasi_static", "spring", "modal", RIVAL]].min(axis=1)
+    quoted.claims |= {
+        "runtime_beats_rival": bool((errors[USUAL] < errors[RIVAL] / 2).all()),
+        "runtime_leads": bool((shown[USUAL] < fitted).all()),
+    }
+
+
 def _scans(data: Summaries, quoted: Quoted) -> None:
     scans = data["scans"]
     trees = scans["trees"]
@@ -255,6 +293,7 @@ def _scans(data: Summaries, quoted: Quoted) -> None:
         "scans/heights": span(scans["trees"]["height"]),
         "scans/shader": span(means),
         "scans/ratio": span(modal_ratios(scans["scores"]).groupby("tree").mean(), 2),
+        "scans/runtime": span(_means(scans["scores"], model=RUNTIME) / means, 2),
         "scans/version": scans.about["bough_version"],
         "scans/credit": scans.about["credit"] + (f" These could not be run: {failed}." if failed else ""),
     }
@@ -262,7 +301,7 @@ def _scans(data: Summaries, quoted: Quoted) -> None:
 
 def quote(data: Summaries) -> Quoted:
     quoted = Quoted()
-    parts = (_set_up, _validation, _errors, _causes, _coupling, _shelter, _storm, _costs)
+    parts = (_set_up, _validation, _errors, _causes, _coupling, _shelter, _storm, _costs, _runtime)
     for part in (*parts, *[_scans] * ("scans" in data), *[_field] * ("field" in data)):
         part(data, quoted)
     return quoted

@@ -6,6 +6,7 @@ import pandas as pd
 
 from bough.field import PUBLISHED_R2, agreement
 from bough.paper.contrasts import MOVING, SHADER, by_seed, cause_change, cause_error, coupled_error
+from bough.paper.runtime import runtime_rows
 from bough.paper.studies import SHOWN_SPEED, SHOWN_TREE
 from bough.paper.summaries import Summaries, where
 from bough.recording import REFERENCE_MODEL
@@ -162,6 +163,10 @@ def _costs(data: Summaries) -> Table:
     return _table("costs", ["model", "error (%)", "µs a frame", "state (bytes)"], rows)
 
 
+def _runtime(data: Summaries) -> Table:
+    return _table("runtime", *runtime_rows(data), 2)
+
+
 def _storm(data: Summaries) -> Table:
     rows = [
         [
@@ -177,5 +182,16 @@ def _storm(data: Summaries) -> Table:
 
 def tables(data: Summaries) -> Iterator[Table]:
     optional = [make for name, make in {"scans": _scans, "field": _field}.items() if name in data]
-    for make in (_trees, _validation, _defaults, _errors, _causes, _coupling, _costs, _storm, *optional):
+    for make in (
+        _trees,
+        _validation,
+        _defaults,
+        _errors,
+        _causes,
+        _coupling,
+        _costs,
+        _runtime,
+        _storm,
+        *optional,
+    ):
         yield make(data)

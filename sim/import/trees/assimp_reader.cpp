@@ -277,7 +277,8 @@ class Converter {
         // Each mesh has a skin of its own.
         LooseParts loose;
         for (const unsigned mesh : std::span(node->mMeshes, node->mNumMeshes)) {
-          added.uses.push_back({static_cast<int>(mesh), static_cast<int>(mesh)});
+          if ((scene_.mMeshes[mesh]->mPrimitiveTypes & ~(aiPrimitiveType_POINT | aiPrimitiveType_LINE)) != 0)
+            added.uses.push_back({static_cast<int>(mesh), static_cast<int>(mesh)});
           add_loose_parts(*scene_.mMeshes[mesh], loose);
         }
         added.loose = std::make_shared<const LooseParts>(std::move(loose));
@@ -301,8 +302,17 @@ class Converter {
 
   // In FBX, cameras face along +x and lights along -y.
   void add_devices() {
-    for (const aiCamera* camera : std::span(scene_.mCameras, scene_.mNumCameras))
-      add_device(camera->mName, "camera", camera_in_gltf(*camera, unit_.value_or(1)), {1, 0, 0});
+    std::size_t unknown = 0;
+    for (const aiCamera* camera : std::span(scene_.mCameras, scene_.mNumCameras)) {
+      // Assimp's default, where the file gives only a lens.
+      if (camera->mHorizontalFOV < radians(1.01)) {
+        ++unknown;
+      } else {
+        add_device(camera->mName, "camera", camera_in_gltf(*camera, unit_.value_or(1)), {1, 0, 0});
+      }
+    }
+    note_count(read_.outline.cannot_be_kept, unknown, "a camera that states no field of view",
+               "cameras that state no field of view");
     for (const aiLight* light : std::span(scene_.mLights, scene_.mNumLights))
       add_device(light->mName, "light", light_in_gltf(*light), {0, -1, 0});
   }

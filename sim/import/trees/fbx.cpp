@@ -142,7 +142,7 @@ nlohmann::json value_of(std::string_view type, std::string_view rest, bool is_bi
   };
   while (!rest.empty() && (is_binary || rest.starts_with(','))) {
     if (is_binary ? rest.starts_with('S') : trimmed(rest.substr(1, 3)).starts_with('"')) {
-      values.push_back(printable(take_text(rest, is_binary)));
+      values.push_back(take_text(rest, is_binary));
     } else if (!is_binary) {
       const std::size_t end = min(rest.find_first_of(",\n", 1), rest.size());
       values.push_back(parse_number(trimmed(rest.substr(1, end - 1))).value_or(0));
@@ -185,7 +185,10 @@ bool is_exporters_own(std::string_view property) {
          property.starts_with("mr ");
 }
 
-// The artist's own, whose flags have a U; whether objects are hidden; and where levels of detail change.
+constexpr std::string_view projection = "CameraProjectionType";  // 1 is orthographic
+
+// The artist's own, whose flags have a U; whether objects are hidden; where levels of detail change; and that
+// one.
 std::vector<Property> properties_in(std::string_view bytes, bool is_binary) {
   const std::string_view mark = is_binary ? "\1P" : "P:";
   std::vector<Property> properties;
@@ -200,10 +203,12 @@ std::vector<Property> properties_in(std::string_view bytes, bool is_binary) {
     std::array<std::string_view, 4> texts;  // name, type, label and flags
     for (std::string_view& text : texts) text = take_text(rest, is_binary);
     const std::string_view name = texts.front();
-    const bool is_wanted = name == "Visibility" ? value_of(texts[1], rest, is_binary) == 0
-                                                : name.starts_with("Thresholds|") ||
-                                                      (texts.back().find('U') != std::string_view::npos &&
-                                                       !is_exporters_own(name));
+    const bool is_artists = texts.back().find('U') != std::string_view::npos && !is_exporters_own(name);
+    const auto is = [&](std::string_view key, int value) {
+      return name == key && value_of("", rest, is_binary) == value;
+    };
+    const bool is_wanted = (is_artists && name != "Visibility") || is("Visibility", 0) || is(projection, 1) ||
+                           name.starts_with("Thresholds|");
     if (!is_wanted) continue;
     Property& property = properties.emplace_back(owned_at(bytes, at, is_binary));
     property.name = printable(name);
@@ -241,8 +246,17 @@ void keep_properties(std::span<const Property> properties, Surface& surface) {
   }
   for (auto& [text, json] : additions) {
     if (!text->empty()) json.update(nlohmann::json::parse(*text), true);
-    *text = json.dump();
+    *text = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   }
+}
+
+bool has_nurbs(std::string_view bytes, bool is_binary) {
+  using namespace std::string_view_literals;
+  const auto marks = is_binary
+                         ? std::array{"GeometryS\12\0\0\0NurbsCurve"sv, "GeometryS\14\0\0\0NurbsSurface"sv}
+                         : std::array{R"(", "NurbsCurve")"sv, R"(", "NurbsSurface")"sv};
+  return std::ranges::any_of(
+      marks, [&](std::string_view mark) { return bytes.find(mark) != std::string_view::npos; });
 }
 
 MeshModel read_fbx(TreeSource& source) {
@@ -254,7 +268,12 @@ MeshModel read_fbx(TreeSource& source) {
   const std::string_view bytes = is_binary(source) ? source.bytes() : source.text();
   MeshModel model = read_with_assimp(source, bytes, "fbx");
   number_levels(names_of_lod_groups(bytes, is_binary(source)), model.surface.outline.objects);
-  keep_properties(properties_in(bytes, is_binary(source)), model.surface);
+  const std::vector<Property> properties = properties_in(bytes, is_binary(source));
+  keep_properties(properties, model.surface);
+  std::vector<std::string>& unkept = model.surface.outline.cannot_be_kept;
+  note_count(unkept, std::ranges::count(properties, projection, &Property::name), "an orthographic camera",
+             "orthographic cameras");
+  if (has_nurbs(bytes, is_binary(source))) unkept.emplace_back("NURBS curves or surfaces");
   return model;
 }
 

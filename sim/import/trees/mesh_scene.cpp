@@ -43,9 +43,6 @@ class Flattener {
       for (const MeshScene::Use& use : own.uses) {
         for (const Affine& instance : own.instances) add(use, node, own.world * instance);
       }
-      for (const Affine& instance : own.instances) {
-        if (own.loose) model_.surface.outline.loose.append(*own.loose, own.world * instance);
-      }
     }
     doubt_precision();
     return std::move(model_);
@@ -80,7 +77,8 @@ class Flattener {
     for (std::size_t index = 0; index < scene_.nodes.size(); ++index) {
       const MeshScene::Node& node = scene_.nodes[index];
       const int parent = node.object.parent < 0 ? -1 : bone_of_node_[node.object.parent];
-      if (!node.uses.empty() || (!is_joint[index] && parent < 0)) continue;
+      if (!node.uses.empty() || (node.loose && !node.loose->empty()) || (!is_joint[index] && parent < 0))
+        continue;
       bone_of_node_[index] = static_cast<int>(model_.bones.size());
       const auto [x, y, z] = transpose(node.world.linear);
       model_.bones.push_back({node.object.name.empty() ? fmt::format("node{}", index) : node.object.name,
@@ -106,6 +104,9 @@ class Flattener {
         object.parent = model_.bones[bone].parent;
         model_.surface.outline.rig.push_back({std::move(object), holder});
         continue;
+      }
+      for (const Affine& instance : node.instances) {
+        if (node.loose) object.loose.append(*node.loose, node.world * instance);
       }
       if (object.finest >= 0) object.finest = model_.nodes[object.finest].object;
       model_.add_object(std::move(object));

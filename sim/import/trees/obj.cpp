@@ -245,7 +245,8 @@ MeshModel read_model(TreeSource& source) {
   const Checker checked(source);
   MeshModel model = read_with_assimp(source, checked.respelt(), "obj", checked.doubtful());
   for (Vec3& position : model.surface.positions) position += checked.origin();
-  model.surface.outline.loose = checked.loose_parts();
+  if (!checked.loose_parts().empty())
+    model.surface.outline.objects.push_back({.name = "Loose", .loose = checked.loose_parts()});
   model.unit = checked.unit().value_or(1);
   model.up = resting_axis(model.surface, UpAxis::y);
   model.up_is_guessed = true;
