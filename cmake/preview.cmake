@@ -53,3 +53,4 @@ function(bough_embed_wasm kind header)
 endfunction()
 
 bough_embed_wasm(modal bake/shipped/bough_modal.h)
+bough_embed_wasm(articulated runtime/bough_runtime.h)

@@ -78,8 +78,10 @@ animation/optimizer/enabled=false
 }  // namespace
 
 void add_godot_files(const Vec3& wind, Asset& asset) {
-  asset.files[asset.name + ".shader"] = godot_shader_of(asset);
-  asset.files[asset.name + ".tres"] = godot_material_of(asset, wind);
+  if (asset.files.contains(asset.shader_file())) {
+    asset.files[asset.name + ".shader"] = godot_shader_of(asset);
+    asset.files[asset.name + ".tres"] = godot_material_of(asset, wind);
+  }
   asset.files[asset.mesh_file() + ".import"] = scene_settings(asset);
   for (const auto& [file, texture] : asset.textures)
     asset.files[file + ".import"] = texture_settings(texture);

@@ -4,7 +4,7 @@
 
 namespace bough {
 
-// Gives an asset that has a shader a material for Godot 3, and the settings and the script that import it.
+// Gives an asset the settings and the script that import it into Godot 3, and a material of any shader.
 // `wind` is the material's first, in m/s.
 void add_godot_files(const Vec3& wind, Asset& asset);
 

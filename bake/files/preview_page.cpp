@@ -36,6 +36,10 @@ const std::map<std::string_view, std::string_view>& webassembly() {
           "modal",
 #include "modal_wasm.inc"
       },
+      {
+          "articulated",
+#include "articulated_wasm.inc"
+      },
   };
   return modules;
 }
@@ -62,7 +66,8 @@ class PageWriter {
     if (asset.armature) add_armature(*asset.armature);
     if (webassembly().contains(asset.kind)) {
       json_["webassembly"] = add_block(webassembly().at(asset.kind));
-      json_["model"] = add_block(asset.files.at(asset.filters_file()));
+      json_["model"] =
+          add_block(asset.files.at(asset.has_runtime() ? asset.runtime_file() : asset.filters_file()));
     }
   }
 

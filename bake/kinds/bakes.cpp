@@ -126,8 +126,7 @@ Asset bake(const BakeKind& kind, BakeJob& job) {
   const Vec3 wind =
       to_unreal((job.scene.stands.empty() ? experiment : job.scene.experiment).wind.mean()) / 100;
   asset.facts.push_back({"wind_velocity", std::vector{wind.x, wind.y + 0, 0.0}});
-  if (asset.files.contains(asset.shader_file()) && !asset.has_runtime())
-    add_godot_files(from_unreal(100 * wind), asset);
+  if (!asset.has_runtime()) add_godot_files(from_unreal(100 * wind), asset);
   asset.files["HOWTO.md"] = how_to(asset);
   asset.files["unreal_import.py"] = shipped_file("unreal_import");
   return asset;

@@ -16,6 +16,7 @@ class Air {
     this.time = 0;
     this.travelled = new Vector3();
     this.blast = {time: -Infinity, direction: new Vector3()};
+    this.advance(0);
   }
 
   advance(dt) {

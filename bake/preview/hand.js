@@ -39,7 +39,8 @@ class Hand {
     this.stage.orbit.enabled = !this.held;
     if (!this.held) return;
     this.element.setPointerCapture(event.pointerId);
-    this.target = this.plant.placeOf(this.held);
+    this.start = this.plant.placeOf(this.held);
+    this.target = this.start.clone();
     this.depth = this.target.clone().project(this.stage.camera).z;
   }
 

@@ -81,6 +81,38 @@ async function byFilters(plant, air, hand) {
   };
 }
 
+async function byRuntime(plant, air, hand) {
+  const code = await startWebAssembly();
+  const model = arrayAt(bake.model);
+  const address = code.room_for_model(model.length / 4);
+  new Uint8Array(code.memory.buffer).set(model, address);
+  const yUp = ({x, y, z}) => [x, z, -y];
+  if (code.start(...yUp(air.weather)) !== 0) throw new Error('The runtime refuses its data.');
+  const {width, height} = bake.shader.textures.bend_texture;
+  const bends = new THREE.DataTexture(new Float32Array(4 * width * height), width, height, THREE.RGBAFormat, THREE.FloatType);
+  plant.uniforms.bend_texture.value = bends;
+  const {size, centre} = hand.stage;
+  return {
+    movedBy: 'Moved by bough_runtime.h, as WebAssembly. The shader in this folder adds the twigs and the leaves.',
+    pushedBy: 'A drag is a force on the bone that you hold, and a blast is a burst of air from the left. Let go, and it swings back.',
+    hasGusts: true,
+    advance(dt) {
+      if (hand.held) code.pull(hand.held.bone, ...yUp(hand.target.clone().sub(hand.start)));
+      const source = centre.clone().addScaledVector(air.blast.direction, -0.6 * size);
+      code.blast(...yUp(source), 2 * size, 1.5 * air.blastWind().length());
+      const pose = code.floats(code.advance(dt, ...yUp(air.weather), air.intensity), 10 * plant.bones.length);
+      plant.bones.forEach((bone, n) => {
+        const [turnX, turnY, turnZ, turnW, x, y, z, ...bend] = pose.subarray(10 * n, 10 * n + 10);
+        bone.quaternion.set(turnX, -turnZ, turnY, turnW);
+        bone.position.set(x, -z, y);
+        bends.image.data.set(bend, 4 * n);
+      });
+      bends.needsUpdate = true;
+      plant.setWind(air.time, air.weather.clone().add(air.blastWind()));
+    },
+  };
+}
+
 const MOTIONS = {
   'pivot-painter': byShader,
   grass: byShader,
@@ -88,4 +120,5 @@ const MOTIONS = {
   modal: byFilters,
   vat: byOneWayShader,
   skeleton: byClip,
+  articulated: byRuntime,
 };

@@ -49,7 +49,7 @@ class Stage {
     this.renderer.debug.checkShaderErrors = true;
 
     this.views = views;
-    const centre = bounds.getCenter(new Vector3());
+    const centre = this.centre = bounds.getCenter(new Vector3());
     const size = this.size = bounds.getSize(new Vector3()).length();
     const foot = centre.clone().setZ(bounds.min.z);
     const sun = sunOver(centre, size);
@@ -62,7 +62,7 @@ class Stage {
     this.camera = new THREE.PerspectiveCamera(30, 1, 0.02 * size, 50 * size);
     this.camera.position.set(0.25, -2.1, 0.45).multiplyScalar(size).add(centre);
     this.orbit = new THREE.OrbitControls(this.camera, canvas.parentElement);
-    Object.assign(this.orbit, {target: centre, minDistance: 0.1 * size, maxDistance: 10 * size, enableKeys: false});
+    Object.assign(this.orbit, {target: centre.clone(), minDistance: 0.1 * size, maxDistance: 10 * size, enableKeys: false});
     this.orbit.update();
   }
 

@@ -25,6 +25,10 @@ func post_import(scene: Object) -> Object:
 	return scene
 
 
+func material_file() -> String:
+	return get_source_file().get_basename() + ".tres"
+
+
 func read_chunk(file: File, start: int) -> PoolByteArray:
 	file.seek(start)
 	var length := file.get_32()
@@ -74,7 +78,8 @@ func set_up(instance: Node, nodes: Dictionary) -> void:
 	var purpose: String = role.get("purpose", "plant")
 	var primitives: Array = gltf.meshes[node.mesh].primitives
 	instance.visible = purpose in ["plant", "ground"] and role.get("level", 0) == 0
-	if not purpose in ["collision", "ground"] and primitives[0].mode == 4:
+	var has_shader := ResourceLoader.exists(material_file())
+	if has_shader and not purpose in ["collision", "ground"] and primitives[0].mode == 4:
 		instance.mesh = moving_mesh(instance.mesh, primitives)
 		instance.extra_cull_margin = instance.get_aabb().size.length() / 2
 
@@ -111,7 +116,7 @@ func colours(attributes: Dictionary, count: int) -> PoolColorArray:
 
 
 func moving_material(given: SpatialMaterial, source: Dictionary) -> Material:
-	var material: ShaderMaterial = load(get_source_file().get_basename() + ".tres").duplicate()
+	var material: ShaderMaterial = load(material_file()).duplicate()
 	material.resource_name = given.resource_name
 	material.set_shader_param("albedo", given.albedo_color)
 	material.set_shader_param("albedo_texture", given.albedo_texture)

@@ -13,6 +13,16 @@ const watch = (() => {
     linkProgram.call(this, program);
   };
 
+  // What the page tells the runtime of each frame's blast is kept, for a native build to be told too.
+  const blasts = [];
+  const {instantiate} = WebAssembly;
+  WebAssembly.instantiate = async (...given) => {
+    const exports = {...(await instantiate(...given)).instance.exports};
+    const {blast} = exports;
+    if (blast) exports.blast = (...values) => blast(...blasts[blasts.push(values) - 1]);
+    return {instance: {exports}};
+  };
+
   function readBack(gl) {
     const program = gl.getParameter(gl.CURRENT_PROGRAM);
     const uniform = name => [...gl.getUniform(program, gl.getUniformLocation(program, name))];
@@ -45,6 +55,7 @@ const watch = (() => {
 
   return {
     started,
+    blasts,
     // With no GPU a picture is slow, so these frames make none.
     run(frames, dt) {
       isDrawing = false;

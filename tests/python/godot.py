@@ -30,6 +30,7 @@ class Seen:
     pose: Pose
     shown: list[str]  # the names of the meshes that are visible
     texels: dict[str, bytes]  # by sampler
+    plays: bool  # an animation
 
 
 class Godot:
@@ -48,7 +49,7 @@ class Godot:
         command = ["xvfb-run", "-a", "godot3", "--audio-driver", "Dummy", "--path", self.project, *words]
         own = {"PATH": os.environ["PATH"], "HOME": str(self.home), "LANG": "en_US.UTF-8"}
         result = subprocess.run(
-            ["timeout", "300", *command],
+            ["timeout", "120", *command],
             env=own,
             capture_output=True,
             text=True,
@@ -69,7 +70,7 @@ class Godot:
             texels = {
                 name: base64.b64decode(seen["texels"][path_of(job.baked, file)]) for name, file in files
             }
-            found.append(Seen(Pose(rest, moved), seen["shown"], texels))
+            found.append(Seen(Pose(rest, moved), seen["shown"], texels, seen["plays"]))
         return found
 
 

@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 Floats = NDArray[np.float64]
-Frame = tuple[float, Floats]  # a step, and the wind in it
+
+
+@dataclass
+class Frame:
+    dt: float
+    wind: Floats
+    # Only the runtime takes these.
+    turbulence: float = 0
+    blast: tuple[float, ...] = (0, 0, 0, 0, 0)  # its place, radius and speed
 
 
 @dataclass
@@ -39,7 +47,9 @@ def wind_of(speed: float, heading_deg: float) -> Floats:
 
 
 def bough_pose(folder: Path, frames: list[Frame]) -> Pose:
-    lines = "".join(f"{dt} {x} {y} {z}\n" for dt, (x, y, z) in frames)
+    lines = "".join(
+        " ".join(map(str, [own.dt, *own.wind, own.turbulence, *own.blast, "\n"])) for own in frames
+    )
     command = [PROGRAM.parent / "tests" / "pose_bake", folder]
     found = json.loads(subprocess.check_output(command, input=lines, text=True))
     return Pose(np.array(found["rest"]), np.array(found["moved"]), found["uniforms"])

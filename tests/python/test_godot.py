@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from conftest import Bough
 from engine_bakes import (
     BAKED_HEADING,
     BAKED_SPEED,
@@ -14,8 +15,9 @@ from engine_bakes import (
 )
 from godot import Godot, Job
 from PIL import Image
-from posing import Pose, bough_pose, wind_of
+from posing import Frame, Pose, bough_pose, wind_of
 from scipy.spatial.transform import Rotation
+from test_bake import bake
 
 pytestmark = pytest.mark.skipif(
     shutil.which("godot3") is None, reason="it needs Debian's godot3, which scripts/check-engines installs"
@@ -36,8 +38,13 @@ def flagpole(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def godot(bakes, flagpole, tmp_path_factory):
-    return Godot(tmp_path_factory.mktemp("godot"), [*bakes.values(), flagpole])
+def bare(tmp_path_factory):
+    return bake(Bough(tmp_path_factory.mktemp("bare")), "skeleton", bake__leaves=0, bake__duration=0.5)
+
+
+@pytest.fixture(scope="module")
+def godot(bakes, flagpole, bare, tmp_path_factory):
+    return Godot(tmp_path_factory.mktemp("godot"), [*bakes.values(), flagpole, bare])
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -46,7 +53,7 @@ def test_the_vertices_go_where_bough_puts_them(godot, bakes, kind):
     for frames, wind, yaw_deg in [(7, None, 0), (23, wind_of(14, 110), 0), (12, wind_of(9, 200), 70)]:
         turn = Rotation.from_euler("z", yaw_deg, degrees=True)
         own_wind = wind_of(BAKED_SPEED, BAKED_HEADING) if wind is None else turn.inv().apply(wind)
-        pose = bough_pose(baked.folder, [(0.1, own_wind)] * frames)
+        pose = bough_pose(baked.folder, [Frame(0.1, own_wind)] * frames)
         wanted.append(Pose(pose.rest, turn.apply(pose.moved)))
         terms = np.reshape(pose.uniforms.get("shape_terms", []), (-1, 4)).tolist()
         jobs.append(
@@ -63,10 +70,15 @@ def test_it_moves_by_the_engines_clock(godot, bakes):
     assert first.pose.distance_to(second.pose) > 1e-4
 
 
+def test_a_skeleton_with_no_leaves_plays_in_godots_own_material(godot, bare):
+    (seen,) = godot.show([Job(bare)])
+    assert (seen.plays, seen.shown, len(seen.pose.rest)) == (True, ["small"], 0)
+
+
 def test_a_whole_asset_shows_its_finest_level_and_its_pot_and_its_cut_out_texture(godot, flagpole, tmp_path):
     (seen,) = godot.show([Job(flagpole, time=1, picture=tmp_path / "flag.png")])
     assert sorted(seen.shown) == ["Leaf_LOD0", "Pole_LOD0", "Pot"]
-    assert seen.pose.distance_to(bough_pose(flagpole.folder, [(1, wind_of(2, 0))])) < 2e-3
+    assert seen.pose.distance_to(bough_pose(flagpole.folder, [Frame(1, wind_of(2, 0))])) < 2e-3
     assert_shows_the_flag(Image.open(tmp_path / "flag.png"))
 
 

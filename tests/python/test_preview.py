@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,10 +18,11 @@ from engine_bakes import (
     sapling_bakes,
 )
 from mesh_files import Part, obj, tube
-from posing import Pose, bough_pose, wind_of
+from posing import Frame, Pose, bough_pose, wind_of
 from scipy.spatial.transform import Rotation
 from test_bake import UNFITTED, bake, write
 
+EVERY_KIND = [*KINDS, "articulated"]
 ONE_WAY = ["morph", "vat", "skeleton"]
 # m. A driver filters the noise's bytes coarsely.
 TOLERANCES = {"pivot-painter": 2e-3, "grass": 2e-3}
@@ -28,7 +30,7 @@ TOLERANCES = {"pivot-painter": 2e-3, "grass": 2e-3}
 
 @pytest.fixture(scope="module")
 def bakes(tmp_path_factory):
-    return sapling_bakes(tmp_path_factory.mktemp("bakes"), KINDS)
+    return sapling_bakes(tmp_path_factory.mktemp("bakes"), EVERY_KIND)
 
 
 @pytest.fixture(scope="module")
@@ -75,17 +77,17 @@ def test_the_page_has_three_js_with_its_licence_and_a_users_text_ends_no_script(
     assert HOSTILE not in text
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", EVERY_KIND)
 def test_it_draws_the_vertices_where_bough_puts_them(open_page, bakes, kind):
     page = open_page(bakes[kind], gusts=0)
-    frames = [(0, wind_of(BAKED_SPEED, BAKED_HEADING))]
+    frames = [Frame(0, wind_of(BAKED_SPEED, BAKED_HEADING))]
     distances = []
     # Bough plays a skeleton's clip at only one strength.
     for speed, heading in [(BAKED_SPEED, BAKED_HEADING), (BAKED_SPEED if kind == "skeleton" else 14, 110)]:
         page.slide(speed=speed, heading=heading)
         page.run(22, 0.03)
         turn = Rotation.from_euler("z", (heading - BAKED_HEADING) * (kind in ONE_WAY), degrees=True)
-        frames += [(0.03, turn.inv().apply(wind_of(speed, heading)))] * 23
+        frames += [Frame(0.03, turn.inv().apply(wind_of(speed, heading)))] * 23
         wanted = bough_pose(bakes[kind].folder, frames)
         distances.append(page.look(0.03)[0].distance_to(Pose(wanted.rest, turn.apply(wanted.moved))))
     print(f"{kind}: {1000 * max(distances):.3f} mm apart, of {1000 * wanted.furthest:.0f} mm")
@@ -99,7 +101,7 @@ def test_every_kind_stands_beside_unreals_shader_with_its_defaults(open_page, ba
     places = unfitted.mesh.places
     offsets = unfitted.painter_offsets(places, unfitted.elements()[0], 0.5)
     wanted = Pose(places / UNREAL, (places + offsets) / UNREAL)
-    for kind in ("pivot-painter", "vat"):
+    for kind in ("pivot-painter", "vat", "articulated"):
         page = open_page(bakes[kind])
         page.run(5, 0.1)
         baked, stock = page.look()
@@ -110,7 +112,7 @@ def lean_of(pose):
     return pose.offsets[pose.rest[:, 2] > 0.7 * pose.rest[:, 2].max()].mean(axis=0)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", EVERY_KIND)
 def test_a_drag_and_a_blast_bend_it_and_it_comes_back(open_page, bakes, kind):
     page = open_page(bakes[kind], speed=0)
     page.run(200, 0.1)
@@ -129,6 +131,38 @@ def test_a_drag_and_a_blast_bend_it_and_it_comes_back(open_page, bakes, kind):
     page.click("#blast")
     page.run(20, 0.01)
     assert lean_of(page.look()[0])[0] > lean_of(calm)[0] + 0.005
+
+
+def test_its_runtime_keeps_with_a_native_build_through_gusts_and_a_blast(open_page, bakes):
+    baked, page = bakes["articulated"], open_page(bakes["articulated"], gusts=25)
+    page.run(300, 1 / 60)
+    page.click("#blast")
+    page.run(100, 1 / 60)
+    drawn, _ = page.look(1 / 60)
+    wind, blasts = wind_of(BAKED_SPEED, BAKED_HEADING), page.evaluate("watch.blasts")
+    frames = [Frame(n and 1 / 60, wind, 0.25, (x, -z, y, *rest)) for n, (x, y, z, *rest) in enumerate(blasts)]
+    distance = drawn.distance_to(bough_pose(baked.folder, frames))
+    print(f"articulated, after a blast: {1000 * distance:.3f} mm apart")
+    assert distance < 1e-4
+    for without in ({"turbulence": 0}, {"blast": (0, 0, 0, 0, 0)}):
+        assert drawn.distance_to(bough_pose(baked.folder, [replace(own, **without) for own in frames])) > 3e-4
+
+
+def test_an_articulated_tree_follows_the_pointer_and_swings_past_rest_when_let_go(open_page, bakes):
+    page = open_page(bakes["articulated"], speed=0)
+    calm, _ = page.look()
+    top = calm.rest[:, 2].argmax()
+    start = page.pixel_of(calm.moved[top])
+    page.mouse("Pressed", start)
+    page.mouse("Moved", start + np.array([60, 0]))
+    page.run(240, 1 / 60)
+    assert 30 < page.pixel_of(page.look()[0].moved[top])[0] - start[0] < 90
+    page.mouse("Released", start)
+    leans = []
+    for _ in range(8):
+        page.run(6, 1 / 60)
+        leans.append(lean_of(page.look()[0])[0])
+    assert min(leans) < -0.01
 
 
 def test_a_drag_on_the_sky_goes_round_the_plant(open_page, bakes):
@@ -159,7 +193,7 @@ def test_a_whole_asset_shows_its_finest_level_and_its_pot_and_its_cut_out_textur
     is_pot |= drawn.rest[:, 2] < -0.1
     assert is_pot.sum() >= 14
     assert np.abs(drawn.offsets[is_pot]).max() < 1e-5
-    wanted = bough_pose(flagpole.folder, [(0.1, wind_of(2, 0))])
+    wanted = bough_pose(flagpole.folder, [Frame(0.1, wind_of(2, 0))])
     assert Pose(drawn.rest[~is_pot], drawn.moved[~is_pot]).distance_to(wanted) < 2e-3
     assert_shows_the_flag(page.screenshot().crop((0, 120, 500, 540)))
     assert (page.text_of("#name"), page.evaluate("window.broken")) == ("Tänne_b_樹", None)

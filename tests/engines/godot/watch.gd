@@ -41,18 +41,21 @@ func carry_out(job: Dictionary) -> Dictionary:
 	view.add_child(plant)
 	root.add_child(view)
 
-	var seen := {"rest": [], "moved": [], "shown": [], "texels": {}}
+	var seen := {"rest": [], "moved": [], "shown": [], "texels": {}, "plays": false}
+	var shown := []
 	var meshes := []
 	for node in all_under(plant):
 		if node is AnimationPlayer and node.is_playing():
+			seen.plays = true
 			node.seek(job.time, true)
 			node.playback_active = false
 		if node is MeshInstance and node.visible:
+			shown.append(node)
 			seen.shown.append(node.name)
 			if node.mesh.surface_get_material(0) is ShaderMaterial:
 				meshes.append(node)
 	if job.picture:
-		yield(take_picture(view, meshes, job), "completed")
+		yield(take_picture(view, shown, job), "completed")
 
 	for node in all_under(plant):
 		if node is MeshInstance:
