@@ -67,8 +67,8 @@ std::string preprocessed(const std::string& glsl) {
       code += with_exact_literals(line.substr(0, line.find_last_not_of(' ') + 1)) + '\n';
     }
   }
-  // One macro may name another.
-  return expanded(expanded(code));
+  // One macro may name another. Godot would write a - (-1.0) as a--1.0.
+  return rewritten(expanded(expanded(code)), R"(- \(-)", "+ (");
 }
 
 struct Member {

@@ -93,7 +93,7 @@ async function byRuntime(plant, air, hand) {
   plant.uniforms.bend_texture.value = bends;
   const {size, centre} = hand.stage;
   return {
-    movedBy: 'Moved by bough_runtime.h, as WebAssembly. The shader in this folder adds the twigs and the leaves.',
+    movedBy: 'Moved by bough_runtime.h, as WebAssembly. Its shader adds the twigs and leaves.',
     pushedBy: 'A drag is a force on the bone that you hold, and a blast is a burst of air from the left. Let go, and it swings back.',
     hasGusts: true,
     advance(dt) {

@@ -57,7 +57,7 @@ class Godot:
             check=False,
         )
         log = result.stdout + result.stderr
-        assert not re.search("SCRIPT ERROR|SHADER ERROR|will not move|compilation failed", log), log
+        assert not re.search("SCRIPT ERROR|SHADER ERROR|will not move|Compilation Failed", log), log
         assert (self.project / leaving).exists(), log
 
     def show(self, jobs: list[Job]) -> list[Seen]:

@@ -14,10 +14,11 @@ from engine_bakes import (
     sapling_bakes,
 )
 from godot import Godot, Job
+from mesh_files import card, obj
 from PIL import Image
 from posing import Frame, Pose, bough_pose, wind_of
 from scipy.spatial.transform import Rotation
-from test_bake import bake
+from test_bake import bake, write
 
 pytestmark = pytest.mark.skipif(
     shutil.which("godot3") is None, reason="it needs Debian's godot3, which scripts/check-engines installs"
@@ -43,8 +44,17 @@ def bare(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def godot(bakes, flagpole, bare, tmp_path_factory):
-    return Godot(tmp_path_factory.mktemp("godot"), [*bakes.values(), flagpole, bare])
+def sunken(tmp_path_factory):
+    """Its roots are below the origin, so its shader subtracts a negative constant."""
+    bough = Bough(tmp_path_factory.mktemp("sunken"))
+    return bake(
+        bough, "grass", write(bough, "tuft.obj", obj([card([0, 0, -0.02], [0, 0, 0.4], [0.02, 0, 0])]))
+    )
+
+
+@pytest.fixture(scope="module")
+def godot(bakes, flagpole, bare, sunken, tmp_path_factory):
+    return Godot(tmp_path_factory.mktemp("godot"), [*bakes.values(), flagpole, bare, sunken])
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -68,6 +78,11 @@ def test_the_vertices_go_where_bough_puts_them(godot, bakes, kind):
 def test_it_moves_by_the_engines_clock(godot, bakes):
     first, second = godot.show([Job(bakes["vat"], values={"time_scale": 1.0})] * 2)
     assert first.pose.distance_to(second.pose) > 1e-4
+
+
+def test_grass_that_starts_below_its_origin_moves(godot, sunken):
+    (seen,) = godot.show([Job(sunken, time=1)])
+    assert seen.pose.distance_to(bough_pose(sunken.folder, [Frame(1, wind_of(8, 0))])) < 2e-3
 
 
 def test_a_skeleton_with_no_leaves_plays_in_godots_own_material(godot, bare):

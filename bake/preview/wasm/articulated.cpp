@@ -16,31 +16,38 @@ BoughStand* stand;
 std::vector<BoughTransform> transforms;
 std::vector<BoughPush> pushes;  // for the next step
 
-// N, which would draw the tip of a bone about so many metres aside. A twig soon points along the pull, and
-// gives no more, so this is the most that any of its joints calls for from the stiffer ones below.
-float force_to_draw(int held, float distance) {
-  using bough_runtime::Bone;
-  const auto* bones =
-      reinterpret_cast<const Bone*>(reinterpret_cast<const bough_runtime::Header*>(data.data()) + 1);
-  std::vector<const Bone*> chain(bones[held].depth + 1);
-  for (const Bone* bone = bones; bone <= bones + held; ++bone) {
-    if (bone->depth <= bones[held].depth) chain[bone->depth] = bone;
-  }
-  const auto lever_from = [&](const Bone& joint) {
+// One of those between the root and a held bone.
+struct Joint {
+  int bone;
+  float lever;      // m, to the held tip
+  float stiffness;  // N m/rad
+};
+
+std::vector<Joint> joints_down_to(int held) {
+  const auto* bones = reinterpret_cast<const bough_runtime::Bone*>(
+      reinterpret_cast<const bough_runtime::Header*>(data.data()) + 1);
+  std::vector<Joint> joints(bones[held].depth);
+  for (int n = 1; n <= held; ++n) {
+    const bough_runtime::Bone& bone = bones[n];
+    if (bone.depth > bones[held].depth) continue;
     const auto along = [&](int axis) {
-      return bones[held].pivot[axis] + bones[held].tip[axis] - joint.pivot[axis];
+      return bones[held].pivot[axis] + bones[held].tip[axis] - bone.pivot[axis];
     };
-    return std::hypot(along(0), along(1), along(2));
-  };
+    joints[bone.depth - 1] = {n, std::hypot(along(0), along(1), along(2)) + 1e-6F,
+                              (bone.stiffness[0] + bone.stiffness[1] + bone.stiffness[2]) / 3};
+  }
+  return joints;
+}
+
+// N, which would draw the tip about so many metres aside. A twig soon points along the pull and gives no
+// more, so this is the most that any joint calls for from the stiffer ones below it.
+float force_to_draw(const std::vector<Joint>& joints, float distance) {
+  distance = std::min(distance, 0.6F * joints.front().lever);
   float compliance = 0;  // m/N, of the joints so far
   float force = 0;
-  for (std::size_t n = 1; n < chain.size(); ++n) {
-    const float lever = lever_from(*chain[n]);
-    // Wood that reaches out gives less than its length.
-    distance = n == 1 ? std::min(distance, 0.6F * lever) : distance;
-    const float* stiffness = chain[n]->stiffness;
-    compliance += 3 * lever * lever / (stiffness[0] + stiffness[1] + stiffness[2]);
-    const float beyond = n + 1 < chain.size() ? 0.7F * lever_from(*chain[n + 1]) : 0;
+  for (std::size_t n = 0; n < joints.size(); ++n) {
+    compliance += joints[n].lever * joints[n].lever / joints[n].stiffness;
+    const float beyond = n + 1 < joints.size() ? 0.7F * joints[n + 1].lever : 0;
     force = std::max(force, (distance - beyond) / compliance);
   }
   return force;
@@ -69,11 +76,25 @@ BoughStatus start(float wind_x, float wind_y, float wind_z) {
   return BOUGH_OK;
 }
 
-// By a force that would draw it about that far.
-void pull(int bone, float x, float y, float z) {
+// By forces that would draw it about that far. One that is too much for a twig would set it shaking, so the
+// wood below takes the excess.
+void pull(int held, float x, float y, float z) {
+  constexpr std::size_t most_pushes = 12;
   const float distance = std::hypot(x, y, z);
-  const float scale = distance > 0 ? force_to_draw(bone, distance) / distance : 0;
-  pushes.push_back({BOUGH_FORCE, 0, bone, {}, {}, {scale * x, scale * y, scale * z}});
+  const std::vector<Joint> joints = joints_down_to(held);
+  if (joints.empty() || !(distance > 0)) return;
+  const auto push = [&](int bone, float force) {
+    const float scale = force / distance;
+    pushes.push_back({BOUGH_FORCE, 0, bone, {}, {}, {scale * x, scale * y, scale * z}});
+  };
+  float force = force_to_draw(joints, distance);
+  for (std::size_t n = 0; n < joints.size(); ++n) {
+    const float bearable = joints[n].stiffness / joints[n].lever;
+    if (force <= bearable) continue;
+    if (n > 0 && pushes.size() < most_pushes) push(joints[n - 1].bone, force - bearable);
+    force = bearable;
+  }
+  push(held, force);
 }
 
 void blast(float x, float y, float z, float radius, float speed) {
@@ -82,7 +103,10 @@ void blast(float x, float y, float z, float radius, float speed) {
 
 const BoughTransform* advance(float dt, float wind_x, float wind_y, float wind_z, float turbulence) {
   const BoughWind wind{{wind_x, wind_y, wind_z}, turbulence};
-  bough_step(stand, dt, &wind, pushes.data(), static_cast<int>(pushes.size()));
+  // A stiff blade would ring under a strong force at a whole frame's step.
+  const int steps = !pushes.empty() && pushes.front().kind == BOUGH_FORCE ? 8 : 1;
+  for (int n = 0; n < steps; ++n)
+    bough_step(stand, dt / static_cast<float>(steps), &wind, pushes.data(), static_cast<int>(pushes.size()));
   pushes.clear();
   bough_pose(stand, 0, 1, transforms.data());
   return transforms.data();
