@@ -8,6 +8,9 @@
 namespace bough {
 namespace {
 
+// 1/m, for each kg. Wood that was given no drag can still be pushed, and so needs its bones.
+constexpr double least_drag = 1e-6;
+
 double size_of(const Mat3& a) { return std::sqrt(dot(a.x, a.x) + dot(a.y, a.y) + dot(a.z, a.z)); }
 
 // A gust from one side, with eddies from the plant's size down to a twentieth of it.
@@ -59,8 +62,10 @@ struct Trials {
     for (int trial = 0; trial < count; ++trial) {
       const TrialGust gust(trial, size);
       const std::vector<Bodies::Motion> bent = whole.bent(stiffness, [&](std::size_t n) {
-        return links[n].segment < 0 ? Bodies::Load()
-                                    : whole.drag(n, gust.at(links[n].pivot + links[n].span / 2));
+        if (links[n].segment < 0) return Bodies::Load();
+        const Vec3 wind = gust.at(links[n].pivot + links[n].span / 2);
+        const Vec3 force = whole.drag(n, wind).force + least_drag * links[n].mass * wind;
+        return Bodies::Load{force, cross(links[n].span / 2, force)};
       });
       for (std::size_t n = 0; n < links.size(); ++n) {
         moments[n][trial] = links[n].stiffness * bent[n].angle;
@@ -119,7 +124,7 @@ std::vector<Cluster> clusters_of(const JoinedTrees& whole, const Trials& trials,
   std::vector<double> carried(links.size());
   std::vector<int> heir(links.size(), -1);
   for (std::size_t n = links.size(); n-- > 0;) {
-    carried[n] += whole.lumps[n].drag.total;
+    carried[n] += whole.lumps[n].drag.total + least_drag * links[n].mass;
     if (links[n].parent >= 0) carried[links[n].parent] += carried[n];
   }
   for (int n = 0; n < std::ssize(links); ++n) {
@@ -187,6 +192,7 @@ class Reduction {
                          .stiffness = stiffness_of(whole_, trials, *hinged[n]),
                          .damping = damping_of(*whole_.tree_of_link[n])});
         bone_of_link_[n] = static_cast<int>(bones.size()) - 1;
+        hinges_.push_back(n);
       }
       bones[bone_of_link_[n]].lump += whole_.lumps[n];
     }
@@ -240,24 +246,34 @@ class Reduction {
       turning[n].total += angle;
       turning[n].first += angle * links[n].pivot;
     }
-    const auto flex_at = [&](const Vec3& point, int link, int carrier) {
-      const int bone = carrier < 0 ? 0 : bone_of_link_[carrier];
-      const Vec3& pivot = result_.bones[bone].pivot;
-      const Mat3 missed = by_axis([&](int axis) {
+    std::vector<PlantBone>& bones = result_.bones;
+    // Of a point on a link, if it rode on that bone.
+    const auto missed = [&](const Vec3& point, int link, int bone) {
+      return by_axis([&](int axis) {
         return exact[axis][link].at(point - links[link].pivot) -
-               (bone > 0 ? boned[axis][bone - 1].at(point - pivot) : Vec3{});
+               (bone > 0 ? boned[axis][bone - 1].at(point - bones[bone].pivot) : Vec3{});
       });
-      return Flex{missed.as<float>(),
-                  (point - (carrier < 0 ? point : turning[carrier].centre_or(pivot))).as<float>()};
     };
+    // What a pivot misses is handed on with it, so that a bone stays joined to its parent whatever their
+    // bends.
+    std::vector<Mat3> handed_on(bones.size());
+    const auto flex_at = [&](const Vec3& point, int link, int before, int bone) {
+      const bool is_beyond_pivot = before >= 0 && bone_of_link_[before] == bone;
+      const Vec3 centre = is_beyond_pivot ? turning[before].centre_or(bones[bone].pivot) : bones[bone].pivot;
+      return Flex{(missed(point, link, bone) - handed_on[bone]).as<float>(), (point - centre).as<float>()};
+    };
+    for (int n = 1; n < std::ssize(bones); ++n) {
+      const int hinge = hinges_[n - 1];
+      handed_on[n] = missed(bones[n].pivot, hinge, n);
+      bones[n].flex = flex_at(bones[n].pivot, hinge, links[hinge].parent, bones[n].parent);
+      bones[n].steady = by_axis([&](int axis) { return boned[axis][n - 1].angle; });
+    }
     for (const int link : whole_.linkage.link_of_segment) {
       const Cylinder& segment = whole_.skeleton[result_.segments.size()];
-      const int parent = segment.parent < 0 ? -1 : whole_.linkage.link_of_segment[segment.parent];
-      result_.segments.push_back({parent < 0 ? 0 : bone_of_link_[parent], bone_of_link_[link],
-                                  flex_at(segment.start, link, parent), flex_at(segment.end, link, link)});
+      const int bone = bone_of_link_[link];
+      result_.segments.push_back({bone, flex_at(segment.start, link, links[link].parent, bone),
+                                  flex_at(segment.end, link, link, bone)});
     }
-    for (std::size_t n = 1; n < result_.bones.size(); ++n)
-      result_.bones[n].steady = by_axis([&](int axis) { return boned[axis][n - 1].angle; });
   }
 
   // A bone's bend is the load on those of its twigs that flex the most.
@@ -301,6 +317,7 @@ class Reduction {
   JoinedTrees whole_;
   Bones result_;
   std::vector<int> bone_of_link_;
+  std::vector<int> hinges_;  // the link of each bone but the root
 };
 
 }  // namespace
