@@ -57,7 +57,7 @@ detect_3d=false
 }
 
 // Godot replaces `path`, but with none it may import the scene before the textures. The script's path cannot
-// be relative. By default Godot would drop most keys of a gentle animation.
+// be relative. By default Godot would resample an animation at 15 frames a second, and thin its keys.
 std::string scene_settings(const Asset& asset) {
   return fmt::format(R"([remap]
 
