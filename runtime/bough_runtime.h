@@ -696,8 +696,11 @@ struct Node {
   Vec position;
   Twist twist;
   Articulated body;
-  Vec force;     // N, from outside on it and all beyond it
-  Real tension;  // N m: by how much those pull it straight
+  Vec force;     // N, of the air on it and all beyond it
+  Real push;     // N, the sum of the sizes of the pushes on those
+  Real grip;     // N m: those times their levers
+  Vec excess;    // N, of pulls that it cannot bear
+  Real tension;  // N m: by how much the air and its weight pull it straight
   Vec spring_impulse;
   Sym resistance;  // of the spring, to a change of the joint's rate
   int bone;
@@ -1001,6 +1004,7 @@ class Step {
   // Returns how violent it was: 1 or more for a whip or a collision.
   Real take() {
     Node* const path = trees_.path;
+    path[0].bone = 0;
     path[0].turn = {zero(), 1.0F};
     path[0].rotation = full(diagonal(1.0F));
     path[0].position = zero();
@@ -1086,6 +1090,8 @@ class Step {
     const Vec drag_lever = rotation * centre;
     const Vec weight_lever = rotation * vec(body.weight_lever);
     node.force = rotation * force;
+    node.push = node.grip = 0.0F;
+    node.excess = zero();
     node.tension = dot(drag_lever, node.force) + dot(weight_lever, gravity_);
     node.body = {mapped(rotation, sym(body.inertia) + more_mass * sym(body.pivot_spread)),
                  skew(first_moment + more_mass * drag_lever), diagonal(body.mass + more_mass),
@@ -1103,8 +1109,7 @@ class Step {
           carrier_of(push.given->bone) != n)
         return;
       const Bone& pushed = trees_.bones[push.given->bone];
-      return apply(push.vector, node.rotation * (vec(pushed.pivot) + vec(pushed.tip) - vec(bone.pivot)), 0.0F,
-                   node);
+      return pull(push.vector, node.rotation * (vec(pushed.pivot) + vec(pushed.tip) - vec(bone.pivot)), node);
     }
     // The nearest points of two segments, by going from one to the other and back.
     const Vec apart = push.start - node.position;
@@ -1117,16 +1122,26 @@ class Step {
     }
     const Real distance = norm(away);
     const Real depth = at_least(push.radius + bone.radius - distance, 0.0F);
-    // It has its whole strength at a quarter of its radius. The spring is implicit, so no twig is too light
-    // for it.
-    const Real stiffness = at_least(push.strength, 0.0F) / at_least(depth, 0.25F * push.radius);
-    const Real touches = at_most(1e4F * depth, 1.0F);
-    // But floats could not solve for a mass that dwarfs the bone's own.
-    const Sym& own = node.resistance;
-    const Real most = 300.0F * (own.xx + own.yy + own.zz) / (dot(span, span) + tiny);
-    const Real mass = touches * at_most(b_ * b_ * stiffness, most);
-    apply(mass * depth / (distance * b_ * b_ + tiny) * away, lever, mass, node);
-    violence_ = at_least(violence_, touches);
+    // It has its whole strength at a quarter of its radius. More than a twig can bear would only shake it,
+    // since the wood below is pushed by itself. The spring is implicit, and starts softly.
+    const Real strength = within(push.strength, 0.0F, 0.5F * bearable(n, span));
+    const Real full_depth = 0.25F * push.radius;
+    const Real stiffness = at_most(depth / full_depth, 1.0F) * strength / at_least(depth, full_depth);
+    apply(stiffness * depth / (distance + 0.2F * push.radius) * away, lever, 2.0F * b_ * b_ * stiffness,
+          node);
+  }
+
+  // N at a lever, which would turn a bone's joint by a radian.
+  BOUGH_INLINE Real bearable(int n, const Vec& lever) const {
+    const float* stiffness = trees_.bones[n].stiffness;
+    return (stiffness[0] + stiffness[1] + stiffness[2]) / 2 / norm(lever);
+  }
+
+  // A bone that points along a pull bends no further, so the rest goes straight to its parent.
+  void pull(const Vec& force, const Vec& lever, Node& node) {
+    const Vec taken = shortened(force, at_least(2.0F * bearable(node.bone, lever) - node.push, tiny));
+    apply(taken, lever, 0.0F, node);
+    node.excess = node.excess + (force - taken);
   }
 
   int carrier_of(int bone) const {
@@ -1137,18 +1152,25 @@ class Step {
   }
 
   // A force, and a mass at its point.
-  BOUGH_INLINE void apply(const Vec& force, const Vec& lever, Real mass, Node& node) const {
+  BOUGH_INLINE void apply(const Vec& force, const Vec& lever, Real mass, Node& node) {
     const Mat coupling = skew(mass * lever);
     Articulated& body = node.body;
     body = {body.inertia - sym(cross(coupling, lever)), body.coupling + coupling, body.mass + mass,
             body.angular_impulse + b_ * cross(lever, force), body.impulse + b_ * force};
-    node.force = node.force + force;
-    node.tension = node.tension + dot(lever, force);
+    node.push = node.push + norm(force);
+    node.grip = node.grip + norm(lever) * norm(force);
+    violence_ = at_least(violence_, at_most(1e6F * dot(force, force), 1.0F));
   }
 
   // Passes what is left on to the parent. The products do not cancel at a soft joint, as the textbook's
   // differences do.
-  BOUGH_INLINE void eliminate(const Node& node, Node& parent) const {
+  BOUGH_INLINE void eliminate(Node& node, Node& parent) {
+    if (pushes_ > 0) {
+      // A push that is strong for its twig would overshoot in every step, so it damps that twig.
+      const Real grip = 10.0F * b_ * b_ * node.grip;
+      node.body.inertia = node.body.inertia + grip;
+      node.body.angular_impulse = node.body.angular_impulse - grip * node.twist.angular;
+    }
     Response& response = trees_.responses[node.bone];
     const Articulated& body = node.body;
     // A twig that streams or hangs is held straight by its tension, more stiffly than by its wood.
@@ -1174,6 +1196,10 @@ class Step {
     sum.impulse = sum.impulse + impulse;
     parent.force = parent.force + node.force;
     parent.tension = parent.tension + dot(lever, node.force);
+    if (pushes_ == 0) return;
+    parent.push = parent.push + node.push;
+    parent.grip = parent.grip + norm(lever) * node.push;
+    pull(node.excess, lever, parent);
   }
 
   // Here a node's twist is the change of it.
@@ -1184,7 +1210,6 @@ class Step {
     const Real most_rate = widest_sweep / at_least(h_, 1e-3F);
     Real sweep = 0.0F;
     move_bend(0, zero());
-    path[0].bone = 0;
     for (int n = 1; n < trees_.header.bones; ++n) {
       const Bone& bone = trees_.bones[n];
       const Node& parent = path[bone.depth - 1];

@@ -380,7 +380,8 @@ def animated(heights):
 def test_an_animation_stops_a_bake_until_the_artist_gives_it_up(bough):
     file = write(bough, "grows.glb", animated([0, 0, 1]).binary())
     message = bough("bake", "morph", file, "-o", "out", status=2).stderr
-    assert "cannot keep an animation" in message and "bake.leave_out=true" in message
+    assert "cannot keep an animation" in message
+    assert "bake.leave_out=true" in message
     assert not (bough.folder / "out").exists()
     assert "left out: an animation" in bake(bough, "morph", file, bake__leave_out="true").warnings
 
@@ -400,7 +401,7 @@ def test_loose_points_and_edges_come_out_where_they_were(bough):
     parts = [{"mode": mode, "attributes": {"POSITION": file.accessor(places)}} for mode in (0, 3)]
     file.node("Guide", mesh=file.add("meshes", {"primitives": parts}), translation=[0, 1, 0])
     kept = loose_parts(baked_from(bough, file, "pivot-painter", bake__fit="false").mesh, "Guide")
-    np.testing.assert_allclose(kept[0], places + [0, 1, 0], atol=1e-5)
+    np.testing.assert_allclose(kept[0], np.add(places, [0, 1, 0]), atol=1e-5)
     np.testing.assert_allclose(kept[1], places[[0, 1, 1, 2]] + [0, 1, 0], atol=1e-5)
 
 

@@ -95,10 +95,10 @@ def test_our_bake_of_the_houdini_tree_agrees_with_houdini(bough, meshes):  # noq
     assert np.linalg.norm(pivots[:85] - theirs[their_texel, :3], axis=1).max() < 0.02 * 946
 
 
-def test_a_texture_of_one_texel_opens_in_pillow(bough):
+def test_a_texture_of_a_few_texels_opens_in_pillow(bough):
     post = tube([[0, 0, 0], [0, 0, 2]], 0.05, material="bark")
     baked = bake(bough, "pivot-painter", write(bough, "post.obj", obj([post])), **UNFITTED)
-    assert Image.open(baked.file("axis_texture")).convert("RGBA").size == (1, 1)
+    assert Image.open(baked.file("axis_texture")).convert("RGBA").size == (4, 1)
 
 
 def test_a_deep_tree_folds_to_four_levels_about_its_own_origin(bough):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from baked import Glb
 from conftest import ROOT
+from scipy.spatial.transform import Rotation
 from test_bake import bake
 
 from bough import Recording
@@ -16,7 +17,7 @@ GAME = r"""
 #include "bough_runtime.h"
 
 int main(int count, char** words) {
-  static uint32_t data[1 << 16];
+  static uint32_t data[1 << 20];
   FILE* file = fopen(words[count - 1], "rb");
   BoughModel model;
   BoughStatus status = bough_load(&model, data, fread(data, 1, sizeof data, file));
@@ -27,17 +28,16 @@ int main(int count, char** words) {
   BoughWind wind = {{9, 0, 0}};
   for (int pose = 0; pose < 2; ++pose) {
     bough_pose(stand, 0, 1, bones);
-    for (int n = 0; n < model.bones; ++n)
-      printf("%.9g %.9g %.9g\n", bones[n].position[0], bones[n].position[1], bones[n].position[2]);
+    fwrite(bones, sizeof *bones, model.bones, stdout);
     for (int frame = 0; frame < 1800; ++frame) bough_step(stand, 1 / 60.0f, &wind, NULL, 0);
   }
 }
 """
-STEADY = {"fluid__coupling": "off", "wind__turbulence_intensity": 0, "wind__speed": 9}
+STEADY = {"fluid__coupling": "off", "wind__turbulence_intensity": 0, "wind__speed": 9, "wind__heading_deg": 0}
 
 
 def test_a_game_in_c_needs_no_library_and_bends_the_tree_as_the_physics_does(bough):
-    baked = bake(bough, "articulated", **STEADY)
+    baked = bake(bough, "articulated", bake__leaves=0, articulated__bones=2000, **STEADY)
     folder = baked.folder
     (folder / "game.c").write_text(GAME)
     strict = ["-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Wno-missing-field-initializers"]
@@ -57,23 +57,24 @@ def test_a_game_in_c_needs_no_library_and_bends_the_tree_as_the_physics_does(bou
     subprocess.run(["cc", "-std=c99", *strict, "game.c", "runtime.o", "-o", "game"], cwd=folder, check=True)
 
     def play(data):
-        lines = subprocess.check_output([folder / "game", data], text=True).splitlines()
-        return np.loadtxt(lines).reshape(2, -1, 3)
+        bones = np.frombuffer(subprocess.check_output([folder / "game", data]), "f4").reshape(2, -1, 10)
+        return *bones[..., 4:7], Rotation.from_quat(bones[1, :, :4].copy())
 
-    rest, bent = play(folder / "small.bough")
+    rest, bent, turns = play(folder / "small.bough")
     mesh = Glb(folder / "small.glb")
     binds = mesh.accessor(mesh.json["skins"][0]["inverseBindMatrices"]).reshape(-1, 4, 4)
     np.testing.assert_allclose(binds[:, :3, :3], np.tile(np.eye(3), (len(rest), 1, 1)), atol=1e-6)
     np.testing.assert_allclose(rest, -binds[:, 3, :3], atol=1e-5)
 
-    from_run = bough.record(run__spin_up=20, run__duration=1, **STEADY)
-    with Recording(from_run) as run:
+    with Recording(bough.record(run__spin_up=20, run__duration=1, record__tips=1, **STEADY)) as run:
         (tree,) = run.trees.values()
-        top = np.asarray(tree.treetop("rigid_body"))[-1]
-    highest = rest[:, 1].argmax()
-    assert (bent - rest)[highest, 0] == pytest.approx(top[0], rel=0.15)
+        end, top = tree.group["rest/end"][tree.tracked[0]], np.asarray(tree.treetop("rigid_body"))[-1]
+    vertex = np.linalg.norm(mesh["POSITION"] - end[[0, 2, 1]] * [1, 1, -1], axis=1).argmin()
+    point, bone = mesh["POSITION"][vertex], mesh["JOINTS_0"][vertex, 0]
+    moved = bent[bone] + turns[int(bone)].apply(point - rest[bone]) - point
+    np.testing.assert_allclose(moved, top[[0, 2, 1]] * [1, 1, -1], atol=0.05 * np.linalg.norm(top))
 
-    rest, bent = play(ROOT / "tests/fixtures/bake_format_1_articulated/twig.bough")
+    rest, bent, _ = play(ROOT / "tests/fixtures/bake_format_1_articulated/twig.bough")
     assert 0 < (bent - rest)[:, 0].max() < 0.5 * rest[:, 1].max()
 
 

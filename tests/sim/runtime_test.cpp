@@ -255,6 +255,18 @@ TEST(Runtime, ASphereOrACapsuleShovesAPoleJustOutOfItsWay) {
   }
 }
 
+TEST(Runtime, APushFarTooStrongForAStalkHoldsItStill) {
+  for (const int kind : {BOUGH_FORCE, BOUGH_SPHERE}) {
+    Game game(make_tree("stalk", tapered_rod(0.6, 0.002, 0.0008, 12), {}, {}, 9.81), 16);
+    const std::array push{BoughPush{kind, 0, game.top(), {-0.1F, 0.45F, 0}, {}, {1000, 0, 0}, 0.3F, 1000}};
+    game.play(5, {}, push);
+    const std::vector<Vec3> before = game.tips();
+    EXPECT_GT(game.top_moved().x, 0.2) << kind;
+    game.play(one_frame, {}, push);
+    EXPECT_LT(furthest_apart(game.tips(), before), 1e-3) << kind;
+  }
+}
+
 TEST(Runtime, ABlastBlowsOutwardWithinItsRadius) {
   Game game(game_sapling(), 64, 3);
   for (const auto& [tree, x] : {std::pair(0, -4.0F), std::pair(1, 4.0F), std::pair(2, 40.0F)}) {

@@ -76,25 +76,13 @@ BoughStatus start(float wind_x, float wind_y, float wind_z) {
   return BOUGH_OK;
 }
 
-// By forces that would draw it about that far. One that is too much for a twig would set it shaking, so the
-// wood below takes the excess.
+// By a force that would draw it about that far.
 void pull(int held, float x, float y, float z) {
-  constexpr std::size_t most_pushes = 12;
   const float distance = std::hypot(x, y, z);
   const std::vector<Joint> joints = joints_down_to(held);
   if (joints.empty() || !(distance > 0)) return;
-  const auto push = [&](int bone, float force) {
-    const float scale = force / distance;
-    pushes.push_back({BOUGH_FORCE, 0, bone, {}, {}, {scale * x, scale * y, scale * z}});
-  };
-  float force = force_to_draw(joints, distance);
-  for (std::size_t n = 0; n < joints.size(); ++n) {
-    const float bearable = joints[n].stiffness / joints[n].lever;
-    if (force <= bearable) continue;
-    if (n > 0 && pushes.size() < most_pushes) push(joints[n - 1].bone, force - bearable);
-    force = bearable;
-  }
-  push(held, force);
+  const float scale = force_to_draw(joints, distance) / distance;
+  pushes.push_back({BOUGH_FORCE, 0, held, {}, {}, {scale * x, scale * y, scale * z}});
 }
 
 void blast(float x, float y, float z, float radius, float speed) {
@@ -103,10 +91,7 @@ void blast(float x, float y, float z, float radius, float speed) {
 
 const BoughTransform* advance(float dt, float wind_x, float wind_y, float wind_z, float turbulence) {
   const BoughWind wind{{wind_x, wind_y, wind_z}, turbulence};
-  // A stiff blade would ring under a strong force at a whole frame's step.
-  const int steps = !pushes.empty() && pushes.front().kind == BOUGH_FORCE ? 8 : 1;
-  for (int n = 0; n < steps; ++n)
-    bough_step(stand, dt / static_cast<float>(steps), &wind, pushes.data(), static_cast<int>(pushes.size()));
+  bough_step(stand, dt, &wind, pushes.data(), static_cast<int>(pushes.size()));
   pushes.clear();
   bough_pose(stand, 0, 1, transforms.data());
   return transforms.data();
