@@ -564,6 +564,7 @@ BOUGH_INLINE Vec cross(const Vec& a, const Vec& b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 BOUGH_INLINE Real norm(const Vec& a) { return root(dot(a, a) + tiny); }
+BOUGH_INLINE Real size_of_both(const Vec& a, const Vec& b) { return root(dot(a, a) * dot(b, b)); }
 // Each part, so that NaN goes too.
 BOUGH_INLINE Vec boxed(const Vec& a, Real limit) {
   const Real low = 0.0F - limit;
@@ -700,7 +701,7 @@ struct Node {
   Real push;     // N, the sum of the sizes of the pushes on those
   Real grip;     // N m: those times their levers
   Vec excess;    // N, of pulls that it cannot bear
-  Real tension;  // N m: by how much the air and its weight pull it straight
+  Real tension;  // N m: how stiffly the air and its weight can hold it
   Vec spring_impulse;
   Sym resistance;  // of the spring, to a change of the joint's rate
   int bone;
@@ -1092,7 +1093,7 @@ class Step {
     node.force = rotation * force;
     node.push = node.grip = 0.0F;
     node.excess = zero();
-    node.tension = dot(drag_lever, node.force) + dot(weight_lever, gravity_);
+    node.tension = size_of_both(drag_lever, node.force) + dot(weight_lever, gravity_);
     node.body = {mapped(rotation, sym(body.inertia) + more_mass * sym(body.pivot_spread)),
                  skew(first_moment + more_mass * drag_lever), diagonal(body.mass + more_mass),
                  b_ * (rotation * torque + cross(weight_lever - vec(body.weight_lever), gravity_)) -
@@ -1173,7 +1174,8 @@ class Step {
     }
     Response& response = trees_.responses[node.bone];
     const Articulated& body = node.body;
-    // A twig that streams or hangs is held straight by its tension, more stiffly than by its wood.
+    // A twig that streams or hangs is held by its tension, more stiffly than by its wood. The air counts
+    // whichever way it blows, since its load turns with the twig.
     const Sym inertia = body.inertia + b_ * b_ * at_least(node.tension, 0.0F);
     const Mat yield = full(inverse(inertia + node.resistance));
     const Vec unforced = response.unforced = yield * (body.angular_impulse + node.spring_impulse);
@@ -1195,7 +1197,7 @@ class Step {
         sum.angular_impulse + resistance * unforced - node.spring_impulse + cross(lever, impulse);
     sum.impulse = sum.impulse + impulse;
     parent.force = parent.force + node.force;
-    parent.tension = parent.tension + dot(lever, node.force);
+    parent.tension = parent.tension + size_of_both(lever, node.force);
     if (pushes_ == 0) return;
     parent.push = parent.push + node.push;
     parent.grip = parent.grip + norm(lever) * node.push;

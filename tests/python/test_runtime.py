@@ -68,7 +68,10 @@ def test_a_game_in_c_needs_no_library_and_bends_the_tree_as_the_physics_does(bou
 
     with Recording(bough.record(run__spin_up=20, run__duration=1, record__tips=1, **STEADY)) as run:
         (tree,) = run.trees.values()
-        end, top = tree.group["rest/end"][tree.tracked[0]], np.asarray(tree.treetop("rigid_body"))[-1]
+        end, top = (
+            tree.group["rest/end"][tree.tracked[0]] - baked.facts["origin"],
+            np.asarray(tree.treetop("rigid_body"))[-1],
+        )
     vertex = np.linalg.norm(mesh["POSITION"] - end[[0, 2, 1]] * [1, 1, -1], axis=1).argmin()
     point, bone = mesh["POSITION"][vertex], mesh["JOINTS_0"][vertex, 0]
     moved = bent[bone] + turns[int(bone)].apply(point - rest[bone]) - point

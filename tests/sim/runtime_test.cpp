@@ -219,6 +219,15 @@ TEST(Runtime, ASteadyGaleLeavesNoJitterAtAnyFrameTime) {
   }
 }
 
+TEST(Runtime, AStiffStalkLiesStillInASteadyGale) {
+  Game game(make_tree("stalk", tapered_rod(0.5, 0.002, 0.0008, 12), {}, {.area = 0.01}, 9.81), 16);
+  const BoughWind gale{{25, 0, 0}};
+  game.play(10, gale);
+  const std::vector<Vec3> before = game.tips();
+  game.play(one_frame, gale);
+  EXPECT_LT(furthest_apart(game.tips(), before), 1e-4);
+}
+
 TEST(Runtime, ACarriedPlantFeelsItsOwnWindButATeleportedOneNothing) {
   Game carried(game_sapling());
   Game blown(game_sapling());

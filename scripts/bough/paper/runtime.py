@@ -56,7 +56,7 @@ def runtime_figure(data: Summaries, width: float = 0.48 * PAGE_WIDTH) -> Figure:
         axes.annotate(text, (cost, error), shift, textcoords="offset points", **look)
 
     for model in scores["model"].unique():
-        if "/" in model or model == RUNTIME:
+        if "/" in model:
             continue
         error = by_seed(scores, model=model).mean()
         axes.plot(costs[model], error, linestyle="none", markersize=5, **model_look(model))

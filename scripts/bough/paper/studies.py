@@ -189,7 +189,7 @@ def _of_runtime(runs: Sweep) -> Tables:
     cases = runs.summary.drop_duplicates("case")[["case", *runs.axes]].rename(columns=SHORT_NAMES)
     budgets = pd.DataFrame([row for case in cases["case"] for row in _rescored(runs, case)])
     return {
-        "scores": _scores(runs),
+        "scores": _scores(runs).query("model != 'articulated'"),
         "budgets": cases.merge(budgets).drop(columns="case"),
         "costs": _costs(runs),
         "batched": _batched_costs(runs),
