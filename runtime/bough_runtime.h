@@ -80,7 +80,8 @@ typedef enum BoughPushKind {
   BOUGH_BLAST  // air at `vector`, plus `strength` in m/s away from `start`. It fades to nothing at `radius`
 } BoughPushKind;
 
-// It acts for one step. Of those that reach the trees in one set of lanes, the first 16 count.
+// It acts for one step, so give it again for as long as it lasts. A tree that it reaches wakes, and has all
+// its bones for a while. Each tree feels up to 16 spheres and capsules.
 typedef struct BoughPush {
   int kind;
   int tree, bone;
@@ -110,8 +111,9 @@ BOUGH_API int bough_lanes(BoughStand* handle);
 
 // A tree keeps its bend and its motion, however far it is moved.
 BOUGH_API void bough_place(BoughStand* handle, int tree, const BoughPlacement* placement);
-// Bones that a detail drops ease into their steady bend, and a tree that is BOUGH_ASLEEP slows to a halt.
-// Trees that share lanes get the finest that any asks for, so give neighbours neighbouring numbers.
+// Bones that a detail drops ease into their steady bend, and a tree that is BOUGH_ASLEEP slows to a halt. It
+// keeps finer bones while the wind would bend the dropped ones far. Trees that share lanes get the finest
+// that any needs, so give neighbours neighbouring numbers.
 BOUGH_API void bough_set_detail(BoughStand* handle, int tree, int detail);
 
 // Goes on by dt, or after a hitch by 0.1 s. `wind` and `pushes` may be null.
@@ -192,7 +194,7 @@ inline uint32_t checksum_of(const void* data, size_t size) {
 
 #if defined(BOUGH_RUNTIME_IMPLEMENTATION) && !defined(BOUGH_RUNTIME_IMPLEMENTED)
 #define BOUGH_RUNTIME_IMPLEMENTED
-// NOLINTBEGIN(modernize-*, misc-definitions-in-headers, misc-header-include-cycle): one C++14 file has it.
+// NOLINTBEGIN(modernize-*, misc-*-in-header*, misc-header-include-cycle): one C++14 file has it.
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define BOUGH_X86_64
@@ -227,7 +229,7 @@ inline uint32_t checksum_of(const void* data, size_t size) {
 namespace bough_runtime {
 namespace {
 
-constexpr size_t alignment = 128;  // bytes, which also hold a stand's own members
+constexpr size_t alignment = 256;  // bytes, which also hold a stand's own members
 
 // By its bits, which no fast-math flag can assume away.
 float finite(float value, float limit) {
@@ -468,14 +470,14 @@ void bough_wind_point(const BoughModel* model, int bone, float point[3]) {
     point[axis] = bones_of(header)[bone].pivot[axis] + finest[bone].drag_centre[axis];
 }
 
-// NOLINTEND(modernize-*, misc-definitions-in-headers, misc-header-include-cycle)
+// NOLINTEND(modernize-*, misc-*-in-header*, misc-header-include-cycle)
 
 #elif defined(BOUGH_RUNTIME_IN_LANES)
 // NOLINTBEGIN(modernize-*, misc-definitions-in-headers, portability-simd-intrinsics): likewise.
 
 // ---- Numbers in lanes, one for each tree ----
 
-#if defined(BOUGH_X86)
+#ifdef BOUGH_X86
 #define BOUGH_LANES(x86, neon, plain) BOUGH_X86(x86)
 using Native = decltype(BOUGH_X86(setzero_ps)());
 #elif defined(BOUGH_NEON)
@@ -546,10 +548,10 @@ BOUGH_INLINE Vec vec(const float* a) { return {a[0], a[1], a[2]}; }
 Vec given(const float* a, float limit) {
   return {finite(a[0], limit), finite(a[1], limit), finite(a[2], limit)};
 }
-BOUGH_INLINE void set_lane(Vec& to, int lane, const Vec& from) {
-  to.x[lane] = from.x[0];
-  to.y[lane] = from.y[0];
-  to.z[lane] = from.z[0];
+BOUGH_INLINE void set_lane(Vec& to, int lane, const Vec& from, int own = 0) {
+  to.x[lane] = from.x[own];
+  to.y[lane] = from.y[own];
+  to.z[lane] = from.z[own];
 }
 BOUGH_INLINE void get_lane(const Vec& from, int lane, float* to) {
   to[0] = from.x[lane];
@@ -666,9 +668,11 @@ struct Batch {
   Vec position, velocity, last_velocity;
   Quat rotation;
   Real scale;
-  Real pace;          // of its clock, which falls to zero as it goes to sleep
-  Real unrest;        // from 0 in a sway to 1 in a whip or a collision
-  int detail[lanes];  // that each asks for
+  Real pace;            // of its clock, which falls to zero as it goes to sleep
+  Real unrest;          // from 0 in a sway to 1 in a whip or a collision
+  int detail[lanes];    // that each asks for
+  float roused[lanes];  // s for which each is still to have all its bones
+  Real load;            // the square of the greatest bend of late
   int last_detail;
   float easing;  // s by which the twigs lag, just after a change of detail
 };
@@ -710,6 +714,7 @@ struct Node {
 // In its tree's frame.
 struct Air {
   Vec place, velocity;
+  Vec pull;  // N on its tip, if the batch has any
 };
 
 // What one pass of a step leaves for the next.
@@ -723,13 +728,19 @@ struct Response {
   Real bend_lag;
 };
 
-// A push in each tree's frame.
+// A sphere, a capsule or a blast, in each tree's frame.
 struct LocalPush {
-  const BoughPush* given;
   Vec start, span, vector;
   Real radius, strength;
 };
-constexpr int most_pushes = 16;
+constexpr int most_pushes = 16;  // that touch one tree
+
+// What acts on a batch's bones besides the air.
+struct Pushes {
+  int colliders = 0;
+  bool has_pulls = false;
+};
+
 constexpr int most_points = 64;  // of the wind
 
 int batches_for(int trees) { return trees / lanes + (trees % lanes > 0 ? 1 : 0); }
@@ -762,6 +773,7 @@ struct Stand {
   int trees;
   double drift[3], travel;  // m that the mean wind has carried the gusts, and along its path
   Layout layout;
+  float softness[BOUGH_MOST_DETAILS];  // rad for each unit of bend, by which a detail's dropped bones turn
 };
 static_assert(sizeof(Stand) <= alignment, "The other parts follow it.");
 
@@ -934,8 +946,8 @@ void find_air(const Stand& stand, const Trees& trees, int detail, const BoughWin
   const Vec carried = turned_back(trees.batch.rotation, trees.batch.velocity);
   const Body* body = bodies_of(trees.header, detail);
   for_poses(trees, detail, [&](int n, const Quat& turn, const Vec& position) {
-    trees.air[n] = {position + turned(turn, vec((body++)->drag_centre)),
-                    trees.bones[n].exposure * mean - carried};
+    trees.air[n].place = position + turned(turn, vec((body++)->drag_centre));
+    trees.air[n].velocity = trees.bones[n].exposure * mean - carried;
   });
   if (finite(wind.turbulence, 1) > 0) {
     const Gusts gusts(stand, trees.batch, finite(wind.turbulence, 1) * norm(mean));
@@ -954,32 +966,67 @@ BOUGH_INLINE Real share_along(const Vec& span, const Vec& offset) {
   return within(dot(offset, span) / (dot(span, span) + tiny), 0.0F, 1.0F);
 }
 
-// Whether it reaches any of the trees.
-bool localise(const Trees& trees, const BoughPush& push, LocalPush& local) {
-  constexpr float strongest = 1e7F;  // N
-  const Batch& batch = trees.batch;
+constexpr float strongest = 1e7F;  // N
+
+LocalPush localised(const Batch& batch, const BoughPush& push) {
+  const Vec start = into_trees(batch, push.start);
+  const bool is_blast = push.kind == BOUGH_BLAST;
   // A force goes as the square of the scale.
-  const Real per_force = push.kind == BOUGH_BLAST ? Real(1.0F) : 1.0F / (batch.scale * batch.scale);
-  const float limit = push.kind == BOUGH_BLAST ? fastest : strongest;
-  local.given = &push;
-  local.vector = per_force * turned_back(batch.rotation, given(push.vector, limit));
-  if (push.kind == BOUGH_FORCE) {
-    if (push.tree < trees.first || push.tree - trees.first >= trees.count) return false;
-    Real only = 0.0F;
-    only[push.tree - trees.first] = 1;
-    local.vector = only * local.vector;
-    return true;
+  return {start, push.kind == BOUGH_CAPSULE ? into_trees(batch, push.end) - start : zero(),
+          turned_back(batch.rotation, given(push.vector, fastest)),
+          at_least(finite(push.radius, 1e6F), 1e-3F) / batch.scale,
+          is_blast ? Real(finite(push.strength, fastest))
+                   : finite(push.strength, strongest) / (batch.scale * batch.scale)};
+}
+
+// Calls body(push, the lane of a tree that it reaches).
+template <class Do>
+void for_pushes(const Trees& trees, const BoughPush* pushes, int count, const Do& body) {
+  for (int n = 0; n < count; ++n) {
+    const BoughPush& push = pushes[n];
+    if (push.kind == BOUGH_FORCE && push.tree >= trees.first && push.tree - trees.first < trees.count &&
+        push.bone > 0 && push.bone < trees.header.bones)
+      body(push, push.tree - trees.first);
+    if (push.kind <= BOUGH_FORCE || push.kind > BOUGH_BLAST) continue;
+    const LocalPush local = localised(trees.batch, push);
+    const Vec nearest = local.start + share_along(local.span, zero() - local.start) * local.span;
+    const Real gap = norm(nearest) - local.radius - trees.header.reach;
+    for (int lane = 0; lane < trees.count; ++lane) {
+      if (gap[lane] < 0) body(push, lane);
+    }
   }
-  local.start = into_trees(batch, push.start);
-  local.span = push.kind == BOUGH_CAPSULE ? into_trees(batch, push.end) - local.start : zero();
-  local.radius = at_least(finite(push.radius, 1e6F), 1e-3F) / batch.scale;
-  local.strength = per_force * finite(push.strength, limit);
-  const Vec nearest = local.start + share_along(local.span, zero() - local.start) * local.span;
-  const Real gap = norm(nearest) - local.radius - trees.header.reach;
-  for (int lane = 0; lane < trees.count; ++lane) {
-    if (gap[lane] < 0) return true;
-  }
-  return false;
+}
+
+// Each lane has colliders of its own. Blasts go into the air. All bones must be moving.
+Pushes take_pushes(const Trees& trees, const BoughPush* pushes, int count) {
+  Pushes taken;
+  int colliders[lanes] = {};
+  const BoughPush* last_blast = nullptr;
+  for_pushes(trees, pushes, count, [&](const BoughPush& push, int lane) {
+    const Batch& batch = trees.batch;
+    if (push.kind == BOUGH_FORCE) {
+      for (int n = 0; !taken.has_pulls && n < trees.header.bones; ++n) trees.air[n].pull = zero();
+      taken.has_pulls = true;
+      Real only = 0.0F;
+      only[lane] = 1;
+      Vec& pull = trees.air[push.bone].pull;
+      pull = pull +
+             only / (batch.scale * batch.scale) * turned_back(batch.rotation, given(push.vector, strongest));
+    } else if (push.kind == BOUGH_BLAST) {
+      if (last_blast != &push) add_blast(trees, 0, localised(batch, push));
+      last_blast = &push;
+    } else if (colliders[lane] < most_pushes) {
+      if (colliders[lane] == taken.colliders)
+        trees.pushes[taken.colliders++] = {zero(), zero(), zero(), 1.0F, 0.0F};
+      const LocalPush own = localised(batch, push);
+      LocalPush& slot = trees.pushes[colliders[lane]++];
+      set_lane(slot.start, lane, own.start, lane);
+      set_lane(slot.span, lane, own.span, lane);
+      slot.radius[lane] = own.radius[lane];
+      slot.strength[lane] = own.strength[lane];
+    }
+  });
+  return taken;
 }
 
 // ---- The step ----
@@ -992,7 +1039,7 @@ bool localise(const Trees& trees, const BoughPush& push, LocalPush& local) {
 // square of the sway.
 class Step {
  public:
-  Step(const Trees& trees, int detail, int pushes, Real h, Real theta, const Vec& jolt)
+  Step(const Trees& trees, int detail, Pushes pushes, Real h, Real theta, const Vec& jolt)
       : trees_(trees),
         detail_(detail),
         pushes_(pushes),
@@ -1022,7 +1069,9 @@ class Step {
       ++top;
       predict(n, path[top - 1], path[top]);
       feel_air(n, *body++, path[top]);
-      for (int push = 0; push < pushes_; ++push) feel(trees_.pushes[push], n, path[top]);
+      for (int push = 0; push < pushes_.colliders; ++push) collide(trees_.pushes[push], n, path[top]);
+      if (pushes_.has_pulls)
+        pull(trees_.air[n].pull, path[top].rotation * vec(trees_.bones[n].tip), path[top]);
     }
     correct();
     return violence_;
@@ -1032,6 +1081,8 @@ class Step {
   static constexpr float widest_turn = 2.4F;    // rad, of a joint
   static constexpr float widest_sweep = 0.6F;   // rad in a step
   static constexpr float violent_sweep = 0.1F;  // likewise
+
+  bool is_pushed() const { return pushes_.colliders > 0 || pushes_.has_pulls; }
 
   BOUGH_INLINE void predict(int n, const Node& parent, Node& node) const {
     const Bone& bone = trees_.bones[n];
@@ -1101,17 +1152,9 @@ class Step {
                  b_ * node.force - body.mass * jolt_};
   }
 
-  void feel(const LocalPush& push, int n, Node& node) {
+  void collide(const LocalPush& push, int n, Node& node) {
     const Bone& bone = trees_.bones[n];
     const Vec span = node.rotation * vec(bone.tip);
-    if (push.given->kind == BOUGH_FORCE) {
-      // A dropped bone hands its force to the one that carries it.
-      if (push.given->bone < n || push.given->bone >= trees_.header.bones ||
-          carrier_of(push.given->bone) != n)
-        return;
-      const Bone& pushed = trees_.bones[push.given->bone];
-      return pull(push.vector, node.rotation * (vec(pushed.pivot) + vec(pushed.tip) - vec(bone.pivot)), node);
-    }
     // The nearest points of two segments, by going from one to the other and back.
     const Vec apart = push.start - node.position;
     Vec lever = 0.5F * span;
@@ -1145,13 +1188,6 @@ class Step {
     node.excess = node.excess + (force - taken);
   }
 
-  int carrier_of(int bone) const {
-    while (trees_.bones[bone].details <= detail_) {
-      for (const int depth = trees_.bones[bone].depth; trees_.bones[bone].depth >= depth;) --bone;
-    }
-    return bone;
-  }
-
   // A force, and a mass at its point.
   BOUGH_INLINE void apply(const Vec& force, const Vec& lever, Real mass, Node& node) {
     const Mat coupling = skew(mass * lever);
@@ -1166,9 +1202,10 @@ class Step {
   // Passes what is left on to the parent. The products do not cancel at a soft joint, as the textbook's
   // differences do.
   BOUGH_INLINE void eliminate(Node& node, Node& parent) {
-    if (pushes_ > 0) {
+    if (is_pushed()) {
       // A push that is strong for its twig would overshoot in every step, so it damps that twig.
-      const Real grip = 10.0F * b_ * b_ * node.grip;
+      constexpr float slowness = 0.5F;  // s
+      const Real grip = b_ * at_least(10.0F * b_, slowness) * node.grip;
       node.body.inertia = node.body.inertia + grip;
       node.body.angular_impulse = node.body.angular_impulse - grip * node.twist.angular;
     }
@@ -1198,7 +1235,7 @@ class Step {
     sum.impulse = sum.impulse + impulse;
     parent.force = parent.force + node.force;
     parent.tension = parent.tension + size_of_both(lever, node.force);
-    if (pushes_ == 0) return;
+    if (!is_pushed()) return;
     parent.push = parent.push + node.push;
     parent.grip = parent.grip + norm(lever) * node.push;
     pull(node.excess, lever, parent);
@@ -1218,7 +1255,9 @@ class Step {
       Node& node = path[bone.depth];
       node.bone = n;
       if (bone.details <= detail_) {
-        follow(n, trees_.joints[parent.bone].bend);
+        // A load goes nearly as the square of the wind.
+        const float more_wind = (bone.exposure + 0.01F) / (trees_.bones[parent.bone].exposure + 0.01F);
+        follow(n, at_most(more_wind * more_wind, 4.0F) * trees_.joints[parent.bone].bend);
         continue;
       }
       const Response& response = trees_.responses[n];
@@ -1253,13 +1292,14 @@ class Step {
     Vec& bend = trees_.joints[n].bend;
     bend = bend +
            h_ / (at_least(response.bend_lag + 0.5F * h_, h_) + trees_.batch.easing + tiny) * (target - bend);
+    trees_.batch.load = at_least(dot(bend, bend), trees_.batch.load);
   }
 
-  BOUGH_INLINE void follow(int n, const Vec& parents_bend) const {
+  BOUGH_INLINE void follow(int n, const Vec& load) const {
     constexpr float easing = 0.15F;  // s
     Joint& joint = trees_.joints[n];
     const Real share = h_ / (h_ + easing);
-    joint.bend = joint.bend + h_ / (h_ + trees_.batch.easing + 0.02F) * (parents_bend - joint.bend);
+    joint.bend = joint.bend + h_ / (h_ + trees_.batch.easing + 0.02F) * (load - joint.bend);
     const Vec linear = rows(trees_.bones[n].steady) * joint.bend;
     // Wood turns out of the wind as it bends. What motion it had dies away.
     const Vec target = 1.0F / root(1.0F + 2.0F * dot(linear, linear)) * linear;
@@ -1270,41 +1310,41 @@ class Step {
   }
 
   const Trees trees_;
-  int detail_, pushes_;
+  int detail_;
+  Pushes pushes_;
   Real h_, b_, per_theta_;
   Vec gravity_;
   Vec jolt_;  // m/s, by which the ground's velocity changes in b
   Real violence_ = 0.0F;
 };
 
-// The finest that any asks for, or -1 if all are fast asleep.
-int pace_and_detail(const Trees& trees, float dt) {
-  constexpr float drowsing = 0.5F;  // s
+// The finest that any needs, or -1 if all are fast asleep.
+int pace_and_detail(const Stand& stand, const Trees& trees, float dt) {
+  constexpr float drowsing = 0.5F;             // s
+  constexpr float forgetting = 5;              // s, of a gust's load
+  constexpr float widest_dropped_turn = 0.2F;  // rad
   Batch& batch = trees.batch;
+  const Real bend = root(batch.load);
   int detail = trees.header.details - 1;
   bool is_awake = false;
   for (int lane = 0; lane < trees.count; ++lane) {
-    const float change = (batch.detail[lane] == BOUGH_ASLEEP ? -dt : dt) / drowsing;
-    batch.pace[lane] = within(batch.pace[lane] + change, 0.0F, 1.0F)[0];
-    is_awake = is_awake || batch.pace[lane] > 0;
-    detail = batch.detail[lane] < detail ? batch.detail[lane] : detail;
+    const int wanted = batch.roused[lane] > 0 ? 0 : batch.detail[lane];
+    batch.roused[lane] = at_least(batch.roused[lane] - dt, 0.0F)[0];
+    batch.pace[lane] =
+        within(batch.pace[lane] + (wanted == BOUGH_ASLEEP ? -dt : dt) / drowsing, 0.0F, 1.0F)[0];
+    if (batch.pace[lane] == 0) continue;
+    is_awake = true;
+    detail = wanted < detail ? wanted : detail;
+    // It goes back only once the wind has dropped further, so that it does not flicker.
+    while (detail > 0 && stand.softness[detail] * bend[lane] >
+                             (detail > batch.last_detail ? 0.7F : 1) * widest_dropped_turn)
+      --detail;
   }
+  if (!is_awake) return -1;
+  batch.load = forgetting / (forgetting + dt) * batch.load;
   batch.easing = detail != batch.last_detail ? drowsing : batch.easing > dt ? batch.easing - dt : 0;
   batch.last_detail = detail;
-  return is_awake ? detail : -1;
-}
-
-// Returns how many act on the bones. Blasts go into the air.
-int take_pushes(const Trees& trees, int detail, const BoughPush* pushes, int count) {
-  int taken = 0;
-  for (int n = 0; n < count && taken < most_pushes; ++n) {
-    const int kind = pushes[n].kind;
-    if (kind < BOUGH_FORCE || kind > BOUGH_BLAST || !localise(trees, pushes[n], trees.pushes[taken]))
-      continue;
-    if (kind == BOUGH_BLAST) add_blast(trees, detail, trees.pushes[taken]);
-    taken += kind == BOUGH_BLAST ? 0 : 1;
-  }
-  return taken;
+  return detail;
 }
 
 void step_batch(const Stand& stand, const Trees& trees, float dt, const BoughWind& wind,
@@ -1317,10 +1357,15 @@ void step_batch(const Stand& stand, const Trees& trees, float dt, const BoughWin
   Batch& batch = trees.batch;
   const Vec jolt = shortened(turned_back(batch.rotation, batch.velocity - batch.last_velocity), hardest_jolt);
   batch.last_velocity = batch.velocity;
-  const int detail = pace_and_detail(trees, dt);
+  for_pushes(trees, pushes, count, [&](const BoughPush& /*push*/, int lane) {
+    constexpr float ringing = 4;  // s
+    batch.roused[lane] = ringing;
+    batch.pace[lane] = 1;
+  });
+  const int detail = pace_and_detail(stand, trees, dt);
   if (detail < 0) return;
   find_air(stand, trees, detail, wind);
-  const int taken = take_pushes(trees, detail, pushes, count);
+  const Pushes taken = take_pushes(trees, pushes, count);
   const int steps = 1 + static_cast<int>(dt * steps_per_second);
   const float share = 1 / static_cast<float>(steps);
   for (int n = 0; n < steps; ++n) {
@@ -1337,13 +1382,34 @@ Batch* batch_with(Stand* stand, int tree) {
   return part_at<Batch>(*stand, stand->layout.batches) + tree / lanes;
 }
 
+// The root mean square, over the drag, of the turns that are added up beyond the last bone that it moves.
+float softness_of(const Trees& trees, int detail) {
+  const Body* bodies = bodies_of(trees.header, 0);
+  float squares = 0;
+  float weights = tiny;
+  for (int n = 0; n < trees.header.bones; ++n) {
+    const Bone& bone = trees.bones[n];
+    const Mat steady = rows(bone.steady);
+    const Real own =
+        root(0.5F * (dot(steady.x, steady.x) + dot(steady.y, steady.y) + dot(steady.z, steady.z)));
+    Real& turn = trees.path[bone.depth].tension;
+    turn = bone.details > detail ? Real(0.0F) : trees.path[bone.depth - 1].tension + own;
+    const float weight = bodies[n].leaves + bodies[n].wood[0] + bodies[n].wood[1] + bodies[n].wood[2];
+    squares += weight * turn[0] * turn[0];
+    weights += weight;
+  }
+  return root(at_least(squares / weights, 0.0F))[0];
+}
+
 uint64_t bytes_for(const Header& header, int trees) { return Layout(header, trees).end; }
 
 void init(BoughStand* handle, const Header& header, int trees) {
-  Stand& stand = *opened(handle) = {nullptr, &header, trees, {}, 0, Layout(header, trees)};
+  Stand& stand = *opened(handle) = {nullptr, &header, trees, {}, 0, Layout(header, trees), {}};
+  for (int detail = 1; detail < header.details; ++detail)
+    stand.softness[detail] = softness_of(trees_at(stand, 0), detail);
   for (int n = 0; n < batches_for(trees); ++n) {
     const Trees own = trees_at(stand, n);
-    own.batch = Batch{zero(), zero(), zero(), {zero(), 1.0F}, 1.0F, 1.0F, 0.0F, {}, 0, 0};
+    own.batch = Batch{zero(), zero(), zero(), {zero(), 1.0F}, 1.0F, 1.0F, 0.0F, {}, {}, 0.0F, 0, 0};
     for (int bone = 0; bone < header.bones; ++bone)
       own.joints[bone] = {zero(), zero(), zero(), zero(), zero()};
   }
@@ -1393,7 +1459,8 @@ void settle(BoughStand* handle, const BoughWind* wind) {
     const Trees trees = trees_at(*stand, n);
     trees.batch.last_velocity = trees.batch.velocity;
     find_air(*stand, trees, 0, wind != nullptr ? *wind : BoughWind{});
-    for (int step = 0; step < 100; ++step) Step(trees, 0, 0, trees.header.settling_step, 1.0F, zero()).take();
+    for (int step = 0; step < 100; ++step)
+      Step(trees, 0, {}, trees.header.settling_step, 1.0F, zero()).take();
   }
 }
 

@@ -81,6 +81,7 @@ void bake_articulated(BakeJob& job, Asset& asset) {
                     experiment.source.string(), plant.trees.size(), int{BOUGH_MOST_BONES}));
   }
   std::vector<PlacedTree> trees;
+  trees.reserve(plant.trees.size());
   for (const Plant::Member& member : plant.trees)
     trees.push_back({&job.scene.stands[trees.size()].tree, member.base});
   const Bones bones =

@@ -107,7 +107,8 @@ void place_hinge(const Trials& trials, std::span<const int> heir, std::span<cons
   double passed = 0;
   for (const int link : spine) {
     cluster.hinge = link;
-    if ((passed += trials.energies[link]) >= energy / 3) break;
+    passed += trials.energies[link];
+    if (passed >= energy / 3) break;
   }
 }
 

@@ -52,6 +52,9 @@ std::vector<int> details_of(std::span<const PlantBone> bones) {
   for (std::size_t count = bones.size(); details.front() == 0 || count >= fewest; count /= 4) {
     for (const int n : std::span(order).first(count)) ++details[n];
   }
+  // The root feels no wind that a stem could follow.
+  for (std::size_t n = 1; n < bones.size(); ++n)
+    details[n] = bones[n].parent == 0 ? details.front() : details[n];
   return details;
 }
 

@@ -11,7 +11,7 @@
 namespace bough {
 
 // The words of NAME.bough, in glTF's axes. `exposure` is the mean wind at a z (m), over the reference's.
-std::vector<std::uint32_t> runtime_data(const Bones& bones, const std::function<double(double)>& exposure);
+std::vector<std::uint32_t> runtime_data(const Bones& plant, const std::function<double(double)>& exposure);
 
 // A copy of a file's bytes that is aligned for the runtime.
 std::shared_ptr<const std::vector<std::uint32_t>> words_in(std::string_view bytes);

@@ -32,7 +32,7 @@ class Game {
   const Vec3& tip(int bone) const { return plant_.bones[bone].tip; }
 
   void play(double seconds, const BoughWind& wind = {}, std::span<const BoughPush> pushes = {},
-            float dt = one_frame) {
+            float dt = one_frame) const {
     for (auto frame = std::lround(seconds / dt); frame > 0; --frame)
       bough_step(stand(), dt, &wind, pushes.data(), static_cast<int>(pushes.size()));
   }
@@ -89,11 +89,12 @@ TEST(Runtime, APoleBendsAndRingsAsBeamTheorySays) {
   constexpr float dt = 1 / 240.0F;
   std::vector<double> crossings;
   std::vector<double> peaks;
-  for (double time = 0, last = bend; crossings.size() < 8 && time < 20; time += dt) {
+  double last = bend;
+  for (int frame = 0; crossings.size() < 8 && frame < 5000; ++frame) {
     game.play(dt, {}, {}, dt);
     const double now = game.top_moved().x;
     if (last < 0 && now >= 0) {
-      crossings.push_back(time - dt * now / (now - last));
+      crossings.push_back(dt * (frame - now / (now - last)));
       peaks.push_back(0);
     }
     if (!peaks.empty()) peaks.back() = max(peaks.back(), now);
@@ -274,6 +275,37 @@ TEST(Runtime, APushFarTooStrongForAStalkHoldsItStill) {
     game.play(one_frame, {}, push);
     EXPECT_LT(furthest_apart(game.tips(), before), 1e-3) << kind;
   }
+}
+
+TEST(Runtime, EveryTreeFeelsItsPushesWhateverItsLaneOrSleep) {
+  constexpr int trees = 40;
+  Game game(game_sapling(), 64, trees);
+  std::vector<BoughPush> pushes;
+  for (int tree = 0; tree < trees; ++tree) {
+    const BoughPlacement place{{0, 0, 50.0F * static_cast<float>(tree)}};
+    bough_place(game.stand(), tree, &place);
+    bough_set_detail(game.stand(), tree, BOUGH_ASLEEP);
+    pushes.insert(pushes.end(), 20,
+                  {.kind = BOUGH_FORCE, .tree = tree, .bone = game.top(), .vector = {0.01F, 0, 0}});
+    pushes.insert(
+        pushes.end(), 3,
+        {.kind = BOUGH_SPHERE, .start = {-0.2F, 1.5F, place.position[2]}, .radius = 0.4F, .strength = 20});
+  }
+  game.play(1);
+  game.play(1, {}, pushes);
+  const std::vector<Vec3> first = game.tips();
+  EXPECT_GT(game.top_moved().x, 0.05);
+  for (int tree = 1; tree < trees; ++tree) EXPECT_LT(furthest_apart(game.tips(tree), first), 2e-3) << tree;
+}
+
+TEST(Runtime, ACoarseDetailKeepsTheShapeInAGale) {
+  Game game(game_sapling(), 256);
+  const BoughWind gale{{30, 0, 0}};
+  game.play(10, gale);
+  const std::vector<Vec3> fine = game.tips();
+  bough_set_detail(game.stand(), 0, 3);
+  game.play(10, gale);
+  EXPECT_LT(furthest_apart(game.tips(), fine), 0.1 * furthest_apart(fine, {}));
 }
 
 TEST(Runtime, ABlastBlowsOutwardWithinItsRadius) {
