@@ -270,11 +270,12 @@ def _runtime(data: Summaries, quoted: Quoted) -> None:
         "runtime/points": str(WIND_POINTS),
         "runtime/rival": span(frozen[RIVAL], 2),
         "runtime/microseconds": significant(1e6 * batched["seconds"][int(USUAL)], 2),
+        "runtime/over_spring": significant(costs["spring"] / costs[USUAL], 1),
         "runtime/lanes": str(batched["lanes"].max()),
         "runtime/over_physics": f"{float(significant(costs[REFERENCE_MODEL] / costs[USUAL], 2)):,.0f}",
     }
     shown = errors.loc[SHOWN_TREE]
-    fitted = shown[[SHADER, "pivot_painter", "quasi_static", "spring", "modal", RIVAL]].min(axis=1)
+    fitted = shown[[SHADER, "pivot_painter", "quasi_static", "modal", RIVAL]].min(axis=1)
     quoted.claims |= {
         "runtime_beats_rival": bool((errors[USUAL] < errors[RIVAL] / 2).all()),
         "runtime_leads": bool((shown[USUAL] < fitted).all()),

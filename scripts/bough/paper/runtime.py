@@ -60,10 +60,18 @@ def runtime_figure(data: Summaries, width: float = 0.48 * PAGE_WIDTH) -> Figure:
             continue
         error = by_seed(scores, model=model).mean()
         axes.plot(costs[model], error, linestyle="none", markersize=5, **model_look(model))
-        label(model, costs[model], error, model, {SHADER: (-5, 2), RIVAL: (5, -6)}.get(model, (5, 2)))
+        label(
+            model,
+            costs[model],
+            error,
+            model,
+            {SHADER: (-5, 2), RIVAL: (5, -6), "spring": (-5, 2)}.get(model, (5, 2)),
+        )
     errors = runtime_errors(data).loc[SHOWN_TREE].loc[SHOWN_SPEED].mean()
     budgets = [str(bones) for bones in BONES]
     axes.plot(costs[budgets], errors[budgets], markersize=8, **model_look(RUNTIME))
+    axes.plot(costs[RUNTIME], errors[USUAL], markersize=8, markerfacecolor="none", **model_look(RUNTIME))
+    label("alone", costs[RUNTIME], errors[USUAL], RUNTIME, (6, -2))
     for bones in budgets:
         label(
             f"{RUNTIME}, {bones} bones" if bones == USUAL else bones,
@@ -106,5 +114,5 @@ def runtime_rows(data: Summaries) -> tuple[list[str], list[list[str]]]:
         for variant in VARIANTS
         for speed in errors.loc[variant].index
     ]
-    budgets = [f"{bones} bones" for bones in BONES]
+    budgets = [f"{BONES[0]} bones", *map(str, BONES[1:])]
     return ["tree", "m/s", SHADER, RIVAL, *budgets, "few points", f"ratio, {USUAL}", f"ratio, {MOST}"], rows
