@@ -270,7 +270,7 @@ void require_memory(const Scene& scene, Backend backend) {
   const double needed = solvers * static_cast<double>(Tunnel::bytes_for(air, scene.stands, backend));
   const auto available = static_cast<double>(available_memory(backend));
   if (needed <= available) return;
-  const auto [nx, ny, nz] = (air.outer_flow ? air.outer_flow : air.flow)->grid.cells;
+  const auto [nx, ny, nz] = (air.outer_flow ? air.outer_flow->grid : air.flow->grid).cells;
   throw InputError(fmt::format(
       "{}: a grid of {} x {} x {} cells needs {:.1f} GB of memory, but the {} has {:.1f} GB free. Raise "
       "fluid.cell_size to {:.2g} m or more, or {}",

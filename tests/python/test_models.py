@@ -35,7 +35,8 @@ leaf_area = 2.0
 duration = 120.0
 probes = 6
 """
-FITTED = ["cross_product", "pivot_painter", "quasi_static", "spring", "modal"]
+FITTED = ["cross_product", "pivot_painter", "quasi_static", "spring", "modal", "dynamic_wind"]
+WITHOUT_MODAL = [name for name in FITTED if name != "modal"]
 TIMES = {"update_seconds", "pose_seconds"}
 
 
@@ -77,7 +78,7 @@ def untimed(model):
 
 def test_fitted_models_rank_by_their_physics_on_gusts_that_they_never_saw(made):
     fitted = scores(made, "fitted.h5")
-    unfitted = scores(made, "bare.h5", compare__models=",".join(FITTED[:-1]))
+    unfitted = scores(made, "bare.h5", compare__models=",".join(WITHOUT_MODAL))
     assert [name for name, score in fitted.items() if score["fitted"]] == FITTED
     for name, score in unfitted.items():
         assert not score["fitted"]
@@ -234,7 +235,7 @@ def test_a_fit_that_may_not_suit_draws_a_warning(made, settings, word):
 
 
 def test_rescoring_without_the_fit_leaves_modal_out(made):
-    assert list(scores(made, "fitted.h5", compare__fit="")) == [*FITTED[:-1], "mean_pose"]
+    assert list(scores(made, "fitted.h5", compare__fit="")) == [*WITHOUT_MODAL, "mean_pose"]
 
 
 def test_any_thread_count_gives_the_same_fit(fork):
@@ -341,16 +342,17 @@ def test_the_manual_names_every_dataset_of_a_fit(made, root):
 
 
 def test_a_fit_of_the_first_format_still_plays(bough, root):
+    first_models = [name for name in FITTED if name != "dynamic_wind"]
     fixtures = root / "tests" / "fixtures"
     gusty = {"fluid__coupling": "off", "run__duration": 10}
     bough.record(
         fixtures / "experiment_format_1.toml",
         compare__fit=fixtures / "fit_format_1.fit",
-        compare__models=",".join(FITTED),
+        compare__models=",".join(first_models),
         **gusty,
     )
     played = scores(bough, "run.h5")
-    assert all(played[name]["fitted"] for name in FITTED)
+    assert all(played[name]["fitted"] for name in first_models)
     assert played["modal"]["error"] < played["cross_product"]["error"] < 0.5
 
 

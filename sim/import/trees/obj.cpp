@@ -130,8 +130,11 @@ class Checker {
     }
   }
 
+  // It also keeps the position, for the loose parts.
   double from_origin(double coordinate, int axis) {
     constexpr double step = 100;  // so that a mesh about its own origin keeps it
+    if (axis == 0) positions_.emplace_back();
+    positions_.back()[axis] = coordinate;
     if (counts_[0] == 0) origin_[axis] = step * std::round(coordinate / step);
     return coordinate - origin_[axis];
   }
@@ -150,7 +153,6 @@ class Checker {
   void check_numbers(std::string_view keyword, std::string_view rest) {
     respelt_ += keyword;
     int count = 0;
-    if (keyword == "v") positions_.emplace_back();
     for (; !rest.empty(); ++count) {
       const std::string_view word = take_word(rest);
       const std::optional<double> number = parse_number(word);
@@ -158,7 +160,7 @@ class Checker {
       if (!number || (keyword == "v" && !std::isfinite(*number)))
         refuse(fmt::format("{} is not a number", in_quotes(word)));
       double value = std::isfinite(*number) ? *number : 0;
-      if (keyword == "v" && count < 3) value = from_origin(positions_.back()[count] = value, count);
+      if (keyword == "v" && count < 3) value = from_origin(value, count);
       // A position may have a colour after it, but Assimp would pass over one with alpha too.
       if (count >= 6) continue;
       if (value == *number && is_plain_decimal(word)) {
