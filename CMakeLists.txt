@@ -57,7 +57,7 @@ bough_folder(bake PUBLIC bough_sim PRIVATE nlohmann_json::nlohmann_json OpenEXR:
                                            OpenSSL::Crypto)
 bough_embed(bough_bake shipped_shaders bake/shaders/*)
 bough_embed(bough_bake shipped_files bake/shipped/*.*)
-bough_embed(bough_bake runtime_files runtime/*.h)
+bough_embed(bough_bake runtime_files runtime/bough_runtime.h)
 include(cmake/preview.cmake)
 
 bough_sources(app_sources app)

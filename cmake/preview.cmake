@@ -38,7 +38,8 @@ if(NOT wasm_status EQUAL 0)
 endif()
 
 # Makes KIND_wasm.inc, the bytes of bake/preview/wasm/KIND.cpp as a string. With no compiler it is empty.
-function(bough_embed_wasm kind header)
+function(bough_embed_wasm kind pattern)
+  file(GLOB headers ${PROJECT_SOURCE_DIR}/${pattern})
   set(source ${PROJECT_SOURCE_DIR}/bake/preview/wasm/${kind}.cpp)
   set(stem ${preview_folder}/${kind})
   set(compile ${wasm_command} ${source} -o ${stem}.wasm)
@@ -48,9 +49,9 @@ function(bough_embed_wasm kind header)
   set(script ${PROJECT_SOURCE_DIR}/cmake/bytes_as_string.cmake)
   add_custom_command(OUTPUT ${stem}_wasm.inc COMMAND ${compile}
                      COMMAND ${CMAKE_COMMAND} -DINPUT=${stem}.wasm -DOUTPUT=${stem}_wasm.inc -P ${script}
-                     DEPENDS ${source} ${PROJECT_SOURCE_DIR}/${header} ${script} VERBATIM)
+                     DEPENDS ${source} ${headers} ${script} VERBATIM)
   target_sources(bough_bake PRIVATE ${stem}_wasm.inc)
 endfunction()
 
 bough_embed_wasm(modal bake/shipped/bough_modal.h)
-bough_embed_wasm(articulated runtime/bough_runtime.h)
+bough_embed_wasm(articulated runtime/*.h)
