@@ -38,7 +38,6 @@ BOUGH_INLINE Vec cross(const Vec& a, const Vec& b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 BOUGH_INLINE Real norm(const Vec& a) { return root(dot(a, a) + tiny); }
-BOUGH_INLINE Real size_of_both(const Vec& a, const Vec& b) { return root(dot(a, a) * dot(b, b)); }
 // Each part, so that NaN goes too.
 BOUGH_INLINE Vec boxed(const Vec& a, Real limit) {
   const Real low = 0.0F - limit;

@@ -30,10 +30,18 @@ int pace_and_detail(const Stand& stand, const Trees& trees, float dt) {
   return detail;
 }
 
+// A streaming blade would flail if the air could pass the whole of it within a step.
+float steps_per_second(const Stand& stand, const Trees& trees) {
+  const Batch& batch = trees.batch;
+  const Real needed = within(root(root(batch.load)) / (stand.stem_length * batch.scale), 45.0F, 960.0F);
+  float most = 0;
+  for (int lane = 0; lane < trees.count; ++lane) most = at_least(needed[lane], most)[0];
+  return most;
+}
+
 void step_batch(const Stand& stand, const Trees& trees, float dt, const BoughWind& wind,
                 const BoughPush* pushes, int count) {
-  constexpr float steps_per_second = 45;  // at least
-  constexpr float hardest_jolt = 20;      // m/s
+  constexpr float hardest_jolt = 20;  // m/s
   // At a half it adds no damping, and at one it is at its most stable.
   constexpr float calm_theta = 0.55F;
   constexpr float calming = 0.3F;  // s
@@ -47,15 +55,15 @@ void step_batch(const Stand& stand, const Trees& trees, float dt, const BoughWin
   });
   const int detail = pace_and_detail(stand, trees, dt);
   if (detail < 0) return;
-  find_air(stand, trees, detail, wind);
+  const Vec mean = find_air(stand, trees, detail, wind);
   const Pushes taken = take_pushes(trees, pushes, count);
-  const int steps = 1 + static_cast<int>(dt * steps_per_second);
+  const int steps = 1 + static_cast<int>(dt * steps_per_second(stand, trees));
   const float share = 1 / static_cast<float>(steps);
   for (int n = 0; n < steps; ++n) {
     const Real theta = calm_theta + (1 - calm_theta) * batch.unrest;
-    const Real violence =
-        Step(trees, detail, taken, dt * share * batch.pace / batch.scale, theta, share * batch.pace * jolt)
-            .take();
+    const Real violence = Step(trees, detail, mean, taken, dt * share * batch.pace / batch.scale, theta,
+                               share * batch.pace * jolt)
+                              .take();
     batch.unrest = within(violence, calming / (calming + dt * share) * batch.unrest, 1.0F);
   }
 }
@@ -63,6 +71,25 @@ void step_batch(const Stand& stand, const Trees& trees, float dt, const BoughWin
 Batch* batch_with(Stand* stand, int tree) {
   if (tree < 0 || tree >= stand->trees) return nullptr;
   return part_at<Batch>(*stand, stand->layout.batches) + tree / lanes;
+}
+
+float drag_of(const Body& body) { return body.leaves + body.wood[0] + body.wood[1] + body.wood[2]; }
+
+// Each is a root mean square, over the drag times its distance from the plant's foot.
+void find_exposures(const Trees& trees, int detail) {
+  const Body* bodies = bodies_of(trees.header, 0);
+  // Going backward, the path holds the sums of the dropped bones at each depth that await their parent.
+  int deepest = -1;
+  for (int n = trees.header.bones; n-- > 0;) {
+    const Bone& bone = trees.bones[n];
+    while (deepest < bone.depth) trees.path[++deepest].force = zero();
+    const Real weight =
+        (at_least(drag_of(bodies[n]), 0.0F) + tiny) * norm(vec(bone.pivot) + vec(bodies[n].drag_centre));
+    Vec sums{weight, weight * bone.exposure * bone.exposure, 0.0F};
+    if (deepest > bone.depth) sums = sums + trees.path[deepest--].force;
+    trees.exposures(detail)[n] = within(root(sums.y / sums.x), 0.0F, 100.0F)[0];
+    if (bone.details <= detail) trees.path[deepest].force = trees.path[deepest].force + sums;
+  }
 }
 
 // The root mean square, over the drag, of the turns that are added up beyond the last bone that it moves.
@@ -77,19 +104,37 @@ float softness_of(const Trees& trees, int detail) {
         root(0.5F * (dot(steady.x, steady.x) + dot(steady.y, steady.y) + dot(steady.z, steady.z)));
     Real& turn = trees.path[bone.depth].tension;
     turn = bone.details > detail ? Real(0.0F) : trees.path[bone.depth - 1].tension + own;
-    const float weight = bodies[n].leaves + bodies[n].wood[0] + bodies[n].wood[1] + bodies[n].wood[2];
+    const float weight = drag_of(bodies[n]);
     squares += weight * turn[0] * turn[0];
     weights += weight;
   }
   return root(at_least(squares / weights, 0.0F))[0];
 }
 
+// Twice the mean distance of the drag from the feet of its stems.
+float stem_length_of(const Trees& trees) {
+  const Body* bodies = bodies_of(trees.header, 0);
+  Vec foot = zero();
+  float sum = tiny;
+  float weights = tiny;
+  for (int n = 1; n < trees.header.bones; ++n) {
+    const Bone& bone = trees.bones[n];
+    if (bone.depth == 1) foot = vec(bone.pivot);
+    sum += 2 * drag_of(bodies[n]) * norm(vec(bone.pivot) + vec(bodies[n].drag_centre) - foot)[0];
+    weights += drag_of(bodies[n]);
+  }
+  return sum / weights;
+}
+
 uint64_t bytes_for(const Header& header, int trees) { return Layout(header, trees).end; }
 
 void init(BoughStand* handle, const Header& header, int trees) {
-  Stand& stand = *opened(handle) = {nullptr, &header, trees, {}, 0, Layout(header, trees), {}};
-  for (int detail = 1; detail < header.details; ++detail)
+  Stand& stand = *opened(handle) = {nullptr, &header, trees, {}, 0, Layout(header, trees), {}, 0};
+  stand.stem_length = stem_length_of(trees_at(stand, 0));
+  for (int detail = 0; detail < header.details; ++detail) {
     stand.softness[detail] = softness_of(trees_at(stand, 0), detail);
+    find_exposures(trees_at(stand, 0), detail);
+  }
   for (int n = 0; n < batches_for(trees); ++n) {
     const Trees own = trees_at(stand, n);
     own.batch = Batch{zero(), zero(), zero(), {zero(), 1.0F}, 1.0F, 1.0F, 0.0F, {}, {}, 0.0F, 0, 0};
@@ -141,9 +186,9 @@ void settle(BoughStand* handle, const BoughWind* wind) {
   for (int n = 0; n < batches_for(stand->trees); ++n) {
     const Trees trees = trees_at(*stand, n);
     trees.batch.last_velocity = trees.batch.velocity;
-    find_air(*stand, trees, 0, wind != nullptr ? *wind : BoughWind{});
+    const Vec mean = find_air(*stand, trees, 0, wind != nullptr ? *wind : BoughWind{});
     for (int step = 0; step < 100; ++step)
-      Step(trees, 0, {}, trees.header.settling_step, 1.0F, zero()).take();
+      Step(trees, 0, mean, {}, trees.header.settling_step, 1.0F, zero()).take();
   }
 }
 

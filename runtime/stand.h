@@ -49,7 +49,8 @@ struct Node {
   Articulated body;
   Vec force;     // N, of the air on it and all beyond it
   Real push;     // N, the sum of the sizes of the pushes on those
-  Real grip;     // N m: those times their levers
+  Real lift;     // N/rad: how the air's force on those changes as they turn
+  Real hold;     // N m s/rad, by which the pushes and that lift damp it
   Vec excess;    // N, of pulls that it cannot bear
   Real tension;  // N m: how stiffly the air and its weight can hold it
   Vec spring_impulse;
@@ -72,6 +73,7 @@ struct Response {
   Mat per_angular, per_linear;
   Vec bend;
   Real bend_lag;
+  Vec mean, gust;  // m/s in its own frame, for dropped bones: the reference wind, and all besides their share
 };
 
 // A sphere, a capsule or a blast, in each tree's frame.
@@ -91,10 +93,9 @@ constexpr int most_points = 64;  // of the wind
 
 int batches_for(int trees) { return trees / lanes + (trees % lanes > 0 ? 1 : 0); }
 
-// The offsets of its parts. Only batches and joints are state; the rest is scratch, which all its trees
-// share.
+// The offsets of its parts. Only batches and joints are state; all its trees share the rest.
 struct Layout {
-  uint64_t pushes, path, air, responses, batches, joints, end = alignment;
+  uint64_t pushes, path, air, responses, batches, joints, exposures, end = alignment;
 
   Layout(const Header& header, int trees) {
     int depth = 0;
@@ -108,6 +109,7 @@ struct Layout {
     responses = take(bones * sizeof(Response));
     batches = take(count * sizeof(Batch));
     joints = take(count * bones * sizeof(Joint));
+    exposures = take(static_cast<uint64_t>(header.details) * bones * sizeof(float));
   }
 
   uint64_t take(uint64_t bytes) { return (end += bytes) - bytes; }
@@ -120,6 +122,7 @@ struct Stand {
   double drift[3], travel;  // m that the mean wind has carried the gusts, and along its path
   Layout layout;
   float softness[BOUGH_MOST_DETAILS];  // rad for each unit of bend, by which a detail's dropped bones turn
+  float stem_length;                   // m
 };
 static_assert(sizeof(Stand) <= alignment, "The other parts follow it.");
 
@@ -136,6 +139,10 @@ struct Trees {
   Node* path;
   Air* air;
   Response* responses;
+  float* all_exposures;
+
+  // Of each bone, with the dropped ones beyond it.
+  float* exposures(int detail) const { return all_exposures + static_cast<ptrdiff_t>(detail) * header.bones; }
 };
 
 template <class Part>
@@ -155,7 +162,8 @@ Trees trees_at(Stand& stand, int batch) {
           part_at<LocalPush>(stand, layout.pushes),
           part_at<Node>(stand, layout.path),
           part_at<Air>(stand, layout.air),
-          part_at<Response>(stand, layout.responses)};
+          part_at<Response>(stand, layout.responses),
+          part_at<float>(stand, layout.exposures)};
 }
 
 constexpr float farthest = 1e9F;  // m

@@ -9,9 +9,10 @@
 // square of the sway.
 class Step {
  public:
-  Step(const Trees& trees, int detail, Pushes pushes, Real h, Real theta, const Vec& jolt)
+  Step(const Trees& trees, int detail, const Vec& mean, Pushes pushes, Real h, Real theta, const Vec& jolt)
       : trees_(trees),
         detail_(detail),
+        mean_(mean),
         pushes_(pushes),
         h_(h),
         b_(theta * h),
@@ -52,7 +53,30 @@ class Step {
   static constexpr float widest_sweep = 0.6F;   // rad in a step
   static constexpr float violent_sweep = 0.1F;  // likewise
 
+  Real push_time() const {
+    return at_least(10.0F * b_, 0.5F);
+  }  // s, in which a push turns a twig by a radian
   bool is_pushed() const { return pushes_.colliders > 0 || pushes_.has_pulls; }
+
+  struct Speed {
+    Real plain, folded;  // m/s, and that times the factor on the leaves' drag
+
+    BOUGH_INLINE Real resistance(const Bone& bone) const {
+      return bone.bend_wood * plain + bone.bend_leaves * folded;
+    }
+  };
+
+  BOUGH_INLINE Speed speed_of(const Vec& wind) const {
+    const Real square = dot(wind, wind) + tiny;
+    const Real r = 1.0F / root(root(1.0F + trees_.header.inverse_square_speed * square));
+    const float* f = trees_.header.folding;
+    const Real speed = root(square);
+    return {speed, speed * at_least(f[0] + r * (f[1] + r * (f[2] + r * (f[3] + r * f[4]))), 0.0F)};
+  }
+
+  BOUGH_INLINE Vec twigs_load(const Bone& bone, const Vec& wind) const {
+    return speed_of(wind).resistance(bone) * wind;
+  }
 
   BOUGH_INLINE void predict(int n, const Node& parent, Node& node) const {
     const Bone& bone = trees_.bones[n];
@@ -76,25 +100,23 @@ class Step {
     const Vec torque =
         map * (holding - full(stiffness) * (angle + bone.dashpot * drift + bone.weight * stretch)) - holding;
     node.spring_impulse = b_ * torque;
-    // A torque turns with its joint, which couples bend to twist about as stiffly as it is large.
-    node.resistance = b_ * (bone.dashpot + b_ * (1.0F + bone.weight * lag * lag)) * mapped(map, stiffness) +
-                      b_ * b_ * norm(torque);
+    // A torque turns with its joint, which couples bend to twist about as stiffly as it is large. A fast mode
+    // grows if it is even 1 % stiffer than the solver thinks (at theta 0.55), so that gets a margin.
+    constexpr float margin = 1.25F;
+    const Real duration = bone.dashpot + margin * b_ * (1.0F + bone.weight * lag * lag);
+    node.resistance = b_ * duration * mapped(map, stiffness) + b_ * b_ * norm(torque);
   }
 
   // Sets the node's body to the bone's own mass, weight and drag. The drag's slope acts as more mass.
   BOUGH_INLINE void feel_air(int n, const Body& body, Node& node) const {
-    const Header& header = trees_.header;
     const Bone& bone = trees_.bones[n];
     const Mat& rotation = node.rotation;
     const Vec centre = vec(body.drag_centre);
     const Vec spin = node.twist.angular * rotation;
     const Vec velocity = node.twist.linear * rotation + cross(spin, centre);
     const Vec wind = trees_.air[n].velocity * rotation - velocity;
-    const Real square_speed = dot(wind, wind) + tiny;
-    const Real speed = root(square_speed);
-    const Real r = 1.0F / root(root(1.0F + header.inverse_square_speed * square_speed));
-    const float* f = header.folding;
-    const Real folded = speed * at_least(f[0] + r * (f[1] + r * (f[2] + r * (f[3] + r * f[4]))), 0.0F);
+    const Speed speed = speed_of(wind);
+    const Real folded = speed.folded;
     // Wood feels only the wind across it.
     const float wood = (body.wood[0] + body.wood[1] + body.wood[2]) / 2;
     const Vec across = full(sym(body.wood)) * wind;
@@ -103,18 +125,27 @@ class Step {
     const Real slope = wood * across_speed + body.leaves * folded + body.stirring;
     const Vec torque = cross(centre, force) - slope * (full(sym(body.spread)) * spin);
 
-    const Real resistance = bone.bend_wood * speed + bone.bend_leaves * folded;
-    trees_.responses[n].bend = resistance * wind - bone.bend_stirring * velocity;
-    trees_.responses[n].bend_lag = bone.bend_lag * (resistance + bone.bend_stirring);
+    Response& response = trees_.responses[n];
+    Vec load = speed.resistance(bone) * wind;
+    if (detail_ > 0) {
+      response.mean = mean_ * rotation;
+      response.gust = wind - trees_.exposures(detail_)[n] * response.mean;
+      load = twigs_load(bone, response.gust + bone.exposure * response.mean);
+    }
+    response.bend = load - bone.bend_stirring * velocity;
+    response.bend_lag = bone.bend_lag * (speed.resistance(bone) + bone.bend_stirring);
 
     const Real more_mass = b_ * slope;
     const Vec first_moment = rotation * vec(body.first_moment);
     const Vec drag_lever = rotation * centre;
     const Vec weight_lever = rotation * vec(body.weight_lever);
     node.force = rotation * force;
-    node.push = node.grip = 0.0F;
+    node.push = 0.0F;
+    const Real length = norm(drag_lever);
+    node.lift = 2.0F * wood * across_speed * speed.plain;
+    node.hold = b_ * length * node.lift;
     node.excess = zero();
-    node.tension = size_of_both(drag_lever, node.force) + dot(weight_lever, gravity_);
+    node.tension = length * norm(node.force) + dot(weight_lever, gravity_);
     node.body = {mapped(rotation, sym(body.inertia) + more_mass * sym(body.pivot_spread)),
                  skew(first_moment + more_mass * drag_lever), diagonal(body.mass + more_mass),
                  b_ * (rotation * torque + cross(weight_lever - vec(body.weight_lever), gravity_)) -
@@ -165,20 +196,17 @@ class Step {
     body = {body.inertia - sym(cross(coupling, lever)), body.coupling + coupling, body.mass + mass,
             body.angular_impulse + b_ * cross(lever, force), body.impulse + b_ * force};
     node.push = node.push + norm(force);
-    node.grip = node.grip + norm(lever) * norm(force);
+    node.hold = node.hold + push_time() * norm(lever) * norm(force);
     violence_ = at_least(violence_, at_most(1e6F * dot(force, force), 1.0F));
   }
 
   // Passes what is left on to the parent. The products do not cancel at a soft joint, as the textbook's
   // differences do.
   BOUGH_INLINE void eliminate(Node& node, Node& parent) {
-    if (is_pushed()) {
-      // A push that is strong for its twig would overshoot in every step, so it damps that twig.
-      constexpr float slowness = 0.5F;  // s
-      const Real grip = b_ * at_least(10.0F * b_, slowness) * node.grip;
-      node.body.inertia = node.body.inertia + grip;
-      node.body.angular_impulse = node.body.angular_impulse - grip * node.twist.angular;
-    }
+    // A push that is strong for its twig would overshoot in every step, and so would the air on a streaming
+    // blade, whose load hangs on its angle. Each damps what it holds, which changes no steady bend.
+    node.body.inertia = node.body.inertia + b_ * node.hold;
+    node.body.angular_impulse = node.body.angular_impulse - b_ * node.hold * node.twist.angular;
     Response& response = trees_.responses[node.bone];
     const Articulated& body = node.body;
     // A twig that streams or hangs is held by its tension, more stiffly than by its wood. The air counts
@@ -204,10 +232,13 @@ class Step {
         sum.angular_impulse + resistance * unforced - node.spring_impulse + cross(lever, impulse);
     sum.impulse = sum.impulse + impulse;
     parent.force = parent.force + node.force;
-    parent.tension = parent.tension + size_of_both(lever, node.force);
+    const Real length = norm(lever);
+    parent.tension = parent.tension + length * norm(node.force);
+    parent.lift = parent.lift + node.lift;
+    parent.hold = parent.hold + b_ * length * node.lift;
     if (!is_pushed()) return;
     parent.push = parent.push + node.push;
-    parent.grip = parent.grip + norm(lever) * node.push;
+    parent.hold = parent.hold + push_time() * length * node.push;
     pull(node.excess, lever, parent);
   }
 
@@ -217,17 +248,21 @@ class Step {
     const Body* body = bodies_of(trees_.header, detail_) + 1;
     const Real per_b = 1.0F / (b_ + 1e-9F);
     const Real most_rate = widest_sweep / at_least(h_, 1e-3F);
+    constexpr float easing = 0.15F;  // s, of a dropped joint into its steady turn
+    const Real share = h_ / (h_ + easing);
+    const Real bend_share = h_ / (h_ + trees_.batch.easing + 0.02F);
     Real sweep = 0.0F;
     move_bend(0, zero());
     for (int n = 1; n < trees_.header.bones; ++n) {
       const Bone& bone = trees_.bones[n];
       const Node& parent = path[bone.depth - 1];
       Node& node = path[bone.depth];
-      node.bone = n;
-      if (bone.details <= detail_) {
-        // A load goes nearly as the square of the wind.
-        const float more_wind = (bone.exposure + 0.01F) / (trees_.bones[parent.bone].exposure + 0.01F);
-        follow(n, at_most(more_wind * more_wind, 4.0F) * trees_.joints[parent.bone].bend);
+      // A dropped bone has the gusts of the one that carries it.
+      node.bone = bone.details > detail_ ? n : parent.bone;
+      if (node.bone != n) {
+        const Response& carrier = trees_.responses[node.bone];
+        follow(n, twigs_load(bone, carrier.gust + trees_.exposures(detail_)[n] * carrier.mean), share,
+               bend_share);
         continue;
       }
       const Response& response = trees_.responses[n];
@@ -265,11 +300,10 @@ class Step {
     trees_.batch.load = at_least(dot(bend, bend), trees_.batch.load);
   }
 
-  BOUGH_INLINE void follow(int n, const Vec& load) const {
-    constexpr float easing = 0.15F;  // s
+  BOUGH_INLINE void follow(int n, const Vec& load, Real share, Real bend_share) const {
     Joint& joint = trees_.joints[n];
-    const Real share = h_ / (h_ + easing);
-    joint.bend = joint.bend + h_ / (h_ + trees_.batch.easing + 0.02F) * (load - joint.bend);
+    joint.bend = joint.bend + bend_share * (boxed(load, fastest * fastest) - joint.bend);
+    trees_.batch.load = at_least(dot(joint.bend, joint.bend), trees_.batch.load);
     const Vec linear = rows(trees_.bones[n].steady) * joint.bend;
     // Wood turns out of the wind as it bends. What motion it had dies away.
     const Vec target = 1.0F / root(1.0F + 2.0F * dot(linear, linear)) * linear;
@@ -281,6 +315,7 @@ class Step {
 
   const Trees trees_;
   int detail_;
+  Vec mean_;  // m/s, of the wind at the reference height
   Pushes pushes_;
   Real h_, b_, per_theta_;
   Vec gravity_;

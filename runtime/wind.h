@@ -98,13 +98,14 @@ void add_blast(const Trees& trees, int detail, const LocalPush& blast) {
   });
 }
 
-void find_air(const Stand& stand, const Trees& trees, int detail, const BoughWind& wind) {
+// Returns the mean wind at the reference height.
+Vec find_air(const Stand& stand, const Trees& trees, int detail, const BoughWind& wind) {
   const Vec mean = turned_back(trees.batch.rotation, given(wind.velocity, fastest));
   const Vec carried = turned_back(trees.batch.rotation, trees.batch.velocity);
   const Body* body = bodies_of(trees.header, detail);
   for_poses(trees, detail, [&](int n, const Quat& turn, const Vec& position) {
     trees.air[n].place = position + turned(turn, vec((body++)->drag_centre));
-    trees.air[n].velocity = trees.bones[n].exposure * mean - carried;
+    trees.air[n].velocity = trees.exposures(detail)[n] * mean - carried;
   });
   if (finite(wind.turbulence, 1) > 0) {
     const Gusts gusts(stand, trees.batch, finite(wind.turbulence, 1) * norm(mean));
@@ -114,6 +115,7 @@ void find_air(const Stand& stand, const Trees& trees, int detail, const BoughWin
   if (wind.points > 0 && wind.positions != nullptr && wind.velocities != nullptr)
     add_games_points(trees, detail, wind);
   if (wind.at_bones != nullptr) add_games_bones(trees, detail, wind);
+  return mean;
 }
 
 // NOLINTEND(modernize-*, misc-*-in-header*)

@@ -6,7 +6,7 @@ from bough.recording import Recording, RecordingError, Stand, Tree
 from bough.sweeps import Sweep
 from bough.units import Array
 
-__version__ = "0.7.0"
+__version__ = "0.8.0"
 __all__ = [
     "Array",
     "BoughError",

@@ -18,11 +18,11 @@ constexpr float one_frame = 1 / 60.0F;
 // Some copies of a tree in a game, with y up.
 class Game {
  public:
-  explicit Game(const Tree& tree, int bones = 64, int trees = 1)
+  explicit Game(
+      const Tree& tree, int bones = 64, int trees = 1,
+      const std::function<double(double)>& exposure = [](double) { return 1.0; })
       : plant_(bones_for(std::array{PlacedTree{&tree, {}}}, bones, 1.225)),
-        stand_(std::make_shared<const std::vector<std::uint32_t>>(
-                   runtime_data(plant_, [](double) { return 1.0; })),
-               trees) {
+        stand_(std::make_shared<const std::vector<std::uint32_t>>(runtime_data(plant_, exposure)), trees) {
     for (int n = 0; n < std::ssize(plant_.bones); ++n)
       top_ = plant_.bones[n].tip.z > plant_.bones[top_].tip.z ? n : top_;
   }
@@ -220,13 +220,44 @@ TEST(Runtime, ASteadyGaleLeavesNoJitterAtAnyFrameTime) {
   }
 }
 
-TEST(Runtime, AStiffStalkLiesStillInASteadyGale) {
-  Game game(make_tree("stalk", tapered_rod(0.5, 0.002, 0.0008, 12), {}, {.area = 0.01}, 9.81), 16);
-  const BoughWind gale{{25, 0, 0}};
-  game.play(10, gale);
-  const std::vector<Vec3> before = game.tips();
-  game.play(one_frame, gale);
-  EXPECT_LT(furthest_apart(game.tips(), before), 1e-4);
+// It rises from a point, and leans over as it winds round the upright. Angles are in rad, at its tip.
+void add_whip(Skeleton& skeleton, int parent, const Skeleton& straight, double lean, double heading,
+              double winding) {
+  Vec3 start = parent < 0 ? Vec3{} : skeleton[parent].end;
+  const double length = straight.back().end.z;
+  for (const Cylinder& segment : straight) {
+    const double share = segment.middle().z / length;
+    const double round = heading + winding * share;
+    const Vec3 end =
+        start + segment.length() * Vec3{std::sin(lean * share) * std::cos(round),
+                                        std::sin(lean * share) * std::sin(round), std::cos(lean * share)};
+    skeleton.push_back({parent, start, end, segment.radius});
+    parent = static_cast<int>(skeleton.size()) - 1;
+    start = end;
+  }
+}
+
+// Long chains of short bones have the fastest modes, and blades stream along the wind.
+TEST(Runtime, WhipsAndBladesLieStillInAnySteadyWind) {
+  for (std::uint64_t seed = 0; seed < 48; ++seed) {
+    Random random(seed);
+    const bool is_blade = seed % 2 == 1;
+    const double length = is_blade ? random.uniform(0.1, 0.6) : random.uniform(3, 6);
+    const double radius = length * random.uniform(0.002, 0.004);
+    Skeleton whip;
+    add_whip(whip, -1, tapered_rod(length, radius, 0.6 * radius, is_blade ? 14 : 100),
+             random.uniform(0.3, 1.5), random.uniform(0, 2 * pi), random.uniform(0, 3));
+    const Wood wood{.drag_coefficient = is_blade ? 5.0 : 1.0};
+    Game game(make_tree("whip", whip, wood, {.area = seed % 4 < 2 ? 0 : 0.02 * square(length)}, 9.81), 128);
+    const BoughWind wind{{static_cast<float>(random.uniform(3, 60)), 0, 0}};
+    const float dt = 1 / std::array{46.0F, 60.0F, 144.0F}[seed % 3];
+    bough_settle(game.stand(), &wind);
+    game.play(8, wind, {}, dt);
+    const std::vector<Vec3> before = game.tips();
+    game.play(dt, wind, {}, dt);
+    EXPECT_LT(furthest_apart(game.tips(), before), 1e-3 * length)
+        << seed << ' ' << wind.velocity[0] << ' ' << length;
+  }
 }
 
 TEST(Runtime, ACarriedPlantFeelsItsOwnWindButATeleportedOneNothing) {
@@ -306,6 +337,21 @@ TEST(Runtime, ACoarseDetailKeepsTheShapeInAGale) {
   bough_set_detail(game.stand(), 0, 3);
   game.play(10, gale);
   EXPECT_LT(furthest_apart(game.tips(), fine), 0.1 * furthest_apart(fine, {}));
+}
+
+TEST(Runtime, ACoarseDetailKeepsTheBendOfFrondsWhoseStockIsOutOfTheWind) {
+  Skeleton fern = rod(0.03, 0.02, 1);
+  for (int frond = 0; frond < 8; ++frond)
+    add_whip(fern, 0, tapered_rod(0.8, 0.003, 0.001, 6), 1.0, 0.8 * frond, 0);
+  Game game(make_tree("fern", fern, {}, {.area = 0.2}, 9.81), 64, 1,
+            [](double height) { return std::log(1 + max(height - 0.03, 0.0) / 0.03) / 6; });
+  const BoughWind wind{{16, 0, 0}};
+  game.play(5, wind);
+  const std::vector<Vec3> fine = game.tips();
+  bough_set_detail(game.stand(), 0, 1);
+  game.play(5, wind);
+  EXPECT_GT(furthest_apart(game.tips(), fine), 0);
+  EXPECT_LT(furthest_apart(game.tips(), fine), 0.15 * furthest_apart(fine, {}));
 }
 
 TEST(Runtime, ABlastBlowsOutwardWithinItsRadius) {

@@ -54,6 +54,6 @@ def shrunk(profile: Profile) -> Profile:
             "fluid.cell_size": 7,
         },
         "defaults": {**short, **light, "fluid.cell_size": 2},
-        "scans": brief,
+        "scans": {**brief, "fluid.cell_size": 3},
     }
     return replace(profile, settings=settings, validation=["cantilever", "greenhill", "elastica"])

@@ -10,14 +10,13 @@ from bough.paper.contrasts import SHADER, by_seed, cause_change, cause_error, co
 from bough.paper.runtime import (
     MOST,
     RIVAL,
-    RUNTIME,
     TWO_WAY,
     USUAL,
     frame_costs,
+    over_shader,
     runtime_errors,
-    runtime_ratios,
 )
-from bough.paper.studies import FEW_POINTS, SHOWN_SPEED, SHOWN_TREE, WIND_POINTS
+from bough.paper.studies import COUPLED, FEW_POINTS, FROZEN, SHOWN_SPEED, SHOWN_TREE, TOLD, WIND_POINTS
 from bough.paper.summaries import Summaries, where
 from bough.paper.tables import COUPLINGS, FIELD_MEASURES, spread
 from bough.recording import REFERENCE_MODEL
@@ -254,8 +253,8 @@ def _costs(data: Summaries, quoted: Quoted) -> None:
 
 
 def _runtime(data: Summaries, quoted: Quoted) -> None:
-    ratios, costs = runtime_ratios(data), frame_costs(data)
-    errors = runtime_errors(data).groupby(["variant", "speed"]).mean()
+    errors, costs = runtime_errors(data), frame_costs(data)
+    ratios = over_shader(errors)
     frozen, coupled = ratios.drop(TWO_WAY), ratios.loc[TWO_WAY]
     batched, speeds = data["runtime"]["batched"].set_index("bones"), data["runtime"]["scores"]["speed"]
     quoted.numbers |= {
@@ -266,6 +265,8 @@ def _runtime(data: Summaries, quoted: Quoted) -> None:
         "runtime/ratio/most": span(frozen[MOST], 2),
         "runtime/ratio/two_way": span(coupled[USUAL], 2),
         "runtime/ratio/two_way/most": span(coupled[MOST], 2),
+        "runtime/ratio/told": span(coupled[f"{TOLD} {USUAL}"], 2),
+        "runtime/ratio/told/most": span(coupled[f"{TOLD} {MOST}"], 2),
         "runtime/ratio/points": span(frozen[FEW_POINTS], 2),
         "runtime/points": str(WIND_POINTS),
         "runtime/rival": span(frozen[RIVAL], 2),
@@ -286,15 +287,17 @@ def _scans(data: Summaries, quoted: Quoted) -> None:
     scans = data["scans"]
     trees = scans["trees"]
     failed = scans.about.get("failed")
-    means = _means(scans["scores"], model=SHADER)
+    frozen = where(scans["scores"], variant=FROZEN)
+    means, ratios = _means(frozen, model=SHADER), over_shader(runtime_errors(data, "scans", "tree"))
     quoted.numbers |= {
         "scans/worst/frequency": f"{trees.set_index('tree')['sway_frequency'][means.idxmax()]:.2f}",
         "scans": str(len(scans["trees"])),
         "scans/speed": f"{scans.setting('wind.speed'):g}",
         "scans/heights": span(scans["trees"]["height"]),
         "scans/shader": span(means),
-        "scans/ratio": span(modal_ratios(scans["scores"]).groupby("tree").mean(), 2),
-        "scans/runtime": span(_means(scans["scores"], model=RUNTIME) / means, 2),
+        "scans/ratio": span(modal_ratios(frozen).groupby("tree").mean(), 2),
+        "scans/runtime": span(ratios.loc[FROZEN][USUAL], 2),
+        "scans/runtime/two_way": span(ratios.loc[COUPLED][USUAL], 2),
         "scans/version": scans.about["bough_version"],
         "scans/credit": scans.about["credit"] + (f" These could not be run: {failed}." if failed else ""),
     }

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bough.paper.contrasts import SHADER, by_seed
-from bough.paper.studies import BONES, FEW_POINTS, SHOWN_SPEED, SHOWN_TREE
+from bough.paper.studies import BONES, COUPLED, FEW_POINTS, FROZEN, SHOWN_SPEED, SHOWN_TREE, TOLD
 from bough.paper.summaries import Summaries, where
 from bough.recording import REFERENCE_MODEL
 from bough.report.errors import ERROR_LABEL
@@ -25,12 +25,17 @@ VARIANTS = {
 }
 
 
-def runtime_errors(data: Summaries) -> pd.DataFrame:
-    """In %, with a row for each variant, speed and seed, and a column for each model and budget."""
-    keys = ["variant", "speed", "seed"]
-    budgets = data["runtime"]["budgets"].astype({"budget": str}).rename(columns={"budget": "model"})
-    scores = pd.concat([data["runtime"]["scores"], budgets])
-    return 100 * scores.pivot_table(index=keys, columns="model", values="dynamic_error", sort=False)
+def runtime_errors(data: Summaries, study: str = "runtime", row: str = "speed") -> pd.DataFrame:
+    """In %, as means over the seeds, by variant and that key, with a column for each model and budget."""
+    budgets = data[study]["budgets"].astype({"budget": str}).rename(columns={"budget": "model"})
+    scores = pd.concat([data[study]["scores"], budgets])
+    return 100 * scores.pivot_table(
+        index=["variant", row], columns="model", values="dynamic_error", sort=False
+    )
+
+
+def over_shader(errors: pd.DataFrame) -> pd.DataFrame:
+    return errors.div(errors[SHADER], axis=0)
 
 
 def frame_costs(data: Summaries) -> pd.Series:
@@ -67,7 +72,7 @@ def runtime_figure(data: Summaries, width: float = 0.48 * PAGE_WIDTH) -> Figure:
             model,
             {SHADER: (-5, 2), RIVAL: (5, -6), "spring": (-5, 2)}.get(model, (5, 2)),
         )
-    errors = runtime_errors(data).loc[SHOWN_TREE].loc[SHOWN_SPEED].mean()
+    errors = runtime_errors(data).loc[SHOWN_TREE].loc[SHOWN_SPEED]
     budgets = [str(bones) for bones in BONES]
     axes.plot(costs[budgets], errors[budgets], markersize=8, **model_look(RUNTIME))
     axes.plot(costs[RUNTIME], errors[USUAL], markersize=8, markerfacecolor="none", **model_look(RUNTIME))
@@ -95,18 +100,10 @@ def runtime_figure(data: Summaries, width: float = 0.48 * PAGE_WIDTH) -> Figure:
     return figure
 
 
-def runtime_ratios(data: Summaries) -> pd.DataFrame:
-    """Of the mean errors over the seeds, to the fitted shader's, by variant and speed."""
-    errors = runtime_errors(data).groupby(["variant", "speed"], sort=False).mean()
-    return errors.div(errors[SHADER], axis=0)
-
-
 def runtime_rows(data: Summaries) -> tuple[list[str], list[list[str]]]:
     """The table's headings and rows."""
-    errors, ratios = (
-        runtime_errors(data).groupby(["variant", "speed"], sort=False).mean(),
-        runtime_ratios(data),
-    )
+    errors = runtime_errors(data)
+    ratios = over_shader(errors)
     shown = [SHADER, RIVAL, *map(str, BONES), FEW_POINTS]
     rows = [
         [VARIANTS[variant], f"{speed:g}", *(f"{errors.loc[(variant, speed), name]:.1f}" for name in shown)]
@@ -116,3 +113,17 @@ def runtime_rows(data: Summaries) -> tuple[list[str], list[list[str]]]:
     ]
     budgets = [f"{BONES[0]} bones", *map(str, BONES[1:])]
     return ["tree", "m/s", SHADER, RIVAL, *budgets, "few points", f"ratio, {USUAL}", f"ratio, {MOST}"], rows
+
+
+def imported_rows(data: Summaries) -> tuple[list[str], list[list[str]]]:
+    """The headings and rows of the ratios on the imported trees."""
+    ratios = over_shader(runtime_errors(data, "scans", "tree"))
+    winds = {"no solver": (FROZEN, ""), "two-way": (COUPLED, ""), TOLD: (COUPLED, f"{TOLD} ")}
+    columns = {
+        f"{wind}, {bones}": ratios.loc[variant][prefix + bones]
+        for wind, (variant, prefix) in winds.items()
+        for bones in (USUAL, MOST)
+    }
+    trees = data["scans"]["trees"].sort_values("height")["tree"]
+    cells = pd.DataFrame(columns).reindex(trees).map("{:.2f}".format, na_action="ignore").fillna("")
+    return ["file", *columns], [[tree[:36], *row] for tree, row in zip(trees, cells.to_numpy(), strict=True)]

@@ -36,6 +36,9 @@ CREDIT = "CREDIT.txt"
 BONES = (64, 256, 1500)
 WIND_POINTS = 16
 FEW_POINTS = "points"
+TOLD = "told"  # before a number of bones that are told the sheltered wind which the tree felt
+# The variants of the imported trees.
+FROZEN, COUPLED = "frozen", "two_way"
 
 SHORT_NAMES = {
     "tree.species": "tree",
@@ -157,18 +160,27 @@ def _of_speeds(runs: Sweep) -> Tables:
     return {name: table.rename(columns={"variant": "tree"}) for name, table in tables.items()}
 
 
-def _rescored(runs: Sweep, case: str) -> list[dict[str, Any]]:
-    """The runtime with other budgets, in one case's own wind."""
-    budgets = {str(bones): {"articulated.bones": bones} for bones in BONES}
-    budgets[FEW_POINTS] = {"articulated.wind_points": WIND_POINTS}
+def _budgets(runs: Sweep, budgets: Callable[[str], dict[str, dict[str, object]]]) -> pd.DataFrame:
+    """The runtime's error in each case's own wind, with each of the settings that its variant is given."""
+    cases = runs.summary[runs.summary["status"] == "done"].drop_duplicates("case")
     rows = []
-    for budget, settings in budgets.items():
-        options = as_options({"compare.models": ["articulated"], **settings})
-        (tree,) = call("compare", runs.path / case / "run.h5", *options)["trees"]
-        rows.append(
-            {"case": case, "budget": budget, "dynamic_error": tree["models"]["articulated"]["dynamic_error"]}
-        )
-    return rows
+    for case, variant in cases[["case", "variant"]].to_numpy():
+        for budget, settings in budgets(variant).items():
+            options = as_options({"compare.models": ["articulated"], **settings})
+            (tree,) = call("compare", runs.path / case / "run.h5", *options)["trees"]
+            rows.append((case, budget, tree["models"]["articulated"]["dynamic_error"]))
+    errors = pd.DataFrame(rows, columns=["case", "budget", "dynamic_error"])
+    return _picked(runs, cases.drop(columns="dynamic_error").merge(errors), "budget", "dynamic_error")
+
+
+def _bone_budgets(variant: str, counts: tuple[int, ...]) -> dict[str, dict[str, object]]:
+    budgets: dict[str, dict[str, object]] = {str(bones): {"articulated.bones": bones} for bones in counts}
+    if variant.endswith(COUPLED):
+        budgets |= {
+            f"{TOLD} {name}": own | {"compare.wind": "local", "compare.fit": ""}
+            for name, own in budgets.items()
+        }
+    return budgets
 
 
 def _batched_costs(runs: Sweep) -> pd.DataFrame:
@@ -186,13 +198,20 @@ def _batched_costs(runs: Sweep) -> pd.DataFrame:
 
 
 def _of_runtime(runs: Sweep) -> Tables:
-    cases = runs.summary.drop_duplicates("case")[["case", *runs.axes]].rename(columns=SHORT_NAMES)
-    budgets = pd.DataFrame([row for case in cases["case"] for row in _rescored(runs, case)])
+    few: dict[str, dict[str, object]] = {FEW_POINTS: {"articulated.wind_points": WIND_POINTS}}
     return {
         "scores": _scores(runs).query("model != 'articulated'"),
-        "budgets": cases.merge(budgets).drop(columns="case"),
+        "budgets": _budgets(runs, lambda variant: _bone_budgets(variant, BONES) | few),
         "costs": _costs(runs),
         "batched": _batched_costs(runs),
+    }
+
+
+def _of_scans(runs: Sweep) -> Tables:
+    return {
+        "scores": _scores(runs),
+        "budgets": _budgets(runs, lambda variant: _bone_budgets(variant, BONES[1:])),
+        "trees": _trees(runs, "tree.file"),
     }
 
 
@@ -203,7 +222,7 @@ BOILING: dict[str, Callable[[Sweep], Tables]] = {
     "causes": lambda runs: {"scores": _scores(runs)},
     "shelter": _of_shelter,
     "storm": _of_storm,
-    "scans": lambda runs: {"scores": _scores(runs), "trees": _trees(runs, "tree.file")},
+    "scans": _of_scans,
 }
 
 

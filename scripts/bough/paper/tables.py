@@ -6,8 +6,8 @@ import pandas as pd
 
 from bough.field import PUBLISHED_R2, agreement
 from bough.paper.contrasts import MOVING, SHADER, by_seed, cause_change, cause_error, coupled_error
-from bough.paper.runtime import runtime_rows
-from bough.paper.studies import SHOWN_SPEED, SHOWN_TREE
+from bough.paper.runtime import imported_rows, runtime_rows
+from bough.paper.studies import FROZEN, SHOWN_SPEED, SHOWN_TREE
 from bough.paper.summaries import Summaries, where
 from bough.recording import REFERENCE_MODEL
 from bough.report.tables import Table, significant, with_spread
@@ -123,7 +123,7 @@ def _scans(data: Summaries) -> Table:
         "m": trees["height"].map("{:.1f}".format),
         "sway, Hz": trees["sway_frequency"].map("{:.2f}".format),
     }
-    scores = trees[["tree"]].assign(**labels).merge(data["scans"]["scores"], on="tree")
+    scores = trees[["tree"]].assign(**labels).merge(where(data["scans"]["scores"], variant=FROZEN), on="tree")
     table = error_table("scans", scores, {name: name for name in ["tree", *labels]}, spread)
     return Table(table.name, "", table.cells.drop(columns="tree"), 1)
 
@@ -167,6 +167,10 @@ def _runtime(data: Summaries) -> Table:
     return _table("runtime", *runtime_rows(data), 2)
 
 
+def _imported(data: Summaries) -> Table:
+    return _table("imported", *imported_rows(data))
+
+
 def _storm(data: Summaries) -> Table:
     rows = [
         [
@@ -181,7 +185,7 @@ def _storm(data: Summaries) -> Table:
 
 
 def tables(data: Summaries) -> Iterator[Table]:
-    optional = [make for name, make in {"scans": _scans, "field": _field}.items() if name in data]
+    optional = [*[_scans, _imported] * ("scans" in data), *[_field] * ("field" in data)]
     for make in (
         _trees,
         _validation,
