@@ -43,7 +43,7 @@ Exit init(const Arguments& arguments) {
   if (!arguments.input.empty()) {
     if (Recording::looks_like_one(arguments.input) || is_experiment_file(arguments.input))
       throw InputError(arguments.input + ": this needs a scan or a mesh. To name the experiment, use -o");
-    require_experiment(arguments);
+    given_input(arguments).require_experiment();
     if (!fs::is_regular_file(arguments.input)) throw InputError(arguments.input + ": there is no such file");
     if (fs::exists(output)) inputs = files_of_tree(arguments.input);
     text = with_tree_file(text, stored_path(arguments.input, fs::absolute(output).parent_path()));

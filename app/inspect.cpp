@@ -5,14 +5,12 @@
 #include "app/common/common.h"
 #include "app/common/results.h"
 #include "app/inspect_wind.h"
-#include "core/error.h"
 #include "sim/config/experiment_file.h"
 #include "sim/fit/fit.h"
 #include "sim/land/terrain.h"
 #include "sim/models/motion_model.h"
 #include "sim/record/layout.h"
 #include "sim/record/recording.h"
-#include "sim/step/tunnel.h"
 
 namespace bough::app {
 namespace {
@@ -57,26 +55,9 @@ void print_land(const Landscape& land) {
 }
 
 void inspect_scene(const Arguments& arguments) {
-  Scene scene = with_weather(make_planted(load_experiment(arguments)));
-  // An experiment may name a fit that is yet to be made.
-  try {
-    settle_models(scene);
-  } catch (const InputError& error) {
-    scene.warnings.push_back(fmt::format("it cannot run yet: {}", error.what()));
-  }
+  const Scene scene = scene_to_inspect(given_input(arguments));
   if (arguments.config) return fmt::print("{}", experiment_as_toml(scene.experiment));
-  const std::size_t bytes = scene.air.flow ? Tunnel::bytes_for(scene.air, scene.stands, Backend::cpu) : 0;
-  if (arguments.json) {
-    Json trees = trees_as_json(scene.stands, scene.origins);
-    for (std::size_t n = 0; n < scene.stands.size(); ++n) {
-      if (const auto& mesh = scene.stands[n].tree.mesh) trees[n]["mesh"]["pieces"] = pieces_as_json(*mesh);
-    }
-    return print_json({{"trees", trees},
-                       {"cells", scene.cells()},
-                       {"fluid_bytes", bytes},
-                       {"frames", scene.timing.frames},
-                       {"warnings", scene.warnings}});
-  }
+  const std::size_t bytes = fluid_bytes(scene);
   for (std::size_t n = 0; n < scene.stands.size(); ++n) print_tree(scene.stands[n], scene.origins[n]);
   print_land(scene.land);
   fmt::print("A run records {} frames of {:g} m/s after {:g} s of spin-up, in {}{}.\n", scene.timing.frames,
@@ -176,10 +157,8 @@ void print_recorded_stand(const Recording& recording, const StandGroup& stand) {
 }
 
 void inspect_recording(const Arguments& arguments) {
-  if (!arguments.settings.empty()) throw InputError(arguments.input + ": --set cannot change a recording");
   const Recording recording(arguments.input);
   if (arguments.config) return fmt::print("{}", experiment_as_toml(recorded_experiment(recording.file())));
-  if (arguments.json) return print_json(recording_as_json(recording));
   fmt::print("A recording in format {}, made by Bough {} on the {} back end\n", recording.format_version(),
              recording.attribute("bough_version"), recording.attribute("backend"));
   Rows rows{{"complete", recording.complete() ? "yes" : "no. " + recording.why_incomplete()},
@@ -192,20 +171,19 @@ void inspect_recording(const Arguments& arguments) {
 }
 
 void inspect_fit(const Arguments& arguments) {
-  if (!arguments.settings.empty()) throw InputError(arguments.input + ": --set cannot change a fit");
   const Fit fit = read_fit(arguments.input);
   if (arguments.config)
     return fmt::print("{}", experiment_as_toml(recorded_experiment(hdf5::File::open(arguments.input))));
-  arguments.json ? print_json(fit_as_json(fit)) : print_fit(fit);
+  print_fit(fit);
 }
 
 Exit inspect(const Arguments& arguments) {
-  if (is_fit_file(arguments.input)) {
-    inspect_fit(arguments);
-  } else if (Recording::looks_like_one(arguments.input)) {
-    inspect_recording(arguments);
+  // In the order of FileKind.
+  constexpr std::array as_text{inspect_fit, inspect_recording, inspect_wind, inspect_scene};
+  if (arguments.json && !arguments.config) {
+    print_json(facts_as_json(given_input(arguments)));
   } else {
-    (is_wind_record(arguments) ? inspect_wind : inspect_scene)(arguments);
+    as_text.at(static_cast<std::size_t>(kind_to_inspect(given_input(arguments))))(arguments);
   }
   return Exit::done;
 }

@@ -3,61 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <nlohmann/json.hpp>
 
 #include "app/common/common.h"
-#include "core/error.h"
-#include "sim/config/experiment_file.h"
-#include "sim/import/wind/measured_wind.h"
+#include "sim/results/facts.h"
 
 namespace bough::app {
 namespace {
 
 using Kind = MeasuredWind::Kind;
-
-std::vector<std::string> all_warnings(const MeasuredWind& measured, const WindFacts& facts) {
-  std::vector<std::string> warnings = warnings_about(measured, facts);
-  if (const auto gap = long_gap_between(measured, 0, measured.duration())) {
-    warnings.push_back(fmt::format(
-        "its longest gap lasts {:g} s, from {:g} s. Use wind.file_start to keep a run clear of it",
-        gap->length, gap->start));
-  }
-  return warnings;
-}
-
-bool has_direction(const MeasuredWind& measured, const WindFacts& facts) {
-  return measured.kind != Kind::speed && facts.mean_speed > 0;
-}
-
-Json as_json(const MeasuredWind& measured, const WindFacts& facts) {
-  const bool directed = has_direction(measured, facts);
-  return {{"format", measured.format},
-          {"kind", std::array{"components", "speed_and_direction", "speed"}.at(
-                       static_cast<std::size_t>(measured.kind))},
-          {"columns", measured.columns},
-          {"rows", measured.rows},
-          {"samples", measured.times.size()},
-          {"rate", rate_of(measured)},
-          {"duration", measured.duration()},
-          {"start", measured.first_time.empty() ? Json() : Json(measured.first_time)},
-          {"height", or_null(measured.height)},
-          {"mean_speed", facts.mean_speed},
-          {"mean_scalar_speed", facts.mean_scalar_speed},
-          {"mean_vertical", facts.mean_vertical},
-          {"direction_deg", directed ? Json(facts.bearing_deg()) : Json()},
-          {"heading_deg", directed ? Json(facts.heading * 180 / pi) : Json()},
-          {"deviations", {facts.deviations.x, facts.deviations.y, facts.deviations.z}},
-          {"turbulence_intensity", or_null(facts.intensity())},
-          {"reversed_share", facts.reversed_share},
-          {"gust_speed", or_null(facts.gust_speed)},
-          {"gust_time", or_null(facts.gust_time)},
-          {"peak_speed", facts.peak_speed},
-          {"peak_time", facts.peak_time},
-          {"repairs", repairs_as_json(measured.repairs)},
-          {"assumptions", measured.assumptions},
-          {"warnings", all_warnings(measured, facts)}};
-}
 
 std::string describe_duration(double seconds) {
   if (seconds < 120) return fmt::format("{:g} s", seconds);
@@ -108,17 +61,16 @@ void print_as_text(const MeasuredWind& measured, const WindFacts& facts) {
   for (const std::string& assumption : measured.assumptions) rows.push_back({"assumed", assumption});
   for (const Repair& repair : measured.repairs) rows.push_back({"repaired", repair.description});
   print_table(rows, 2);
-  std::ranges::for_each(all_warnings(measured, facts), warn);
+  std::ranges::for_each(record_warnings(measured, facts), warn);
 }
 
 }  // namespace
 
 void inspect_wind(const Arguments& arguments) {
-  if (arguments.config) refuse_wind_record(arguments);
-  const MeasuredWind measured = read_measured_wind(arguments.input, wind_settings(arguments).reading);
-  const WindFacts facts = facts_of(measured);
-  if (arguments.json) return print_json(as_json(measured, facts));
-  print_as_text(measured, facts);
+  const Input input = given_input(arguments);
+  if (arguments.config) input.refuse_wind_record();
+  const MeasuredWind measured = read_measured_wind(input.file, input.wind_settings().reading);
+  print_as_text(measured, facts_of(measured));
 }
 
 }  // namespace bough::app

@@ -4,46 +4,12 @@
 #include <algorithm>
 
 #include "app/common/common.h"
-#include "core/error.h"
 #include "sim/record/output.h"
 #include "sim/record/tree_description.h"
-#include "sim/tree/modes.h"
+#include "sim/results/modes.h"
 
 namespace bough::app {
 namespace {
-
-constexpr int default_count = 10;
-constexpr int most_modes = 200;
-
-Json as_json(const Vec3& vector) { return {vector.x, vector.y, vector.z}; }
-
-int moving_most(const Mode& mode) {
-  const auto largest =
-      std::ranges::max_element(mode.displacement, {}, [](const Vec3& d) { return dot(d, d); });
-  return static_cast<int>(largest - mode.displacement.begin());
-}
-
-Json tree_as_json(const Stand& stand, const std::vector<Mode>& modes) {
-  const Tree& tree = stand.tree;
-  Json frequencies = Json::array();
-  Json summaries = Json::array();
-  for (const Mode& mode : modes) {
-    const int segment = moving_most(mode);
-    frequencies.push_back(mode.frequency);
-    summaries.push_back({{"frequency", mode.frequency},
-                         {"mass_share", as_json(mode.effective_mass / tree.mass())},
-                         {"moment_share", mode.moment_share},
-                         {"largest_at", as_json(stand.base() + tree.skeleton[segment].end)},
-                         {"largest_toward", as_json(mode.displacement[segment])}});
-  }
-  return {{"name", tree.name},
-          {"frequencies", frequencies},
-          {"sway_frequency", tree.sway.frequency},
-          {"buckling_factor", tree.buckling_factor},
-          {"stands", tree.is_stable()},
-          {"youngs_modulus", tree.wood.youngs_modulus},
-          {"modes", summaries}};
-}
 
 void print_tree(const Tree& tree, const std::vector<Mode>& modes) {
   fmt::print(
@@ -72,30 +38,21 @@ void print_tree(const Tree& tree, const std::vector<Mode>& modes) {
 }
 
 Exit modes(const Arguments& arguments) {
-  if (arguments.count > most_modes)
-    throw InputError(fmt::format("--count is {}, but the limit is {}", arguments.count, most_modes));
+  require_mode_count(arguments.count);
   Output output = arguments.output.empty() ? Output() : checked_output(arguments);
   const Scene scene = load_trees(arguments, output.inputs);
   output.inputs.refuse_as_output(output.path);
-  if (scene.stands.empty()) throw InputError(arguments.input + ": it has no [[tree]], so there are no modes");
-  warn_about(scene);
-
-  std::vector<std::vector<Mode>> modes;
-  Json trees = Json::array();
-  for (const Stand& stand : scene.stands) {
-    const Tree& tree = stand.tree;
-    if (!tree.is_stable()) warn(fmt::format("the modes of {} are those without gravity", tree.name));
-    modes.push_back(
-        natural_modes(tree.linkage, arguments.count > 0 ? arguments.count : default_count, tree.is_stable()));
-    trees.push_back(tree_as_json(stand, modes.back()));
-    if (!arguments.json) print_tree(tree, modes.back());
-  }
+  std::vector<std::string> warnings = warnings_of(scene);
+  const auto modes = modes_of(scene, arguments.count, warnings);
+  std::ranges::for_each(warnings, warn);
+  for (std::size_t n = 0; n < modes.size() && !arguments.json; ++n)
+    print_tree(scene.stands[n].tree, modes[n]);
   if (!arguments.output.empty())
     write_whole(output, [&](const std::filesystem::path& draft) {
       write_modes(draft, scene.experiment, scene.inputs, scene.stands, modes);
     });
   if (arguments.json) {
-    print_json({{"trees", trees}});
+    print_json(modes_as_json(scene.stands, modes));
   } else {
     fmt::print(
         "Undamped, in a vacuum. A mode with much of the mass sways the whole tree; one with little, a "
@@ -112,7 +69,7 @@ Command modes_command() {
   return {"modes",
           "Find natural frequencies, mode shapes and the buckling factor",
           {{"INPUT", &Arguments::input, "An experiment file, or a tree file", true},
-           {"-n,--count", &Arguments::count, fmt::format("How many modes; by default {}", default_count)},
+           {"-n,--count", &Arguments::count, fmt::format("How many modes; by default {}", usual_mode_count)},
            {"-o,--output", &Arguments::output, "An HDF5 file to write the shapes to"},
            force_option(),
            set_option(),

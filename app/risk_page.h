@@ -1,16 +1,9 @@
 #pragma once
 
 #include "app/common/common.h"
-#include "sim/run/risk.h"
+#include "sim/results/risk_cases.h"
 
 namespace bough::app {
-
-// One case of a sweep, or the whole of an experiment that has none.
-struct RiskCase {
-  std::string name;
-  std::vector<std::pair<std::string, std::string>> values;  // by the sweep's keys
-  RiskMap map;
-};
 
 // A row for each case, under a row of titles.
 Rows risk_summary(std::span<const RiskCase> cases);

@@ -99,7 +99,7 @@ Exit sweep(const Arguments& arguments) {
   require_options_to_agree(arguments);
   Arguments without_axes = arguments;
   std::erase_if(without_axes.settings, is_sweep_axis);
-  require_experiment(without_axes);
+  given_input(without_axes).require_experiment();
   const Sweep sweep(arguments.input, arguments.settings);
   SweepFolder::check(sweep);
   warn_of_seeds_alike(sweep);

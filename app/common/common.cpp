@@ -9,10 +9,7 @@
 #include "core/cuda.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "sim/config/experiment_file.h"
 #include "sim/fit/fit.h"
-#include "sim/import/wind/measured_wind.h"
-#include "sim/record/recording.h"
 
 namespace bough::app {
 namespace {
@@ -65,19 +62,6 @@ void catch_interruptions() {
 
 bool is_interrupted() { return interrupted != 0; }
 
-Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
-Json repairs_as_json(std::span<const Repair> repairs) {
-  Json json = Json::array();
-  for (const auto& [kind, count, description] : repairs)
-    json.push_back({{"kind", kind}, {"count", count}, {"description", description}});
-  return json;
-}
-
-std::string json_text(const Json& value) {
-  return value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
 void print_json(const Json& value) { fmt::print("{}", json_text(value)); }
 
 void print_table(const Rows& rows, std::size_t text_columns) {
@@ -128,41 +112,7 @@ Backend choose_backend(const Arguments& arguments) {
   return backend;
 }
 
-void require_experiment(const Arguments& arguments) {
-  if (is_fit_file(arguments.input)) {
-    throw InputError(arguments.input +
-                     ": this needs an experiment or a tree file, not a fit. Name that in compare.fit");
-  }
-  if (Recording::looks_like_one(arguments.input)) {
-    throw InputError(arguments.input +
-                     ": this needs an experiment or a tree file, not a recording. To repeat a run, "
-                     "save its experiment with `bough inspect RUN.h5 --config`");
-  }
-  if (is_wind_record(arguments)) refuse_wind_record(arguments);
-}
-
-WindSection wind_settings(const Arguments& arguments) {
-  return parse_experiment("", arguments.input, arguments.settings).wind;
-}
-
-bool is_wind_record(const Arguments& arguments) {
-  if (is_experiment_file(arguments.input)) return false;
-  // Beside wind.file, the keys for columns describe that file, and not the input.
-  const WindSection wind = wind_settings(arguments);
-  return looks_like_measured_wind(arguments.input, wind.file.empty() ? wind.reading : WindOptions{});
-}
-
-void refuse_wind_record(const Arguments& arguments) {
-  throw InputError(fmt::format(
-      "{0}: this is a wind record, and has no tree. Give a tree or an experiment, with --set wind.file={0}. "
-      "`bough inspect` shows the record's facts",
-      arguments.input));
-}
-
-Experiment load_experiment(const Arguments& arguments) {
-  require_experiment(arguments);
-  return read_experiment(arguments.input, arguments.settings);
-}
+Experiment load_experiment(const Arguments& arguments) { return given_input(arguments).experiment(); }
 
 Scene load_scene(const Arguments& arguments) { return make_scene(load_experiment(arguments)); }
 

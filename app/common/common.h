@@ -2,16 +2,15 @@
 
 // What several commands share.
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "app/common/command.h"
 #include "core/backend.h"
 #include "sim/record/output.h"
+#include "sim/results/json.h"
+#include "sim/run/input.h"
 #include "sim/scene/scene.h"
 
 namespace bough::app {
 
-using Json = nlohmann::ordered_json;
 using Rows = std::vector<std::vector<std::string>>;  // of a table
 
 Option force_option();
@@ -30,9 +29,6 @@ void warn(std::string_view text);
 void catch_interruptions();
 bool is_interrupted();
 
-Json or_null(const std::optional<double>& value);
-Json repairs_as_json(std::span<const Repair> repairs);
-std::string json_text(const Json& value);
 void print_json(const Json& value);
 
 // Columns as wide as their widest cell. The first `text_columns` are set to the left, and the rest to the
@@ -46,8 +42,7 @@ void require_known_backend(const Arguments& arguments);
 // By --backend. Says which it took, unless told to take the CPU.
 Backend choose_backend(const Arguments& arguments);
 
-// Refuses an input that is a recording, a fit or a wind record.
-void require_experiment(const Arguments& arguments);
+inline Input given_input(const Arguments& arguments) { return {arguments.input, arguments.settings}; }
 // The input with its --set options.
 Experiment load_experiment(const Arguments& arguments);
 // The same, ready to run.
@@ -59,14 +54,5 @@ Scene load_trees(const Arguments& arguments, Inputs& inputs);
 // Such as "96 x 96 x 60 cells of 0.67 m".
 std::string describe_air(const Air& air);
 void warn_about(const Scene& scene);
-
-// As the --set options have them.
-WindSection wind_settings(const Arguments& arguments);
-
-// Whether the input is itself a wind record, read as any --set options say.
-bool is_wind_record(const Arguments& arguments);
-
-// For commands that need trees: says what the record is, and how to use it.
-[[noreturn]] void refuse_wind_record(const Arguments& arguments);
 
 }  // namespace bough::app

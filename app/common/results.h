@@ -1,6 +1,6 @@
 #pragma once
 
-// Results as text and as JSON, for the commands and for the cases of a sweep.
+// Results as text, for the commands and for the cases of a sweep.
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -10,8 +10,8 @@
 #include "app/common/common.h"
 #include "core/table.h"
 #include "core/text.h"
-#include "sim/fit/fit.h"
-#include "sim/run/compare.h"
+#include "sim/results/facts.h"
+#include "sim/results/scores.h"
 #include "sim/run/run.h"
 
 namespace bough::app {
@@ -54,36 +54,17 @@ class Csv {
 std::string shown(const std::optional<double>& value, const char* pattern);
 std::string percent(const std::optional<double>& ratio);
 
-// A companion is shown under its model in a table, and inside it in JSON.
+// A companion is shown under its model.
 std::string row_name(std::string_view model);
-Json& model_entry(Json& models, std::string_view model);
 
-// Those that are keys of the experiment file.
-Json declared_as_json(std::string_view model, const Parameters& parameters);
-
-Json fit_as_json(const Fit& fit);
 void print_fit(const Fit& fit);
 
-// What `bough inspect` says of a tree's mesh. Both add nothing for a tree that has none.
-
-void add_mesh_facts(const Tree& tree, Json& facts);
+// What `bough inspect` says of a tree's mesh, if it has one.
 void add_mesh_rows(const Tree& tree, Rows& rows);
-// What each element was taken for, and why.
-Json pieces_as_json(const TreeMesh& mesh);
 
 // Such as "2 stems and 1 branch broke, and 0 trees were uprooted".
 std::string count_failures(std::span<const Failure> failures);
-// What a reader of the recording should know of its damage, or of the lack of it.
-std::vector<std::string> damage_warnings(const Recording& recording);
 
-// Results as JSON, for --json and for the cases of a sweep.
-
-Json trees_as_json(Stands stands, std::span<const TreeOrigin> origins);
 Json run_as_json(const Scene& scene, Backend backend, const RunReport& report, double wall_seconds);
-Json recording_as_json(const Recording& recording);
-Json comparison_as_json(const Recording& recording, const Comparison& comparison);
-
-// A companion's gusts are not the run's, so only its statistics mean anything.
-inline bool is_companion(const ModelReport& model) { return model.name.find('/') != std::string::npos; }
 
 }  // namespace bough::app
