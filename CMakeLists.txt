@@ -76,17 +76,7 @@ endif()
 bough_embed(bough starter data/starter/*.toml)
 bough_embed(bough completion data/completion/*)
 
-# libbough, for other programs. It shows nothing but what its one header declares.
-if(NOT SKBUILD)
-  add_library(bough_library SHARED api/bough.cpp)
-  target_link_libraries(bough_library PRIVATE bough_sim bough_gpu)
-  target_compile_features(bough_library INTERFACE cxx_std_17)
-  target_link_options(bough_library PRIVATE LINKER:--exclude-libs,ALL)
-  if(NOT BOUGH_SANITIZE) # whose runtime is the program's to link
-    target_link_options(bough_library PRIVATE LINKER:--no-undefined)
-  endif()
-  set_target_properties(bough_library PROPERTIES OUTPUT_NAME bough EXPORT_NAME bough VERSION ${PROJECT_VERSION} SOVERSION 1)
-endif()
+include(cmake/api.cmake)
 include(cmake/install.cmake)
 
 # The readers of tree files all use the same names. The GPU's bundle takes flow_tools and the terrain, and must not

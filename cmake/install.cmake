@@ -3,6 +3,7 @@
 if(SKBUILD)
   # pip places the Python package itself, and a wheel is no place for a C++ library.
   install(TARGETS bough DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(TARGETS bough_module DESTINATION bough)
   install(DIRECTORY experiments DESTINATION ${SKBUILD_DATA_DIR}/share/bough)
   return()
 endif()
@@ -13,6 +14,9 @@ include(GNUInstallDirs)
 # `bough report` looks for the Python package at ../share/bough/python.
 install(TARGETS bough DESTINATION bin)
 install(DIRECTORY scripts/bough DESTINATION share/bough/python PATTERN __pycache__ EXCLUDE)
+if(TARGET bough_module)
+  install(TARGETS bough_module DESTINATION share/bough/python/bough)
+endif()
 install(DIRECTORY experiments DESTINATION share/bough)
 install(DIRECTORY docs examples DESTINATION share/doc/bough)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/bough)

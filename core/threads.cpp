@@ -2,6 +2,7 @@
 // and every one must reach every barrier, so two are many times slower than one when a core is busy.
 // Here a wait soon gives way, and the caller takes back any share whose thread has not yet woken.
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <atomic>
@@ -109,9 +110,15 @@ int thread_count() { return chosen_thread_count(); }
 void set_thread_count(int threads) { chosen_thread_count() = max(threads, 1); }
 
 void detail::share_out(std::int64_t count, int threads, void (*call)(const void*, Share), const void* body) {
-  // Never destroyed, since the threads are never stopped.
-  static std::deque<Worker>& workers = *new std::deque<Worker>;
+  // Never destroyed, since the threads are never stopped. A child of fork() has none of them, and starts its
+  // own.
+  static std::deque<Worker>* pool = new std::deque<Worker>;
   static std::atomic_flag workers_in_use;
+  [[maybe_unused]] static const int is_registered = pthread_atfork(nullptr, nullptr, [] {
+    pool = new std::deque<Worker>;
+    workers_in_use.clear();
+  });
+  std::deque<Worker>& workers = *pool;
 
   const auto shares = static_cast<int>(clamp<std::int64_t>(count, 1, max(threads, 1)));
   const auto task = [&](int n) {

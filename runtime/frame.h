@@ -48,15 +48,11 @@ void step_batch(const Stand& stand, const Trees& trees, float dt, const BoughWin
   Batch& batch = trees.batch;
   const Vec jolt = shortened(turned_back(batch.rotation, batch.velocity - batch.last_velocity), hardest_jolt);
   batch.last_velocity = batch.velocity;
-  for_pushes(trees, pushes, count, [&](const BoughPush& /*push*/, int lane) {
-    constexpr float ringing = 4;  // s
-    batch.roused[lane] = ringing;
-    batch.pace[lane] = 1;
-  });
+  const Pushes taken = take_pushes(trees, pushes, count);
   const int detail = pace_and_detail(stand, trees, dt);
   if (detail < 0) return;
   const Vec mean = find_air(stand, trees, detail, wind);
-  const Pushes taken = take_pushes(trees, pushes, count);
+  add_blasts(trees, detail, pushes, count);
   const int steps = 1 + static_cast<int>(dt * steps_per_second(stand, trees));
   const float share = 1 / static_cast<float>(steps);
   for (int n = 0; n < steps; ++n) {
@@ -82,13 +78,13 @@ void find_exposures(const Trees& trees, int detail) {
   int deepest = -1;
   for (int n = trees.header.bones; n-- > 0;) {
     const Bone& bone = trees.bones[n];
-    while (deepest < bone.depth) trees.path[++deepest].force = zero();
+    while (deepest < bone.depth) trees.path[++deepest].tally = zero();
     const Real weight =
         (at_least(drag_of(bodies[n]), 0.0F) + tiny) * norm(vec(bone.pivot) + vec(bodies[n].drag_centre));
     Vec sums{weight, weight * bone.exposure * bone.exposure, 0.0F};
-    if (deepest > bone.depth) sums = sums + trees.path[deepest--].force;
+    if (deepest > bone.depth) sums = sums + trees.path[deepest--].tally;
     trees.exposures(detail)[n] = within(root(sums.y / sums.x), 0.0F, 100.0F)[0];
-    if (bone.details <= detail) trees.path[deepest].force = trees.path[deepest].force + sums;
+    if (bone.details <= detail) trees.path[deepest].tally = trees.path[deepest].tally + sums;
   }
 }
 
@@ -102,8 +98,8 @@ float softness_of(const Trees& trees, int detail) {
     const Mat steady = rows(bone.steady);
     const Real own =
         root(0.5F * (dot(steady.x, steady.x) + dot(steady.y, steady.y) + dot(steady.z, steady.z)));
-    Real& turn = trees.path[bone.depth].tension;
-    turn = bone.details > detail ? Real(0.0F) : trees.path[bone.depth - 1].tension + own;
+    Real& turn = trees.path[bone.depth].tally.x;
+    turn = bone.details > detail ? Real(0.0F) : trees.path[bone.depth - 1].tally.x + own;
     const float weight = drag_of(bodies[n]);
     squares += weight * turn[0] * turn[0];
     weights += weight;
@@ -177,7 +173,7 @@ void step(BoughStand* handle, float dt, const BoughWind* wind, const BoughPush* 
   };
   carry_gusts();
   for (int n = 0; n < batches_for(stand->trees); ++n)
-    step_batch(*stand, trees_at(*stand, n), dt, air, pushes, pushes != nullptr ? count : 0);
+    step_batch(*stand, trees_at(*stand, n), dt, air, pushes, pushes != nullptr && count > 0 ? count : 0);
   carry_gusts();
 }
 

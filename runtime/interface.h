@@ -70,7 +70,7 @@ typedef enum BoughPushKind {
 } BoughPushKind;
 
 // It acts for one step, so give it again for as long as it lasts. A tree that it reaches wakes, and has all
-// its bones for a while. Each tree feels up to 16 spheres and capsules.
+// its bones for a while. Each tree feels the first 16 spheres and capsules that are near its wood.
 typedef struct BoughPush {
   int kind;
   int tree, bone;

@@ -19,54 +19,91 @@ LocalPush localised(const Batch& batch, const BoughPush& push) {
                    : finite(push.strength, strongest) / (batch.scale * batch.scale)};
 }
 
-// Calls body(push, the lane of a tree that it reaches).
-template <class Do>
-void for_pushes(const Trees& trees, const BoughPush* pushes, int count, const Do& body) {
-  for (int n = 0; n < count; ++n) {
-    const BoughPush& push = pushes[n];
-    if (push.kind == BOUGH_FORCE && push.tree >= trees.first && push.tree - trees.first < trees.count &&
-        push.bone > 0 && push.bone < trees.header.bones)
-      body(push, push.tree - trees.first);
-    if (push.kind <= BOUGH_FORCE || push.kind > BOUGH_BLAST) continue;
-    const LocalPush local = localised(trees.batch, push);
-    const Vec nearest = local.start + share_along(local.span, zero() - local.start) * local.span;
-    const Real gap = norm(nearest) - local.radius - trees.header.reach;
-    for (int lane = 0; lane < trees.count; ++lane) {
-      if (gap[lane] < 0) body(push, lane);
-    }
-  }
+// In m, and below zero for the trees that it may touch.
+Real gap_to_reach(const Trees& trees, const LocalPush& push) {
+  return norm(push.start + share_along(push.span, zero() - push.start) * push.span) - push.radius -
+         trees.header.reach;
 }
 
-// Each lane has colliders of its own. Blasts go into the air. All bones must be moving.
+// Likewise, to spheres round the bones, whose middles are their Airs' places.
+Real gap_to_bones(const Trees& trees, const LocalPush& push) {
+  Real gap = farthest;
+  for (int n = 1; n < trees.header.bones; ++n) {
+    const Vec apart = trees.air[n].place - push.start;
+    const Real size = 0.5F * norm(vec(trees.bones[n].tip)) + trees.bones[n].radius;
+    gap = at_most(norm(apart - share_along(push.span, apart) * push.span) - size, gap);
+  }
+  return gap - push.radius;
+}
+
+bool is_any_below_zero(const Trees& trees, Real values) {
+  for (int lane = 0; lane < trees.count; ++lane) {
+    if (values[lane] < 0) return true;
+  }
+  return false;
+}
+
+void rouse(Batch& batch, int lane) {
+  constexpr float ringing = 4;  // s
+  batch.roused[lane] = ringing;
+  batch.pace[lane] = 1;
+}
+
+void take_force(const Trees& trees, const BoughPush& push, Pushes& taken) {
+  if (push.tree < trees.first || push.tree - trees.first >= trees.count || push.bone < 1 ||
+      push.bone >= trees.header.bones)
+    return;
+  Batch& batch = trees.batch;
+  for (int n = 0; !taken.has_pulls && n < trees.header.bones; ++n) trees.air[n].pull = zero();
+  taken.has_pulls = true;
+  Real only = 0.0F;
+  only[push.tree - trees.first] = 1;
+  Vec& pull = trees.air[push.bone].pull;
+  pull =
+      pull + only / (batch.scale * batch.scale) * turned_back(batch.rotation, given(push.vector, strongest));
+  rouse(batch, push.tree - trees.first);
+}
+
+// Rouses the trees that they reach. Each lane has colliders of its own, and only those that are near its
+// wood.
 Pushes take_pushes(const Trees& trees, const BoughPush* pushes, int count) {
   Pushes taken;
   int colliders[lanes] = {};
-  const BoughPush* last_blast = nullptr;
-  for_pushes(trees, pushes, count, [&](const BoughPush& push, int lane) {
-    const Batch& batch = trees.batch;
-    if (push.kind == BOUGH_FORCE) {
-      for (int n = 0; !taken.has_pulls && n < trees.header.bones; ++n) trees.air[n].pull = zero();
-      taken.has_pulls = true;
-      Real only = 0.0F;
-      only[lane] = 1;
-      Vec& pull = trees.air[push.bone].pull;
-      pull = pull +
-             only / (batch.scale * batch.scale) * turned_back(batch.rotation, given(push.vector, strongest));
-    } else if (push.kind == BOUGH_BLAST) {
-      if (last_blast != &push) add_blast(trees, 0, localised(batch, push));
-      last_blast = &push;
-    } else if (colliders[lane] < most_pushes) {
+  bool is_posed = false;
+  for (const BoughPush* push = pushes; push < pushes + count; ++push) {
+    if (push->kind == BOUGH_FORCE) take_force(trees, *push, taken);
+    if (push->kind <= BOUGH_FORCE || push->kind > BOUGH_BLAST) continue;
+    const LocalPush own = localised(trees.batch, *push);
+    if (!is_any_below_zero(trees, gap_to_reach(trees, own))) continue;
+    if (!is_posed) {
+      for_poses(trees, 0, [&](int n, const Quat& turn, const Vec& position) {
+        trees.air[n].place = position + turned(turn, 0.5F * vec(trees.bones[n].tip));
+      });
+    }
+    is_posed = true;
+    const Real gap = gap_to_bones(trees, own);
+    for (int lane = 0; lane < trees.count; ++lane) {
+      if (gap[lane] >= 0) continue;
+      rouse(trees.batch, lane);
+      if (push->kind == BOUGH_BLAST || colliders[lane] == most_pushes) continue;
       if (colliders[lane] == taken.colliders)
         trees.pushes[taken.colliders++] = {zero(), zero(), zero(), 1.0F, 0.0F};
-      const LocalPush own = localised(batch, push);
       LocalPush& slot = trees.pushes[colliders[lane]++];
       set_lane(slot.start, lane, own.start, lane);
       set_lane(slot.span, lane, own.span, lane);
       slot.radius[lane] = own.radius[lane];
       slot.strength[lane] = own.strength[lane];
     }
-  });
+  }
   return taken;
+}
+
+void add_blasts(const Trees& trees, int detail, const BoughPush* pushes, int count) {
+  for (const BoughPush* push = pushes; push < pushes + count; ++push) {
+    if (push->kind != BOUGH_BLAST) continue;
+    const LocalPush blast = localised(trees.batch, *push);
+    if (is_any_below_zero(trees, gap_to_reach(trees, blast))) add_blast(trees, detail, blast);
+  }
 }
 
 // NOLINTEND(modernize-*, misc-*-in-header*)

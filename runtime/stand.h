@@ -55,6 +55,7 @@ struct Node {
   Real tension;  // N m: how stiffly the air and its weight can hold it
   Vec spring_impulse;
   Sym resistance;  // of the spring, to a change of the joint's rate
+  Vec tally;       // for the sums that a stand makes as it starts
   int bone;
 };
 

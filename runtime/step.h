@@ -2,11 +2,11 @@
 // NOLINTBEGIN(modernize-*, misc-*-in-header*)
 
 // One step of the theta method, in each tree's own frame and time: a tree s times as large moves as its model
-// would if time ran 1 / s as fast under s times the gravity. It is an implicit Euler step of b = theta h,
-// linearised about the prediction that the joints keep their rates, and then carried on to h. The
-// articulated-body algorithm solves it: each bone is predicted on the way out and eliminated on the way back,
-// and a second pass corrects them all. Coriolis and centrifugal forces are left out, since they go as the
-// square of the sway.
+// would if time ran 1 / s as fast under s times the gravity. A larger one is spared that, since it might
+// buckle. It is an implicit Euler step of b = theta h, linearised about the prediction that the joints keep
+// their rates, and then carried on to h. The articulated-body algorithm solves it: each bone is predicted on
+// the way out and eliminated on the way back, and a second pass corrects them all. Coriolis and centrifugal
+// forces are left out, since they go as the square of the sway.
 class Step {
  public:
   Step(const Trees& trees, int detail, const Vec& mean, Pushes pushes, Real h, Real theta, const Vec& jolt)
@@ -17,7 +17,8 @@ class Step {
         h_(h),
         b_(theta * h),
         per_theta_(1.0F / theta),
-        gravity_(turned_back(trees.batch.rotation, {0.0F, -trees.header.gravity * trees.batch.scale, 0.0F})),
+        gravity_(turned_back(trees.batch.rotation,
+                             {0.0F, -trees.header.gravity * at_most(trees.batch.scale, 1.0F), 0.0F})),
         jolt_(theta * jolt) {}
 
   // Returns how violent it was: 1 or more for a whip or a collision.
@@ -49,14 +50,20 @@ class Step {
   }
 
  private:
-  static constexpr float widest_turn = 2.4F;    // rad, of a joint
-  static constexpr float widest_sweep = 0.6F;   // rad in a step
-  static constexpr float violent_sweep = 0.1F;  // likewise
+  static constexpr float free_turn = 1.5F, widest_turn = 2.4F;  // rad, of a joint
+  static constexpr float free_spin = 2;                         // rad/s, of a bone
+  static constexpr float widest_sweep = 0.6F;                   // rad in a step
+  static constexpr float violent_turn = 0.01F;                  // rad, by a push
+  static constexpr float violent_sweep = 0.1F;                  // likewise
 
   Real push_time() const {
     return at_least(10.0F * b_, 0.5F);
   }  // s, in which a push turns a twig by a radian
   bool is_pushed() const { return pushes_.colliders > 0 || pushes_.has_pulls; }
+
+  static float mean_stiffness(const Bone& bone) {
+    return (bone.stiffness[0] + bone.stiffness[1] + bone.stiffness[2]) / 2;
+  }
 
   struct Speed {
     Real plain, folded;  // m/s, and that times the factor on the leaves' drag
@@ -99,12 +106,16 @@ class Step {
     const Mat map = parent.rotation * torque_map(angle);
     const Vec torque =
         map * (holding - full(stiffness) * (angle + bone.dashpot * drift + bone.weight * stretch)) - holding;
-    node.spring_impulse = b_ * torque;
+    // Far beyond any sway it stiffens, so that a limp joint does not bounce for ever on its limit.
+    const Real size = norm(angle);
+    const Real over = at_least(size - free_turn, 0.0F);
+    const Real stop = 30 * mean_stiffness(bone) * over * over;
+    node.spring_impulse = b_ * (torque - stop * over / size * (parent.rotation * angle));
     // A torque turns with its joint, which couples bend to twist about as stiffly as it is large. A fast mode
     // grows if it is even 1 % stiffer than the solver thinks (at theta 0.55), so that gets a margin.
     constexpr float margin = 1.25F;
     const Real duration = bone.dashpot + margin * b_ * (1.0F + bone.weight * lag * lag);
-    node.resistance = b_ * duration * mapped(map, stiffness) + b_ * b_ * norm(torque);
+    node.resistance = b_ * duration * mapped(map, stiffness) + b_ * b_ * (norm(torque) + 4.0F * stop);
   }
 
   // Sets the node's body to the bone's own mass, weight and drag. The drag's slope acts as more mass.
@@ -121,8 +132,11 @@ class Step {
     const float wood = (body.wood[0] + body.wood[1] + body.wood[2]) / 2;
     const Vec across = full(sym(body.wood)) * wind;
     const Real across_speed = root(at_least(dot(wind, across), tiny) * (1 / (wood + tiny)));
-    const Vec force = across_speed * across + body.leaves * folded * wind - body.stirring * velocity;
-    const Real slope = wood * across_speed + body.leaves * folded + body.stirring;
+    // The forces that are left out could feed a whirl, at about the rate of its spin. This takes as much
+    // away.
+    const Real stirring = body.stirring + body.mass * at_least(norm(spin) - free_spin, 0.0F);
+    const Vec force = across_speed * across + body.leaves * folded * wind - stirring * velocity;
+    const Real slope = wood * across_speed + body.leaves * folded + stirring;
     const Vec torque = cross(centre, force) - slope * (full(sym(body.spread)) * spin);
 
     Response& response = trees_.responses[n];
@@ -178,8 +192,7 @@ class Step {
 
   // N at a lever, which would turn a bone's joint by a radian.
   BOUGH_INLINE Real bearable(int n, const Vec& lever) const {
-    const float* stiffness = trees_.bones[n].stiffness;
-    return (stiffness[0] + stiffness[1] + stiffness[2]) / 2 / norm(lever);
+    return mean_stiffness(trees_.bones[n]) / norm(lever);
   }
 
   // A bone that points along a pull bends no further, so the rest goes straight to its parent.
@@ -197,7 +210,8 @@ class Step {
             body.angular_impulse + b_ * cross(lever, force), body.impulse + b_ * force};
     node.push = node.push + norm(force);
     node.hold = node.hold + push_time() * norm(lever) * norm(force);
-    violence_ = at_least(violence_, at_most(1e6F * dot(force, force), 1.0F));
+    const Real turn = norm(lever) * norm(force) / mean_stiffness(trees_.bones[node.bone]);
+    violence_ = at_least(violence_, at_most(turn * (1 / violent_turn), 1.0F));
   }
 
   // Passes what is left on to the parent. The products do not cancel at a soft joint, as the textbook's

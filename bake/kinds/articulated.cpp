@@ -84,8 +84,10 @@ void bake_articulated(BakeJob& job, Asset& asset) {
   trees.reserve(plant.trees.size());
   for (const Plant::Member& member : plant.trees)
     trees.push_back({&job.scene.stands[trees.size()].tree, member.base});
-  const Bones bones =
-      bones_for(trees, static_cast<int>(experiment.compare.options.bones), experiment.wind.air_density);
+  const Bones bones = bones_for(trees,
+                                static_cast<int>(max<std::int64_t>(
+                                    experiment.bake.bones.value_or(experiment.compare.options.bones), 2)),
+                                experiment.wind.air_density);
   WindSettings profile = experiment.wind.settings;
   profile.speed = 1;
   const double ground = bounds_of(plant.skeleton).low.z;

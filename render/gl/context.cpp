@@ -74,6 +74,16 @@ HeadlessContext::~HeadlessContext() {
   eglTerminate(display_);
 }
 
+HeadlessContext::Current::Current(const HeadlessContext& context) : display_(context.display_) {
+  eglBindAPI(EGL_OPENGL_API);
+  if (eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context.context_) == EGL_FALSE)
+    throw RunError("OpenGL's context has been lost, or is in use on another thread");
+}
+
+HeadlessContext::Current::~Current() {
+  eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+}
+
 std::string advice_on_old_driver() {
   return fmt::format(
       "drawing needs OpenGL {}.{} or later, which this driver does not offer. Update it, or draw in "

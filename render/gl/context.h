@@ -16,6 +16,18 @@ class HeadlessContext {
   HeadlessContext(const HeadlessContext&) = delete;
   HeadlessContext& operator=(const HeadlessContext&) = delete;
 
+  // Makes it current on this thread, and afterwards on none, so that threads can take turns.
+  class Current {
+   public:
+    explicit Current(const HeadlessContext& context);
+    ~Current();
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+
+   private:
+    void* display_;
+  };
+
  private:
   bool start_on(void* display);
 

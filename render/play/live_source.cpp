@@ -20,11 +20,6 @@ std::shared_ptr<const Scene> that_fits(std::shared_ptr<const Scene> scene, Backe
   return scene;
 }
 
-AirSampler sampler_of_wake(const Scene& scene, Backend backend) {
-  const Bounds wake = outline_of(scene.experiment, scene.stands, scene.land).wake;
-  return {scene.air, backend, wake, scene.land.floor_in(scene.air.to_tunnel, wake), 1 << 20};
-}
-
 // Frames come at a whole number of times the recording's rate, if need be, and have every pose.
 Observation live_observation(const Scene& scene, double least_rate) {
   Observation observation = observation_for(scene.stands, scene.experiment.record);
@@ -34,18 +29,15 @@ Observation live_observation(const Scene& scene, double least_rate) {
   return observation;
 }
 
-// Gusts that were frozen into one wind stay where they are at `time` (s), though they now travel faster.
-Wind going_on_from(const Wind& earlier, const Wind& wind, double time, std::span<const double> gust_starts) {
-  WindSettings settings = wind.settings();
-  settings.head_start = earlier.settings().head_start +
-                        (earlier.settings().convection_speed - settings.convection_speed) * time;
+std::shared_ptr<const WindHistory> with_gusts(const Wind& wind, std::span<const double> gust_starts) {
+  const WindSettings& settings = wind.settings();
   std::shared_ptr<const WindHistory> history = wind.history();
   for (const double start : gust_starts) {
     const WindHistory gust = WindHistory::gust(0, max(settings.speed, 4.0), start, gust_duration);
     history = std::make_shared<const WindHistory>(
         gust.plus(history ? *history : WindHistory({0}, {{settings.speed, 0, 0}})));
   }
-  return Wind(settings, history, earlier.sites());
+  return history;
 }
 
 }  // namespace
@@ -194,13 +186,7 @@ void LiveSource::finish_averaging() {
 Scene LiveSource::scene_for(const Knobs& knobs) const {
   Experiment experiment = with_knobs(*first_, fluid_, knobs);
   if (!knobs.has_same_trees(knobs_)) return make_scene(std::move(experiment));
-  Scene scene{.experiment = std::move(experiment),
-              .stands = planted_->stands,
-              .origins = planted_->origins,
-              .land = planted_->land,
-              .fit = planted_->fit,
-              .inputs = planted_->inputs};
-  scene = with_weather(std::move(scene));
+  Scene scene = in_weather_of(*planted_, std::move(experiment));
   settle_models(scene);
   return scene;
 }
@@ -208,7 +194,8 @@ Scene LiveSource::scene_for(const Knobs& knobs) const {
 void LiveSource::go_on_in(Scene scene) {
   const double time = running_->simulation.time();
   std::erase_if(gust_starts_, [&](double start) { return start + gust_duration < time; });
-  scene.air.wind = going_on_from(running_->scene->air.wind, scene.air.wind, time, gust_starts_);
+  scene.air.wind = going_on_from(running_->scene->air.wind, scene.air.wind, time,
+                                 with_gusts(scene.air.wind, gust_starts_));
   running_ = std::make_unique<Running>(std::make_shared<const Scene>(std::move(scene)), backend_,
                                        observation_, running_.get());
   air_.reset();

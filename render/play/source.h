@@ -33,6 +33,9 @@ struct Posture {
   std::vector<CopyDamage> damage;   // empty if there is none
 };
 
+// For Source::air().
+AirSampler sampler_of_wake(const Scene& scene, Backend backend);
+
 // The physical motion, a frame at a time, from a simulation or a recording. It always stands at a frame.
 class Source {
  public:

@@ -9,10 +9,12 @@ from typing import Any
 
 import pandas as pd
 
+from bough.compiled import checked_index, core, encoded_path, encoded_settings, parsed, progress_bar, unpacked
+from bough.cylinders import Cylinders
 from bough.program import AnyPath, Settings, as_options, call
 from bough.recording import Recording
 from bough.sweeps import Sweep
-from bough.units import column_units
+from bough.units import Array, column_units
 
 
 def open(path: AnyPath) -> Any:
@@ -27,9 +29,33 @@ def _make(
     settings: Settings | None,
     force: bool,
     options: Sequence[str],
-) -> None:
+) -> Any:
+    def lasting(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return list(map(lasting, value))
+        return value.kept_in(Path(output).parent) if isinstance(value, Cylinders) else value
+
+    settings = {key: lasting(value) for key, value in (settings or {}).items()}
     words = [f"--output={os.fspath(output)}", *as_options(settings), *["--force"] * force, *options]
-    call(command, source, *words, shows_progress=command == "sweep" and sys.stderr.isatty())
+    return call(command, lasting(source), *words, shows_progress=command == "sweep" and sys.stderr.isatty())
+
+
+def inspect(file: AnyPath, settings: Settings | None = None) -> dict[str, Any]:
+    """The JSON of `bough inspect`, of a tree, an experiment, a wind record, a recording or a fit."""
+    facts: dict[str, Any] = parsed(core.inspect(encoded_path(file), encoded_settings(settings)))
+    return facts
+
+
+def modes(source: AnyPath, settings: Settings | None = None, *, count: int = 10) -> dict[str, Any]:
+    """The JSON of `bough modes`. Each tree also has N x 3 `ends`, and count x N x 3 `shapes` of them."""
+    result, arrays = core.modes(
+        encoded_path(source), encoded_settings(settings), checked_index("count", count, 1, 200)
+    )
+    found: dict[str, Any] = parsed(result)
+    for tree, (ends, shapes) in zip(found["trees"], arrays, strict=True):
+        tree["frequencies"], tree["ends"] = Array(tree["frequencies"], "Hz"), unpacked(ends, "m", 3)
+        tree["shapes"] = Array([unpacked(shape, "1", 3) for shape in shapes], "1")
+    return found
 
 
 def run(
@@ -67,9 +93,15 @@ def risk(
     options: Sequence[str] = (),
 ) -> pd.DataFrame:
     """`bough risk`: a row for each tree, as in risk.csv. With no `output`, no folder is kept."""
-    with tempfile.TemporaryDirectory() as scratch:
-        words = [f"--output={os.fspath(output or scratch)}", *as_options(settings), *["--force"] * force]
-        table = pd.DataFrame(call("risk", experiment, *words, *options)["trees"])
+    if output is not None:
+        found = _make("risk", experiment, output, settings, force, options)
+    elif options:
+        with tempfile.TemporaryDirectory() as scratch:
+            found = _make("risk", experiment, Path(scratch) / "risk", settings, force, options)
+    else:
+        with progress_bar(None) as show:
+            found = parsed(core.risk(encoded_path(experiment), encoded_settings(settings), show))
+    table = pd.DataFrame(found["trees"])
     table.attrs["units"] = column_units(table.columns) | dict.fromkeys(["x", "y", "z", "height", "dbh"], "m")
     return table
 

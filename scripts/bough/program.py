@@ -52,9 +52,16 @@ def as_toml(value: object) -> str:
         return as_toml(value.tolist())
     if isinstance(value, os.PathLike):
         return as_toml(os.fspath(value))
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{as_toml(key)} = {as_toml(own)}' for key, own in value.items())}}}"
     if isinstance(value, Iterable) and not isinstance(value, str):
         return f"[{', '.join(map(as_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False)
+    try:
+        return json.dumps(value, ensure_ascii=False)
+    except TypeError:
+        raise BoughError(
+            f"a setting cannot be {value!r:.60}. Give a number, text, a path or a list"
+        ) from None
 
 
 def as_options(settings: Settings | None) -> list[str]:

@@ -1,14 +1,16 @@
 """A typed view of a recording. docs/recording.md lists everything that the file holds."""
 
 import tomllib
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import h5py
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from bough.own_models import Frame, Step, compare_with
 from bough.program import AnyPath, Settings, as_options, call
 from bough.scores import copy_table, score_table
 from bough.units import Array, Floats, column_units
@@ -130,6 +132,11 @@ class Plant:
         return np.asarray(self.group["tracked"], dtype=np.intp)
 
     @property
+    def stations(self) -> Array:
+        """S x 3, the points at rest where the cheap models read the wind."""
+        return Array(((self.start + self.end) / 2)[np.asarray(self.group["stations/segment"])], "m")
+
+    @property
     def tracked_level(self) -> Indices:
         """M, the level of each one's branch: 0 for the stem, up to 3."""
         branches = np.asarray(self.group["rest/branch"])[self.tracked]
@@ -175,6 +182,10 @@ class Plant:
             known = ", ".join(self.models)
             raise RecordingError(f"{self.group.file.filename}: {model!r} was not recorded, only {known}")
         return self.group["models"][model]["displacement"]
+
+
+OwnModel = Callable[[Plant], Step]
+"""Is called once for each tree or stand, as a class may be, and gives what is called in each frame."""
 
 
 class Tree(Plant):
@@ -250,9 +261,48 @@ class Recording:
         """Any dataset, such as "wind/volume/velocity"."""
         return _floats(self.file[path])
 
-    def scores(self, settings: Settings | None = None, *, by_level: bool | None = False) -> pd.DataFrame:
-        """`bough compare`: a row for each tree and model, or for each of their levels, or with None both."""
-        return score_table(call("compare", self.path, *as_options(settings)), by_level)
+    def scores(
+        self,
+        settings: Settings | None = None,
+        *,
+        by_level: bool | None = False,
+        models: Mapping[str, OwnModel] | None = None,
+    ) -> pd.DataFrame:
+        """`bough compare`: a row for each tree and model, or for each of their levels, or with None both.
+
+        `models` are your own, by name, to be scored beside those.
+        """
+        if not models:
+            return score_table(call("compare", self.path, *as_options(settings)), by_level)
+        return score_table(self._compare_with(models, settings), by_level)
+
+    def play(self, model: OwnModel, settings: Settings | None = None) -> dict[str, Array]:
+        """A model of your own: for each tree and stand, what its displacement() would be."""
+        frames: dict[str, list[Floats]] = {}
+
+        def watched(plant: Plant) -> Step:
+            step, kept = model(plant), frames.setdefault(plant.name, [])
+
+            def keep(frame: Frame) -> ArrayLike:
+                kept.append(np.array(step(frame)))
+                return kept[-1]
+
+            return keep
+
+        self._compare_with({"your model": watched}, settings)
+        return {name: Array(own[len(own) - len(self.time) :], "m") for name, own in frames.items()}
+
+    def _compare_with(self, models: Mapping[str, OwnModel], settings: Settings | None) -> Any:
+        plants: dict[str, Plant] = {**self.trees, **self.stands}
+        steps = {
+            str(name): {tree: model(plant) for tree, plant in plants.items()}
+            for name, model in models.items()
+        }
+        shapes = {
+            tree: plant.group["models"][REFERENCE_MODEL]["displacement"].shape[1:]
+            for tree, plant in plants.items()
+        }
+        return compare_with(self.path, settings, steps, shapes)
 
     def loads(self) -> pd.DataFrame:
         """`bough inspect`: a row for each tree and stand, with its loads, errors and frequencies."""

@@ -194,7 +194,7 @@ Section section_of(BakeSection& bake) {
     {"wood_levels", &bake.wood_levels, "", {1, 4}, "Of `pivot-painter`. Deeper wood moves with its ancestor. At 3, every leaf can turn by itself."},
     {"most_elements", &bake.most_elements, "", {1, 30720}, "Of `pivot-painter`. Beyond it, the smallest move with their parents."},
     {"duration", &bake.duration, "s", {0.1, 3600}, "Of the loop of `vat` and `skeleton`, which has `record.rate` frames a second."},
-    {"bones", &bake.bones, "", {1, 8192}, "The most bones of `skeleton`, or rigid pieces of `vat`. By default 200 and 500, or two for each stem and frond if that is more."},
+    {"bones", &bake.bones, "", {1, 8192}, "The most bones of `skeleton`, or rigid pieces of `vat`. By default 200 and 500, or two for each stem and frond if that is more. For `articulated` it replaces `articulated.bones`."},
     {"sides", &bake.sides, "", {3, 64}, "Of the stem, for a tree that has no mesh. Thinner wood has fewer."},
     {"leaves", &bake.leaves, "", {0, 1e6}, "The most leaves to make, for a tree whose file has none. Fewer are larger."},
   }};

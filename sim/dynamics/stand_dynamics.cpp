@@ -451,6 +451,21 @@ void StandDynamics::set_gone(std::size_t copy, const std::vector<bool>& is_gone)
   copy_rows_.edit(own.row, 1, [](std::span<CopyRow> row) { row.front().has_losses = true; });
 }
 
+Vec3f StandDynamics::strain(std::size_t copy, const StrainGauge& gauge) const {
+  const auto [batch, first] = slot_of(copy);
+  Vec3f sum;
+  for (std::size_t end = 0; end < 2; ++end) {
+    const auto [row, lane] = schedule_.slots[gauge.links[end]];
+    const std::size_t index = std::size_t{1} * batch * schedule_.row_count() + row;
+    JointRow joint;
+    joint_rows_.download({&joint, 1}, index);
+    DamageRow damage;
+    if (damage_rows_.size() > 0) damage_rows_.download({&damage, 1}, index);
+    if (damage.gone.get(first + lane) == 0) sum += gauge.per_angle[end] * joint.now.get(first + lane).angle;
+  }
+  return sum;
+}
+
 StrainGauge StandDynamics::gauge_at(std::size_t copy, double height) const {
   const Placement& own = copies_[copy];
   const std::optional<StemPoint> point = stem_at(*tree_, height / own.scale);

@@ -124,6 +124,7 @@ class StandDynamics {
 
   // One that the stem does not reach reads NaN.
   StrainGauge gauge_at(std::size_t copy, double height) const;
+  Vec3f strain(std::size_t copy, const StrainGauge& gauge) const;
   // Given all but the stand and its root.
   void observe(const BatchRange& range, ObserveStand kernel) const;
   // From such a kernel's `mean_pose`.

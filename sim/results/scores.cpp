@@ -80,9 +80,27 @@ Json each_copy(const TreeReport& stand) {
           {"rms_sway", list_of(stand.copy_references, &Score::sway)}};
 }
 
+Json as_json(const ModelReport& model) {
+  Json json = as_json(model.whole, !is_companion(model));
+  const std::optional<ModelCost>& cost = model.cost;
+  json.update({{"fitted", model.fitted},
+               {"state_bytes", cost ? Json(cost->state_bytes) : Json()},
+               {"update_seconds", cost ? Json(cost->update_seconds) : Json()},
+               {"pose_seconds", cost ? Json(cost->pose_seconds) : Json()},
+               {"parameters", declared_as_json(model.name, model.parameters)},
+               {"levels", Json::array()}});
+  for (const Scores& level : model.levels) {
+    Json entry{{"level", json["levels"].size()}, {"tips", level.tips.tips}};
+    entry.update(as_json(level, !is_companion(model)));
+    json["levels"].push_back(entry);
+  }
+  if (!model.copies.empty()) json["each"] = each_copy(model.copies);
+  return json;
+}
+
 Json as_json(const TreeReport& tree) {
   Json models = Json::object();
-  for (const ModelReport& model : tree.models) model_entry(models, model.name) = model_as_json(model);
+  for (const ModelReport& model : tree.models) model_entry(models, model.name) = as_json(model);
   Json json{{"name", tree.name},
             {"tips", tree.reference.tips},
             {"rms_displacement", tree.reference.displacement},
@@ -135,24 +153,6 @@ Json fit_as_json(const Fit& fit) {
     trees.push_back({{"name", tree.name}, {"winds", winds}});
   }
   return {{"speeds", fit.grid.speeds}, {"headings_deg", fit.grid.headings_deg}, {"trees", trees}};
-}
-
-Json model_as_json(const ModelReport& model) {
-  Json json = as_json(model.whole, !is_companion(model));
-  const std::optional<ModelCost>& cost = model.cost;
-  json.update({{"fitted", model.fitted},
-               {"state_bytes", cost ? Json(cost->state_bytes) : Json()},
-               {"update_seconds", cost ? Json(cost->update_seconds) : Json()},
-               {"pose_seconds", cost ? Json(cost->pose_seconds) : Json()},
-               {"parameters", declared_as_json(model.name, model.parameters)},
-               {"levels", Json::array()}});
-  for (const Scores& level : model.levels) {
-    Json entry{{"level", json["levels"].size()}, {"tips", level.tips.tips}};
-    entry.update(as_json(level, !is_companion(model)));
-    json["levels"].push_back(entry);
-  }
-  if (!model.copies.empty()) json["each"] = each_copy(model.copies);
-  return json;
 }
 
 Json comparison_as_json(const Recording& recording, const Comparison& comparison) {

@@ -21,7 +21,6 @@ double speed_of(const WeatherGrid& grid, std::size_t anchor);
 double heading_of(const WeatherGrid& grid, std::size_t anchor);
 
 Json fit_as_json(const Fit& fit);
-Json model_as_json(const ModelReport& model);
 Json comparison_as_json(const Recording& recording, const Comparison& comparison);
 
 }  // namespace bough

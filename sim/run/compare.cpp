@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "sim/fit/fit.h"
 #include "sim/models/mixture.h"
 #include "sim/models/motion_model.h"
@@ -27,6 +28,7 @@ struct Contender {
   std::unique_ptr<MotionModel> first;
   Scorer scorer;
   BranchScorer branch_scorer;
+  const GuestModel* guest = nullptr;
 };
 
 class StandComparison {
@@ -79,13 +81,26 @@ class StandComparison {
     }
   }
 
+  void add_guest(const GuestModel& guest) {
+    const auto has_its_name = [&](const Contender& own) { return own.report.name == guest.name; };
+    if (guest.name.empty() || guest.name.find('/') != std::string::npos || guest.name == reference_model ||
+        find_model(guest.name) != nullptr || std::ranges::any_of(contenders_, has_its_name)) {
+      throw InputError(
+          fmt::format("a model of your own cannot be named {}. Give it a new name, with no slash",
+                      in_quotes(guest.name)));
+    }
+    if (!can_play_afresh())
+      recording_.file().refuse(group_.name, "has no wind to play a model in. Run it again");
+    add({.name = guest.name}).guest = &guest;
+  }
+
   TreeReport report() {
     replay_.play([&](std::ptrdiff_t frame, const MotionInput& input) { play(frame, input); });
     TreeReport report{group_.name, group_.is_scattered,       own_scorer_.score(),     {},
                       {},          recording_.copies(group_), copy_scores(own_scorer_)};
     report.top_wind = over_all(report.copies).top_wind;
     for (std::size_t n = 0; n < timed_inputs_.size(); ++n) timed_inputs_[n].wind = timed_winds_[n];
-    for (auto& [model_report, recorded, fresh, first, scorer, branch_scorer] : contenders_) {
+    for (auto& [model_report, recorded, fresh, first, scorer, branch_scorer, guest] : contenders_) {
       model_report.whole = {scorer.score(), branch_scorer.score()};
       for (int level = 0; level < branch_levels; ++level)
         model_report.levels[level] = {scorer.score(level), branch_scorer.score(level)};
@@ -145,6 +160,7 @@ class StandComparison {
     for (Contender& own : contenders_) {
       if (own.first && (posed || own.first->state_bytes() > 0)) own.first->advance(of_first);
       if (frame < 0 && own.fresh && own.fresh->has_state()) own.fresh->play(input, {});
+      if (frame < 0 && own.guest != nullptr) own.guest->play(group_.name, input, ends_);
     }
     if (frame < 0) return;
     if (timed_inputs_.size() < timed_frames) {
@@ -156,6 +172,7 @@ class StandComparison {
     own_scorer_.add_frame(reference, reference);
     for (Contender& own : contenders_) {
       if (own.fresh) own.fresh->play(input, ends_);
+      if (own.guest != nullptr) own.guest->play(group_.name, input, ends_);
       own.scorer.add_frame(reference, own.recorded ? own.recorded->at(frame) : ends_);
     }
     if (posed && !contenders_.empty()) score_branches(frame);
@@ -192,7 +209,8 @@ class StandComparison {
 
 }  // namespace
 
-Comparison compare_models(const Recording& recording, std::span<const std::string> settings) {
+Comparison compare_models(const Recording& recording, std::span<const std::string> settings,
+                          std::span<const GuestModel> guests) {
   const Scene scene = settings.empty() ? recorded_scene(recording) : rescoring_scene(recording, settings);
   Comparison comparison{.warnings = scene.warnings};
   bool lacks_wind = false;
@@ -204,6 +222,7 @@ Comparison compare_models(const Recording& recording, std::span<const std::strin
     } else {
       own.add_fresh_models(scene.experiment.compare.models);
     }
+    for (const GuestModel& guest : guests) own.add_guest(guest);
     comparison.trees.push_back(own.report());
   }
   const FailureLog log = recording.failures(WithFalls::no);

@@ -39,8 +39,16 @@ struct Comparison {
   std::vector<std::string> warnings;
 };
 
+// A caller's own. Given a stand's name and a frame, it sets the displacements of the tracked tips. Both
+// frames and tips are for all the copies, in the world's axes.
+struct GuestModel {
+  std::string name;
+  std::function<void(const std::string&, const MotionInput&, std::span<Vec3f>)> play;
+};
+
 // Scores a recording's cheap models against its physical motion. With `settings`, as for --set, it plays
 // them afresh in the recorded wind. The recording is never changed.
-Comparison compare_models(const Recording& recording, std::span<const std::string> settings = {});
+Comparison compare_models(const Recording& recording, std::span<const std::string> settings = {},
+                          std::span<const GuestModel> guests = {});
 
 }  // namespace bough

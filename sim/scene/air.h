@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "fluid/flow.h"
 #include "sim/scene/land.h"
 #include "sim/tree/stand.h"
@@ -12,6 +14,9 @@ struct Probe {
   double ground;  // m, the z from which the wind's profile rises there
 };
 
+// Gives the wind (m/s) at each of some points (m) of the world, at a time (s).
+using WindField = std::function<std::vector<Vec3>(std::span<const Vec3>, double)>;
+
 // The wind, and the solvers that carry it. They are in the tunnel's axes, where the mean blows along +x.
 struct Air {
   Yaw<double> to_tunnel;
@@ -22,6 +27,7 @@ struct Air {
   std::optional<FlowSettings> empty_flow;  // with no trees, if they disturb that one
   std::optional<FlowSettings> outer_flow;  // on the first one's cells, out to the probes that it leaves out
   std::vector<Probe> probes;
+  WindField field;  // if there is one, it is all the wind, and trees are stepped on the CPU
 
   // m. Shorter gusts are added at the points that need them; with no solver, all are.
   double shortest_resolved_gust() const {

@@ -310,6 +310,15 @@ Scene with_weather(Scene scene) {
   return scene;
 }
 
+Scene in_weather_of(const Scene& planted, Experiment experiment) {
+  return with_weather({.experiment = std::move(experiment),
+                       .stands = planted.stands,
+                       .origins = planted.origins,
+                       .land = planted.land,
+                       .fit = planted.fit,
+                       .inputs = planted.inputs});
+}
+
 std::vector<std::string> warnings_of(const Scene& scene) {
   std::vector<std::string> warnings;
   for (std::size_t n = 0; n < scene.stands.size(); ++n) {

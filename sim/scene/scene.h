@@ -61,6 +61,9 @@ Scene make_trees_alone(Experiment experiment);
 // Gives such a scene its timing and its air. It can then be simulated.
 Scene with_weather(Scene scene);
 
+// The land and the trees of a scene, in another experiment's weather.
+Scene in_weather_of(const Scene& planted, Experiment experiment);
+
 // Throws an InputError if one stem stands inside another.
 void require_stems_apart(const Scene& scene);
 

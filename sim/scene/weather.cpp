@@ -15,9 +15,7 @@ namespace bough {
 
 namespace {
 
-constexpr double fastest_mean = 120;          // m/s, the most that wind.speed takes
 constexpr double slowest_gusty_interval = 1;  // s; a record any slower misses the gusts that sway a tree
-constexpr double fastest_gust = 200;          // m/s
 
 [[noreturn]] void refuse(const Scene& scene, std::string_view cause) {
   throw InputError(fmt::format("{}: {}", scene.experiment.source.string(), cause));
@@ -207,6 +205,14 @@ std::shared_ptr<const WindHistory> settle_weather(Scene& scene) {
 bool gets_made_gusts(const WindSection& wind) {
   return !wind.file.empty() && !wind.intensity_is_given &&
          read_measured_wind(wind.file, wind.reading).interval > slowest_gusty_interval;
+}
+
+Wind going_on_from(const Wind& earlier, const Wind& wind, double time,
+                   std::shared_ptr<const WindHistory> history) {
+  WindSettings settings = wind.settings();
+  settings.head_start = earlier.settings().head_start +
+                        (earlier.settings().convection_speed - settings.convection_speed) * time;
+  return Wind(settings, std::move(history), earlier.sites());
 }
 
 double scripted_speed(const WindSection& wind) {

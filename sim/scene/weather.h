@@ -5,6 +5,9 @@
 
 namespace bough {
 
+inline constexpr double fastest_mean = 120;  // m/s, the most that wind.speed takes
+inline constexpr double fastest_gust = 200;  // m/s
+
 // The record that wind.file names, which joins the scene's inputs and sets its wind.reference_height.
 MeasuredWind read_wind_record(Scene& scene);
 
@@ -18,6 +21,11 @@ bool gets_made_gusts(const WindSection& wind);
 
 // m/s to which a script takes the wind, whether that is given or not.
 double scripted_speed(const WindSection& wind);
+
+// That wind with a history, which may be null. Gusts that were frozen into the earlier one stay where they
+// are at `time` (s), though they now travel at another speed.
+Wind going_on_from(const Wind& earlier, const Wind& wind, double time,
+                   std::shared_ptr<const WindHistory> history);
 
 // Unless run.spin_up was given, sets it long enough for the slowest tree and the air to forget how they
 // began. The scene must have its box, if it is to have one, and its wind.speed.

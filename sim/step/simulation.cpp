@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/timers.h"
 #include "sim/step/damage.h"
@@ -47,13 +49,15 @@ Simulation::Simulation(const Scene& scene, Backend backend, std::optional<Observ
       air_(scene.air),
       rope_(scene.rope),
       step_(earlier != nullptr ? earlier->step_ : -timing_.spin_up_steps),
-      gust_steps_(
-          max<std::int64_t>(std::llround(std::floor(AmbientWind::longest_interval / timing_.dt + 1e-6)), 1)),
+      gust_steps_(air_.field
+                      ? 1
+                      : max<std::int64_t>(
+                            std::llround(std::floor(AmbientWind::longest_interval / timing_.dt + 1e-6)), 1)),
       gust_step_(step_ - since_multiple(step_, gust_steps_) - gust_steps_),
       trees_(scene.stands, timing_.dt, air_.density, backend, scene.experiment.damage),
       ambient_(air_, scene.stands, backend, air_.flow ? &air_.flow->grid : nullptr,
                interpolated_interval(timing_, gust_steps_)),
-      probes_(air_) {
+      probes_(air_, air_.probes) {
   for (std::size_t n = 0; earlier != nullptr && n < min(trees_.size(), earlier->trees_.size()); ++n)
     trees_[n].take_motion_of(earlier->trees_[n]);
   if (scene.experiment.damage.is_any() && !scene.stands.empty()) {
@@ -107,20 +111,29 @@ std::int64_t Simulation::next_look() const {
 }
 
 void Simulation::advance(std::int64_t last_step, const Listener& listener) {
+  const Interval interval = begin(last_step, listener);
+  if (interval.end > interval.first) step_within(interval, interval.end, listener);
+}
+
+Simulation::Interval Simulation::begin(std::int64_t last_step, const Listener& listener) {
   if (next_look() == step_) step_trees(step_, listener);
   const std::int64_t end = min(step_ + steps_ahead(), last_step);
-  const double interval = timing_.time_at(end - step_);
-  if (interval <= 0) return;
+  if (const double interval = timing_.time_at(end - step_); interval > 0) {
+    // Air that needs nothing of the trees goes first, so that a GPU solves it while they step.
+    if (empty_tunnel_) timed(costs_.fluid, [&] { empty_tunnel_->advance(interval); });
+    if (tunnel_ && !air_.is_pushed) timed(costs_.fluid, [&] { tunnel_->advance(interval); });
+  }
+  return {step_, end};
+}
 
-  // Air that needs nothing of the trees goes first, so that a GPU solves it while they step.
-  if (empty_tunnel_) timed(costs_.fluid, [&] { empty_tunnel_->advance(interval); });
-  if (tunnel_ && !air_.is_pushed) timed(costs_.fluid, [&] { tunnel_->advance(interval); });
-
-  while (step_ < end) step_trees(end, listener);
+bool Simulation::step_within(const Interval& planned, std::int64_t until, const Listener& listener) {
+  until = min(until, planned.end);
+  while (step_ < until) step_trees(until, listener);
   if (tunnel_ || !observer_) timed(costs_.trees, [&] { require_sound(Backend::cuda); });
-  if (!tunnel_) return;
+  if (!tunnel_ || step_ < planned.end) return step_ == planned.end;
 
   if (air_.is_pushed) {
+    const double interval = timing_.time_at(planned.end - planned.first);
     timed(costs_.coupling, [&] { tunnel_->push_back(interval); });
     timed(costs_.fluid, [&] { tunnel_->advance(interval); });
   }
@@ -130,9 +143,12 @@ void Simulation::advance(std::int64_t last_step, const Listener& listener) {
     for_observers({}, [](Observer& own, const Listener& /*to*/) { own.sample(); });
     if (empty_tunnel_) empty_tunnel_->require_sound();
   });
+  return true;
 }
 
 void Simulation::prepare_step() {
+  // It may throw, so it comes before any change.
+  if (air_.field) read_field(step_ + 1);
   if (damage_ && since_multiple(step_, damage_->interval()) == 0)
     timed(costs_.trees, [&] { damage_->update(step_, load_at(step_)); });
   if (step_ == gust_step_) timed(costs_.coupling, [&] { move_gusts_on(); });
@@ -209,7 +225,31 @@ void Simulation::require_sound(Backend backend) const {
 
 void Simulation::move_gusts_on() { ambient_.move_to(timing_.time_at(gust_step_ += gust_steps_)); }
 
+// Each step feels the wind of its end, where the wood was at its start.
+void Simulation::read_field(std::int64_t step) {
+  std::vector<Vec3> places;
+  for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
+    const Skeleton& skeleton = stands_[stand].tree.skeleton;
+    for (std::size_t copy = 0; copy < stands_[stand].copies.size(); ++copy) {
+      const Placement& own = stands_[stand].copies[copy];
+      const Pose pose = trees_[stand].pose(copy);
+      for (std::size_t n = 0; n < pose.size(); ++n)
+        places.push_back(own.base +
+                         own.placed(skeleton[n].middle() + (pose[n].start + pose[n].end).as<double>() / 2));
+    }
+  }
+  std::vector<Vec3f> winds;
+  for (const Vec3& wind : air_.field(places, timing_.time_at(step))) winds.push_back(wind.as<float>());
+  std::span<const Vec3f> left = winds;
+  for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
+    const std::size_t count = stands_[stand].tree.skeleton.size();
+    for (std::size_t copy = 0; copy < stands_[stand].copies.size(); ++copy, left = left.subspan(count))
+      trees_[stand].set_wind(copy, left.first(count), left.first(count));
+  }
+}
+
 void Simulation::read_gusts(std::size_t stand, const BatchRange& range, bool is_first) const {
+  if (air_.field) return;
   range.run(ReadGusts{trees_[stand].view(range),
                       ambient_.reader(stand, trees_[stand].origin(), timing_.time_at(gust_step_)),
                       is_first ? 0.0F : 1.0F});
@@ -253,9 +293,29 @@ void Simulation::save_and_load(State& state) {
 }
 
 void Simulation::read_probes(double time, std::span<Vec3f> winds) {
+  if (air_.field) {
+    std::ranges::transform(wind_at(air_.probes), winds.begin(),
+                           [](const Vec3& wind) { return wind.as<float>(); });
+    return;
+  }
   const std::span<const Vec3> ambient = probes_.at(time, tunnel_ ? tunnel_->carried_at(time) : Vec3{});
   for (std::size_t n = 0; n < winds.size(); ++n)
     winds[n] = tunnel_ ? tunnel_->probe(n, time, ambient[n].as<float>()) : ambient[n].as<float>();
+}
+
+std::vector<Vec3> Simulation::wind_at(std::span<const Probe> points) const {
+  std::vector<Vec3> winds(points.size());
+  if (air_.field) {
+    std::ranges::transform(points, winds.begin(), &Probe::position);
+    return air_.field(winds, time());
+  }
+  constexpr std::size_t each = 64;
+  in_parallel((points.size() + each - 1) / each, [&](std::size_t part) {
+    ProbeWind own(air_, points.subspan(part * each, min(each, points.size() - part * each)));
+    std::ranges::copy(own.at(time(), carried()), winds.begin() + static_cast<std::ptrdiff_t>(part * each));
+  });
+  if (tunnel_) tunnel_->add_resolved(points, winds);
+  return winds;
 }
 
 void require_memory(const Scene& scene, Backend backend) {

@@ -28,6 +28,13 @@ class Simulation {
   // Goes on by one step of the air, and by as many of the trees' steps as fit in it, but not past
   // `last_step`. The listener gets the frames on the way. It allocates nothing. Throws Divergence.
   void advance(std::int64_t last_step, const Listener& listener = {});
+  // The same in parts, which leave the very same state: begin() plans it, and step_within() takes the trees
+  // up to `until` and the air after them. It returns whether the interval is over.
+  struct Interval {
+    std::int64_t first, end;  // steps
+  };
+  Interval begin(std::int64_t last_step, const Listener& listener = {});
+  bool step_within(const Interval& interval, std::int64_t until, const Listener& listener = {});
   // Gives the listener the frames up to the present that it has not had: the first, or a GPU's last.
   void flush(const Listener& listener);
   // Both, up to the scene's last frame.
@@ -61,6 +68,8 @@ class Simulation {
 
   // m/s in world axes, at any time within the last advance().
   void read_probes(double time, std::span<Vec3f> winds);
+  // The same now, at any points (m) of the world within the solver's box. It allocates.
+  std::vector<Vec3> wind_at(std::span<const Probe> points) const;
 
  private:
   std::unique_ptr<Observer> observer_of(Observation observation, std::int64_t first_step);
@@ -76,6 +85,7 @@ class Simulation {
   StepLoad load_at(std::int64_t step) const;
   Vec3 carried() const { return tunnel_ ? tunnel_->carried() : Vec3{}; }
   void move_gusts_on();
+  void read_field(std::int64_t step);
   void read_gusts(std::size_t stand, const BatchRange& range, bool is_first = false) const;
 
   const Experiment& experiment_;

@@ -165,10 +165,10 @@ Vec3f AmbientWind::mean_wind(double time, const Vec3& carried) const {
       .as<float>();
 }
 
-ProbeWind::ProbeWind(const Air& air)
-    : wind_(air.wind), to_world_(air.to_tunnel.inverse()), winds_(air.probes.size()) {
+ProbeWind::ProbeWind(const Air& air, std::span<const Probe> probes)
+    : wind_(air.wind), to_world_(air.to_tunnel.inverse()), winds_(probes.size()) {
   const Band band{.longest = air.shortest_resolved_gust()};
-  for (const auto& [position, ground] : air.probes) {
+  for (const auto& [position, ground] : probes) {
     const Vec3 at = air.to_tunnel(position) - Vec3{0, 0, ground};
     height_factors_.push_back(air.flow && !wind_.history() ? 0 : wind_.height_factor(at.z));
     frequencies_.clear();

@@ -98,7 +98,7 @@ class AmbientWind {
 class ProbeWind {
  public:
   // The air must outlive it.
-  explicit ProbeWind(const Air& air);
+  ProbeWind(const Air& air, std::span<const Probe> probes);
 
   // m/s in world axes. Valid until the next call. `carried` is as for AmbientWind.
   std::span<const Vec3> at(double time, const Vec3& carried = {});

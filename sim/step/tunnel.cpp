@@ -260,6 +260,21 @@ Vec3f Tunnel::probe(std::size_t index, double time, const Vec3f& ambient) const 
          gust_gain(air_.wind, flow().grid(), carried_at(time))(resolved, probe_profiles_[index]) * ambient;
 }
 
+void Tunnel::add_resolved(std::span<const Probe> points, std::span<Vec3> winds) const {
+  const Grid& grid = flow().grid();
+  PointExchange exchange(flow(), {{}, {1, 1, 1}}, 0, points.size());
+  for (std::size_t n = 0; n < points.size(); ++n)
+    exchange.crossing().places[n] = grid.in_cells(air_.to_tunnel(points[n].position)).as<float>();
+  exchange.sample();
+  const GustGain gain = gust_gain(air_.wind, grid, carried_);
+  for (std::size_t n = 0; n < points.size(); ++n) {
+    const auto [u, v, w, unused] = exchange.crossing().values[n];
+    const double profile = air_.wind.profile_scale(max(points[n].position.z - points[n].ground, 0.0));
+    winds[n] = air_.to_tunnel.inverse()(Vec3{u, v, w}) +
+               double{gain({u, v, w}, static_cast<float>(profile))} * winds[n];
+  }
+}
+
 Vec3 Tunnel::carried_at(double time) const {
   return carried_ + part_way_back(time) * (earlier_carried_ - carried_);
 }

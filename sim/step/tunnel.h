@@ -89,6 +89,8 @@ class Tunnel {
 
   // m/s in world axes between the last two samples, given the part that the solver does not carry.
   Vec3f probe(std::size_t index, double time, const Vec3f& ambient) const;
+  // The same for any points in the box, in the air as it was last solved. `winds` comes with that part.
+  void add_resolved(std::span<const Probe> points, std::span<Vec3> winds) const;
   // The part of the wind's history (m/s) that is in such a reading; zero if the wind has none.
   Vec3 carried_at(double time) const;
   const Vec3& carried() const { return carried_; }

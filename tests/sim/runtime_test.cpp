@@ -140,11 +140,11 @@ TEST(Runtime, EveryWidthOfVectorGivesATreeTheSameMotion) {
   }
 }
 
-TEST(Runtime, ATurnedAndScaledCopyMovesAsATreeOfThatSize) {
+TEST(Runtime, ATurnedAndScaledCopyMovesAsATreeOfThatSizeThatIsNoNearerBuckling) {
   Skeleton twice = game_sapling().skeleton;
   for (Cylinder& segment : twice)
     segment = {segment.parent, 2.0 * segment.start, 2.0 * segment.end, 2 * segment.radius};
-  Game large(make_tree("large", twice, {}, {}, 9.81), 256);
+  Game large(make_tree("large", twice, {}, {}, 9.81 / 2), 256);
   Game copy(make_tree("small", game_sapling().skeleton, {}, {}, 9.81), 256);
   const BoughPlacement place{.rotation = {0, 1, 0, 1}, .scale = 2};
   bough_place(copy.stand(), 0, &place);
@@ -258,6 +258,50 @@ TEST(Runtime, WhipsAndBladesLieStillInAnySteadyWind) {
     EXPECT_LT(furthest_apart(game.tips(), before), 1e-3 * length)
         << seed << ' ' << wind.velocity[0] << ' ' << length;
   }
+}
+
+// Short frames have the least damping of their own.
+TEST(Runtime, NothingGoesOnWhirlingOnceItIsLetGo) {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    Random random(seed);
+    const double length = random.uniform(0.5, 5);
+    Skeleton whip;
+    add_whip(whip, -1, tapered_rod(length, 0.003 * length, 0.001 * length, 4 << seed % 4),
+             random.uniform(0.3, 1.5), 0, 1);
+    Game game(make_tree("whip", whip, {}, {}, 0), 64);
+    const float dt = 1 / std::array{60.0F, 144.0F, 240.0F}[seed % 3];
+    game.play(2, {}, std::array{BoughPush{.bone = game.top(), .vector = {-1000, -1000, 300}}}, dt);
+    game.play(15 * length, {}, {}, dt);
+    EXPECT_LT(furthest_apart(game.tips(), {}), 0.05 * length) << seed;
+  }
+}
+
+TEST(Runtime, SpheresThatTouchNothingNeitherWakeATreeNorCrowdOutOneThatDoes) {
+  Game game(game_pole(0.1), 16);
+  const BoughWind wind{{8, 0, 0}, 0.2F};
+  std::vector pushes(40,
+                     BoughPush{.kind = BOUGH_SPHERE, .start = {3, 0, 0}, .radius = 0.1F, .strength = 500});
+  pushes.push_back({.kind = BOUGH_SPHERE, .start = {-0.2F, 7.8F, 0}, .radius = 0.5F, .strength = 5000});
+  game.play(5, wind, pushes);
+  const Vec3 held = game.top_moved();
+  EXPECT_GT(held.x, 0.3);
+  bough_set_detail(game.stand(), 0, BOUGH_ASLEEP);
+  pushes.pop_back();
+  game.play(5, wind, pushes);
+  const std::vector<Vec3> asleep = game.tips();
+  game.play(1, wind, pushes);
+  EXPECT_EQ(furthest_apart(game.tips(), asleep), 0);
+}
+
+TEST(Runtime, AFeathersTouchDoesNotDampTheSway) {
+  const auto swing_left = [](float touch) {
+    Game game(game_pole(0.01), 16);
+    game.play(0.5, {}, std::array{BoughPush{.bone = game.top(), .vector = {10, 0, 0}}});
+    game.play(10, {}, std::array{BoughPush{.bone = 1, .vector = {touch, 0, 0}}});
+    return game.tips();
+  };
+  const std::vector<Vec3> free = swing_left(0);
+  EXPECT_LT(furthest_apart(swing_left(0.01F), free), 0.02 * furthest_apart(free, {}));
 }
 
 TEST(Runtime, ACarriedPlantFeelsItsOwnWindButATeleportedOneNothing) {

@@ -259,6 +259,7 @@ def _runtime(data: Summaries, quoted: Quoted) -> None:
     batched, speeds = data["runtime"]["batched"].set_index("bones"), data["runtime"]["scores"]["speed"]
     quoted.numbers |= {
         "runtime/version": data["runtime"].about["bough_version"],
+        "runtime/own_version": data["runtime"].about["runtime_version"],
         "runtime/speeds": span(speeds),
         "runtime/error": span(errors.drop(TWO_WAY)[USUAL]),
         "runtime/ratio": span(frozen[USUAL], 2),
@@ -297,6 +298,7 @@ def _scans(data: Summaries, quoted: Quoted) -> None:
         "scans/shader": span(means),
         "scans/ratio": span(modal_ratios(frozen).groupby("tree").mean(), 2),
         "scans/runtime": span(ratios.loc[FROZEN][USUAL], 2),
+        "scans/runtime/most": span(ratios.loc[FROZEN][MOST], 2),
         "scans/runtime/two_way": span(ratios.loc[COUPLED][USUAL], 2),
         "scans/version": scans.about["bough_version"],
         "scans/credit": scans.about["credit"] + (f" These could not be run: {failed}." if failed else ""),

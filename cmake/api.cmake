@@ -1,0 +1,40 @@
+# The C++ interface, as libbough for other programs and as the Python package's compiled module.
+
+file(GLOB api_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/api/*.cpp)
+add_library(bough_api OBJECT ${api_sources})
+target_link_libraries(bough_api PUBLIC bough_sim PRIVATE nlohmann_json::nlohmann_json)
+if(BOUGH_VIEWER)
+  target_link_libraries(bough_api PUBLIC bough_render)
+  target_compile_definitions(bough_api PRIVATE BOUGH_CAN_DRAW)
+endif()
+bough_unite(bough_api "")
+
+# It shows nothing but what its one header declares.
+if(NOT SKBUILD)
+  add_library(bough_library SHARED)
+  target_link_libraries(bough_library PRIVATE bough_api bough_gpu)
+  target_compile_features(bough_library INTERFACE cxx_std_17)
+  target_link_options(bough_library PRIVATE LINKER:--exclude-libs,ALL)
+  if(NOT BOUGH_SANITIZE) # whose runtime is the program's to link
+    target_link_options(bough_library PRIVATE LINKER:--no-undefined)
+  endif()
+  set_target_properties(bough_library PROPERTIES OUTPUT_NAME bough EXPORT_NAME bough VERSION ${PROJECT_VERSION} SOVERSION 1)
+endif()
+
+# A checkout's module is for its own environment, which finds it in build/module.
+if(NOT SKBUILD AND NOT DEFINED Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+endif()
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  find_package(pybind11 2.10 CONFIG QUIET)
+endif()
+if(NOT pybind11_FOUND)
+  message(WARNING "Python's bough.Tunnel will be missing. It needs Debian's python3-dev and pybind11-dev.")
+  return()
+endif()
+Python_add_library(bough_module MODULE WITH_SOABI api/python/module.cpp)
+target_link_libraries(bough_module PRIVATE bough_api bough_gpu pybind11::headers)
+target_link_options(bough_module PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(bough_module PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/module)
+add_dependencies(bough bough_module)
