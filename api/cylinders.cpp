@@ -1,15 +1,11 @@
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <cstdlib>
 
 #include "api/crossing.h"
+#include "core/temporary_folder.h"
 #include "sim/record/output.h"
 
 namespace bough {
 namespace {
-
-namespace fs = std::filesystem;
 
 // What the table's reader would mend is a slip in a program, so it is refused, and by its index.
 void require_tree(std::span<const Segment> segments) {
@@ -51,13 +47,12 @@ std::string table_of(std::span<const Segment> segments) {
 Cylinders::Cylinders(const std::vector<Segment>& segments) {
   with_public_errors([&] {
     require_tree(segments);
-    std::string folder = (fs::temp_directory_path() / "bough-XXXXXX").string();
-    if (mkdtemp(folder.data()) == nullptr) throw std::system_error(errno, std::generic_category(), folder);
-    // A child of fork() leaves it to its parent.
-    path_.reset(new fs::path(fs::path(folder) / "cylinders.csv"), [owner = getpid()](const fs::path* table) {
-      if (std::error_code ignored; getpid() == owner) fs::remove_all(table->parent_path(), ignored);
-      delete table;
-    });
+    struct Table {
+      TemporaryFolder folder;
+      std::filesystem::path file = folder.path() / "cylinders.csv";
+    };
+    const auto table = std::make_shared<Table>();
+    path_ = {table, &table->file};
     write_bytes(*path_, table_of(segments));
   });
 }

@@ -22,6 +22,9 @@ struct Arguments {
   std::optional<double> time, duration, checkpoint_every;  // s
   bool json = false, quiet = false, force = false, resume = false, config = false, quick = false, top = false;
 
+  std::string tree, fitted;
+  bool calibrated = false;
+
   int jobs = 0;
   bool dry_run = false, slurm = false, wait = false;
   std::string partition, account, time_limit, gpus, memory;
@@ -67,6 +70,7 @@ Command bake_command();
 Command check_command();
 Command scatter_command();
 Command risk_command();
+Command calibrate_command();
 Command validate_command();
 Command species_command();
 Command keys_command();

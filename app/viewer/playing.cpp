@@ -8,6 +8,7 @@
 #include "app/common/workers.h"
 #include "bake/files/bake_folder.h"
 #include "core/error.h"
+#include "core/temporary_folder.h"
 #include "core/text.h"
 #include "render/play/recorded_source.h"
 #include "sim/config/experiment_file.h"
@@ -108,17 +109,9 @@ namespace fs = std::filesystem;
 // own.
 class PassingExperiment {
  public:
-  explicit PassingExperiment(const Experiment& experiment) : source_(experiment.source) {
-    std::string folder = (fs::temp_directory_path() / "bough-XXXXXX").string();
-    if (mkdtemp(folder.data()) == nullptr) fail_to_write(folder);
-    file_ = fs::path(folder) / (source_.stem().string() + ".toml");
+  explicit PassingExperiment(const Experiment& experiment)
+      : source_(experiment.source), file_(folder_.path() / (source_.stem().string() + ".toml")) {
     write_bytes(file_, unsettled_experiment_as_toml(experiment));
-  }
-  PassingExperiment(const PassingExperiment&) = delete;
-  PassingExperiment& operator=(const PassingExperiment&) = delete;
-  ~PassingExperiment() {
-    std::error_code ignored;
-    fs::remove_all(file_.parent_path(), ignored);
   }
 
   const fs::path& file() const { return file_; }
@@ -129,6 +122,7 @@ class PassingExperiment {
   }
 
  private:
+  TemporaryFolder folder_;
   fs::path source_, file_;
 };
 

@@ -1,7 +1,7 @@
 """Runs the experiments of Bough, a wind tunnel for trees, and reads their results."""
 
 from bough.cylinders import Cylinders
-from bough.experiments import fit, inspect, modes, open, risk, run, sweep
+from bough.experiments import calibrate, fit, inspect, modes, open, risk, run, sweep
 from bough.own_models import Frame
 from bough.program import BoughError, BoughWarning
 from bough.recording import Recording, RecordingError, Stand, Tree
@@ -25,6 +25,7 @@ __all__ = [
     "Tree",
     "Tunnel",
     "WindGrid",
+    "calibrate",
     "fit",
     "inspect",
     "modes",

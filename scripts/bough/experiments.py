@@ -29,6 +29,7 @@ def _make(
     settings: Settings | None,
     force: bool,
     options: Sequence[str],
+    *more: AnyPath,
 ) -> Any:
     def lasting(value: Any) -> Any:
         if isinstance(value, list | tuple):
@@ -37,7 +38,9 @@ def _make(
 
     settings = {key: lasting(value) for key, value in (settings or {}).items()}
     words = [f"--output={os.fspath(output)}", *as_options(settings), *["--force"] * force, *options]
-    return call(command, lasting(source), *words, shows_progress=command == "sweep" and sys.stderr.isatty())
+    return call(
+        command, [lasting(source), *more], *words, shows_progress=command == "sweep" and sys.stderr.isatty()
+    )
 
 
 def inspect(file: AnyPath, settings: Settings | None = None) -> dict[str, Any]:
@@ -104,6 +107,22 @@ def risk(
     table = pd.DataFrame(found["trees"])
     table.attrs["units"] = column_units(table.columns) | dict.fromkeys(["x", "y", "z", "height", "dbh"], "m")
     return table
+
+
+def calibrate(
+    experiment: AnyPath,
+    record: AnyPath,
+    output: AnyPath,
+    settings: Settings | None = None,
+    *,
+    force: bool = False,
+    options: Sequence[str] = (),
+) -> dict[str, Any]:
+    """`bough calibrate`: the tree's values, each with its `_error`. One that the record cannot tell is None."""
+    fitted: dict[str, Any] = _make("calibrate", experiment, output, settings, force, options, record)[
+        "trees"
+    ][0]
+    return fitted
 
 
 def sweep(

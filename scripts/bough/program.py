@@ -88,10 +88,14 @@ def _run(
     return result.stdout
 
 
-def call(command: str, source: AnyPath | None, *options: str, shows_progress: bool = False) -> Any:
+def call(
+    command: str, source: AnyPath | list[AnyPath] | None, *options: str, shows_progress: bool = False
+) -> Any:
     """The command's JSON, even if some of its cases failed. Its warnings become BoughWarnings."""
     words = ["--json", *options, *([] if shows_progress else ["--quiet"])]
-    words += [] if source is None else ["--", os.fspath(source)]
+    words += (
+        [] if source is None else ["--", *map(os.fspath, source if isinstance(source, list) else [source])]
+    )
     return json.loads(_run(command, words, shows_progress=shows_progress).decode(errors="replace"))
 
 

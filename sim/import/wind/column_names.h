@@ -14,7 +14,7 @@ namespace bough {
 
 // The units of a wind record, however they are spelt.
 
-enum class Dimension : std::uint8_t { speed, angle, time, length };
+enum class Dimension : std::uint8_t { speed, angle, time, length, any };  // the last is left as it is written
 
 // In m/s, radians, seconds or metres; empty if it is not known. A speed or an angle may have a factor, as in
 // "0.1 m/s" and "tens of degrees".

@@ -22,21 +22,6 @@ bool starts_with_kind(std::string_view text, std::string_view kind) {
 
 bool is_campbell_binary(std::string_view bytes) { return bytes.starts_with("\"TOB"); }
 
-std::string text_of(const MeasuredWind& measured) {
-  const std::string bytes = read_bytes(measured.file, most_wind_bytes);
-  if (is_campbell_binary(bytes))
-    measured.refuse("this is a Campbell logger's binary table. Convert it to TOA5, as CardConvert does");
-  std::string text = as_text(measured.file, bytes);
-  if (trimmed(text).empty()) measured.refuse("the file is empty");
-  int lines = 0;
-  for (std::size_t at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1)) ++lines;
-  if (lines > most_wind_rows) {
-    measured.refuse(fmt::format("it has {} lines, but the limit is {}. Cut out the stretch to simulate",
-                                lines, most_wind_rows));
-  }
-  return text;
-}
-
 [[noreturn]] void refuse_unknown(const MeasuredWind& measured, std::string_view text) {
   text = trimmed(text);
   measured.refuse(fmt::format(
@@ -86,6 +71,21 @@ MeasuredWind read_table(MeasuredWind measured, const WindNotes& notes, const Win
 
 }  // namespace
 
+std::string text_of_record(const MeasuredWind& measured) {
+  const std::string bytes = read_bytes(measured.file, most_wind_bytes);
+  if (is_campbell_binary(bytes))
+    measured.refuse("this is a Campbell logger's binary table. Convert it to TOA5, as CardConvert does");
+  std::string text = as_text(measured.file, bytes);
+  if (trimmed(text).empty()) measured.refuse("the file is empty");
+  int lines = 0;
+  for (std::size_t at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1)) ++lines;
+  if (lines > most_wind_rows) {
+    measured.refuse(fmt::format("it has {} lines, but the limit is {}. Cut out the stretch to simulate",
+                                lines, most_wind_rows));
+  }
+  return text;
+}
+
 void MeasuredWind::refuse(std::string_view cause) const {
   throw InputError(fmt::format("{}: {}", file.string(), cause));
 }
@@ -114,7 +114,7 @@ std::optional<std::string> lack_as_measured_wind(const std::filesystem::path& fi
 
 MeasuredWind read_measured_wind(const std::filesystem::path& file, const WindOptions& options) {
   MeasuredWind measured{.file = file};
-  const std::string text = text_of(measured);
+  const std::string text = text_of_record(measured);
   const WindHeader header = find_wind_header(text, options);
   measured.format = starts_with_kind(text, "toa5") ? campbell_format : header.format;
   if (header.columns.empty() || (header.gives_speed && !header.convincing && header.separator == ' '))

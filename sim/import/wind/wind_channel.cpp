@@ -52,6 +52,7 @@ std::string_view mend_for(Dimension dimension) {
 Channel::Channel(int place, Dimension dimension, std::string_view given, const WindHeader& header,
                  const WindNotes& notes, const MeasuredWind& measured, const Channel* beside)
     : header_(&header), measured_(&measured), dimension_(dimension), place_(place) {
+  if (dimension == Dimension::any) return;
   const std::string_view own = given.empty() ? header.columns[place].meaning.unit : given;
   if (given.empty()) units_place_ = units_column_of(header, place, dimension);
   if (!own.empty()) take_unit(own, header.line);
@@ -129,7 +130,8 @@ void Channel::note_marks(std::string_view cell, int line) {
 // most cells have one and no wind could be a thousand.
 void Channel::finish(DecimalMarks& all) {
   DecimalMarks marks = marks_.point || marks_.comma ? marks_ : all;
-  const bool cannot_be_thousands = dimension_ != Dimension::speed || 1000 * unit_ > fastest_wind;
+  const bool cannot_be_thousands =
+      dimension_ == Dimension::speed ? 1000 * unit_ > fastest_wind : dimension_ != Dimension::any;
   if (!marks.point && cannot_be_thousands && commas_.cells.count > std::ssize(values_) / 2)
     marks.comma = all.comma = true;
   for (const auto& [cell, cells] : {commas_, points_}) {
@@ -144,25 +146,33 @@ void Channel::finish(DecimalMarks& all) {
 // that may be a code is one if it lies far outside the rest of its column.
 void Channel::take_out_codes() {
   const bool is_direction = dimension_ == Dimension::angle;
-  const double most = is_direction ? radians(540) : dimension_ == Dimension::speed ? fastest_wind : 1000;
+  const double most = is_direction                     ? radians(540)
+                      : dimension_ == Dimension::speed ? fastest_wind
+                      : dimension_ == Dimension::any   ? 1e30
+                                                       : 1000;
   for (double& value : values_) {
     if (!(std::abs(value) <= most) || (is_direction && value < radians(-360))) value = no_value;
   }
   std::vector<double> held;
   held.reserve(suspects_.size());
   for (const std::size_t row : suspects_) held.push_back(std::exchange(values_[row], no_value));
-  double low = 0;
-  double high = 0;
+  double least = no_value;
+  double greatest = no_value;
   for (const double value : values_) {
-    low = std::fmin(low, value);
-    high = std::fmax(high, value);
+    least = std::fmin(least, value);
+    greatest = std::fmax(greatest, value);
   }
+  const double low = std::fmin(least, 0);
+  const double high = std::fmax(greatest, 0);
   constexpr double storm = 25;      // m/s, which a short or calm record may well reach in one sample
   constexpr double hurricane = 95;  // m/s
   const double reach = clamp(2 * max(high, -low), storm, hurricane);
   for (std::size_t n = 0; n < held.size(); ++n) {
-    const bool is_code =
-        is_direction ? held[n] < 0 && low == 0 : dimension_ == Dimension::speed && std::abs(held[n]) > reach;
+    // A sensor's offset may be far larger than its range.
+    const bool is_code = is_direction ? held[n] < 0 && low == 0
+                         : dimension_ == Dimension::any
+                             ? held[n] < 2 * least - greatest || held[n] > 2 * greatest - least
+                             : dimension_ == Dimension::speed && std::abs(held[n]) > reach;
     if (!is_code) values_[suspects_[n]] = held[n];
   }
 }

@@ -220,14 +220,16 @@ void find_time(const Chooser& chooser, WindColumns& columns) {
 
 }  // namespace
 
-WindColumns choose_columns(const WindHeader& header, const WindOptions& options, MeasuredWind& measured) {
+WindColumns choose_columns(const WindHeader& header, const WindOptions& options, MeasuredWind& measured,
+                           std::vector<int> sensors) {
   const Chooser chooser(header, options.height, measured);
   WindColumns columns{.time = chooser.named_by("time_column", options.time_column),
                       .u = chooser.named_by("u_column", options.u_column),
                       .v = chooser.named_by("v_column", options.v_column),
                       .w = chooser.named_by("w_column", options.w_column),
                       .speed = chooser.named_by("speed_column", options.speed_column),
-                      .direction = chooser.named_by("direction_column", options.direction_column)};
+                      .direction = chooser.named_by("direction_column", options.direction_column),
+                      .sensors = std::move(sensors)};
   if (max(columns.u, columns.v) >= 0 && max(columns.speed, columns.direction) >= 0)
     measured.refuse(
         "name either wind.u_column and wind.v_column, or wind.speed_column and wind.direction_column");
@@ -239,7 +241,7 @@ WindColumns choose_columns(const WindHeader& header, const WindOptions& options,
     if (columns.w < 0) chooser.warn_of_unpaired(Quantity::w, columns.u, "w_column");
   } else if (columns.speed >= 0) {
     fill_in(columns.direction, chooser.find_direction(columns.speed));
-  } else {
+  } else if (columns.sensors.empty()) {
     measured.refuse_line(header.line,
                          fmt::format("no column is a wind's speed or its u. Set wind.speed_column or "
                                      "wind.u_column to one of: {}",

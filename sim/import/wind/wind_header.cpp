@@ -21,12 +21,11 @@ constexpr int most_unit_rows = 3;
 // A tree's table has directions and axes too.
 bool belongs_to_a_tree(const Column& column) { return holds(words_of(column.name), "radius parent"); }
 
-void count_quantities(WindHeader& header, const WindOptions& options) {
+void count_quantities(WindHeader& header, const NameTest& stands_for_wind) {
   std::set<Quantity> found;
   for (const auto& [name, meaning, first_cell] : header.columns) {
     found.insert(meaning.quantity);
-    if (!options.u_column.empty() && same_name(name, options.u_column)) found.insert(Quantity::u);
-    if (!options.speed_column.empty() && same_name(name, options.speed_column)) found.insert(Quantity::speed);
+    if (stands_for_wind(name)) found.insert(Quantity::speed);
   }
   found.erase(Quantity::other);
   found.erase(Quantity::height);
@@ -93,7 +92,7 @@ struct Candidate {
 };
 
 // How well a line does as the header; 0 if it cannot be one.
-int score_as_header(const Candidate& at, WindHeader& header, const WindOptions& options) {
+int score_as_header(const Candidate& at, WindHeader& header, const NameTest& stands_for_wind) {
   const Cells names = split_header(at.line, header.separator);
   if (names.empty() || is_data(names.front())) return 0;
   header.width = names.size();
@@ -103,7 +102,7 @@ int score_as_header(const Candidate& at, WindHeader& header, const WindOptions& 
   if (!is_known &&
       (std::ranges::any_of(names, is_number) || std::ranges::any_of(header.columns, belongs_to_a_tree)))
     return 0;
-  count_quantities(header, options);
+  count_quantities(header, stands_for_wind);
   if (header.quantities == 0) return 0;
   const std::string_view before =
       at.above.substr(0, at.above.size() - std::min<std::size_t>(at.above.size(), 1));
@@ -114,7 +113,7 @@ int score_as_header(const Candidate& at, WindHeader& header, const WindOptions& 
   return 1 + header.quantities + (fits ? 10 : 0) + (header.convincing ? 10 : 0) + (is_known ? 10 : 0);
 }
 
-WindHeader find_named_header(std::string_view text, const WindOptions& options) {
+WindHeader find_named_header(std::string_view text, const NameTest& stands_for_wind) {
   constexpr int lines_past_a_title = 20;  // a small table of settings may stand above the real one
   WindHeader best;
   int best_score = 0;
@@ -131,7 +130,7 @@ WindHeader find_named_header(std::string_view text, const WindOptions& options) 
           line.find_first_of(separator == ' ' ? " \t" : std::string(1, separator)) == std::string_view::npos)
         continue;
       WindHeader header{.separator = separator, .line = number};
-      const int score = score_as_header(at, header, options);
+      const int score = score_as_header(at, header, stands_for_wind);
       // Of equals the later is taken if no data lie between, since the earlier is then a title.
       const bool follows_a_title = number > best.line && number <= best.first_data_line;
       if (score == 0 || score < best_score + (follows_a_title ? 0 : 1)) continue;
@@ -142,6 +141,8 @@ WindHeader find_named_header(std::string_view text, const WindOptions& options) 
   return best;
 }
 
+}  // namespace
+
 WindHeader numbered_header(std::string_view text) {
   const TableHeader row = find_row_of_numbers(text, 1);
   WindHeader header{.separator = row.separator, .line = row.line, .first_data_line = row.line};
@@ -151,8 +152,6 @@ WindHeader numbered_header(std::string_view text) {
     header.columns.push_back({fmt::to_string(n)});
   return header;
 }
-
-}  // namespace
 
 Cells WindHeader::names() const {
   Cells cells(width);
@@ -179,8 +178,12 @@ bool says_missing(std::string_view cell) {
   return cell.size() < 8 && std::ranges::count(words, lower_case(cell)) > 0;
 }
 
-WindHeader find_wind_header(std::string_view text, const WindOptions& options) {
-  WindHeader header = find_named_header(text, options);
+WindHeader find_wind_header(std::string_view text, const WindOptions& options,
+                            const NameTest& stands_for_wind) {
+  WindHeader header = find_named_header(text, [&](std::string_view name) {
+    const auto is = [&](const std::string& given) { return !given.empty() && same_name(name, given); };
+    return is(options.u_column) || is(options.speed_column) || (stands_for_wind && stands_for_wind(name));
+  });
   const bool by_number = is_number(options.u_column) || is_number(options.speed_column);
   return by_number && !header.convincing ? numbered_header(text) : header;
 }

@@ -2,6 +2,7 @@
 
 // Finds a wind record's header.
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,7 +34,12 @@ struct WindHeader {
   Cells names() const;
 };
 
-WindHeader find_wind_header(std::string_view text, const WindOptions& options);
+// `stands_for_wind` says which other names make a line a header.
+using NameTest = std::function<bool(std::string_view)>;
+WindHeader find_wind_header(std::string_view text, const WindOptions& options,
+                            const NameTest& stands_for_wind = {});
+// For a table that has none: its columns are 1, 2 and so on.
+WindHeader numbered_header(std::string_view text);
 
 // Whatever the letter case, and with or without the column's brackets.
 bool same_name(std::string_view name, std::string_view wanted);

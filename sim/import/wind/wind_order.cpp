@@ -29,12 +29,12 @@ class Sorter {
     std::iota(order_.begin(), order_.end(), 0);
   }
 
-  void sort() {
+  std::vector<int> sort() {
     require_one_era();
     turn_if_newest_first();
     spread_coarse_times();
     measured_.interval = to_microseconds(usual_rise(times_));
-    const std::vector<int> kept = without_missing(in_order());
+    std::vector<int> kept = without_missing(in_order());
     const double first = times_[kept.front()];
     measured_.times.reserve(kept.size());
     measured_.velocities.reserve(kept.size());
@@ -48,6 +48,8 @@ class Sorter {
                                          rows_.date_cells.empty() ? "" : " ", rows_.time_cells[row]);
     }
     find_gaps(kept);
+    for (int& n : kept) n = order_[n];
+    return kept;
   }
 
  private:
@@ -204,7 +206,7 @@ class Sorter {
     }
     if (kept.size() < 2) {
       measured_.refuse(
-          fmt::format("{} of its {} rows have no wind, but NAN, nothing or a code such as -9999. Check "
+          fmt::format("{} of its {} rows have no value, but NAN, nothing or a code such as -9999. Check "
                       "the columns ({}) and their units",
                       missing.count, rows.size(), fmt::join(measured_.columns, ", ")));
     }
@@ -242,8 +244,8 @@ double usual_rise(const std::vector<double>& times) {
   return median(std::move(rises));
 }
 
-void put_in_order(const WindRows& rows, std::vector<double> times, MeasuredWind& measured) {
-  Sorter(rows, std::move(times), measured).sort();
+std::vector<int> put_in_order(const WindRows& rows, std::vector<double> times, MeasuredWind& measured) {
+  return Sorter(rows, std::move(times), measured).sort();
 }
 
 }  // namespace bough

@@ -32,7 +32,8 @@ class RowReader {
         columns_(columns),
         measured_(measured),
         names_(header.names()),
-        first_(max(columns.u, columns.speed), Dimension::speed, symbol_of(options.speed_units), header, notes,
+        first_(has_wind() ? max(columns.u, columns.speed) : columns.sensors.front(),
+               has_wind() ? Dimension::speed : Dimension::any, symbol_of(options.speed_units), header, notes,
                measured) {
     // A header may give the unit once for all three components.
     const auto component = [&](int place) {
@@ -50,6 +51,9 @@ class RowReader {
     for (std::optional<Channel>* channel : {&v_, &direction_, &w_, &height_}) {
       if (*channel) channels_.push_back(&**channel);
     }
+    for (const int place : columns.sensors)
+      sensors_.emplace_back(place, Dimension::any, "", header, notes, measured);
+    for (Channel& sensor : sensors_) channels_.push_back(&sensor);
   }
 
   WindRows read() {
@@ -93,6 +97,7 @@ class RowReader {
 
  private:
   const std::string& name(int place) const { return header_.columns[place].name; }
+  bool has_wind() const { return max(columns_.u, columns_.speed) >= 0; }
 
   // With no time column, a row of bare separators holds the place of a sample.
   bool is_empty_sample(std::string_view line) const {
@@ -259,10 +264,11 @@ class RowReader {
     rows_.velocities.resize(rows_.lines.size());
     for (std::size_t row = 0; row < rows_.lines.size(); ++row) {
       const double first = first_.values()[row];
-      rows_.velocities[row] = {first < 0 && columns_.u < 0 ? std::nan("") : first, v_ ? v_->values()[row] : 0,
-                               w_ ? w_->values()[row] : 0};
+      rows_.velocities[row] = {first < 0 && columns_.speed >= 0 ? std::nan("") : first,
+                               v_ ? v_->values()[row] : 0, w_ ? w_->values()[row] : 0};
     }
     if (direction_) turn_by(*direction_);
+    for (const Channel& sensor : sensors_) rows_.readings.push_back(sensor.values());
     return std::move(rows_);
   }
 
@@ -273,6 +279,7 @@ class RowReader {
   Cells names_, first_row_;
   Channel first_;  // u or the speed
   std::optional<Channel> v_, w_, direction_, height_;
+  std::vector<Channel> sensors_;
   std::vector<Channel*> channels_;  // those that there are
   WindRows rows_;
   Tally repeated_headers_, untimed_;

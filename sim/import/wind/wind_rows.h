@@ -11,15 +11,20 @@
 
 namespace bough {
 
+// It refuses an empty or a binary file, and one past the limits.
+std::string text_of_record(const MeasuredWind& measured);
+
 // Places among the header's columns; -1 where there is none.
 struct WindColumns {
   int time = -1, date = -1, u = -1, v = -1, w = -1, speed = -1, direction = -1, height = -1;
-  TimeParts parts;          // those that stand in for the time or the date, which is then the first of them
-  std::vector<int> labels;  // that say which anemometer a row is from
+  TimeParts parts;           // those that stand in for the time or the date, which is then the first of them
+  std::vector<int> labels;   // that say which anemometer a row is from
+  std::vector<int> sensors;  // on a tree. With these there may be no wind
 };
 
 // Those that the options name, and the likeliest for the rest. Warns in the record of what is passed over.
-WindColumns choose_columns(const WindHeader& header, const WindOptions& options, MeasuredWind& measured);
+WindColumns choose_columns(const WindHeader& header, const WindOptions& options, MeasuredWind& measured,
+                           std::vector<int> sensors = {});
 
 // One column of speeds, components, directions or heights, as it is read.
 class Channel {
@@ -73,7 +78,9 @@ struct WindRows {
   std::vector<int> lines;
   TextColumn time_cells, date_cells;  // empty if there is no such column
   std::vector<Vec3> velocities;       // m/s; NaN where a value is missing
-  DecimalMarks marks;                 // that the wind and the times prove
+  std::vector<std::vector<double>>
+      readings;        // of each sensor, likewise. With no wind, the first stands for that
+  DecimalMarks marks;  // that the wind and the times prove
 };
 
 // Also sets the record's height, if the file gives one.
@@ -84,8 +91,9 @@ WindRows read_rows(const WindNotes& notes, const WindHeader& header, const WindC
 std::vector<double> read_times(const WindRows& rows, const WindHeader& header, const WindColumns& columns,
                                const WindOptions& options, MeasuredWind& measured);
 
-// Fills the record's samples, interval and gaps from the rows that can be used, in order of time.
-void put_in_order(const WindRows& rows, std::vector<double> times, MeasuredWind& measured);
+// Fills the record's samples, interval and gaps from the rows that can be used, in order of time. Returns
+// those rows.
+std::vector<int> put_in_order(const WindRows& rows, std::vector<double> times, MeasuredWind& measured);
 
 // The middle one of the rises from each time to the next; zero if none rises.
 double usual_rise(const std::vector<double>& times);

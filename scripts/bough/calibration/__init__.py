@@ -1,0 +1,1 @@
+"""The fit behind `bough calibrate`. docs/calibrating.md has the method."""

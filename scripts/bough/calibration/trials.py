@@ -1,0 +1,348 @@
+"""The three things that a record may be of. Each says how far a model is from it, once all that a sensor adds
+of its own (an offset, a drift, a gain, a clock) has been fitted."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import least_squares, minimize_scalar
+from scipy.signal import windows
+
+from bough.calibration.subject import Subject, Values
+from bough.program import BoughError
+from bough.units import Floats
+
+MOST_SWINGS = 40  # of a decay, which by then is lost in the breeze
+MOST_SECONDS = 600  # of sway in a wind
+
+
+@dataclass(frozen=True)
+class Match:
+    """Of one sensor: the record and the model against x, and how much each point counts."""
+
+    x: Floats
+    measured: Floats
+    model: Floats
+    weights: Floats | float = 1.0
+
+    @property
+    def residual(self) -> Floats:
+        return self.weights * (self.measured - self.model)
+
+
+def _fit_lines(
+    times: Floats, measured: Floats, signal: Floats, gain: float | None, drifts: bool = True
+) -> Floats:
+    """The signal with the best offset and drift, and the best gain unless that is known."""
+    columns = [np.ones_like(times), *[times - times.mean()] * drifts, *[signal] * (gain is None)]
+    known = signal * (gain or 0)
+    basis = np.column_stack([column / (np.linalg.norm(column) or 1) for column in columns])
+    return np.asarray(known + basis @ np.linalg.lstsq(basis, measured - known, rcond=None)[0])
+
+
+def _evened(times: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """On an even clock, with no trend, and zero in the gaps."""
+    interval, is_read = float(np.median(np.diff(times))), np.isfinite(values)
+    clock = np.arange(times[0], times[-1] + interval / 2, interval)
+    times, values = times[is_read], values[is_read]
+    is_near = abs(np.interp(clock, times, np.arange(len(times))) % 1 - 0.5) > 0.499
+    is_near |= np.diff(times, append=np.inf)[np.searchsorted(times, clock, "right") - 1] < 1.5 * interval
+    level = values - _fit_lines(times, values, values, 0)
+    return clock, np.where(is_near, np.interp(clock, times, level), 0)
+
+
+def _power(clock: Floats, values: Floats, padding: int = 1) -> tuple[Floats, Floats]:
+    size = padding * len(values)
+    power = abs(np.fft.rfft(values * windows.tukey(len(values), 0.1), size)) ** 2
+    return np.fft.rfftfreq(size, clock[1] - clock[0]), power
+
+
+class Trial(ABC):
+    description: str
+    keys: tuple[str, ...]
+    """What it tells first."""
+    labels: tuple[str, str]
+    """Of a Match's x, and a pattern for its y."""
+    frequency: float
+    """Hz, of the sway as the record shows it, or else as the model starts."""
+
+    def __init__(self, subject: Subject, trusts_gain: bool) -> None:
+        self.subject = subject
+        for sensor in subject.sensors if trusts_gain else []:
+            if sensor.scale is None:
+                raise BoughError(
+                    f'the size of column "{sensor.column}" counts here, but its unit is not known. '
+                    f'Give one, as in --column "{sensor.column}={sensor.kind} ({_UNITS[sensor.kind]})"'
+                )
+        self.gains = [
+            1 / sensor.scale if trusts_gain and sensor.scale else None for sensor in subject.sensors
+        ]
+
+    @abstractmethod
+    def simulate(self, values: Values) -> Any: ...
+
+    @abstractmethod
+    def match(self, simulated: Any, pace: float = 1.0) -> list[Match]:
+        """`pace` runs the model's clock that much faster, as a stiffer tree's would."""
+
+    def _best_line(
+        self, n: int, times: Floats, measured: Floats, signal: Floats, drifts: bool = True
+    ) -> Floats:
+        """Even a true sensor may be mounted either way round."""
+        gain = self.gains[n]
+        fits = [
+            _fit_lines(times, measured, signal, own, drifts) for own in ([gain, -gain] if gain else [None])
+        ]
+        return min(fits, key=lambda fit: float(np.sum((measured - fit) ** 2)))
+
+
+_UNITS = {"strain": "microstrain", "displacement": "mm", "tilt": "deg", "acceleration": "g"}
+
+
+class StaticPull(Trial):
+    description, keys, labels = "a static pull", ("youngs_modulus",), ("force (N)", "{}")
+
+    def __init__(self, subject: Subject, times: Floats, force: Floats) -> None:
+        """Both are of the samples before any release."""
+        super().__init__(subject, trusts_gain=True)
+        if "height" not in subject.config["pull"]:
+            raise BoughError(
+                "a static pull needs the rope's height. Set pull.height, and pull.incline_deg if it is not level"
+            )
+        self.times, self.force = times, force
+        self.frequency = subject.frequency(subject.start)
+        self.load = 0.7 * float(np.nanmax(abs(force)))  # where the bend's slope is about its mean
+        # A force that rises evenly cannot be told from a drift.
+        is_read = np.isfinite(force)
+        self.drifts = bool(np.corrcoef(times[is_read], force[is_read])[0, 1] ** 2 < 0.8)
+
+    def simulate(self, values: Values) -> Floats:
+        heading_deg = self.subject.config["pull"]["heading_deg"]
+        return self.subject.held(values, self.load, heading_deg, self.frequency) / self.load
+
+    def match(self, simulated: Floats, pace: float = 1.0) -> list[Match]:
+        matches = []
+        for n, sensor in enumerate(self.subject.sensors):
+            values = sensor.values[: len(self.times)]
+            is_read = np.isfinite(values + self.force)
+            force, signal = self.force[is_read], (sensor.kind != "acceleration") * simulated[n] / pace**2
+            line = self._best_line(n, self.times[is_read], values[is_read], signal * force, self.drifts)
+            matches.append(Match(force, values[is_read], line))
+        return matches
+
+
+class Release(Trial):
+    description, keys, labels = "a free decay", ("youngs_modulus", "damping_ratio"), ("time (s)", "{}")
+
+    def __init__(
+        self, subject: Subject, times: Floats, force: float | None, trusts_gain: bool, first: int = 0
+    ) -> None:
+        """`force` is the rope's, if it is known. The release is not before the sample `first`."""
+        super().__init__(subject, trusts_gain)
+        self.force, self.times = force, times
+        start, self.frequency = self._find_decay(first)
+        self.period = 1 / self.frequency
+        self.window = (times >= start) & (times <= start + MOST_SWINGS * self.period)
+        self.since = times - start
+        self.duration = float(self.since[self.window][-1])
+        if self.duration < 3 * self.period:
+            raise BoughError(
+                "it shows no free decay of three swings or more. With a force or a wind, name those columns"
+            )
+        self.heading_deg = self._find_heading()
+
+    def _find_decay(self, first: int) -> tuple[float, float]:
+        """When it starts, and its frequency, by the sensor that rings the most."""
+        found = []
+        for sensor in self.subject.sensors:
+            clock, values = _evened(self.times[first:], sensor.values[first:])
+            if sensor.kind == "acceleration":  # in which the twigs would drown the sway
+                values = np.cumsum(values)
+            start = 0
+            # A slow pull would outweigh the sway, until the start is known.
+            for exponent in (2, 0.5):
+                frequencies, power = _power(clock[start:], values[start:] - values[start:].mean(), 8)
+                is_sway = frequencies > 2.5 / (clock[-1] - clock[start])
+                # Noise grows with the same weight, so only what stands well above it counts.
+                weighted = np.maximum(power - 20 * np.median(power), 0) * frequencies**exponent * is_sway
+                peak = int(np.argmax(weighted))
+                if weighted[peak] == 0:
+                    break
+                half = max(round(0.5 / frequencies[peak] / (clock[1] - clock[0])), 1)
+                swings = abs(values[: -2 * half] - 2 * values[half:-half] + values[2 * half :])
+                start = min(int(np.argmax(swings >= 0.9 * swings.max())), len(values) - 8)
+            else:
+                found.append((power[peak] / np.median(power), float(clock[start]), float(frequencies[peak])))
+        if not found:
+            raise BoughError("it shows no sway above its noise")
+        return max(found)[1:]
+
+    def _find_heading(self) -> float:
+        pull = self.subject.config["pull"]
+        sensors = self.subject.sensors
+        pair = [
+            next((own for own in sensors if (own.axis, own.kind) == (axis, sensors[0].kind)), None)
+            for axis in (0, 1)
+        ]
+        if pull["force"] > 0 or pull["heading_deg"] != 0 or pair[1] is None:
+            return float(pull["heading_deg"])
+        if pair[0] is None:
+            return 90.0
+        early = self.window & (self.since < 2 * self.period) & np.isfinite(pair[0].values + pair[1].values)
+        x, y = np.linalg.eigh(np.cov(pair[0].values[early], pair[1].values[early]))[1][:, -1]
+        return float(np.degrees(np.arctan2(y, x)) + 90) % 180 - 90
+
+    def simulate(self, values: Values) -> Any:
+        interval = min(float(np.median(np.diff(self.times))) / 2, self.period / 24)
+        force = self.force or self.subject.force_for(values["pull_strain"])
+        duration = 1.2 * self.duration + 3 * self.period
+        return self.subject.released(
+            values, force, self.heading_deg, self.frequency, duration, max(interval, self.period / 100)
+        )
+
+    def match(self, simulated: Any, pace: float = 1.0) -> list[Match]:
+        def matches_at(delay: float) -> list[Match]:
+            # Before the release, the model is as it was then.
+            signals = simulated(np.clip(pace * (self.since[self.window] + delay), 0, simulated.x[-1]))
+            matches = []
+            for n, sensor in enumerate(self.subject.sensors):
+                is_read = np.isfinite(sensor.values[self.window])
+                times, values = self.times[self.window][is_read], sensor.values[self.window][is_read]
+                matches.append(Match(times, values, self._best_line(n, times, values, signals[is_read, n])))
+            return matches
+
+        def misfit(delay: float) -> float:
+            return float(sum(np.log(np.mean(match.residual**2) + 1e-300) for match in matches_at(delay)))
+
+        delays = self.period * np.arange(-0.5, 2.01, 1 / 12)
+        misfits = np.array([misfit(delay) for delay in delays])
+        # Each half swing has a valley, and the grid is too coarse to tell which is deepest.
+        valleys = [n for n in range(len(delays)) if misfits[n] == misfits[max(n - 1, 0) : n + 2].min()]
+        step, options = self.period / 12, {"xatol": 1e-7 * self.period}
+        floors = [
+            minimize_scalar(misfit, bounds=(delays[n] - step, delays[n] + step), options=options)
+            for n in valleys
+        ]
+        return matches_at(min(floors, key=lambda floor: floor.fun).x)
+
+
+class Sway(Trial):
+    """By spectra, since one anemometer cannot tell the gusts that a whole crown feels."""
+
+    description, keys = "its sway in the measured wind", ("youngs_modulus", "damping_ratio")
+    labels = ("frequency (Hz)", "power of {}")
+
+    def __init__(self, subject: Subject, times: Floats, wind: Floats, trusts_gain: bool) -> None:
+        super().__init__(subject, trusts_gain)
+        # The windiest stretch.
+        sums = np.cumsum(np.sum(wind**2, axis=1))
+        ends = np.searchsorted(times, times + MOST_SECONDS, "right") - 1
+        first = int(np.argmax(sums[ends] - sums))
+        self.window = slice(first, ends[first] + 1)
+        self.times = times[self.window] - times[first]
+        self.wind = np.column_stack([self.times, wind[self.window]])
+        if np.ptp(self.wind[:, 1:], axis=0).max() == 0:
+            raise BoughError("its wind never changes, so it says nothing of the sway")
+        self.frequency = self._find_sway()
+        if self.frequency * self.times[-1] < 20:
+            raise BoughError(
+                f"sway in a wind needs 20 swings, and it has {self.frequency * self.times[-1]:.0f}"
+            )
+        frequencies = _power(*_evened(self.times, self.times))[0]
+        edges = [max(0.15 * self.frequency, 3 * frequencies[1])]
+        while edges[-1] < min(2.5 * self.frequency, 0.9 * frequencies[-1]):
+            edges.append(edges[-1] + max(0.03 * edges[-1], 3 * frequencies[1]))
+        self.edges = np.unique(np.searchsorted(frequencies, edges).clip(max=len(frequencies) - 1))
+        self.centres = np.add.reduceat(frequencies, self.edges)[:-1] / np.diff(self.edges)
+
+    def _find_sway(self) -> float:
+        """The peak that stands highest over the spectrum round it."""
+        sensor = self.subject.sensors[0]
+        frequencies, power = _power(*_evened(self.times, sensor.values[self.window]))
+        sums = np.cumsum(power)
+
+        def mean_between(low: Floats, high: Floats) -> Floats:
+            return np.asarray(
+                (np.interp(high, frequencies, sums) - np.interp(low, frequencies, sums)) / (high - low)
+            )
+
+        guess = self.subject.frequency(self.subject.start)
+        trials = np.geomspace(max(guess / 3, 10 * frequencies[1]), min(3 * guess, 0.7 * frequencies[-1]), 400)
+        below, above = mean_between(0.6 * trials, 0.85 * trials), mean_between(1.15 * trials, 1.4 * trials)
+        return float(trials[np.argmax(mean_between(0.94 * trials, 1.06 * trials) / np.sqrt(below * above))])
+
+    def simulate(self, values: Values) -> Any:
+        return self.subject.blown(values, self.wind, self.frequency, 1 / (16 * self.frequency))
+
+    def _in_bands(self, values: Floats, pace: float = 1.0) -> tuple[Floats, Floats]:
+        frequencies, power = _power(*_evened(self.times, values))
+        moved = np.interp(frequencies, pace * frequencies, power)
+        return np.add.reduceat(moved, self.edges)[:-1] / np.diff(self.edges), power
+
+    def match(self, simulated: Any, pace: float = 1.0) -> list[Match]:
+        signals, matches = simulated(self.times), []
+        for n, sensor in enumerate(self.subject.sensors):
+            values = sensor.values[self.window]
+            measured, power = self._in_bands(values)
+            model = self._in_bands(np.where(np.isfinite(values), signals[:, n], np.nan), pace)[0]
+            noise = min(float(np.median(power[-len(power) // 5 :])) / np.log(2), measured.min())
+            matches.append(self._match_bands(np.log(measured), model, noise, self.gains[n]))
+        return matches
+
+    def _match_bands(self, measured: Floats, model: Floats, noise: float, gain: float | None) -> Match:
+        # A crown averages out short gusts, by some smooth factor.
+        x, weights = self.centres / self.frequency, np.sqrt(np.diff(self.edges))
+        basis = np.column_stack([x, x**2, *[np.ones_like(x)] * (gain is None)])
+        level = np.log(model + 1e-300) + 2 * np.log(gain or 1)
+
+        def shaped(factors: Floats) -> Floats:
+            return np.asarray(np.logaddexp(level + basis @ factors, np.log(noise + 1e-300)))
+
+        guess = np.linalg.lstsq(basis, measured - level, rcond=None)[0]
+        best = least_squares(
+            lambda factors: weights * (measured - shaped(factors)), guess, ftol=1e-14, xtol=1e-14
+        )
+        return Match(self.centres, measured, shaped(best.x), weights)
+
+
+def trials_in(
+    subject: Subject, record: dict[str, Any], force: Floats | None, trusts_gain: bool
+) -> list[Trial]:
+    times = np.array(record["times"])
+    if len(times) < 8:
+        raise BoughError(f"it has only {len(times)} rows")
+    if force is not None:
+        peak = int(np.nanargmax(abs(force)))
+        # A rope that is let go loses its load from one sample to the next, or nearly.
+        drops = np.flatnonzero(abs(force[peak:-3]) - abs(force[peak + 3 :]) > 0.5 * abs(force[peak]))
+        end = peak + int(drops[0]) + 1 if len(drops) > 0 and len(times) - peak > 50 else len(times)
+        trials: list[Trial] = []
+        has_units = all(sensor.scale for sensor in subject.sensors) and any(
+            own.kind != "acceleration" for own in subject.sensors
+        )
+        if np.nanmax(force[:end]) - np.nanmin(force[:end]) > 0.3 * abs(force[peak]) and (
+            has_units or end == len(times)
+        ):
+            trials.append(StaticPull(subject, times[:end], force[:end]))
+        if end < len(times):
+            trials.append(
+                Release(
+                    subject,
+                    times,
+                    float(np.nanmax(abs(force[max(end - 3, 0) : end]))),
+                    bool(trials) or trusts_gain,
+                    end,
+                )
+            )
+        if not trials:
+            raise BoughError("its force hardly changes, so an offset cannot be told from a bend")
+        return trials
+    if "wind" not in record:
+        return [Release(subject, times, subject.config["pull"]["force"] or None, trusts_gain)]
+    wind = np.array(record["wind"])
+    if not (record["has_direction"] and any(sensor.axis is not None for sensor in subject.sensors)):
+        flat = wind[:, 0] + 1j * wind[:, 1]
+        flat *= np.exp(1j * (np.radians(subject.config["wind"]["heading_deg"]) - np.angle(flat.sum())))
+        wind[:, 0], wind[:, 1] = flat.real, flat.imag
+    return [Sway(subject, times, wind, trusts_gain)]
