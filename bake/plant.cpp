@@ -105,6 +105,7 @@ int append(MeshOutline more, const IntoAsset& into, MeshOutline& outline) {
   for (MeshObject& object : more.objects) {
     shift(object.parent, first);
     shift(object.finest, first);
+    shift(object.bone, first_bone);
     outline.objects.push_back(std::move(object));
   }
   for (MeshOutline::Bone& bone : more.rig) {

@@ -175,7 +175,8 @@ class GlbWriter {
     Json node = facts.value("node", Json::object());
     if (!object.name.empty()) node["name"] = object.name;
     if (object.purpose != Purpose::plant) mark(object, node);
-    const bool is_placed = primitives_[index].empty() && object.loose.empty() && !has_children;
+    const bool is_placed =
+        primitives_[index].empty() && object.loose.empty() && !has_children && !is_on_a_bone(object);
     add_devices(object, facts, is_placed, node);
     add_loose_parts(object, !primitives_[index].empty(), node);
     if (primitives_[index].empty()) {
@@ -212,18 +213,45 @@ class GlbWriter {
       Json& all = document_.json["nodes"];
       if (object.finest >= 0 && nodes[object.finest] >= 0) {
         all[nodes[object.finest]]["extensions"]["MSFT_lod"]["ids"].push_back(nodes[n]);
-      } else if (object.parent >= 0) {
-        all[nodes[object.parent]]["children"].push_back(nodes[n]);
-      } else {
-        roots.push_back(nodes[n]);
+      } else if (!is_on_a_bone(object)) {
+        add_child(object.parent < 0 ? -1 : nodes[object.parent], nodes[n], roots);
       }
     }
-    add_rig(nodes, roots);
+    const std::vector<int> bones = add_rig(nodes, roots);
+    for (std::size_t n = 0; n < objects_.size(); ++n) {
+      const MeshObject& object = objects_[n];
+      if (nodes[n] < 0 || !is_on_a_bone(object)) continue;
+      undo(rig_[object.bone].object, document_.json["nodes"][nodes[n]]);
+      if (object.finest < 0 || nodes[object.finest] < 0) add_child(bones[object.bone], nodes[n], roots);
+    }
     return roots;
   }
 
-  // The file's own bones, at rest and with no skin, for what a game hangs from them.
-  void add_rig(std::span<const int> objects, std::vector<int>& roots) {
+  void add_child(int parent, int node, std::vector<int>& roots) {
+    if (parent < 0) return roots.push_back(node);
+    document_.json["nodes"][parent]["children"].push_back(node);
+  }
+
+  bool is_on_a_bone(const MeshObject& object) const {
+    return object.bone >= 0 && object.bone < std::ssize(rig_);
+  }
+
+  // Vertices are in the plant's frame, so a node under a bone takes that bone's transform away.
+  static void undo(const MeshObject& bone, Json& node) {
+    const auto back = turn_of(bone).value_or(Quaternion()).inverse().unit();
+    if (std::isfinite(norm(bone.origin))) node["translation"] = gltf_vector(back(-to_y_up(bone.origin)));
+    node["rotation"] = {back.v.x, back.v.y, back.v.z, back.w};
+  }
+
+  // The file's own bones, at rest and with no skin, for what a game hangs from them. Returns their nodes.
+  std::vector<int> add_rig(std::span<const int> objects, std::vector<int>& roots) {
+    std::vector<bool> has_children(rig_.size());
+    for (const MeshObject& object : objects_) {
+      if (is_on_a_bone(object)) has_children[object.bone] = true;
+    }
+    for (const auto& [bone, holder] : rig_) {
+      if (bone.parent >= 0) has_children[bone.parent] = true;
+    }
     std::vector<int> nodes;
     std::vector<Quaternion> turns;
     for (const auto& [bone, holder] : rig_) {
@@ -237,18 +265,13 @@ class GlbWriter {
       if (std::isfinite(norm(offset))) node["translation"] = gltf_vector(into_parent(to_y_up(offset)));
       const auto [v, w] = (into_parent * turns.back()).unit();
       node["rotation"] = {v.x, v.y, v.z, w};
-      // Bones are in depth-first order, and one with no children may be a socket.
-      const std::size_t next = nodes.size() + 1;
-      if ((next == rig_.size() || rig_[next].object.parent != std::ssize(nodes)) && turn_of(bone))
-        node["scale"] = gltf_vector(scale_of(bone));
+      // One with no children may be a socket.
+      if (!has_children[nodes.size()] && turn_of(bone)) node["scale"] = gltf_vector(scale_of(bone));
       nodes.push_back(document_.add("nodes", std::move(node)));
-      if (bone.parent < 0 && holder < 0) {
-        roots.push_back(nodes.back());
-      } else {
-        document_.json["nodes"][bone.parent < 0 ? objects[holder] : nodes[bone.parent]]["children"].push_back(
-            nodes.back());
-      }
+      const int above = holder < 0 ? -1 : objects[holder];
+      add_child(bone.parent < 0 ? above : nodes[bone.parent], nodes.back(), roots);
     }
+    return nodes;
   }
 
   // They stay still, so they go on a child of an object that has triangles too.

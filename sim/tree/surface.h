@@ -83,6 +83,7 @@ struct MeshObject {
   std::array<Vec3, 3> axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
   std::string gltf;  // JSON of what else its "node" and its "mesh" say
   LooseParts loose;  // in the file's frame
+  int bone = -1;     // of the rig, if it hangs from one; `parent` is then the object above the rig
 };
 
 // A mesh file, less its triangles and materials.

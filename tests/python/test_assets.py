@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from baked import UNREAL, Glb, unit
 from conftest import ROOT
-from mesh_files import TO_Y_UP, Gltf, card, fbx, joined, obj, tube
+from mesh_files import TO_Y_UP, Gltf, card, fbx, joined, obj, speed_tree, tube
 from PIL import Image
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
@@ -430,6 +430,67 @@ def test_a_rig_comes_out_as_nodes_at_rest(bough):
     assert "skins" not in out
 
 
+@pytest.mark.parametrize("kind", ["pivot-painter", "skeleton"])
+def test_an_object_on_a_bone_stays_on_it_and_in_its_place(bough, kind):
+    file = Gltf()
+    stem = tube(np.outer(np.linspace(0, 4, 9), [0, 0, 1]), np.linspace(0.06, 0.02, 9), material="bark")
+    bones = [("foot", None, [0, 0, 0]), ("knee", 0, [0, 0, 2]), ("peg", 1, [0.1, 0, 3])]
+    file.skinned(stem, bones, stem.points[:, 2] > 2)
+    file.json["nodes"][2] |= {"rotation": [0, 0.6, 0, 0.8], "scale": [2, 2, 2]}
+    sign = card([0, 0, 0], [0.2, 0, 0], [0, 0, 0.1])
+    file.node("Sign", sign, parent=2)
+    mesh = baked_from(bough, file, kind).mesh
+    nodes = nodes_of(mesh)
+    assert [mesh.json["nodes"][n]["name"] for n in nodes["peg"]["children"]] == ["Sign"]
+    places = mesh["POSITION"][mesh.objects == "Sign"].astype(float)
+    wanted = Rotation.from_quat([0, 0.6, 0, 0.8]).apply(2 * sign.points @ TO_Y_UP) + np.array([0.1, 3, 0])
+    assert KDTree(wanted).query(places)[0].max() < 1e-5
+    for name in ("Sign", "peg", "knee", "foot"):
+        node = nodes[name]
+        places = Rotation.from_quat(node["rotation"]).apply(places * node.get("scale", 1))
+        places += node["translation"]
+    assert KDTree(wanted).query(places)[0].max() < 1e-5
+
+
+def with_a_spare(tag):
+    text = speed_tree()
+    whole = text[text.index(f"<{tag} ") : text.index(f"</{tag}>") + len(tag) + 3]
+    return text.replace(whole, whole + whole.replace('ID="7"', 'ID="8"').replace('Level="0"', 'Level="1"'))
+
+
+def fbx_with_an_orphan():
+    text = fbx(wood())
+    geometry = text[text.index(" Geometry: 1") : text.index(" Model: 2")]
+    return text.replace(geometry, geometry + geometry.replace("Geometry: 1", "Geometry: 3"))
+
+
+def with_an_orphan():
+    file = tree()
+    file.add("meshes", file.json["meshes"][0])
+    return file.binary()
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (with_a_spare("LOD"), "a leaf mesh's level that no leaf uses"),
+        (with_a_spare("Mesh"), "a mesh that no leaf uses"),
+        (with_an_orphan(), "a mesh that no object uses"),
+        (fbx_with_an_orphan(), "a mesh that no object uses"),
+    ],
+    ids=["level", "leaf", "gltf", "fbx"],
+)
+def test_a_mesh_that_stands_nowhere_stops_a_bake(bough, content, said):
+    file = write(bough, "elm", content)
+    assert f"cannot keep {said}." in bough("bake", "morph", file, "-o", "out", status=2).stderr
+    assert f"left out: {said}" in bake(bough, "morph", file, bake__leave_out="true").warnings
+
+
+def test_a_leafs_empty_levels_are_nothing_to_keep(bough):
+    file = write(bough, "elm.xml", speed_tree().replace("</LOD>", '</LOD><LOD Level="1" />'))
+    assert "left out" not in bake(bough, "morph", file).warnings
+
+
 @pytest.mark.skipif(not shutil.which("blender"), reason="needs Blender, to write the file")
 def test_a_scene_as_blender_saves_it_keeps_its_camera_light_and_properties(bough):
     write(bough, "elm.obj", obj([wood()]))
@@ -439,6 +500,7 @@ numpy.bool = bool
 bpy.data.objects.remove(bpy.data.objects["Cube"])
 bpy.ops.wm.obj_import(filepath="elm.obj")
 bpy.data.objects["Light"].data.type = "SPOT"
+bpy.data.objects["Light"].data["flicker"] = 3
 plant = bpy.context.selected_objects[0]
 plant["age"], plant.active_material["wetness"], plant.data["season"] = 40, 0.25, "late\\nfall"
 bpy.ops.export_scene.fbx(filepath="elm.fbx", use_custom_props=True)
@@ -464,6 +526,7 @@ bpy.ops.export_scene.fbx(filepath="flat.fbx")
     assert spots[0] == pytest.approx(spots[1], rel=0.01)
     assert ours["materials"][0]["extras"] == {"wetness": 0.25}
     assert {"age": 40} in [node.get("extras") for node in ours["nodes"]]
+    assert next(node for node in ours["nodes"] if node["name"] == "Light")["extras"] == {"flicker": 3}
     assert {"season": "late\nfall"} in ours["extras"]["fbx"].values()
     assert "an orthographic camera" in bough("bake", "morph", "flat.fbx", "-o", "flat", status=2).stderr
 

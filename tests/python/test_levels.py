@@ -152,12 +152,15 @@ def test_the_children_of_an_fbx_lod_group_are_its_levels(bough):
     more = coarse[coarse.index(" Geometry: 1") : coarse.index("}\nConnections")]
     more = more.replace(": 1,", ": 3,").replace(": 2,", ": 4,").replace("::plant", "::rough")
     more += ' Model: 5, "Model::Elm", "LodGroup" {\n  Version: 232\n }\n'
+    more += ' NodeAttribute: 6, "NodeAttribute::", "LodGroup" {\n  Properties70: {\n'
+    more += '   P: "Thresholds|Level0", "Distance", "", "",1500, "cm"\n  }\n }\n'
     links = "".join(
-        f' C: "OO",{child},{parent}\n' for child, parent in [(5, 0), (2, 5), (4, 5), (1, 2), (3, 4)]
+        f' C: "OO",{child},{parent}\n' for child, parent in [(5, 0), (2, 5), (4, 5), (1, 2), (3, 4), (6, 5)]
     )
     text = fine[: fine.index("}\nConnections")] + more + "}\nConnections: {\n" + links + "}\n"
     nodes = nodes_of(bake(bough, "morph", write(bough, "elm.fbx", text), bake__leaves=0).mesh)
     assert (list(nodes), nodes["Elm"]["children"]) == (["Elm", "plant", "rough"], [1, 2])
+    assert nodes["Elm"]["extras"] == {"Thresholds|Level0": 1500}
     assert nodes["rough"]["extras"] == {"bough": {"purpose": "lower_level", "level": 1}}
 
 

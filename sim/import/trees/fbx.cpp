@@ -94,6 +94,18 @@ std::optional<std::string> name_before(std::string_view bytes, std::size_t end, 
   return printable(before.substr(found + start.size()));
 }
 
+// The number of that record, as its bytes or digits.
+std::string_view id_before(std::string_view bytes, std::size_t end, std::string_view kind, bool is_binary) {
+  constexpr std::size_t longest = 300;
+  const std::string_view before = bytes.substr(end - min(end, longest), min(end, longest));
+  const std::size_t found = before.rfind(is_binary ? std::string(1, '\0') : fmt::format("\"{}::", kind));
+  if (found == std::string_view::npos) return {};
+  // In binary, an S and the name's length come between.
+  if (is_binary) return found < 12 ? std::string_view() : before.substr(found - 12, 8);
+  const std::string_view head = before.substr(0, min(before.rfind(',', found), found));
+  return trimmed(head.substr(head.rfind(':') + 1));
+}
+
 // Assimp keeps nothing of what kind of object a model is.
 std::set<std::string> names_of_lod_groups(std::string_view bytes, bool is_binary) {
   using namespace std::string_view_literals;
@@ -161,7 +173,13 @@ struct Property {
   std::string kind, owner;  // such as "Material" and "Bark"; empty for the file's own
   std::string name;
   nlohmann::json value;
+  std::string_view id;  // of its owner
 };
+
+// It follows the name of a record of that class in binary, and opens it in ASCII.
+std::string mark_of(std::string_view kind, bool is_binary) {
+  return is_binary ? fmt::format("{}\1{}S", '\0', kind) : fmt::format("\"{}::", kind);
+}
 
 // The properties of an object come first in its record.
 Property owned_at(std::string_view bytes, std::size_t at, bool is_binary) {
@@ -170,11 +188,13 @@ Property owned_at(std::string_view bytes, std::size_t at, bool is_binary) {
   Property found;
   for (const std::string_view kind :
        {"Model", "Material", "Geometry", "NodeAttribute", "Texture", "Deformer"}) {
-    const std::size_t mark =
-        before.rfind(is_binary ? fmt::format("{}\1{}S", '\0', kind) : fmt::format("\"{}::", kind));
+    const std::size_t mark = before.rfind(mark_of(kind, is_binary));
     if (mark == std::string_view::npos) continue;
     const std::size_t end = is_binary ? mark : min(before.find('"', mark + 1), before.size());
-    found = {std::string(kind), name_before(bytes, at - before.size() + end, kind, is_binary).value_or("")};
+    const std::size_t name_end = at - before.size() + end;
+    found = {.kind = std::string(kind),
+             .owner = name_before(bytes, name_end, kind, is_binary).value_or(""),
+             .id = id_before(bytes, name_end, kind, is_binary)};
     before.remove_prefix(mark);
   }
   return found;
@@ -217,6 +237,54 @@ std::vector<Property> properties_in(std::string_view bytes, bool is_binary) {
   return properties;
 }
 
+// The name of each record of a class, by its number.
+std::map<std::string_view, std::string> records_in(std::string_view bytes, std::string_view kind,
+                                                   bool is_binary) {
+  std::map<std::string_view, std::string> names;
+  const std::string mark = mark_of(kind, is_binary);
+  for (std::size_t at = bytes.find(mark); at != std::string_view::npos; at = bytes.find(mark, at + 1)) {
+    const std::size_t end = is_binary ? at : min(bytes.find('"', at + 1), bytes.size());
+    if (const std::string_view id = id_before(bytes, end, kind, is_binary); !id.empty())
+      names[id] = name_before(bytes, end, kind, is_binary).value_or("");
+  }
+  return names;
+}
+
+// The numbers of each record and of what it belongs to.
+std::multimap<std::string_view, std::string_view> connections_in(std::string_view bytes, bool is_binary) {
+  using namespace std::string_view_literals;
+  std::multimap<std::string_view, std::string_view> owners;
+  const std::string_view mark = is_binary ? "\1CS\2\0\0\0OOL"sv : R"("OO",)"sv;
+  for (std::size_t at = bytes.find(mark); at != std::string_view::npos; at = bytes.find(mark, at + 1)) {
+    const std::string_view rest = bytes.substr(at + mark.size(), 64);
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    if (const std::size_t comma = line.find(','); !is_binary && comma != std::string_view::npos)
+      owners.emplace(trimmed(line.substr(0, comma)), trimmed(line.substr(comma + 1)));
+    if (is_binary && rest.size() >= 17) owners.emplace(rest.substr(0, 8), rest.substr(9, 8));
+  }
+  return owners;
+}
+
+// What makes an object a LOD group, a light or a camera is a record of its own, often with no name.
+std::vector<Property> on_their_objects(std::vector<Property> properties, std::string_view bytes,
+                                       bool is_binary) {
+  constexpr std::string_view attribute = "NodeAttribute";
+  if (std::ranges::count(properties, attribute, &Property::kind) == 0) return properties;
+  const auto models = records_in(bytes, "Model", is_binary);
+  const auto owners = connections_in(bytes, is_binary);
+  std::vector<Property> moved;
+  for (const Property& property : properties) {
+    const std::size_t before = moved.size();
+    for (auto [link, last] = owners.equal_range(property.id); property.kind == attribute && link != last;
+         ++link) {
+      if (const auto model = models.find(link->second); model != models.end())
+        moved.push_back({"Model", model->second, property.name, property.value});
+    }
+    if (moved.size() == before) moved.push_back(property);
+  }
+  return moved;
+}
+
 // They become extras: of their object, bone or material, or else of the file, under their record's class and
 // name.
 void keep_properties(std::span<const Property> properties, Surface& surface) {
@@ -227,7 +295,7 @@ void keep_properties(std::span<const Property> properties, Surface& surface) {
   for (Material& material : surface.materials) owners.insert({{"Material", material.name}, &material.gltf});
   std::map<std::string*, nlohmann::json> additions;
   std::map<std::string, int> groups;  // how many have had each threshold
-  for (const auto& [kind, owner, name, value] : properties) {
+  for (const auto& [kind, owner, name, value, id] : properties) {
     const auto [first, last] = owners.equal_range({kind, owner});
     for (auto own = first; own != last; ++own) {
       nlohmann::json& holder = kind == "Model" ? additions[own->second]["node"] : additions[own->second];
@@ -250,6 +318,12 @@ void keep_properties(std::span<const Property> properties, Surface& surface) {
   }
 }
 
+std::size_t count_unused_geometry(std::string_view bytes, bool is_binary) {
+  const auto owners = connections_in(bytes, is_binary);
+  return std::ranges::count_if(records_in(bytes, "Geometry", is_binary),
+                               [&](const auto& record) { return !owners.contains(record.first); });
+}
+
 bool has_nurbs(std::string_view bytes, bool is_binary) {
   using namespace std::string_view_literals;
   const auto marks = is_binary
@@ -268,11 +342,14 @@ MeshModel read_fbx(TreeSource& source) {
   const std::string_view bytes = is_binary(source) ? source.bytes() : source.text();
   MeshModel model = read_with_assimp(source, bytes, "fbx");
   number_levels(names_of_lod_groups(bytes, is_binary(source)), model.surface.outline.objects);
-  const std::vector<Property> properties = properties_in(bytes, is_binary(source));
+  const std::vector<Property> properties =
+      on_their_objects(properties_in(bytes, is_binary(source)), bytes, is_binary(source));
   keep_properties(properties, model.surface);
   std::vector<std::string>& unkept = model.surface.outline.cannot_be_kept;
   note_count(unkept, std::ranges::count(properties, projection, &Property::name), "an orthographic camera",
              "orthographic cameras");
+  note_count(unkept, count_unused_geometry(bytes, is_binary(source)), "a mesh that no object uses",
+             "meshes that no object uses");
   if (has_nurbs(bytes, is_binary(source))) unkept.emplace_back("NURBS curves or surfaces");
   return model;
 }

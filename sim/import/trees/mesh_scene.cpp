@@ -108,6 +108,7 @@ class Flattener {
       for (const Affine& instance : node.instances) {
         if (node.loose) object.loose.append(*node.loose, node.world * instance);
       }
+      if (object.parent >= 0) object.bone = bone_of_node_[object.parent];
       if (object.finest >= 0) object.finest = model_.nodes[object.finest].object;
       model_.add_object(std::move(object));
       const auto is_bare = [&](const MeshScene::Use& use) {

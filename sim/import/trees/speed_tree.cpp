@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <map>
 #include <pugixml.hpp>
+#include <set>
 #include <utility>
 
 #include "core/table.h"
 #include "core/text.h"
+#include "sim/import/trees/mesh_scene.h"
 #include "sim/import/trees/mesh_trees.h"
 
 namespace bough {
@@ -53,7 +55,7 @@ class Reader {
       if (!objects_[node].child("Points").empty()) add_object(objects_[node], node);
       for (const Xml& leaves : objects_[node].children("LeafReferences")) add_leaves(leaves, node);
     }
-    note_unused_levels();
+    note_unused_meshes();
     model_.up = likely_up();
     return std::move(model_);
   }
@@ -302,6 +304,7 @@ class Reader {
     if (detail.child("Vertices").empty()) detail = mesh->second.child("LOD");
     if (detail.empty()) detail = mesh->second;
     if (detail.child("Vertices").empty()) refuse(mesh->second, "has no <Vertices>");
+    used_details_.insert(detail);
     Surface surface = attributes_of(detail.child("Vertices"));
     surface.positions = points(detail.child("Vertices"), "");
     const double scale = number(detail, "OriginalScale", 1);
@@ -340,13 +343,21 @@ class Reader {
     }
   }
 
-  void note_unused_levels() {
-    std::map<int, std::ptrdiff_t> unused;  // by mesh
-    for (const auto& [key, surface] : leaf_meshes_)
-      --unused.try_emplace(key.first, meshes_[key.first].select_nodes("LOD[Vertices]").size()).first->second;
-    if (std::ranges::any_of(unused, [](const auto& mesh) { return mesh.second > 0; }))
-      model_.warnings.emplace_back(
-          "its leaf meshes have levels that no leaf uses, so those are no part of the plant");
+  // Nothing says where those would stand.
+  void note_unused_meshes() {
+    std::size_t meshes = 0;
+    std::size_t levels = 0;
+    for (const auto& [id, mesh] : meshes_) {
+      const pugi::xpath_node_set details = mesh.select_nodes("descendant-or-self::*[Vertices]");
+      const auto unused = static_cast<std::size_t>(std::ranges::count_if(
+          details, [&](const pugi::xpath_node& own) { return !used_details_.contains(own.node()); }));
+      if (unused < details.size()) levels += unused;
+      if (unused == details.size() && unused > 0) ++meshes;
+    }
+    std::vector<std::string>& unkept = model_.surface.outline.cannot_be_kept;
+    note_count(unkept, meshes, "a mesh that no leaf uses", "meshes that no leaf uses");
+    note_count(unkept, levels, "a leaf mesh's level that no leaf uses",
+               "leaf meshes' levels that no leaf uses");
   }
 
   // The file names neither unit nor axis. The modeller's own is z, but a preset may turn it to y.
@@ -363,6 +374,7 @@ class Reader {
   std::vector<Xml> objects_;  // for each node that is one
   std::map<int, int> material_of_id_, bone_of_id_;
   std::map<int, Xml> meshes_;
+  std::set<Xml> used_details_;
   std::map<std::pair<int, int>, Surface> leaf_meshes_;  // by ID and level of detail
 };
 
