@@ -1,7 +1,7 @@
 """Imports the bake in this script's folder into the Unreal editor, with the settings that it needs.
 
-Run it with Tools > Execute Python Script. Its names are checked against the Python stubs of Unreal 5.6,
-and it combines meshes as the API pages of 5.8 say. It has not been run in Unreal.
+Run it with Tools > Execute Python Script. Its names are checked against the Python stubs of Unreal 5.5
+and 5.6. It has not been run in Unreal.
 
 With the argument `check`, it only reports the LODs whose lightmaps would do harm.
 """
@@ -129,6 +129,7 @@ def import_combined(file: Path) -> Any:
         generate_lightmap_u_vs=False,
         import_collision_according_to_mesh_name=True,
     )
+    # Where this replaces combine_static_meshes, setting that is an error.
     if hasattr(unreal, "InterchangeCombineStaticMeshesBehavior"):
         with_settings(
             meshes, combine_static_meshes_behavior=unreal.InterchangeCombineStaticMeshesBehavior.ALL
@@ -323,7 +324,13 @@ def make_debug_material(wind: Any, textures: dict[str, Any]) -> Any:
     with_settings(graph.asset, two_sided=True, tangent_space_normal=False)
     call = graph.node(unreal.MaterialExpressionMaterialFunctionCall)
     call.set_material_function(wind)
-    EDITING.connect_material_property(call, "", unreal.MaterialProperty.MP_WORLD_POSITION_OFFSET)
+    if hasattr(unreal.MaterialProperty, "MP_WORLD_POSITION_OFFSET"):
+        EDITING.connect_material_property(call, "", unreal.MaterialProperty.MP_WORLD_POSITION_OFFSET)
+    else:
+        unreal.log_warning(
+            f"This Unreal hides World Position Offset from Python. In M_{BAKE['name']}_Pivots, "
+            "join the wind function to that pin by hand"
+        )
     colours = graph.custom("unreal_pivot_node.txt")
     EDITING.connect_material_property(colours, "", unreal.MaterialProperty.MP_BASE_COLOR)
     normal = graph.node(unreal.MaterialExpressionVertexNormalWS)

@@ -203,6 +203,14 @@ def test_each_level_of_detail_is_imported_as_a_lod_and_a_collision_shape_is_name
     assert (name, lods, editor.errors) == ("post.glb", {1: {"Part0": 20}, 2: {"Part0": 8}}, [])
 
 
+def test_the_script_finishes_and_says_so_where_python_cannot_join_the_wind(bakes, monkeypatch):
+    editor = Editor(version=(5, 5))
+    run_script(bakes["grass"], editor, monkeypatch)
+    (warning,) = editor.errors
+    assert "In M_tuft_Pivots, join the wind function" in warning
+    assert set(editor.properties) == {"MP_BASE_COLOR", "MP_NORMAL"}
+
+
 def test_the_script_reports_a_lod_whose_lightmap_would_overwrite_the_bake(bakes, monkeypatch):
     editor = Editor()
     run_script(bakes["grass"], editor, monkeypatch)
@@ -253,9 +261,12 @@ def test_the_header_builds_alone_and_its_tree_settles_in_a_steady_wind(bakes, tm
 
 
 @pytest.mark.long
-def test_every_name_that_the_script_uses_is_in_unreals_api(bakes, bakes_with_levels, monkeypatch, tmp_path):
+@pytest.mark.parametrize(("version", "release"), [((5, 5), "0.2.1"), ((5, 6), "0.3")])
+def test_every_name_that_the_script_uses_is_in_unreals_api(
+    version, release, bakes, bakes_with_levels, monkeypatch, tmp_path
+):
     """Epic's editor writes these stubs, with the text of its API pages. They are only read here."""
-    text = wheel_of("unreal-stub==0.3", tmp_path).read("unreal/unreal.py").decode()
+    text = wheel_of(f"unreal-stub=={release}", tmp_path).read("unreal/unreal.py").decode()
     classes = {re.match(r"\w+", body)[0]: body for body in re.split(r"^class ", text, flags=re.MULTILINE)[1:]}
 
     def declares(kind, name):
@@ -264,7 +275,7 @@ def test_every_name_that_the_script_uses_is_in_unreals_api(bakes, bakes_with_lev
         return bool(found or (base and base[1] in classes and declares(base[1], name)))
 
     for kind, baked in [*bakes.items(), *bakes_with_levels.items()]:
-        editor = Editor(kind == "skeleton")
+        editor = Editor(kind == "skeleton", version)
         for words in ([], [], ["check"]):
             run_script(baked, editor, monkeypatch, *words)
         assert [name for name in vars(editor) if name[0].isupper() and name not in classes] == []

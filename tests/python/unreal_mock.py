@@ -8,7 +8,7 @@ class Kind(type):
     """A class of the module. Its other attributes are enumerators or static functions."""
 
     def __getattr__(cls, name):
-        if name.startswith("__"):
+        if name.startswith("__") or (name == "MP_WORLD_POSITION_OFFSET" and cls.editor.version < (5, 6)):
             raise AttributeError(name)
         cls.editor.used.add((cls.__name__, name))
         return name if name.isupper() else lambda *words: cls.editor.call(cls, name, words)
