@@ -11,9 +11,9 @@ constexpr double usual_gravity = 9.81;
 
 constexpr double fresh_breeze = 8;  // m/s
 
-// N on each cylinder, in a wind (m/s) at 10 m over open ground.
+// N on each cylinder, in a wind (m/s) at 10 m over open ground. A gust (m/s) is as strong at any height.
 std::vector<double> wind_loads(const Skeleton& cylinders, const Wood& wood, const Foliage& leaves,
-                               double wind) {
+                               double wind, double gust = 0) {
   constexpr double air_density = 1.225;
   constexpr double roughness = 0.03;  // m
   const Bounds bounds = bounds_of(cylinders);
@@ -21,8 +21,8 @@ std::vector<double> wind_loads(const Skeleton& cylinders, const Wood& wood, cons
   const double lowest = max(0.3 * bounds.size().z, 0.1 * bounds.longest_side());
   std::vector<double> loads = spread_leaf_area(cylinders, leaves.area);
   for (std::size_t n = 0; n < loads.size(); ++n) {
-    const double speed =
-        wind * std::log1p(max(cylinders[n].middle().z, lowest) / roughness) / std::log1p(10 / roughness);
+    const double speed = gust + wind * std::log1p(max(cylinders[n].middle().z, lowest) / roughness) /
+                                    std::log1p(10 / roughness);
     const double streamlining = std::pow(max(speed / leaves.streamlining_speed, 1.0), leaves.vogel_exponent);
     loads[n] = air_density / 2 * square(speed) *
                (wood.drag_coefficient * cylinders[n].drag_area() +
@@ -60,6 +60,22 @@ std::vector<double> sideways_moments(const Skeleton& cylinders, std::span<const 
   return moments;
 }
 
+// N m about each cylinder's own axis, were those loads to be level and to come from the side that tells most.
+std::vector<double> twisting_moments(const Skeleton& cylinders, std::span<const double> loads) {
+  std::vector<double> force(cylinders.size());
+  std::vector<Vec3> lever(cylinders.size());
+  std::vector<double> moments(cylinders.size());
+  for (std::size_t n = cylinders.size(); n-- > 0;) {
+    const Cylinder& own = cylinders[n];
+    const Vec3 per_heading = cross(own.direction(), lever[n] - force[n] * own.start);
+    moments[n] = std::hypot(per_heading.x, per_heading.y);
+    if (own.parent < 0) continue;
+    force[own.parent] += force[n] + loads[n];
+    lever[own.parent] += lever[n] + loads[n] * own.middle();
+  }
+  return moments;
+}
+
 // A limb or a spine.
 struct Run {
   std::vector<int> cylinders;  // in order along it
@@ -89,6 +105,29 @@ double rigidity_of(const Cylinder& cylinder, const Wood& wood) {
 
 void set_rigidity(Cylinder& cylinder, const Wood& wood, double rigidity) {
   cylinder.stiffness_factor = rigidity / (wood.youngs_modulus * cylinder.second_moment());
+}
+
+// rad. A joint takes half of its own segment's turn and half of its parent's.
+struct HalfTurn {
+  double bend;
+  Vec3 twist;
+};
+
+// In its strong gusts, which near the ground are as fast as the mean wind.
+std::vector<HalfTurn> half_turns_in_a_gale(const Skeleton& segments, const Growing& tree) {
+  constexpr double gust = 0.4 * gale_speed;  // twice the usual deviation
+  const std::vector<double> loads = wind_loads(segments, tree.wood, tree.foliage, gale_speed, gust);
+  const std::vector<double> bending = sideways_moments(segments, loads);
+  const std::vector<double> twisting = twisting_moments(segments, loads);
+  const double twist_per_bend = tree.wood.youngs_modulus / (2 * tree.wood.shear_modulus);
+  std::vector<HalfTurn> halves;
+  halves.reserve(segments.size());
+  for (std::size_t n = 0; n < segments.size(); ++n) {
+    const double compliance = segments[n].length() / (2 * rigidity_of(segments[n], tree.wood));
+    halves.push_back(
+        {compliance * bending[n], compliance * twist_per_bend * twisting[n] * segments[n].direction()});
+  }
+  return halves;
 }
 
 }  // namespace
@@ -173,13 +212,8 @@ Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Grow
 
 // A turn at a joint pulls an edge that lies across it by the distance from the joint to the edge's line.
 Stiffened stiffen_against_stretch(Skeleton& segments, const TreeMesh& mesh, const Growing& tree) {
-  constexpr double most_strain = 0.15;
-  std::vector<double> turns =
-      sideways_moments(segments, wind_loads(segments, tree.wood, tree.foliage, gale_speed));
-  for (std::size_t n = 0; n < segments.size(); ++n)
-    turns[n] *= segments[n].length() / rigidity_of(segments[n], tree.wood);
-  // A joint takes half of its own segment's bend and half of its parent's.
-  const auto turn_at = [&](int joint) { return (turns[joint] + turns[segments[joint].parent]) / 2; };
+  constexpr double most_strain = 0.25;
+  const std::vector<HalfTurn> halves = half_turns_in_a_gale(segments, tree);
   // An edge that is shorter shows no stretch, only a crease.
   const double unseen = 0.01 * bounds_of(segments).longest_side();
   const std::vector<Vec3>& places = mesh.surface.positions;
@@ -190,15 +224,28 @@ Stiffened stiffen_against_stretch(Skeleton& segments, const TreeMesh& mesh, cons
       const std::array ends{triangle[corner], triangle[(corner + 1) % 3]};
       int one = mesh.bindings[ends[0]].carriers.front();
       int other = mesh.bindings[ends[1]].carriers.front();
+      if (one == other) continue;
       const Vec3 edge = places[ends[1]] - places[ends[0]];
-      double pull = 0;
+      const double length = norm(edge);
+      double pull = 0;   // m^2: how far one end moves along the edge, times its length
+      double shift = 0;  // m, in any direction
       for (joints.clear(); one != other; one = segments[one].parent) {
         if (one < other) std::swap(one, other);
-        pull += turn_at(one) * norm(cross(places[ends[0]] - segments[one].start, normalized(edge)));
+        const HalfTurn& own = halves[one];
+        const HalfTurn& below = halves[segments[one].parent];
+        const Vec3 arm = places[ends[0]] - segments[one].start;
+        const Vec3 lever = cross(arm, edge);
+        pull += std::sqrt(square(own.bend + below.bend) * dot(lever, lever) +
+                          square(std::abs(dot(own.twist, lever)) + std::abs(dot(below.twist, lever))));
+        shift +=
+            (own.bend + below.bend) * norm(arm) + norm(cross(own.twist, arm)) + norm(cross(below.twist, arm));
         joints.insert(joints.end(), {one, segments[one].parent});
       }
-      for (const int joint : joints)
-        factors[joint] = max(factors[joint], pull / (norm(edge) + unseen) / most_strain);
+      // The square of its length grows by 2 pull + shift^2. The shear tells on a short edge far from the
+      // joints.
+      const double room = square(length + most_strain * (length + unseen)) - square(length);
+      const double factor = (pull + std::sqrt(square(pull) + room * square(shift))) / room;
+      for (const int joint : joints) factors[joint] = max(factors[joint], factor);
     }
   }
   Stiffened change;
