@@ -53,7 +53,7 @@ target_include_directories(bough_sim SYSTEM PRIVATE ${GEOTIFF_INCLUDE_DIR})
 bough_embed(bough_sim species data/species/*.toml)
 bough_embed(bough_sim validation data/validation/*.toml)
 set_source_files_properties(sim/version.cpp PROPERTIES COMPILE_DEFINITIONS BOUGH_VERSION="${PROJECT_VERSION}")
-bough_folder(bake PUBLIC bough_sim PRIVATE nlohmann_json::nlohmann_json OpenEXR::OpenEXR PkgConfig::BAKE
+bough_folder(bake PUBLIC bough_sim PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json OpenEXR::OpenEXR PkgConfig::BAKE
                                            OpenSSL::Crypto)
 bough_embed(bough_bake shipped_shaders bake/shaders/*)
 bough_embed(bough_bake shipped_files bake/shipped/*.*)

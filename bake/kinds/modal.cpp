@@ -9,6 +9,7 @@
 #include "bake/files/texture_file.h"
 #include "bake/float_texture.h"
 #include "bake/kinds/kinds.h"
+#include "bake/kinds/modal_turns.h"
 #include "bake/shader_inputs.h"
 #include "core/error.h"
 #include "sim/fit/fit.h"
@@ -45,37 +46,6 @@ std::string filters_file(const Parameters& parameters, const Vec3& base) {
     }
   }
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(float)};
-}
-
-// rad, of each segment about its own axis, which a shape does not hold. Without it, a crown or a card would
-// stay level on a bough that rolls. These are the rolls that leave the joints the least to turn, by one sweep
-// toward the roots and one back.
-std::vector<double> rolls_in(const Skeleton& skeleton, const Pose& shape, bool is_linear) {
-  std::vector<Vec3> swings;
-  swings.reserve(skeleton.size());
-  for (const Cylinder& segment : skeleton) {
-    const SegmentPose& own = shape[swings.size()];
-    const Vec3 change = (own.end - own.start).as<double>() / segment.length();
-    const Vec3 sine = cross(segment.direction(), change);
-    swings.push_back(
-        is_linear ? sine : std::atan2(norm(sine), 1 + dot(segment.direction(), change)) * normalized(sine));
-  }
-  std::vector<double> diagonal(skeleton.size(), 1);
-  std::vector<double> rolls(skeleton.size());
-  const auto alignment = [&](std::size_t n) {
-    return dot(skeleton[n].direction(), skeleton[skeleton[n].parent].direction());
-  };
-  for (std::size_t n = skeleton.size(); n-- > 0;) {
-    const int parent = skeleton[n].parent;
-    if (parent < 0) continue;
-    rolls[n] += dot(swings[parent], skeleton[n].direction());
-    rolls[parent] += dot(swings[n], skeleton[parent].direction()) + alignment(n) * rolls[n] / diagonal[n];
-    diagonal[parent] += 1 - square(alignment(n)) / diagonal[n];
-  }
-  for (std::size_t n = 0; n < skeleton.size(); ++n)
-    rolls[n] =
-        (rolls[n] + (skeleton[n].parent < 0 ? 0 : alignment(n) * rolls[skeleton[n].parent])) / diagonal[n];
-  return rolls;
 }
 
 // Half floats lose the direction of a sliver, so its vertices ride on the segment before.
@@ -118,25 +88,30 @@ std::vector<int> segments_ridden(const Plant& plant) {
 }
 
 // Also gives the furthest (cm) that rounding can move a segment's end, for amounts no longer than `reach`.
-FloatTexture shape_texture(const Skeleton& skeleton, const std::vector<Pose>& shapes, double reach,
-                           double& rounding) {
+FloatTexture shape_texture(const Skeleton& skeleton, const std::vector<Pose>& shapes, const ModalTurns& turns,
+                           double reach, double& rounding) {
   std::vector<Rgba> texels;
   const auto add = [&](const Vec3& value) {
     const Rgba exact = texel_of(to_unreal(value).as<float>());
     return norm(rgb_of(texels.emplace_back(as_halves(exact))) - rgb_of(exact));
   };
-  for (const Cylinder& segment : skeleton) {
-    add(segment.start);
-    add(segment.end);
+  std::vector<bool> is_moved(skeleton.size());  // by the length of a segment before it
+  for (std::size_t n = 0; n < skeleton.size(); ++n) {
+    const int parent = skeleton[n].parent;
+    is_moved[n] = parent >= 0 && (is_moved[parent] || turns.is_stretched[parent]);
+    const int link = (is_moved[n] ? 2 * (parent + 1) : 0) + (turns.is_stretched[n] ? 1 : 0);
+    add(skeleton[n].start);
+    texels.back()[3] = static_cast<float>(link % (2 * lookup_side));
+    add(skeleton[n].end);
+    texels.back()[3] = std::floor(static_cast<float>(link) / (2 * lookup_side));
   }
   std::vector<double> squares(skeleton.size());
   double of_means = 0;
   for (int shape = 0; shape < std::ssize(shapes); ++shape) {
-    const std::vector<double> rolls = rolls_in(skeleton, shapes[shape], shape < modal::width);
     for (std::size_t n = 0; n < skeleton.size(); ++n) {
       const double of_start = add(shapes[shape][n].start.as<double>());
       // A mirror reverses the sense of a turn.
-      texels.back()[3] = as_half(static_cast<float>(-rolls[n]));
+      texels.back()[3] = as_half(static_cast<float>(-turns.rolls[shape][n]));
       const double miss = max(of_start, add(shapes[shape][n].end.as<double>()));
       if (shape < modal::width) squares[n] += square(miss);
       if (shape >= modal::width) of_means = max(of_means, miss);
@@ -216,9 +191,11 @@ void bake_modal(BakeJob& job, Asset& asset) {
   const std::vector<Pose> shapes =
       dynamic_cast<const ShapeModel&>(*modal_kind.make({tree, stations}, parameters)).shapes();
   warn_if_still(job, furthest_in(shapes.back()), plant);
+  const ModalTurns turns = modal_turns(tree, parameters, job.scene.experiment.wind.settings);
   double rounding = 0;
-  asset.textures = {{asset.name + "_shapes.exr",
-                     shape_texture(plant.skeleton, shapes, std::ranges::max(parameters["reach"]), rounding)}};
+  asset.textures = {
+      {asset.name + "_shapes.exr",
+       shape_texture(plant.skeleton, shapes, turns, std::ranges::max(parameters["reach"]), rounding)}};
   asset.files[asset.filters_file()] = filters_file(parameters, plant.trees.front().base);
   asset.files["bough_modal.h"] = shipped_file("bough_modal");
 
@@ -230,6 +207,7 @@ void bake_modal(BakeJob& job, Asset& asset) {
   add_shader("plant_modal", constants, asset);
   asset.facts = {{"elements", std::ssize(plant.skeleton)},
                  {"probes", std::ssize(parameters["probes"]) / 3},
+                 {"held_to_length", std::int64_t{std::ranges::count(turns.is_stretched, true)}},
                  {"error/rounding_cm", rounding}};
   asset.facts.insert(asset.facts.end(), facts.begin(), facts.end());
 }

@@ -28,6 +28,7 @@ struct PivotPainterMaterial {
   vec4 most_turns;    // toward which each level's turn levels off
   float haste;        // from 0 to 1: how far the gusts are blended toward some that are 2.5 times as quick
   float carrying;     // from 0 to 1: how far each level carries the next and keeps its length, as large turns need
+  float streaming;    // from 0 to 1: how far what hangs is a strand, which swings from its top and is not tilted with it
 };
 
 float gust_of(PivotPainterMaterial material, int element, vec2 place, vec2 drifted) {
@@ -41,6 +42,8 @@ float gust_of(PivotPainterMaterial material, int element, vec2 place, vec2 drift
   return 0.505 * pow(dot(wind, wind) + 1e-12, 0.5 * material.gust_exponent);
 }
 
+float hang_of(Element element) { return smoothstep(0.8, 0.95, -element.xvector.z); }
+
 // The offset (cm) of a vertex at rest, at `time` (s). `wind` is a unit vector.
 vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, int own_element, vec3 position,
                           inout vec3 normal) {
@@ -50,6 +53,16 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
   vec4 carried = vec4(0.0, 0.0, 0.0, 1.0);    // the turn of the levels so far
   vec4 inherited = vec4(0.0, 0.0, 0.0, 0.0);  // turns
   vec3 offset = vec3(0.0, 0.0, 0.0);
+  int strand = 0;  // the first level that hangs
+  float hang = 0.0;
+  vec3 hook = position;
+  for (int depth = 1; depth < 4; ++depth) {
+    if (material.streaming <= 0.0 || lineage[depth] < 0 || hang > 0.0) break;
+    Element below = read_element(lineage[depth]);
+    strand = depth;
+    hang = material.streaming * hang_of(below);
+    hook = mix(position, below.pivot, hang);
+  }
   for (int level = 0; level < 4; ++level) {
     if (lineage[level] < 0) break;
     if (material.animate_level[level] == 0.0) continue;
@@ -71,15 +84,22 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
     if (room > 0.0 && abs(turns) > 2.0 * room) turns = sign(turns) * room * (2.0 + tanh(min(abs(turns) / room - 2.0, 10.0)));
     if (level < 3) inherited += turns * material.angle_contribution[min(level, 2)];
 
-    vec3 arm = position - element.pivot;
+    vec3 arm = (level < strand ? hook : position) - element.pivot;
     float reach = max(material.dampening_radius_multiplier[level] * element.extent, 1e-6);
     float ramp = clamp(dot(arm, element.xvector) / reach, 0.0, 1.0);
+    float power = level == strand ? 1.0 - 0.5 * hang : 1.0;
+    // A strand's tip turns as far as before, but it curves nearer its top.
+    if (power < 1.0) ramp *= pow(max(dot(arm, element.xvector) / max(element.extent, 1e-6), 1e-6), power - 1.0);
     float angle = 6.283185307 * turns * ramp;
     axis = unit_or_zero(axis);
     // An arc's chord is shorter than it is.
-    float shortening = material.carrying * angle * angle / (6.0 + 0.7 * angle * angle);
+    float curve = power * power * angle * angle;
+    float shortening = material.carrying * curve / (2.0 + 4.0 * power + 0.7 * curve);
     vec3 own = -shortening * dot(arm, element.xvector) * element.xvector;
-    add_turn(arm + own, axis, angle, own, normal);
+    vec3 tilted = normal;
+    add_turn(arm + own, axis, angle, own, tilted);
+    normal = mix(tilted, normal, level < strand ? hang : 0.0);
+    if (level == strand) carried = normalize(mix(carried, vec4(0.0, 0.0, 0.0, 1.0), hang));
     offset += own + material.carrying * added_by(carried, own);
     vec4 turn = vec4(sin(0.5 * angle) * axis, cos(0.5 * angle));
     carried = vec4(carried.w * turn.xyz + turn.w * carried.xyz + cross(carried.xyz, turn.xyz),

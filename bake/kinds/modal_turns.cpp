@@ -1,0 +1,205 @@
+#include "bake/kinds/modal_turns.h"
+
+#include <numeric>
+
+#include "bake/armature.h"
+#include "core/cpu.h"
+#include "sim/dynamics/stiffening.h"
+#include "sim/fit/algebra.h"
+#include "sim/models/modal.h"
+
+namespace bough {
+namespace {
+
+using algebra::Matrix;
+using Eigen::Index;
+
+// m/s. Between two headings the model blends their poses, but only near ones mean anything.
+std::vector<Vec3> weathers_of(const Parameters& parameters) {
+  constexpr int steps = 8;  // from each heading to the next
+  std::vector<double> speeds = parameters["speeds"];
+  speeds.insert(speeds.begin(), speeds.front() / 2);
+  speeds.push_back(min(1.2 * speeds.back(), max(speeds.back(), gale_speed)));
+  const std::vector<double>& headings = parameters["headings_deg"];
+  const int each = max(steps, 4 * steps / static_cast<int>(headings.size()));
+  std::vector<Vec3> weathers;
+  for (const double speed : speeds) {
+    for (std::size_t n = 0; n < headings.size(); ++n) {
+      const double gap = (n + 1 < headings.size() ? headings[n + 1] : headings.front() + 360) - headings[n];
+      for (int step = 0; step < each; ++step) {
+        const double heading =
+            parameters.number("yaw_deg") + headings[n] + (gap <= 120 ? gap * step / each : 0);
+        weathers.push_back(Yaw<double>::by(radians(heading))({speed, 0, 0}));
+      }
+    }
+  }
+  return weathers;
+}
+
+struct Samples {
+  std::vector<Pose> shapes;
+  Matrix amounts;  // a row for each moment, and a column for each shape
+};
+
+Samples played(const Tree& tree, const Parameters& parameters, WindSettings gusts) {
+  constexpr double dt = 3.7;  // s, in which the model forgets the last moment
+  std::vector<int> segments(tree.skeleton.size());
+  std::iota(segments.begin(), segments.end(), 0);
+  const Stations stations(tree.skeleton, std::move(segments));
+  const std::vector<double>& places = parameters["probes"];
+  const auto yaw = Yaw<double>::by(radians(parameters.number("yaw_deg")));
+  std::vector<int> probes;
+  for (std::size_t n = 0; n < places.size(); n += 3)
+    probes.push_back(stations.nearest(yaw({places[n], places[n + 1], places[n + 2]})));
+  const std::unique_ptr<MotionModel> made = modal_kind.make({tree, stations}, parameters);
+  auto& model = dynamic_cast<ShapeModel&>(*made);
+
+  gusts.speed = gale_speed;
+  const Wind wind(gusts);
+  const std::vector<Vec3> weathers = weathers_of(parameters);
+  Samples samples{model.shapes()};
+  samples.amounts.setZero(std::ssize(weathers), std::ssize(samples.shapes));
+  std::vector<Vec3f> winds(stations.size());
+  for (Index moment = 0; moment < samples.amounts.rows(); ++moment) {
+    const Vec3& weather = weathers[moment];
+    const double time = dt * static_cast<double>(moment);
+    const auto heading = Yaw<double>::by(std::atan2(weather.y, weather.x));
+    for (const int probe : probes) {
+      const Vec3 own = wind.velocity(heading.inverse()(stations.places()[probe].as<double>()), time);
+      winds[probe] = heading(norm(weather) / gusts.speed * own).as<float>();
+    }
+    model.advance({time, dt, winds, weather.as<float>()});
+    for (const auto [shape, amount] : model.terms()) samples.amounts(moment, shape) += amount;
+  }
+  return samples;
+}
+
+// m, from each segment's start to its end.
+std::vector<Vec3> spans_at(const Skeleton& skeleton, const Samples& samples, Index moment) {
+  std::vector<Vec3> spans;
+  spans.reserve(skeleton.size());
+  for (const Cylinder& segment : skeleton) spans.push_back(segment.end - segment.start);
+  for (Index shape = 0; shape < samples.amounts.cols(); ++shape) {
+    const double amount = samples.amounts(moment, shape);
+    const Pose& pose = samples.shapes[shape];
+    for (std::size_t n = 0; amount != 0 && n < spans.size(); ++n)
+      spans[n] += amount * (pose[n].end - pose[n].start).as<double>();
+  }
+  return spans;
+}
+
+// Loads act on the wood's axis, so of all the rolls that a pose allows, the tree has those of least elastic
+// energy.
+class RollFinder {
+ public:
+  explicit RollFinder(const Tree& tree) : skeleton_(tree.skeleton) {
+    for (const Cylinder& segment : skeleton_) {
+      const Sym3 compliance = half_compliance(segment, tree.wood);
+      const Vec3 along = segment.direction();
+      const Vec3 across = perpendicular(along);
+      halves_.push_back({along, dot(along, compliance * along), dot(across, compliance * across)});
+    }
+  }
+
+  // rad, before the least turn from rest to each of those unit vectors.
+  std::vector<double> rolls(std::span<const Vec3> directions) const {
+    std::vector<Quaternion> turns;
+    turns.reserve(directions.size());
+    for (std::size_t n = 0; n < directions.size(); ++n) {
+      const Quaternion carried = skeleton_[n].parent < 0 ? Quaternion() : turns[skeleton_[n].parent];
+      turns.push_back(Quaternion::between(carried(halves_[n].axis), directions[n]) * carried);
+    }
+    for (int round = 0; round < 2; ++round) relax(directions, turns);
+    std::vector<double> rolls;
+    rolls.reserve(turns.size());
+    for (const Quaternion& turn : turns) {
+      const Quaternion own = turn.unit();
+      rolls.push_back(2 * std::atan2(dot(own.v, halves_[rolls.size()].axis), own.w));
+    }
+    return rolls;
+  }
+
+ private:
+  struct Half {
+    Vec3 axis;
+    double twist, bend;  // rad/(N m)
+  };
+
+  // A step of Gauss and Newton, by one sweep toward the roots and one back.
+  void relax(std::span<const Vec3> directions, std::span<Quaternion> turns) const {
+    const auto compliance = [&](std::size_t n) {
+      return axial_tensor(directions[n], halves_[n].twist, halves_[n].bend);
+    };
+    std::vector<double> diagonal(turns.size());
+    std::vector<double> coupling(turns.size());
+    std::vector<double> steps(turns.size());
+    for (std::size_t n = turns.size(); n-- > 0;) {
+      const int parent = skeleton_[n].parent;
+      const Sym3 stiffness = inverse(parent < 0 ? compliance(n) : compliance(n) + compliance(parent));
+      const Vec3 moment =
+          stiffness * (2.0 * (parent < 0 ? turns[n] : turns[n] * turns[parent].inverse()).unit().v);
+      diagonal[n] += dot(directions[n], stiffness * directions[n]);
+      steps[n] -= dot(directions[n], moment);
+      if (parent < 0) continue;
+      const Vec3& below = directions[parent];
+      coupling[n] = dot(directions[n], stiffness * below);
+      diagonal[parent] += dot(below, stiffness * below) - square(coupling[n]) / diagonal[n];
+      steps[parent] += dot(below, moment) + coupling[n] * steps[n] / diagonal[n];
+    }
+    for (std::size_t n = 0; n < turns.size(); ++n) {
+      const int parent = skeleton_[n].parent;
+      steps[n] = (steps[n] + (parent < 0 ? 0 : coupling[n] * steps[parent])) / diagonal[n];
+      turns[n] = Quaternion{steps[n] / 2 * directions[n], 1}.unit() * turns[n];
+    }
+  }
+
+  const Skeleton& skeleton_;
+  std::vector<Half> halves_;
+};
+
+// What takes a value at each moment to one for each shape, by least squares. A breeze counts as much as a
+// gale.
+Matrix regression_on(const Matrix& amounts) {
+  constexpr double ridge = 1e-3;
+  const Eigen::VectorXd weights =
+      (amounts.leftCols(modal::width).rowwise().squaredNorm().array() +
+       0.1 * amounts.leftCols(modal::width).rowwise().squaredNorm().mean() + 1e-30)
+          .inverse();
+  const Matrix weighted = amounts.transpose() * (weights / weights.mean()).asDiagonal();
+  Matrix normal = weighted.lazyProduct(amounts);
+  for (auto part :
+       {normal.diagonal().head(modal::width), normal.diagonal().tail(normal.rows() - modal::width)})
+    part.array() += ridge * part.mean() + 1e-18;
+  return algebra::solve(normal, weighted);
+}
+
+}  // namespace
+
+ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSettings gusts) {
+  constexpr double most_strain = 0.06;
+  const Skeleton& skeleton = tree.skeleton;
+  const Samples samples = played(tree, parameters, gusts);
+  const RollFinder finder(tree);
+  // What is shorter shows no stretch.
+  const double unseen = 0.01 * bounds_of(skeleton).longest_side();
+  algebra::Floats rolls(std::ssize(skeleton), samples.amounts.rows());
+  algebra::Floats strains(rolls.rows(), rolls.cols());
+  in_parallel(rolls.cols(), [&](std::size_t index) {
+    const auto moment = static_cast<Index>(index);
+    std::vector<Vec3> spans = spans_at(skeleton, samples, moment);
+    for (Index n = 0; n < rolls.rows(); ++n) {
+      const double length = skeleton[n].length();
+      strains(n, moment) = static_cast<float>(std::abs(norm(spans[n]) - length) / (length + unseen));
+      spans[n] = norm(spans[n]) > 0 ? normalized(spans[n]) : skeleton[n].direction();
+    }
+    std::ranges::copy(finder.rolls(spans), rolls.col(moment).data());
+  });
+
+  ModalTurns turns;
+  const Matrix per_shape = algebra::products(rolls, regression_on(samples.amounts).cast<float>());
+  for (const auto shape : per_shape.colwise()) turns.rolls.emplace_back(shape.begin(), shape.end());
+  for (const auto segment : strains.rowwise()) turns.is_stretched.push_back(segment.maxCoeff() > most_strain);
+  return turns;
+}
+
+}  // namespace bough

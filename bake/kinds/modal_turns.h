@@ -1,0 +1,21 @@
+#pragma once
+
+// Modal's shapes are straight, and hold only the ends of segments. This finds what its shader needs besides,
+// to turn each segment as a rigid body.
+
+#include "fluid/wind.h"
+#include "sim/models/motion_model.h"
+
+namespace bough {
+
+struct ModalTurns {
+  // For each of ShapeModel::shapes(): each segment's roll about its own axis, in rad for a unit amount.
+  std::vector<std::vector<double>> rolls;
+  // Whether a sum of shapes can change a segment's length by enough to be seen.
+  std::vector<bool> is_stretched;
+};
+
+// By playing the fitted model in those gusts, from a breeze to a gale and through all its headings.
+ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSettings gusts);
+
+}  // namespace bough

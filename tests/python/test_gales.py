@@ -1,0 +1,90 @@
+"""In a gale, and from a side that was not baked, nothing stretches that can be seen."""
+
+import numpy as np
+import pytest
+from baked import UNREAL
+from mesh_files import obj, tube, voxels
+from posing import Frame, bough_pose, wind_of
+from scipy.spatial import KDTree
+from test_bake import bake, write
+from test_plants import BOUGHS, TRUNK, fronds, strip
+
+BRIEF = {"fit__duration": 16, "record__tips": 24, "wind__length_scale": 3}
+
+
+class Plant:
+    def __init__(self, bough, kind, parts, **settings):
+        file = write(bough, "plant.obj", "# in metres\n" + obj(parts))
+        self.baked = bake(bough, kind, file, tree__up_axis="y", **BRIEF | settings)
+        self.rest = self.baked.mesh.places / UNREAL
+
+    def at(self, wind, time=0.1):
+        pose = bough_pose(self.baked.folder, [Frame(time, wind)])
+        return pose.moved[KDTree(pose.rest).query(self.rest)[1]]
+
+    def stretch(self, moved):
+        """Of the worst edge. One under a hundredth of the plant's size shows only a crease."""
+        first = self.baked.mesh.triangles
+        second = np.roll(first, 1, axis=1)
+        before, after = (np.linalg.norm(own[first] - own[second], axis=2) for own in (self.rest, moved))
+        return (np.abs(after - before) / (before + 0.01 * np.ptp(self.rest, axis=0).max())).max()
+
+    def reach(self, moved):
+        return np.linalg.norm(moved - self.rest, axis=1).max()
+
+
+def test_modal_keeps_a_fronds_length_between_its_headings(bough):
+    palm = Plant(bough, "modal", [TRUNK, *fronds([0, 0, 6], 2)])
+    for speed, heading in [(14, 0), (22, 45), (22, 135)]:
+        moved = palm.at(wind_of(speed, heading))
+        assert palm.reach(moved) > 0.8
+        assert palm.stretch(moved) < 0.2
+
+
+def test_modal_does_not_take_the_bend_of_a_limp_blade_for_a_twist_of_its_stem(bough):
+    stem = tube(np.linspace([0, 0, 0], [0, 0, 2], 41), 0.03, material="bark")
+    blades = [strip(np.linspace([0, 0.03, z], [0, 0.8, z], 7), [0, 0, 0.06]) for z in (0.8, 1.9)]
+    reed = Plant(bough, "modal", [stem, *blades], tree__sway_by_level="0,1", fit__headings_deg=0)
+    moved = reed.at(wind_of(22, 0))
+    on_stem = np.hypot(*reed.rest[:, :2].T) < 0.0301
+    assert reed.reach(moved) > 0.3
+    # A turn of a degree would move its bark by 0.5 mm.
+    assert np.linalg.norm(moved - reed.rest, axis=1)[on_stem].max() < 5e-4
+
+
+def lopsided_tree():
+    """One welded skin, whose crown hangs to the side and so twists the wood within it."""
+    grid = np.mgrid[-6:7, -6:15, 0:28].reshape(3, -1).T
+    trunk = (np.abs(grid[:, :2] - 0.5).max(axis=1) < 1) & (grid[:, 2] < 16)
+    lumps = [np.linalg.norm(grid - middle, axis=1) < 4.2 for middle in ([0, 0, 17], [0, 5, 18], [0, 9, 15])]
+    return [voxels(map(tuple, grid[trunk | np.any(lumps, axis=0)]), 0.2)]
+
+
+def squat_bush():
+    """Of three tiers, and so low that a gust doubles its wind."""
+    heights = np.linspace(0, 1, 25)
+    tiers = 0.75 + 0.25 * np.abs(np.sin(3 * np.pi * heights + 0.5))
+    return [tube(np.outer(heights, [0, 0, 1]), 0.7 * np.sqrt(1.01 - heights**2) * tiers)]
+
+
+@pytest.mark.parametrize("parts", [lopsided_tree, squat_bush])
+def test_a_solid_crown_moves_in_a_gale_with_its_skin_whole(bough, parts):
+    plant = Plant(bough, "vat", parts(), wind__speed=25, bake__duration=6)
+    poses = [plant.at(wind_of(25, 0), time) for time in np.arange(0.3, 6, 0.7)]
+    assert max(map(plant.reach, poses)) > 0.05 * np.ptp(plant.rest[:, 2])
+    assert max(map(plant.stretch, poses)) < 0.3
+
+
+def test_pivot_painter_streams_a_weeping_trees_strands_downwind(bough):
+    tops = np.array([[2, 0, 4.5], [-2, 0, 5]])
+    strands = [strip(np.linspace(top, top - [0, 0, 4], 11), [0, 0.2, 0]) for top in tops]
+    willow = Plant(bough, "pivot-painter", [TRUNK, *BOUGHS, *strands])
+    leans = []
+    for time in (1, 7, 19):
+        moved = willow.at(wind_of(25, 0), time)
+        for strand in strands:
+            spine = moved[KDTree(willow.rest).query(strand.points)[1]].reshape(-1, 2, 3).mean(axis=1)
+            steps = np.diff(spine, axis=0)
+            leans.append(np.degrees(np.arctan2(steps[:, 0], -steps[:, 2])))
+    assert 0 < np.min(leans) <= np.max(leans) < 90
+    assert np.mean(leans) > 25
