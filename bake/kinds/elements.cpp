@@ -248,4 +248,34 @@ std::vector<float> most_turns(const TreeMesh& mesh, const Parameters& material) 
   return turns;
 }
 
+std::vector<float> riding_shares(const TreeMesh& mesh, const Parameters& material,
+                                 std::span<const float> turns) {
+  constexpr double most_strain = 0.3;
+  const std::span<const double> dampening = material.list("dampening_radius_multiplier", branch_levels);
+  const std::vector<Vec3>& places = mesh.surface.positions;
+  const double unseen = 0.01 * bounds_of(places).longest_side();
+  std::vector<float> shares(branch_levels, 1);
+  for (std::size_t n = 0; n < mesh.surface.triangles.size(); ++n) {
+    for (int corner = 0; corner < 3; ++corner) {
+      const int from = mesh.surface.triangles[n][corner];
+      const int to = mesh.surface.triangles[n][(corner + 1) % 3];
+      for (int one = mesh.element_of_vertex[from], other = mesh.element_of_vertex[to];
+           one != other && mesh.surface.purpose_of(n) == Purpose::plant;) {
+        if (one < other) std::swap(one, other);
+        const MeshElement& rider = mesh.elements[one];
+        one = rider.parent;
+        if (one < 0) break;
+        const MeshElement& bearer = mesh.elements[one];
+        const double ramp = dot(rider.pivot - bearer.pivot, bearer.direction) /
+                            max(dampening[bearer.level] * bearer.extent, 1e-9);
+        const double strain = 2 * pi * turns[bearer.level] * clamp(ramp, 0.0, 1.0) *
+                              norm(places[from] - rider.pivot) / (norm(places[to] - places[from]) + unseen);
+        shares[bearer.level] =
+            min(shares[bearer.level], static_cast<float>(most_strain / max(strain, most_strain)));
+      }
+    }
+  }
+  return shares;
+}
+
 }  // namespace bough

@@ -51,4 +51,9 @@ int ease_stretched_elements(TreeMesh& mesh, const Parameters& material);
 // Turns, for each level: the most that it can take in any wind, without a stretch that shows or a curl.
 std::vector<float> most_turns(const TreeMesh& mesh, const Parameters& material);
 
+// For each level, from 0 to 1: how far what it carries may ride on it whole at those turns. A rider turns
+// further than its parent's skin, so a stout weld must bend with that instead.
+std::vector<float> riding_shares(const TreeMesh& mesh, const Parameters& material,
+                                 std::span<const float> turns);
+
 }  // namespace bough

@@ -160,6 +160,7 @@ Tree as_one_tree(Stands stands, Plant& plant) {
     }
     foliage.area += tree.foliage.area;
   }
+  for (Cylinder& segment : plant.skeleton) segment.parent += segment.parent < 0 ? 0 : 1;
   plant.skeleton.insert(plant.skeleton.begin(), {-1, base, base + joined.front().end, joined.front().radius});
   plant.mesh.element_of_cylinder.insert(plant.mesh.element_of_cylinder.begin(), -1);
   for (Binding& binding : plant.mesh.bindings) ++binding.carriers.front();

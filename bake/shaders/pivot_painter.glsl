@@ -29,6 +29,7 @@ struct PivotPainterMaterial {
   float haste;        // from 0 to 1: how far the gusts are blended toward some that are 2.5 times as quick
   float carrying;     // from 0 to 1: how far each level carries the next and keeps its length, as large turns need
   float streaming;    // from 0 to 1: how far what hangs is a strand, which swings from its top and is not tilted with it
+  vec4 riding;        // from 0 to 1: how far what a level carries rides on it whole, and is not bent with it
 };
 
 float gust_of(PivotPainterMaterial material, int element, vec2 place, vec2 drifted) {
@@ -84,7 +85,15 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
     if (room > 0.0 && abs(turns) > 2.0 * room) turns = sign(turns) * room * (2.0 + tanh(min(abs(turns) / room - 2.0, 10.0)));
     if (level < 3) inherited += turns * material.angle_contribution[min(level, 2)];
 
-    vec3 arm = (level < strand ? hook : position) - element.pivot;
+    vec3 held = level < strand ? hook : position;
+    int next = level < 3 ? lineage[min(level + 1, 3)] : -1;
+    float riding = next >= 0 ? material.riding[level] : 0.0;
+    vec3 joint = held;
+    if (riding > 0.0) {
+      Element rider = read_element(next);
+      joint = mix(held, rider.pivot, riding);
+    }
+    vec3 arm = joint - element.pivot;
     float reach = max(material.dampening_radius_multiplier[level] * element.extent, 1e-6);
     float ramp = clamp(dot(arm, element.xvector) / reach, 0.0, 1.0);
     float power = level == strand ? 1.0 - 0.5 * hang : 1.0;
@@ -98,6 +107,10 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
     vec3 own = -shortening * dot(arm, element.xvector) * element.xvector;
     vec3 tilted = normal;
     add_turn(arm + own, axis, angle, own, tilted);
+    // A rider turns with the arc's tangent, which leans further than its chord.
+    if (ramp < 1.0) angle *= 1.0 + power * riding;
+    tilted = normal;
+    add_turn(held - joint, axis, angle, own, tilted);
     normal = mix(tilted, normal, level < strand ? hang : 0.0);
     if (level == strand) carried = normalize(mix(carried, vec4(0.0, 0.0, 0.0, 1.0), hang));
     offset += own + material.carrying * added_by(carried, own);

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from baked import UNREAL
-from mesh_files import obj, tube, voxels
+from mesh_files import card, obj, tube, voxels
 from posing import Frame, bough_pose, wind_of
 from scipy.spatial import KDTree
 from test_bake import bake, write
@@ -33,8 +33,10 @@ class Plant:
         return np.linalg.norm(moved - self.rest, axis=1).max()
 
 
-def test_modal_keeps_a_fronds_length_between_its_headings(bough):
-    palm = Plant(bough, "modal", [TRUNK, *fronds([0, 0, 6], 2)])
+@pytest.mark.parametrize("feet", [[0], [0, 6]], ids=["one", "two"])
+def test_modal_keeps_a_fronds_length_between_its_headings(bough, feet):
+    parts = [part.moved([x, 0, 0]) for x in feet for part in (TRUNK, *fronds([0, 0, 6], 2))]
+    palm = Plant(bough, "modal", parts)
     for speed, heading in [(14, 0), (22, 45), (22, 135)]:
         moved = palm.at(wind_of(speed, heading))
         assert palm.reach(moved) > 0.8
@@ -88,3 +90,16 @@ def test_pivot_painter_streams_a_weeping_trees_strands_downwind(bough):
             leans.append(np.degrees(np.arctan2(steps[:, 0], -steps[:, 2])))
     assert 0 < np.min(leans) <= np.max(leans) < 90
     assert np.mean(leans) > 25
+
+
+def test_pivot_painter_carries_broad_leaves_whole_on_wood_that_bends(bough):
+    stalks = [[share * x, 0, z + share / 2] for x, z in ((2, 4), (-2, 4.5)) for share in (0.5, 1)]
+    leaves = [card(stalk, [0, 0.5, 0], [0, 0, 0.5], "leaves") for stalk in stalks]
+    tree = Plant(bough, "pivot-painter", [TRUNK, *BOUGHS, *leaves], tree__leaf_flutter_deg=0, tree__sway=3)
+    for time in (1, 7, 19):
+        moved = tree.at(wind_of(25, 0), time)
+        assert tree.reach(moved) > 0.5
+        for leaf in leaves:
+            corners = moved[KDTree(tree.rest).query(leaf.points)[1]]
+            # The edge at its stalk, which its own turn leaves alone.
+            assert np.linalg.norm(corners[3] - corners[0]) == pytest.approx(0.5, rel=0.02)
