@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 from baked import Baked
 from conftest import Bough
-from mesh_files import Gltf, card, tube
+from mesh_files import Gltf, card, obj, tube
 from PIL import Image
 from test_bake import UNFITTED, bake, write
+from test_gales import BRIEF, STRANDS
+from test_plants import BOUGHS, TRUNK
 
 KINDS = ["pivot-painter", "grass", "morph", "modal", "vat", "skeleton"]
 BAKED_SPEED, BAKED_HEADING = 5, 30
@@ -28,6 +30,16 @@ def sapling_bakes(folder: Path, kinds: list[str]) -> dict[str, Baked]:
         "bake__leaves": 300,
     }
     return {kind: bake(bough, kind, output=kind, bake__name=kind, **brief) for kind in kinds}
+
+
+def willow_bakes(folder: Path) -> dict[str, Baked]:
+    """Strands that hang, for what the shaders do only in a gale."""
+    bough = Bough(folder)
+    file = write(bough, "willow.obj", "# in metres\n" + obj([TRUNK, *BOUGHS, *STRANDS]))
+    return {
+        kind: bake(bough, kind, file, output=kind, bake__name=f"willow_{kind}", tree__up_axis="y", **BRIEF)
+        for kind in ("pivot-painter", "modal")
+    }
 
 
 def flagpole_bake(folder: Path) -> Baked:

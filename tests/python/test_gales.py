@@ -10,6 +10,7 @@ from test_bake import bake, write
 from test_plants import BOUGHS, TRUNK, fronds, strip
 
 BRIEF = {"fit__duration": 16, "record__tips": 24, "wind__length_scale": 3}
+STRANDS = [strip(np.linspace([x, 0, z], [x, 0, z - 4], 11), [0, 0.2, 0]) for x, z in ((2, 4.5), (-2, 5))]
 
 
 class Plant:
@@ -78,13 +79,11 @@ def test_a_solid_crown_moves_in_a_gale_with_its_skin_whole(bough, parts):
 
 
 def test_pivot_painter_streams_a_weeping_trees_strands_downwind(bough):
-    tops = np.array([[2, 0, 4.5], [-2, 0, 5]])
-    strands = [strip(np.linspace(top, top - [0, 0, 4], 11), [0, 0.2, 0]) for top in tops]
-    willow = Plant(bough, "pivot-painter", [TRUNK, *BOUGHS, *strands])
+    willow = Plant(bough, "pivot-painter", [TRUNK, *BOUGHS, *STRANDS])
     leans = []
     for time in (1, 7, 19):
         moved = willow.at(wind_of(25, 0), time)
-        for strand in strands:
+        for strand in STRANDS:
             spine = moved[KDTree(willow.rest).query(strand.points)[1]].reshape(-1, 2, 3).mean(axis=1)
             steps = np.diff(spine, axis=0)
             leans.append(np.degrees(np.arctan2(steps[:, 0], -steps[:, 2])))

@@ -12,6 +12,7 @@ from engine_bakes import (
     assert_shows_the_flag,
     flagpole_bake,
     sapling_bakes,
+    willow_bakes,
 )
 from godot import Godot, Job
 from mesh_files import card, obj
@@ -53,8 +54,15 @@ def sunken(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def godot(bakes, flagpole, bare, sunken, tmp_path_factory):
-    return Godot(tmp_path_factory.mktemp("godot"), [*bakes.values(), flagpole, bare, sunken])
+def willows(tmp_path_factory):
+    return willow_bakes(tmp_path_factory.mktemp("willows"))
+
+
+@pytest.fixture(scope="module")
+def godot(bakes, flagpole, bare, sunken, willows, tmp_path_factory):
+    return Godot(
+        tmp_path_factory.mktemp("godot"), [*bakes.values(), *willows.values(), flagpole, bare, sunken]
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -73,6 +81,16 @@ def test_the_vertices_go_where_bough_puts_them(godot, bakes, kind):
     distances = [seen.pose.distance_to(pose) for seen, pose in zip(godot.show(jobs), wanted, strict=True)]
     print(f"{kind}: {1000 * max(distances):.3f} mm apart, of {1000 * wanted[1].furthest:.0f} mm")
     assert max(distances) < tolerance < wanted[1].furthest / 20
+
+
+@pytest.mark.parametrize("kind", ["pivot-painter", "modal"])
+def test_strands_in_a_gale_go_where_bough_puts_them(godot, willows, kind):
+    assert willows["modal"].facts["held_to_length"] > 0
+    wanted = bough_pose(willows[kind].folder, [Frame(0.1, wind_of(22, 45))] * 7)
+    terms = np.reshape(wanted.uniforms.get("shape_terms", []), (-1, 4)).tolist()
+    values = {f"terms_{n}": four for n, four in enumerate(terms)}
+    (seen,) = godot.show([Job(willows[kind], 0.7, wind_of(22, 45), 0, values)])
+    assert seen.pose.distance_to(wanted) < 0.01 * wanted.furthest
 
 
 def test_it_moves_by_the_engines_clock(godot, bakes):

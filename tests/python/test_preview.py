@@ -16,6 +16,7 @@ from engine_bakes import (
     assert_shows_the_flag,
     flagpole_bake,
     sapling_bakes,
+    willow_bakes,
 )
 from mesh_files import Part, obj, tube
 from posing import Frame, Pose, bough_pose, wind_of
@@ -92,6 +93,14 @@ def test_it_draws_the_vertices_where_bough_puts_them(open_page, bakes, kind):
         distances.append(page.look(0.03)[0].distance_to(Pose(wanted.rest, turn.apply(wanted.moved))))
     print(f"{kind}: {1000 * max(distances):.3f} mm apart, of {1000 * wanted.furthest:.0f} mm")
     assert max(distances) < TOLERANCES.get(kind, 2e-4) < wanted.furthest / 20
+
+
+def test_it_draws_strands_in_a_gale_where_bough_puts_them(open_page, tmp_path):
+    for baked in willow_bakes(tmp_path).values():
+        page = open_page(baked, gusts=0, speed=22, heading=45)
+        page.run(22, 0.03)
+        wanted = bough_pose(baked.folder, [Frame(0, wind_of(22, 45)), *[Frame(0.03, wind_of(22, 45))] * 23])
+        assert page.look(0.03)[0].distance_to(wanted) < 0.01 * wanted.furthest
 
 
 def test_every_kind_stands_beside_unreals_shader_with_its_defaults(open_page, bakes, bough):
