@@ -217,14 +217,19 @@ class GlbWriter {
         add_child(object.parent < 0 ? -1 : nodes[object.parent], nodes[n], roots);
       }
     }
-    const std::vector<int> bones = add_rig(nodes, roots);
+    hang_from_bones(nodes, add_rig(nodes, roots));
+    return roots;
+  }
+
+  void hang_from_bones(std::span<const int> nodes, std::span<const int> bones) {
+    Json& all = document_.json["nodes"];
     for (std::size_t n = 0; n < objects_.size(); ++n) {
       const MeshObject& object = objects_[n];
       if (nodes[n] < 0 || !is_on_a_bone(object)) continue;
-      undo(rig_[object.bone].object, document_.json["nodes"][nodes[n]]);
-      if (object.finest < 0 || nodes[object.finest] < 0) add_child(bones[object.bone], nodes[n], roots);
+      undo(rig_[object.bone].object, all[nodes[n]]);
+      if (object.finest < 0 || nodes[object.finest] < 0)
+        all[bones[object.bone]]["children"].push_back(nodes[n]);
     }
-    return roots;
   }
 
   void add_child(int parent, int node, std::vector<int>& roots) {
