@@ -36,12 +36,11 @@ TreeSection& chosen_entry(Experiment& experiment, const std::string& name) {
           : fmt::format("a record is of one tree. Name one of {} with --tree", fmt::join(names, ", "))));
 }
 
-// That tree alone in the open, with no solver, and in the wind's profile but not its gusts.
+// That tree alone in the open, with no solver, and none of the experiment's records or scripts.
 Experiment trial_of(const Experiment& experiment, TreeSection entry, const SensorRecord& record) {
   Experiment trial{.source = experiment.source, .run = experiment.run, .pull = experiment.pull};
   const WindSection& wind = experiment.wind;
   trial.wind = {.settings = wind.settings, .heading_deg = wind.heading_deg, .air_density = wind.air_density};
-  trial.wind.settings.speed = trial.wind.settings.turbulence_intensity = 0;
   if (record.has_wind && !wind.reading.height && !record.table.height &&
       wind.settings.profile != Profile::uniform)
     record.table.refuse(

@@ -9,7 +9,7 @@ from scipy.optimize import lsq_linear
 from scipy.signal import fftconvolve
 
 from bough.calibration.subject import Subject
-from bough.calibration.trials import Match, Release, Trial
+from bough.calibration.trials import Match, Release, Trial, misfit_of
 from bough.units import Floats
 
 # A difference between two keys that is any slighter is no surer than the model's own faults.
@@ -84,6 +84,8 @@ class Fit:
         """Why a key is not told."""
         self.matches: list[Match] = []
         self.columns: dict[str, Floats] = {}
+        self.frequency_doubt = 0.0
+        """Its share, from not knowing which way the tree was pulled."""
         self._runs = 0
 
     def values(self, place: dict[str, float]) -> dict[str, float]:
@@ -156,13 +158,11 @@ class Fit:
         for _ in range(3):
             simulated = trial.simulate(self.values(self.place))
 
-            def misfit(pace: float, simulated: object = simulated) -> float:
-                return float(
-                    sum(np.log(np.mean(own.residual**2) + 1e-300) for own in trial.match(simulated, pace))
-                )
-
-            pace = min(np.exp(np.linspace(-0.18, 0.18, 37)), key=misfit)
-            tune(pace := min(pace * np.exp(np.linspace(-0.008, 0.008, 9)), key=misfit))
+            pace = 1.0
+            for reach, count in [(0.18, 37), (0.008, 9)]:
+                paces = pace * np.exp(np.linspace(-reach, reach, count))
+                pace = paces[np.argmin([misfit_of(trial.match(simulated, own)) for own in paces])]
+            tune(pace)
             if abs(pace - 1) < 0.03:
                 break
 
@@ -180,7 +180,9 @@ class Fit:
             change = steps * lsq_linear(jacobian, -residual, bounds, "bvls").x
             errors = np.sqrt(np.diag(self.covariance(keys)))
             for share in (1, 0.3, 0.1):
-                place = self.place | dict(zip(keys, (here + share * change).tolist(), strict=True))
+                place = self.place | dict(
+                    zip(keys, np.clip(here + share * change, low, high).round(12).tolist(), strict=True)
+                )
                 matches = self._matches_at(place)
                 if np.sum(self._residual(matches, place) ** 2) < np.sum(residual**2):
                     self.place, self.matches = place, matches
@@ -224,12 +226,32 @@ class Fit:
             return "this record cannot tell the roots from a clamp"
         return "this record leaves it too uncertain"
 
+    def _fit_afresh(self) -> float:
+        """Returns its misfit."""
+        self._find_frequency()
+        self.matches = self._matches_at(self.place)
+        self._descend()
+        return misfit_of(self.matches)
+
+    def _fit_first(self) -> None:
+        """A tree is stiffer one way than another. Where a pull's way is not known, its beats may show it."""
+        misfit, trial = self._fit_afresh(), self.trials[-1]
+        if not isinstance(trial, Release) or trial.knows_heading:
+            return
+        heading_deg, split = self.subject.sway_heading(self.values(self.place))
+        if split < 0.002:
+            return
+        first = dict(self.place), self.matches, self.columns
+        trial.heading_deg = heading_deg
+        if self._fit_afresh() < misfit + len(self.matches) * np.log(1.2):
+            self.frequency_doubt = split / 2
+        else:
+            trial.heading_deg, (self.place, self.matches, self.columns) = 0, first
+
     def run(self) -> list[str]:
         """Returns the keys that it tells."""
         with self.pool:
-            self._find_frequency()
-            self.matches = self._matches_at(self.place)
-            self._descend()
+            self._fit_first()
             for key in self.allowed:
                 if key in self.free:
                     continue
@@ -249,13 +271,26 @@ class Fit:
         keys = [*told, *(key for key in self.free + self.nuisances if key not in told)]
         covariance = self.covariance(keys)[: len(told), : len(told)]
         values, frequency = self.values(self.place), self.subject.frequency(self.values(self.place))
-        found, slopes = {}, np.zeros(len(told))
-        for n, key in enumerate(told):
-            step = self.unknowns[key].step
-            moved = self.values(self._moved(key, step))
-            found[key] = values[key], float(abs(moved[key] - values[key]) / step * np.sqrt(covariance[n, n]))
-            if key in ("youngs_modulus", "root_stiffness", "leaf_area"):
-                slopes[n] = (self.subject.frequency(moved) - frequency) / step
+        moved = [self.values(self._moved(key, self.unknowns[key].step)) for key in told]
+        steps = np.array([self.unknowns[key].step for key in told])
+        slopes = (
+            np.array(
+                [
+                    0
+                    if key in ("damping_ratio", "drag_coefficient")
+                    else self.subject.frequency(own) - frequency
+                    for key, own in zip(told, moved, strict=True)
+                ]
+            )
+            / steps
+        )
+        if slopes[0] != 0:
+            covariance[0, 0] += (self.frequency_doubt * frequency / slopes[0]) ** 2
+        errors = np.sqrt(np.diag(covariance)) / steps
+        found = {
+            key: (values[key], float(abs(own[key] - values[key]) * error))
+            for key, own, error in zip(told, moved, errors, strict=True)
+        }
         if slopes.any():
             found["sway_frequency"] = frequency, float(np.sqrt(slopes @ covariance @ slopes))
         return found

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from bough.experiments import inspect
+from bough.experiments import inspect, modes
 from bough.program import BoughError
 from bough.tunnel import LiveTree, Tunnel
 from bough.units import Floats
+
+CALM = {"wind.speed": 0, "wind.turbulence_intensity": 0}
 
 Values = Mapping[str, float]
 """By the keys of [[tree]]. A root_stiffness may be infinite."""
@@ -73,7 +75,7 @@ class Subject:
         if own["leaf_area"] == self.start["leaf_area"]:
             del own["leaf_area"]  # which leaves a mesh its own cards
         own["shear_modulus"] = self._shear_share * own["youngs_modulus"]
-        return {f"tree.{key}": value for key, value in own.items()}
+        return CALM | {f"tree.{key}": value for key, value in own.items()}
 
     def _tunnel(self, values: Values, settings: dict[str, Any], wind: Floats | None = None) -> Tunnel:
         return Tunnel(
@@ -83,6 +85,14 @@ class Subject:
     def frequency(self, values: Values) -> float:
         settings = self._settings(values) | {"pull.force": 0, "run.spin_up": 0}
         return float(inspect(self.experiment, settings)["trees"][0]["sway_frequency"])
+
+    def sway_heading(self, values: Values) -> tuple[float, float]:
+        """The way that the whole tree sways, in degrees, and by what share it is faster the other way."""
+        (tree,) = modes(self.experiment, self._settings(values), count=16)["trees"]
+        shares, frequencies = np.array([mode["moment_share"] for mode in tree["modes"]]), tree["frequencies"]
+        sway, other = sorted(np.argsort(shares)[-2:])
+        x, y, _ = tree["shapes"][sway, self._stem[len(self._stem) // 2]]
+        return float(np.degrees(np.arctan2(y, x))), float(frequencies[other] / frequencies[sway] - 1)
 
     def force_for(self, strain: float) -> float:
         """N, roughly, that the rope needs for that strain low on the stem."""

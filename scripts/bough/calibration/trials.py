@@ -2,12 +2,14 @@
 of its own (an offset, a drift, a gain, a clock) has been fitted."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 from scipy.optimize import least_squares, minimize_scalar
-from scipy.signal import windows
+from scipy.signal import butter, sosfiltfilt, windows
 
 from bough.calibration.subject import Subject, Values
 from bough.program import BoughError
@@ -31,14 +33,16 @@ class Match:
         return self.weights * (self.measured - self.model)
 
 
-def _fit_lines(
-    times: Floats, measured: Floats, signal: Floats, gain: float | None, drifts: bool = True
-) -> Floats:
-    """The signal with the best offset and drift, and the best gain unless that is known."""
-    columns = [np.ones_like(times), *[times - times.mean()] * drifts, *[signal] * (gain is None)]
-    known = signal * (gain or 0)
+def misfit_of(matches: Sequence[Match]) -> float:
+    """Each sensor has a noise of its own."""
+    return float(sum(np.log(np.mean(match.residual**2) + 1e-300) for match in matches))
+
+
+def _fit_lines(times: Floats, measured: Floats, signals: Sequence[Floats], drifts: bool = True) -> Floats:
+    """The best sum of an offset, a drift and the signals."""
+    columns = [np.ones_like(times), *[times - times.mean()] * drifts, *signals]
     basis = np.column_stack([column / (np.linalg.norm(column) or 1) for column in columns])
-    return np.asarray(known + basis @ np.linalg.lstsq(basis, measured - known, rcond=None)[0])
+    return np.asarray(basis @ np.linalg.lstsq(basis, measured, rcond=None)[0])
 
 
 def _evened(times: Floats, values: Floats) -> tuple[Floats, Floats]:
@@ -48,7 +52,7 @@ def _evened(times: Floats, values: Floats) -> tuple[Floats, Floats]:
     times, values = times[is_read], values[is_read]
     is_near = abs(np.interp(clock, times, np.arange(len(times))) % 1 - 0.5) > 0.499
     is_near |= np.diff(times, append=np.inf)[np.searchsorted(times, clock, "right") - 1] < 1.5 * interval
-    level = values - _fit_lines(times, values, values, 0)
+    level = values - _fit_lines(times, values, [])
     return clock, np.where(is_near, np.interp(clock, times, level), 0)
 
 
@@ -87,12 +91,14 @@ class Trial(ABC):
         """`pace` runs the model's clock that much faster, as a stiffer tree's would."""
 
     def _best_line(
-        self, n: int, times: Floats, measured: Floats, signal: Floats, drifts: bool = True
+        self, n: int, times: Floats, measured: Floats, signal: Floats, *others: Floats, drifts: bool = True
     ) -> Floats:
-        """Even a true sensor may be mounted either way round."""
-        gain = self.gains[n]
+        """The others have gains of their own. Even a true sensor may be mounted either way round."""
+        if (gain := self.gains[n]) is None:
+            return _fit_lines(times, measured, [signal, *others], drifts)
         fits = [
-            _fit_lines(times, measured, signal, own, drifts) for own in ([gain, -gain] if gain else [None])
+            known + _fit_lines(times, measured - known, others, drifts)
+            for known in (gain * signal, -gain * signal)
         ]
         return min(fits, key=lambda fit: float(np.sum((measured - fit) ** 2)))
 
@@ -127,7 +133,9 @@ class StaticPull(Trial):
             values = sensor.values[: len(self.times)]
             is_read = np.isfinite(values + self.force)
             force, signal = self.force[is_read], (sensor.kind != "acceleration") * simulated[n] / pace**2
-            line = self._best_line(n, self.times[is_read], values[is_read], signal * force, self.drifts)
+            line = self._best_line(
+                n, self.times[is_read], values[is_read], signal * force, drifts=self.drifts
+            )
             matches.append(Match(force, values[is_read], line))
         return matches
 
@@ -150,7 +158,10 @@ class Release(Trial):
             raise BoughError(
                 "it shows no free decay of three swings or more. With a force or a wind, name those columns"
             )
-        self.heading_deg = self._find_heading()
+        pull, has_axes = subject.config["pull"], any(sensor.axis is not None for sensor in subject.sensors)
+        is_told = pull["force"] > 0 or pull["heading_deg"] != 0 or "height" in pull
+        self.knows_heading = is_told or has_axes
+        self.heading_deg = float(pull["heading_deg"]) if is_told else self._find_heading()
 
     def _find_decay(self, first: int) -> tuple[float, float]:
         """When it starts, and its frequency, by the sensor that rings the most."""
@@ -179,14 +190,13 @@ class Release(Trial):
         return max(found)[1:]
 
     def _find_heading(self) -> float:
-        pull = self.subject.config["pull"]
         sensors = self.subject.sensors
         pair = [
             next((own for own in sensors if (own.axis, own.kind) == (axis, sensors[0].kind)), None)
             for axis in (0, 1)
         ]
-        if pull["force"] > 0 or pull["heading_deg"] != 0 or pair[1] is None:
-            return float(pull["heading_deg"])
+        if pair[1] is None:
+            return 0.0
         if pair[0] is None:
             return 90.0
         early = self.window & (self.since < 2 * self.period) & np.isfinite(pair[0].values + pair[1].values)
@@ -197,23 +207,31 @@ class Release(Trial):
         interval = min(float(np.median(np.diff(self.times))) / 2, self.period / 24)
         force = self.force or self.subject.force_for(values["pull_strain"])
         duration = 1.2 * self.duration + 3 * self.period
-        return self.subject.released(
-            values, force, self.heading_deg, self.frequency, duration, max(interval, self.period / 100)
-        )
+        interval = max(interval, self.period / 100)
+        whole = self.subject.released(values, force, self.heading_deg, self.frequency, duration, interval)
+        # How much the limbs ring hangs on how the rope let go, and on the logger's filter. So that part has a gain of its own.
+        times = np.arange(-4 * self.period, whole.x[-1], interval)
+        signals = whole(np.maximum(times, 0))
+        sway = sosfiltfilt(butter(4, 1.8 * self.frequency, fs=1 / interval, output="sos"), signals, axis=0)
+        # So has a phase that slips while the swing is wide, since real roots soften in ways that the model's do not.
+        speed = np.gradient(sway, interval, axis=0) / (2 * np.pi * self.frequency)
+        slip = np.cumsum((np.hypot(sway, speed) * (times >= 0)[:, None])[::-1], axis=0)[::-1]
+        return CubicSpline(times, np.stack([sway, signals - sway, speed * slip], axis=-1))
 
     def match(self, simulated: Any, pace: float = 1.0) -> list[Match]:
         def matches_at(delay: float) -> list[Match]:
-            # Before the release, the model is as it was then.
-            signals = simulated(np.clip(pace * (self.since[self.window] + delay), 0, simulated.x[-1]))
+            signals = simulated(np.minimum(pace * (self.since[self.window] + delay), simulated.x[-1]))
             matches = []
             for n, sensor in enumerate(self.subject.sensors):
                 is_read = np.isfinite(sensor.values[self.window])
                 times, values = self.times[self.window][is_read], sensor.values[self.window][is_read]
-                matches.append(Match(times, values, self._best_line(n, times, values, signals[is_read, n])))
+                matches.append(
+                    Match(times, values, self._best_line(n, times, values, *signals[is_read, n].T))
+                )
             return matches
 
         def misfit(delay: float) -> float:
-            return float(sum(np.log(np.mean(match.residual**2) + 1e-300) for match in matches_at(delay)))
+            return misfit_of(matches_at(delay))
 
         delays = self.period * np.arange(-0.5, 2.01, 1 / 12)
         misfits = np.array([misfit(delay) for delay in delays])

@@ -259,7 +259,6 @@ def _runtime(data: Summaries, quoted: Quoted) -> None:
     batched, speeds = data["runtime"]["batched"].set_index("bones"), data["runtime"]["scores"]["speed"]
     quoted.numbers |= {
         "runtime/version": data["runtime"].about["bough_version"],
-        "runtime/own_version": data["runtime"].about["runtime_version"],
         "runtime/speeds": span(speeds),
         "runtime/error": span(errors.drop(TWO_WAY)[USUAL]),
         "runtime/ratio": span(frozen[USUAL], 2),

@@ -274,8 +274,6 @@ def _run_sweep(name: str, profile: Profile) -> Summary:
     if runs.failed:
         failed = runs.summary.loc[runs.summary["status"] != "done", "tree.file"].unique()
         more["failed"] = ", ".join(Path(file).name for file in failed)
-    if name in ("runtime", "scans"):
-        more["runtime_version"] = __version__  # which plays it afresh in the recorded winds
     return Summary(_about(runs) | more, BOILING[name](runs))
 
 
