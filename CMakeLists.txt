@@ -33,6 +33,7 @@ find_package(tomlplusplus REQUIRED)
 pkg_check_modules(DRACO REQUIRED IMPORTED_TARGET draco)
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
 pkg_check_modules(BAKE REQUIRED IMPORTED_TARGET stb libwebp)
+find_path(BOOST_INCLUDE_DIR boost/random/sobol.hpp REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(GEOTIFF_LIBRARY geotiff REQUIRED)
@@ -49,7 +50,7 @@ bough_folder(sim PUBLIC bough_fluid PRIVATE Eigen3::Eigen HDF5::HDF5 Spectra::Sp
                                            nlohmann_json::nlohmann_json TIFF::TIFF ${GEOTIFF_LIBRARY} ${PROJ_LIBRARY}
                                            ${DEFLATE_LIBRARY} ${MATIO_LIBRARY} OpenSSL::Crypto PkgConfig::DRACO
                                            ${MESHOPT_LIBRARY})
-target_include_directories(bough_sim SYSTEM PRIVATE ${GEOTIFF_INCLUDE_DIR})
+target_include_directories(bough_sim SYSTEM PRIVATE ${BOOST_INCLUDE_DIR} ${GEOTIFF_INCLUDE_DIR})
 bough_embed(bough_sim species data/species/*.toml)
 bough_embed(bough_sim validation data/validation/*.toml)
 set_source_files_properties(sim/version.cpp PROPERTIES COMPILE_DEFINITIONS BOUGH_VERSION="${PROJECT_VERSION}")

@@ -178,6 +178,11 @@ void inspect_fit(const Arguments& arguments) {
 }
 
 Exit inspect(const Arguments& arguments) {
+  if (std::error_code ignored; std::filesystem::is_directory(arguments.input, ignored)) {
+    throw InputError(fmt::format(
+        "{0}: it is a folder, and this needs a file. For a table of its scans, use `bough survey {0} -o DIR`",
+        arguments.input));
+  }
   // In the order of FileKind.
   constexpr std::array as_text{inspect_fit, inspect_recording, inspect_wind, inspect_scene};
   if (arguments.json && !arguments.config) {

@@ -71,7 +71,8 @@ Exit risk(const Arguments& arguments) {
     print_json(json);
   } else if (!arguments.quiet) {
     print_table(risk_summary(cases), 1);
-    fmt::print("{}\nWrote {} and the map in {}\n", wrapped(describe_storm(cases.front().map), ""),
+    fmt::print("{}\nWrote {} and the map in {}\n",
+               wrapped(describe_draws(cases) + describe_storm(cases.front().map), ""),
                (folder / "risk.csv").string(), (folder / "index.html").string());
   }
   return Exit::done;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/config/sweep.h"
 #include "sim/version.h"
 
 namespace bough::app {
@@ -232,6 +233,55 @@ std::string weakest_table(const RiskMap& map) {
          html_table(rows);
 }
 
+// The cases that differ only in their draw, which follow one another. With no draws, each is by itself.
+std::vector<std::span<const RiskCase>> sets_of_draws(std::span<const RiskCase> cases) {
+  const auto is_later_draw = [](const auto& value) {
+    return value.first == draw_axis && value.second != "0";
+  };
+  std::vector<std::span<const RiskCase>> sets;
+  for (const RiskCase& own : cases) {
+    if (std::ranges::none_of(own.values, is_later_draw)) sets.emplace_back(&own, 0);
+    sets.back() = {sets.back().data(), sets.back().size() + 1};
+  }
+  return sets;
+}
+
+std::string name_of_set(std::span<const RiskCase> draws) {
+  const std::string& name = draws.front().name;
+  if (draws.size() == 1) return name;
+  const std::size_t last_axis = name.rfind('+');
+  return fmt::format("{}{} draws", last_axis == std::string::npos ? "" : name.substr(0, last_axis) + ", ",
+                     draws.size());
+}
+
+// Of several draws, the median and the middle 95 %, by Hazen's rule as in a sweep's report.
+template <class Measure>
+std::string over_draws(std::span<const RiskCase> draws, const char* pattern, const Measure& measure) {
+  std::vector<double> values;
+  for (const RiskCase& own : draws) values.push_back(static_cast<double>(measure(own.map)));
+  std::ranges::sort(values);
+  const auto at = [&](double share) {
+    const auto count = static_cast<double>(values.size());
+    const double place = clamp(share * count - 0.5, 0.0, count - 1);
+    const double low = values[static_cast<std::size_t>(place)];
+    const double high = values[static_cast<std::size_t>(std::ceil(place))];
+    return std::isfinite(high)
+               ? fmt::format(fmt::runtime(pattern), std::lerp(low, high, place - std::floor(place)))
+               : "-";
+  };
+  return at(0.025) == at(0.975) ? at(0.5) : fmt::format("{} ({} to {})", at(0.5), at(0.025), at(0.975));
+}
+
+const RiskCase& middle_draw(std::span<const RiskCase> draws) {
+  std::vector<std::pair<double, const RiskCase*>> ranked;
+  for (const RiskCase& own : draws) {
+    const std::vector<double> speeds = sorted_speeds(own.map);
+    ranked.emplace_back(speeds[(speeds.size() - 1) / 2], &own);
+  }
+  std::ranges::sort(ranked);
+  return *ranked[ranked.size() / 2].second;
+}
+
 }  // namespace
 
 Rows risk_summary(std::span<const RiskCase> cases) {
@@ -239,18 +289,34 @@ Rows risk_summary(std::span<const RiskCase> cases) {
       std::ranges::any_of(cases, [](const RiskCase& own) { return !own.map.climate.empty(); });
   Rows rows{{"", "trees", "first falls (m/s)", "a tenth (m/s)", "half (m/s)", "uprooted first"}};
   if (has_chances) rows.front().emplace_back("lost in a year");
-  for (const auto& [name, values, map] : cases) {
-    const std::vector<double> speeds = sorted_speeds(map);
-    std::vector<std::string>& row = rows.emplace_back(std::vector{name, fmt::to_string(speeds.size())});
-    for (const double speed :
-         {speeds.front(), speeds[(speeds.size() - 1) / 10], speeds[(speeds.size() - 1) / 2]})
-      row.push_back(std::isfinite(speed) ? fmt::format("{:.1f}", speed) : "-");
-    row.push_back(fmt::to_string(std::ranges::count_if(map.trees, is_uprooted_first)));
-    double losses = 0;
-    for (const TreeRisk& tree : map.trees) losses += tree.annual_chance.value_or(0);
-    if (has_chances) row.push_back(map.climate.empty() ? "-" : fmt::format("{:.3g}", losses));
+  for (const std::span<const RiskCase> draws : sets_of_draws(cases)) {
+    std::vector<std::string>& row = rows.emplace_back(
+        std::vector{name_of_set(draws),
+                    over_draws(draws, "{:.0f}", [](const RiskMap& map) { return map.trees.size(); })});
+    for (const std::size_t tenths : {0, 1, 5}) {
+      row.push_back(over_draws(draws, "{:.1f}", [&](const RiskMap& map) {
+        return sorted_speeds(map)[(map.trees.size() - 1) * tenths / 10];
+      }));
+    }
+    row.push_back(over_draws(draws, "{:.0f}", [](const RiskMap& map) {
+      return std::ranges::count_if(map.trees, is_uprooted_first);
+    }));
+    if (!has_chances) continue;
+    row.push_back(draws.front().map.climate.empty() ? "-"
+                                                    : over_draws(draws, "{:.3g}", [](const RiskMap& map) {
+                                                        double losses = 0;
+                                                        for (const TreeRisk& tree : map.trees)
+                                                          losses += tree.annual_chance.value_or(0);
+                                                        return losses;
+                                                      }));
   }
   return rows;
+}
+
+std::string describe_draws(std::span<const RiskCase> cases) {
+  return sets_of_draws(cases).size() == cases.size()
+             ? ""
+             : "Each figure is the median of the draws, with their middle 95 % in brackets. ";
 }
 
 std::string describe_storm(const RiskMap& map) {
@@ -272,7 +338,10 @@ std::string risk_page(std::string_view title, std::span<const RiskCase> cases) {
   html += html_table(risk_summary(cases));
   const Bands bands(cases);
   const Plan plan(cases);
-  for (const auto& [name, values, map] : cases) {
+  if (const std::string note = describe_draws(cases); !note.empty())
+    html += fmt::format("<p>{}A map is of the draw in the middle.</p>\n", note);
+  for (const std::span<const RiskCase> draws : sets_of_draws(cases)) {
+    const auto& [name, values, map] = middle_draw(draws);
     if (cases.size() > 1) html += fmt::format("<h2>{}</h2>\n", escaped(name));
     html += fmt::format("<p>{}</p>\n{}{}{}", describe_storm(map), plan.of(map, bands), bands.legend(),
                         weakest_table(map));

@@ -5,8 +5,10 @@
 
 namespace bough::app {
 
-// A row for each case, under a row of titles.
+// A row for each case or set of draws, under a row of titles.
 Rows risk_summary(std::span<const RiskCase> cases);
+// What the summary's brackets mean; empty if nothing was drawn.
+std::string describe_draws(std::span<const RiskCase> cases);
 // A sentence.
 std::string describe_storm(const RiskMap& map);
 

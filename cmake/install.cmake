@@ -40,7 +40,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "python3 (>= 3.11), python3-h5py, python3-matplotlib, python3-numpy, python3-pandas, python3-scipy")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-wqy-microhei")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-wqy-microhei, python3-openturns")
 if(BOUGH_VIEWER)
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libegl1, libgl1, libegl-mesa0, libgl1-mesa-dri, fonts-dejavu-core, ffmpeg")
 endif()

@@ -62,7 +62,7 @@ void Table::read_rows(std::string_view text, const TableHeader& header, int most
   RowScanner scanner(text, header.separator);
   while (scanner.line() <= header.line) scanner.skip_line();
   Cells cells;
-  int unit_rows = 0;
+  int unit_rows = header.keeps_text_rows ? most_unit_rows : 0;
   bool has_row_names = false;
   while (!scanner.done()) {
     const int line = scanner.line();

@@ -111,7 +111,8 @@ struct TableHeader {
   Cells cells;  // empty if none was found
   char separator = ',';
   int line = 0;
-  int matches = 0;  // of required columns
+  int matches = 0;               // of required columns
+  bool keeps_text_rows = false;  // if not, first rows with no number are taken to give units
 };
 
 // The names on a line, which may be a comment; none if a quote is left open.

@@ -22,7 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int sweep_format = 1;
+// A sweep that draws no key is still written in format 1, which earlier versions open.
+constexpr int sweep_format = 2;
 constexpr const char* lock_name = ".lock";
 
 Json json_of(const SweepValue& value) { return value.is_number ? Json::parse(value.text) : Json(value.text); }
@@ -30,9 +31,20 @@ Json json_of(const SweepValue& value) { return value.is_number ? Json::parse(val
 Json axes_of(const Sweep& sweep) {
   Json axes = Json::object();
   for (const SweepAxis& axis : sweep.axes()) {
+    if (axis.distribution) continue;
     for (const SweepValue& value : axis.values) axes[axis.name].push_back(json_of(value));
   }
   return axes;
+}
+
+Json drawn_keys_of(const Sweep& sweep) {
+  Json keys = Json::object();
+  for (const auto& [name, values, distribution, shares] : sweep.axes()) {
+    if (distribution)
+      keys[name] = {
+          {"distribution", distribution->name()}, {"text", distribution->text()}, {"shares", shares}};
+  }
+  return keys;
 }
 
 }  // namespace
@@ -97,9 +109,18 @@ Json SweepFolder::for_each_job(const fs::path& path, const Sweep& sweep, const V
 void SweepFolder::lay_out(const fs::path& path, const Sweep& sweep) {
   const Json cases = for_each_job(
       path, sweep, [](const Job& job, const Experiment& experiment) { job.task.lay_out(experiment); });
-  replace_text(
-      path / sweep_plan_name,
-      json_text({{"sweep_format_version", sweep_format}, {"axes", axes_of(sweep)}, {"cases", cases}}));
+  Json plan{{"sweep_format_version", 1}, {"axes", axes_of(sweep)}, {"cases", cases}};
+  if (const Json drawn = drawn_keys_of(sweep); !drawn.empty())
+    plan.update({{"sweep_format_version", sweep_format}, {"drawn", drawn}});
+  replace_text(path / sweep_plan_name, json_text(plan));
+}
+
+std::vector<std::string> SweepFolder::keys() const {
+  std::vector<std::string> names;
+  for (const Json& keys : {plan_.at("axes"), plan_.value("drawn", Json::object())}) {
+    for (const auto& key : keys.items()) names.push_back(key.key());
+  }
+  return names;
 }
 
 SweepFolder::Job SweepFolder::job_at(const fs::path& task_folder) {

@@ -40,8 +40,9 @@ class SweepFolder {
   static void require_done(const Task& fit);
 
   const std::filesystem::path& path() const { return path_; }
-  const Json& axes() const { return plan_.at("axes"); }
-  // Each has a "name", and "values" by axis.
+  // Its axes, and then those that it draws.
+  std::vector<std::string> keys() const;
+  // Each has a "name", and "values" by key.
   const Json& cases() const { return plan_.at("cases"); }
   Job job_of(const Json& one_case) const;
 

@@ -113,9 +113,7 @@ class Tables {
 }  // namespace
 
 SweepSummary summarise(const SweepFolder& folder) {
-  Names axes;
-  for (const auto& axis : folder.axes().items()) axes.push_back(axis.key());
-  Tables tables(axes);
+  Tables tables(folder.keys());
   SweepSummary summary;
   Checksums checksums;
   std::map<std::string, std::size_t> warnings;

@@ -12,8 +12,10 @@ from bough.recording import Recording
 from bough.report import write_report
 from bough.report.motion import treetop_figure
 from bough.report.style import as_bytes, house_style
+from bough.report.survey import TREES, agreement_table, tree_table
 from bough.sensitivity import KEYS, LEAN, run_variations, sensitivity_table
 from bough.study import study_tables
+from bough.surveys import agreements, survey
 
 
 def save_treetop(run: Path, name: str | None, output: Path, force: bool) -> None:
@@ -47,6 +49,25 @@ def print_report(arguments: argparse.Namespace) -> None:
 
 def sets_of(arguments: argparse.Namespace) -> list[str]:
     return [f"--set={setting}" for setting in arguments.set]
+
+
+def print_survey(arguments: argparse.Namespace) -> int:
+    """Returns the exit status."""
+    given = {name: getattr(arguments, name) for name in ("measured", "jobs", "force", "quiet")}
+    trees = survey(arguments.scans, arguments.output, options=sets_of(arguments), **given)
+    compared, failed = agreements(trees), int((trees["status"] != "done").sum())
+    if arguments.json:
+        tables = {"trees": trees.astype({"index": "Int64", "cylinders": "Int64"}), "agreement": compared}
+        facts = {name: json.loads(table.to_json(orient="records")) for name, table in tables.items()}
+        print(json.dumps({"output": str(arguments.output), "failed": failed, **facts}, indent=2))
+    elif not arguments.quiet:
+        print(tree_table(trees).cells.drop(columns="repairs").to_string(index=False, max_rows=40), end="\n\n")
+        if not compared.empty:
+            print(agreement_table(compared).cells.to_string(index=False), end="\n\n")
+        for note in trees.attrs["notes"]:
+            print(note)
+        print(f"{len(trees) - failed} of {len(trees)} done. Wrote {arguments.output / TREES} and index.html.")
+    return 1 if failed else 0
 
 
 def print_sensitivity(arguments: argparse.Namespace) -> None:
@@ -83,16 +104,22 @@ def parse_arguments() -> argparse.Namespace:
 
     report = commands.add_parser("report", help="the same as `bough report`")
     report.add_argument("input", type=Path, help="a recording, or a sweep's folder")
-    report.add_argument("-o", "--output", type=Path, required=True, help="the folder to write")
-    report.add_argument("--force", action="store_true", help="replace a report that is there")
-    report.add_argument("--json", action="store_true", help="print the result as JSON")
-    report.add_argument("-q", "--quiet", action="store_true", help="no notes")
 
-    for command in (sensitivity, study):
+    scans = commands.add_parser("survey", help="the same as `bough survey`")
+    scans.add_argument("scans", nargs="+", help="folders, patterns or tree files")
+    scans.add_argument("--measured", type=Path, help="a table with a row for each tree")
+    scans.add_argument("-j", "--jobs", type=int, help="trees at once")
+
+    for command in (report, scans):
+        command.add_argument("-o", "--output", type=Path, required=True, help="the folder to write")
+        command.add_argument("--force", action="store_true", help="replace an earlier one that is there")
+        command.add_argument("--json", action="store_true", help="print the result as JSON")
+        command.add_argument("-q", "--quiet", action="store_true", help="no notes")
+    for command in (sensitivity, study, scans):
         command.add_argument(
             "--set", action="append", default=[], metavar="KEY=VALUE", help="as for `bough run`"
         )
-    for command in (treetop, sensitivity, study, report):
+    for command in (treetop, sensitivity, study, report, scans):
         command.add_argument("--program", metavar="PATH", help="the program bough, if not the usual one")
     return parser.parse_args()
 
@@ -107,6 +134,8 @@ def main() -> int:
             save_treetop(arguments.run, arguments.tree, arguments.output, arguments.force)
         elif arguments.command == "report":
             print_report(arguments)
+        elif arguments.command == "survey":
+            return print_survey(arguments)
         elif arguments.command == "study":
             for line in study_tables(arguments.inputs, sets_of(arguments), arguments.speeds, arguments.seeds):
                 print(line, flush=True)
@@ -115,6 +144,9 @@ def main() -> int:
     except (ValueError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return error.status if isinstance(error, BoughError) else 2
+    except KeyboardInterrupt:
+        print("error: it was interrupted", file=sys.stderr)
+        return 1
     return 0
 
 

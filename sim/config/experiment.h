@@ -133,6 +133,7 @@ struct TreeSection {
   Vec3 position;
   double yaw_deg = 0;
   std::optional<double> height, dbh;
+  double radius_scale = 1;
   std::int64_t seed = 1;
   std::optional<double> max_segment_length;
   std::optional<std::int64_t> segment_budget;

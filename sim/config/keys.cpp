@@ -289,6 +289,8 @@ Section section_of(TreeSection& tree) {
     {"yaw_deg", &tree.yaw_deg, "°", any_angle, "Turns the tree about the vertical, from +x toward +y."},
     {"height", &tree.height, "m", {0.01, 200}, "Scales the tree. By default, the species' or the file's own."},
     {"dbh", &tree.dbh, "m", {1e-3, 20}, "The stem's diameter at 1.3 m. Alone, it scales the tree. With `height`, the tree [takes both](forests.md#surveyed-stands)."},
+    {"radius_scale", &tree.radius_scale, "", {0.1, 10},
+     "Multiplies every radius, after a scan's are corrected and after `dbh`: for [the doubt](uncertainty.md) in a scan. The leaves stay as they were, and a stem map's dbh overrides it."},
     {"seed", &tree.seed, "", any_seed, "Picks the grown tree, and where its leaves are drawn."},
     {"max_segment_length", &tree.max_segment_length, "m", {1e-4, 1000}, "Cuts longer cylinders into pieces, so that they can curve. By default, an eighth of the tree's size."},
     {"segment_budget", &tree.segment_budget, "", {1, 1e7},

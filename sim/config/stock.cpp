@@ -186,6 +186,13 @@ Experiment in_the_open(Experiment experiment) {
   return experiment;
 }
 
+SpeciesMeant species_meant_by(const std::string& code) {
+  std::vector<NamedTree> presets;
+  for (const std::string_view name : species_names()) presets.push_back(named_tree(name, name));
+  if (const std::optional<int> found = tree_for(code, {}, presets)) return {presets[*found].name};
+  return {relative_of(code, presets).value_or(""), true};
+}
+
 void choose_species(ScatterSection& scatter) {
   std::vector<NamedTree> presets;
   ScatterSection trial = scatter;

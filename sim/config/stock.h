@@ -17,6 +17,13 @@ Experiment in_the_open(Experiment experiment);
 
 // From the names and codes in a stem map to trees.
 
+// The built-in species that a name or a code stands for, or else one that can stand in for it.
+struct SpeciesMeant {
+  std::string species;  // empty if there is neither
+  bool is_stand_in = false;
+};
+SpeciesMeant species_meant_by(const std::string& code);
+
 // For a scatter that is given no trees: fills in the built-in species that its stem map names, with a
 // stand-in for each code that is none of them. A map that cannot be read changes nothing.
 void choose_species(ScatterSection& scatter);

@@ -22,11 +22,44 @@ constexpr std::string_view axis_prefix = "sweep.";
 
 std::string_view last_word(std::string_view key) { return key.substr(key.find('.') + 1); }
 
+// The keys of [sweep] itself.
+struct DrawOptions {
+  std::optional<std::int64_t> draws;
+  std::int64_t seed = 1;
+
+  std::array<Key, 2> keys() {
+    return {Key{"draws", &draws, "", {2, most_sweep_cases}}, Key{"draw_seed", &seed, "", any_seed}};
+  }
+};
+
+bool is_draw_option(std::string_view name) {
+  return std::ranges::count(DrawOptions().keys(), name, &Key::name) > 0;
+}
+
+DrawOptions read_draw_options(const std::filesystem::path& file, std::span<const std::string> settings) {
+  const toml::table document = is_experiment_file(file)
+                                   ? parse_document(read_text(file, largest_experiment_file), file)
+                                   : toml::table();
+  DrawOptions options;
+  for (const Key& key : options.keys()) {
+    const std::string name = fmt::format("{}{}", axis_prefix, key.name);
+    if (const toml::node* value = document.at_path(name).node())
+      assign(key, *value, fmt::format("{}: {}", place_of(file, *value), name), {});
+    for (const std::string_view setting : settings) {
+      if (key_set_by(setting) == name) assign(key, setting.substr(setting.find('=') + 1), "--set " + name);
+    }
+  }
+  return options;
+}
+
+bool is_drawn(const SweepAxis& axis) { return axis.distribution.has_value(); }
+
 void set_axis(std::vector<SweepAxis>& axes, std::string_view setting) {
   const std::size_t equals = setting.find('=');
   if (equals == std::string_view::npos)
     throw InputError(fmt::format("--set {} must look like sweep.wind.speed=3,8,15", in_quotes(setting)));
   const std::string_view key = key_set_by(setting).substr(axis_prefix.size());
+  if (is_draw_option(key)) return;
   const std::string_view list = setting.substr(equals + 1);
   const auto axis = std::ranges::find(axes, key == "variants" ? "variant" : key, &SweepAxis::name);
   if (key != "variants") {
@@ -111,6 +144,8 @@ class KeyValues {
  public:
   KeyValues(std::string name, const std::string& place, fs::path folder)
       : name_(std::move(name)), place_(fmt::format("{}: {}", place, name_)), folder_(std::move(folder)) {
+    if (name_.find('.') == std::string::npos && (name_.starts_with("draw") || is_among(name_, "n samples")))
+      throw InputError(fmt::format("{} is not a key of [sweep]. Did you mean draws, or draw_seed?", place_));
     const auto [section, key] = find_dotted_key(name_, place);
     key_ = sections_of(specimen_)[section].keys[key];
   }
@@ -127,8 +162,20 @@ class KeyValues {
 
   SweepAxis axis(const toml::node& values) const {
     SweepAxis axis{name_};
+    if (const std::string_view text = values.value_or(std::string_view()); is_distribution(text)) {
+      if (takes_whole_numbers())
+        throw InputError(place_ + " takes whole numbers, so it cannot be drawn. Give it a list");
+      axis.distribution.emplace(text, key_, place_);
+      return axis;
+    }
+    if (values.is_table() && takes_numbers())
+      throw InputError(place_ + R"*( takes a list, or a distribution in quotes, such as "normal(800, 50)")*");
     if (values.is_array()) {
-      for (const toml::node& value : *values.as_array()) add(value, axis.values);
+      for (const toml::node& value : *values.as_array()) {
+        if (is_distribution(value.value_or(std::string_view())))
+          throw InputError(place_ + " has a distribution in a list. Give one, with no square brackets");
+        add(value, axis.values);
+      }
     } else {
       add(values, axis.values);
     }
@@ -146,17 +193,18 @@ class KeyValues {
     return axis;
   }
 
-  bool takes_numbers() const {
-    return std::visit(
-        []<class Target>(const Target&) {
-          return std::is_same_v<Target, double*> || std::is_same_v<Target, std::optional<double>*> ||
-                 std::is_same_v<Target, std::int64_t*> ||
-                 std::is_same_v<Target, std::optional<std::int64_t>*>;
-        },
-        key_.target);
+  bool takes_numbers() const { return takes<double*, std::optional<double>*>() || takes_whole_numbers(); }
+  bool is_distribution(std::string_view text) const {
+    return (takes_numbers() || takes<std::vector<double>*, Numbers>()) && Distribution::is_meant_by(text);
   }
 
  private:
+  template <class... Targets>
+  bool takes() const {
+    return (std::holds_alternative<Targets>(key_.target) || ...);
+  }
+  bool takes_whole_numbers() const { return takes<std::int64_t*, std::optional<std::int64_t>*>(); }
+
   bool names_files(const toml::node& value) const {
     if (const auto* name = std::get_if<Name>(&key_.target))
       return name->or_species_file && is_species_file(value.value_or(std::string_view()));
@@ -269,10 +317,17 @@ Sweep::Sweep(std::filesystem::path file, std::span<const std::string> settings) 
     if (!is_axis) settings_.push_back(setting);
   }
   axes_ = read_axes(file_, replaced);
+  const bool may_have_drawn =
+      std::ranges::any_of(axes_, [](const SweepAxis& axis) { return axis.values.empty(); });
   for (const std::string& setting : settings) {
     if (is_sweep_axis(setting)) set_axis(axes_, setting);
   }
   const bool has_axes = !axes_.empty();
+  const DrawOptions options = read_draw_options(file_, settings);
+  if (options.draws && std::ranges::none_of(axes_, is_drawn) && !may_have_drawn) {
+    throw InputError(file_.string() +
+                     R"*(: sweep.draws needs a key to draw, as in "tree.density" = "normal(800, 50)")*");
+  }
   for (const std::string& setting : settings_)
     std::erase_if(axes_, [&](const SweepAxis& axis) { return axis.name == key_set_by(setting); });
   read_experiment(file_, settings_);
@@ -281,17 +336,37 @@ Sweep::Sweep(std::filesystem::path file, std::span<const std::string> settings) 
                                       R"("wind.speed" = [3, 8, 15], or give --set sweep.wind.speed=3,8,15)");
   }
   require_variants_apart_from_axes(file_, axes_);
+  constexpr std::int64_t usual_draws = 64;
+  if (std::ranges::any_of(axes_, is_drawn)) draw(options.draws.value_or(usual_draws), options.seed);
   double cases = 1;
-  for (const SweepAxis& axis : axes_) cases *= static_cast<double>(axis.values.size());
+  for (const SweepAxis& axis : axes_) cases *= is_drawn(axis) ? 1 : static_cast<double>(axis.values.size());
   if (cases > most_sweep_cases) {
     throw InputError(fmt::format("{}: [sweep] makes {:.0f} cases, but the limit is {}. Split it",
                                  file_.string(), cases, most_sweep_cases));
   }
 }
 
+void Sweep::draw(std::size_t draws, std::uint64_t seed) {
+  const auto drawn = std::ranges::stable_partition(axes_, std::not_fn(is_drawn));
+  if (drawn.size() > most_drawn_keys) {
+    throw InputError(fmt::format("{}: [sweep] draws {} keys, but the limit is {}", file_.string(),
+                                 drawn.size(), most_drawn_keys));
+  }
+  for (SweepAxis& axis : drawn) {
+    axis.shares = sobol_coordinate(&axis - drawn.data(), draws, seed);
+    for (const double share : axis.shares) {
+      const std::string text = fmt::to_string(axis.distribution.value().quantile(share));
+      axis.values.push_back({text, true, {fmt::format("{}={}", axis.name, text)}});
+    }
+  }
+  SweepAxis& counter = *axes_.insert(drawn.begin(), {std::string(draw_axis)});
+  for (std::size_t n = 0; n < draws; ++n)
+    counter.values.push_back({.text = fmt::to_string(n), .is_number = true, .tag = fmt::to_string(n)});
+}
+
 std::size_t Sweep::size() const {
   std::size_t cases = 1;
-  for (const SweepAxis& axis : axes_) cases *= axis.values.size();
+  for (const SweepAxis& axis : axes_) cases *= is_drawn(axis) ? 1 : axis.values.size();
   return cases;
 }
 
@@ -306,11 +381,12 @@ SweepCase Sweep::make_case(std::size_t index, std::string_view left_out) const {
   std::vector<std::string> settings;
   std::size_t stride = size();
   for (const SweepAxis& axis : axes_) {
-    stride /= axis.values.size();
+    if (!is_drawn(axis)) stride /= axis.values.size();
     if (axis.name == left_out) continue;
     const SweepValue& value = axis.values[index / stride % axis.values.size()];
     made.values.push_back(&value);
-    made.name += fmt::format("{}{}-{}", made.name.empty() ? "" : "+", word_for(axis), value.tag);
+    if (!is_drawn(axis))
+      made.name += fmt::format("{}{}-{}", made.name.empty() ? "" : "+", word_for(axis), value.tag);
     settings.insert(settings.end(), value.settings.begin(), value.settings.end());
   }
   constexpr std::size_t longest_folder_name = 160;  // a file system takes 255 bytes
@@ -334,6 +410,7 @@ std::vector<SweepAxis> read_axes(const fs::path& file, std::span<const std::stri
   if (const toml::node* variants = sweep->as_table()->get("variants"))
     axes.push_back(read_variants(file, *variants));
   for (const auto& [name, values] : dotted_entries(*sweep->as_table(), "variants")) {
+    if (is_draw_option(name)) continue;
     const std::string place = place_of(file, *values);
     if (std::ranges::count(axes, name, &SweepAxis::name) > 0)
       throw InputError(fmt::format("{}: {} is swept twice. Join the two lists", place, name));
@@ -346,6 +423,10 @@ std::vector<SweepAxis> read_axes(const fs::path& file, std::span<const std::stri
 
 SweepAxis axis_from_setting(std::string_view key, std::string_view list) {
   const KeyValues values(std::string(key), "--set sweep", {});
+  // The Python package puts text in quotes.
+  const toml::table given = parsed_as_value(list).value_or(toml::table{{"value", std::string(list)}});
+  if (values.is_distribution(given["value"].value_or(std::string_view())))
+    return values.axis(*given.get("value"));
   return values.axis(items_of(list, values.takes_numbers()));
 }
 

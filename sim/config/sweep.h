@@ -4,11 +4,14 @@
 
 #include <span>
 
+#include "sim/config/draws.h"
 #include "sim/config/experiment.h"
 
 namespace bough {
 
 inline constexpr std::size_t most_sweep_cases = 100'000;
+// The axis that counts the draws, in a sweep that draws any key.
+inline constexpr std::string_view draw_axis = "draw";
 
 struct SweepValue {
   std::string text;  // as a table shows it
@@ -18,8 +21,11 @@ struct SweepValue {
 };
 
 struct SweepAxis {
-  std::string name;  // "section.key", or "variant"
+  std::string name;  // "section.key", "variant" or "draw"
   std::vector<SweepValue> values;
+  // Of a key that is drawn. It makes no cases of its own: its values go with those of the draw_axis.
+  std::optional<Distribution> distribution;
+  std::vector<double> shares;  // of that distribution, below each value
 };
 
 struct SweepCase {
@@ -37,14 +43,16 @@ class Sweep {
   // InputError that names the line or setting at fault.
   Sweep(std::filesystem::path file, std::span<const std::string> settings);
 
+  // The listed ones, then any draw_axis, then the drawn keys.
   const std::vector<SweepAxis>& axes() const { return axes_; }
   std::size_t size() const;
-  // The last axis changes fastest.
+  // The last axis, or the draw, changes fastest.
   SweepCase at(std::size_t index) const { return make_case(index, ""); }
   // What a case has in common with those that differ from it only in run.seed.
   SweepCase without_seed(std::size_t index) const { return make_case(index, "run.seed"); }
 
  private:
+  void draw(std::size_t draws, std::uint64_t seed);
   SweepCase make_case(std::size_t index, std::string_view left_out) const;
   std::string word_for(const SweepAxis& axis) const;
 
@@ -55,7 +63,8 @@ class Sweep {
 
 // Reads the axes of a sweep. Each fault is an InputError that names its line or setting.
 
-// In the file's order, with the variants first. An axis named in `replaced` is left without values.
+// In the file's order, with the variants first. An axis that is drawn, or is named in `replaced`, is left
+// without values.
 std::vector<SweepAxis> read_axes(const std::filesystem::path& file, std::span<const std::string> replaced);
 
 // From "--set sweep.KEY=LIST".

@@ -178,7 +178,10 @@ std::string key_reference() {
                           allowed_values(key), key.help);
     }
   }
-  return text + "\n## `[sweep]`\n\nA list of values for any of these keys. See [sweeps](sweeps.md).\n";
+  return text +
+         "\n## `[sweep]`\n\nA list of values for any of these keys, or a distribution with `draws` and "
+         "`draw_seed`. See "
+         "[sweeps](sweeps.md) and [uncertainty](uncertainty.md).\n";
 }
 
 }  // namespace bough

@@ -40,6 +40,13 @@ void place(Skeleton& skeleton, double scale, double yaw_deg) {
   }
 }
 
+void scale_radii(Skeleton& skeleton, double factor) {
+  for (Cylinder& cylinder : skeleton) {
+    cylinder.radius *= factor;
+    cylinder.twig_area *= factor;
+  }
+}
+
 double leaf_area_of(const TreeSection& section, const Skeleton& skeleton, double share_fed) {
   if (section.leaf_area) return *section.leaf_area;
   const std::optional<double>& index = section.leaf_area_index;
@@ -270,6 +277,7 @@ void plant(LoadedTree loaded, const Experiment& experiment, const Landscape& lan
                   section.least_buckling_factor};
   growing.foliage.area = leaf_area_of(section, cylinders, leaf_share);
   if (origin.mesh) size_spines(cylinders, *origin.mesh);
+  scale_radii(cylinders, section.radius_scale);
   if (origin.mesh && section.least_sway > 0) thin_for_sway(origin, growing, section.least_sway.value_or(0));
   if (section.dbh) require_stem_to_stand(place_in_file, cylinders, growing, *section.dbh);
   const Skeleton measured = section.dbh ? cylinders : Skeleton();

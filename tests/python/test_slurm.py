@@ -41,6 +41,13 @@ def test_it_gives_the_results_of_a_local_sweep(bough, root):
     assert not queue()
 
 
+def test_it_draws_keys_as_a_local_sweep_does(bough, root):
+    name = write_experiment(bough, root, '[sweep]\ndraws = 2\n"tree.density" = "normal(800, 50)"')
+    bough("sweep", name, "-o", "local")
+    bough("sweep", name, "-o", "cluster", "--slurm", "--wait")
+    assert_same_results(bough.folder / "cluster", bough.folder / "local")
+
+
 def test_the_options_reach_slurm_and_a_queued_sweep_is_not_disturbed(bough, root):
     name = write_experiment(bough, root, '[sweep]\n"run.seed" = [1, 2, 3]\n')
     options = ["--partition=other", "--time=7", "--gpus=1", "--mem=300M", "--threads=2", "--max-concurrent=2"]

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from bough.recording import REFERENCE_MODEL
-from bough.report import damage, errors, loads, motion, shelter, wake
+from bough.report import damage, doubt, errors, loads, motion, shelter, wake
 from bough.report.loads import SPEED, SPEED_LABEL
-from bough.report.results import SEED, STORM, Results
+from bough.report.results import STORM, Results
 from bough.report.tables import Measure, Table, table_over_seeds
+from bough.sweeps import DRAW, SEED
 
 MOST_PARTS = 4  # figures of one kind
 LEAST_MOTION = 1e-9  # m, that is worth a figure
@@ -61,6 +63,8 @@ def _in_parts(
 
 def _spread_note(results: Results, mark: str) -> str:
     seeds = len(results.axes.get(SEED, []))
+    if results.drawing:
+        return f" {mark} span {len(results.axes[DRAW])} draws" + f" and {seeds} seeds" * (seeds > 1) + "."
     return f" {mark} span {seeds} seeds." if seeds > 1 else " There is one seed, so no spread is shown."
 
 
@@ -142,7 +146,9 @@ def motion_plates(results: Results) -> Finding:
     with results.recording(row["case"]) as recording:
         for index, tree in enumerate(list(recording.trees.values())[:MOST_PARTS], 1):
             wind, ending = recording.config["wind"], "" if index == 1 else f"_{index}"
-            case = results.describe(keys := results.varying(SPEED), list(row[keys]))
+            case = results.describe(
+                keys := results.varying(SPEED) + [DRAW] * bool(results.drawing), list(row[keys])
+            )
             subject = f"“{tree.name}”{f' ({case})' if case else ''}"
             subject += f", in a wind of {wind['speed']:g} m/s at {wind['reference_height']:g} m."
             if len(recording.time) < 2 or np.abs(tree.treetop()).max() < LEAST_MOTION:
@@ -252,6 +258,34 @@ def convergence_plates(results: Results) -> Finding:
         yield Plate(f"convergence_{key.partition('.')[2]}", f"Convergence in {key}", caption, figure)
 
 
+def doubt_plates(results: Results, found: doubt.Doubts) -> Finding:
+    caption = "Each result over the draws, with the seeds if there are several."
+    yield from _in_parts(
+        "intervals",
+        "Intervals",
+        caption,
+        found.intervals,
+        8,
+        lambda own: doubt.interval_figure(own, found.draws),
+    )
+    if found.why_no_indices:
+        yield Absence("What matters most", found.why_no_indices)
+    groups = found.indices.groupby("group", sort=False)
+    for part, (group, own) in enumerate(list(groups)[:MOST_PARTS], 1):
+        ending, subject = "" if part == 1 else f"_{part}", f": {group}" * bool(group)
+        caption = "Sobol's indices. A long black line means that the draws cannot tell; more of them may."
+        yield Plate(f"indices{ending}", f"What matters most{subject}", caption, doubt.index_figure(own))
+        if part == 1:
+            values = results.summary.drop_duplicates(DRAW).set_index(DRAW)
+            figure = doubt.trend_figure(own, found.draws[found.draws["group"] == group], values)
+            caption = "Each result against the key that matters most to it. The scatter is from the others."
+            yield Plate("trends", f"Trends{subject}", caption, figure)
+    if len(groups) > MOST_PARTS:
+        yield Absence(
+            f"What matters most, for {len(groups) - MOST_PARTS} more groups", "The table has them all."
+        )
+
+
 def plates(results: Results) -> Finding:
     """Errors lead only where they make curves. Otherwise they are a few numbers, and the motion says more."""
     physical = (motion_plates, shelter_plates)
@@ -307,15 +341,29 @@ def _load_table(trees: pd.DataFrame, labels: list[str], caption: str) -> Table:
     return table
 
 
-def tables(results: Results) -> Iterator[Table]:
+def _labels_of(results: Results) -> list[str]:
     labels = results.varying()
-    if not labels or results.trees["tree"].nunique() > 1:
-        labels.append("tree")
+    return labels + ["tree"] * (not labels or results.trees["tree"].nunique() > 1)
+
+
+def plates_and_tables(results: Results) -> tuple[Finding, list[Table]]:
+    """What a sweep's draws show comes first."""
+    if results.drawing is None or results.trees.empty:
+        return plates(results), list(tables(results))
+    found = doubt.doubts_of(results, results.drawing, [*LOADS, *SCORES])
+    made = [doubt.interval_table(found.intervals, found.indices, _labels_of(results))]
+    made += [] if found.indices.empty else [doubt.index_table(found.indices, _labels_of(results))]
+    return chain(doubt_plates(results, found), plates(results)), [*made, *tables(results)]
+
+
+def tables(results: Results) -> Iterator[Table]:
+    labels = _labels_of(results)
     spread = " A ± is the run's sampling error, as one standard deviation."
-    if has_seeds := len(results.axes.get(SEED, [])) > 1:
+    repeats = "draws" if results.drawing else "seeds"
+    if has_seeds := len(results.axes.get(SEED, [])) > 1 or bool(results.drawing):
         spread = (
-            " Each is a mean over the seeds, ± their standard deviation, or one run's sampling error where "
-            "that is known and greater."
+            f" Each is a mean over the {repeats}, ± their standard deviation, or one run's sampling error "
+            "where that is known and greater."
         )
     if not (rows := _scored(results.summary)).empty:
         rows = rows.assign(fitted=rows["fitted"].eq(True).map({True: "yes", False: "no"}))
@@ -326,7 +374,7 @@ def tables(results: Results) -> Iterator[Table]:
             yield table_over_seeds("levels", caption, levels, [*labels, "model", "level"], SCORES)
         caption = (
             "For one tree, on one core."
-            + " Each is a mean ± its standard deviation over the seeds." * has_seeds
+            + f" Each is a mean ± its standard deviation over the {repeats}." * has_seeds
         )
         yield table_over_seeds("costs", caption, rows, [*labels, "model"], COSTS)
     if not results.trees.empty:

@@ -7,6 +7,7 @@ from html import escape
 from bough.report.contents import Absence, Plate
 from bough.report.results import Results
 from bough.report.tables import Table, shown
+from bough.sweeps import DRAW
 
 MOST_ROWS = 500
 
@@ -35,6 +36,10 @@ def _list(pairs: Sequence[tuple[str, str]]) -> str:
     return f"<ul>{''.join(items)}</ul>"
 
 
+def fault_list(pairs: Sequence[tuple[str, str]]) -> str:
+    return f'<div class="faults">{_list(pairs)}</div>' if pairs else ""
+
+
 def _troubles(results: Results) -> str:
     cases: dict[str, list[str]] = {}
     for case, cause in results.faults.items():
@@ -44,16 +49,22 @@ def _troubles(results: Results) -> str:
         for cause, names in cases.items()
     ]
     pairs += [("Warning", warning) for warning in results.warnings]
-    return f'<div class="faults">{_list(pairs)}</div>' if pairs else ""
+    return fault_list(pairs)
 
 
 def _opening(results: Results) -> str:
     cases = results.summary["case"].nunique()
     text = f"A sweep, with {cases} of its {cases + len(results.faults)} cases done." if results.axes else ""
-    axes = "".join(
-        f"<dt><code>{escape(key)}</code></dt><dd>{escape(', '.join(map(shown, values[:50])))}"
-        f"{', …' * (len(values) > 50)}</dd>"
+    keys = {
+        key: ", ".join(map(shown, values[:50])) + ", …" * (len(values) > 50)
         for key, values in results.axes.items()
+    }
+    if results.drawing:
+        del keys[DRAW]
+        keys |= {key: drawn.text for key, drawn in results.drawing.drawn.items()}
+        keys["draws"] = str(len(results.axes[DRAW]))
+    axes = "".join(
+        f"<dt><code>{escape(key)}</code></dt><dd>{escape(text)}</dd>" for key, text in keys.items()
     )
     return (
         f'<h1>{escape(results.title)}</h1><p class="note">Made by Bough, a wind tunnel for trees. {text}</p>'
@@ -82,29 +93,43 @@ def _table(table: Table) -> str:
     )
 
 
+def document(
+    title: str,
+    opening: str,
+    plates: Sequence[tuple[Plate, bytes]],
+    tables: Sequence[Table],
+    ending: Sequence[str],
+) -> str:
+    """The opening and the ending are HTML."""
+    links = [(plate.name, plate.title) for plate, _ in plates]
+    links += [(f"table_{table.name}", _title(table)) for table in tables]
+    parts = [
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        '<meta http-equiv="Content-Security-Policy" '
+        "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">",
+        f"<title>{escape(title)}: Bough</title><style>{STYLE}</style></head><body>",
+        opening,
+        "<nav>" + " ".join(f'<a href="#{name}">{escape(text)}</a>' for name, text in links) + "</nav>",
+        *(_figure(plate, png) for plate, png in plates),
+        *map(_table, tables),
+        *ending,
+        "</body></html>\n",
+    ]
+    return "\n".join(parts)
+
+
 def page(
     results: Results,
     plates: Sequence[tuple[Plate, bytes]],
     tables: Sequence[Table],
     absences: Sequence[Absence],
 ) -> str:
-    links = [(plate.name, plate.title) for plate, _ in plates]
-    links += [(f"table_{table.name}", _title(table)) for table in tables]
     with results.recording(first := results.summary["case"].iloc[0]) as recording:
         config, version = recording.file.attrs["config"], recording.file.attrs["bough_version"]
-    parts = [
-        '<!doctype html><html lang="en"><head><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        '<meta http-equiv="Content-Security-Policy" '
-        "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">",
-        f"<title>{escape(results.title)}: Bough</title><style>{STYLE}</style></head><body>",
-        _opening(results),
-        "<nav>" + " ".join(f'<a href="#{name}">{escape(title)}</a>' for name, title in links) + "</nav>",
-        *(_figure(plate, png) for plate, png in plates),
-        *map(_table, tables),
+    ending = [
         "<h2>Not drawn</h2>" + _list([(one.title, one.mend) for one in absences]) if absences else "",
         f"<h2>The experiment</h2><details><summary>Every key{escape(f' of {first}') if first else ''}, as "
         f"Bough {escape(version)} ran it</summary><pre>{escape(config)}</pre></details>",
-        "</body></html>\n",
     ]
-    return "\n".join(parts)
+    return document(results.title, _opening(results), plates, tables, ending)

@@ -11,9 +11,8 @@ import pandas as pd
 from bough.program import call
 from bough.recording import Recording, RecordingError
 from bough.report.tables import shown
-from bough.sweeps import Sweep
+from bough.sweeps import DRAW, SEED, Sweep
 
-SEED = "run.seed"
 STORM = ["storm_duration", "storm_turbulence_intensity", "breaking_note"]
 UNITS = {"wind.speed": "m/s", "fluid.cell_size": "m", "run.dt": "s", "tree.max_segment_length": "m"}
 
@@ -29,6 +28,7 @@ class Results:
     faults: dict[str, str]  # the cause, by case
     warnings: list[str]
     recording: Callable[[str], Recording]
+    drawing: Sweep | None = None  # if it draws keys
 
     @property
     def trees(self) -> pd.DataFrame:
@@ -36,8 +36,8 @@ class Results:
         return self.summary[self.summary["tree"] != ""].drop_duplicates(["case", "tree"])
 
     def varying(self, *but: str) -> list[str]:
-        """The keys with several values, apart from the seed and some others."""
-        return [key for key, values in self.axes.items() if len(values) > 1 and key not in (SEED, *but)]
+        """The keys with several values, apart from the seed, the draw and some others."""
+        return [key for key, values in self.axes.items() if len(values) > 1 and key not in (SEED, DRAW, *but)]
 
     def is_numeric(self, key: str) -> bool:
         return key in self.varying() and str not in map(type, self.axes[key])
@@ -84,7 +84,10 @@ def _of_sweep(path: Path) -> Results:
     keys = ["case", "tree", "model"]
     costs = sweep.costs[[*keys, "state_bytes", "update_seconds", "pose_seconds"]]
     summary = done.merge(costs, on=keys, how="left").merge(_storms(sweep), how="left")
-    return Results(path.resolve().name, sweep.axes, summary, sweep.levels, sweep.failed, [], sweep.recording)
+    drawing = sweep if sweep.drawn else None
+    return Results(
+        path.resolve().name, sweep.axes, summary, sweep.levels, sweep.failed, [], sweep.recording, drawing
+    )
 
 
 def _of_recording(path: Path) -> Results:

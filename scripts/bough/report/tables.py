@@ -102,8 +102,8 @@ def table_over_seeds(
     agree by chance. Empty measures are left out.
     """
     groups = rows.groupby(list(labels), sort=False)
-    numbers = groups.size().rename("seeds").reset_index()
-    has_seeds = numbers["seeds"].max() > 1
+    numbers = groups.size().rename("cases" if "draw" in rows else "seeds").reset_index()
+    has_seeds = groups.size().max() > 1
     cells = _map_cells(numbers if has_seeds else numbers[list(labels)], shown)
     for measure in measures:
         if measure.column not in rows or rows[measure.column].isna().all():
