@@ -2,7 +2,7 @@
 
 #include "app/common/results.h"
 #include "app/risk_page.h"
-#include "app/sweep/task.h"
+#include "app/sweep/summary.h"
 #include "core/checksum.h"
 #include "sim/record/output_claim.h"
 
@@ -43,7 +43,13 @@ std::vector<RiskCase> assess_all(const Arguments& arguments, const RiskCases& ca
   const Backend backend = choose_backend(arguments);
   for (const Experiment& experiment : cases.experiments()) output.folder.inputs.add(experiment);
   for (const RiskStudy& study : cases.studies()) output.folder.inputs.add(study.scene());
-  std::ranges::for_each(cases.warnings(), warn);
+  const bool is_drawn =
+      cases.studies().size() > 1 &&
+      std::ranges::count(Sweep(arguments.input, arguments.settings).axes(), draw_axis, &SweepAxis::name) > 0;
+  std::set<std::string> told;
+  for (const std::string& warning : cases.warnings()) {
+    if (told.insert(is_drawn ? without_figures(warning) : warning).second) warn(warning);
+  }
   for (const char* name : {"risk.csv", "index.html", risk_manifest}) require_writable(output, name);
   const Scene& first = cases.studies().front().scene();
   note(arguments, fmt::format("{} segments in {}", first.segments(), describe_air(first.air)));

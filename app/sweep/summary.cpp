@@ -112,24 +112,40 @@ class Tables {
 
 }  // namespace
 
+std::string without_figures(std::string_view warning) {
+  std::string words;
+  bool is_in_name = false;
+  for (const char letter : warning) {
+    is_in_name = is_in_name != (letter == '"');
+    if (is_in_name || std::string_view("0123456789.+-").find(letter) == std::string_view::npos)
+      words += letter;
+  }
+  return words;
+}
+
 SweepSummary summarise(const SweepFolder& folder) {
   Tables tables(folder.keys());
   SweepSummary summary;
   Checksums checksums;
-  std::map<std::string, std::size_t> warnings;
+  std::map<std::string, SweepSummary::Warning> warnings;
   for (const Json& one_case : folder.cases()) {
     const Json result = folder.job_of(one_case).task.result(checksums);
     Json row = one_case.at("values");
     row["case"] = one_case.at("name");
     tables.add(std::move(row), result);
-    for (const Json& warning : result.value("warnings", Json::array())) ++warnings[warning];
+    for (const Json& warning : result.value("warnings", Json::array())) {
+      const std::string text = warning;
+      const bool is_drawn = one_case["values"].contains(draw_axis);
+      ++warnings.try_emplace(is_drawn ? without_figures(text) : text, SweepSummary::Warning{text})
+            .first->second.cases;
+    }
     if (const Json last_try = result.value("again", result); last_try["status"] == "done") {
       ++summary.done;
     } else {
       summary.faults.push_back({one_case["name"], last_try["status"], last_try["cause"]});
     }
   }
-  for (const auto& [text, cases] : warnings) summary.warnings.push_back({text, cases});
+  for (const auto& [words, warning] : warnings) summary.warnings.push_back(warning);
   tables.write(folder.path());
   return summary;
 }

@@ -22,6 +22,9 @@ struct SweepSummary {
   std::vector<Warning> warnings;
 };
 
+// Each draw has its own figures, so warnings that differ only in those are told once.
+std::string without_figures(std::string_view warning);
+
 // Gathers the cases' results into summary.csv, levels.csv and costs.csv.
 SweepSummary summarise(const SweepFolder& folder);
 

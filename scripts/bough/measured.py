@@ -101,7 +101,11 @@ def _text(cell: Cell) -> str:
 def _names_of(tree: str, file: str) -> list[set[str]]:
     """What a table may call a tree, the surest first."""
     path, numbers = PurePosixPath(file.lower()), re.findall(r"\d+", PurePosixPath(file).stem)
-    return [{tree.lower(), str(path)}, {path.name, path.stem}, {str(int(number)) for number in numbers[:1]}]
+    return [
+        {tree.lower(), str(path)},
+        {path.name, path.stem},
+        {str(int(number)) for number in numbers if len(numbers) == 1},
+    ]
 
 
 class MeasuredTable:

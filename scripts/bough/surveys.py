@@ -64,7 +64,7 @@ def _row_of(scan: Scan, measured: MeasuredTree, options: Sequence[str]) -> dict[
     except BoughError as error:
         return row | {"status": "failed", "cause": _without_home(str(error))}
     remarks = [
-        text.removeprefix(f"tree '{facts['name']}': ") for text in [*facts["warnings"], facts["note"]] if text
+        text.removeprefix(f'tree "{facts["name"]}": ') for text in [*facts["warnings"], facts["note"]] if text
     ]
     try:
         with tempfile.TemporaryDirectory() as folder:

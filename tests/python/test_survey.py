@@ -165,12 +165,12 @@ def test_measurements_are_read_however_they_were_saved(tmp_path, text):
     [
         ("tree,dbh\nash07,31", "line 2: in column 'dbh', 31 is unlikely in m"),
         ("tree,dbh (hands)\nash07,3", "line 1: .* 'hands' is unknown"),
-        ("tree,height\nash07,tall", "line 2, column 'height'"),
+        ("tree,height\nash07,tall", 'line 2, column "height"'),
         ("tree,height\nash07,-3", "line 2: .* below 0"),
         ("tree,height\nash07,3\n7,4", "line 3: '7' is on line 2 too"),
         ("tree,height,h\nash07,3,3", "both give height"),
         ("tree,height\noak,3", "names none of the scans"),
-        ("tree;mass\nash07;1.234\nash08;2,5", "line 2, column 'mass'"),
+        ("tree;mass\nash07;1.234\nash08;2,5", 'line 2, column "mass"'),
     ],
 )
 def test_a_doubtful_measurement_is_refused_by_its_line(tmp_path, text, cause):

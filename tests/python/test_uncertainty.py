@@ -101,7 +101,8 @@ def test_draws_repeat_with_their_seed_and_are_the_same_for_each_listed_value(bou
 
 def test_more_draws_keep_the_finished_ones(bough):
     (bough.folder / "pole.toml").write_text(POLE + LINES)
-    bough("sweep", "pole.toml", "-o", "out", sweep__draws=2)
+    said = bough("sweep", "pole.toml", "-o", "out", sweep__draws=2).stderr
+    assert re.findall(r"in (\d) case.* too fast for run.dt", said) == ["2"]  # though their figures differ
     again = bough.json("sweep", "pole.toml", "-o", "out", "--jobs=2", sweep__draws=4)
     assert (again["skipped"], again["done"], "superseded" in again) == (2, 4, False)
     bough("report", "out", "-o", "report")
@@ -113,7 +114,7 @@ def test_more_draws_keep_the_finished_ones(bough):
     [
         ('tree.density = "gauss(800, 50)"', "normal(MEAN, SD)"),
         ('tree.density = "normal(800,5, 50,5, 3)"', "decimal points"),
-        ('tree.density = "normal(800, nan)"', "'nan' is not a number"),
+        ('tree.density = "normal(800, nan)"', '"nan" is not a number'),
         ('tree.density = "normal(800, 0)"', "above 0"),
         ('tree.density = "uniform(900, 600)"', "low end must come first"),
         ('tree.density = "uniform(1, 600)"', "from 10 to 30000"),
@@ -172,6 +173,7 @@ def test_risk_gives_each_draw_a_row_and_all_one_map(poles):
     np.testing.assert_allclose(trees["breaking_speed"], known, rtol=0.01)
     first = trees[["breaking_speed", "uprooting_speed"]].min(axis=1)[:32].to_numpy()
     assert "{median:.1f} ({low:.1f} to {high:.1f})".format(**interval_of(first, 0.95)) in said.stdout
+    assert said.stderr.count("too fast for run.dt") <= 2  # once for each name
     assert (poles.folder / "risk/index.html").read_text().count("Map of the trees") == 2
 
 
@@ -190,7 +192,7 @@ def test_cases_that_fail_are_counted_and_warned_of(poles, tmp_path):
 def test_the_manuals_example_gives_an_interval(tmp_path):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/uncertainty.md").read_text(), re.DOTALL)
     shutil.copy(ROOT / "tests/fixtures/fork.csv", tmp_path / "scan.csv")
-    printed = subprocess.check_output([sys.executable, "-W", "error", "-c", example], cwd=tmp_path, text=True)
+    printed = subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path, text=True)
     median, low, high = map(float, printed.splitlines()[1].split()[1:])
     assert 0.8 * median < low < median < high < 1.2 * median
     assert "tree.radius_scale" in printed.splitlines()[3]

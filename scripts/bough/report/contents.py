@@ -259,7 +259,7 @@ def convergence_plates(results: Results) -> Finding:
 
 
 def doubt_plates(results: Results, found: doubt.Doubts) -> Finding:
-    caption = "Each result over the draws, with the seeds if there are several."
+    caption = "Each result over the draws, and over any seeds. A cheap model's error is its dynamic error."
     yield from _in_parts(
         "intervals",
         "Intervals",

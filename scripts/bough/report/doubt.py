@@ -15,7 +15,9 @@ from bough.report.results import Results
 from bough.report.style import PALETTE, finish, panels
 from bough.report.tables import Measure, Table, shown, significant
 from bough.sweeps import DRAW, Sweep
-from bough.uncertainty import INDEX_COLUMNS, INTERVAL_COLUMNS
+from bough.uncertainty import INDEX_COLUMNS, INTERVAL_COLUMNS, varies
+
+MOST_UNEXPLAINED = 0.5  # beyond which a bar would show only chance
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def _headed(rows: pd.DataFrame, measures: Sequence[Measure], scaled: Sequence[st
     own = rows["result"].map({measure.column: measure for measure in measures})
     is_score = rows["result"] == "dynamic_error"
     headings = [
-        f"{model}: " * score + measure.heading
+        f"{model} error (%)" if score else measure.heading
         for measure, model, score in zip(own, rows["model"], is_score, strict=True)
     ]
     scales = np.array([measure.scale for measure in own])
@@ -82,6 +84,8 @@ def interval_figure(intervals: pd.DataFrame, draws: pd.DataFrame) -> Figure:
             axes.plot(values, place + spread, ".", color=PALETTE[5], markersize=3, gid="a draw")
             axes.plot([row.low, row.high], [place] * 2, "|-", color="black", markersize=6, gid="middle 95 %")
             axes.plot(row.median, place, "o", color=PALETTE[1], markersize=5, gid="median")
+        if not varies(ends := own[["low", "high"]].to_numpy()) and (size := abs(ends[0, 0])):
+            axes.set_xlim(ends[0, 0] - 0.1 * size, ends[0, 0] + 0.1 * size)
         _name_rows(axes, groups)
         axes.xaxis.set_major_locator(MaxNLocator(4))
         axes.spines["left"].set_visible(False)
@@ -93,6 +97,13 @@ def index_figure(indices: pd.DataFrame) -> Figure:
     keys = list(indices.groupby("key")["total"].mean().sort_values(ascending=False).index)
     made = _panels_for(indices, 0.45 + 0.2 * len(keys), sharex=True, sharey=True)
     for axes, own in made:
+        axes.set_xlim(0, 100)
+        _name_rows(axes, keys)
+        if own["unexplained"].max() > MOST_UNEXPLAINED:
+            axes.text(
+                0.5, 0.5, "the draws cannot tell", ha="center", color="#777777", transform=axes.transAxes
+            )
+            continue
         places = own["key"].map(keys.index)
         axes.barh(places, 100 * own["total"], 0.7, color=PALETTE[3])
         axes.barh(places, 100 * own["first_order"], 0.7, color=PALETTE[5])
@@ -100,8 +111,6 @@ def index_figure(indices: pd.DataFrame) -> Figure:
         axes.plot([], [], color=PALETTE[5], gid="by itself")
         axes.plot([], [], color=PALETTE[3], gid="with other keys")
         axes.plot([], [], color="black", gid="bounds of the two together")
-        axes.set_xlim(0, 100)
-        _name_rows(axes, keys)
     return finish([axes for axes, _ in made], "share of the variance (%)")
 
 
@@ -153,10 +162,10 @@ def interval_table(intervals: pd.DataFrame, indices: pd.DataFrame, labels: Seque
 
 
 def _chief_keys(indices: pd.DataFrame) -> str:
-    """All that the bounds cannot tell from the first."""
-    if indices["total_low"].iloc[0] == 0:
-        return "cannot tell"
-    return " or ".join(indices.loc[indices["total_high"] >= indices["total_low"].iloc[0], "key"])
+    """The first, and a second if the bounds cannot tell them apart."""
+    least = indices["total_low"].iloc[0]
+    keys = indices.loc[indices["total_high"] >= least, "key"]
+    return " or ".join(keys) if least > 0 and len(keys) <= 2 else "cannot tell"
 
 
 def index_table(indices: pd.DataFrame, labels: Sequence[str]) -> Table:

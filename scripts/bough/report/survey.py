@@ -1,5 +1,6 @@
 """A survey's files: its table of trees, and their predicted values against the measured."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -39,7 +40,8 @@ def _figure_or_dash(value: float, form: str) -> str:
 
 
 def agreement_figure(trees: pd.DataFrame, agreements: pd.DataFrame) -> Figure:
-    made = panels([_heading(name) for name in agreements["quantity"]], 2 if len(agreements) == 4 else 3, 2.3)
+    columns, height = (2, 2.9) if len(agreements) in (2, 4) else (3, 2.4)
+    made = panels([_heading(name) for name in agreements["quantity"]], columns, height)
     species = trees["species"].replace("", "no species")
     for axes, row in zip(made, agreements.itertuples(), strict=True):
         pairs = trees[[f"measured_{row.quantity}", row.quantity]].dropna()
@@ -82,8 +84,11 @@ def tree_table(trees: pd.DataFrame) -> Table:
     cells = trees[["tree", "species"]].copy()
     for column, heading in SHOWN.items():
         cells[heading] = [with_spread(value, np.nan) for value in trees[column]]
-    cells["repairs"] = trees["repairs"].where(trees["status"] == "done", "failed")
-    caption = f"Each tree stands alone in the open. {TREES} has more columns."
+    cells["repairs"] = [re.sub(r" \(\d+\)", "", text) for text in trees["repairs"]]
+    caption = (
+        "Each tree stands alone in the open. It breaks or is uprooted in a gusty storm of that mean. The "
+        "critical wind is a steady one, which breaks the bare stem at 1.3 m. The CSV has more columns."
+    )
     return Table("trees", caption, cells, 2, trees)
 
 
