@@ -101,6 +101,7 @@ def find_scans(files: dict[Path, bool], options: Sequence[str], pool: Executor) 
     for file in kept:
         relative, indices = os.path.relpath(file, folder), listed[file]
         name = file.stem if stems[file.stem.lower()] == 1 else relative
+        name, relative = (os.fsencode(text).decode(errors="replace") for text in (name, relative))
         if isinstance(indices, str):
             scans.append(Scan(name, relative, file, fault=indices))
         else:

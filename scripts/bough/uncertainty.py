@@ -145,12 +145,13 @@ def indices_of(values: pd.Series, drawn: Mapping[str, Drawn]) -> list[dict[str, 
     chaos = _Chaos(drawn, list(values.index))
     degree, unexplained = chaos.best_degree(results)
     fit = chaos.fitted(chaos.points, results, degree)
-    is_level = list(fit.getIndices()) == [0]
+    is_level = not any(fit.getIndices())
     sobol = chaos.ot.FunctionalChaosSobolIndices(fit)
     unexplained = 1 if is_level else unexplained
+    # Debian 12's OpenTURNS, 1.20, gives wrong figures from getSobolTotalIndex(). That of a group is sound.
     rows: list[dict[str, Any]] = [
         {"key": key, "unexplained": unexplained}
-        | _with_bounds("total", 0 if is_level else sobol.getSobolTotalIndex(place), unexplained)
+        | _with_bounds("total", 0 if is_level else sobol.getSobolGroupedTotalIndex([place]), unexplained)
         | _with_bounds("first_order", 0 if is_level else sobol.getSobolIndex(place), unexplained)
         for place, key in enumerate(drawn)
     ]
