@@ -18,7 +18,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1d2327; max-width: 880px; m
 h1 { font-size: 1.6em } h2 { font-size: 1.25em; margin-top: 2em }
 svg { width: 100%; height: auto; display: block; font-size: 13px }
 table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums }
-th, td { font-size: 0.9em; padding: 0.2em 0.7em; text-align: right; border-bottom: 1px solid #dde1e4 }
+th, td { font-size: 0.9em; white-space: pre; padding: 0.2em 0.7em; text-align: right; border-bottom: 1px solid #dde1e4 }
 th:first-child, td:first-child { text-align: left; padding-left: 0 }
 small { color: #5a6268 })";
 
@@ -335,7 +335,14 @@ std::string risk_page(std::string_view title, std::span<const RiskCase> cases) {
 <h1>Wind risk: {0}</h1>
 )",
                                  escaped(title), page_style);
-  html += html_table(risk_summary(cases));
+  Rows summary = risk_summary(cases);
+  // An interval goes under its median.
+  for (std::vector<std::string>& row : std::span(summary).subspan(1)) {
+    for (std::string& cell : std::span(row).subspan(1)) {
+      if (const std::size_t gap = cell.find(" ("); gap != std::string::npos) cell[gap] = '\n';
+    }
+  }
+  html += html_table(summary);
   const Bands bands(cases);
   const Plan plan(cases);
   if (const std::string note = describe_draws(cases); !note.empty())

@@ -175,7 +175,7 @@ Command sweep_command() {
            quiet_option()},
           sweep,
           {"bough sweep experiment.toml -o speeds --set sweep.wind.speed=3,8,15",
-           "bough sweep experiment.toml -o doubt --set 'sweep.tree.youngs_modulus=normal(9e9, 15%)'",
+           "bough sweep experiment.toml -o doubt --set 'sweep.tree.youngs_modulus=normal(9e9,15%)'",
            "bough sweep experiment.toml -o cases --slurm --time 2:00:00"}};
 }
 
