@@ -30,9 +30,7 @@ def sources() -> dict[str, str]:
 def forbidden_includes(name: str, text: str) -> list[str]:
     allowed = LAYERS[: LAYERS.index(name.split("/")[0]) + 1]
     # The build generates the .inc files, which lie in no folder, and the runtime includes itself.
-    includes = [
-        own for own in OWN_INCLUDE.findall(text) if not re.fullmatch(r"\w+\.inc|bough_runtime.h", own)
-    ]
+    includes = [own for own in OWN_INCLUDE.findall(text) if not re.fullmatch(r"\w+\.inc|bough_runtime.h", own)]
     return [include for include in includes if include.split("/")[0] not in allowed or ".." in include]
 
 
