@@ -2,21 +2,11 @@
 
 #include "app/common/common.h"
 #include "app/common/python.h"
-#include "core/process.h"
 
 namespace bough::app {
 namespace {
 
-Exit report(const Arguments& arguments) {
-  std::vector<std::string> words = python_module("bough");
-  words.insert(words.end(),
-               {"report", "--output=" + arguments.output, "--program=" + own_program().string()});
-  if (arguments.force) words.emplace_back("--force");
-  if (arguments.json) words.emplace_back("--json");
-  if (arguments.quiet) words.emplace_back("--quiet");
-  words.insert(words.end(), {"--", arguments.input});
-  become(std::move(words));
-}
+Exit report(const Arguments& arguments) { become_python_command("report", arguments, {}, {arguments.input}); }
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "core/error.h"
 #include "core/process.h"
@@ -45,15 +46,26 @@ std::string find_python() {
     if (has_package(python)) return python;
   }
   throw RunError(
-      "this needs Python 3.11 or later with h5py, matplotlib, pandas, scipy and the package bough. "
+      "this command needs Python 3.11 or later with h5py, matplotlib, pandas, scipy and the package bough. "
       "Install those, or set BOUGH_PYTHON to a python that has them; in a checkout, run scripts/setup");
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
 }  // namespace
 
-std::vector<std::string> python_module(const std::string& module) {
-  return {find_python(), "-P", "-m", module};
+std::vector<std::string> python_module(const std::string& module) { return {find_python(), "-P", "-m", module}; }
+
+void become_python_command(const std::string& name, const Arguments& arguments,
+                           const std::vector<std::string>& options, const std::vector<std::string>& inputs) {
+  std::vector<std::string> words = python_module("bough");
+  words.insert(words.end(), {name, "--output=" + arguments.output, "--program=" + own_program().string()});
+  if (arguments.force) words.emplace_back("--force");
+  if (arguments.json) words.emplace_back("--json");
+  if (arguments.quiet) words.emplace_back("--quiet");
+  words.insert(words.end(), options.begin(), options.end());
+  words.emplace_back("--");
+  words.insert(words.end(), inputs.begin(), inputs.end());
+  become(std::move(words));
 }
 
 }  // namespace bough::app

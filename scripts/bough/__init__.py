@@ -5,6 +5,7 @@ from bough.experiments import calibrate, fit, inspect, modes, open, risk, run, s
 from bough.own_models import Frame
 from bough.program import BoughError, BoughWarning
 from bough.recording import Recording, RecordingError, Stand, Tree
+from bough.surveys import survey
 from bough.sweeps import Sweep
 from bough.tunnel import LiveTree, State, Tunnel, WindGrid
 from bough.units import Array
@@ -32,5 +33,6 @@ __all__ = [
     "open",
     "risk",
     "run",
+    "survey",
     "sweep",
 ]

@@ -50,6 +50,16 @@ std::optional<double> scale_of(std::string_view kind, const std::string& unit) {
   return std::nullopt;
 }
 
+// The last that is no height or axis.
+std::string unit_in_brackets(std::string_view name) {
+  for (std::size_t open = name.find_last_of("(["); open != std::string_view::npos; open = name.find_last_of("([")) {
+    const std::string_view inside = trimmed(name.substr(open + 1, name.find_first_of(")]", open) - open - 1));
+    if (Words words = words_of(inside); !take_height(words) && !holds(words, "x y")) return std::string(inside);
+    name = name.substr(0, open);
+  }
+  return "";
+}
+
 // Empty if the name is of no sensor, or of one that points up or gives a statistic.
 std::optional<Sensor> sensor_named(std::string_view name, std::string unit = "") {
   Words words = words_of(name);
@@ -60,16 +70,16 @@ std::optional<Sensor> sensor_named(std::string_view name, std::string unit = "")
   Sensor sensor{std::string(name), kind->name};
   if (holds(words, "x") != holds(words, "y")) sensor.axis = holds(words, "x") ? 0 : 1;
   sensor.height = take_height(words);
-  if (unit.empty()) unit = bracketed_unit(name);
+  if (unit.empty()) unit = unit_in_brackets(name);
   for (const std::string& word : words) {
     if (unit.empty() && word != "strain" && word != "1" && scale_of(kind->name, word)) unit = word;
   }
   sensor.unit = unit;
-  // A strain needs no unit, and one of over a per cent is no wood's: see settle_strain().
   if (!unit.empty()) sensor.scale = scale_of(kind->name, unit);
   return sensor;
 }
 
+// A strain needs no unit, unless it ranges further than any wood's could.
 void settle_strain(Sensor& sensor) {
   if (sensor.kind != "strain" || !sensor.unit.empty()) return;
   double least = std::nan("");
@@ -117,7 +127,7 @@ std::map<int, Sensor> find_sensors(const WindHeader& header, const Descriptions&
     const WindHeader::Column& own = header.columns[static_cast<std::size_t>(place)];
     sensor.column = own.name;
     if (sensor.unit.empty()) {
-      sensor.unit = own.meaning.unit.empty() ? bracketed_unit(own.name) : own.meaning.unit;
+      sensor.unit = own.meaning.unit.empty() ? unit_in_brackets(own.name) : own.meaning.unit;
       sensor.scale = scale_of(sensor.kind, sensor.unit);
     }
     found[static_cast<int>(place)] = sensor;
