@@ -118,7 +118,7 @@ def calibrate(
     force: bool = False,
     options: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """`bough calibrate`: the tree's values, each with its `_error`. One that the record cannot tell is None."""
+    """`bough calibrate`: the tree's values, each with its `_error`. One that is not told is None."""
     fitted: dict[str, Any] = _make("calibrate", experiment, output, settings, force, options, record)[
         "trees"
     ][0]

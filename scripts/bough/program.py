@@ -93,9 +93,9 @@ def call(
 ) -> Any:
     """The command's JSON, even if some of its cases failed. Its warnings become BoughWarnings."""
     words = ["--json", *options, *([] if shows_progress else ["--quiet"])]
-    words += (
-        [] if source is None else ["--", *map(os.fspath, source if isinstance(source, list) else [source])]
-    )
+    if source is not None:
+        sources: list[AnyPath] = source if isinstance(source, list) else [source]
+        words += ["--", *(os.fspath(own) for own in sources)]
     return json.loads(_run(command, words, shows_progress=shows_progress).decode(errors="replace"))
 
 

@@ -12,7 +12,7 @@
 #include "sim/config/sweep.h"
 #include "sim/import/maps/heightmap.h"
 #include "sim/import/trees/tree_file.h"
-#include "sim/import/wind/measured_wind.h"
+#include "sim/import/wind/sensor_record.h"
 #include "sim/models/runtime.h"
 #include "sim/record/checkpoint.h"
 #include "sim/tree/species.h"
@@ -62,6 +62,13 @@ void try_wind(const ScratchFolder& folder, std::string_view bytes) {
   promise(std::isfinite(record.duration()) && record.interval > 0, "times are finite");
   promise(std::ranges::all_of(record.velocities, is_finite), "speeds are finite");
   warnings_about(record, facts_of(record));
+}
+
+void try_sensors(const ScratchFolder& folder, std::string_view bytes) {
+  const SensorRecord record = read_sensor_record(folder.write("input", bytes), {}, {});
+  const std::vector<double>& times = record.table.times;
+  promise(std::ranges::adjacent_find(times, std::greater_equal()) == times.end(), "times rise");
+  for (const Sensor& sensor : record.sensors) promise(sensor.values.size() == times.size(), "each time has a reading");
 }
 
 void try_heightmap(const ScratchFolder& folder, std::string_view bytes) {
@@ -178,6 +185,7 @@ void read_or_refuse(std::string_view reader, const ScratchFolder& folder, std::s
   static const std::map<std::string_view, void (*)(const ScratchFolder&, std::string_view)> readers{
       {"tree", try_tree},
       {"wind", try_wind},
+      {"sensors", try_sensors},
       {"heightmap", try_heightmap},
       {"stem_map", try_stem_map},
       {"experiment", try_experiment},

@@ -52,6 +52,11 @@ WINDS = [
     "time,speed\n" + "".join(f"7 Jun 2012 23:59:5{n},4\n" for n in range(6)),
     "time,speed\n" + "".join(f"2012060712450{n},4\n" for n in range(6)),
 ]
+SENSORS = [
+    "time (s),Strain_x_1.3m (µε),tilt [deg],load_kN,u,v\n"
+    + "".join(f"{n},{n % 3},-9999,{n},4,1\n" for n in range(9)),
+    "".join(f"{n / 4} {n % 4}e-5\n" for n in range(9)),
+]
 GRID = "NCOLS 3\nNROWS 2\nxllcenter 5e5\nyllcenter 6e6\ndx 2\ndy 3\nNODATA_value -9999\n1,5 -9999 2\n3 4 5\n"
 STEMS = [
     "x,y,species,dbh_cm,height\n0,0,oak,31,NA\n5,2,Pine,20,14\n",
@@ -125,6 +130,7 @@ CAMPAIGNS = {
     "obj": ("tree", lambda: ["# units: m\n" + mesh_files.obj(plant())]),
     "speed_tree": ("tree", lambda: [mesh_files.speed_tree(), mesh_files.speed_tree(with_bones=False)]),
     "gltf_fbx": ("tree", lambda: [*gltfs(), mesh_files.fbx(plant()[0])]),
+    "sensors": ("sensors", lambda: SENSORS),
     "wind": ("wind", lambda: WINDS + files(ROOT, "tests/cases/wind/*")),
     "heightmap": ("heightmap", lambda: [GRID, *files(FIXTURES, "*.asc")]),
     "geo_tiff": ("heightmap", tiffs),

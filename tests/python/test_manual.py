@@ -56,6 +56,8 @@ def belongings(tmp_path_factory):
     (folder / "scan.mat").write_bytes(DIALECTS["mat_struct"](random_wood(1), folder))
     rows = "".join(f"{n / 10},{6 + np.sin(n / 7)},{np.sin(n / 5)},0\n" for n in range(900))
     (folder / "mast.dat").write_text(f"Anemometer height: 7 m\ntime,u,v,w\n{rows}")
+    rows = "".join(f"{n / 30},{np.exp(-n / 150) * np.cos(n / 5)}\n" for n in range(300))
+    (folder / "release.csv").write_text(f"time,strain\n{rows}")
     (folder / "experiment.toml").write_text('[fluid]\ncoupling = "off"\n[[tree]]\nfile = "scan.csv"\n')
     (folder / "study.toml").write_text(blocks_of("sweeps.md", "toml")[0] + '[fluid]\ncoupling = "off"\n')
 

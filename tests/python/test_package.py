@@ -11,10 +11,11 @@ import bough as package
 
 
 def test_the_manuals_example_runs(root, tmp_path):
-    (example,) = re.findall(r"```python\n(.*?)```", (root / "docs/python.md").read_text(), re.DOTALL)
+    example = "".join(re.findall(r"```python\n(.*?)```", (root / "docs/python.md").read_text(), re.DOTALL))
     (tmp_path / "experiments").symlink_to(root / "experiments")
     printed = subprocess.check_output([sys.executable, "-W", "error", "-c", example], cwd=tmp_path, text=True)
     assert "N m" in printed
+    assert "lean" in printed
     assert "cross_product" in printed
 
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
-from bough.benchmark import bakes, forests, records, runtime, sweeps, trees, wind
+from bough.benchmark import bakes, forests, records, runtime, stepping, sweeps, trees, wind
 from bough.benchmark.programs import BenchmarkError, processor, say
 from bough.benchmark.table import Report, targets_table
 
@@ -22,6 +22,7 @@ PARTS: dict[str, Part] = {
     "wind": wind,
     "trees": trees,
     "runtime": runtime,
+    "python": stepping,
     "forests": forests,
     "sweeps": sweeps,
     "bakes": bakes,

@@ -102,7 +102,7 @@ def calibrate(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     explained = share_explained(fit.matches)
     if not told or explained < 0.3:
         raise BoughError(
-            f"as {trials[0].description}, it tells nothing: the best model explains {max(explained, 0):.0%} of it"
+            f"as {trials[0].description} it tells nothing: the model explains {max(explained, 0):.0%} of it"
         )
     if explained < 0.8:
         doubts.append(
@@ -110,12 +110,10 @@ def calibrate(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
         )
     if "damping_ratio" in told and fit.place["damping_ratio"] == 0:
         doubts.append(
-            "the model's leaves and drag alone damp it more than the record shows. Lower tree.leaf_area, or fit it"
+            "leaves and drag alone give all its damping, so the wood gets none. Check tree.leaf_area"
         )
     if any(isinstance(trial, StaticPull) and not trial.drifts for trial in trials):
-        doubts.append(
-            "the force rises so evenly that a sensor's drift cannot be told from its bend, so none is allowed for"
-        )
+        doubts.append("the force rises so evenly that a drift would pass for a bend, so none is allowed for")
     with house_style():
         (folder / "plot.png").write_bytes(as_bytes(figure_of(trials, sensors, fit.matches), "png", 190))
     found = fit.with_errors(told)

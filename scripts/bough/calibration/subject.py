@@ -63,8 +63,8 @@ class Subject:
         for sensor in sensors:
             if sensor.height is not None and not 0 <= sensor.height <= self._tops.max():
                 raise BoughError(
-                    f'column "{sensor.column}" is {sensor.height:g} m up, but the stem ends at {self._tops.max():.2f} m. '
-                    "Give its height with --column"
+                    f'column "{sensor.column}" is {sensor.height:g} m up, but the stem ends at '
+                    f"{self._tops.max():.2f} m. Give its height with --column"
                 )
 
     def _place(self, height: float) -> int:

@@ -59,7 +59,7 @@ def _evened(times: Floats, values: Floats) -> tuple[Floats, Floats]:
 def _power(clock: Floats, values: Floats, padding: int = 1) -> tuple[Floats, Floats]:
     size = padding * len(values)
     power = abs(np.fft.rfft(values * windows.tukey(len(values), 0.1), size)) ** 2
-    return np.fft.rfftfreq(size, clock[1] - clock[0]), power
+    return np.asarray(np.fft.rfftfreq(size, clock[1] - clock[0]), np.float64), np.asarray(power, np.float64)
 
 
 class Trial(ABC):
@@ -114,7 +114,7 @@ class StaticPull(Trial):
         super().__init__(subject, trusts_gain=True)
         if "height" not in subject.config["pull"]:
             raise BoughError(
-                "a static pull needs the rope's height. Set pull.height, and pull.incline_deg if it is not level"
+                "a static pull needs the rope's height. Set pull.height, and any pull.incline_deg"
             )
         self.times, self.force = times, force
         self.frequency = subject.frequency(subject.start)
@@ -209,11 +209,11 @@ class Release(Trial):
         duration = 1.2 * self.duration + 3 * self.period
         interval = max(interval, self.period / 100)
         whole = self.subject.released(values, force, self.heading_deg, self.frequency, duration, interval)
-        # How much the limbs ring hangs on how the rope let go, and on the logger's filter. So that part has a gain of its own.
+        # The limbs' ringing hangs on how the rope let go and on the logger, so it has a gain of its own.
         times = np.arange(-4 * self.period, whole.x[-1], interval)
         signals = whole(np.maximum(times, 0))
         sway = sosfiltfilt(butter(4, 1.8 * self.frequency, fs=1 / interval, output="sos"), signals, axis=0)
-        # So has a phase that slips while the swing is wide, since real roots soften in ways that the model's do not.
+        # So has a phase that slips while the swing is wide, since real roots soften.
         speed = np.gradient(sway, interval, axis=0) / (2 * np.pi * self.frequency)
         slip = np.cumsum((np.hypot(sway, speed) * (times >= 0)[:, None])[::-1], axis=0)[::-1]
         return CubicSpline(times, np.stack([sway, signals - sway, speed * slip], axis=-1))
