@@ -23,7 +23,9 @@ def test_a_scan_and_a_pull_give_a_critical_wind_and_what_it_hangs_on(root, tmp_p
     texts = texts_from(root / "examples/notebooks/critical_wind.ipynb", tmp_path)
     assert abs(row_of(texts, "E")[0] / 7.5 - 1) < 0.03
     median, low, high = row_of(texts[-2:], "0")
-    assert 0.7 * median < low < median < high < 1.3 * median
+    # The strength alone, with its 15 %, would give so much under a square law.
+    assert low < 0.86 * median
+    assert high > 1.12 * median
     assert row_of(texts, "tree.rupture_modulus")[0] > 0.3
 
 

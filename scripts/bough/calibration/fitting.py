@@ -209,6 +209,9 @@ class Fit:
     def _why_untold(self, key: str, others: Sequence[str]) -> str | None:
         if np.linalg.norm(self.columns[key]) * self.unknowns[key].stride < 1:
             return "it hardly changes this record"
+        is_drag = key in ("leaf_area", "drag_coefficient") and len(others) > 0
+        if is_drag and self.nuisances and None in self.trials[-1].gains:
+            return "this record cannot tell it from the size of the swing. Give pull.force"
         if rival := self._rival_of(key, others):
             return f"this record cannot tell it from {rival}"
         keys = [key, *others, *self.nuisances]
