@@ -20,7 +20,7 @@ void require_tree(std::span<const Segment> segments) {
                             segments.size() - 1));
     if (!std::isfinite(norm(own_vector(start)) + norm(own_vector(end))))
       refuse(n, "has a start or an end that is not finite");
-    if (!(radius > 0 && std::isfinite(radius)))
+    if (!std::isfinite(radius) || radius <= 0)
       refuse(n, fmt::format("has a radius of {:g}, but needs one above zero", radius));
   }
   // Each walk toward the root marks its path, and stops at any that was walked before.

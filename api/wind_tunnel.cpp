@@ -36,6 +36,11 @@ struct Member {
 struct WindTunnel::Parts : LiveRun {
   using LiveRun::LiveRun;
 
+  Member sound_tree(std::size_t index) const {
+    with_public_errors([&] { require_sound(); });
+    return tree(index);
+  }
+
   Member tree(std::size_t index) const {
     const Stands stands = planted()->stands;
     for (std::size_t stand = 0, rest = index; stand < stands.size(); rest -= stands[stand++].copies.size()) {
@@ -89,22 +94,22 @@ std::vector<Segment> WindTunnel::rest(std::size_t tree) const {
 }
 
 std::vector<Segment> WindTunnel::pose(std::size_t tree) const {
-  const auto [stand, index, copy] = parts_->tree(tree);
+  const auto [stand, index, copy] = parts_->sound_tree(tree);
   return segments_of(stand.tree(), stand.copies()[copy], parts_->simulation().pose(index, copy));
 }
 
 Vector WindTunnel::drag(std::size_t tree) const {
-  const auto [stand, index, copy] = parts_->tree(tree);
+  const auto [stand, index, copy] = parts_->sound_tree(tree);
   return public_vector(stand.drag(copy));
 }
 
 Vector WindTunnel::base_moment(std::size_t tree) const {
-  const auto [stand, index, copy] = parts_->tree(tree);
+  const auto [stand, index, copy] = parts_->sound_tree(tree);
   return public_vector(stand.base_moment(copy));
 }
 
 Vector WindTunnel::strain(std::size_t tree, double height) const {
-  const auto [stand, index, copy] = parts_->tree(tree);
+  const auto [stand, index, copy] = parts_->sound_tree(tree);
   if (!(height >= 0) || !stem_at(stand.tree(), height / stand.copies()[copy].scale))
     throw BadInput(
         fmt::format("tree {} has no stem at {:g} m, to take the strain of", in_quotes(name(tree)), height));
@@ -112,7 +117,7 @@ Vector WindTunnel::strain(std::size_t tree, double height) const {
 }
 
 std::vector<double> WindTunnel::peak_stress_ratios(std::size_t tree) const {
-  const auto [stand, index, copy] = parts_->tree(tree);
+  const auto [stand, index, copy] = parts_->sound_tree(tree);
   std::vector<double> ratios;
   for (const StressRatios& own : stand.peak_stress_ratios(copy)) ratios.push_back(own.bend);
   return ratios;
@@ -189,6 +194,7 @@ Picture WindTunnel::draw(int width, int height, const std::vector<std::string>& 
           fmt::format("a picture takes only the keys of [view], and not {}", in_quotes(key_set_by(setting))));
   }
   const Image image = with_public_errors([&] {
+    parts_->require_sound();
     const Experiment& experiment = parts_->planted()->experiment;
     const std::string view = experiment_as_toml({.view = experiment.view});
     return render::picture_of(*parts_, parse_experiment(view, experiment.source, settings).view,

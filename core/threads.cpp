@@ -112,7 +112,7 @@ void set_thread_count(int threads) { chosen_thread_count() = max(threads, 1); }
 void detail::share_out(std::int64_t count, int threads, void (*call)(const void*, Share), const void* body) {
   // Never destroyed, since the threads are never stopped. A child of fork() has none of them, and starts its
   // own.
-  static std::deque<Worker>* pool = new std::deque<Worker>;
+  static auto* pool = new std::deque<Worker>;
   static std::atomic_flag workers_in_use;
   [[maybe_unused]] static const int is_registered = pthread_atfork(nullptr, nullptr, [] {
     pool = new std::deque<Worker>;

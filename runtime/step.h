@@ -12,8 +12,8 @@ class Step {
   Step(const Trees& trees, int detail, const Vec& mean, Pushes pushes, Real h, Real theta, const Vec& jolt)
       : trees_(trees),
         detail_(detail),
-        mean_(mean),
         pushes_(pushes),
+        mean_(mean),
         h_(h),
         b_(theta * h),
         per_theta_(1.0F / theta),
@@ -329,8 +329,8 @@ class Step {
 
   const Trees trees_;
   int detail_;
-  Vec mean_;  // m/s, of the wind at the reference height
   Pushes pushes_;
+  Vec mean_;  // m/s, of the wind at the reference height
   Real h_, b_, per_theta_;
   Vec gravity_;
   Vec jolt_;  // m/s, by which the ground's velocity changes in b

@@ -102,7 +102,7 @@ def unpacked(values: bytearray, units: str, *shape: int) -> Array:
 
 def encoded_path(path: AnyPath) -> bytes:
     if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
-        raise BoughError(f"{path!r:.60} is not a path, or Cylinders")
+        raise BoughError(f"{path!r:.60} is not a path. Give settings by name, and save a table to a file")
     return os.fsencode(path)
 
 

@@ -31,6 +31,9 @@ def _make(
     options: Sequence[str],
     *more: AnyPath,
 ) -> Any:
+    for path in (source, output, *more):
+        encoded_path(path)
+
     def lasting(value: Any) -> Any:
         if isinstance(value, list | tuple):
             return list(map(lasting, value))

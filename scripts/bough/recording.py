@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from bough.own_models import Frame, Step, compare_with
-from bough.program import AnyPath, Settings, as_options, call
+from bough.program import AnyPath, BoughError, Settings, as_options, call
 from bough.scores import copy_table, score_table
 from bough.units import Array, Floats, column_units
 
@@ -293,6 +293,8 @@ class Recording:
         return {name: Array(own[len(own) - len(self.time) :], "m") for name, own in frames.items()}
 
     def _compare_with(self, models: Mapping[str, OwnModel], settings: Settings | None) -> Any:
+        if not isinstance(models, Mapping) or not all(map(callable, models.values())):
+            raise BoughError('your models must be by name, as in models={"mine": Mine}')
         plants: dict[str, Plant] = {**self.trees, **self.stands}
         steps = {
             str(name): {tree: model(plant) for tree, plant in plants.items()}

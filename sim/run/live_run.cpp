@@ -42,7 +42,7 @@ class LoadedState final : public State {
 };
 
 void require_within(std::string_view name, double value, double least, double most) {
-  if (!(value >= least && value <= most))
+  if (std::isnan(value) || value < least || value > most)
     throw InputError(fmt::format("{} is {:g}, but must be from {:g} to {:g}", name, value, least, most));
 }
 
@@ -85,14 +85,16 @@ LiveRun::LiveRun(const Experiment& experiment, Backend backend)
 
 void LiveRun::advance(double seconds, const Watcher& watcher) {
   constexpr double longest = 1e6;  // s, as for run.duration
-  if (!(seconds >= 0 && seconds <= longest))
+  if (std::isnan(seconds) || seconds < 0 || seconds > longest)
     throw InputError(
         fmt::format("it cannot advance by {:g} s. Give a time from 0 to {:g}", seconds, longest));
   require_sound();
   const Experiment& experiment = scene()->experiment;
   const double time = course_.wanted_time + seconds;
   if (!experiment.wind.file.empty() && time > experiment.run.duration + scene()->timing.dt)
-    throw InputError(fmt::format("the measured wind ends at run.duration, {:g} s", experiment.run.duration));
+    throw InputError(
+        fmt::format("the measured wind ends at run.duration, {:g} s. To read more of its record, raise that",
+                    experiment.run.duration));
   const std::int64_t first = simulation_->step();
   const std::int64_t last = std::llround(time / scene()->timing.dt);
   try {
@@ -164,6 +166,12 @@ void LiveRun::follow_wind(std::vector<double> times, std::vector<Vec3> velocitie
       throw InputError(
           fmt::format("the wind's time in row {} is {:g}, but times must be finite and rise", n, times[n]));
   }
+  if (times.size() > 1 && times.back() <= simulation_->time()) {
+    throw InputError(
+        fmt::format("the wind's times end at {:g} s, but they are on the tunnel's clock, which is at {:g} s. "
+                    "Add its time to them",
+                    times.back(), simulation_->time()));
+  }
   require_modest("the wind", velocities, fastest_gust, "m/s");
   require_within("turbulence_intensity", turbulence_intensity, 0, 1);
   // The box faces the mean, and the gusts travel at the mean speed.
@@ -226,6 +234,13 @@ std::vector<Vec3> LiveRun::wind_at(std::span<const Vec3> points) const {
 
 void LiveRun::push(std::size_t stand, std::size_t copy, const Pull& pull) {
   require_modest("the force", {&pull.force, 1}, 1e9, "N");
+  const Rope& rope = scene()->rope;
+  for (const Rope::Knot& knot : rope.knots) {
+    if (simulation_->step() < rope.last_step && knot.stand == stand && knot.copy == copy &&
+        knot.pull.segment == pull.segment)
+      throw InputError(fmt::format(
+          "the rope of [pull] holds segment {} until pull.release. Push the next one", pull.segment));
+  }
   simulation_->set_pull(stand, copy, pull);
   course_.pushes[{stand, copy, pull.segment}] = pull.force;
 }

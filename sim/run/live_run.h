@@ -44,6 +44,8 @@ class LiveRun {
   // It holds until that segment's is set again.
   void push(std::size_t stand, std::size_t copy, const Pull& pull);
 
+  // Throws Divergence if it has broken down, until it is restored.
+  void require_sound() const;
   std::shared_ptr<const Snapshot> save() const;
   void restore(const Snapshot& snapshot);
 
@@ -61,7 +63,6 @@ class LiveRun {
   Scene scene_in(const WindSection& wind, Coupling coupling) const;
   void go_on_in(Scene scene, std::shared_ptr<const WindHistory> history);
   void set_pushes(double factor);
-  void require_sound() const;
 
   FluidSection fluid_;  // as it was written
   Backend backend_;

@@ -126,16 +126,16 @@ Simulation::Interval Simulation::begin(std::int64_t last_step, const Listener& l
   return {step_, end};
 }
 
-bool Simulation::step_within(const Interval& planned, std::int64_t until, const Listener& listener) {
-  until = min(until, planned.end);
+bool Simulation::step_within(const Interval& interval, std::int64_t until, const Listener& listener) {
+  until = min(until, interval.end);
   while (step_ < until) step_trees(until, listener);
   if (tunnel_ || !observer_) timed(costs_.trees, [&] { require_sound(Backend::cuda); });
-  if (!tunnel_ || step_ < planned.end) return step_ == planned.end;
+  if (!tunnel_ || step_ < interval.end) return step_ == interval.end;
 
   if (air_.is_pushed) {
-    const double interval = timing_.time_at(planned.end - planned.first);
-    timed(costs_.coupling, [&] { tunnel_->push_back(interval); });
-    timed(costs_.fluid, [&] { tunnel_->advance(interval); });
+    const double seconds = timing_.time_at(interval.end - interval.first);
+    timed(costs_.coupling, [&] { tunnel_->push_back(seconds); });
+    timed(costs_.fluid, [&] { tunnel_->advance(seconds); });
   }
   for_observers(listener, std::mem_fn(&Observer::flush));
   timed(costs_.coupling, [&] {

@@ -10,6 +10,7 @@ import time
 
 import numpy as np
 import pytest
+from dialects import DIALECTS, random_wood
 
 import bough as package
 from bough import BoughError, Cylinders, Tunnel, WindGrid
@@ -180,6 +181,7 @@ def test_a_picture_shows_the_bend_from_any_thread():
 
 def test_bad_input_is_refused_with_its_cause_and_changes_nothing():
     tunnel, other = Tunnel(pole(), STEADY | {"wind.speed": 5}), Tunnel(pole(), STEADY | {"wind.speed": 5})
+    roped = {"pull.force": 5, "pull.height": 3.9, "run.spin_up": 4}
     tree, nan = tunnel.trees["tree0"], float("nan")
     line = {"parent": [-1, 0], "start": [[0, 0, 0], [0, 0, 1]], "end": [[0, 0, 1], [0, 0, 2]], "radius": 0.1}
     for call, cause in [
@@ -207,6 +209,9 @@ def test_bad_input_is_refused_with_its_cause_and_changes_nothing():
         (lambda: tunnel.set_wind(lambda *_: [1e6, 0, 0]), "at most 200 m/s"),
         (lambda: tunnel.set_wind(lambda *_: tunnel.advance(1)), "busy"),
         (lambda: tunnel.restore(other.save()), "another tunnel"),
+        (lambda: tunnel.set_wind([[-2, 0, 0, 0], [-1, 5, 0, 0]]), "on the tunnel's clock"),
+        (lambda: Tunnel(pole(), CALM | roped).trees["tree0"].push(19, [0, 0, 0]), "rope of"),
+        (lambda: package.risk(pole(), CALM), "not a path"),
         (lambda: tunnel.restore(None), "not a state"),
         (lambda: tunnel.draw(0, 100), "width is 0"),
         (lambda: tunnel.draw(100, 100, {"wind.speed": 3}), "only the keys of"),
@@ -229,9 +234,9 @@ def test_a_run_that_diverges_or_whose_wind_raises_can_go_on(bough):
     tunnel = Tunnel(bough.folder / "small.toml")
     tree, state = tunnel.trees["ash"], tunnel.save()
     tree.push(tree.top, [1e9, 0, 0])
-    for _ in range(2):
+    for call in (lambda: tunnel.advance(1), lambda: tunnel.advance(1), lambda: tree.ends, tunnel.draw):
         with pytest.raises(BoughError, match="diverged"):
-            tunnel.advance(1)
+            call()
     tunnel.restore(state)
     winds = iter(range(25))
     tunnel.set_wind(lambda *_: [next(winds) / 10, 0, 0])
@@ -262,6 +267,16 @@ def test_other_threads_run_during_a_step_and_ctrl_c_stops_it(capsys):
     stopped = tunnel.time
     tunnel.advance(0.5)
     assert 0.5 < tunnel.time == pytest.approx(stopped + 0.5)
+
+
+def test_threads_read_one_matlab_file_at_once(tmp_path):
+    (tmp_path / "scan.mat").write_bytes(DIALECTS["mat_struct"](random_wood(1), tmp_path))
+    script = """
+import bough, concurrent.futures as futures
+facts = futures.ThreadPoolExecutor(8).map(bough.inspect, ["scan.mat"] * 100)
+assert len({own["trees"][0]["height"] for own in facts}) == 1
+"""
+    subprocess.run([sys.executable, "-Wignore", "-c", script], cwd=tmp_path, check=True)
 
 
 def test_a_fork_and_an_exit_in_mid_step_end_cleanly(bough):

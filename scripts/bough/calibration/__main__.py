@@ -47,6 +47,9 @@ def sensors_of(request: dict[str, Any], doubts: list[str]) -> tuple[list[Sensor]
         else:
             doubts += [f'assumed that column "{own["column"]}" is in N'] * (own["scale"] is None)
             force = values * (own["scale"] or 1)
+    doubts += ["it has a force, so it is taken for a pull, and its wind is left out"] * (
+        force is not None and "wind" in request["record"]
+    )
     if not sensors:
         raise BoughError("none of its sensors has readings that change")
     return sensors, force

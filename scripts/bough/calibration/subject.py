@@ -35,9 +35,13 @@ class Sensor:
 
 
 def _stem_of(tree: LiveTree) -> list[int]:
-    """It goes on into the thickest child."""
-    order = np.argsort(tree.radius, kind="stable")
-    heir = dict(zip(tree.parent[order].tolist(), order.tolist(), strict=True))
+    """It goes on into the child that carries the most wood, as Bough's own stem does."""
+    parents = tree.parent
+    carried = np.asarray(tree.radius**2 * np.linalg.norm(tree.rest_ends - tree.rest_starts, axis=1))
+    for child in range(len(parents) - 1, 0, -1):
+        carried[parents[child]] += carried[child]
+    order = np.argsort(carried, kind="stable")
+    heir = dict(zip(parents[order].tolist(), order.tolist(), strict=True))
     stem = [heir[-1]]
     while stem[-1] in heir:
         stem.append(heir[stem[-1]])

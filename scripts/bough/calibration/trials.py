@@ -335,6 +335,8 @@ def trials_in(
         # A rope that is let go loses its load from one sample to the next, or nearly.
         drops = np.flatnonzero(abs(force[peak:-3]) - abs(force[peak + 3 :]) > 0.5 * abs(force[peak]))
         end = peak + int(drops[0]) + 1 if len(drops) > 0 and len(times) - peak > 50 else len(times)
+        if end < len(times):  # a slack rope shows the cell's offset
+            force = force - np.nanmedian(force[end + 3 :])
         trials: list[Trial] = []
         has_units = all(sensor.scale for sensor in subject.sensors) and any(
             own.kind != "acceleration" for own in subject.sensors

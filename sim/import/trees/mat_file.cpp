@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <mutex>
 
 #include "core/hdf5_file.h"
 #include "sim/import/trees/tree_format.h"
@@ -279,6 +280,9 @@ bool is_mat_file(std::string_view bytes) {
 std::vector<MatScope> read_mat_file(const TreeSource& source, const MatFilter& wanted,
                                     std::vector<std::string>& names) {
   if (source.bytes().size() <= header_bytes) refuse_damaged_mat_file(source, "it has no variables");
+  // A copy of the process would wait for ever on the lock that another reader held in HDF5.
+  static std::mutex one_reader;
+  const std::scoped_lock lock(one_reader);
   require_survivable(source, [&] { read_scopes(source, wanted, names); });
   return read_scopes(source, wanted, names);
 }

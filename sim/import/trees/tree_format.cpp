@@ -41,6 +41,26 @@ void lower_limit(int resource, rlim_t most) {
   _exit(0);
 }
 
+TrialEnd try_with_retries(const std::function<void()>& work, unsigned seconds, std::size_t more_bytes,
+                          int retries) {
+  const pid_t copy = fork();
+  if (copy < 0) return TrialEnd::survived;
+  if (copy == 0) {
+    // If another thread held a lock at the fork, the copy waits on it and uses no time of the processor's.
+    std::signal(SIGALRM, SIG_DFL);
+    alarm(3 * seconds);
+    run_as_copy(work, seconds, more_bytes);
+  }
+  int status = 0;
+  while (waitpid(copy, &status, 0) < 0) {
+    if (errno != EINTR) return TrialEnd::survived;
+  }
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  if (signal == SIGALRM && retries > 0) return try_with_retries(work, seconds, more_bytes, retries - 1);
+  if (signal == SIGXCPU || signal == SIGALRM) return TrialEnd::timed_out;
+  return status == 0 ? TrialEnd::survived : TrialEnd::crashed;
+}
+
 }  // namespace
 
 TreeSource::TreeSource(std::filesystem::path file, ImportOptions options)
@@ -63,15 +83,7 @@ void TreeSource::require_within_limit(std::size_t cylinders) const {
 }
 
 TrialEnd try_in_a_copy(const std::function<void()>& work, unsigned seconds, std::size_t more_bytes) {
-  const pid_t copy = fork();
-  if (copy < 0) return TrialEnd::survived;
-  if (copy == 0) run_as_copy(work, seconds, more_bytes);
-  int status = 0;
-  while (waitpid(copy, &status, 0) < 0) {
-    if (errno != EINTR) return TrialEnd::survived;
-  }
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU) return TrialEnd::timed_out;
-  return status == 0 ? TrialEnd::survived : TrialEnd::crashed;
+  return try_with_retries(work, seconds, more_bytes, 2);
 }
 
 void require_survivable(const TreeSource& source, const std::function<void()>& read) {

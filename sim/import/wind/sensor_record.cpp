@@ -52,9 +52,11 @@ std::optional<double> scale_of(std::string_view kind, const std::string& unit) {
 
 // The last that is no height or axis.
 std::string unit_in_brackets(std::string_view name) {
-  for (std::size_t open = name.find_last_of("(["); open != std::string_view::npos; open = name.find_last_of("([")) {
+  for (std::size_t open = name.find_last_of("(["); open != std::string_view::npos;
+       open = name.find_last_of("([")) {
     const std::string_view inside = trimmed(name.substr(open + 1, name.find_first_of(")]", open) - open - 1));
-    if (Words words = words_of(inside); !take_height(words) && !holds(words, "x y")) return std::string(inside);
+    if (Words words = words_of(inside); !take_height(words) && !holds(words, "x y"))
+      return std::string(inside);
     name = name.substr(0, open);
   }
   return "";
@@ -121,7 +123,7 @@ std::map<int, Sensor> find_sensors(const WindHeader& header, const Descriptions&
         [&, &wanted = column](const WindHeader::Column& own) { return same_name(own.name, wanted); });
     const double place = named != header.columns.end() ? static_cast<double>(named - header.columns.begin())
                                                        : parse_number(column).value_or(0) - 1;
-    if (!(place >= 0 && place < static_cast<double>(header.columns.size())))
+    if (std::isnan(place) || place < 0 || place >= static_cast<double>(header.columns.size()))
       table.refuse_line(header.line,
                         fmt::format("there is no column {}, only {}", in_quotes(column), names()));
     const WindHeader::Column& own = header.columns[static_cast<std::size_t>(place)];
