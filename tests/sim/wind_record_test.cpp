@@ -262,7 +262,7 @@ TEST(MeasuredWind, BadFilesAreRefusedWithTheirCause) {
   EXPECT_THAT(wind_refusal("time,u,v\n0,1,2\n1,1\n2,1,2\n"),
               HasSubstr("line 3: the row ends after 2 of the header's 3"));
   EXPECT_THAT(wind_refusal("time,u,v\n0,1,5,2,5\n1,1,5,2,5\n"), HasSubstr("decimal comma"));
-  EXPECT_THAT(wind_refusal("time,u,v\n0,NAN,2\n1,NAN,2\n"), HasSubstr("have no wind"));
+  EXPECT_THAT(wind_refusal("time,u,v\n0,NAN,2\n1,NAN,2\n"), HasSubstr("have no value"));
   EXPECT_THAT(wind_refusal(with_times({"0", "1", "mean", "3"})), HasSubstr("line 4"));
   EXPECT_THAT(wind_refusal(with_times({"5", "5", "5"})), HasSubstr("the same time"));
   EXPECT_THAT(wind_refusal(with_times({"5", "3", "6", "2", "7", "1", "8", "0", "9", "4", "11", "10"}, "T")),
