@@ -38,9 +38,12 @@ std::vector<Vec3> weathers_of(const Parameters& parameters) {
 
 struct Samples {
   std::vector<Pose> shapes;
-  Matrix amounts;  // a row for each moment, and a column for each shape
+  Matrix amounts;       // a row for each moment, and a column for each shape
+  Index as_fitted = 0;  // how many of the first rows
 };
 
+// The first rows are in the wind that was fitted, one for each weather. A game may know nothing of the
+// ground's shelter, which is most of a low plant's wind, so the rest give the probes more.
 Samples played(const Tree& tree, const Parameters& parameters, WindSettings gusts) {
   constexpr double dt = 3.7;  // s, in which the model forgets the last moment
   std::vector<int> segments(tree.skeleton.size());
@@ -55,13 +58,18 @@ Samples played(const Tree& tree, const Parameters& parameters, WindSettings gust
   auto& model = dynamic_cast<ShapeModel&>(*made);
 
   gusts.speed = gale_speed;
-  const Wind wind(gusts);
+  WindSettings open = gusts;
+  open.profile = Profile::uniform;
+  WindSettings steady = open;
+  steady.turbulence_intensity = 0;
+  const std::array airs{Wind(gusts), Wind(open), Wind(steady)};
   const std::vector<Vec3> weathers = weathers_of(parameters);
-  Samples samples{model.shapes()};
-  samples.amounts.setZero(std::ssize(weathers), std::ssize(samples.shapes));
+  Samples samples{.shapes = model.shapes(), .as_fitted = std::ssize(weathers)};
+  samples.amounts.setZero(std::ssize(airs) * samples.as_fitted, std::ssize(samples.shapes));
   std::vector<Vec3f> winds(stations.size());
   for (Index moment = 0; moment < samples.amounts.rows(); ++moment) {
-    const Vec3& weather = weathers[moment];
+    const Wind& wind = airs[moment / samples.as_fitted];
+    const Vec3& weather = weathers[moment % samples.as_fitted];
     const double time = dt * static_cast<double>(moment);
     const auto heading = Yaw<double>::by(std::atan2(weather.y, weather.x));
     for (const int probe : probes) {
@@ -182,9 +190,9 @@ ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSetti
   const RollFinder finder(tree);
   // What is shorter shows no stretch.
   const double unseen = 0.01 * bounds_of(skeleton).longest_side();
-  algebra::Floats rolls(std::ssize(skeleton), samples.amounts.rows());
-  algebra::Floats strains(rolls.rows(), rolls.cols());
-  in_parallel(rolls.cols(), [&](std::size_t index) {
+  algebra::Floats rolls(std::ssize(skeleton), samples.as_fitted);
+  algebra::Floats strains(rolls.rows(), samples.amounts.rows());
+  in_parallel(strains.cols(), [&](std::size_t index) {
     const auto moment = static_cast<Index>(index);
     std::vector<Vec3> spans = spans_at(skeleton, samples, moment);
     for (Index n = 0; n < rolls.rows(); ++n) {
@@ -192,11 +200,12 @@ ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSetti
       strains(n, moment) = static_cast<float>(std::abs(norm(spans[n]) - length) / (length + unseen));
       spans[n] = norm(spans[n]) > 0 ? normalized(spans[n]) : skeleton[n].direction();
     }
-    std::ranges::copy(finder.rolls(spans), rolls.col(moment).data());
+    if (moment < samples.as_fitted) std::ranges::copy(finder.rolls(spans), rolls.col(moment).data());
   });
 
   ModalTurns turns;
-  const Matrix per_shape = algebra::products(rolls, regression_on(samples.amounts).cast<float>());
+  const Matrix per_shape =
+      algebra::products(rolls, regression_on(samples.amounts.topRows(samples.as_fitted)).cast<float>());
   for (const auto shape : per_shape.colwise()) turns.rolls.emplace_back(shape.begin(), shape.end());
   for (const auto segment : strains.rowwise()) turns.is_stretched.push_back(segment.maxCoeff() > most_strain);
   return turns;

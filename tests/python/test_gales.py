@@ -44,6 +44,14 @@ def test_modal_keeps_a_fronds_length_between_its_headings(bough, feet):
         assert palm.stretch(moved) < 0.2
 
 
+def test_modal_keeps_a_low_plants_length_when_its_probes_get_the_whole_wind(bough):
+    fern = Plant(bough, "modal", list(fronds([0, 0, 0.1], 1)))
+    for heading in range(0, 360, 45):
+        moved = fern.at(wind_of(25, heading))
+        assert fern.reach(moved) > 0.3
+        assert fern.stretch(moved) < 0.25
+
+
 def test_modal_does_not_take_the_bend_of_a_limp_blade_for_a_twist_of_its_stem(bough):
     stem = tube(np.linspace([0, 0, 0], [0, 0, 2], 41), 0.03, material="bark")
     blades = [strip(np.linspace([0, 0.03, z], [0, 0.8, z], 7), [0, 0, 0.06]) for z in (0.8, 1.9)]
@@ -89,6 +97,22 @@ def test_pivot_painter_streams_a_weeping_trees_strands_downwind(bough):
             leans.append(np.degrees(np.arctan2(steps[:, 0], -steps[:, 2])))
     assert 0 < np.min(leans) <= np.max(leans) < 90
     assert np.mean(leans) > 25
+
+
+def test_pivot_painter_bends_a_weeping_trees_boughs_as_the_physics_does(bough):
+    headings = np.radians(np.arange(20, 360, 72))
+    tips = np.c_[2 * np.cos(headings), 2 * np.sin(headings), np.linspace(4.5, 6, 5)]
+    boughs = [tube(np.linspace([0, 0, tip[2] - 1], tip, 7), 0.04, material="bark") for tip in tips]
+    strands = [strip(np.linspace(tip, tip - [0, 0, 4], 11), 0.1 * np.cross(tip, [0, 0, 1])) for tip in tips]
+
+    def travel(kind):
+        willow = Plant(bough, kind, [TRUNK, *boughs, *strands], output=kind)
+        ends = KDTree(willow.rest).query(tips)[1]
+        poses = [[willow.at(wind_of(speed, 0), time) for time in (1, 3, 5, 7)] for speed in (8, 25)]
+        return np.linalg.norm((poses - willow.rest)[:, :, ends], axis=3).mean(axis=(1, 2))
+
+    ratios = travel("pivot-painter") / travel("vat")
+    assert 0.5 < ratios.min() <= ratios.max() < 1.7
 
 
 def test_pivot_painter_carries_broad_leaves_whole_on_wood_that_bends(bough):
