@@ -121,12 +121,6 @@ def test_the_errors_cover_the_truth_as_often_as_they_claim(pole, seeds):
                 for key, true in [("youngs_modulus", MODULUS), ("damping_ratio", DAMPING)]
             ]
         )
-    print(
-        np.mean(misses, axis=0),
-        np.std(misses, axis=0),
-        np.mean(np.abs(misses) < 1, axis=0),
-        np.mean(np.abs(misses) < 2, axis=0),
-    )
     # Three deviations of a root mean square of so many.
     assert np.sqrt(np.mean(np.square(misses))) == pytest.approx(1, abs=3 / np.sqrt(4 * seeds))
 

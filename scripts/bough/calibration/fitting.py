@@ -98,8 +98,10 @@ class Fit:
     def _moved(self, key: str, by: float) -> dict[str, float]:
         return self.place | {key: self.place[key] + by}
 
-    def _matches_at(self, place: dict[str, float]) -> list[Match]:
-        matches = [own for trial in self.trials for own in trial.match(trial.simulate(self.values(place)))]
+    def _matches_at(self, place: dict[str, float], near: float | None = None) -> list[Match]:
+        matches = [
+            own for trial in self.trials for own in trial.match(trial.simulate(self.values(place)), near=near)
+        ]
         self._runs += 1
         self.progress(1 - np.exp(-self._runs / 12))
         return matches
@@ -115,7 +117,8 @@ class Fit:
     def _differentiate(self, keys: Sequence[str]) -> None:
         places = [self._moved(key, self.unknowns[key].step) for key in keys]
         here = self._residual(self.matches, self.place)
-        for key, place, matches in zip(keys, places, self.pool.map(self._matches_at, places), strict=True):
+        moved = self.pool.map(self._matches_at, places, [self.matches[-1].delay] * len(keys))
+        for key, place, matches in zip(keys, places, moved, strict=True):
             self.columns[key] = (self._residual(matches, place) - here) / self.unknowns[key].step
 
     def covariance(self, keys: Sequence[str]) -> Floats:

@@ -27,6 +27,8 @@ class Match:
     measured: Floats
     model: Floats
     weights: Floats | float = 1.0
+    delay: float = 0.0
+    """s from the release to the first sample."""
 
     @property
     def residual(self) -> Floats:
@@ -87,8 +89,11 @@ class Trial(ABC):
     def simulate(self, values: Values) -> Any: ...
 
     @abstractmethod
-    def match(self, simulated: Any, pace: float = 1.0) -> list[Match]:
-        """`pace` runs the model's clock that much faster, as a stiffer tree's would."""
+    def match(self, simulated: Any, pace: float = 1.0, near: float | None = None) -> list[Match]:
+        """`pace` runs the model's clock that much faster, as a stiffer tree's would.
+
+        `near` keeps to an earlier match's delay, so that a small change of the model is one of the match too.
+        """
 
     def _best_line(
         self, n: int, times: Floats, measured: Floats, signal: Floats, *others: Floats, drifts: bool = True
@@ -127,7 +132,7 @@ class StaticPull(Trial):
         heading_deg = self.subject.config["pull"]["heading_deg"]
         return self.subject.held(values, self.load, heading_deg, self.frequency) / self.load
 
-    def match(self, simulated: Floats, pace: float = 1.0) -> list[Match]:
+    def match(self, simulated: Floats, pace: float = 1.0, near: float | None = None) -> list[Match]:
         matches = []
         for n, sensor in enumerate(self.subject.sensors):
             values = sensor.values[: len(self.times)]
@@ -213,12 +218,9 @@ class Release(Trial):
         times = np.arange(-4 * self.period, whole.x[-1], interval)
         signals = whole(np.maximum(times, 0))
         sway = sosfiltfilt(butter(4, 1.8 * self.frequency, fs=1 / interval, output="sos"), signals, axis=0)
-        # So has a phase that slips while the swing is wide, since real roots soften.
-        speed = np.gradient(sway, interval, axis=0) / (2 * np.pi * self.frequency)
-        slip = np.cumsum((np.hypot(sway, speed) * (times >= 0)[:, None])[::-1], axis=0)[::-1]
-        return CubicSpline(times, np.stack([sway, signals - sway, speed * slip], axis=-1))
+        return CubicSpline(times, np.stack([sway, signals - sway], axis=-1))
 
-    def match(self, simulated: Any, pace: float = 1.0) -> list[Match]:
+    def match(self, simulated: Any, pace: float = 1.0, near: float | None = None) -> list[Match]:
         def matches_at(delay: float) -> list[Match]:
             signals = simulated(np.minimum(pace * (self.since[self.window] + delay), simulated.x[-1]))
             matches = []
@@ -226,14 +228,16 @@ class Release(Trial):
                 is_read = np.isfinite(sensor.values[self.window])
                 times, values = self.times[self.window][is_read], sensor.values[self.window][is_read]
                 matches.append(
-                    Match(times, values, self._best_line(n, times, values, *signals[is_read, n].T))
+                    Match(
+                        times, values, self._best_line(n, times, values, *signals[is_read, n].T), delay=delay
+                    )
                 )
             return matches
 
         def misfit(delay: float) -> float:
             return misfit_of(matches_at(delay))
 
-        delays = self.period * np.arange(-0.5, 2.01, 1 / 12)
+        delays = self.period * np.arange(-0.5, 2.01, 1 / 12) if near is None else np.array([near])
         misfits = np.array([misfit(delay) for delay in delays])
         # Each half swing has a valley, and the grid is too coarse to tell which is deepest.
         valleys = [n for n in range(len(delays)) if misfits[n] == misfits[max(n - 1, 0) : n + 2].min()]
@@ -298,7 +302,7 @@ class Sway(Trial):
         moved = np.interp(frequencies, pace * frequencies, power)
         return np.add.reduceat(moved, self.edges)[:-1] / np.diff(self.edges), power
 
-    def match(self, simulated: Any, pace: float = 1.0) -> list[Match]:
+    def match(self, simulated: Any, pace: float = 1.0, near: float | None = None) -> list[Match]:
         signals, matches = simulated(self.times), []
         for n, sensor in enumerate(self.subject.sensors):
             values = sensor.values[self.window]
