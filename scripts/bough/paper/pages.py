@@ -21,7 +21,7 @@ COST_FIGURE = "docs/cost.png"
 def _sources(checkout: Path, summaries: Summaries) -> dict[str, str]:
     """The text of each block, by what its mark says that it is from."""
     numbers = quote(summaries).numbers
-    texts = {f"its table {name}": "" for name in OPTIONAL}
+    texts = {f"its table {name}": "" for name in (*OPTIONAL, "imported")}
     texts |= {
         f"its table {table.name}": table.markdown([*MOVING, RUNTIME, RIVAL, *KEYS])
         for table in tables(summaries)
