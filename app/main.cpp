@@ -13,14 +13,14 @@
 namespace bough::app {
 
 std::vector<Command> all_commands() {
-  return {init_command(),          run_command(),          view_command(),          render_command(),
-          compare_command(),       fit_command(),          sweep_command(),         report_command(),
-          inspect_command(),       modes_command(),        export_command(),        bake_command(),
-          check_command(),         scatter_command(),      risk_command(), calibrate_command(),          survey_command(),
-          validate_command(),      recover_command(),      species_command(),       keys_command(),
-          completion_command(),    sweep_task_command(),   sweep_summary_command(), complete_line_command(),
-          write_report_command(),  write_figure_command(), survey_file_command(),   read_table_command(),
-          as_task(bake_command()), as_task(fit_command())};
+  return {init_command(),          run_command(),           view_command(),         render_command(),
+          compare_command(),       fit_command(),           sweep_command(),        report_command(),
+          inspect_command(),       modes_command(),         export_command(),       bake_command(),
+          check_command(),         scatter_command(),       risk_command(),         calibrate_command(),
+          survey_command(),        validate_command(),      recover_command(),      species_command(),
+          keys_command(),          completion_command(),    sweep_task_command(),   sweep_summary_command(),
+          complete_line_command(), write_report_command(),  write_figure_command(), survey_file_command(),
+          read_table_command(),    as_task(bake_command()), as_task(fit_command())};
 }
 
 namespace {

@@ -53,7 +53,9 @@ std::string find_python() {
 
 }  // namespace
 
-std::vector<std::string> python_module(const std::string& module) { return {find_python(), "-P", "-m", module}; }
+std::vector<std::string> python_module(const std::string& module) {
+  return {find_python(), "-P", "-m", module};
+}
 
 void become_python_command(const std::string& name, const Arguments& arguments,
                            const std::vector<std::string>& options, const std::vector<std::string>& inputs) {

@@ -4,7 +4,8 @@
 
 namespace bough::app {
 
-// The words that run a module of the package, in a Python that has all its libraries. Call it before any thread has started.
+// The words that run a module of the package, in a Python that has all its libraries. Call it before any
+// thread has started.
 std::vector<std::string> python_module(const std::string& module);
 
 // Hands this process over to `python -m bough NAME`, with -o, --force, --json and --quiet as they were given.

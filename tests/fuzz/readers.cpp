@@ -68,7 +68,8 @@ void try_sensors(const ScratchFolder& folder, std::string_view bytes) {
   const SensorRecord record = read_sensor_record(folder.write("input", bytes), {}, {});
   const std::vector<double>& times = record.table.times;
   promise(std::ranges::adjacent_find(times, std::greater_equal()) == times.end(), "times rise");
-  for (const Sensor& sensor : record.sensors) promise(sensor.values.size() == times.size(), "each time has a reading");
+  for (const Sensor& sensor : record.sensors)
+    promise(sensor.values.size() == times.size(), "each time has a reading");
 }
 
 void try_heightmap(const ScratchFolder& folder, std::string_view bytes) {
@@ -183,18 +184,10 @@ void try_checkpoint(const ScratchFolder& folder, std::string_view bytes) {
 
 void read_or_refuse(std::string_view reader, const ScratchFolder& folder, std::string_view bytes) try {
   static const std::map<std::string_view, void (*)(const ScratchFolder&, std::string_view)> readers{
-      {"tree", try_tree},
-      {"wind", try_wind},
-      {"sensors", try_sensors},
-      {"heightmap", try_heightmap},
-      {"stem_map", try_stem_map},
-      {"experiment", try_experiment},
-      {"species", try_species},
-      {"bake_json", try_bake_json},
-      {"pivots", try_pivots},
-      {"filters", try_filters},
-      {"runtime", try_runtime},
-      {"checkpoint", try_checkpoint}};
+      {"tree", try_tree},           {"wind", try_wind},           {"sensors", try_sensors},
+      {"heightmap", try_heightmap}, {"stem_map", try_stem_map},   {"experiment", try_experiment},
+      {"species", try_species},     {"bake_json", try_bake_json}, {"pivots", try_pivots},
+      {"filters", try_filters},     {"runtime", try_runtime},     {"checkpoint", try_checkpoint}};
   readers.at(reader)(folder, bytes);
 } catch (const InputError& error) {
   if (std::string_view(error.what()).find(folder.path("").string()) == std::string_view::npos)
