@@ -2,11 +2,9 @@
 
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
-import time
 
 import numpy as np
 import pytest
@@ -247,26 +245,32 @@ def test_a_run_that_diverges_or_whose_wind_raises_can_go_on(bough):
     assert tunnel.time == pytest.approx(0.3)
 
 
-def test_other_threads_run_during_a_step_and_ctrl_c_stops_it(capsys):
-    tunnel, refusals = Tunnel(pole(), STEADY, progress=True), []
-
-    def interrupt():
-        while not refusals:
-            try:
-                time.sleep(0.01 + 0 * tunnel.time)
-            except BoughError as error:
-                refusals.append(str(error))
-        while "%" not in capsys.readouterr().err:
-            time.sleep(0.05)
-        os.kill(os.getpid(), signal.SIGINT)
-
-    threading.Thread(target=interrupt, daemon=True).start()
-    with pytest.raises(KeyboardInterrupt):
-        tunnel.advance(1e6)
-    assert "busy" in refusals[0]
+def test_other_threads_run_during_a_step_and_ctrl_c_stops_it(bough):
+    script = """
+import io, os, signal, sys, threading, time, bough
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
+tunnel, refusals = bough.Tunnel("small.toml", {"fluid.coupling": "off"}, progress=True), []
+sys.stderr = shown = io.StringIO()
+def interrupt():
+    while "%" not in shown.getvalue():
+        time.sleep(0.05)
+    try:
+        tunnel.time
+    except bough.BoughError as error:
+        refusals.append(error)
+    os.kill(os.getpid(), signal.SIGINT)
+threading.Thread(target=interrupt, daemon=True).start()
+try:
+    tunnel.advance(1e6)
+except KeyboardInterrupt:
     stopped = tunnel.time
-    tunnel.advance(0.5)
-    assert 0.5 < tunnel.time == pytest.approx(stopped + 0.5)
+tunnel.advance(0.5)
+print(0 < stopped < 1e5, round(tunnel.time - stopped, 6), refusals[0])
+"""
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=bough.folder, text=True, timeout=300
+    )
+    assert printed.startswith("True 0.5 the tunnel is busy")
 
 
 def test_threads_read_one_matlab_file_at_once(tmp_path):
