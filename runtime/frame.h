@@ -31,12 +31,8 @@ int pace_and_detail(const Stand& stand, const Trees& trees, float dt) {
 }
 
 // A streaming blade would flail if the air could pass the whole of it within a step.
-float steps_per_second(const Stand& stand, const Trees& trees) {
-  const Batch& batch = trees.batch;
-  const Real needed = within(root(root(batch.load)) / (stand.stem_length * batch.scale), 45.0F, 960.0F);
-  float most = 0;
-  for (int lane = 0; lane < trees.count; ++lane) most = at_least(needed[lane], most)[0];
-  return most;
+Real steps_per_second(const Stand& stand, const Batch& batch) {
+  return within(root(root(batch.load)) / (stand.stem_length * batch.scale), 45.0F, 960.0F);
 }
 
 void step_batch(const Stand& stand, const Trees& trees, float dt, const BoughWind& wind,
@@ -53,10 +49,16 @@ void step_batch(const Stand& stand, const Trees& trees, float dt, const BoughWin
   if (detail < 0) return;
   const Vec mean = find_air(stand, trees, detail, wind);
   add_blasts(trees, detail, pushes, count);
-  const int steps = 1 + static_cast<int>(dt * steps_per_second(stand, trees));
+  const Real needed = steps_per_second(stand, batch);
+  float most = 0;
+  for (int lane = 0; lane < trees.count; ++lane) most = at_least(needed[lane], most)[0];
+  const int steps = 1 + static_cast<int>(dt * most);
+  // In a hurricane a blade flutters faster than frames can show. Steps so short damp that, and hardly its
+  // sway.
+  const Real rush = within((needed - 180.0F) * (1 / 120.0F), 0.0F, 1.0F);
   const float share = 1 / static_cast<float>(steps);
   for (int n = 0; n < steps; ++n) {
-    const Real theta = calm_theta + (1 - calm_theta) * batch.unrest;
+    const Real theta = calm_theta + (1 - calm_theta) * at_least(batch.unrest, rush);
     const Real violence = Step(trees, detail, mean, taken, dt * share * batch.pace / batch.scale, theta,
                                share * batch.pace * jolt)
                               .take();

@@ -249,7 +249,7 @@ TEST(Runtime, WhipsAndBladesLieStillInAnySteadyWind) {
              random.uniform(0.3, 1.5), random.uniform(0, 2 * pi), random.uniform(0, 3));
     const Wood wood{.drag_coefficient = is_blade ? 5.0 : 1.0};
     Game game(make_tree("whip", whip, wood, {.area = seed % 4 < 2 ? 0 : 0.02 * square(length)}, 9.81), 128);
-    const BoughWind wind{{static_cast<float>(random.uniform(3, 60)), 0, 0}};
+    const BoughWind wind{{static_cast<float>(random.uniform(3, is_blade ? 110 : 60)), 0, 0}};
     const float dt = 1 / std::array{46.0F, 60.0F, 144.0F}[seed % 3];
     bough_settle(game.stand(), &wind);
     game.play(8, wind, {}, dt);
