@@ -3,110 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "bake/kinds/stock_shader.h"
 #include "bake/shader_inputs.h"
 #include "core/error.h"
-#include "core/random.h"
 #include "sim/fit/fit.h"
 #include "sim/fit/fitting.h"
 #include "sim/fit/stand_player.h"
 
 namespace bough {
 namespace {
-
-// Up to `most` segments at which a branch ends but its wood goes on, as a bough's does into a strand.
-std::vector<int> inner_ends(const Tree& tree, std::size_t most) {
-  std::vector<bool> goes_on(tree.skeleton.size());
-  for (const Cylinder& segment : tree.skeleton) {
-    if (segment.parent >= 0) goes_on[segment.parent] = true;
-  }
-  std::vector<int> all;
-  for (const Branch& branch : tree.branching.branches) {
-    if (goes_on[branch.last]) all.push_back(branch.last);
-  }
-  std::vector<int> ends;
-  for (std::size_t n = 0; n < all.size(); n += 1 + (all.size() - 1) / most) ends.push_back(all[n]);
-  return ends;
-}
-
-// A miss that is slight for a strand is all of a bough's bend. So a tip of the first `levels` is repeated,
-// by as many times as its level moves less than the loosest.
-TrainingData weighted_by_level(TrainingData training, const Branching& branching, int levels) {
-  constexpr double most_in_a_level = 128;  // with the repeats, which cost time
-  const std::vector<int> tips = training.bend.tips;
-  std::array<double, branch_levels> counts{};
-  std::array<double, branch_levels> bends{};
-  for (const int tip : tips) ++counts[branching.level_of(tip)];
-  for (const int tip : tips)
-    bends[branching.level_of(tip)] += norm(training.bend.pose[tip].end) / counts[branching.level_of(tip)];
-  std::vector<int> picks;
-  for (int n = 0; n < std::ssize(tips); ++n) {
-    const int level = branching.level_of(tips[n]);
-    const double repeats =
-        min(std::ranges::max(bends) / max(bends[level], 1e-30), most_in_a_level / counts[level]);
-    picks.insert(picks.end(), level < levels ? std::lround(max(repeats, 1.0)) : 1, n);
-  }
-  training.bend.tips = gathered(tips, picks);
-  for (Episode& episode : training.episodes) {
-    const std::vector<Vec3f> own = std::exchange(episode.tips, {});
-    for (std::size_t first = 0; first < own.size(); first += tips.size()) {
-      for (const int pick : picks) episode.tips.push_back(own[first + pick]);
-    }
-  }
-  return training;
-}
-
-// As fit_models(), which watches only the wood's last tips, and so would bend a bough to move its strand.
-Fit fit_at_all_ends(const FitPlan& plan, const ModelKind& kind, Backend backend,
-                    const std::function<void(double)>& progress) {
-  constexpr double simulating = 0.3;  // roughly, of the whole time
-  const Scene& scene = plan.scene;
-  const Stand& stand = scene.stands.front();
-  Observation observation = observation_for(scene.stands, scene.experiment.record);
-  Tracking& tracking = observation.stands.front();
-  const std::vector<int> ends = inner_ends(stand.tree, tracking.tips.size());
-  tracking.tips.insert(tracking.tips.end(), ends.begin(), ends.end());
-  std::ranges::sort(tracking.tips);
-  tracking.tips.erase(std::ranges::unique(tracking.tips).begin(), tracking.tips.end());
-  int bearing_levels = 0;
-  for (const int end : ends) bearing_levels = max(bearing_levels, stand.tree.branching.level_of(end) + 1);
-  const ModelContext context = ModelChoices(scene.experiment, nullptr, stand, tracking.stations).context();
-
-  double done = 0;
-  std::mutex reporting;
-  const auto report = [&](double more) {
-    const std::scoped_lock lock(reporting);
-    done += more / static_cast<double>(plan.anchors.size());
-    if (progress) progress(min(done, 1.0));
-  };
-  Fitted all;
-  for (std::size_t anchor = 0; anchor < plan.anchors.size(); ++anchor) {
-    const Scene episode =
-        with_weather({.experiment = plan.anchors[anchor], .stands = scene.stands, .origins = scene.origins});
-    std::vector<std::uint64_t> seeds(plan.episodes);
-    for (std::size_t n = 0; n < seeds.size(); ++n)
-      seeds[n] = derived_seed(derived_seed(scene.experiment.run.seed, anchor), n);
-    const auto frames =
-        static_cast<double>(seeds.size() * training_frames(episode.timing, episode.experiment.record.rate));
-    std::vector<TrainingData> trainings =
-        simulate_training_data(episode, backend, seeds, observation, [&] { report(simulating / frames); });
-    const auto [parameters, scores] = fit_to_statistics(
-        {kind, context, scene.experiment.given_for(kind.name)},
-        weighted_by_level(std::move(trainings.front()), stand.tree.branching, bearing_levels));
-    append_row(parameters, all.parameters);
-    append_row(scores, all.scores);
-    report(1 - simulating);
-  }
-  return {plan.grid,
-          scene.experiment,
-          {{stand.tree.name,
-            stand.yaw_deg,
-            traits_of(stand.tree, stand.yaw_deg),
-            {{std::string(kind.name), std::move(all)}}}}};
-}
 
 Scene fitted_alone(BakeJob& job, const ModelKind& kind, std::size_t index, const Tree& tree,
                    const FitSection& settings) {
@@ -121,9 +28,8 @@ Scene fitted_alone(BakeJob& job, const ModelKind& kind, std::size_t index, const
   FitPlan plan = plan_fit(std::move(alone), job.backend);
   const double seconds = plan.seconds_in_each_wind() * static_cast<double>(plan.grid.anchors());
   const auto progress = job.begin(fmt::format("Fitting {} to {:g} s of motion", kind.name, seconds));
-  plan.scene.fit = std::make_shared<const Fit>(kind.fitting == ModelKind::Fitting::statistics
-                                                   ? fit_at_all_ends(plan, kind, job.backend, progress)
-                                                   : fit_models(plan, job.backend, progress));
+  plan.watches_inner_ends = kind.fitting == ModelKind::Fitting::statistics;
+  plan.scene.fit = std::make_shared<const Fit>(fit_models(plan, job.backend, progress));
   return std::move(plan.scene);
 }
 

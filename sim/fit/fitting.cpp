@@ -8,6 +8,7 @@
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/random.h"
+#include "sim/fit/inner_ends.h"
 #include "sim/fit/modal_fit.h"
 #include "sim/fit/stand_player.h"
 #include "sim/fit/training.h"
@@ -192,7 +193,10 @@ FitPlan plan_fit(Scene trees, Backend backend) {
 
 Fit fit_models(const FitPlan& plan, Backend backend, const std::function<void(double)>& progress) {
   const Scene& scene = plan.scene;
-  const Observation observation = observation_for(scene.stands, scene.experiment.record);
+  Observation observation = observation_for(scene.stands, scene.experiment.record);
+  std::vector<int> bearing_levels(scene.stands.size());
+  for (std::size_t n = 0; plan.watches_inner_ends && n < scene.stands.size(); ++n)
+    bearing_levels[n] = add_inner_ends(scene.stands[n].tree, observation.stands[n].tips);
   std::vector<TreeFitter> fitters;
   fitters.reserve(scene.stands.size());
   for (std::size_t n = 0; n < scene.stands.size(); ++n)
@@ -215,9 +219,13 @@ Fit fit_models(const FitPlan& plan, Backend backend, const std::function<void(do
     const Scene episode = scene_of(plan, plan.anchors[anchor]);
     const auto frames =
         static_cast<double>(plan.episodes * training_frames(episode.timing, episode.experiment.record.rate));
-    const std::vector<TrainingData> trainings = simulate_training_data(
+    std::vector<TrainingData> trainings = simulate_training_data(
         episode, backend, seeds_of(plan, anchor), observation, [&] { report(simulating / frames); });
-    for (std::size_t n = 0; n < trainings.size(); ++n) fitters[n].learn(trainings[n], after_model);
+    for (std::size_t n = 0; n < trainings.size(); ++n) {
+      fitters[n].learn(
+          weighted_by_level(std::move(trainings[n]), scene.stands[n].tree.branching, bearing_levels[n]),
+          after_model);
+    }
   }
   Fit fit{plan.grid, scene.experiment};
   for (TreeFitter& fitter : fitters) fit.trees.push_back(fitter.finish(plan.grid, after_model));

@@ -14,6 +14,7 @@ struct FitPlan {
   WeatherGrid grid;
   std::vector<Experiment> anchors;  // of one episode in each wind
   std::size_t episodes = 1;
+  bool watches_inner_ends = false;  // beside the tips
 
   double seconds_in_each_wind() const { return static_cast<double>(episodes) * anchors.front().run.duration; }
 };
