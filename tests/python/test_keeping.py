@@ -210,7 +210,7 @@ def fbx_with_an_orphan():
 
 def with_an_orphan():
     file = tree()
-    file.add("meshes", file.json["meshes"][0])
+    file.add("meshes", file.json["meshes"][0] | {"name": "Spare"})
     return file.binary()
 
 
@@ -219,8 +219,8 @@ def with_an_orphan():
     [
         (with_a_spare("LOD"), "a leaf mesh's level that no leaf uses"),
         (with_a_spare("Mesh"), "a mesh that no leaf uses"),
-        (with_an_orphan(), "a mesh that no object uses"),
-        (fbx_with_an_orphan(), "a mesh that no object uses"),
+        (with_an_orphan(), 'a mesh that no object uses ("Spare")'),
+        (fbx_with_an_orphan(), 'a mesh that no object uses ("plant")'),
     ],
     ids=["level", "leaf", "gltf", "fbx"],
 )

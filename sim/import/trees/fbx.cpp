@@ -318,10 +318,13 @@ void keep_properties(std::span<const Property> properties, Surface& surface) {
   }
 }
 
-std::size_t count_unused_geometry(std::string_view bytes, bool is_binary) {
+std::vector<std::string> unused_geometry(std::string_view bytes, bool is_binary) {
   const auto owners = connections_in(bytes, is_binary);
-  return std::ranges::count_if(records_in(bytes, "Geometry", is_binary),
-                               [&](const auto& record) { return !owners.contains(record.first); });
+  std::vector<std::string> names;
+  for (const auto& [id, name] : records_in(bytes, "Geometry", is_binary)) {
+    if (!owners.contains(id)) names.push_back(name);
+  }
+  return names;
 }
 
 bool has_nurbs(std::string_view bytes, bool is_binary) {
@@ -348,7 +351,7 @@ MeshModel read_fbx(TreeSource& source) {
   std::vector<std::string>& unkept = model.surface.outline.cannot_be_kept;
   note_count(unkept, std::ranges::count(properties, projection, &Property::name), "an orthographic camera",
              "orthographic cameras");
-  note_count(unkept, count_unused_geometry(bytes, is_binary(source)), "a mesh that no object uses",
+  note_names(unkept, unused_geometry(bytes, is_binary(source)), "a mesh that no object uses",
              "meshes that no object uses");
   if (has_nurbs(bytes, is_binary(source))) unkept.emplace_back("NURBS curves or surfaces");
   return model;

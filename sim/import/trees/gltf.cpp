@@ -348,18 +348,22 @@ class SceneReader {
     for (const Json& animation : member(json_, "animations"))
       animations += !is_a_bake_ && moves(animation) ? 1 : 0;
     note_count(outline.cannot_be_kept, animations, "an animation", "animations");
-    std::size_t unseen = 0;
-    for (std::size_t n = 0; n < node_at_.size(); ++n)
-      unseen += node_at_[n] < 0 ? json_["nodes"].at(n).count("mesh") : 0;
-    note_count(outline.cannot_be_kept, unseen, "an object outside its main scene",
+    std::vector<std::string> unseen;
+    for (std::size_t n = 0; n < node_at_.size(); ++n) {
+      const Json& node = json_["nodes"].at(n);
+      if (node_at_[n] < 0 && node.contains("mesh")) unseen.push_back(node.value("name", ""));
+    }
+    note_names(outline.cannot_be_kept, unseen, "an object outside its main scene",
                "objects outside its main scene");
     std::set<std::size_t> used;
     for (const Json& node : member(json_, "nodes")) {
       if (node.contains("mesh")) used.insert(file_.whole(node["mesh"]));
     }
-    std::size_t unused = 0;
-    for (std::size_t n = 0; n < member(json_, "meshes").size(); ++n) unused += used.contains(n) ? 0 : 1;
-    note_count(outline.cannot_be_kept, unused, "a mesh that no object uses", "meshes that no object uses");
+    std::vector<std::string> unused;
+    for (std::size_t n = 0; n < member(json_, "meshes").size(); ++n) {
+      if (!used.contains(n)) unused.push_back(json_["meshes"].at(n).value("name", ""));
+    }
+    note_names(outline.cannot_be_kept, unused, "a mesh that no object uses", "meshes that no object uses");
     for (const std::string& name : unknown_extensions_) unkept_.insert("the extension " + in_quotes(name));
     outline.cannot_be_kept.insert(outline.cannot_be_kept.end(), unkept_.begin(), unkept_.end());
   }

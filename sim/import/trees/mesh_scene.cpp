@@ -235,4 +235,16 @@ void note_count(std::vector<std::string>& list, std::size_t count, std::string_v
   if (count > 0) list.push_back(count == 1 ? std::string(one) : fmt::format("{} {}", count, many));
 }
 
+void note_names(std::vector<std::string>& list, std::vector<std::string> names, std::string_view one,
+                std::string_view many) {
+  constexpr std::size_t most = 4;
+  note_count(list, names.size(), one, many);
+  std::erase(names, "");
+  if (names.empty()) return;
+  const bool has_more = names.size() > most;
+  names.resize(min(names.size(), most));
+  for (std::string& name : names) name = in_quotes(printable(name));
+  list.back() += fmt::format(" ({}{})", fmt::join(names, ", "), has_more ? ", ..." : "");
+}
+
 }  // namespace bough

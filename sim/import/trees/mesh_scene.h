@@ -59,6 +59,9 @@ inline bool is_same_key(float one, float other) {
 // Adds "3 animations" or "an animation" to a list of the outline's, unless the count is zero.
 void note_count(std::vector<std::string>& list, std::size_t count, std::string_view one,
                 std::string_view many);
+// The same, with the first few of those names that are not empty.
+void note_names(std::vector<std::string>& list, std::vector<std::string> names, std::string_view one,
+                std::string_view many);
 
 // Reads the source's content, given as `bytes`, in the format that has an ending such as "fbx". Files that it
 // refers to are sought beside the source. A skinned mesh comes in the pose that its bones have in the file.

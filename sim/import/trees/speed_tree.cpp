@@ -345,17 +345,17 @@ class Reader {
 
   // Nothing says where those would stand.
   void note_unused_meshes() {
-    std::size_t meshes = 0;
+    std::vector<std::string> meshes;
     std::size_t levels = 0;
     for (const auto& [id, mesh] : meshes_) {
       const pugi::xpath_node_set details = mesh.select_nodes("descendant-or-self::*[Vertices]");
       const auto unused = static_cast<std::size_t>(std::ranges::count_if(
           details, [&](const pugi::xpath_node& own) { return !used_details_.contains(own.node()); }));
       if (unused < details.size()) levels += unused;
-      if (unused == details.size() && unused > 0) ++meshes;
+      if (unused == details.size() && unused > 0) meshes.emplace_back(mesh.attribute("Name").value());
     }
     std::vector<std::string>& unkept = model_.surface.outline.cannot_be_kept;
-    note_count(unkept, meshes, "a mesh that no leaf uses", "meshes that no leaf uses");
+    note_names(unkept, meshes, "a mesh that no leaf uses", "meshes that no leaf uses");
     note_count(unkept, levels, "a leaf mesh's level that no leaf uses",
                "leaf meshes' levels that no leaf uses");
   }
