@@ -18,6 +18,9 @@ using Vector = std::array<float, 3>;
 
 inline constexpr std::size_t filters = 16;
 inline constexpr std::size_t mixed_terms = 52;
+inline constexpr float storm_speed = 28;  // m/s
+
+inline float length(const Vector& v) { return std::sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]); }
 
 // What was fitted in one wind. The pointers are into the file's floats, which must outlive it.
 struct Bank {
@@ -29,6 +32,7 @@ struct Model {
   std::vector<float> speeds, headings_deg;  // of the banks; the heading changes fastest
   std::vector<Vector> probes;               // cm: where the wind is wanted
   std::vector<Bank> banks;                  // empty if the file is damaged, or of a later version
+  std::vector<float> storm_winds;           // m/s: the most that each probe's mean wind is taken to be
   float calm_speed = 1, yaw = 0, top_speed = 0;
 
   Model(const float* floats, std::size_t count) {
@@ -53,6 +57,15 @@ struct Model {
                        take(mixed_terms * filters)});
       top_speed = std::max(top_speed, banks.back().top_speed);
     }
+    const float widening = std::max(storm_speed / speeds.back(), 1.2F);
+    storm_winds.resize(probes.size());
+    for (std::size_t n = banks.size() - columns; n < banks.size(); ++n) {
+      for (std::size_t probe = 0; probe < probes.size(); ++probe) {
+        const float* load = banks[n].load_mean + 3 * probe;
+        const float speed = std::pow(length({load[0], load[1], load[2]}), 1 / banks[n].exponent);
+        storm_winds[probe] += widening * speed / static_cast<float>(columns);
+      }
+    }
   }
 };
 
@@ -61,14 +74,15 @@ class Sway {
   // Pairs of a shape's number and its amount: the shader's shape_terms, or terms_0 to terms_9 by fours.
   using Terms = std::array<float, 2 * (filters + 4)>;
 
-  explicit Sway(const Model& model) : model_(&model), winds_(model.probes.size()) {}
+  explicit Sway(const Model& model)
+      : model_(&model), winds_(model.probes.size()), usual_(model.probes.size()) {}
 
   // `dt` is in s. `weather` is the wind without its gusts, and `winds` has one for each probe, all in m/s.
   void advance(float dt, const Vector& weather, const Vector* winds) {
     if (model_->banks.empty()) return;
     dt = dt > 0 ? dt : 0;
     follow(as_fitted(weather, 1000), dt);
-    for (std::size_t n = 0; n < winds_.size(); ++n) winds_[n] = as_fitted(winds[n], model_->top_speed);
+    take(winds, length(as_fitted(weather, 1000)), dt);
     terms_ = {};
     for (std::size_t n = 0; n < filters; ++n) terms_[2 * n] = static_cast<float>(n);
     for (std::size_t slot = 0; slot < corners_.size(); ++slot) {
@@ -94,7 +108,6 @@ class Sway {
     Row target{}, lead{}, rate{};
   };
 
-  static float length(const Vector& v) { return std::sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]); }
   static Vector scaled(const Vector& v, float scale) { return {scale * v[0], scale * v[1], scale * v[2]}; }
   static Vector raised(const Vector& v, float power) {
     return scaled(v, std::pow(length(v) + 1e-6F, power - 1));
@@ -147,6 +160,23 @@ class Sway {
           (is_faster ? speed.share : 1 - speed.share) * (is_further ? heading.share : 1 - heading.share);
       corner.strength = std::pow(calm, model_->banks[corner.bank].exponent);
       corners_[slot] = corner;
+    }
+  }
+
+  // Far past its fit the model would fold the plant. So a probe's wind is scaled down, gusts and all, if its
+  // mean is above a storm's there, as where a game gives a low plant no shelter from the ground.
+  void take(const Vector* winds, float weather, float dt) {
+    constexpr float memory = 30;     // s, over which each wind's ratio to the weather is found
+    constexpr float draught = 0.2F;  // m/s, so that a calm has a ratio too
+    const float share = age_ > 0 ? dt / (dt + age_) : 1;
+    age_ = std::min(age_ + dt, memory);
+    usual_weather_ += share * (weather - usual_weather_);
+    for (std::size_t n = 0; n < winds_.size(); ++n) {
+      const float speed = length(as_fitted(winds[n], 1000));
+      usual_[n] += share * (speed - usual_[n]);
+      const float mean = std::min(usual_[n] * (weather + draught) / (usual_weather_ + draught), 2 * speed);
+      const float most = model_->storm_winds[n];
+      winds_[n] = as_fitted(scaled(winds[n], mean > most ? most / mean : 1), model_->top_speed);
     }
   }
 
@@ -227,6 +257,8 @@ class Sway {
 
   const Model* model_;
   std::vector<Vector> winds_;
+  std::vector<float> usual_;  // m/s, each probe's mean speed
+  float usual_weather_ = 0, age_ = 0;
   bool has_started_ = false;
   Vector weather_{};
   std::array<Corner, 4> corners_{};

@@ -9,7 +9,15 @@ namespace {
 
 constexpr double usual_gravity = 9.81;
 
-constexpr double fresh_breeze = 8;  // m/s
+constexpr double fresh_breeze = 8;              // m/s
+constexpr double gale_gust = 0.4 * gale_speed;  // m/s: twice the usual deviation
+constexpr double most_strain = 0.25;            // of a mesh's edge, in such a gust
+
+// Herbs bend much further than trees.
+double sway_for_size(const Skeleton& cylinders, double least_sway) {
+  constexpr double smallest_tree = 6;  // m
+  return least_sway * std::sqrt(clamp(smallest_tree / bounds_of(cylinders).longest_side(), 1.0, 36.0));
+}
 
 // N on each cylinder, in a wind (m/s) at 10 m over open ground. A gust (m/s) is as strong at any height.
 std::vector<double> wind_loads(const Skeleton& cylinders, const Wood& wood, const Foliage& leaves,
@@ -115,8 +123,7 @@ struct HalfTurn {
 
 // In its strong gusts, which near the ground are as fast as the mean wind.
 std::vector<HalfTurn> half_turns_in_a_gale(const Skeleton& segments, const Growing& tree) {
-  constexpr double gust = 0.4 * gale_speed;  // twice the usual deviation
-  const std::vector<double> loads = wind_loads(segments, tree.wood, tree.foliage, gale_speed, gust);
+  const std::vector<double> loads = wind_loads(segments, tree.wood, tree.foliage, gale_speed, gale_gust);
   const std::vector<double> bending = sideways_moments(segments, loads);
   const std::vector<double> twisting = twisting_moments(segments, loads);
   const double twist_per_bend = tree.wood.youngs_modulus / (2 * tree.wood.shear_modulus);
@@ -128,6 +135,53 @@ std::vector<HalfTurn> half_turns_in_a_gale(const Skeleton& segments, const Growi
         {compliance * bending[n], compliance * twist_per_bend * twisting[n] * segments[n].direction()});
   }
   return halves;
+}
+
+// The bakes add or blend turns as if they were small. That deforms a solid by about half the square of its
+// turn from the ground, so this raises the factors of all that bears a crown until that is slight.
+void steady_crowns(const Skeleton& segments, const TreeMesh& mesh, std::span<const HalfTurn> halves,
+                   std::span<double> factors) {
+  const double most_turn = std::sqrt(2 * most_strain);  // rad
+  std::vector<double> turns(segments.size());
+  for (std::size_t n = 0; n < segments.size(); ++n) {
+    const int parent = segments[n].parent;
+    turns[n] =
+        (parent < 0 ? 0 : turns[parent]) + 2 * std::hypot(halves[n].bend, norm(halves[n].twist)) / factors[n];
+  }
+  std::vector<double> excess(segments.size(), 1);
+  for (std::size_t n = segments.size(); n-- > 0;) {
+    if (mesh.elements[mesh.element_of_cylinder.at(segments[n].source)].kind == ElementKind::crown)
+      excess[n] = max(excess[n], turns[n] / most_turn);
+    if (const int parent = segments[n].parent; parent >= 0) excess[parent] = max(excess[parent], excess[n]);
+    factors[n] *= excess[n];
+  }
+}
+
+// Whether little of its surface is leaves or fronds, which stir in any breeze.
+bool is_solid(const TreeMesh& mesh) {
+  const std::vector<Vec3>& places = mesh.surface.positions;
+  double whole = 0;
+  double loose = 0;
+  for (const auto& [a, b, c] : mesh.surface.triangles) {
+    const double area = norm(cross(places[b] - places[a], places[c] - places[a]));
+    const ElementKind kind = mesh.elements[mesh.element_of_vertex[a]].kind;
+    whole += area;
+    loose += kind == ElementKind::leaf || kind == ElementKind::frond ? area : 0;
+  }
+  return loose < 0.1 * whole;
+}
+
+// m, of the segment that those loads move most, were each joint to turn the way that tells most.
+double furthest_sway(const Skeleton& segments, const Wood& wood, std::span<const double> moments) {
+  std::vector<double> turns(segments.size());
+  std::vector<double> sways(segments.size());
+  for (std::size_t n = 0; n < segments.size(); ++n) {
+    const Cylinder& own = segments[n];
+    const double turn = moments[n] * own.length() / rigidity_of(own, wood);
+    turns[n] = (own.parent < 0 ? 0 : turns[own.parent]) + turn;
+    sways[n] = (own.parent < 0 ? 0 : sways[own.parent]) + (turns[n] - turn / 2) * own.length();
+  }
+  return std::ranges::max(sways);
 }
 
 }  // namespace
@@ -166,8 +220,7 @@ Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Grow
   // of its length in m; and at the second it still bears several times its weight.
   constexpr double usual_droop = 0.12;
   constexpr double most_droop = 0.25;
-  constexpr double smallest_tree = 6;  // m; herbs bend much further than trees
-  least_sway *= std::sqrt(clamp(smallest_tree / bounds_of(cylinders).longest_side(), 1.0, 36.0));
+  least_sway = sway_for_size(cylinders, least_sway);
   const Wood& wood = tree.wood;
   const Skeleton drawn = cylinders;
   const std::vector<double> loads = wind_loads(drawn, wood, tree.foliage, fresh_breeze);
@@ -212,7 +265,6 @@ Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Grow
 
 // A turn at a joint pulls an edge that lies across it by the distance from the joint to the edge's line.
 Stiffened stiffen_against_stretch(Skeleton& segments, const TreeMesh& mesh, const Growing& tree) {
-  constexpr double most_strain = 0.25;
   const std::vector<HalfTurn> halves = half_turns_in_a_gale(segments, tree);
   // An edge that is shorter shows no stretch, only a crease.
   const double unseen = 0.01 * bounds_of(segments).longest_side();
@@ -248,12 +300,40 @@ Stiffened stiffen_against_stretch(Skeleton& segments, const TreeMesh& mesh, cons
       for (const int joint : joints) factors[joint] = max(factors[joint], factor);
     }
   }
+  steady_crowns(segments, mesh, halves, factors);
   Stiffened change;
   for (std::size_t n = 0; n < segments.size(); ++n) {
     segments[n].stiffness_factor *= factors[n];
     change = {change.count + (factors[n] > 1 ? 1 : 0), max(change.largest_factor, factors[n])};
   }
   return change;
+}
+
+std::optional<double> roots_for_sway(const Skeleton& segments, const TreeMesh& mesh, const Growing& tree,
+                                     double least_sway) {
+  constexpr double most_lift = 0.3;         // of its height, at the rim of its foot in a gale's gust
+  constexpr double most_tilt = 0.5;         // rad, then
+  constexpr double spare_weight = 8;        // times its own, under which it would topple
+  constexpr double for_want_of_leaves = 3;  // times the sway, since that is all that shows in a light wind
+  if (!is_solid(mesh)) return std::nullopt;
+  const auto moments_in = [&](double wind, double gust) {
+    return sideways_moments(segments, wind_loads(segments, tree.wood, tree.foliage, wind, gust));
+  };
+  const std::vector<double> moments = moments_in(fresh_breeze, 0);
+  const double height = bounds_of(mesh.surface.positions).high.z;
+  const double wanted = for_want_of_leaves * sway_for_size(segments, least_sway) * height;
+  const double lacking = wanted - furthest_sway(segments, tree.wood, moments);
+  if (!(lacking > 0.25 * wanted && moments.front() > 0)) return std::nullopt;
+
+  double foot = 0;  // m, its radius
+  for (const Vec3& place : mesh.surface.positions)
+    foot = max(foot, place.z < 0.05 * height ? std::hypot(place.x, place.y) : 0);
+  const std::vector<double> weights = weights_of(segments, tree.wood, tree.foliage);
+  double toppling = 0;  // N m/rad
+  for (std::size_t n = 0; n < segments.size(); ++n) toppling += weights[n] * segments[n].middle().z;
+  const double in_a_gale = moments_in(gale_speed, gale_gust).front();
+  return std::max({moments.front() * height / lacking, in_a_gale * foot / (most_lift * height),
+                   in_a_gale / most_tilt, spare_weight * toppling});
 }
 
 // Stiffness and mass over the same factor keep the frequency. Less mass alone quickens the sway, and with as
@@ -274,10 +354,9 @@ Tree directed(Tree tree, const TreeMesh* mesh, const TreeSection& section) {
   const std::vector<double>& by_level = section.sway_by_level;
   if (section.sway == 1 && section.tempo == 1 && by_level.empty()) return tree;
   constexpr double least_factor = 1e-4;
-  const Growing growing =
-      directed({tree.wood, tree.foliage, -tree.linkage.gravity.z, 2 * bounds_of(tree.skeleton).longest_side(),
-                section.least_buckling_factor},
-               section);
+  Growing growing = directed({tree.wood, tree.foliage, -tree.linkage.gravity.z,
+                              2 * bounds_of(tree.skeleton).longest_side(), section.least_buckling_factor},
+                             section);
   Skeleton segments = std::move(tree.skeleton);
   for (int n = 0; !by_level.empty() && n < std::ssize(segments); ++n) {
     const std::size_t level = mesh != nullptr
@@ -285,6 +364,8 @@ Tree directed(Tree tree, const TreeMesh* mesh, const TreeSection& section) {
                                   : tree.branching.level_of(n);
     segments[n].stiffness_factor /= max(by_level[min(level, by_level.size() - 1)], least_factor);
   }
+  if (!by_level.empty() && growing.wood.root_stiffness)
+    *growing.wood.root_stiffness /= clamp(by_level.front(), least_factor, 1.0);
   if (!by_level.empty() && std::ranges::max(by_level) > 1) stiffen_against_buckling(segments, growing);
   return make_tree(std::move(tree.name), std::move(segments), growing.wood, growing.foliage, growing.gravity);
 }

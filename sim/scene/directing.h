@@ -25,6 +25,11 @@ Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Grow
 // to the segments.
 Stiffened stiffen_against_stretch(Skeleton& segments, const TreeMesh& mesh, const Growing& tree);
 
+// A solid plant cannot bend far, but it can rock as a whole, which stretches nothing. Returns the stiffness
+// (N m/rad) of roots that make up its sway, if there is need.
+std::optional<double> roots_for_sway(const Skeleton& segments, const TreeMesh& mesh, const Growing& tree,
+                                     double least_sway);
+
 // By tree.sway and tree.tempo.
 Growing directed(Growing tree, const TreeSection& section);
 // By tree.sway, tree.sway_by_level and tree.tempo. Its segments are cut from the mesh's cylinders.

@@ -143,7 +143,15 @@ Tree jointed(TreeOrigin& origin, const MeshTransform& placement, const Growing& 
              "made {} of the segments up to {:.3g} times as stiff, where a gale would stretch the mesh",
              taut.count, taut.largest_factor)});
   }
-  Tree tree = make_tree(section.name, std::move(segments), growing.wood, growing.foliage, growing.gravity);
+  Wood wood = growing.wood;
+  // Bare wood that needed no stiffening has its sway already.
+  if (mesh && section.least_sway > 0 && !wood.root_stiffness &&
+      (taut.count > 0 || growing.foliage.area > 0)) {
+    wood.root_stiffness = roots_for_sway(segments, *mesh, growing, section.least_sway.value_or(0));
+    if (wood.root_stiffness)
+      origin.repairs.push_back({"loose_roots", 1, "let it rock on its roots, since it cannot bend far"});
+  }
+  Tree tree = make_tree(section.name, std::move(segments), wood, growing.foliage, growing.gravity);
   tree.mesh = std::move(mesh);
   return tree;
 }

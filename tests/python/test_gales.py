@@ -1,5 +1,7 @@
 """In a gale, and from a side that was not baked, nothing stretches that can be seen."""
 
+import itertools
+
 import numpy as np
 import pytest
 from baked import UNREAL
@@ -46,8 +48,8 @@ def test_modal_keeps_a_fronds_length_between_its_headings(bough, feet):
 
 def test_modal_keeps_a_low_plants_length_when_its_probes_get_the_whole_wind(bough):
     fern = Plant(bough, "modal", list(fronds([0, 0, 0.1], 1)))
-    for heading in range(0, 360, 45):
-        moved = fern.at(wind_of(25, heading))
+    for speed, heading in itertools.product([25, 60], range(0, 360, 45)):
+        moved = fern.at(wind_of(speed, heading))
         assert fern.reach(moved) > 0.3
         assert fern.stretch(moved) < 0.25
 
@@ -84,6 +86,15 @@ def test_a_solid_crown_moves_in_a_gale_with_its_skin_whole(bough, parts):
     poses = [plant.at(wind_of(25, 0), time) for time in np.arange(0.3, 6, 0.7)]
     assert max(map(plant.reach, poses)) > 0.05 * np.ptp(plant.rest[:, 2])
     assert max(map(plant.stretch, poses)) < 0.3
+
+
+def test_a_solid_bush_rocks_in_a_light_wind_unless_its_stem_is_to_be_still(bough):
+    def sway(**settings):
+        bush = Plant(bough, "vat", squat_bush(), output=str(len(settings)), wind__speed=3, **settings)
+        return np.ptp([bush.at(wind_of(3, 0), time) for time in np.arange(0.3, 8, 0.7)], axis=0).max()
+
+    assert sway() > 0.003
+    assert sway(tree__sway_by_level="0,1") < 0.0003
 
 
 def test_pivot_painter_streams_a_weeping_trees_strands_downwind(bough):

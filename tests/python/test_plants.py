@@ -83,6 +83,21 @@ def test_a_fern_is_one_plant_whose_fronds_are_held_at_its_foot(bough):
     assert len(inspect(bough, parts, tree__plants="many")["trees"]) == 5
 
 
+@pytest.mark.parametrize("count", [2, 4, 6])
+def test_opposite_fronds_that_rise_from_one_edge_each_bend(bough, count):
+    ways = [np.array([np.cos(turn), np.sin(turn), 0]) for turn in 2 * np.pi * np.arange(count) / count]
+    leaves = [
+        strip([0, 0, 6] + np.outer([0, 1, 2, 3], way + [0, 0, 1]), np.cross([0, 0, 0.6], way)) for way in ways
+    ]
+    assert [piece["kind"] for piece in pieces_of(bough, [TRUNK, *leaves])] == ["wood"] + ["frond"] * count
+
+
+def test_a_frond_that_is_folded_along_its_midrib_stays_whole(bough):
+    midrib = np.linspace([0, 0, 6], [3, 0, 6], 13)
+    halves = [strip(midrib + side / 2, side) for side in np.array([[0, 0.2, 0.2], [0, -0.2, 0.2]])]
+    assert [piece["kind"] for piece in pieces_of(bough, [TRUNK, *halves])] == ["wood", "frond"]
+
+
 def test_blades_of_grass_stay_many_plants_unless_told(bough):
     feet = np.random.default_rng(2).uniform(-0.02, 0.02, (8, 3)) * [1, 1, 0]
     blades = [card(foot, 3 * foot + [0, 0, 0.3], [0.008, 0.002 * n, 0]) for n, foot in enumerate(feet)]

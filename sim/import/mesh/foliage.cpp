@@ -6,7 +6,7 @@ namespace bough {
 namespace {
 
 // Of the mesh's size: cards shorter than these are leaves, whatever holds them.
-constexpr double shortest_strand = 0.05, shortest_frond = 0.12, shortest_branch_card = 0.2;
+constexpr double shortest_strand = 0.05, shortest_branch_card = 0.2;
 constexpr double strand_aspect = 7;
 
 Vec3 mean_of(std::span<const Vec3> points) {

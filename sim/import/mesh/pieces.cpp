@@ -127,6 +127,10 @@ class Cutter {
  private:
   enum class Face : std::uint8_t { plain, twin, collapsed };
   using Keyed = std::pair<std::array<int, 3>, int>;  // sorted points, and a triangle that has them
+  struct Seam {
+    std::pair<int, int> welds;
+    int one, other;  // the two triangles beside it
+  };
 
   void weld(Welding welding) {
     Welder welder(model_);
@@ -173,14 +177,75 @@ class Cutter {
     }
     bucket_sort(sides, weld_of_.size(), [](const auto& side) { return side.first.first; });
     std::vector<std::vector<int>> fans;  // the triangles at each non-manifold edge
+    std::vector<Seam> feet;
     for (std::size_t first = 0, last = 0; first < sides.size(); first = last) {
       while (last < sides.size() && sides[last].first == sides[first].first) ++last;
-      if (last - first == 2) sets_.join(sides[first].second, sides[first + 1].second);
+      if (last - first == 2) {
+        const Seam seam{sides[first].first, sides[first].second, sides[first + 1].second};
+        if (is_foot_of_a_v(seam)) {
+          feet.push_back(seam);
+        } else {
+          sets_.join(seam.one, seam.other);
+        }
+      }
       if (last - first <= 2) continue;
       std::vector<int>& fan = fans.emplace_back();
       for (std::size_t n = first; n < last; ++n) fan.push_back(sides[n].second);
     }
     join_across_rings(fans);
+    join_across_feet(feet);
+  }
+
+  // Whether both triangles rise from the edge, and have vertices of their own there.
+  bool is_foot_of_a_v(const Seam& seam) const {
+    constexpr double least_slope = 0.3;  // as a sine
+    const std::vector<Vec3>& places = model_.surface.positions;
+    const auto [low, high] = seam.welds;
+    std::array<Vec3, 2> apexes;
+    for (int corner = 0; corner < 3; ++corner) {
+      const Index3& other = triangles_[seam.other];
+      const int vertex = triangles_[seam.one][corner];
+      if (vertex == other.x || vertex == other.y || vertex == other.z) return false;
+      if (weld_of_[vertex] != low && weld_of_[vertex] != high) apexes[0] = places[vertex];
+      if (weld_of_[other[corner]] != low && weld_of_[other[corner]] != high)
+        apexes[1] = places[other[corner]];
+    }
+    const Vec3 along = normalized(places[high] - places[low]);
+    return std::ranges::all_of(apexes, [&](const Vec3& apex) {
+      const Vec3 rise = cross(along, cross(apex - places[low], along));
+      return rise.z > least_slope * norm(rise);
+    });
+  }
+
+  // Opposite fronds of a rosette may start from one edge. They stay apart if they meet nowhere else.
+  void join_across_feet(std::span<const Seam> feet) {
+    std::map<std::pair<int, int>, int> meetings;
+    std::map<int, Bounds> sides;
+    const auto sets_of = [&](const Seam& seam) {
+      return std::pair<int, int>(std::minmax({sets_.find(seam.one), sets_.find(seam.other)}));
+    };
+    for (const Seam& seam : feet) {
+      const auto [one, other] = sets_of(seam);
+      if (one == other) continue;
+      ++meetings[{one, other}];
+      sides.insert({{one, {}}, {other, {}}});
+    }
+    if (sides.empty()) return;
+    const std::vector<Vec3>& places = model_.surface.positions;
+    for (int triangle = 0; triangle < std::ssize(triangles_); ++triangle) {
+      const auto side = sides.find(sets_.find(triangle));
+      for (int corner = 0; side != sides.end() && corner < 3; ++corner)
+        side->second.include(places[triangles_[triangle][corner]]);
+    }
+    const double shortest = shortest_frond * bounds_of(places).longest_side();
+    std::vector<Seam> joins(feet.begin(), feet.end());
+    std::erase_if(joins, [&](const Seam& seam) {
+      const auto [one, other] = sets_of(seam);
+      const double width = norm(places[seam.welds.first] - places[seam.welds.second]);
+      return one != other && meetings[{one, other}] == 1 &&
+             min(norm(sides[one].size()), norm(sides[other].size())) > max(2 * width, shortest);
+    });
+    for (const Seam& seam : joins) sets_.join(seam.one, seam.other);
   }
 
   // Lengths of trunk that were capped and then stacked are still one trunk.
@@ -284,7 +349,7 @@ class Cutter {
     if (parted_ > 0) {
       model_.repairs.push_back({"joined_pieces", parted_,
                                 fmt::format("parted pieces that were joined to another only by a shared "
-                                            "vertex or a non-manifold edge ({} in the file)",
+                                            "vertex or a stray edge ({} in the file)",
                                             parted_)});
     }
   }
