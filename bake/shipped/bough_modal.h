@@ -82,7 +82,7 @@ class Sway {
     if (model_->banks.empty()) return;
     dt = dt > 0 ? dt : 0;
     follow(as_fitted(weather, 1000), dt);
-    take(winds, length(as_fitted(weather, 1000)), dt);
+    take_within_a_storm(winds, length(as_fitted(weather, 1000)), dt);
     terms_ = {};
     for (std::size_t n = 0; n < filters; ++n) terms_[2 * n] = static_cast<float>(n);
     for (std::size_t slot = 0; slot < corners_.size(); ++slot) {
@@ -165,7 +165,7 @@ class Sway {
 
   // Far past its fit the model would fold the plant. So a probe's wind is scaled down, gusts and all, if its
   // mean is above a storm's there, as where a game gives a low plant no shelter from the ground.
-  void take(const Vector* winds, float weather, float dt) {
+  void take_within_a_storm(const Vector* winds, float weather, float dt) {
     constexpr float memory = 30;     // s, over which each wind's ratio to the weather is found
     constexpr float draught = 0.2F;  // m/s, so that a calm has a ratio too
     const float share = age_ > 0 ? dt / (dt + age_) : 1;

@@ -11,7 +11,7 @@ namespace bough {
 bool Repair::is_routine() const {
   return is_among(kind,
                   "billboards crossed_cards flat_blades fronds ground joined_stems loose_roots root_flare "
-                  "solid_crown stand_ins stout_wood taut_skin welded_branches");
+                  "solid_bush solid_crown stand_ins stout_wood taut_skin welded_branches");
 }
 
 void Tally::add(int place) {

@@ -1,6 +1,7 @@
 #include "sim/scene/directing.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "sim/tree/foliage.h"
 
@@ -171,6 +172,23 @@ bool is_solid(const TreeMesh& mesh) {
   return loose < 0.1 * whole;
 }
 
+// m, of what lies within a twentieth of its height of the ground. Zero for a plant in a pot.
+double foot_radius(const TreeMesh& mesh) {
+  const double height = bounds_of(mesh.surface.positions).high.z;
+  double radius = 0;
+  for (const Vec3& place : mesh.surface.positions)
+    radius = max(radius, place.z < 0.05 * height ? std::hypot(place.x, place.y) : 0);
+  return radius;
+}
+
+// N m/rad, by which its weight would tip it further.
+double toppling_stiffness(const Skeleton& segments, const Growing& tree) {
+  const std::vector<double> weights = weights_of(segments, tree.wood, tree.foliage);
+  double sum = 0;
+  for (std::size_t n = 0; n < segments.size(); ++n) sum += weights[n] * segments[n].middle().z;
+  return sum;
+}
+
 // m, of the segment that those loads move most, were each joint to turn the way that tells most.
 double furthest_sway(const Skeleton& segments, const Wood& wood, std::span<const double> moments) {
   std::vector<double> turns(segments.size());
@@ -309,13 +327,33 @@ Stiffened stiffen_against_stretch(Skeleton& segments, const TreeMesh& mesh, cons
   return change;
 }
 
+bool put_bush_in_leaf(Skeleton& segments, const TreeMesh& mesh, Growing& tree) {
+  constexpr double least_foot = 0.15;  // of its height
+  const Bounds bounds = bounds_of(mesh.surface.positions);
+  const bool is_squat = max(bounds.size().x, bounds.size().y) > 0.8 * bounds.high.z;
+  if (!is_squat || foot_radius(mesh) < least_foot * bounds.high.z || !is_solid(mesh)) return false;
+  const std::vector<double> leaves = spread_leaf_area(segments, tree.foliage.area);
+  const std::vector<double> drags = wind_loads(segments, tree.wood, tree.foliage, fresh_breeze);
+  for (Cylinder& segment : segments) std::tie(segment.leaf_area, segment.twig_area) = std::pair(1, 0);
+  Foliage each = tree.foliage;
+  each.area = 0;
+  const std::vector<double> bare = wind_loads(segments, tree.wood, each, fresh_breeze);
+  each.area = static_cast<double>(segments.size());
+  const std::vector<double> leafy = wind_loads(segments, tree.wood, each, fresh_breeze);
+  for (std::size_t n = 0; n < segments.size(); ++n)
+    segments[n].leaf_area = leafy[n] > bare[n] ? (drags[n] - bare[n]) / (leafy[n] - bare[n]) : leaves[n];
+  tree.foliage.area = own_leaf_area(segments);
+  return true;
+}
+
 std::optional<double> roots_for_sway(const Skeleton& segments, const TreeMesh& mesh, const Growing& tree,
                                      double least_sway) {
-  constexpr double most_lift = 0.3;         // of its height, at the rim of its foot in a gale's gust
+  constexpr double most_lift = 0.025;       // of its height, at the rim of its foot in a gale's gust
   constexpr double most_tilt = 0.5;         // rad, then
   constexpr double spare_weight = 8;        // times its own, under which it would topple
   constexpr double for_want_of_leaves = 3;  // times the sway, since that is all that shows in a light wind
-  if (!is_solid(mesh)) return std::nullopt;
+  const double foot = foot_radius(mesh);
+  if (foot == 0 || tree.foliage.area == 0 || !is_solid(mesh)) return std::nullopt;
   const auto moments_in = [&](double wind, double gust) {
     return sideways_moments(segments, wind_loads(segments, tree.wood, tree.foliage, wind, gust));
   };
@@ -324,16 +362,9 @@ std::optional<double> roots_for_sway(const Skeleton& segments, const TreeMesh& m
   const double wanted = for_want_of_leaves * sway_for_size(segments, least_sway) * height;
   const double lacking = wanted - furthest_sway(segments, tree.wood, moments);
   if (!(lacking > 0.25 * wanted && moments.front() > 0)) return std::nullopt;
-
-  double foot = 0;  // m, its radius
-  for (const Vec3& place : mesh.surface.positions)
-    foot = max(foot, place.z < 0.05 * height ? std::hypot(place.x, place.y) : 0);
-  const std::vector<double> weights = weights_of(segments, tree.wood, tree.foliage);
-  double toppling = 0;  // N m/rad
-  for (std::size_t n = 0; n < segments.size(); ++n) toppling += weights[n] * segments[n].middle().z;
   const double in_a_gale = moments_in(gale_speed, gale_gust).front();
   return std::max({moments.front() * height / lacking, in_a_gale * foot / (most_lift * height),
-                   in_a_gale / most_tilt, spare_weight * toppling});
+                   in_a_gale / most_tilt, spare_weight * toppling_stiffness(segments, tree)});
 }
 
 // Stiffness and mass over the same factor keep the frequency. Less mass alone quickens the sway, and with as
@@ -364,8 +395,9 @@ Tree directed(Tree tree, const TreeMesh* mesh, const TreeSection& section) {
                                   : tree.branching.level_of(n);
     segments[n].stiffness_factor /= max(by_level[min(level, by_level.size() - 1)], least_factor);
   }
-  if (!by_level.empty() && growing.wood.root_stiffness)
-    *growing.wood.root_stiffness /= clamp(by_level.front(), least_factor, 1.0);
+  if (std::optional<double>& roots = growing.wood.root_stiffness; roots && !by_level.empty())
+    roots = max(*roots / max(by_level.front(), least_factor),
+                min(*roots, 2 * toppling_stiffness(segments, growing)));
   if (!by_level.empty() && std::ranges::max(by_level) > 1) stiffen_against_buckling(segments, growing);
   return make_tree(std::move(tree.name), std::move(segments), growing.wood, growing.foliage, growing.gravity);
 }

@@ -25,8 +25,13 @@ Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Grow
 // to the segments.
 Stiffened stiffen_against_stretch(Skeleton& segments, const TreeMesh& mesh, const Growing& tree);
 
-// A solid plant cannot bend far, but it can rock as a whole, which stretches nothing. Returns the stiffness
-// (N m/rad) of roots that make up its sway, if there is need.
+// A squat solid on a wide foot stands for a bush. If it is one, its drag in that breeze becomes that of
+// leaves, which fold. So it stirs in a light wind, though a gale may bend it no further.
+bool put_bush_in_leaf(Skeleton& segments, const TreeMesh& mesh, Growing& tree);
+
+// A solid crown cannot bend far, but its plant can rock as a whole, which stretches nothing. Returns the
+// stiffness (N m/rad) of roots that make up its sway, if there is need, as far as its foot stays on the
+// ground.
 std::optional<double> roots_for_sway(const Skeleton& segments, const TreeMesh& mesh, const Growing& tree,
                                      double least_sway);
 

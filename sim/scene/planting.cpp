@@ -127,31 +127,33 @@ void thin_for_sway(TreeOrigin& origin, const Growing& tree, double least_sway) {
            count, std::pow(factor, 0.25))});
 }
 
-Tree jointed(TreeOrigin& origin, const MeshTransform& placement, const Growing& growing,
+// Makes a mesh move as much as its skin allows.
+void suit_to_skin(Skeleton& segments, const TreeMesh& mesh, const TreeSection& section, Growing& tree,
+                  std::vector<Repair>& repairs) {
+  if (!section.leaf_area && put_bush_in_leaf(segments, mesh, tree))
+    repairs.push_back({"solid_bush", 1, "took it for a bush in leaf, since it is a squat solid"});
+  if (const auto [count, factor] = stiffen_against_stretch(segments, mesh, tree); count > 0) {
+    repairs.push_back(
+        {"taut_skin", count,
+         fmt::format(
+             "made {} of the segments up to {:.3g} times as stiff, where a gale would stretch the mesh",
+             count, factor)});
+  }
+  if (tree.wood.root_stiffness) return;
+  tree.wood.root_stiffness = roots_for_sway(segments, mesh, tree, section.least_sway.value_or(0));
+  if (tree.wood.root_stiffness)
+    repairs.push_back({"loose_roots", 1, "let it rock on its roots, since it cannot bend far"});
+}
+
+Tree jointed(TreeOrigin& origin, const MeshTransform& placement, Growing growing,
              const TreeSection& section) {
   Skeleton segments = subdivided(origin.cylinders, growing.longest_segment);
   std::shared_ptr<const TreeMesh> mesh;
   if (origin.mesh)
     mesh =
         std::make_shared<const TreeMesh>(planted(*std::exchange(origin.mesh, nullptr), placement, segments));
-  const Stiffened taut =
-      mesh && section.least_sway > 0 ? stiffen_against_stretch(segments, *mesh, growing) : Stiffened{};
-  if (taut.count > 0) {
-    origin.repairs.push_back(
-        {"taut_skin", taut.count,
-         fmt::format(
-             "made {} of the segments up to {:.3g} times as stiff, where a gale would stretch the mesh",
-             taut.count, taut.largest_factor)});
-  }
-  Wood wood = growing.wood;
-  // Bare wood that needed no stiffening has its sway already.
-  if (mesh && section.least_sway > 0 && !wood.root_stiffness &&
-      (taut.count > 0 || growing.foliage.area > 0)) {
-    wood.root_stiffness = roots_for_sway(segments, *mesh, growing, section.least_sway.value_or(0));
-    if (wood.root_stiffness)
-      origin.repairs.push_back({"loose_roots", 1, "let it rock on its roots, since it cannot bend far"});
-  }
-  Tree tree = make_tree(section.name, std::move(segments), wood, growing.foliage, growing.gravity);
+  if (mesh && section.least_sway > 0) suit_to_skin(segments, *mesh, section, growing, origin.repairs);
+  Tree tree = make_tree(section.name, std::move(segments), growing.wood, growing.foliage, growing.gravity);
   tree.mesh = std::move(mesh);
   return tree;
 }

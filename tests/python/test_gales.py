@@ -88,13 +88,32 @@ def test_a_solid_crown_moves_in_a_gale_with_its_skin_whole(bough, parts):
     assert max(map(plant.stretch, poses)) < 0.3
 
 
-def test_a_solid_bush_rocks_in_a_light_wind_unless_its_stem_is_to_be_still(bough):
-    def sway(**settings):
-        bush = Plant(bough, "vat", squat_bush(), output=str(len(settings)), wind__speed=3, **settings)
-        return np.ptp([bush.at(wind_of(3, 0), time) for time in np.arange(0.3, 8, 0.7)], axis=0).max()
+def conifer():
+    cone = tube(np.linspace([0, 0, 1], [0, 0, 5], 9), np.linspace(1.5, 0.05, 9), material="leaves")
+    return [tube(np.linspace([0, 0, 0], [0, 0, 2], 5), 0.2, material="bark"), cone]
 
-    assert sway() > 0.003
-    assert sway(tree__sway_by_level="0,1") < 0.0003
+
+@pytest.mark.parametrize("parts", [conifer, squat_bush])
+def test_a_solid_plant_stirs_in_a_light_wind_and_rocking_hardly_lifts_its_foot(bough, parts):
+    def poses(plant, speed):
+        return np.array([plant.at(wind_of(speed, 0), time) for time in range(8)])
+
+    plant = Plant(bough, "vat", parts())
+    clamped = Plant(bough, "vat", parts(), output="clamped", tree__root_stiffness=1e15)
+    height = np.ptp(plant.rest[:, 2])
+    assert np.ptp(poses(plant, 3), axis=0).max() > 0.003 * height
+    lifts = [poses(own, 25)[:, own.rest[:, 2] < 0.001, 2].max() for own in (plant, clamped)]
+    assert lifts[0] - lifts[1] < 0.035 * height
+
+
+@pytest.mark.parametrize("factor", [0.1, 2])
+def test_sway_by_level_acts_on_the_roots_too(bough, factor):
+    file = write(bough, "plant.obj", "# in metres\n" + obj(conifer()))
+    usual, directed = (
+        bake(bough, "morph", file, output=str(own), tree__up_axis="y", tree__sway_by_level=own).facts
+        for own in (1, factor)
+    )
+    assert directed["maxDistance"] / usual["maxDistance"] == pytest.approx(factor, rel=0.2)
 
 
 def test_pivot_painter_streams_a_weeping_trees_strands_downwind(bough):

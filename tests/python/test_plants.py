@@ -83,13 +83,18 @@ def test_a_fern_is_one_plant_whose_fronds_are_held_at_its_foot(bough):
     assert len(inspect(bough, parts, tree__plants="many")["trees"]) == 5
 
 
-@pytest.mark.parametrize("count", [2, 4, 6])
+@pytest.mark.parametrize("count", [4, 6])
 def test_opposite_fronds_that_rise_from_one_edge_each_bend(bough, count):
     ways = [np.array([np.cos(turn), np.sin(turn), 0]) for turn in 2 * np.pi * np.arange(count) / count]
     leaves = [
         strip([0, 0, 6] + np.outer([0, 1, 2, 3], way + [0, 0, 1]), np.cross([0, 0, 0.6], way)) for way in ways
     ]
     assert [piece["kind"] for piece in pieces_of(bough, [TRUNK, *leaves])] == ["wood"] + ["frond"] * count
+
+
+def test_a_card_that_dips_and_rises_again_stays_whole(bough):
+    bough_card = strip([[0, 0, 4], [1, 0, 3], [2, 0, 2.5], [3, 0, 3], [4, 0, 4]], [0, 0.4, 0])
+    assert [piece["kind"] for piece in pieces_of(bough, [TRUNK, bough_card])] == ["wood", "frond"]
 
 
 def test_a_frond_that_is_folded_along_its_midrib_stays_whole(bough):

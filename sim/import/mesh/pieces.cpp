@@ -193,32 +193,32 @@ class Cutter {
       for (std::size_t n = first; n < last; ++n) fan.push_back(sides[n].second);
     }
     join_across_rings(fans);
-    join_across_feet(feet);
+    join_across_feet(std::move(feet));
   }
 
-  // Whether both triangles rise from the edge, and have vertices of their own there.
+  Vec3 middle_of(const Seam& seam) const {
+    return model_.surface.positions[seam.welds.first] + span_of(seam) / 2;
+  }
+  Vec3 span_of(const Seam& seam) const {
+    return model_.surface.positions[seam.welds.second] - model_.surface.positions[seam.welds.first];
+  }
+
+  // Whether the edge is level, and both triangles rise from it.
   bool is_foot_of_a_v(const Seam& seam) const {
     constexpr double least_slope = 0.3;  // as a sine
-    const std::vector<Vec3>& places = model_.surface.positions;
-    const auto [low, high] = seam.welds;
-    std::array<Vec3, 2> apexes;
-    for (int corner = 0; corner < 3; ++corner) {
-      const Index3& other = triangles_[seam.other];
-      const int vertex = triangles_[seam.one][corner];
-      if (vertex == other.x || vertex == other.y || vertex == other.z) return false;
-      if (weld_of_[vertex] != low && weld_of_[vertex] != high) apexes[0] = places[vertex];
-      if (weld_of_[other[corner]] != low && weld_of_[other[corner]] != high)
-        apexes[1] = places[other[corner]];
-    }
-    const Vec3 along = normalized(places[high] - places[low]);
-    return std::ranges::all_of(apexes, [&](const Vec3& apex) {
-      const Vec3 rise = cross(along, cross(apex - places[low], along));
+    const Vec3 span = span_of(seam);
+    if (square(span.z) > 0.01 * dot(span, span)) return false;
+    return std::ranges::all_of(std::array{seam.one, seam.other}, [&](int triangle) {
+      const auto [a, b, c] = triangles_[triangle];
+      const std::vector<Vec3>& places = model_.surface.positions;
+      const Vec3 rise = cross(span, cross((places[a] + places[b] + places[c]) / 3 - middle_of(seam), span));
       return rise.z > least_slope * norm(rise);
     });
   }
 
-  // Opposite fronds of a rosette may start from one edge. They stay apart if they meet nowhere else.
-  void join_across_feet(std::span<const Seam> feet) {
+  // Opposite fronds of a rosette may start from one edge, which then crosses another pair's. They stay apart
+  // if they meet nowhere else.
+  void join_across_feet(std::vector<Seam> feet) {
     std::map<std::pair<int, int>, int> meetings;
     std::map<int, Bounds> sides;
     const auto sets_of = [&](const Seam& seam) {
@@ -238,14 +238,21 @@ class Cutter {
         side->second.include(places[triangles_[triangle][corner]]);
     }
     const double shortest = shortest_frond * bounds_of(places).longest_side();
-    std::vector<Seam> joins(feet.begin(), feet.end());
-    std::erase_if(joins, [&](const Seam& seam) {
+    const auto others = std::ranges::partition(feet, [&](const Seam& seam) {
       const auto [one, other] = sets_of(seam);
-      const double width = norm(places[seam.welds.first] - places[seam.welds.second]);
       return one != other && meetings[{one, other}] == 1 &&
-             min(norm(sides[one].size()), norm(sides[other].size())) > max(2 * width, shortest);
+             min(norm(sides[one].size()), norm(sides[other].size())) > max(2 * norm(span_of(seam)), shortest);
     });
-    for (const Seam& seam : joins) sets_.join(seam.one, seam.other);
+    const std::span between_fronds(feet.begin(), others.begin());
+    for (const Seam& seam : others) sets_.join(seam.one, seam.other);
+    for (const Seam& seam : between_fronds) {
+      const auto crosses = [&](const Seam& other) {
+        const double width = norm(span_of(seam));
+        return norm(middle_of(other) - middle_of(seam)) < 0.1 * width &&
+               norm(cross(span_of(seam), normalized(span_of(other)))) > 0.2 * width;
+      };
+      if (std::ranges::none_of(between_fronds, crosses)) sets_.join(seam.one, seam.other);
+    }
   }
 
   // Lengths of trunk that were capped and then stacked are still one trunk.
@@ -347,10 +354,11 @@ class Cutter {
            fmt::format("removed triangles with two corners in one place ({} in the file)", collapsed)});
     }
     if (parted_ > 0) {
-      model_.repairs.push_back({"joined_pieces", parted_,
-                                fmt::format("parted pieces that were joined to another only by a shared "
-                                            "vertex or a stray edge ({} in the file)",
-                                            parted_)});
+      model_.repairs.push_back(
+          {"joined_pieces", parted_,
+           fmt::format("parted pieces that were joined to another only by a shared "
+                       "vertex, a non-manifold edge or the hub of a rosette ({} in the file)",
+                       parted_)});
     }
   }
 

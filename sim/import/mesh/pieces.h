@@ -19,9 +19,9 @@ inline constexpr double shortest_frond = 0.12;  // of the mesh's size
 enum class Welding : std::uint8_t { between_nodes, within_nodes };
 
 // Triangles hang together across edges that exactly two of them share, or across a whole ring of edges. What
-// touches only at a vertex or a non-manifold edge or two is parted, as are two fronds that rise from one
-// edge. The model is left with no triangle that has collapsed, no vertex that is unused or repeats another,
-// and none that lies in two pieces.
+// touches only at a vertex or a non-manifold edge or two is parted, as are the fronds of a rosette that rise
+// from one edge. The model is left with no triangle that has collapsed, no vertex that is unused or repeats
+// another, and none that lies in two pieces.
 std::vector<Piece> cut_into_pieces(MeshModel& model, Welding welding = Welding::between_nodes);
 
 // Ways to pick triangles out of a surface, and to hold them as pieces.
