@@ -17,6 +17,7 @@ std::vector<Segment> segments_of(const Tree& tree, const Placement& copy, const 
     return public_vector(copy.base + copy.placed(rest + moved.as<double>()));
   };
   std::vector<Segment> segments;
+  segments.reserve(pose.size());
   for (const Cylinder& cylinder : tree.skeleton) {
     const auto& [start, end] = pose[segments.size()];
     segments.push_back({cylinder.parent, place(cylinder.start, start), place(cylinder.end, end),

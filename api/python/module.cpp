@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstring>
 #include <thread>
 
 #include "api/bough.h"
@@ -49,11 +50,14 @@ struct Row {
 };
 
 py::bytearray packed_segments(const std::vector<Segment>& segments) {
-  std::vector<Row> rows;
-  rows.reserve(segments.size());
-  for (const auto& [parent, start, end, radius] : segments)
-    rows.push_back({static_cast<double>(parent), start, end, radius});
-  return packed(rows);
+  py::bytearray bytes(nullptr, segments.size() * sizeof(Row));
+  char* next = PyByteArray_AsString(bytes.ptr());
+  for (const auto& [parent, start, end, radius] : segments) {
+    const Row row{static_cast<double>(parent), start, end, radius};
+    std::memcpy(next, &row, sizeof(Row));
+    next += sizeof(Row);
+  }
+  return bytes;
 }
 
 // A thread that took the interpreter's lock after Python had ended would abort the process. So its exit waits

@@ -1,6 +1,7 @@
 """Loads the compiled module, and checks what crosses to it."""
 
 import json
+import math
 import operator
 import os
 import sys
@@ -84,6 +85,8 @@ def checked_vectors(name: str, values: object, count: int | None = None) -> Floa
 
 
 def checked_number(name: str, value: object) -> float:
+    if isinstance(value, float) and math.isfinite(value):  # as in every frame, so it is kept from numpy
+        return float(value)
     return float(checked_floats(name, value))
 
 
@@ -102,7 +105,8 @@ def unpacked(values: bytearray, units: str, *shape: int) -> Array:
 
 def encoded_path(path: AnyPath) -> bytes:
     if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
-        raise BoughError(f"{path!r:.60} is not a path. Give settings by name, and save a table to a file")
+        shown = f"a {type(path).__name__}" if "\n" in repr(path) else f"{path!r:.60}"
+        raise BoughError(f"{shown} is not a path. Give settings by name, and save a table to a file")
     return os.fsencode(path)
 
 

@@ -204,7 +204,7 @@ Pose Simulation::pose(std::size_t stand, std::size_t copy) const {
   const Linkage& linkage = stands_[stand].tree.linkage;
   std::vector<Vec3f> angles(linkage.links.size());
   trees_[stand].joint_angles(copy, angles);
-  return Kinematics(linkage).pose(angles, damage);
+  return kinematics_.try_emplace(stand, linkage).first->second.pose(angles, damage);
 }
 
 const FailureLog& Simulation::failures() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "sim/dynamics/failures.h"
 #include "sim/scene/scene.h"
 #include "sim/step/exposure.h"
@@ -105,6 +107,7 @@ class Simulation {
   std::optional<ExposureMeter> meter_;
   Listener to_meter_;
   Costs costs_;
+  mutable std::map<std::size_t, Kinematics> kinematics_;  // by stand, once it has been posed
 };
 
 // Refuses a grid or a forest that would not fit in the free memory.
