@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bough.compiled import checked_index, encoded_path
 from bough.field import agreement, in_steady_breeze
 from bough.measured import COMPARED, MeasuredTable, MeasuredTree
 from bough.program import AnyPath, BoughError, BoughWarning, Settings, as_options, call, write_files
@@ -164,7 +165,13 @@ def survey(
 
     A scan that fails only warns. With no `output`, no folder is kept.
     """
-    sources = [scans] if isinstance(scans, str | os.PathLike) else list(scans)
+    sources = (
+        [scans] if isinstance(scans, str | os.PathLike) or not isinstance(scans, Iterable) else list(scans)
+    )
+    for given in [*sources, *(own for own in (measured, output) if own is not None)]:
+        encoded_path(given)
+    if jobs is not None:
+        checked_index("jobs", jobs, 1, 4096)
     files = find_files(sources)
     if not files:
         raise BoughError("a survey needs a folder, a pattern or some tree files")
