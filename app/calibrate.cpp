@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <variant>
 
 #include "app/common/common.h"
 #include "app/common/python.h"
@@ -73,6 +74,7 @@ Json record_as_json(const SensorRecord& record) {
   }
   for (std::size_t n = 0; record.has_wind && n < record.table.velocities.size(); ++n)
     json["wind"].push_back(vector_as_json(record.table.velocities[n]));
+  json["has_clock"] = record.has_clock;
   json["has_direction"] = record.has_wind && record.table.kind != MeasuredWind::Kind::speed;
   return json;
 }
@@ -92,35 +94,51 @@ void start_from(const Tree& tree, TreeSection& entry) {
   entry.wood.shear_modulus = entry.sway * tree.wood.shear_modulus;
 }
 
-void take_values(const Json& fitted, TreeSection& entry) {
-  Wood& wood = entry.wood;
-  const auto value = [&](const char* key, double otherwise) {
-    return fitted.at(key).is_null() ? otherwise : fitted.at(key).get<double>();
-  };
-  wood.shear_modulus *= value("youngs_modulus", wood.youngs_modulus) / wood.youngs_modulus;
-  wood.youngs_modulus = value("youngs_modulus", wood.youngs_modulus);
-  wood.damping_ratio = value("damping_ratio", wood.damping_ratio);
-  wood.drag_coefficient = value("drag_coefficient", wood.drag_coefficient);
-  if (!fitted.at("root_stiffness").is_null()) wood.root_stiffness = value("root_stiffness", 0);
-  if (!fitted.at("leaf_area").is_null()) entry.leaf_area = value("leaf_area", 0);
+// A key that a record may tell. The fit takes its list from these.
+struct FittedKey {
+  const char* name;
+  const char* unit;
+  std::variant<double*, std::optional<double>*> value;
+};
+
+std::array<FittedKey, 5> fitted_keys(TreeSection& entry) {
+  return {{{"youngs_modulus", " Pa", &entry.wood.youngs_modulus},
+           {"damping_ratio", "", &entry.wood.damping_ratio},
+           {"root_stiffness", " N m/rad", &entry.wood.root_stiffness},
+           {"leaf_area", " m²", &entry.leaf_area},
+           {"drag_coefficient", "", &entry.wood.drag_coefficient}}};
 }
 
-Rows rows_of(const Json& fitted) {
-  constexpr std::array<std::pair<const char*, const char*>, 6> keys{{{"youngs_modulus", " Pa"},
-                                                                     {"damping_ratio", ""},
-                                                                     {"root_stiffness", " N m/rad"},
-                                                                     {"leaf_area", " m²"},
-                                                                     {"drag_coefficient", ""},
-                                                                     {"sway_frequency", " Hz"}}};
+Json starting_values(TreeSection entry, const Tree& tree) {
+  entry.leaf_area = tree.foliage.area;
+  Json values;
+  for (const FittedKey& key : fitted_keys(entry))
+    values[key.name] =
+        std::visit([](const auto* own) { return or_null(std::optional<double>(*own)); }, key.value);
+  return values;
+}
+
+void take_values(const Json& fitted, TreeSection& entry) {
+  const double modulus = entry.wood.youngs_modulus;
+  for (const FittedKey& key : fitted_keys(entry)) {
+    if (const Json& value = fitted.at(key.name); !value.is_null())
+      std::visit([&](auto* own) { *own = value.get<double>(); }, key.value);
+  }
+  entry.wood.shear_modulus *= entry.wood.youngs_modulus / modulus;
+}
+
+Rows rows_of(const Json& fitted, std::span<const FittedKey> keys) {
   Rows rows;
-  for (const auto& [key, unit] : keys) {
+  const auto add = [&](const std::string& key, const char* unit) {
     if (const Json& value = fitted.at(key); !value.is_null()) {
       rows.push_back({key, fmt::format("{:.4g} ± {:.2g}{}", value.get<double>(),
-                                       fitted.at(key + std::string("_error")).get<double>(), unit)});
+                                       fitted.at(key + "_error").get<double>(), unit)});
     } else if (const Json& untold = fitted.at("not_told"); untold.contains(key)) {
       rows.push_back({key, "not told: " + untold.at(key).get<std::string>()});
     }
-  }
+  };
+  for (const FittedKey& key : keys) add(key.name, key.unit);
+  add("sway_frequency", " Hz");
   return rows;
 }
 
@@ -149,17 +167,11 @@ Exit calibrate(const Arguments& arguments) {
 
   const TemporaryFolder folder;
   write_bytes(folder.path() / "tree.toml", unsettled_experiment_as_toml(trial_of(experiment, entry, record)));
-  const Wood& wood = entry.wood;
   write_bytes(
       folder.path() / "request.json",
       json_text({{"record", record_as_json(record)},
-                 {"wood",
-                  {{"youngs_modulus", wood.youngs_modulus},
-                   {"shear_modulus", wood.shear_modulus},
-                   {"damping_ratio", wood.damping_ratio},
-                   {"root_stiffness", or_null(wood.root_stiffness)},
-                   {"leaf_area", tree.foliage.area},
-                   {"drag_coefficient", wood.drag_coefficient}}},
+                 {"start", starting_values(entry, tree)},
+                 {"shear_share", entry.wood.shear_modulus / entry.wood.youngs_modulus},
                  {"strain_height",
                   experiment.record.strain_heights.empty() ? 1.3 : experiment.record.strain_heights.front()},
                  {"fit", arguments.fitted},
@@ -187,7 +199,8 @@ Exit calibrate(const Arguments& arguments) {
   }
   std::string text = fmt::format("# Calibrated to {}, with standard errors:\n",
                                  toml_string(record.table.file.filename().string()));
-  for (const auto& row : rows_of(fitted)) text += fmt::format("#   {} {}\n", row[0], row[1]);
+  const Rows rows = rows_of(fitted, fitted_keys(entry));
+  for (const auto& row : rows) text += fmt::format("#   {} {}\n", row[0], row[1]);
   write_whole(plot, read_bytes(folder.path() / "plot.png", most_wind_bytes));
   write_whole(output, text + unsettled_experiment_as_toml(
                                  experiment, std::filesystem::absolute(output.path).parent_path()));
@@ -199,7 +212,7 @@ Exit calibrate(const Arguments& arguments) {
   } else {
     fmt::print("{}, from {}. The model explains {:.1f} % of it.\n", tree.name,
                fitted["record"].get<std::string>(), 100 * fitted["explained"].get<double>());
-    print_table(rows_of(fitted), 2);
+    print_table(rows, 2);
     fmt::print("Wrote {} and {}\n", arguments.output, plot.path.string());
   }
   return Exit::done;

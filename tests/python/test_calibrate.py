@@ -152,6 +152,102 @@ def test_a_static_pull_tells_the_wood_from_the_roots_as_beam_theory_does(pole):
     assert "pull.height" in pole("calibrate", "pole.toml", "record.csv", "-o", "other.toml", status=2).stderr
 
 
+def pulled(force, root=np.inf):
+    """By beam theory, for a rope 5 m up: the microstrain at 1.3 m, and the degrees of tilt at the base."""
+    return 4e6 * force * (5 - 1.3) / (MODULUS * np.pi * RADIUS**3), np.degrees(force * 5 / root)
+
+
+def from_static_pull(pole, columns):
+    random = np.random.default_rng(7)
+    noisy = {
+        name: own + (name != "time") * random.normal(0, 0.002 * np.ptp(np.nan_to_num(own)), len(own))
+        for name, own in columns.items()
+    }
+    write(pole, **noisy)
+    return calibrated(pole, pull__height=5, run__gravity=0)
+
+
+CLOCK = np.arange(120.0)
+FORCE = 100 * np.sin(np.pi * CLOCK / 120)
+
+
+@pytest.mark.parametrize("has_strain", [True, False])
+def test_a_tilt_at_the_base_is_that_of_the_roots_alone(pole, has_strain):
+    strain, tilt = pulled(FORCE, 2.5e5)
+    columns = {"time": CLOCK, "Force (N)": FORCE, "Tilt (deg)": tilt}
+    fitted = from_static_pull(pole, columns | ({"Strain (µε)": strain} if has_strain else {}))
+    assert fitted["root_stiffness"] == pytest.approx(2.5e5, rel=0.01)
+    assert fitted["youngs_modulus"] == (pytest.approx(MODULUS, rel=0.01) if has_strain else None)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["aslant", "along y", "no clock", "let down", "units in names", "a dead gauge", "a slow load cell"],
+)
+def test_a_static_pull_gives_the_modulus_however_it_was_made(pole, kind):
+    strain, steps, ramp = pulled(FORCE)[0], 20 * np.arange(6.0), np.where(CLOCK < 50, 2 * CLOCK, 0)
+    timed = {"time": CLOCK, "Force (N)": FORCE}
+    columns = {
+        "aslant": timed | {"Strain x (µε)": 0.6 * strain, "Strain y (µε)": 0.8 * strain},
+        "along y": timed | {"Strain y (µε)": strain},
+        "no clock": {"Force (N)": steps, "Strain (µε)": pulled(steps)[0]},
+        "let down": timed | {"Force (N)": ramp, "Strain (µε)": pulled(ramp)[0]},
+        "units in names": {"time": CLOCK, "Force_kN": FORCE / 1000, "Strain_µε": strain},
+        "a dead gauge": {"Strain at 4 m (µε)": np.nan * CLOCK} | timed | {"Strain (µε)": strain},
+        "a slow load cell": timed | {"Force (N)": np.where(CLOCK % 4, np.nan, FORCE), "Strain (µε)": strain},
+    }[kind]
+    assert from_static_pull(pole, columns)["youngs_modulus"] == pytest.approx(MODULUS, rel=0.01)
+
+
+def test_gauges_that_disagree_count_alike_and_widen_the_error(pole):
+    strain = pulled(FORCE)[0]
+    gauges = {"Strain 1 (µε)": 0.95 * strain, "Strain 2 (µε)": 1.05 * strain}
+    fitted = from_static_pull(pole, {"time": CLOCK, "Force (N)": FORCE} | gauges)
+    assert fitted["youngs_modulus"] == pytest.approx(MODULUS, rel=0.01)
+    # The standard error of the mean of the two.
+    assert fitted["youngs_modulus_error"] == pytest.approx(0.05 * MODULUS, rel=0.2)
+
+
+@pytest.mark.parametrize("kind", ["strain", "tilt_rad"])
+def test_a_pull_and_its_release_together_tell_the_roots_too(pole, kind):
+    settings = RELEASE | {"pull__height": 5, "pull__release": 2, "run__duration": 16, "record__rate": 120}
+    time, signal, _ = readings(pole, **TRUTH, **settings, tree__root_stiffness=1.5e5)
+    if kind == "tilt_rad":
+        with h5py.File(pole.folder / "truth.h5") as file:
+            signal = file["trees/tree0/base_moment"][:, 1] / 1.5e5
+    rise = np.arange(-600, 0) / 120
+    time, signal = np.r_[rise, time], np.r_[signal[0] * (1 + rise / 5), signal]
+    # The load cell's filter draws out the drop.
+    force = np.interp(time, [-5, 0, 2, 2.1], [0, 120, 120, 0])
+    noise = np.random.default_rng(8).normal(0, 0.005, (2, len(time)))
+    write(pole, time=time, force_N=force + 120 * noise[0], **{kind: signal + signal.std() * noise[1]})
+    fitted = calibrated(pole, pull__height=5)
+    assert fitted["record"] == "a static pull and a free decay"
+    assert_true_tree(fitted)
+    assert fitted["root_stiffness"] == pytest.approx(1.5e5, rel=0.05)
+
+
+@pytest.mark.parametrize(("heading_deg", "gauges"), [(50, "in line"), (115, "x and y")])
+def test_the_beats_of_a_pull_between_two_sways_do_not_pass_for_damping(pole, heading_deg, gauges):
+    # A long limb makes it slower across the limb than along it.
+    limb = [f"{16 + n},{15 + n if n else 11},{n},0,6,{n + 1},0,6,0.04" for n in range(2)]
+    with (pole.folder / "pole.csv").open("a") as file:
+        file.write("\n".join([*limb, ""]))
+    pull = RELEASE | {"pull__heading_deg": heading_deg, "pull__height": 2.5}
+    time, _, _ = readings(pole, **TRUTH, **pull, tree__shear_modulus=MODULUS * 0.7 / 9)
+    with h5py.File(pole.folder / "truth.h5") as file:
+        x, y = file["trees/tree0/strain"][:, 0].T
+    if gauges == "in line":
+        angle = np.radians(heading_deg)
+        write(pole, time=time, strain=as_logged(x * np.cos(angle) + y * np.sin(angle), 9))
+    else:
+        write(pole, time=time, strain_x=as_logged(x, 9), strain_y=0.4 * as_logged(y, 10))
+    fitted = calibrated(pole)
+    assert_true_tree(fitted)
+    assert fitted["explained"] > 0.98
+    assert "youngs_modulus" in fitted["not_told"]["root_stiffness"]
+
+
 def test_sway_in_a_measured_wind_gives_the_drag_too_if_the_gauge_reads_true(pole):
     clock, random = np.arange(0, 200, 0.1), np.random.default_rng(4)
     gusts = np.fft.irfft(
@@ -205,6 +301,13 @@ def test_a_loggers_table_reads_as_a_clean_one_does(pole):
         pole, "--fit=youngs_modulus,damping_ratio", "--column=SG1=strain", record="logger.txt"
     )
     assert untidy["youngs_modulus"] == pytest.approx(clean["youngs_modulus"], rel=1e-6)
+    rows = [
+        f"2024-02-03 10:00:{seconds:04.1f},{own}"
+        for seconds, own in zip(time[kept], logged[kept], strict=True)
+    ]
+    (pole.folder / "dated.csv").write_text("\n".join(["timestamp,strain", *rows, ""]))
+    dated = calibrated(pole, "--fit=youngs_modulus,damping_ratio", record="dated.csv")
+    assert dated["youngs_modulus"] == pytest.approx(clean["youngs_modulus"], rel=1e-6)
 
 
 def test_what_holds_no_sway_or_would_lose_a_file_is_refused(pole):

@@ -12,13 +12,11 @@ from matplotlib.figure import Figure
 
 from bough.calibration.fitting import Fit
 from bough.calibration.subject import Sensor, Subject
-from bough.calibration.trials import Match, StaticPull, Sway, Trial, trials_in
+from bough.calibration.trials import LEAST_ROWS, Match, StaticPull, Sway, Trial, trials_in
 from bough.compiled import progress_bar
 from bough.program import BoughError, BoughWarning
 from bough.report.style import PAGE_WIDTH, PALETTE, as_bytes, house_style, make_logarithmic
 from bough.units import Floats
-
-KEYS = ("youngs_modulus", "damping_ratio", "root_stiffness", "leaf_area", "drag_coefficient")
 
 
 def sensors_of(request: dict[str, Any], doubts: list[str]) -> tuple[list[Sensor], Floats | None]:
@@ -26,7 +24,7 @@ def sensors_of(request: dict[str, Any], doubts: list[str]) -> tuple[list[Sensor]
     sensors, force = [], None
     for own in request["record"]["sensors"]:
         values = np.array(own["values"], dtype=float)
-        if np.isfinite(values).sum() < 8 or np.nanmin(values) == np.nanmax(values):
+        if np.isfinite(values).sum() < LEAST_ROWS or np.nanmin(values) == np.nanmax(values):
             doubts.append(f'column "{own["column"]}" is empty or never changes, so it is left out')
         elif own["kind"] != "force":
             usual = {"strain": request["strain_height"], "tilt": 0.0}.get(own["kind"])
@@ -90,14 +88,15 @@ def share_explained(matches: Sequence[Match]) -> float:
 def calibrate(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     doubts: list[str] = []
     sensors, force = sensors_of(request, doubts)
-    allowed = [key.strip().removeprefix("tree.") for key in request["fit"].split(",") if key.strip()] or KEYS
-    wood = request["wood"] | {"root_stiffness": request["wood"]["root_stiffness"] or np.inf}
-    subject = Subject(folder / "tree.toml", wood, sensors)
+    start = {key: np.inf if value is None else value for key, value in request["start"].items()}
+    named = [key.strip().removeprefix("tree.") for key in request["fit"].split(",") if key.strip()]
+    allowed = named or list(start)
+    subject = Subject(folder / "tree.toml", start, request["shear_share"], sensors)
     trials = trials_in(subject, request["record"], force, request["calibrated"])
     with progress_bar(False if request["quiet"] else None) as progress:
         fit = Fit(subject, trials, allowed, request["threads"], progress)
         if request["fit"] and (odd := set(allowed) - set(fit.allowed)):
-            known = ", ".join(key for key in KEYS if key in fit.unknowns)
+            known = ", ".join(key for key in start if key in fit.unknowns)
             raise BoughError(f"--fit cannot take {', '.join(sorted(odd))} for this tree, only {known}")
         if not fit.free:
             raise BoughError(f"{trials[0].description} says nothing of {', '.join(allowed)}")
@@ -121,7 +120,7 @@ def calibrate(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
         (folder / "plot.png").write_bytes(as_bytes(figure_of(trials, sensors, fit.matches), "png", 190))
     found = fit.with_errors(told)
     answer: dict[str, Any] = {}
-    for key in (*KEYS, "sway_frequency"):
+    for key in (*start, "sway_frequency"):
         answer[key], answer[f"{key}_error"] = found.get(key, (None, None))
     record = " and ".join(trial.description for trial in trials)
     return answer | {"not_told": fit.reasons, "record": record, "explained": explained, "warnings": doubts}

@@ -49,11 +49,12 @@ def _stem_of(tree: LiveTree) -> list[int]:
 
 
 class Subject:
-    def __init__(self, experiment: Path, wood: Values, sensors: Sequence[Sensor]) -> None:
+    def __init__(
+        self, experiment: Path, start: Values, shear_share: float, sensors: Sequence[Sensor]
+    ) -> None:
         self.experiment, self.sensors = experiment, sensors
         self.config = tomllib.loads(experiment.read_text("utf-8"))
-        self._shear_share = wood["shear_modulus"] / wood["youngs_modulus"]
-        self.start = {key: value for key, value in wood.items() if key != "shear_modulus"}
+        self.start, self._shear_share = dict(start), shear_share
         (tree,) = self._tunnel(self.start, {"pull.force": 0, "run.spin_up": 0}).trees.values()
         self._starts, self._ends, self._top = (
             np.asarray(tree.rest_starts),
@@ -98,6 +99,9 @@ class Subject:
         x, y, _ = tree["shapes"][sway, self._stem[len(self._stem) // 2]]
         return float(np.degrees(np.arctan2(y, x))), float(frequencies[other] / frequencies[sway] - 1)
 
+    def reads_roots(self, sensor: Sensor) -> bool:
+        return sensor.kind == "tilt" and (sensor.height or 0) < self.height / 20
+
     def force_for(self, strain: float) -> float:
         """N, roughly, that the rope needs for that strain low on the stem."""
         return strain * self.start["youngs_modulus"] * np.pi * self._radius**3 / 4 / self.pull_height
@@ -106,7 +110,15 @@ class Subject:
         """N m/rad, roughly: a root spring of this would bend the tree about as much as its wood does."""
         return self.start["youngs_modulus"] * np.pi * self._radius**4 / 4 / self.height
 
-    def _read(self, tree: LiveTree) -> Floats:
+    def _tilt(self, height: float, spans: Floats, root_tilt: Floats) -> Floats:
+        """A segment lies as the stem does at its middle, so the first has some of the wood's bend too."""
+        rest = (self._ends - self._starts)[self._stem]
+        turns = np.cross(rest, spans[self._stem]) / np.sum(rest**2, axis=1, keepdims=True)
+        heights = np.maximum.accumulate([0, *(self._tops - rest[:, 2] / 2)])
+        x, y = (np.interp(height, heights, own) for own in np.vstack([root_tilt, turns]).T[:2])
+        return np.array([y, -x])
+
+    def _read(self, tree: LiveTree, values: Values) -> Floats:
         """For each sensor, along x and y. Acceleration is still a displacement."""
         needs_pose = any(sensor.kind != "strain" for sensor in self.sensors)
         starts, ends = (np.asarray(tree.starts), np.asarray(tree.ends)) if needs_pose else (np.zeros(0),) * 2
@@ -114,13 +126,13 @@ class Subject:
         for reading, sensor in zip(readings, self.sensors, strict=True):
             if sensor.kind == "strain":
                 reading[:] = -tree.strain(sensor.height or 0)  # so that all are positive with the load
-                continue
-            n = self._top if sensor.height is None else self._stem[self._place(sensor.height)]
-            start, end = self._starts[n], self._ends[n]
-            if sensor.kind == "tilt":
-                turn = np.cross(end - start, ends[n] - starts[n]) / np.sum((end - start) ** 2)
-                reading[:] = turn[1], -turn[0]
+            elif sensor.kind == "tilt":
+                # Even a clamp gives a trace, to which an unknown gain can be fitted.
+                give = 1 / values["root_stiffness"] + 1e-6 / self.stem_stiffness()
+                reading[:] = self._tilt(sensor.height or 0, ends - starts, give * tree.base_moment)
             else:
+                n = self._top if sensor.height is None else self._stem[self._place(sensor.height)]
+                start, end = self._starts[n], self._ends[n]
                 share = 1 if sensor.height is None else np.interp(sensor.height, [start[2], end[2]], [0, 1])
                 reading[:] = ((1 - share) * (starts[n] - start) + share * (ends[n] - end))[:2]
         return readings
@@ -136,14 +148,16 @@ class Subject:
             "run.dt": float(np.clip(self.config["run"]["dt"], 1 / (200 * frequency), 1 / (60 * frequency)))
         }
 
-    def _watch(self, tunnel: Tunnel, duration: float, interval: float, heading_deg: float) -> CubicSpline:
+    def _watch(
+        self, tunnel: Tunnel, values: Values, duration: float, interval: float, heading_deg: float
+    ) -> CubicSpline:
         (tree,) = tunnel.trees.values()
-        times, readings = [tunnel.time], [self._read(tree)]
+        times, readings = [tunnel.time], [self._read(tree, values)]
         while tunnel.time < duration:
             tunnel.advance(interval)
             if tunnel.time > times[-1]:
                 times.append(tunnel.time)
-                readings.append(self._read(tree))
+                readings.append(self._read(tree, values))
         signals = self._along_axes(np.array(readings), heading_deg)
         accelerates = [sensor.kind == "acceleration" for sensor in self.sensors]
         signals[:, accelerates] = (
@@ -164,7 +178,8 @@ class Subject:
     def held(self, values: Values, force: float, heading_deg: float, frequency: float) -> Floats:
         """What each sensor reads under a steady pull."""
         tunnel = self._pulled({**values, "damping_ratio": 0.5}, force, heading_deg, frequency, 1e6)
-        return self._along_axes(self._read(*tunnel.trees.values()), heading_deg)
+        (tree,) = tunnel.trees.values()
+        return self._along_axes(self._read(tree, values), heading_deg)
 
     def released(
         self,
@@ -177,7 +192,7 @@ class Subject:
     ) -> CubicSpline:
         """The same, by the time since the rope let go."""
         return self._watch(
-            self._pulled(values, force, heading_deg, frequency, 0), duration, interval, heading_deg
+            self._pulled(values, force, heading_deg, frequency, 0), values, duration, interval, heading_deg
         )
 
     def blown(self, values: Values, wind: Floats, frequency: float, interval: float) -> CubicSpline:
@@ -186,4 +201,4 @@ class Subject:
             values, {"pull.force": 0, "run.spin_up": min(8 / frequency, 600)} | self._pace(frequency), wind
         )
         heading_deg = np.degrees(np.arctan2(wind[:, 2].sum(), wind[:, 1].sum()))
-        return self._watch(tunnel, wind[-1, 0], interval, heading_deg)
+        return self._watch(tunnel, values, wind[-1, 0], interval, heading_deg)

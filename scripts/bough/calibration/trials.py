@@ -4,10 +4,12 @@ of its own (an offset, a drift, a gain, a clock) has been fitted."""
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from numpy.typing import NDArray
+from scipy.interpolate import CubicSpline, PPoly
 from scipy.optimize import least_squares, minimize_scalar
 from scipy.signal import butter, sosfiltfilt, windows
 
@@ -15,8 +17,14 @@ from bough.calibration.subject import Subject, Values
 from bough.program import BoughError
 from bough.units import Floats
 
+LEAST_ROWS = 5
 MOST_SWINGS = 40  # of a decay, which by then is lost in the breeze
 MOST_SECONDS = 600  # of sway in a wind
+THREE_WAYS = (0, 60, 120)  # degrees
+
+
+class NoDecayError(BoughError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,10 @@ class Match:
     weights: Floats | float = 1.0
     delay: float = 0.0
     """s from the release to the first sample."""
+    ringing: Floats | None = None
+    """Of the limbs after a release, at all its samples and sensors."""
+    trusted: Floats | None = None
+    """The part of the model that hangs on the sensor's gain, if that is all that the record tells."""
 
     @property
     def residual(self) -> Floats:
@@ -72,6 +84,8 @@ class Trial(ABC):
     """Of a Match's x, and a pattern for its y."""
     frequency: float
     """Hz, of the sway as the record shows it, or else as the model starts."""
+    heading_deg: float | None = None
+    """Of a pull, to start from."""
 
     def __init__(self, subject: Subject, trusts_gain: bool) -> None:
         self.subject = subject
@@ -85,14 +99,19 @@ class Trial(ABC):
             1 / sensor.scale if trusts_gain and sensor.scale else None for sensor in subject.sensors
         ]
 
+    def _doubt_roots(self) -> None:
+        """The size of a tilt at the foot hangs on the roots, which only a static pull can tell by it."""
+        pairs = zip(self.subject.sensors, self.gains, strict=True)
+        self.gains = [None if self.subject.reads_roots(sensor) else gain for sensor, gain in pairs]
+
     @abstractmethod
     def simulate(self, values: Values) -> Any: ...
 
     @abstractmethod
-    def match(self, simulated: Any, pace: float = 1.0, near: float | None = None) -> list[Match]:
+    def match(self, simulated: Any, pace: float = 1.0, near: Match | None = None) -> list[Match]:
         """`pace` runs the model's clock that much faster, as a stiffer tree's would.
 
-        `near` keeps to an earlier match's delay, so that a small change of the model is one of the match too.
+        `near` is an earlier match, of a model that differs only a little. The new one then does so too.
         """
 
     def _best_line(
@@ -111,8 +130,24 @@ class Trial(ABC):
 _UNITS = {"strain": "microstrain", "displacement": "mm", "tilt": "deg", "acceleration": "g"}
 
 
+def first_heading(subject: Subject, rows: slice | NDArray[np.bool_]) -> float | None:
+    """Of a pull, in degrees: as it is given, or roughly as those rows of the sensors with an axis show it."""
+    if given := subject.config["pull"]["heading_deg"]:
+        return float(given)
+    xs, ys = ([own for own in subject.sensors if own.axis == axis] for axis in (0, 1))
+    if not (xs and ys):
+        return 0.0 if xs else 90.0 if ys else None
+    for x, y in product(xs, ys):
+        pair = np.array([x.values[rows], y.values[rows]])
+        pair = pair[:, np.isfinite(pair).all(axis=0)]
+        if (x.kind, x.unit) == (y.kind, y.unit) and pair.shape[1] >= LEAST_ROWS:
+            along_x, along_y = np.linalg.eigh(np.cov(pair))[1][:, -1]
+            return float(np.degrees(np.arctan2(along_y, along_x)) + 90) % 180 - 90
+    return 45.0
+
+
 class StaticPull(Trial):
-    description, keys, labels = "a static pull", ("youngs_modulus",), ("force (N)", "{}")
+    description, labels = "a static pull", ("force (N)", "{}")
 
     def __init__(self, subject: Subject, times: Floats, force: Floats) -> None:
         """Both are of the samples before any release."""
@@ -122,6 +157,9 @@ class StaticPull(Trial):
                 "a static pull needs the rope's height. Set pull.height, and any pull.incline_deg"
             )
         self.times, self.force = times, force
+        self.heading_deg = first_heading(subject, slice(len(times)))
+        at_foot = [subject.reads_roots(sensor) for sensor in subject.sensors]
+        self.keys = ("youngs_modulus",) * (not all(at_foot)) + ("root_stiffness",) * any(at_foot)
         self.frequency = subject.frequency(subject.start)
         self.load = 0.7 * float(np.nanmax(abs(force)))  # where the bend's slope is about its mean
         # A force that rises evenly cannot be told from a drift.
@@ -129,19 +167,18 @@ class StaticPull(Trial):
         self.drifts = bool(np.corrcoef(times[is_read], force[is_read])[0, 1] ** 2 < 0.8)
 
     def simulate(self, values: Values) -> Floats:
-        heading_deg = self.subject.config["pull"]["heading_deg"]
-        return self.subject.held(values, self.load, heading_deg, self.frequency) / self.load
+        return self.subject.held(values, self.load, values["pull_heading"], self.frequency) / self.load
 
-    def match(self, simulated: Floats, pace: float = 1.0, near: float | None = None) -> list[Match]:
+    def match(self, simulated: Floats, pace: float = 1.0, near: Match | None = None) -> list[Match]:
         matches = []
         for n, sensor in enumerate(self.subject.sensors):
             values = sensor.values[: len(self.times)]
             is_read = np.isfinite(values + self.force)
             force, signal = self.force[is_read], (sensor.kind != "acceleration") * simulated[n] / pace**2
-            line = self._best_line(
-                n, self.times[is_read], values[is_read], signal * force, drifts=self.drifts
-            )
-            matches.append(Match(force, values[is_read], line))
+            times = self.times[is_read]
+            line = self._best_line(n, times, values[is_read], signal * force, drifts=self.drifts)
+            trusted = line - _fit_lines(times, line, [], self.drifts) if signal else None
+            matches.append(Match(force, values[is_read], line, trusted=trusted))
         return matches
 
 
@@ -153,20 +190,22 @@ class Release(Trial):
     ) -> None:
         """`force` is the rope's, if it is known. The release is not before the sample `first`."""
         super().__init__(subject, trusts_gain)
+        self._doubt_roots()
         self.force, self.times = force, times
         start, self.frequency = self._find_decay(first)
         self.period = 1 / self.frequency
-        self.window = (times >= start) & (times <= start + MOST_SWINGS * self.period)
         self.since = times - start
-        self.duration = float(self.since[self.window][-1])
+        # The held bend hangs on the knot's height, and its fault would pass for the drag of a wide swing.
+        self.window = (self.since >= self.period / 2) & (self.since <= MOST_SWINGS * self.period)
+        self.duration = float(self.since[self.window].max(initial=0))
         if self.duration < 3 * self.period:
-            raise BoughError(
+            raise NoDecayError(
                 "it shows no free decay of three swings or more. With a force or a wind, name those columns"
             )
-        pull, has_axes = subject.config["pull"], any(sensor.axis is not None for sensor in subject.sensors)
-        is_told = pull["force"] > 0 or pull["heading_deg"] != 0 or "height" in pull
-        self.knows_heading = is_told or has_axes
-        self.heading_deg = float(pull["heading_deg"]) if is_told else self._find_heading()
+        # Otherwise only the limbs' ringing would tell the roots from the wood, and that is too unsure.
+        kinds = {sensor.kind for sensor, gain in zip(subject.sensors, self.gains, strict=True) if gain}
+        self.has_sizes = len(kinds) + (force is not None) > 1
+        self.heading_deg = first_heading(subject, self.window & (self.since < 2 * self.period))
 
     def _find_decay(self, first: int) -> tuple[float, float]:
         """When it starts, and its frequency, by the sensor that rings the most."""
@@ -191,62 +230,89 @@ class Release(Trial):
             else:
                 found.append((power[peak] / np.median(power), float(clock[start]), float(frequencies[peak])))
         if not found:
-            raise BoughError("it shows no sway above its noise")
-        return max(found)[1:]
-
-    def _find_heading(self) -> float:
-        sensors = self.subject.sensors
-        pair = [
-            next((own for own in sensors if (own.axis, own.kind) == (axis, sensors[0].kind)), None)
-            for axis in (0, 1)
-        ]
-        if pair[1] is None:
-            return 0.0
-        if pair[0] is None:
-            return 90.0
-        early = self.window & (self.since < 2 * self.period) & np.isfinite(pair[0].values + pair[1].values)
-        x, y = np.linalg.eigh(np.cov(pair[0].values[early], pair[1].values[early]))[1][:, -1]
-        return float(np.degrees(np.arctan2(y, x)) + 90) % 180 - 90
+            raise NoDecayError("it shows no sway above its noise")
+        _, widest, frequency = max(found)
+        # One that is across the pull may swing widest only after a beat.
+        starts = [own for _, own, its in found if abs(its / frequency - 1) < 0.2]
+        return min(own for own in starts if own > widest - 10 / frequency), frequency
 
     def simulate(self, values: Values) -> Any:
         interval = min(float(np.median(np.diff(self.times))) / 2, self.period / 24)
         force = self.force or self.subject.force_for(values["pull_strain"])
         duration = 1.2 * self.duration + 3 * self.period
         interval = max(interval, self.period / 100)
-        whole = self.subject.released(values, force, self.heading_deg, self.frequency, duration, interval)
+        whole = self.subject.released(
+            values, force, values["pull_heading"], self.frequency, duration, interval
+        )
         # The limbs' ringing hangs on how the rope let go and on the logger, so it has a gain of its own.
         times = np.arange(-4 * self.period, whole.x[-1], interval)
         signals = whole(np.maximum(times, 0))
         sway = sosfiltfilt(butter(4, 1.8 * self.frequency, fs=1 / interval, output="sos"), signals, axis=0)
         return CubicSpline(times, np.stack([sway, signals - sway], axis=-1))
 
-    def match(self, simulated: Any, pace: float = 1.0, near: float | None = None) -> list[Match]:
-        def matches_at(delay: float) -> list[Match]:
-            signals = simulated(np.minimum(pace * (self.since[self.window] + delay), simulated.x[-1]))
-            matches = []
-            for n, sensor in enumerate(self.subject.sensors):
-                is_read = np.isfinite(sensor.values[self.window])
-                times, values = self.times[self.window][is_read], sensor.values[self.window][is_read]
-                matches.append(
-                    Match(
-                        times, values, self._best_line(n, times, values, *signals[is_read, n].T), delay=delay
-                    )
-                )
-            return matches
+    def beats(self, heading_deg: float, easiest_deg: float) -> bool:
+        """Whether some sensor gets a fair share of each of the tree's two sways."""
+        for sensor in self.subject.sensors:
+            own = heading_deg if sensor.axis is None else 90 * sensor.axis
+            angles = np.radians(np.array([heading_deg, own]) - easiest_deg)
+            shares = abs(np.cos(angles).prod()), abs(np.sin(angles).prod())
+            if min(shares) > 0.1 * max(shares):
+                return True
+        return False
 
-        def misfit(delay: float) -> float:
-            return misfit_of(matches_at(delay))
-
-        delays = self.period * np.arange(-0.5, 2.01, 1 / 12) if near is None else np.array([near])
-        misfits = np.array([misfit(delay) for delay in delays])
-        # Each half swing has a valley, and the grid is too coarse to tell which is deepest.
-        valleys = [n for n in range(len(delays)) if misfits[n] == misfits[max(n - 1, 0) : n + 2].min()]
-        step, options = self.period / 12, {"xatol": 1e-7 * self.period}
-        floors = [
-            minimize_scalar(misfit, bounds=(delays[n] - step, delays[n] + step), options=options)
-            for n in valleys
+    def turned(self, simulated: Sequence[CubicSpline], turn_deg: float) -> PPoly:
+        """A pull at any turn, from those at THREE_WAYS. It is exact while the swing is small."""
+        angles = np.radians(turn_deg - np.array(THREE_WAYS))
+        # A sensor in line with the pull turns with it.
+        shares = [
+            (1 + 2 * np.cos(2 * angles)) / 3 if sensor.axis is None else 2 * np.cos(angles) / 3
+            for sensor in self.subject.sensors
         ]
-        return matches_at(min(floors, key=lambda floor: floor.fun).x)
+        return PPoly(np.einsum("sw,wptsk->ptsk", shares, [own.c for own in simulated]), simulated[0].x)
+
+    def matches_at(
+        self,
+        simulated: PPoly,
+        pace: float,
+        delay: float,
+        ringing: Floats | None = None,
+        is_rough: bool = False,
+    ) -> list[Match]:
+        """`ringing` replaces its own. A rough match allows for errors in the damping and the delay."""
+        clock = np.minimum(pace * (self.since[self.window] + delay), simulated.x[-1])
+        sway, own = np.moveaxis(simulated(clock), -1, 0)
+        ringing = own if ringing is None else ringing
+        slack = [clock[:, None] * sway, simulated(clock, 1)[..., 0]] if is_rough else []
+        signals, matches = np.array([sway, ringing, *slack]), []
+        for n, sensor in enumerate(self.subject.sensors):
+            is_read = np.isfinite(sensor.values[self.window])
+            times, values = self.times[self.window][is_read], sensor.values[self.window][is_read]
+            line = self._best_line(n, times, values, *signals[:, is_read, n])
+            matches.append(Match(times, values, line, delay=delay, ringing=ringing))
+        return matches
+
+    def match(self, simulated: Any, pace: float = 1.0, near: Match | None = None) -> list[Match]:
+        """Near another it keeps that one's ringing, or a fit would damp the limbs to hide their faults."""
+
+        def misfit(delay: float, ringing: Floats | None = None) -> float:
+            return misfit_of(self.matches_at(simulated, pace, delay, ringing))
+
+        def floor_near(delay: float, ringing: Floats | None = None) -> float:
+            bounds, options = (
+                (delay - self.period / 12, delay + self.period / 12),
+                {"xatol": 1e-7 * self.period},
+            )
+            return float(minimize_scalar(misfit, bounds=bounds, args=(ringing,), options=options).x)
+
+        if near is None:
+            delays = self.period * np.arange(-0.5, 2.01, 1 / 12)
+            misfits = np.array([misfit(delay) for delay in delays])
+            # Each half swing has a valley, and the grid is too coarse to tell which is deepest.
+            valleys = [
+                own for n, own in enumerate(delays) if misfits[n] == misfits[max(n - 1, 0) : n + 2].min()
+            ]
+            near = self.matches_at(simulated, pace, min(map(floor_near, valleys), key=misfit))[0]
+        return self.matches_at(simulated, pace, floor_near(near.delay, near.ringing), near.ringing)
 
 
 class Sway(Trial):
@@ -257,6 +323,7 @@ class Sway(Trial):
 
     def __init__(self, subject: Subject, times: Floats, wind: Floats, trusts_gain: bool) -> None:
         super().__init__(subject, trusts_gain)
+        self._doubt_roots()
         # The windiest stretch.
         sums = np.cumsum(np.sum(wind**2, axis=1))
         ends = np.searchsorted(times, times + MOST_SECONDS, "right") - 1
@@ -302,7 +369,7 @@ class Sway(Trial):
         moved = np.interp(frequencies, pace * frequencies, power)
         return np.add.reduceat(moved, self.edges)[:-1] / np.diff(self.edges), power
 
-    def match(self, simulated: Any, pace: float = 1.0, near: float | None = None) -> list[Match]:
+    def match(self, simulated: Any, pace: float = 1.0, near: Match | None = None) -> list[Match]:
         signals, matches = simulated(self.times), []
         for n, sensor in enumerate(self.subject.sensors):
             values = sensor.values[self.window]
@@ -328,40 +395,53 @@ class Sway(Trial):
         return Match(self.centres, measured, shaped(best.x), weights)
 
 
+def _pulls_in(
+    subject: Subject, times: Floats, force: Floats, has_clock: bool, trusts_gain: bool
+) -> list[Trial]:
+    """A static pull, a release, or the one and then the other."""
+    read = np.flatnonzero(np.isfinite(force))
+    sizes, peak = abs(force[read]), int(np.nanargmax(abs(force)))
+    # A rope that is let go loses its load within a quarter of a swing, or a few samples.
+    quarter = 0.25 / subject.frequency(subject.start) / np.median(np.diff(times[read]))
+    span = max(3, round(quarter))
+    drops = read[:-span][sizes[:-span] - sizes[span:] > 0.5 * abs(force[peak])]
+    drops = drops[drops >= peak]
+    end, release = len(times), None
+    has_units = all(sensor.scale for sensor in subject.sensors)
+    has_units &= any(sensor.kind != "acceleration" for sensor in subject.sensors)
+
+    def is_static(rows: Floats) -> bool:
+        return bool(np.nanmax(rows) - np.nanmin(rows) > 0.3 * np.nanmax(abs(rows)))
+
+    if has_clock and len(drops) > 0 and len(times) - peak > 50:
+        last = int(drops[0])
+        # A slack rope shows the cell's offset.
+        force = force - np.median(force[read[read >= last][span:]])
+        has_static = has_units and is_static(force[: last + 1])
+        held = float(np.median(abs(force[read[read >= last][: span // 2]])))
+        try:
+            release = Release(subject, times, held, has_static or trusts_gain, last + 1)
+        except NoDecayError:  # the rope was eased off, or the logger is too slow for the sway
+            if not has_static:
+                raise
+            end = last + 1
+        else:
+            if not has_static:
+                return [release]
+            end = last + 1
+    if not is_static(force[:end]):
+        raise BoughError("its force hardly changes, so an offset cannot be told from a bend")
+    return [StaticPull(subject, times[:end], force[:end]), *([release] if release else [])]
+
+
 def trials_in(
     subject: Subject, record: dict[str, Any], force: Floats | None, trusts_gain: bool
 ) -> list[Trial]:
     times = np.array(record["times"])
+    if force is not None:
+        return _pulls_in(subject, times, force, record["has_clock"], trusts_gain)
     if len(times) < 8:
         raise BoughError(f"it has only {len(times)} rows")
-    if force is not None:
-        peak = int(np.nanargmax(abs(force)))
-        # A rope that is let go loses its load from one sample to the next, or nearly.
-        drops = np.flatnonzero(abs(force[peak:-3]) - abs(force[peak + 3 :]) > 0.5 * abs(force[peak]))
-        end = peak + int(drops[0]) + 1 if len(drops) > 0 and len(times) - peak > 50 else len(times)
-        if end < len(times):  # a slack rope shows the cell's offset
-            force = force - np.nanmedian(force[end + 3 :])
-        trials: list[Trial] = []
-        has_units = all(sensor.scale for sensor in subject.sensors) and any(
-            own.kind != "acceleration" for own in subject.sensors
-        )
-        if np.nanmax(force[:end]) - np.nanmin(force[:end]) > 0.3 * abs(force[peak]) and (
-            has_units or end == len(times)
-        ):
-            trials.append(StaticPull(subject, times[:end], force[:end]))
-        if end < len(times):
-            trials.append(
-                Release(
-                    subject,
-                    times,
-                    float(np.nanmax(abs(force[max(end - 3, 0) : end]))),
-                    bool(trials) or trusts_gain,
-                    end,
-                )
-            )
-        if not trials:
-            raise BoughError("its force hardly changes, so an offset cannot be told from a bend")
-        return trials
     if "wind" not in record:
         return [Release(subject, times, subject.config["pull"]["force"] or None, trusts_gain)]
     wind = np.array(record["wind"])

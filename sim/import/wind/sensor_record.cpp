@@ -23,7 +23,8 @@ constexpr std::array<SensorKind, 5> sensor_kinds{{{"strain", "strain strains mic
 
 constexpr double standard_gravity = 9.80665;  // m/s^2
 
-std::optional<double> scale_of(std::string_view kind, const std::string& unit) {
+std::optional<double> scale_of(std::string_view kind, std::string unit) {
+  std::erase(unit, ' ');  // "Force_kN" has the words k and n
   if (kind == "tilt") return lower_case(unit) == "mrad" ? 1e-3 : unit_size(Dimension::angle, unit);
   if (kind == "displacement") return unit == "mm" ? 1e-3 : unit_size(Dimension::length, unit);
   struct Unit {
@@ -73,6 +74,10 @@ std::optional<Sensor> sensor_named(std::string_view name, std::string unit = "")
   if (holds(words, "x") != holds(words, "y")) sensor.axis = holds(words, "x") ? 0 : 1;
   sensor.height = take_height(words);
   if (unit.empty()) unit = unit_in_brackets(name);
+  // A symbol such as µε or m/s2 is no word.
+  const std::string last(name.substr(name.find_last_of("_ ") + 1));
+  if (!scale_of(kind->name, unit) && words_of(last) != Words{lower_case(last)} && scale_of(kind->name, last))
+    unit = last;
   for (const std::string& word : words) {
     if (unit.empty() && word != "strain" && word != "1" && scale_of(kind->name, word)) unit = word;
   }
@@ -178,9 +183,19 @@ SensorRecord read_sensor_record(const std::filesystem::path& file, WindOptions o
     header.columns[place].meaning = {};
     record.sensors.push_back(std::move(sensor));
   }
+  // The readings of a static pull need no clock.
+  const bool has_force = std::ranges::count(record.sensors, "force", &Sensor::kind) > 0;
+  record.has_clock = !has_force || places.size() < header.columns.size() || options.sample_rate;
+  if (!record.has_clock) options.sample_rate = 1;
   const WindColumns columns = choose_columns(header, options, table, places);
   record.has_wind = max(columns.u, columns.speed) >= 0;
-  const WindRows rows = read_rows(WindNotes(text, header), header, columns, options, table);
+  WindRows rows = read_rows(WindNotes(text, header), header, columns, options, table);
+  // With no wind, a row counts if any of its sensors has a reading.
+  for (std::size_t row = 0; !record.has_wind && row < rows.velocities.size(); ++row) {
+    double& stand_in = rows.velocities[row].x;
+    for (const std::vector<double>& readings : rows.readings)
+      stand_in = std::isnan(stand_in) ? readings[row] : stand_in;
+  }
   const std::vector<int> kept = put_in_order(rows, read_times(rows, header, columns, options, table), table);
   for (std::size_t n = 0; n < places.size(); ++n) {
     for (const int row : kept) record.sensors[n].values.push_back(rows.readings[n][row]);

@@ -21,6 +21,7 @@ struct Sensor {
 struct SensorRecord {
   MeasuredWind table;  // its velocities mean nothing unless it has wind
   bool has_wind = false;
+  bool has_clock = true;  // if not, its times only count its rows
   std::vector<Sensor> sensors;
 };
 

@@ -23,16 +23,21 @@ bool belongs_to_a_tree(const Column& column) { return holds(words_of(column.name
 
 void count_quantities(WindHeader& header, const NameTest& stands_for_wind) {
   std::set<Quantity> found;
+  int stand_ins = 0;
+  // Each column counts once, or a line that was not split at all would do as well as one that was.
   for (const auto& [name, meaning, first_cell] : header.columns) {
-    found.insert(meaning.quantity);
-    if (stands_for_wind(name)) found.insert(Quantity::speed);
+    if (stands_for_wind(name)) {
+      ++stand_ins;
+    } else {
+      found.insert(meaning.quantity);
+    }
   }
   found.erase(Quantity::other);
   found.erase(Quantity::height);
-  header.gives_speed = found.contains(Quantity::u) || found.contains(Quantity::speed) ||
+  header.gives_speed = stand_ins > 0 || found.contains(Quantity::u) || found.contains(Quantity::speed) ||
                        (found.contains(Quantity::v) && found.contains(Quantity::direction));
   const bool is_timed = found.contains(Quantity::time) || found.contains(Quantity::date);
-  header.quantities = header.gives_speed || is_timed ? static_cast<int>(found.size()) : 0;
+  header.quantities = header.gives_speed || is_timed ? static_cast<int>(found.size()) + stand_ins : 0;
 }
 
 void take_units(const Cells& cells, std::vector<Column>& columns) {
