@@ -23,7 +23,7 @@ from bough.compiled import (
     warn_of,
 )
 from bough.program import AnyPath, BoughError, Settings
-from bough.units import Array
+from bough.units import Array, Floats
 
 if TYPE_CHECKING:
     from bough import _core
@@ -71,6 +71,9 @@ class LiveTree:
     def _rest(self) -> Array:
         return unpacked(self._tunnel.rest(self._index), "m", 8)
 
+    def _pose(self) -> Floats:
+        return np.frombuffer(self._tunnel.pose(self._index)).reshape(-1, 8)
+
     @property
     def parent(self) -> NDArray[np.intp]:
         """N, with -1 for the root. Long cylinders have been cut, so the indices are not those given."""
@@ -96,12 +99,12 @@ class LiveTree:
     @property
     def starts(self) -> Array:
         """N x 3, where they now are."""
-        return Array(unpacked(self._tunnel.pose(self._index), "m", 8)[:, 1:4], "m")
+        return Array(self._pose()[:, 1:4], "m")
 
     @property
     def ends(self) -> Array:
         """N x 3, likewise."""
-        return Array(unpacked(self._tunnel.pose(self._index), "m", 8)[:, 4:7], "m")
+        return Array(self._pose()[:, 4:7], "m")
 
     @property
     def displacement(self) -> Array:
