@@ -227,10 +227,13 @@ def test_a_pull_and_its_release_together_tell_the_roots_too(pole, kind):
     assert fitted["root_stiffness"] == pytest.approx(1.5e5, rel=0.05)
 
 
-@pytest.mark.parametrize(("heading_deg", "gauges"), [(50, "in line"), (115, "x and y")])
+@pytest.mark.parametrize(("heading_deg", "gauges"), [(85, "in line"), (70, "x and y")])
 def test_the_beats_of_a_pull_between_two_sways_do_not_pass_for_damping(pole, heading_deg, gauges):
     # A long limb makes it slower across the limb than along it.
-    limb = [f"{16 + n},{15 + n if n else 11},{n},0,6,{n + 1},0,6,0.04" for n in range(2)]
+    limb = [
+        f"{16 + n},{15 + n if n else 11},{0.8 * n},{0.6 * n},6,{0.8 * n + 0.8},{0.6 * n + 0.6},6,0.05"
+        for n in range(3)
+    ]
     with (pole.folder / "pole.csv").open("a") as file:
         file.write("\n".join([*limb, ""]))
     pull = RELEASE | {"pull__heading_deg": heading_deg, "pull__height": 2.5}
