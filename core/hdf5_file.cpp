@@ -1,12 +1,19 @@
 #include "core/hdf5_file.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <hdf5.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <cstring>
 
 #include "core/error.h"
+#include "core/process.h"
 #include "core/text.h"
 
 namespace bough::hdf5 {
@@ -55,7 +62,6 @@ Handle utf8_names() {
 
 Handle access_options() {
   Handle options(H5Pcreate(H5P_FILE_ACCESS));
-  // Clusters' file systems often have no locks.
   H5Pset_file_locking(options, true, true);
   // Or a small dataset would be written as its handle closes, where a failure goes unseen.
   H5Pset_sieve_buf_size(options, 0);
@@ -64,6 +70,7 @@ Handle access_options() {
 
 Handle shareable_access() {
   Handle options = access_options();
+  H5Pset_fapl_sec2(options);  // whose handle is a descriptor, whatever HDF5_DRIVER says
   H5Pset_libver_bounds(options, H5F_LIBVER_V110, H5F_LIBVER_V110);
   return options;
 }
@@ -74,20 +81,65 @@ bool is_marked_as_shared(const std::filesystem::path& path) {
   return start.size() == 12 && start[8] == 3 && (start[11] & 4) != 0;
 }
 
-// The library's innermost message, or the system's if it quotes one.
-std::string last_error() {
+std::string innermost_error() {
   std::string message;
   const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
     if (depth == 0) *static_cast<std::string*>(text) = error->desc;
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &message);
+  return message;
+}
+
+bool is_lock_taken(std::string_view error) {
+  return error.starts_with(fmt::format("unable to lock file, errno = {},", EWOULDBLOCK));
+}
+
+// HDF5 excuses only ENOSYS, but NFS may answer ENOLCK, and Lustre or Cray's DVS ENOTSUPP.
+bool are_locks_missing(std::string_view error) {
+  return error.starts_with("unable to lock") && !is_lock_taken(error);
+}
+
+// The library's message, or the system's if it quotes one.
+std::string last_error() {
+  std::string message = innermost_error();
   constexpr std::string_view marker = "error message = '";
-  if (message.starts_with("unable to lock")) return "another program is using it";
+  if (is_lock_taken(message)) return "another program is using it";
+  if (are_locks_missing(message)) return "its file system has no locks. Unset HDF5_USE_FILE_LOCKING";
   const std::size_t found = message.find(marker);
   if (found == std::string::npos) return message;
   const std::size_t start = found + marker.size();
   return message.substr(start, message.find('\'', start) - start);
+}
+
+hid_t open_file(const std::filesystem::path& path, unsigned mode, const Handle& access) {
+  const hid_t id = H5Fopen(path.c_str(), mode, access);
+  if (id >= 0 || !are_locks_missing(innermost_error())) return id;
+  H5Pset_file_locking(access, false, true);
+  return H5Fopen(path.c_str(), mode, access);
+}
+
+hid_t create_file(const std::filesystem::path& path, hid_t options, const Handle& access) {
+  const hid_t id = H5Fcreate(path.c_str(), H5F_ACC_EXCL, options, access);
+  if (id >= 0 || !are_locks_missing(innermost_error())) return id;
+  std::filesystem::remove(path);  // HDF5 made it, and only then tried the lock
+  H5Pset_file_locking(access, false, true);
+  return H5Fcreate(path.c_str(), H5F_ACC_EXCL, options, access);
+}
+
+// The shared mode rests on the order of its writes. A client of NFS or SMB sends them in any order, and some
+// never if its machine dies, unless each waits for the server. Returns false with errno set.
+bool keep_writes_in_order(int descriptor, const std::filesystem::path& path) {
+  constexpr std::array<std::uint32_t, 3> unordered{NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC};
+  struct statfs system{};
+  if (fstatfs(descriptor, &system) != 0 ||
+      std::ranges::count(unordered, static_cast<std::uint32_t>(system.f_type)) == 0)
+    return true;
+  // HDF5 has no option for the flag, and fcntl() cannot add it. A build without pwrite() trusts its position.
+  const Descriptor waiting(::open(path.c_str(), O_RDWR | O_DSYNC | O_CLOEXEC));
+  return waiting.number() >= 0 && fsync(descriptor) == 0 &&
+         lseek(waiting.number(), lseek(descriptor, 0, SEEK_CUR), SEEK_SET) >= 0 &&
+         dup2(waiting.number(), descriptor) >= 0;
 }
 
 }  // namespace
@@ -104,31 +156,29 @@ File::File(std::filesystem::path path, bool writing) : path_(std::move(path)), w
 
 File File::create(const std::filesystem::path& path) {
   File file(path, true);
-  file.file_ = file.owned(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access_options()), "the file");
+  file.file_ = file.owned(create_file(path, H5P_DEFAULT, access_options()), "the file");
   return file;
 }
 
 File File::create_shareable(const std::filesystem::path& path) {
   File file(path, true);
-  file.file_ = file.owned(H5Fcreate(path.c_str(), H5F_ACC_EXCL, untimed(H5P_FILE_CREATE), shareable_access()),
-                          "the file");
+  file.file_ = file.owned(create_file(path, untimed(H5P_FILE_CREATE), shareable_access()), "the file");
   return file;
 }
 
 File File::reopen(const std::filesystem::path& path) {
   File file(path, true);
-  file.file_ = file.owned(H5Fopen(path.c_str(), H5F_ACC_RDWR, shareable_access()), "the file");
+  file.file_ = file.owned(open_file(path, H5F_ACC_RDWR, shareable_access()), "the file");
   return file;
 }
 
 File File::open(const std::filesystem::path& path) {
   File file(path, false);
   const Handle options = access_options();
-  hid_t id = H5Fopen(path.c_str(), H5F_ACC_RDONLY, options);
+  hid_t id = open_file(path, H5F_ACC_RDONLY, options);
   // The shared mode would also open a file that has been cut short.
   file.is_unclosed_ = id < 0 && is_marked_as_shared(path);
-  if (id < 0)
-    id = H5Fopen(path.c_str(), H5F_ACC_RDONLY | (file.is_unclosed_ ? H5F_ACC_SWMR_READ : 0), options);
+  if (id < 0) id = open_file(path, H5F_ACC_RDONLY | (file.is_unclosed_ ? H5F_ACC_SWMR_READ : 0), options);
   file.file_ = file.owned(id, "it as HDF5");
   return file;
 }
@@ -139,7 +189,7 @@ File File::take_over(const std::filesystem::path& path) {
   const Handle options = access_options();
   hbool_t yes = true;
   for (const char* name : {"clear_status_flags", "skip_eof_check"}) H5Pset(options, name, &yes);
-  file.file_ = file.owned(H5Fopen(path.c_str(), H5F_ACC_RDWR, options), "the file");
+  file.file_ = file.owned(open_file(path, H5F_ACC_RDWR, options), "the file");
   file.checked(H5Fincrement_filesize(file.file_, 0), "the file");
   return file;
 }
@@ -152,8 +202,12 @@ File::~File() {
 // H5Fstart_swmr_write would spare the reopening, but crashes if a write fails.
 void File::share_as(const std::filesystem::path& path) {
   close();
-  file_ = owned(H5Fopen(path_.c_str(), H5F_ACC_RDWR | H5F_ACC_SWMR_WRITE, shareable_access()), "the file");
+  file_ = owned(open_file(path_, H5F_ACC_RDWR | H5F_ACC_SWMR_WRITE, shareable_access()), "the file");
   is_unclosed_ = true;
+  void* descriptor = nullptr;
+  checked(H5Fget_vfd_handle(file_, H5P_DEFAULT, &descriptor), "the file");
+  if (!keep_writes_in_order(*static_cast<int*>(descriptor), path_))
+    throw RunError(fmt::format("{}: cannot write the file ({})", path_.string(), std::strerror(errno)));
   std::filesystem::rename(path_, path);
   path_ = path;
 }
@@ -299,7 +353,13 @@ std::vector<std::uint8_t> File::read_chunk(const std::string& path, std::size_t 
   checked(H5Dget_chunk_storage_size(series, corner.data(), &bytes), "/" + path);
   std::vector<std::uint8_t> deflated(bytes);
   std::uint32_t skipped_filters = 0;
+#if H5_VERS_MAJOR >= 2
+  std::size_t room = deflated.size();
+  checked(H5Dread_chunk2(series, H5P_DEFAULT, corner.data(), &skipped_filters, deflated.data(), &room),
+          "/" + path);
+#else
   checked(H5Dread_chunk(series, H5P_DEFAULT, corner.data(), &skipped_filters, deflated.data()), "/" + path);
+#endif
   return deflated;
 }
 

@@ -1,5 +1,6 @@
 """A typed view of a recording. docs/recording.md lists everything that the file holds."""
 
+import errno
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -40,15 +41,25 @@ def _is_unclosed(path: Path) -> bool:
     return len(start) == 12 and start[8] == 3 and start[11] & 4 != 0
 
 
+def _open_with_any_lock(path: Path, swmr: bool = False) -> h5py.File:
+    """A cluster's file system may have no locks, and HDF5 excuses only one way of saying so."""
+    try:
+        return h5py.File(path, "r", swmr=swmr)
+    except OSError as error:
+        if "unable to lock" not in str(error) or error.errno == errno.EWOULDBLOCK:
+            raise
+    return h5py.File(path, "r", swmr=swmr, locking=False)
+
+
 def _open(path: Path) -> h5py.File:
     """Its run may still be going, or have been killed."""
     try:
-        return h5py.File(path, "r")
+        return _open_with_any_lock(path)
     except OSError:
         # The shared mode would also open a file that has been cut short.
         if not _is_unclosed(path):
-            return h5py.File(path, "r")  # its run may have ended since
-    file = h5py.File(path, "r", swmr=True)
+            return _open_with_any_lock(path)  # its run may have ended since
+    file = _open_with_any_lock(path, swmr=True)
     for clock in CLOCKS.values():
         file.get(clock)  # Their lengths are read first, so that no series is found shorter.
     return file

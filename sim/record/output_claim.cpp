@@ -10,8 +10,11 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <chrono>
+#include <condition_variable>
 #include <csignal>
 #include <cstring>
+#include <mutex>
 #include <vector>
 
 #include "core/checksum.h"
@@ -40,6 +43,46 @@ std::string lock_mark() {
   utsname machine{};
   uname(&machine);
   return fmt::format("Bough on {}\n", machine.nodename);
+}
+
+// Where there are no locks, a holder shows that it lives by touching the lock file.
+constexpr std::chrono::milliseconds heartbeat{500};
+
+std::jthread start_heartbeat(const Descriptor& lock) {
+  return std::jthread([file = lock.number()](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock held(mutex);
+    for (std::condition_variable_any pause; !stop.stop_requested();) {
+      futimens(file, nullptr);
+      pause.wait_for(held, stop, heartbeat, [] { return false; });
+    }
+  });
+}
+
+// NFS asks its server afresh only when a file is opened.
+std::optional<std::pair<time_t, long>> last_heartbeat(const fs::path& lock_file) {
+  const Descriptor file(open(lock_file.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status{};
+  if (fstat(file.number(), &status) != 0) return std::nullopt;
+  return std::pair(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+// It watches for a change, since the machines' clocks may differ by far more than a beat.
+bool has_living_holder(const fs::path& lock_file) {
+  constexpr time_t long_dead = 600;  // s
+  constexpr int beats_watched = 10;
+  const auto first = last_heartbeat(lock_file);
+  if (!first || std::time(nullptr) - first->first > long_dead) return false;
+  const std::string mark = lock_mark();
+  if (const std::string text = first_bytes(lock_file, mark.size() + 16); text.starts_with(mark)) {
+    const auto holder = static_cast<pid_t>(std::strtol(text.substr(mark.size()).c_str(), nullptr, 10));
+    if (holder > 0) return kill(holder, 0) == 0 || errno == EPERM;
+  }
+  for (int beat = 0; beat < beats_watched; ++beat) {
+    std::this_thread::sleep_for(heartbeat);
+    if (const auto now = last_heartbeat(lock_file); now != first) return now.has_value();
+  }
+  return false;
 }
 
 fs::path hidden_beside(const fs::path& output, std::string_view ending) {
@@ -162,20 +205,24 @@ OutputClaim::OutputClaim(const fs::path& output)
   std::error_code failure;
   fs::create_directories(folder, failure);
   clear_abandoned_drafts(folder);
+  bool is_locked = false;
   // The last holder may remove the file between its opening and its locking.
   while (!is_still_at(lock_, lock_file_)) {
-    lock_ = Descriptor(open(lock_file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    lock_ = Descriptor(open(lock_file_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    const bool is_new = lock_.number() >= 0;
+    if (!is_new) lock_ = Descriptor(open(lock_file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
     if (lock_.number() < 0) {
       throw RunError(fmt::format("{}: it cannot be written: {}", output.string(),
                                  failure ? failure.message() : std::strerror(errno)));
     }
-    // Some cluster file systems have no locks, which must not stop a run.
-    if (!lock_byte(lock_, output_byte, F_OFD_SETLK) && (errno == EAGAIN || errno == EACCES))
+    is_locked = lock_byte(lock_, output_byte, F_OFD_SETLK);
+    if (!is_locked && (errno == EAGAIN || errno == EACCES || (!is_new && has_living_holder(lock_file_))))
       refuse_as_taken(output);
     lock_byte(lock_, draft_byte, F_OFD_SETLKW);
   }
+  if (!is_locked) heartbeat_ = start_heartbeat(lock_);
   // If the disk is full, the output's own writes will say so.
-  const std::string mark = lock_mark();
+  const std::string mark = fmt::format("{}{}\n", lock_mark(), getpid());
   [[maybe_unused]] const ssize_t written = write(lock_.number(), mark.data(), mark.size());
   clear_draft();
 }
@@ -204,9 +251,11 @@ void OutputClaim::clear_abandoned_drafts(const fs::path& folder) {
 }
 
 bool OutputClaim::is_held(const fs::path& output) {
-  const Descriptor file(open(hidden_beside(past_link(output), "lock").c_str(), O_RDONLY | O_CLOEXEC));
+  const fs::path lock_file = hidden_beside(past_link(output), "lock");
+  const Descriptor file(open(lock_file.c_str(), O_RDONLY | O_CLOEXEC));
   struct flock range{.l_type = F_RDLCK, .l_start = output_byte, .l_len = 1};
-  return fcntl(file.number(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+  return fcntl(file.number(), F_OFD_GETLK, &range) == 0 ? range.l_type != F_UNLCK
+                                                        : has_living_holder(lock_file);
 }
 
 void OutputClaim::refuse_if_held(const fs::path& output) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <thread>
 
 #include "core/process.h"
 #include "sim/record/output.h"
@@ -37,6 +38,7 @@ class OutputClaim {
  private:
   std::filesystem::path lock_file_, draft_;
   Descriptor lock_;
+  std::jthread heartbeat_;  // only where the file system has no locks
 };
 
 // An output of several files, in a folder that may hold others.

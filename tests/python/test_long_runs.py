@@ -1,16 +1,19 @@
 """Checkpoints, --resume, and what is left when a run is killed or its disk fails."""
 
+import errno
 import random
 import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import h5py
 import numpy as np
 import pytest
 from conftest import PROGRAM, ROOT, Bough
+from desktop import eventually
 from test_recording import datasets_of
 
 from bough import Recording, __version__
@@ -167,7 +170,7 @@ def break_run(bough, unbroken, kind, changes, *options):
         for name in files_in(bough):
             (bough.folder / name).unlink()
         result = bough(*RUN, *options, status=None, env=fault(kind, change))
-        assert result.returncode in ({-signal.SIGKILL, 0} if kind == "kill" else {0, 1}), (
+        assert result.returncode in ({-signal.SIGKILL, 0} if kind in ("kill", "crash") else {0, 1}), (
             change,
             result.stderr,
         )
@@ -188,6 +191,54 @@ def test_a_fault_at_any_write_loses_no_flushed_frame(tiny, unbroken, kind, tries
     flushed = [count if count == 151 else count // 64 * 64 for count in counts]
     assert flushed == sorted(flushed)
     assert counts[-1] == 151
+
+
+@pytest.mark.parametrize("tries", [6, pytest.param(None, marks=pytest.mark.long)])
+def test_a_node_that_dies_while_it_writes_to_nfs_loses_no_flushed_frame(tiny, unbroken, monkeypatch, tries):
+    every = range(1, count_changes(tiny, "run", "tiny.toml", "-o", "count.h5") + 1)
+    monkeypatch.setenv("AS_NFS", "1")
+    changes = sorted(random.Random(3).sample(every, tries or len(every)))
+    counts = break_run(tiny, unbroken, "crash", changes)
+    assert counts == sorted(counts)
+    assert {64, 128} & set(counts)
+
+
+def take_locks_away(monkeypatch, number=errno.ENOLCK):
+    """From every program that the test starts."""
+    for name, value in (fault("none") | {"LOCK_ERRNO": str(number)}).items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, 524])
+def test_a_file_system_needs_no_locks(tiny, unbroken, monkeypatch, number):
+    late = count_changes(tiny, "run", "tiny.toml", "-o", "count.h5") * 2 // 3
+    take_locks_away(monkeypatch, number)
+    assert break_run(tiny, unbroken, "kill", [late])[0] >= 64
+    tiny("modes", "fork.csv", "-o", "modes.h5")
+    assert tiny.json("sweep", "tiny.toml", "-o", "out", sweep__run__seed="1,2")["done"] == 2
+    reading = "import bough; print(len(bough.Recording('run.h5').time))"
+    assert subprocess.check_output([sys.executable, "-c", reading], cwd=tiny.folder, text=True) == "151\n"
+    insisting = {"HDF5_USE_FILE_LOCKING": "TRUE"}
+    assert "has no locks" in tiny("inspect", "run.h5", status=2, env=insisting).stderr
+
+
+def test_a_file_that_another_program_has_locked_is_still_refused(tiny):
+    with h5py.File(tiny.record("tiny.toml"), "r+"):
+        assert "another program is using it" in tiny("inspect", "run.h5", status=2).stderr
+
+
+def test_without_locks_a_run_on_another_node_is_left_alone_until_it_dies(tiny, monkeypatch):
+    take_locks_away(monkeypatch)
+    lock = tiny.folder / ".run.h5.lock"
+    with subprocess.Popen(tiny.command(*RUN, "-q", run__duration=1e5), cwd=tiny.folder) as run:
+        try:
+            eventually((tiny.folder / "run.h5").exists)
+            lock.write_text("Bough on another-node\n1\n")
+            assert "another run is writing it" in tiny(*RUN, "--force", status=2).stderr
+            assert "still writing" in tiny("recover", "run.h5", status=2).stderr
+        finally:
+            run.kill()
+    assert tiny.json("recover", "run.h5")["recovered"]
 
 
 def test_kills_one_after_another_never_take_frames_away(tiny, unbroken):
