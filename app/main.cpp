@@ -20,7 +20,8 @@ std::vector<Command> all_commands() {
           survey_command(),        validate_command(),      recover_command(),      species_command(),
           keys_command(),          completion_command(),    sweep_task_command(),   sweep_summary_command(),
           complete_line_command(), write_report_command(),  write_figure_command(), survey_file_command(),
-          read_table_command(),    as_task(bake_command()), as_task(fit_command())};
+          read_table_command(),    as_task(bake_command()), as_task(fit_command()), sweep_submit_command(),
+          choose_backend_command()};
 }
 
 namespace {
@@ -100,7 +101,8 @@ Exit dispatch(int argc, char** argv) {
   }
   const std::string name = program.get_subcommands().front()->get_name();
   // A sweep's --threads is for each of its cases, and a folder's for each of its plants.
-  const bool is_batch = name == "sweep" || (name == "bake" && is_folder_of_plants(arguments.input));
+  const bool is_batch =
+      name == "sweep" || name == "sweep-submit" || (name == "bake" && is_folder_of_plants(arguments.input));
   if (arguments.threads > 0 && !is_batch) cpu::set_thread_count(arguments.threads);
   return std::ranges::find(commands, name, &Command::name)->action(arguments);
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "app/common/workers.h"
 #include "app/sweep/folder.h"
 #include "app/sweep/slurm.h"
 #include "app/sweep/summary.h"
@@ -107,7 +108,7 @@ Exit sweep(const Arguments& arguments) {
   if (arguments.output.empty())
     throw InputError("--output is required: the folder for the cases and summary.csv");
   if (arguments.slurm) slurm::require_available();
-  const Backend backend = arguments.slurm ? Backend::cpu : choose_backend(arguments);
+  const Backend backend = arguments.slurm ? Backend::cpu : choose_backend_for_tasks(arguments);
 
   const Descriptor lock = SweepFolder::claim(arguments.output);
   if (const std::vector<std::string> jobs = slurm::active_jobs(arguments.output); !jobs.empty()) {
@@ -130,10 +131,14 @@ Exit sweep(const Arguments& arguments) {
     run_here(due, arguments, backend);
   } else if (!due.runs.empty()) {
     summarise(folder);  // so that no table from before the change is taken for the result
-    const std::vector<std::string> jobs = slurm::submit(folder, due, arguments);
-    facts.update({{"cases", sweep.size()}, {"jobs", jobs}});
-    const std::string submitted = fmt::format("Submitted Slurm jobs {}. The last one writes {}",
-                                              fmt::join(jobs, ", "), (folder.path() / summary_name).string());
+    const auto [jobs, deferred] = slurm::submit(folder, due, arguments);
+    facts.update({{"cases", sweep.size()}, {"jobs", jobs}, {"deferred", deferred}});
+    const std::string submitted = fmt::format(
+        "Submitted Slurm jobs {}. The last one {}writes {}", fmt::join(jobs, ", "),
+        deferred == 0 ? ""
+                      : fmt::format("submits the {} that Slurm has no room for yet, and a later one ",
+                                    counted(deferred, "task")),
+        (folder.path() / summary_name).string());
     if (!arguments.wait) {
       arguments.json ? print_json(facts) : fmt::print("{}\n", submitted);
       return Exit::done;
@@ -177,6 +182,18 @@ Command sweep_command() {
           {"bough sweep experiment.toml -o speeds --set sweep.wind.speed=3,8,15",
            "bough sweep experiment.toml -o doubt --set 'sweep.tree.youngs_modulus=normal(9e9,15%)'",
            "bough sweep experiment.toml -o cases --slurm --time 2:00:00"}};
+}
+
+Command sweep_submit_command() {
+  Command command = sweep_command();
+  std::erase_if(command.options, [](const Option& option) { return option.required; });
+  command.options.push_back({"FIRST", &Arguments::input, "How many tasks have been submitted", true});
+  return {"sweep-submit", "", command.options, [](const Arguments& arguments) {
+            const SweepFolder folder(arguments.output);
+            return slurm::submit_more(folder, std::stoul(arguments.input), arguments)
+                       ? Exit::done
+                       : conclude(arguments, folder, Json::object());
+          }};
 }
 
 Command sweep_summary_command() {

@@ -87,15 +87,26 @@ class Worker {
   std::condition_variable changed_;
 };
 
-// Clusters tell every program its share of the cores through OpenMP's variable.
-int default_thread_count() {
-  const char* wanted = std::getenv("OMP_NUM_THREADS");
+int count_in_variable(const char* name) {
+  const char* text = std::getenv(name);
   int count = 0;
-  if (wanted != nullptr) std::from_chars(wanted, wanted + std::strlen(wanted), count);
-  if (count > 0) return count;
+  if (text != nullptr) std::from_chars(text, text + std::strlen(text), count);
+  return count;
+}
+
+int allowed_cores() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
   return max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+int default_thread_count() {
+  if (const int wanted = count_in_variable("OMP_NUM_THREADS"); wanted > 0) return wanted;
+  // Not every Slurm binds a job to its cores. It sets the first of these only with --cpus-per-task.
+  for (const char* name : {"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"}) {
+    if (const int granted = count_in_variable(name); granted > 0) return min(granted, allowed_cores());
+  }
+  return allowed_cores();
 }
 
 std::atomic<int>& chosen_thread_count() {

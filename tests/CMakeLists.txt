@@ -27,12 +27,21 @@ add_executable(bough_tests)
 target_link_libraries(bough_tests PRIVATE test_cases test_support fuzzed_readers test_kernels bough_gpu)
 add_test(NAME unit COMMAND bough_tests)
 
-bough_sources(stand_in_sources tests/cuda_stand_in)
-bough_as_cxx(emulated_sources ${PROJECT_SOURCE_DIR}/core/cuda.cu ${BOUGH_KERNEL_LISTS} ${test_kernel_list})
-add_executable(bough_tests_emulated ${stand_in_sources} ${emulated_sources})
-target_include_directories(bough_tests_emulated BEFORE PRIVATE cuda_stand_in)
-target_link_libraries(bough_tests_emulated PRIVATE test_cases test_support fuzzed_readers)
+bough_as_cxx(emulated_sources ${PROJECT_SOURCE_DIR}/core/cuda.cu ${BOUGH_KERNEL_LISTS})
+add_library(emulated_gpu OBJECT cuda_stand_in/cuda_runtime.cpp ${emulated_sources})
+target_include_directories(emulated_gpu BEFORE PUBLIC cuda_stand_in)
+target_link_libraries(emulated_gpu PRIVATE bough_sim)
+
+bough_sources(stand_in_tests tests/cuda_stand_in)
+list(FILTER stand_in_tests INCLUDE REGEX "_test\\.cpp$")
+bough_as_cxx(emulated_test_kernels ${test_kernel_list})
+add_executable(bough_tests_emulated ${stand_in_tests} ${emulated_test_kernels})
+target_link_libraries(bough_tests_emulated PRIVATE emulated_gpu test_cases test_support fuzzed_readers)
 add_test(NAME emulated_cuda COMMAND bough_tests_emulated --gtest_filter=*cuda*:*Cuda*)
+
+# The program's own objects, linked once more.
+add_executable(bough_emulated $<TARGET_OBJECTS:bough>)
+target_link_libraries(bough_emulated PRIVATE emulated_gpu bough_bake $<TARGET_NAME_IF_EXISTS:bough_render>)
 
 if(BOUGH_SANITIZE MATCHES address)
   add_executable(bough_fuzzer fuzz/fuzzer.cpp support/files.cpp)

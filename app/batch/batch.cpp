@@ -214,7 +214,8 @@ Exit bake_each_in_folder(const BakeKind& kind, const Arguments& arguments) {
         ": it holds no mesh (glTF, FBX, OBJ, PLY or SpeedTree XML), and no experiment with a [[tree]]");
   }
   require_sound_settings(plants, arguments);
-  const Backend backend = lower_case(arguments.backend) == "auto" ? Backend::cpu : choose_backend(arguments);
+  const Backend backend =
+      lower_case(arguments.backend) == "auto" ? Backend::cpu : choose_backend_for_tasks(arguments);
 
   Batch batch(kind, arguments, std::move(plants));
   note(arguments,

@@ -60,6 +60,8 @@ Command fit_command();
 Command sweep_command();
 Command sweep_task_command();
 Command sweep_summary_command();
+Command sweep_submit_command();
+Command choose_backend_command();
 Command report_command();
 Command write_report_command();
 Command write_figure_command();

@@ -107,8 +107,11 @@ Backend choose_backend(const Arguments& arguments) {
   const std::optional<std::string> no_gpu = cuda::why_unavailable();
   if (no_gpu && wanted == "cuda")
     throw InputError(fmt::format("--backend cuda: {}. Use --backend cpu", *no_gpu));
+  if (no_gpu && asks_for_gpus(arguments))
+    throw InputError(fmt::format("--gpus {}: {}. Leave it out to use the CPU", arguments.gpus, *no_gpu));
   const Backend backend = no_gpu ? Backend::cpu : Backend::cuda;
-  note(arguments, fmt::format("Back end: {} ({})", name_of(backend), describe(backend)));
+  note(arguments, fmt::format("Back end: {} ({}){}", name_of(backend), describe(backend),
+                              no_gpu ? ", since " + *no_gpu : ""));
   return backend;
 }
 

@@ -39,7 +39,10 @@ void print_table(const Rows& rows, std::size_t text_columns);
 std::string wrapped(std::string_view text, std::string_view indent);
 
 void require_known_backend(const Arguments& arguments);
-// By --backend. Says which it took, unless told to take the CPU.
+inline bool asks_for_gpus(const Arguments& arguments) {
+  return !arguments.gpus.empty() && arguments.gpus != "0" && !arguments.gpus.ends_with(":0");
+}
+// By --backend, and --gpus insists as cuda does. Says which it took and why, unless told to take the CPU.
 Backend choose_backend(const Arguments& arguments);
 
 inline Input given_input(const Arguments& arguments) { return {arguments.input, arguments.settings}; }

@@ -10,6 +10,8 @@
 #include <sstream>
 
 #include "core/cpu.h"
+#include "core/error.h"
+#include "core/text.h"
 
 namespace bough::app {
 
@@ -22,6 +24,26 @@ Command as_task(Command command) {
     return action(arguments);
   };
   return command;
+}
+
+Command choose_backend_command() {
+  return {"choose-backend", "", {backend_option()}, [](const Arguments& arguments) {
+            fmt::print("{}", name_of(choose_backend(arguments)));
+            return Exit::done;
+          }};
+}
+
+Backend choose_backend_for_tasks(const Arguments& arguments) {
+  if (lower_case(arguments.backend) == "cpu") return Backend::cpu;
+  const Transcript errors;
+  const auto [ending, name] =
+      ask({own_program().string(), "choose-backend", "--backend=" + arguments.backend}, errors.descriptor());
+  const Remarks remarks(errors.text());
+  if (!remarks.error.empty()) throw InputError(remarks.error);
+  if (!ending.is_success())
+    throw RunError("the GPU could not be tried: " + cause_of_failure(ending) + ". Use --backend cpu");
+  for (const std::string& line : remarks.notes) note(arguments, line);
+  return name == name_of(Backend::cuda) ? Backend::cuda : Backend::cpu;
 }
 
 void run_side_by_side(const Workload& work, const Arguments& arguments, Backend backend,

@@ -11,6 +11,10 @@ namespace bough::app {
 // TickingProcess's.
 Command as_task(Command command);
 
+// As choose_backend(), but in a process of its own. Trying a GPU leaves a CUDA context, which holds some of
+// its memory, and in exclusive mode keeps every task out.
+Backend choose_backend_for_tasks(const Arguments& arguments);
+
 struct Workload {
   std::size_t count = 0;
   // Each is given a task's number.

@@ -12,6 +12,7 @@
 #include "app/common/workers.h"
 #include "app/sweep/folder.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "core/timers.h"
 #include "sim/config/named_files.h"
 #include "sim/fit/fit.h"
@@ -72,7 +73,10 @@ Exit work(const Arguments& arguments) {
   const SweepFolder::Job job = SweepFolder::job_at(arguments.input);
   const bool is_done = job.task.attempt([&](const Experiment& experiment) {
     if (job.fit) SweepFolder::require_done(*job.fit);
-    const Backend backend = choose_backend({.backend = arguments.backend, .quiet = true});
+    // A choice that was left to the node is told in its log.
+    const Backend backend = choose_backend({.backend = arguments.backend,
+                                            .quiet = lower_case(arguments.backend) != "auto",
+                                            .gpus = arguments.gpus});
     return (job.task.kind() == Task::Kind::fit ? fit : run)(job.task, experiment, backend, ticker);
   });
   return is_done ? Exit::done : Exit::failed;
@@ -84,6 +88,7 @@ Command sweep_task_command() {
   return {"sweep-task",
           "",
           {{"FOLDER", &Arguments::input, "Of a case or a fit that `bough sweep` has laid out", true},
+           {"--gpus", &Arguments::gpus, "What Slurm was asked for"},
            backend_option(),
            threads_option(),
            quiet_option()},
@@ -95,9 +100,17 @@ namespace {
 // Roughly how many runs a fit is worth, for the progress bar.
 constexpr double fit_weight = 10;
 
+// A GPU takes only the air and large stands.
+bool has_work_for_gpu(const Task& task) try {
+  const Experiment experiment = task.experiment();
+  return experiment.fluid.coupling != Coupling::off || !experiment.scatters.empty();
+} catch (const InputError&) {
+  return false;  // its own process says what is wrong
+}
+
 // `progress` is told how many tasks are done.
-void run_all(const std::vector<Task>& tasks, const Arguments& arguments, Backend backend,
-             const std::function<void(double)>& progress) {
+void run_on(const std::vector<Task>& tasks, const Arguments& arguments, Backend backend,
+            const std::function<void(double)>& progress) {
   const auto start = [&](std::size_t n, int threads) {
     const Descriptor log(open(tasks[n].log_file().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
     return TickingProcess(
@@ -111,6 +124,22 @@ void run_all(const std::vector<Task>& tasks, const Arguments& arguments, Backend
     if (ending.signal != 0 && !is_interrupted()) tasks[n].fail(cause_of_failure(ending));
   };
   run_side_by_side({tasks.size(), start, finish}, arguments, backend, progress);
+}
+
+void run_all(const std::vector<Task>& tasks, const Arguments& arguments, Backend backend,
+             const std::function<void(double)>& progress) {
+  if (backend == Backend::cpu || lower_case(arguments.backend) != "auto")
+    return run_on(tasks, arguments, backend, progress);
+  std::vector<Task> for_gpu;
+  std::vector<Task> for_cpu;
+  std::ranges::partition_copy(tasks, std::back_inserter(for_gpu), std::back_inserter(for_cpu),
+                              has_work_for_gpu);
+  if (!for_cpu.empty())
+    note(arguments, fmt::format("The CPU takes {} of {}, which have no solver and no stand", for_cpu.size(),
+                                tasks.size()));
+  run_on(for_cpu, arguments, Backend::cpu, progress);
+  run_on(for_gpu, arguments, backend,
+         [&](double done) { progress(static_cast<double>(for_cpu.size()) + done); });
 }
 
 }  // namespace

@@ -1,10 +1,13 @@
 #include "tests/cuda_stand_in/cuda_runtime.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <map>
@@ -117,8 +120,17 @@ struct Kernel {
   }
 };
 
+// As under cudaComputeModeExclusiveProcess.
+bool has_context() {
+  static const char* const device = std::getenv("EXCLUSIVE_GPU");
+  static const bool is_ours =
+      device == nullptr || flock(open(device, O_RDWR | O_CREAT | O_CLOEXEC, 0666), LOCK_EX | LOCK_NB) == 0;
+  return is_ours;
+}
+
 // Runs each thread, with the memory that its argument names unlocked.
 cudaError_t run(Kernel kernel) {
+  if (!has_context()) return cudaErrorDevicesUnavailable;
   const dim3 grid = kernel.grid;
   if (volume(grid) == 0 || volume(kernel.block) == 0 || volume(kernel.block) > 1024 || grid.y > 65535 ||
       grid.z > 65535)
@@ -281,6 +293,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 const char* cudaGetErrorString(cudaError_t status) {
   if (status == cudaErrorInvalidValue) return "invalid argument";
   if (status == cudaErrorMemoryAllocation) return "out of memory";
+  if (status == cudaErrorDevicesUnavailable) return "CUDA-capable device(s) is/are busy or unavailable";
   return status == cudaSuccess ? "no error" : "invalid configuration argument";
 }
 

@@ -7,6 +7,8 @@
 //  - a kernel's threads run in shuffled order;
 //  - host addresses in a kernel's arguments are spoilt, so that following one faults.
 //  - a copy on a stream happens as late as it may, and until then its destination is NaN.
+//  - with EXCLUSIVE_GPU, a file's path, the first process to launch a kernel keeps all others out until it
+//  ends.
 // It says nothing about a GPU's rounding, or speed.
 
 #include <cstddef>
@@ -30,7 +32,8 @@ enum cudaError_t : std::uint8_t {
   cudaSuccess,
   cudaErrorInvalidValue,
   cudaErrorMemoryAllocation,
-  cudaErrorInvalidConfiguration
+  cudaErrorInvalidConfiguration,
+  cudaErrorDevicesUnavailable
 };
 enum cudaMemcpyKind : std::uint8_t { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 

@@ -88,7 +88,19 @@ def test_a_run_reports_its_work(bough):
 def test_cuda_without_a_gpu_is_an_error(bough, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert "--backend cpu" in bough("run", "small.toml", "-o", "a.h5", "--backend", "cuda", status=2).stderr
-    assert "Back end: cpu" in bough("run", "small.toml", "-o", "a.h5").stderr
+    said = bough("run", "small.toml", "-o", "a.h5").stderr
+    assert re.search(r"Back end: cpu .*, since .*(GPU was found|no CUDA back end)", said)
+
+
+def test_the_threads_are_those_that_slurm_granted(bough, monkeypatch):
+    def threads(**variables):
+        said = bough("choose-backend", env={"CUDA_VISIBLE_DEVICES": "", **variables}).stderr
+        return int(re.search(r"(\d+) thread", said)[1])
+
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert threads(SLURM_CPUS_PER_TASK="1", SLURM_CPUS_ON_NODE="8") == 1
+    assert threads(SLURM_CPUS_PER_TASK="1", OMP_NUM_THREADS="3") == 3
+    assert threads(SLURM_CPUS_PER_TASK="9999") == len(os.sched_getaffinity(0))
 
 
 def test_misuse_is_answered_with_the_nearest_right_use(bough):

@@ -305,3 +305,43 @@ def test_seeds_of_a_wind_with_no_synthetic_gusts_draw_a_warning(bough, intensity
         "sweep", "small.toml", "--dry-run", sweep__run__seed="1,2", wind__turbulence_intensity=intensity
     )
     assert ("every seed gives the same run" in result.stderr) == (intensity == 0)
+
+
+@pytest.fixture
+def with_gpu(bough, monkeypatch):
+    """The program on the host's stand-in for CUDA, which then admits one process at a time."""
+    bough.program = bough.program.parent / "tests/bough_emulated"
+    monkeypatch.setenv("EXCLUSIVE_GPU", str(bough.folder / "gpu"))
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    return bough
+
+
+@pytest.mark.parametrize(("backend", "without_solver"), [("auto", "cpu"), ("cuda", "cuda")])
+def test_the_gpu_is_left_to_the_cases_that_need_it(with_gpu, root, backend, without_solver):
+    axes = '[sweep]\n"fluid.coupling" = ["off", "one_way", "two_way"]\n'
+    words = ("sweep", write_experiment(with_gpu, root, axes), "-o", "out", "--backend", backend)
+    said = with_gpu(*words, fluid__cell_size=2, fluid__size="[24, 16, 12]", run__duration=0.3).stderr
+    assert "Back end: cuda (host emulation)" in said
+    assert ("The CPU takes 1 of 3" in said) == (backend == "auto")
+    results = [
+        json.loads((with_gpu.folder / "out" / row["case"] / "result.json").read_text())
+        for row in rows_of(with_gpu.folder / "out/summary.csv")
+    ]
+    assert [result["run"]["backend"] for result in results] == [without_solver, "cuda", "cuda"]
+
+
+def test_cases_with_no_solver_run_side_by_side_beside_a_gpu(with_gpu, root):
+    name = write_experiment(with_gpu, root, '[sweep]\n"run.seed" = [1, 2]\n')
+    command = with_gpu.command("sweep", name, "-o", "out", run__duration=1e5)
+    with subprocess.Popen(command, cwd=with_gpu.folder) as sweep:
+        try:
+            eventually(lambda: len(written_at(with_gpu.folder / "out")) == 2)
+            assert not list(with_gpu.folder.glob("out/*/result.json"))
+        finally:
+            sweep.terminate()
+
+
+def test_a_sweep_that_insists_on_a_missing_gpu_starts_nothing(bough, root):
+    words = ("sweep", write_experiment(bough, root), "-o", "out", "--backend", "cuda")
+    assert "Use --backend cpu" in bough(*words, status=2, env={"CUDA_VISIBLE_DEVICES": ""}).stderr
+    assert not (bough.folder / "out").exists()
