@@ -63,7 +63,7 @@ std::jthread start_heartbeat(const Descriptor& lock) {
 std::optional<std::pair<time_t, long>> last_heartbeat(const fs::path& lock_file) {
   const Descriptor file(open(lock_file.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
-  if (fstat(file.number(), &status) != 0) return std::nullopt;
+  if (file.number() < 0 || fstat(file.number(), &status) != 0) return std::nullopt;
   return std::pair(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
