@@ -18,9 +18,13 @@ std::vector<std::string_view> case_names() {
   return names;
 }
 
-std::vector<ValidationCase> chosen_cases(const std::vector<std::string>& wanted) {
+std::vector<ValidationCase> chosen_cases(const std::vector<std::string>& wanted,
+                                         const std::filesystem::path& data) {
   std::vector<ValidationCase> all = validation_cases();
-  if (wanted.empty()) return all;
+  if (wanted.empty()) {
+    std::erase_if(all, [&](const ValidationCase& known) { return data.empty() && !known.needs.empty(); });
+    return all;
+  }
   std::vector<ValidationCase> chosen;
   for (const std::string& name : wanted) {
     const auto found = std::ranges::find(all, lower_case(name), &ValidationCase::name);
@@ -29,6 +33,12 @@ std::vector<ValidationCase> chosen_cases(const std::vector<std::string>& wanted)
       throw InputError(fmt::format("there is no case {}. {}The cases are {}", in_quotes(name),
                                    meant ? fmt::format("Did you mean {}? ", in_quotes(*meant)) : "",
                                    fmt::join(case_names(), ", ")));
+    }
+    if (data.empty() && !found->needs.empty()) {
+      throw InputError(
+          fmt::format("the case {} needs {}, which is not Bough's to ship. Give its folder with --data; "
+                      "docs/validation-wind.md says what it is",
+                      found->name, found->needs));
     }
     chosen.push_back(*found);
   }
@@ -74,8 +84,8 @@ Json as_json(std::string_view case_name, const Check& check) {
 }
 
 Exit validate(const Arguments& arguments) {
-  const std::vector<ValidationCase> cases = chosen_cases(arguments.names);
-  const Trial trial{choose_backend(arguments), arguments.quick};
+  const std::vector<ValidationCase> cases = chosen_cases(arguments.names, arguments.input);
+  const Trial trial{choose_backend(arguments), arguments.quick, arguments.input};
   Json result{{"cases", Json::array()}, {"comparisons", Json::array()}, {"methods", Json::object()}};
   int failures = 0;
   for (const ValidationCase& known : cases) {
@@ -103,6 +113,7 @@ Command validate_command() {
           "Run cases whose answers are known, and print the errors",
           {{"CASE", &Arguments::names, fmt::format("By default all: {}", fmt::join(case_names(), ", "))},
            {"--quick", &Arguments::quick, "Coarser or shorter versions, with the same bounds"},
+           {"--data", &Arguments::input, "The folder of askervein.asc. Without it, that case is left out"},
            backend_option(),
            threads_option(),
            json_option(),

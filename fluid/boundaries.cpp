@@ -38,13 +38,15 @@ Extent line_extent(Extent cells, int axis) {
 
 }  // namespace
 
-Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
+Boundaries::Boundaries(Backend backend, const Grid& grid, const Sides& sides)
     : backend_(backend),
-      cells_(cells),
+      cells_(grid.cells),
+      layers_(backend, grid),
       sides_(sides),
-      outlet_faces_(1.0 * cells.ny * cells.nz),
-      net_inflow_(backend, all_sides(cells)) {
+      outlet_area_(cells_.ny * grid.size().z / grid.cell_size),
+      net_inflow_(backend, all_sides(cells_)) {
   require_solvable(sides);
+  const Extent cells = cells_;
   if (sides[1].kind == SideKind::outlet) outlet_ = {backend, outlet_count(cells)};
   for (int n = 0; n < 6; ++n) {
     if (!is_open(sides[n].kind)) continue;
@@ -55,7 +57,8 @@ Boundaries::Boundaries(Backend backend, Extent cells, const Sides& sides)
 }
 
 std::size_t Boundaries::bytes_for(Extent cells) {
-  std::size_t bytes = Sum::bytes_for(all_sides(cells)) + sizeof(float) * outlet_count(cells);
+  std::size_t bytes =
+      Layers::bytes_for(cells) + Sum::bytes_for(all_sides(cells)) + sizeof(float) * outlet_count(cells);
   for (int n = 0; n < 6; ++n) {
     if (is_open(wind_tunnel_sides[n].kind))
       bytes += sizeof(float) * (2 * ambient_count(cells, n / 2) + line_extent(cells, n / 2).count());
@@ -109,9 +112,10 @@ void Boundaries::lay_on(const Land& land, const Grid& grid, const Wind& wind) {
     }
     exposures_[n] = {backend_, faces};
     if (sides_[n].kind != SideKind::outlet) continue;
-    outlet_faces_ = 1e-9;
+    outlet_area_ = 1e-9;
     for (int b = 1; b <= cells_.nz; ++b) {
-      for (int a = 1; a <= cells_.ny; ++a) outlet_faces_ += faces[a + b * extent.nx].open;
+      for (int a = 1; a <= cells_.ny; ++a)
+        outlet_area_ += grid.aspect_of(b - 1) * faces[a + b * extent.nx].open;
     }
   }
 }
@@ -169,18 +173,19 @@ void Boundaries::carry_out(const StageFields& fields, Stage stage, OutletStep ou
 }
 
 void Boundaries::balance_outlet() {
-  InwardFlow flow;
+  InwardFlow flow{layers_.table()};
   flow.sides.fill({normal_velocity(0, 1)});  // A closed side has no weight, but must have memory to read.
   for (int axis = 0; axis < 3; ++axis) {
     const auto [a, b] = axes_across(axis);
     for (int end = 0; end < 2; ++end) {
       if (!is_open(side(axis, end).kind)) continue;
-      flow.sides[2 * axis + end] = {normal_velocity(axis, end), cells_[a], cells_[b], inward_sign(end)};
+      flow.sides[2 * axis + end] = {normal_velocity(axis, end), cells_[a], cells_[b], inward_sign(end),
+                                    axis != 2};
     }
   }
   net_inflow_.run(flow);
   parallel_for(backend_, sheet_extent(cells_, 0, 1),
-               BalanceOutlet{normal_velocity(0, 1), net_inflow_.result_for_kernels(), 1 / outlet_faces_,
+               BalanceOutlet{normal_velocity(0, 1), net_inflow_.result_for_kernels(), 1 / outlet_area_,
                              outlet_exposures()});
 }
 

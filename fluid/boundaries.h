@@ -68,7 +68,7 @@ struct OutletStep {
 // Sets the velocity across the sides of the box, and the ghost cells beyond them.
 class Boundaries {
  public:
-  Boundaries(Backend backend, Extent cells, const Sides& sides);
+  Boundaries(Backend backend, const Grid& grid, const Sides& sides);
 
   // With the wind tunnel's sides.
   static std::size_t bytes_for(Extent cells);
@@ -120,6 +120,7 @@ class Boundaries {
 
   Backend backend_;
   Extent cells_;
+  Layers layers_;
   Sides sides_;
   // On each open side, three components at the start and at the end of the step. The outlet's are kept only
   // for a wind that can turn.
@@ -128,7 +129,7 @@ class Boundaries {
   std::array<Buffer<float>, 6> gust_lines_;    // see KeepGustLines
   std::array<Buffer<Exposure>, 6> exposures_;  // laid out as the ambient wind; empty with no land
   Vec3f slope_;                                // the land's
-  double outlet_faces_;                        // that are open
+  double outlet_area_;                         // that is open, in square cell widths
   float stage_time_ = 1;                       // as a fraction of the step
   const float* height_factor_ = nullptr;       // the inflow's
   OutletWind outlet_wind_ = OutletWind::steady;

@@ -7,6 +7,7 @@
 #include "fluid/field.h"
 #include "fluid/inflow.h"
 #include "fluid/land.h"
+#include "fluid/layers.h"
 
 namespace bough {
 
@@ -169,19 +170,23 @@ struct DriveOutlet {
   }
 };
 
-// The terms of the net flow into the box, in m/s times cell faces. Every side is read as if it were the
-// widest, which vectorises, and what lies beyond it gets no weight.
+// The terms of the net flow into the box, in m/s times square cell widths. Every side is read as if it were
+// the widest, which vectorises, and what lies beyond it gets no weight.
 struct InwardFlow {
   struct Side {
     AmbientSheet normal;
     int width = 0, height = 0;
     float inward = 0;
+    bool is_upright = false;
   };
+  TabledLayers layers;
   std::array<Side, 6> sides{};
 
   BOUGH_KERNEL double operator()(int a, int n, int b) const {
     const Side& side = sides[n];
-    const float velocity = side.inward * side.normal(a + 1, min(b, side.height) + 1);
+    const int row = min(b, side.height);
+    const float area = side.is_upright ? layers[row].height : 1;
+    const float velocity = area * side.inward * side.normal(a + 1, row + 1);
     const int width = b < side.height ? side.width : 0;
     return (a < width ? 1.0F : 0.0F) * velocity;
   }
@@ -190,12 +195,12 @@ struct InwardFlow {
 struct BalanceOutlet {
   AmbientSheet outlet;
   const double* net_inflow;
-  double per_face;            // that is open
+  double per_area;            // that is open
   const Exposure* exposures;  // null with no land
 
   BOUGH_KERNEL void operator()(int a, int b, int /*n*/) const {
     const float open = exposures == nullptr ? 1 : exposures[a + b * outlet.row].open;
-    outlet.at_end(a, b) += open * static_cast<float>(*net_inflow * per_face);
+    outlet.at_end(a, b) += open * static_cast<float>(*net_inflow * per_area);
   }
 };
 

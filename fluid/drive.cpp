@@ -20,7 +20,7 @@ Drive::Drive(Backend backend, const Wind& wind, const Grid& grid, double ground_
     : history_(wind.history()),
       grid_(grid),
       ground_drag_(ground_drag),
-      ground_scale_(wind.profile_scale(grid.cell_size / 2)),
+      ground_scale_(wind.profile_scale(grid.layer_height() / 2)),
       middle_scale_(wind.profile_scale(grid.bounds().centre().z)),
       top_scale_(wind.profile_scale(grid.bounds().high.z)),
       profile_(backend, profile_of(wind, grid)) {}
@@ -42,7 +42,7 @@ void Drive::apply(const PlaneBatch& batch, const Velocity& next, int stage) cons
   // The stress that sustains the profile must follow the wind, as the ground's own does.
   const double part = stage == 0 ? 0 : runge_kutta_stages[stage - 1].end_time;
   const Vec3 wind = start_ + part * (end_ - start_);
-  add(batch.among(0, 1), dt_ / grid_.cell_size * ground_drag_ * ground_scale_ * norm(wind) * wind);
+  add(batch.among(0, 1), dt_ / grid_.layer_height() * ground_drag_ * ground_scale_ * norm(wind) * wind);
 }
 
 bool Drive::blows_to_outlet() const { return leaves_by_outlet(start_) && leaves_by_outlet(end_); }

@@ -6,7 +6,7 @@
 #include "core/reduce.h"
 #include "core/view.h"
 #include "fluid/field.h"
-#include "fluid/grid.h"
+#include "fluid/layers.h"
 #include "fluid/wind.h"
 
 namespace bough {
@@ -56,21 +56,22 @@ class Drive {
   double dt_ = 0;
 };
 
-// The terms of the flow through the first cross-section, in m/s times cell faces.
+// The terms of the flow through the first cross-section, in m/s times square cell widths.
 struct FlowThroughSection {
   View<float> u;
+  TabledLayers layers;
 
-  BOUGH_KERNEL double operator()(int j, int /*unused*/, int k) const { return u(0, j, k); }
+  BOUGH_KERNEL double operator()(int j, int /*unused*/, int k) const { return layers[k].height * u(0, j, k); }
 };
 
-// Shares what that flow lacks evenly among the faces of every cross-section.
+// Shares what that flow lacks evenly over every cross-section.
 struct MakeUpFlow {
   View<float> u;
   const double* measured;
-  double wanted, per_face;
+  double wanted, per_area;
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
-    u(i, j, k) += static_cast<float>((wanted - *measured) * per_face);
+    u(i, j, k) += static_cast<float>((wanted - *measured) * per_area);
   }
 };
 
@@ -78,25 +79,27 @@ struct MakeUpFlow {
 // through the box, and so comes to just what the ground and the trees take.
 class Pump {
  public:
-  // `flow` is the sum of the wind's height factor over one cross-section of faces.
-  Pump(Backend backend, Extent cells, double flow)
-      : cells_(cells), flow_(flow), measured_(backend, {cells.ny, 1, cells.nz}) {}
+  // `flow` is the integral of the wind's height factor over one cross-section, in square cell widths.
+  Pump(Backend backend, const Grid& grid, double flow)
+      : cells_(grid.cells),
+        area_(cells_.ny * grid.size().z / grid.cell_size),
+        flow_(flow),
+        measured_(backend, {cells_.ny, 1, cells_.nz}) {}
 
   // `time_factor` is the wind's along x.
-  void begin_step(const Velocity& velocity, double time_factor) {
-    measured_.run(FlowThroughSection{velocity[0].view()});
+  void begin_step(const Velocity& velocity, TabledLayers layers, double time_factor) {
+    measured_.run(FlowThroughSection{velocity[0].view(), layers});
     wanted_ = time_factor * flow_;
   }
 
   void apply(const PlaneBatch& batch, const Velocity& next, Stage stage) const {
     batch.run(cells_.nx, cells_.ny,
-              MakeUpFlow{next[0].view(), measured_.result_for_kernels(), wanted_,
-                         static_cast<double>(stage.weight) / cells_.ny / cells_.nz});
+              MakeUpFlow{next[0].view(), measured_.result_for_kernels(), wanted_, stage.weight / area_});
   }
 
  private:
   Extent cells_;
-  double flow_, wanted_ = 0;
+  double area_, flow_, wanted_ = 0;
   Sum measured_;
 };
 

@@ -42,6 +42,7 @@ class Field {
   // For set-up and tests: these copy the whole field. Assignment covers the ghost cells too.
   void assign(const std::function<float(Index3)>& value_at);
   Field copy_to_host() const;
+  void upload(const Field& on_host) { values_.upload({on_host.values_.data(), values_.size()}); }
 
   void save_and_load(State& state) { state(values_); }
 

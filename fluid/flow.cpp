@@ -16,19 +16,19 @@ constexpr float vreman_constant = 0.07F;
 // A wind that changes has its own, which the Drive adds.
 double sustaining_stress(const FlowSettings& settings, const Wind& wind) {
   if (wind.history() || settings.pumped) return 0;
-  const double height = settings.grid.cell_size / 2;
+  const double height = settings.grid.layer_height() / 2;
   return ground_drag_coefficient(height, wind) * square(wind.mean_speed(height));
 }
 
-// The undisturbed wind's height factor, summed over the faces of the first cross-section.
+// The undisturbed wind's height factor, over the first cross-section in square cell widths.
 double undisturbed_flow(const FlowSettings& settings, const Wind& wind) {
   const Grid& grid = settings.grid;
   double sum = 0;
   for (int k = 0; k < grid.cells.nz; ++k) {
-    const Exposure level{1, static_cast<float>(wind.height_factor((k + 0.5) * grid.cell_size))};
+    const Exposure level{1, static_cast<float>(wind.height_factor(grid.height_of(k + 0.5)))};
     for (int j = 0; j < grid.cells.ny; ++j) {
       const Exposure face = settings.land ? exposure_of(*settings.land, grid, wind, 0, {0, j, k}) : level;
-      sum += face.open * face.height_factor;
+      sum += grid.aspect_of(k) * face.open * face.height_factor;
     }
   }
   return sum;
@@ -46,16 +46,17 @@ Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, doub
       time_(time),
       outlet_speed_(wind.mean_speed(settings.grid.size().z / 2)),
       speed_limit_(100 + 30 * fastest_mean_wind(settings.grid, wind)),
-      ground_drag_(static_cast<float>(ground_drag_coefficient(settings.grid.cell_size / 2, wind))),
+      ground_drag_(static_cast<float>(ground_drag_coefficient(settings.grid.layer_height() / 2, wind))),
       sustaining_stress_(static_cast<float>(sustaining_stress(settings, wind))),
+      layers_(backend, settings.grid),
       velocity_(backend, settings.grid.cells),
       first_stage_(backend, settings.grid.cells),
       second_stage_(backend, settings.grid.cells),
       viscosity_(backend, settings.grid.cells),
       momentum_(backend, settings.grid.cells),
       inflow_(backend, wind, settings.grid.on_floor()),
-      boundaries_(backend, settings.grid.cells, settings.sides),
-      pressure_(backend, settings.grid.cells, boundaries_.periodic(0), boundaries_.periodic(1)),
+      boundaries_(backend, settings.grid, settings.sides),
+      pressure_(backend, settings.grid, boundaries_.periodic(0), boundaries_.periodic(1)),
       signal_speed_(backend, settings.grid.cells),
       history_(wind.history()) {
   if (!settings.blocks.empty()) porous_.emplace(backend, settings.grid, settings.blocks);
@@ -64,7 +65,7 @@ Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, doub
                    has_floor_stress() && !settings.pumped ? ground_drag_ : 0);
     drive_->begin_step(time_, 0);
   }
-  if (settings.pumped) pump_.emplace(backend, grid().cells, undisturbed_flow(settings, wind));
+  if (settings.pumped) pump_.emplace(backend, grid(), undisturbed_flow(settings, wind));
   const auto [nx, ny, nz] = grid().cells;
   const InflowView inflow = inflow_.at(time_);
   parallel_for(backend_, {nx + 1, ny + 1, nz + 1}, FillWithInflow{inflow, velocity_.view()});
@@ -82,16 +83,16 @@ void Flow::lift_onto(const Land& land, const Wind& wind) {
     const Field level = velocity_[c].copy_to_host();
     velocity_.components[c].assign([&](Index3 cell) {
       const auto [open, lifted] = exposure_of(land, grid(), wind, c, cell);
-      const auto from_floor = static_cast<float>(wind.height_factor((cell.z + 0.5) * grid().cell_size));
+      const auto from_floor = static_cast<float>(wind.height_factor(grid().height_of(cell.z + 0.5)));
       return open * (level.view()(cell) + climbing[c] * lifted - mean[c] * from_floor);
     });
   }
 }
 
 std::size_t Flow::bytes_for(Backend backend, Extent cells) {
-  return 10 * Field::bytes_for(cells) + Inflow::bytes_for(cells) + PressureSolver::bytes_for(backend, cells) +
-         Boundaries::bytes_for(cells) + Momentum::bytes_for(backend, cells) +
-         Largest::bytes_for(backend, cells);
+  return Layers::bytes_for(cells) + 10 * Field::bytes_for(cells) + Inflow::bytes_for(cells) +
+         PressureSolver::bytes_for(backend, cells) + Boundaries::bytes_for(cells) +
+         Momentum::bytes_for(backend, cells) + Largest::bytes_for(backend, cells);
 }
 
 void Flow::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {
@@ -148,8 +149,8 @@ OutletStep Flow::outlet_step(double dt) const {
 
 double Flow::stable_step() const {
   const double speed = signal_speed_.result();
-  const double molecular_speed = 12 * settings_.viscosity / grid().cell_size;
-  if (std::isnan(speed) || speed > speed_limit_ + molecular_speed) {
+  const double molecular_speed = 12 * settings_.viscosity / grid().cell_size / square(grid().layering.aspect);
+  if (std::isnan(speed) || speed > speed_limit_ / grid().layering.aspect + molecular_speed) {
     throw Divergence(fmt::format("the wind solver blew up (the air reached {:.3g} m/s)", speed));
   }
   const double step = settings_.cfl * grid().cell_size / speed;
@@ -176,7 +177,7 @@ void Flow::step(double dt, const BodyForce* force) {
 
 void Flow::launch_step(double dt, const BodyForce* force) {
   if (drive_) drive_->begin_step(time_, dt);
-  if (pump_) pump_->begin_step(velocity_, time_factor(time_).x);
+  if (pump_) pump_->begin_step(velocity_, layers_.table(), time_factor(time_).x);
   if (land_) land_->begin_step(dt, pump_ ? Vec3{} : time_factor(time_ + dt / 2));
   time_ += dt;
   boundaries_.set_ambient(inflow_.at(time_), outlet_wind());
@@ -188,7 +189,7 @@ void Flow::launch_step(double dt, const BodyForce* force) {
       advance(batch, fields, stage, dt, force);
       if (drive_) drive_->apply(batch, fields.next, n);
       if (pump_) pump_->apply(batch, fields.next, stage);
-      if (land_) land_->impose(batch, fields.current, fields.next, viscosity_, stage);
+      if (land_) land_->impose(batch, fluxes_of(fields.current, layers_.table()), fields.next, stage);
     });
   }
 }
@@ -209,12 +210,14 @@ void Flow::advance(const PlaneBatch& batch, const StageFields& fields, Stage sta
   const auto dt_per_cell = static_cast<float>(dt / grid().cell_size);
   const VelocityView current = fields.current.view();
   const VelocityView next = fields.next.view();
-  const MomentumFluxes fluxes{current, viscosity_.view(), settings_.upwind_along_x ? 1.0F / 6 : 0};
-  momentum_.advance(batch, {fluxes, fields.start.view(), next, stage, dt_per_cell});
+  layers_.visit([&]<class Own>(Own layers) {
+    momentum_.advance<Own>(
+        batch, {fluxes_of(fields.current, layers), fields.start.view(), next, stage, dt_per_cell});
+  });
   if (has_floor_stress()) {
-    batch.among(0, 1).run(
-        cells.nx, cells.ny,
-        ApplyGroundStress{current, next, ground_drag_, sustaining_stress_, stage.weight * dt_per_cell});
+    batch.among(0, 1).run(cells.nx, cells.ny,
+                          ApplyGroundStress{current, next, ground_drag_, sustaining_stress_,
+                                            stage.weight * static_cast<float>(dt / grid().layer_height())});
   }
   if (porous_) porous_->apply(batch, fields.current, fields.next, stage, dt);
   if (force != nullptr) {
@@ -225,9 +228,13 @@ void Flow::advance(const PlaneBatch& batch, const StageFields& fields, Stage sta
 }
 
 void Flow::update_viscosity(const PlaneBatch& batch) const {
-  signal_speed_.include(batch, UpdateViscosity{velocity_.view(), viscosity_.view(),
+  layers_.visit([&]<class Own>(Own layers) {
+    signal_speed_.include(batch,
+                          UpdateViscosity<Own>{velocity_.view(), viscosity_.view(),
                                                static_cast<float>(settings_.viscosity / grid().cell_size),
-                                               settings_.subgrid_model ? vreman_constant : 0});
+                                               settings_.subgrid_model ? vreman_constant : 0, layers,
+                                               land_ ? land_->mixing_lengths() : MixingLengths{}});
+  });
   boundaries_.fill_ghosts(batch, viscosity_);
 }
 

@@ -57,6 +57,10 @@ class Flow {
                const BodyForce* force) const;
   template <class Make>
   void project(const StageFields& fields, Stage stage, double dt, const Make& make);
+  template <class Own>
+  MomentumFluxes<Own> fluxes_of(const Velocity& velocity, Own layers) const {
+    return {velocity.view(), viscosity_.view(), settings_.upwind_along_x ? 1.0F / 6 : 0, layers};
+  }
   void update_viscosity(const PlaneBatch& batch) const;
   void start();
   void lift_onto(const Land& land, const Wind& wind);
@@ -73,6 +77,7 @@ class Flow {
   double outlet_speed_;                    // m/s
   double speed_limit_;                     // m/s that no sound solution reaches
   float ground_drag_, sustaining_stress_;  // see ApplyGroundStress
+  Layers layers_;
   Velocity velocity_, first_stage_, second_stage_;
   Field viscosity_;
   Momentum momentum_;

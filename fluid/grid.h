@@ -1,29 +1,75 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/portable.h"
 #include "core/vec3.h"
 
 namespace bough {
 
-// Cubic cells in the tunnel's axes: the mean wind blows along +x, and the floor is at the origin's z.
-// The grid is staggered: component c of cell (i, j, k) lives on the cell's low face along axis c.
+// How tall the cells are: all alike from the floor to `even_height`, and then each taller than the last.
+struct Layering {
+  double aspect = 1;       // the lowest cells' height over their width
+  double even_height = 0;  // m
+  double growth = 1;       // from one layer to the next
+
+  bool is_cubic() const { return aspect == 1 && growth == 1; }
+};
+
+// Cells that are square in plan, in the tunnel's axes: the mean wind blows along +x, and the floor is at the
+// origin's z. The grid is staggered: component c of cell (i, j, k) lives on the cell's low face along axis c.
 struct Grid {
   Extent cells;
-  double cell_size = 1;  // m
+  double cell_size = 1;  // m, across
   Vec3 origin;           // m, the low corner
+  Layering layering{};
 
-  Vec3 size() const { return cell_size * Index3{cells.nx, cells.ny, cells.nz}.as<double>(); }
-  Bounds bounds() const { return {origin, origin + size()}; }
-  // With z counted from the floor, as the undisturbed wind counts it.
-  Grid on_floor() const { return {cells, cell_size, {origin.x, origin.y, 0}}; }
-  // A position in cell widths from the low corner.
-  Vec3 in_cells(const Vec3& position) const { return (position - origin) / cell_size; }
+  // m, of the even layers.
+  double layer_height() const { return layering.aspect * cell_size; }
+
+  // m above the floor, of a level that is counted in layers; and the reverse. Both are smooth.
+  double height_of(double level) const {
+    const double above = level - layering.even_height / layer_height();
+    const double rate = std::log(layering.growth);
+    if (!(above > 0 && rate > 0)) return level * layer_height();
+    return layering.even_height + layer_height() * std::expm1(rate * above) / rate;
+  }
+  double level_of(double height) const {
+    const double above = (height - layering.even_height) / layer_height();
+    const double rate = std::log(layering.growth);
+    if (!(above > 0 && rate > 0)) return height / layer_height();
+    return layering.even_height / layer_height() + std::log1p(rate * above) / rate;
+  }
+  // Of a layer, over its width.
+  double aspect_of(int k) const {
+    return layering.is_cubic() ? 1 : (height_of(k + 1) - height_of(k)) / cell_size;
+  }
+
+  // A position in cells from the low corner, and the reverse.
+  Vec3 in_cells(const Vec3& position) const {
+    const Vec3 offset = position - origin;
+    return {offset.x / cell_size, offset.y / cell_size, level_of(offset.z)};
+  }
+  Vec3 position_of(const Vec3& place) const {
+    return origin + Vec3{cell_size * place.x, cell_size * place.y, height_of(place.z)};
+  }
   Vec3 face_position(int component, const Index3& cell) const {
     Vec3 offset{0.5, 0.5, 0.5};
     offset[component] = 0;
-    return origin + cell_size * (cell.as<double>() + offset);
+    return position_of(cell.as<double>() + offset);
   }
+
+  Vec3 size() const { return {cell_size * cells.nx, cell_size * cells.ny, height_of(cells.nz)}; }
+  Bounds bounds() const { return {origin, origin + size()}; }
+  // With z counted from the floor, as the undisturbed wind counts it.
+  Grid on_floor() const { return {cells, cell_size, {origin.x, origin.y, 0}, layering}; }
 };
+
+// Those from the floor to a z (m).
+inline Extent cells_up_to(const Grid& grid, double z) {
+  const double planes = clamp(std::ceil(grid.level_of(z - grid.origin.z)), 1.0, 1.0 * grid.cells.nz);
+  return {grid.cells.nx, grid.cells.ny, static_cast<int>(planes)};
+}
 
 // A block of cells within a grid.
 struct Region {

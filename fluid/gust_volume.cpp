@@ -69,9 +69,13 @@ std::size_t GustVolume::bytes_for(Extent nodes) {
 }
 
 void GustVolume::tabulate(const std::vector<GustMode>& modes) {
-  const auto& [origin, spacing, nodes, layout, stride] = lattice_;
+  const auto& [origin, spacing, nodes, layout, stride, z_at] = lattice_;
   const auto count = static_cast<int>(modes.size());
   const double stagger = layout == Layout::staggered ? 0.5 : 0;
+
+  const auto height = [&](double level) {
+    return lattice_.z_at ? lattice_.z_at(level) : lattice_.origin.z + level * lattice_.spacing;
+  };
 
   std::vector<double> wavenumbers;
   std::vector<int> group_starts;
@@ -83,11 +87,10 @@ void GustVolume::tabulate(const std::vector<GustMode>& modes) {
     const double boost =
         layout == Layout::interpolated ? 1 / interpolation_gain(mode.wavevector, spacing, stride) : 1;
     for (int k = 0; k < nodes.nz; ++k) {
-      const auto centred = mode.profile(origin.z + (k + stagger) * spacing);
+      const auto centred = mode.profile(height(k + stagger));
       profiles.set(k, m, boost * centred[0]);
       profiles.set(k + nodes.nz, m, boost * centred[1]);
-      profiles.set(k + 2 * nodes.nz, m,
-                   boost * (stagger == 0 ? centred : mode.profile(origin.z + k * spacing))[2]);
+      profiles.set(k + 2 * nodes.nz, m, boost * (stagger == 0 ? centred : mode.profile(height(k)))[2]);
     }
   }
   groups_ = static_cast<int>(group_starts.size());

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "core/fast_math.h"
@@ -186,6 +187,8 @@ class GustVolume {
     Extent nodes;
     Layout layout;
     double stride = 0;  // m that the gusts travel between readings, if those are interpolated in time too
+    std::function<double(double)>
+        z_at{};  // m, of a level among the nodes, if those are not evenly spaced upward
   };
 
   GustVolume(Backend backend, const Wind& wind, Band band, const Lattice& lattice);

@@ -6,6 +6,8 @@
 #include "fluid/field.h"
 #include "fluid/grid.h"
 #include "fluid/land.h"
+#include "fluid/momentum.h"
+#include "fluid/wall_layer.h"
 
 namespace bough {
 
@@ -13,21 +15,21 @@ namespace bough {
 
 // Gives each closed face just the velocity that the coming projection is expected to take away.
 struct CloseFaces {
-  VelocityView next, closed, pressure_slope;  // the last in m/s^2
-  float dt;                                   // s, times the stage's weight
+  VelocityView next, open, pressure_slope;  // the last in m/s^2
+  float dt;                                 // s, times the stage's weight
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
     BOUGH_UNROLL
     for (int c = 0; c < 3; ++c) {
       float& u = next[c](i, j, k);
-      u = (1 - closed[c](i, j, k)) * u + dt * pressure_slope[c](i, j, k);
+      u = (open[c](i, j, k) > 0 ? u : 0) + dt * pressure_slope[c](i, j, k);
     }
   }
 };
 
 // What still crosses a closed face after the projection is the error of that expectation.
 struct LearnFromLeaks {
-  VelocityView velocity, closed, pressure_slope;
+  VelocityView velocity, open, pressure_slope;
   float gain;  // 1/s
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
@@ -36,67 +38,120 @@ struct LearnFromLeaks {
     BOUGH_UNROLL
     for (int c = 0; c < 3; ++c) {
       float& slope = pressure_slope[c](i, j, k);
-      slope = kept * slope - gain * closed[c](i, j, k) * velocity[c](i, j, k);
+      slope = kept * slope - (open[c](i, j, k) > 0 ? 0 : gain) * velocity[c](i, j, k);
     }
   }
 };
 
-// A face along the surface that is cut by it, or is the first clear of it.
-struct WallFace {
-  Index3 cell;
+// A face along the surface that is cut by it. It takes a share of the velocity of the first that is clear.
+struct CutFace {
+  Index3 cell, clear;
   int component = 0;
-  int axis = 0, outward = 0;  // the axis nearest to the surface's normal, and the normal's sign along it
-  bool is_cut = false;
-  // If it is cut, its velocity over that of the next face out. If not, the speed at its inner edge over its
-  // own.
   float ratio = 0;
-  float drag_coefficient = 0;
-  float sustaining_stress = 0;  // for a time factor of one; see Wind
 };
 
+struct FollowClearFaces {
+  const CutFace* faces;
+  VelocityView current, next;
+
+  BOUGH_KERNEL void operator()(int n, int /*j*/, int /*k*/) const {
+    const CutFace& face = faces[n];
+    next[face.component](face.cell) = face.ratio * current[face.component](face.clear);
+  }
+};
+
+// Any other face whose fluxes reach the surface. On gentle ground the first that is clear of it is merged
+// with the cut and closed faces below, so that the momentum that flows through those is not lost. At cliffs
+// and sharp edges that is unstable, and the plain fluxes stay.
+struct WallFace {
+  Index3 cell;
+  int axis = 0;  // that is nearest to the surface's normal
+  bool is_gentle = false;
+  int merged = 1;               // faces, with itself
+  float per_mass = 1;           // its velocity over the sum of theirs
+  float drag_coefficient = 0;   // over the cell's side along that axis, in widths
+  float sustaining_stress = 0;  // likewise, and for a time factor of one; see Wind
+};
+
+// The momentum equation took a cut face's flow for the speed of its air, and rubbed on it. This puts the true
+// speed and the log law's stress in their place.
+template <int A>
 struct TreatWallFaces {
   const WallFace* faces;
-  VelocityView current, next;
-  View<float> viscosity;
+  MomentumFluxes<TabledLayers> fluxes;  // of the current velocity
+  VelocityView open;
+  VelocityView next;
   Vec3f sustaining;   // the wind's time factor, times its size
   float dt_per_cell;  // s/m, times the stage's weight
 
   BOUGH_KERNEL void operator()(int n, int /*j*/, int /*k*/) const {
     const WallFace& face = faces[n];
-    const Index3 p = face.cell;
-    if (face.is_cut) {
-      next[face.component](p) = face.ratio * current[face.component](p + face.outward * unit_step(face.axis));
-    } else {
-      next[face.component](p) -= dt_per_cell * (stress_on(face) + false_flux_from(face));
+    float gain = -stress_on(face);
+    if (face.is_gentle) {
+      for (int m = 0; m < face.merged; ++m)
+        gain += inflow_of<A>(*this, fluxes.layers, face.cell - m * unit_step(2));
+      gain = face.per_mass * gain - inflow_of<A>(fluxes, fluxes.layers, face.cell);
     }
+    next[A](face.cell) += dt_per_cell * gain;
   }
 
   BOUGH_KERNEL float stress_on(const WallFace& face) const {
-    const int third = 3 - face.component - face.axis;
+    if (face.drag_coefficient == 0) return 0;
+    const int third = 3 - A - face.axis;
     const Index3 p = face.cell;
-    const Index3 a = unit_step(face.component);
+    const Index3 a = unit_step(A);
     const Index3 c = unit_step(third);
-    const View<float>& w = current[third];
-    const float along = current[face.component](p);
+    const View<float>& w = fluxes.velocity[third];
+    const float along = fluxes.velocity[A](p);
     const float across = 0.25F * ((w(p) + w(p - a)) + (w(p + c) + w(p + c - a)));
     return face.drag_coefficient * std::sqrt(square(along) + square(across)) * along -
-           face.sustaining_stress * sustaining[face.component];
+           face.sustaining_stress * sustaining[A];
   }
 
-  // The momentum equation took the cut face's flow for the speed of its air, and rubbed on it. This is what
-  // that brought in through the inner edge, beyond what the log law would.
-  BOUGH_KERNEL float false_flux_from(const WallFace& face) const {
-    const Index3 a = unit_step(face.component);
-    const Index3 b = unit_step(face.axis);
-    const Index3 q = face.outward > 0 ? face.cell : face.cell + b;
-    const View<float>& u = current[face.component];
-    const View<float>& v = current[face.axis];
-    const float edge_viscosity =
-        (viscosity(q) + viscosity(q - a)) + (viscosity(q - b) + viscosity(q - a - b));
-    const float carried = (u(q) + u(q - b) - 2 * face.ratio * u(face.cell)) * (v(q) + v(q - a));
-    const float rubbed = edge_viscosity * ((u(q) - u(q - b)) + (v(q) - v(q - a)));
-    return 0.25F * static_cast<float>(face.outward) * (carried - rubbed);
+  // As MomentumFluxes::at(), where faces may be cut.
+  template <int, int B>
+  BOUGH_KERNEL float at(const Index3& cell, const Index3& offset) const {
+    constexpr float least_open = 0.1F;  // so that a leak is not taken for a fast jet
+    constexpr Index3 b = unit_step(B);
+    const Index3 p = cell + offset;
+    const Index3 low = A == B ? p : p - b;
+    const float both_open = open[A](low) + open[A](low + b);
+    if (both_open == 2) {
+      if constexpr (A != 0 || B != 0) return fluxes.at<A, B>(p, {});
+      return fluxes.normal<A>(p, open[A](low - b) + open[A](low + b + b) == 2 ? fluxes.upwinding : 0);
+    }
+    const View<float>& u = fluxes.velocity[A];
+    const View<float>& v = fluxes.velocity[B];
+    return 2 * (v(low + b) + v(low + b - unit_step(A))) * (u(low) + u(low + b)) / max(both_open, least_open);
   }
+};
+
+// Faces in the order of their planes.
+template <class Face>
+class FaceList {
+ public:
+  FaceList() = default;
+  FaceList(Backend backend, const std::vector<std::vector<Face>>& by_plane) {
+    std::vector<Face> faces;
+    for (const std::vector<Face>& plane : by_plane) {
+      faces.insert(faces.end(), plane.begin(), plane.end());
+      starts_.push_back(static_cast<int>(faces.size()));
+    }
+    faces_ = {backend, faces};
+  }
+
+  // Runs make(the first of the batch's faces), for each of them.
+  template <class Make>
+  void run(const PlaneBatch& batch, const Make& make) const {
+    const auto start = [&](int k) { return starts_[min<std::size_t>(k, starts_.size() - 1)]; };
+    const int first = start(batch.first());
+    PlaneBatch(batch.backend(), 0, 1, 0)
+        .run(start(batch.first() + batch.count()) - first, 1, make(faces_.data() + first));
+  }
+
+ private:
+  Buffer<Face> faces_;
+  std::vector<int> starts_{0};
 };
 
 // Keeps the air out of the land by forces alone, so that the pressure is still solved directly, in the whole
@@ -107,13 +162,17 @@ class ImmersedLand {
 
   static std::size_t bytes_for(const Grid& grid, const Land& land);
 
+  MixingLengths mixing_lengths() const {
+    return wall_layer_ ? wall_layer_->mixing_lengths() : MixingLengths{};
+  }
+
   // For a flow that has been replaced.
   void forget();
   // `sustained` is the time factor of the wind whose profile the ground is to keep up.
   void begin_step(double dt, const Vec3& sustained);
 
   // The last thing before a stage's projection, and the first after it.
-  void impose(const PlaneBatch& batch, const Velocity& current, const Velocity& next, const Field& viscosity,
+  void impose(const PlaneBatch& batch, const MomentumFluxes<TabledLayers>& current, const Velocity& next,
               Stage stage) const;
   void learn(const PlaneBatch& batch, const Velocity& velocity) const;
 
@@ -128,9 +187,11 @@ class ImmersedLand {
 
   Extent cells_;  // from the floor to a little above the land
   double cell_size_;
-  std::array<Buffer<float>, 3> closed_, pressure_slope_;
-  Buffer<WallFace> wall_faces_;
-  std::vector<int> plane_starts_;  // among those
+  Velocity open_;  // the part of each face
+  std::array<Buffer<float>, 3> pressure_slope_;
+  FaceList<CutFace> cut_faces_;
+  std::array<FaceList<WallFace>, 3> wall_faces_;
+  std::optional<WallLayer> wall_layer_;
 
   int steps_ = 0;
   double dt_ = 0, recent_dt_ = 0;  // s

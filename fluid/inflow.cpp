@@ -18,7 +18,8 @@ std::vector<float> height_factors(const Wind& wind, const Grid& grid) {
 Inflow::Inflow(Backend backend, const Wind& wind, const Grid& grid)
     : gusts_(backend, wind, {.shortest = shortest_resolved_gust * grid.cell_size},
              {grid.origin - grid.cell_size * Vec3{1, 1, 1}, grid.cell_size, with_ghosts(grid.cells),
-              GustVolume::Layout::staggered}),
+              GustVolume::Layout::staggered, 0,
+              [grid](double level) { return grid.origin.z + grid.height_of(level - 1); }}),
       height_factor_(backend, height_factors(wind, grid)),
       history_(wind.history()) {}
 

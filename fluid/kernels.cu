@@ -16,21 +16,27 @@
 
 namespace bough {
 
-BOUGH_CUDA_KERNEL(AdvanceMomentum);
+BOUGH_CUDA_KERNEL(AdvanceMomentum<CubicLayers>);
+BOUGH_CUDA_KERNEL(AdvanceMomentum<TabledLayers>);
 BOUGH_CUDA_KERNEL(ApplyGroundStress);
 BOUGH_CUDA_KERNEL(ApplyBodyForce);
 BOUGH_CUDA_KERNEL(DriveAir);
 BOUGH_CUDA_KERNEL(Column<AddTerms<FlowThroughSection>>);
 BOUGH_CUDA_KERNEL(MakeUpFlow);
-BOUGH_CUDA_KERNEL(RaiseToTerms<UpdateViscosity>);
+BOUGH_CUDA_KERNEL(RaiseToTerms<UpdateViscosity<CubicLayers>>);
+BOUGH_CUDA_KERNEL(RaiseToTerms<UpdateViscosity<TabledLayers>>);
 
-BOUGH_CUDA_KERNEL(MeasureOutflow);
+BOUGH_CUDA_KERNEL(MeasureOutflow<CubicLayers>);
+BOUGH_CUDA_KERNEL(MeasureOutflow<TabledLayers>);
 BOUGH_CUDA_KERNEL(Transpose);
-BOUGH_CUDA_KERNEL(Column<EliminateUpward>);
-BOUGH_CUDA_KERNEL(Column<SubstituteDownward>);
+BOUGH_CUDA_KERNEL(Column<EliminateUpward<CubicLayers>>);
+BOUGH_CUDA_KERNEL(Column<EliminateUpward<TabledLayers>>);
+BOUGH_CUDA_KERNEL(Column<SubstituteDownward<CubicLayers>>);
+BOUGH_CUDA_KERNEL(Column<SubstituteDownward<TabledLayers>>);
 BOUGH_CUDA_KERNEL(WrapRows);
 BOUGH_CUDA_KERNEL(CorrectHorizontal);
-BOUGH_CUDA_KERNEL(CorrectVertical);
+BOUGH_CUDA_KERNEL(CorrectVertical<CubicLayers>);
+BOUGH_CUDA_KERNEL(CorrectVertical<TabledLayers>);
 
 BOUGH_CUDA_KERNEL(Butterflies<2, false>);
 BOUGH_CUDA_KERNEL(Butterflies<2, true>);
@@ -82,8 +88,12 @@ BOUGH_CUDA_KERNEL(GatherCentres<SolvedFaces>);
 BOUGH_CUDA_KERNEL(GatherCentres<InflowView>);
 
 BOUGH_CUDA_KERNEL(CloseFaces);
-BOUGH_CUDA_KERNEL(TreatWallFaces);
+BOUGH_CUDA_KERNEL(FollowClearFaces);
+BOUGH_CUDA_KERNEL(TreatWallFaces<0>);
+BOUGH_CUDA_KERNEL(TreatWallFaces<1>);
+BOUGH_CUDA_KERNEL(TreatWallFaces<2>);
 BOUGH_CUDA_KERNEL(LearnFromLeaks);
+BOUGH_CUDA_KERNEL(SustainProfile);
 
 BOUGH_CUDA_KERNEL(ApplyPorousDrag);
 BOUGH_CUDA_KERNEL(RaiseToTerms<PorousRate>);

@@ -62,13 +62,14 @@ BOUGH_KERNEL void prefetch_later_row(const VelocityView& fields, const View<floa
     prefetch(fields[c].origin + (p.x + (p.y + rows_ahead) * strides.row + p.z * strides.plane));
 }
 
+template <class Layers>
 struct KeepFluxes {
-  const MomentumFluxes& fluxes;
+  const MomentumFluxes<Layers>& fluxes;
   FluxRow row;
 
   template <int A, int B>
   BOUGH_KERNEL float flux(const Index3& p) const {
-    return fluxes.at<A, B>(p, kept_place<A, B>());
+    return fluxes.template at<A, B>(p, kept_place<A, B>());
   }
 
   BOUGH_KERNEL void read_ahead(int i, int j, int k) const {
@@ -90,8 +91,9 @@ struct KeepFluxes {
   }
 };
 
+template <class Layers>
 struct AdvanceByKeptFluxes {
-  const AdvanceMomentum& kernel;
+  const AdvanceMomentum<Layers>& kernel;
   FluxRow here, before, above, before_above;
 
   template <int A, int B>
@@ -112,9 +114,11 @@ struct AdvanceByKeptFluxes {
 
 // Above a thread's first plane only the fluxes are wanted. The same machine code works them out either way,
 // so that no result depends on where a thread starts.
-void take_planes(const AdvanceMomentum& shared, const FluxRings& rings, Extent cells, int top, int plane) {
+template <class Layers>
+void take_planes(const AdvanceMomentum<Layers>& shared, const FluxRings& rings, Extent cells, int top,
+                 int plane) {
   cpu::vectorised([&] {
-    AdvanceMomentum kernel = shared;  // a copy that stores cannot alias
+    AdvanceMomentum<Layers> kernel = shared;  // a copy that stores cannot alias
     const auto [nx, ny, nz] = cells;
     const int flux_count = flux_row_length(cells);
     for (int k = top; k >= plane; --k) {
@@ -123,9 +127,9 @@ void take_planes(const AdvanceMomentum& shared, const FluxRings& rings, Extent c
       for (int j = -1; j < ny; ++j) {
         const FluxRow here = rings.row(j, k);
         const FluxRow above = rings.row(j, min(k + 1, nz));
-        detail::run_vectors(KeepFluxes{kernel.fluxes, here}, flux_count, j, k);
+        detail::run_vectors(KeepFluxes<Layers>{kernel.fluxes, here}, flux_count, j, k);
         if (k == plane && j >= 0)
-          detail::run_row(AdvanceByKeptFluxes{kernel, here, before, above, before_above}, nx, j, k);
+          detail::run_row(AdvanceByKeptFluxes<Layers>{kernel, here, before, above, before_above}, nx, j, k);
         before = here;
         before_above = above;
       }
@@ -143,12 +147,15 @@ std::size_t Momentum::bytes_for(Backend backend, Extent cells) {
   return sizeof(float) * FluxRings::extent(cells, PlaneBatch::scratch_planes(backend, cells.nz)).count();
 }
 
-void Momentum::advance(const PlaneBatch& batch, const AdvanceMomentum& kernel) const {
+template <class Layers>
+void Momentum::advance(const PlaneBatch& batch, const AdvanceMomentum<Layers>& kernel) const {
   if (batch.backend() == Backend::cuda) return batch.run(cells_.nx, cells_.ny, kernel);
-  const KernelTimer::Launch launch(Backend::cpu, typeid(AdvanceMomentum));
+  const KernelTimer::Launch launch(Backend::cpu, typeid(kernel));
   const FluxRings rings(batch.scratch({kept_fluxes_, FluxRings::extent(cells_, 1)}), cells_);
   const int plane = batch.first();
   take_planes(kernel, rings, cells_, batch.continues() ? plane : plane + 1, plane);
 }
+template void Momentum::advance(const PlaneBatch&, const AdvanceMomentum<CubicLayers>&) const;
+template void Momentum::advance(const PlaneBatch&, const AdvanceMomentum<TabledLayers>&) const;
 
 }  // namespace bough

@@ -181,7 +181,7 @@ struct CollectSums {
   }
 };
 
-// Samples a flow at points and spreads their forces on it. Places are in cell widths from the grid's low
+// Samples a flow at points and spreads their forces on it. Places are in cells from the grid's low
 // corner. Some points are resident on the flow's back end. The others are the host's, and cross each time.
 class PointExchange {
  public:

@@ -51,8 +51,10 @@ void add_block(const Grid& grid, const Region& region, int component, const Poro
   const Vec3 half = grid.cell_size / 2 * Vec3{1, 1, 1};
   std::vector<double> per_area;
   for (int k = 0; k < cells.nz; ++k) {
-    const double z = grid.face_position(component, first + Index3{0, 0, k}).z;
-    per_area.push_back(block.drag_between(z - half.z, z + half.z) / std::pow(grid.cell_size, 3));
+    const double level = first.z + k - (component == 2 ? 0.5 : 0);
+    const double low = grid.origin.z + grid.height_of(level);
+    const double high = grid.origin.z + grid.height_of(level + 1);
+    per_area.push_back(block.drag_between(low, high) / (square(grid.cell_size) * (high - low)));
   }
   for (int j = 0; j < cells.ny; ++j) {
     for (int i = 0; i < cells.nx; ++i) {

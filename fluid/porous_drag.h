@@ -82,7 +82,7 @@ struct ApplyPorousDrag {
   }
 };
 
-// Porous blocks laid on a grid. Each face takes the mean drag density of the cell-sized cube round it, and
+// Porous blocks laid on a grid. Each face takes the mean drag density of the cell-sized box round it, and
 // blocks that overlap add up. What lies outside the grid is left out.
 class PorousDrag {
  public:

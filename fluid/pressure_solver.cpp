@@ -20,24 +20,25 @@ Extent mode_extent(Extent cells) { return {cells.ny, cells.nx, cells.nz}; }
 
 }  // namespace
 
-PressureSolver::PressureSolver(Backend backend, Extent cells, bool periodic_x, bool periodic_y)
+PressureSolver::PressureSolver(Backend backend, const Grid& grid, bool periodic_x, bool periodic_y)
     : backend_(backend),
-      cells_(cells),
+      cells_(grid.cells),
+      layers_(backend, grid),
       periodic_x_(periodic_x),
       periodic_y_(periodic_y),
-      along_x_(backend, cells.nx, periodic_x),
-      along_y_(backend, cells.ny, periodic_y),
-      shares_(cells.nz, cpu::thread_count()),
-      planes_(backend, shared_plane(cells) * (cells.nz + 2)),
-      scratch_(backend, scratch_plane(cells) * PlaneBatch::scratch_planes(backend, cells.nz)) {
-  factorise();
+      along_x_(backend, cells_.nx, periodic_x),
+      along_y_(backend, cells_.ny, periodic_y),
+      shares_(cells_.nz, cpu::thread_count()),
+      planes_(backend, shared_plane(cells_) * (cells_.nz + 2)),
+      scratch_(backend, scratch_plane(cells_) * PlaneBatch::scratch_planes(backend, cells_.nz)) {
+  factorise(grid);
 }
 
 std::size_t PressureSolver::bytes_for(Backend backend, Extent cells) {
   return sizeof(float) * (shared_plane(cells) * (cells.nz + 2) +
                           scratch_plane(cells) * PlaneBatch::scratch_planes(backend, cells.nz) +
                           Extent{padded_row(cells.ny) + 1, cells.nx, cells.nz}.count()) +
-         LineTransform::bytes_for(cells.nx) + LineTransform::bytes_for(cells.ny);
+         LineTransform::bytes_for(cells.nx) + LineTransform::bytes_for(cells.ny) + Layers::bytes_for(cells);
 }
 
 View<float> PressureSolver::modes() const {
@@ -52,18 +53,21 @@ View<float> PressureSolver::scratch() const {
   return {scratch_, scratch_lead_in, scratch_row(cells_), scratch_plane(cells_)};
 }
 
-void PressureSolver::factorise() {
+void PressureSolver::factorise(const Grid& grid) {
   const int width = padded_row(cells_.ny);
   std::vector<float> table;
   std::vector<int> rows;
   for (const double x_eigenvalue : along_x_.eigenvalues()) {
     std::vector<double> inverses(width);
     for (int k = 0; k < cells_.nz; ++k) {
-      const int neighbours = (k > 0 ? 1 : 0) + (k + 1 < cells_.nz ? 1 : 0);
+      const double below = k > 0 ? 1 / gap_below(grid, k) : 0;
+      const double above = k + 1 < cells_.nz ? 1 / gap_below(grid, k + 1) : 0;
+      const double height = grid.aspect_of(k);
       for (int i = 0; i < cells_.ny; ++i) {
-        // The constant mode's last pivot is exactly zero: the level of the pressure is free, so fix it.
-        const double pivot = x_eigenvalue + along_y_.eigenvalues()[i] - neighbours - inverses[i];
-        inverses[i] = pivot == 0 ? 0 : 1 / pivot;
+        const double eigenvalue = x_eigenvalue + along_y_.eigenvalues()[i];
+        // The constant mode's last pivot is zero: the level of the pressure is free, so fix it.
+        const bool is_free = eigenvalue == 0 && above == 0;
+        inverses[i] = is_free ? 0 : 1 / (height * eigenvalue - (below + above) - square(below) * inverses[i]);
       }
       const std::vector<float> row(inverses.begin(), inverses.end());
       if (k == 0 || !std::equal(row.rbegin(), row.rend(), table.rbegin()))
@@ -77,7 +81,9 @@ void PressureSolver::factorise() {
 
 void PressureSolver::transform_outflow(const PlaneBatch& batch, const VelocityView& velocity) const {
   const View<float> plane = batch.scratch(scratch());
-  batch.run(cells_.nx, cells_.ny, MeasureOutflow{velocity, plane});
+  layers_.visit([&]<class Own>(Own layers) {
+    batch.run(cells_.nx, cells_.ny, MeasureOutflow<Own>{velocity, plane, layers});
+  });
   cpu::ReadAhead ahead;
   ahead.add(modes(), batch.first());
   along_y_.forward(batch.reading(ahead), plane, cells_.nx);
@@ -90,8 +96,11 @@ void PressureSolver::solve_columns() const {
   const InversePivots inverse_pivots{{inverse_pivots_, {padded_row(cells_.ny)}},
                                      {pivot_rows_, {cells_.nz, cells_.nx}}};
   const auto undo_transforms_gain = static_cast<float>(1.0 / cells_.nx / cells_.ny);
-  sweep(backend_, extent, EliminateUpward{modes(), inverse_pivots, undo_transforms_gain, cells_.nz - 1},
-        SubstituteDownward{modes(), inverse_pivots, cells_.nz - 1});
+  layers_.visit([&]<class Own>(Own layers) {
+    sweep(backend_, extent,
+          EliminateUpward<Own>{modes(), inverse_pivots, undo_transforms_gain, cells_.nz - 1, layers},
+          SubstituteDownward<Own>{modes(), inverse_pivots, cells_.nz - 1, layers});
+  });
 }
 
 void PressureSolver::correct_horizontal(const PlaneBatch& batch, const VelocityView& velocity) const {
@@ -108,7 +117,10 @@ void PressureSolver::correct_horizontal(const PlaneBatch& batch, const VelocityV
 }
 
 void PressureSolver::correct_vertical(const PlaneBatch& batch, const VelocityView& velocity) const {
-  batch.among(1, cells_.nz - 1).run(cells_.nx, cells_.ny, CorrectVertical{velocity[2], pressure()});
+  layers_.visit([&]<class Own>(Own layers) {
+    batch.among(1, cells_.nz - 1)
+        .run(cells_.nx, cells_.ny, CorrectVertical<Own>{velocity[2], pressure(), layers});
+  });
 }
 
 }  // namespace bough

@@ -1,27 +1,30 @@
 #pragma once
 
 #include "fluid/field.h"
+#include "fluid/layers.h"
 #include "fluid/line_transform.h"
 
 namespace bough {
 
-// Everything here is in cell units: "pressure" is the potential whose difference across a face is the
+// Everything here is in cell widths: "pressure" is the potential whose slope across a face is the
 // velocity to take away there.
 
-BOUGH_KERNEL float outflow(const VelocityView& u, int i, int j, int k) {
-  return (u[0](i + 1, j, k) - u[0](i, j, k)) + (u[1](i, j + 1, k) - u[1](i, j, k)) +
-         (u[2](i, j, k + 1) - u[2](i, j, k));
-}
-
+// Through all of a cell's faces.
+template <class Layers>
 struct MeasureOutflow {
-  VelocityView velocity;
+  VelocityView u;
   View<float> result;
+  Layers layers;
 
-  BOUGH_KERNEL void operator()(int i, int j, int k) const { result(i, j, k) = outflow(velocity, i, j, k); }
+  BOUGH_KERNEL void operator()(int i, int j, int k) const {
+    result(i, j, k) =
+        layers[k].height * ((u[0](i + 1, j, k) - u[0](i, j, k)) + (u[1](i, j + 1, k) - u[1](i, j, k))) +
+        (u[2](i, j, k + 1) - u[2](i, j, k));
+  }
 };
 
-// One over the pivots of the tridiagonal systems. Most reach their limit a few planes up, so each distinct
-// row is stored once.
+// One over the pivots of the tridiagonal systems. In even layers most reach their limit a few planes up, so
+// each distinct row is stored once.
 struct InversePivots {
   View<float> rows;
   View<int> row_of;
@@ -33,25 +36,30 @@ struct InversePivots {
 inline constexpr int planes_ahead = 4;
 
 // Thomas's algorithm along z for each horizontal mode. The planes beyond both ends hold zero.
+template <class Layers>
 struct EliminateUpward {
   View<float> modes;
   InversePivots inverse_pivot;
   float scale;
   int top;
+  Layers layers;
 
   BOUGH_KERNEL void read_ahead(int i, int j, int k) const {
     prefetch(&modes(i, j, min(k + planes_ahead, top)));
   }
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
-    modes(i, j, k) = (scale * modes(i, j, k) - modes(i, j, k - 1)) * inverse_pivot(i, j, k);
+    modes(i, j, k) =
+        (scale * modes(i, j, k) - layers[k].per_gap * modes(i, j, k - 1)) * inverse_pivot(i, j, k);
   }
 };
 
+template <class Layers>
 struct SubstituteDownward {
   View<float> modes;
   InversePivots inverse_pivot;
   int top;
+  Layers layers;
 
   BOUGH_KERNEL void read_ahead(int i, int j, int step) const {
     prefetch(&modes(i, j, max(top - step - planes_ahead, 0)));
@@ -59,7 +67,7 @@ struct SubstituteDownward {
 
   BOUGH_KERNEL void operator()(int i, int j, int step) const {
     const int k = top - step;
-    modes(i, j, k) -= modes(i, j, k + 1) * inverse_pivot(i, j, k);
+    modes(i, j, k) -= layers[k + 1].per_gap * modes(i, j, k + 1) * inverse_pivot(i, j, k);
   }
 };
 
@@ -86,11 +94,13 @@ struct CorrectHorizontal {
   }
 };
 
+template <class Layers>
 struct CorrectVertical {
   View<float> w, pressure;
+  Layers layers;
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
-    w(i, j, k + 1) -= pressure(i, j, k + 1) - pressure(i, j, k);
+    w(i, j, k + 1) -= layers[k + 1].per_gap * (pressure(i, j, k + 1) - pressure(i, j, k));
   }
 };
 
@@ -98,7 +108,7 @@ struct CorrectVertical {
 // Along x and y the box is periodic or has its normal velocity given; along z it is always given.
 class PressureSolver {
  public:
-  PressureSolver(Backend backend, Extent cells, bool periodic_x, bool periodic_y);
+  PressureSolver(Backend backend, const Grid& grid, bool periodic_x, bool periodic_y);
 
   // At most.
   static std::size_t bytes_for(Backend backend, Extent cells);
@@ -125,7 +135,7 @@ class PressureSolver {
   }
 
  private:
-  void factorise();
+  void factorise(const Grid& grid);
   void transform_outflow(const PlaneBatch& batch, const VelocityView& velocity) const;
   void solve_columns() const;
   void correct_horizontal(const PlaneBatch& batch, const VelocityView& velocity) const;
@@ -138,6 +148,7 @@ class PressureSolver {
 
   Backend backend_;
   Extent cells_;
+  Layers layers_;
   bool periodic_x_, periodic_y_;
   LineTransform along_x_, along_y_;
   cpu::PlaneShares shares_;

@@ -43,9 +43,11 @@ float WindVolume::vorticity_at(const Vec3& place) const {
   return static_cast<float>(norm(curl));
 }
 
-VolumeSampler::VolumeSampler(Backend backend, const Grid& grid, const Bounds& bounds,
+VolumeSampler::VolumeSampler(Backend backend, const Grid& solved, const Bounds& bounds,
                              const Yaw<double>& to_world, std::int64_t most_cells)
     : backend_(backend), to_world_(to_world) {
+  const auto cubes = static_cast<int>(solved.size().z / solved.cell_size + 1e-6);
+  const Grid grid{{solved.cells.nx, solved.cells.ny, max(cubes, 1)}, solved.cell_size, solved.origin};
   Index3 beyond_first;
   for (int axis = 0; axis < 3; ++axis) {
     const auto within = [&](double cell) {
@@ -65,13 +67,24 @@ VolumeSampler::VolumeSampler(Backend backend, const Grid& grid, const Bounds& bo
   const Vec3 corner = first_.as<double>() + (1 - stride_) / 2.0 * Vec3{1, 1, 1};
   sampled_ = {cells(), stride_ * grid.cell_size, grid.origin + grid.cell_size * corner};
   centres_ = Buffer<Vec3f>(backend, cells().count());
+
+  std::vector<BetweenLayers> levels;
+  for (int k = 0; k < cells().nz; ++k) {
+    const double height = grid.height_of(first_.z + stride_ * k + 0.5);
+    const double level = clamp(solved.level_of(height) - 0.5, 0.0, solved.cells.nz - 1.0);
+    const auto below = static_cast<int>(level + 1e-6);
+    levels.push_back({below, level - below > 1e-6 ? static_cast<float>(level - below) : 0});
+  }
+  levels_ = {backend, levels};
+  first_.z = 0;
 }
 
 template <class Faces>
 WindVolume VolumeSampler::gather(const Faces& faces) {
   parallel_for(
       backend_, sampled_.cells,
-      GatherCentres<Faces>{faces, first_, stride_, to_world_.as<float>(), {centres_, sampled_.cells}});
+      GatherCentres<Faces>{
+          faces, first_, stride_, levels_.data(), to_world_.as<float>(), {centres_, sampled_.cells}});
   return {sampled_, to_world_, centres_.to_host()};
 }
 

@@ -14,20 +14,33 @@ struct SolvedFaces {
   BOUGH_KERNEL float operator()(int component, const Index3& cell) const { return velocity[component](cell); }
 };
 
-// Takes the wind at the middle of every `stride`-th cell from `first`, and turns it to world axes.
+// A height between the middles of two layers.
+struct BetweenLayers {
+  int below = 0;
+  float part = 0;  // of the way to the next
+};
+
+// Takes the wind in every `stride`-th column from `first`, at each level, and turns it to world axes.
 template <class Faces>
 struct GatherCentres {
   Faces faces;
   Index3 first;
   int stride;
+  const BetweenLayers* levels;
   Yaw<float> to_world;
   View<Vec3f> centres;
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
-    const Index3 cell = first + stride * Index3{i, j, k};
-    centres(i, j, k) = to_world({middle(0, cell), middle(1, cell), middle(2, cell)});
+    const BetweenLayers level = levels[k];
+    const Index3 cell = first + Index3{stride * i, stride * j, level.below};
+    const Vec3f below = middle(cell);
+    const Vec3f above = middle(cell + Index3{0, 0, level.part > 0 ? 1 : 0});
+    centres(i, j, k) = to_world(below + level.part * (above - below));
   }
 
+  BOUGH_KERNEL Vec3f middle(const Index3& cell) const {
+    return {middle(0, cell), middle(1, cell), middle(2, cell)};
+  }
   BOUGH_KERNEL float middle(int component, const Index3& cell) const {
     return (faces(component, cell) + faces(component, cell + unit_step(component))) / 2;
   }
@@ -36,7 +49,7 @@ struct GatherCentres {
 // A snapshot of the wind on the host, to record or to draw.
 
 struct WindVolume {
-  Grid grid;  // in the tunnel's axes
+  Grid grid;  // of cubes, in the tunnel's axes
   Yaw<double> to_world;
   std::vector<Vec3f> velocity;  // m/s in world axes, at the cells' middles; x runs fastest
 
@@ -50,8 +63,8 @@ struct WindVolume {
 // Takes volumes of one part of a grid.
 class VolumeSampler {
  public:
-  // Of the cells whose middles are within `bounds` (m), or else the nearest. If there are more than
-  // `most_cells`, it takes every second, or third, and so on.
+  // Of the cubes, as wide as its cells, whose middles are within `bounds` (m), or else the nearest. If there
+  // are more than `most_cells`, it takes every second, or third, and so on.
   VolumeSampler(Backend backend, const Grid& grid, const Bounds& bounds, const Yaw<double>& to_world,
                 std::int64_t most_cells);
 
@@ -68,6 +81,7 @@ class VolumeSampler {
   Index3 first_;
   int stride_ = 1;
   Grid sampled_;
+  Buffer<BetweenLayers> levels_;
   Buffer<Vec3f> centres_;
 };
 

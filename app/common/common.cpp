@@ -136,8 +136,12 @@ Scene load_trees(const Arguments& arguments, Inputs& inputs) {
 std::string describe_air(const Air& air) {
   if (!air.flow) return "the undisturbed wind, with no solver";
   const Grid& grid = air.flow->grid;
-  return fmt::format("{} x {} x {} cells of {:.3g} m", grid.cells.nx, grid.cells.ny, grid.cells.nz,
-                     grid.cell_size);
+  const std::string heights = grid.layering.is_cubic()
+                                  ? ""
+                                  : fmt::format(", {:.3g} to {:.3g} m tall", grid.layer_height(),
+                                                grid.cell_size * grid.aspect_of(grid.cells.nz - 1));
+  return fmt::format("{} x {} x {} cells of {:.3g} m{}", grid.cells.nx, grid.cells.ny, grid.cells.nz,
+                     grid.cell_size, heights);
 }
 
 void warn_about(const Scene& scene) { std::ranges::for_each(warnings_of(scene), warn); }

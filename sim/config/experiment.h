@@ -114,7 +114,7 @@ enum class TunnelSides : std::uint8_t { open, periodic_across, periodic };
 struct FluidSection {
   Coupling coupling = Coupling::two_way;
   TunnelSides sides = TunnelSides::open;
-  std::optional<double> cell_size;
+  std::optional<double> cell_size, layer_height, growth;
   std::optional<Vec3> size, origin;
   double cfl = 1.5;
   bool coupling_is_given = false;  // if not, a bake runs no solver

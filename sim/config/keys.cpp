@@ -73,7 +73,11 @@ Section section_of(FluidSection& fluid) {
      "`periodic`: air that leaves by one side enters by the other, for an [endless canopy](forests.md#endless-canopies). "
      "`periodic_across`: only across the wind, for an endless edge or belt."},
     {"cell_size", &fluid.cell_size, "m", {1e-4, 100},
-     "By default, a fifteenth of the largest tree's height or width, or an eighth of the tallest block or stand if that is more."},
+     "The cells' width. By default, a fifteenth of the largest tree's height or width, or an eighth of the tallest block or stand if that is more."},
+    {"layer_height", &fluid.layer_height, "m", {1e-4, 100},
+     "The height of [the lowest cells](wind.md#layers), from their width down to a sixteenth of it. Over terrain the default is what the trees or the ground need, down to a quarter; elsewhere, their width."},
+    {"growth", &fluid.growth, "", {1, 1.3},
+     "Above the land and the trees, each layer of cells is this many times as tall as the last. By default 1.1 over terrain, and 1 elsewhere."},
     {"size", &fluid.size, "m", {1e-3, 1e5},
      "The box along the wind, across it and upward, rounded up to whole cells. By default, fitted to the trees, blocks and shapes, and with no trees to the probes too."},
     {"origin", &fluid.origin, "m", anywhere,

@@ -120,6 +120,7 @@ int distance_from_cause(const std::string& change) {
 // not.
 void take_derived_values(Experiment& recorded, const Experiment& present) {
   recorded.run.spin_up = present.run.spin_up;
+  if (recorded.fluid.size && present.fluid.size) recorded.fluid.size->z = present.fluid.size->z;
   recorded.record.stand_tips = present.record.stand_tips;
   recorded.record.stand_wind_points = present.record.stand_wind_points;
   recorded.record.stand_poses = present.record.stand_poses;

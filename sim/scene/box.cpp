@@ -21,9 +21,10 @@ constexpr double most_cells_over_land = 4e6;
 // The lid lets no mean flow through, so a hill speeds up all the air above it by the part that it blocks.
 constexpr double reliefs_overhead = 4;
 
-Extent cells_for(const Scene& scene, const Vec3& size, double cell_size) {
-  Vec3 cells;
-  for (int axis = 0; axis < 3; ++axis) cells[axis] = std::ceil(size[axis] / cell_size - 1e-6);
+Extent cells_for(const Scene& scene, const Vec3& size, const Grid& grid) {
+  const double cell_size = grid.cell_size;
+  Vec3 cells = Vec3{size.x / cell_size, size.y / cell_size, grid.level_of(size.z)};
+  for (int axis = 0; axis < 3; ++axis) cells[axis] = std::ceil(cells[axis] - 1e-6);
   if (max(cells.x, max(cells.y, cells.z)) > most_cells) {
     constexpr double least_bytes_per_cell = 60;
     throw InputError(
@@ -41,6 +42,42 @@ Extent cells_for(const Scene& scene, const Vec3& size, double cell_size) {
   }
   const Index3 count = cells.as<int>();
   return {transformable_count(count.x), transformable_count(count.y), count.z};
+}
+
+// m above the grid's floor. Land and trees lie in even layers, with the shear over them.
+double even_height(const Scene& scene, const Grid& grid, const Bounds& box) {
+  double top = scene.land.within(scene.air.to_tunnel, box).high.z;
+  if (!scene.stands.empty()) top = max(top, bounds_of(scene.stands, scene.air.to_tunnel).high.z);
+  for (const PorousBlock& block : blocks_in_tunnel(scene.experiment, scene.land))
+    top = max(top, block.bounds().high.z);
+  return top + max(top_height(scene.stands), 2 * grid.cell_size) - grid.origin.z;
+}
+
+// For a grid that has its plan and its floor. Round a lone tree or a hedge the air moves alike in every
+// direction, but over land it changes most with height, and most near the ground.
+Layering layering_for(const Scene& scene, const BoxContents& contents, const Grid& grid) {
+  constexpr double usual_growth = 1.1;
+  constexpr double usual_least_aspect = 0.25;  // thinner cells shorten the step, and change little
+  constexpr double least_aspect = 1.0 / 16;
+  constexpr double layers_to_reference = 4;
+  const FluidSection& fluid = scene.experiment.fluid;
+  const bool is_layered = scene.land.terrain != nullptr;
+  const double needed = scene.stands.empty() && scene.experiment.blocks.empty()
+                            ? scene.experiment.wind.settings.reference_height / layers_to_reference
+                            : contents.cell_size;
+  // A small gain is not worth the cost of cells that are not cubes.
+  const bool is_thinned = is_layered && needed < 0.75 * grid.cell_size;
+  const double aspect = fluid.layer_height ? *fluid.layer_height / grid.cell_size
+                        : is_thinned       ? max(needed / grid.cell_size, usual_least_aspect)
+                                           : 1;
+  if (aspect > 1 + 1e-9 || aspect < least_aspect) {
+    throw InputError(
+        fmt::format("{}: fluid.layer_height must lie between a sixteenth of the cells' width, {:g} m, and "
+                    "that width. Change it, or fluid.cell_size",
+                    scene.experiment.source.string(), grid.cell_size));
+  }
+  return {min(aspect, 1.0), even_height(scene, grid, grid.bounds()),
+          fluid.growth.value_or(is_layered ? usual_growth : 1)};
 }
 
 // Shares the room that a box of this size leaves as the default box shares its own.
@@ -114,10 +151,13 @@ Grid grown_to_probes(const Scene& scene, const Grid& grid) {
     box.low.z = grid.origin.z;
   }
   Grid grown = grid;
-  for (int axis = 0; axis < 3; ++axis)
-    grown.origin[axis] -=
-        grid.cell_size * std::ceil((grid.origin[axis] - box.low[axis]) / grid.cell_size - 1e-6);
-  grown.cells = cells_for(scene, box.high - grown.origin, grid.cell_size);
+  for (int axis = 0; axis < 3; ++axis) {
+    const double side = sides_of_cell(grid, -1)[axis];
+    grown.origin[axis] -= side * std::ceil((grid.origin[axis] - box.low[axis]) / side - 1e-6);
+  }
+  grown.layering.even_height =
+      max(even_height(scene, grown, box), grid.layering.even_height + grid.origin.z - grown.origin.z);
+  grown.cells = cells_for(scene, box.high - grown.origin, grown);
   return grown;
 }
 
@@ -154,10 +194,11 @@ void warn_if_drag_is_too_high(Scene& scene, const Grid& grid) {
 
 void warn_if_cells_are_too_coarse(Scene& scene, const Grid& grid) {
   const double height = typical_size(forest_among(scene.stands));
-  if (height > 0 && height < 3 * grid.cell_size && scene.experiment.fluid.coupling == Coupling::two_way) {
+  if (height > 0 && height < 3 * grid.layer_height() &&
+      scene.experiment.fluid.coupling == Coupling::two_way) {
     scene.warnings.push_back(fmt::format(
         "the forest is only {:.2g} cells tall, too few for the wind within it. Lower fluid.cell_size",
-        height / grid.cell_size));
+        height / grid.layer_height()));
   }
   if (!scene.land.terrain) return;
   for (const Shape& solid : scene.land.terrain->solids()) {
@@ -205,14 +246,16 @@ Grid cropped_to_trees(const Scene& scene, const Grid& grid) {
   const int aside = clamp(first.y - (ny - cells.ny) / 2, 0, grid.cells.ny - ny);
   return {{nx, ny, clamp(first.z + cells.nz, 4, grid.cells.nz)},
           grid.cell_size,
-          grid.origin + Vec3{0, aside * grid.cell_size, 0}};
+          grid.origin + Vec3{0, aside * grid.cell_size, 0},
+          grid.layering};
 }
 
 Grid coarsened_by(const Grid& grid, double factor) {
   const auto count = [&](int cells) { return max(static_cast<int>(std::ceil(cells / factor)), 4); };
   const Extent cells{transformable_count(count(grid.cells.nx)), transformable_count(count(grid.cells.ny)),
                      count(grid.cells.nz)};
-  Grid coarse{cells, factor * grid.cell_size, grid.origin};
+  Grid coarse{cells, factor * grid.cell_size, grid.origin, grid.layering};
+  coarse.layering.growth = std::pow(grid.layering.growth, factor);
   coarse.origin.y -= (coarse.size().y - grid.size().y) / 2;
   return coarse;
 }
@@ -256,13 +299,15 @@ void fit_box(Scene& scene) {
   Grid grid{.cell_size = fluid.cell_size ? *fluid.cell_size
                                          : cell_size_for_periods(fluid.sides, size,
                                                                  usual_cell_size(scene, contents, size))};
-  grid.cells = cells_for(scene, size, grid.cell_size);
+  grid.cells = cells_for(scene, size, grid);
   grid.origin = origin_for(contents, grid.size());
   for (int axis = 0; axis < 2; ++axis) {
     if (is_periodic(fluid.sides, axis)) grid.origin[axis] = fitted.centre()[axis] - grid.size()[axis] / 2;
   }
   grid.origin = fluid.origin.value_or(grid.origin);
   grid.origin.z = scene.land.within(scene.air.to_tunnel, grid.bounds()).low.z;
+  grid.layering = layering_for(scene, contents, grid);
+  grid.cells = cells_for(scene, size, grid);
   require_inside(scene, grid.bounds());
   warn_if_drag_is_too_high(scene, grid);
   warn_if_cells_are_too_coarse(scene, grid);

@@ -139,7 +139,7 @@ void OuterFlow::read(std::span<Vec3f> probes) {
 
 GustGain gust_gain(const Wind& wind, const Grid& grid, const Vec3& carried) {
   const WindSettings& settings = wind.settings();
-  return {static_cast<float>(wind.profile_scale(grid.cell_size / 2)),
+  return {static_cast<float>(wind.profile_scale(grid.layer_height() / 2)),
           static_cast<float>(wind.history() ? dot(carried, carried) : square(settings.speed)),
           static_cast<float>(3 * square(settings.turbulence_intensity * settings.speed)),
           static_cast<float>(wind.history() ? 0.05 * wind.history()->peak_speed() : 0)};
@@ -197,9 +197,12 @@ DragPoints Tunnel::drag_points(std::size_t stand, const BatchRange& range) const
 void Tunnel::sample() {
   const Grid& grid = flow().grid();
   trees_.for_batches([&](std::size_t stand, const BatchRange& range) {
-    range.run(PlaceDragPoints{drag_points(stand, range),
-                              grid.in_cells(air_.to_tunnel(trees_[stand].origin())).as<float>(),
-                              static_cast<float>(1 / grid.cell_size)});
+    const Vec3 origin = air_.to_tunnel(trees_[stand].origin()) - grid.origin;
+    range.run(PlaceDragPoints{
+        drag_points(stand, range),
+        Vec3{origin.x / grid.cell_size, origin.y / grid.cell_size, origin.z / grid.layer_height()}
+            .as<float>(),
+        static_cast<float>(1 / grid.cell_size), static_cast<float>(1 / grid.layering.aspect)});
   });
   points_.exchange().sample();
 
@@ -239,7 +242,8 @@ void Tunnel::limit_loading() {
 }
 
 void Tunnel::push_back(double interval) {
-  const auto per_mass = static_cast<float>(1 / (air_.density * std::pow(flow().grid().cell_size, 3)));
+  const Grid& grid = flow().grid();
+  const auto per_mass = static_cast<float>(1 / (air_.density * square(grid.cell_size) * grid.layer_height()));
   trees_.for_batches([&](std::size_t stand, const BatchRange& range) {
     range.run(HandOverDrag{drag_points(stand, range), per_mass, static_cast<float>(1 / interval)});
   });

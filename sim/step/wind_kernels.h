@@ -147,17 +147,21 @@ struct DragPoints {
   }
 };
 
+// Trees stand in the grid's even layers.
 struct PlaceDragPoints {
   DragPoints drag;
   Vec3f origin;     // of the stand, in cells
-  float per_metre;  // cells
+  float per_metre;  // cell widths
+  float per_aspect;
 
   template <class Team>
   BOUGH_KERNEL void operator()(Team team, int batch) const {
     const Lanes<Siting>& sitings = pinned(drag.stand.copy_rows[batch].siting);
     drag.each(team, batch, [&](SegmentRow& row, int lane, int copy, std::ptrdiff_t point) BOUGH_LANE {
       Siting siting = sitings.get(copy);
-      Vec3f place = origin + per_metre * drag.to_tunnel(siting.base + siting.placed(row.position.get(lane)));
+      Vec3f offset = drag.to_tunnel(siting.base + siting.placed(row.position.get(lane)));
+      offset.z *= per_aspect;
+      Vec3f place = origin + per_metre * offset;
       Vec3f& out = drag.points.places[point];
       out.x = place.x;
       out.y = place.y;

@@ -64,7 +64,7 @@ class LevelMeans {
  public:
   // Runs the scene. `height` is the canopy's, in m.
   LevelMeans(const Scene& scene, double height, const Trial& trial)
-      : cells_in_height_(height / scene.air.flow.value().grid.cell_size),
+      : cells_in_height_(height / scene.air.flow.value().grid.layer_height()),
         speeds_(std::lround(2 * cells_in_height_)),
         stresses_(speeds_.size()) {
     constexpr int steps_between_samples = 8;  // in which the air at the top moves a few cells

@@ -40,7 +40,7 @@ Snapshot::Snapshot(const Flow& flow)
 Vec3 Snapshot::at(const Vec3& position) const {
   Vec3 velocity;
   for (int c = 0; c < 3; ++c) {
-    const Vec3 place = (position - grid_.face_position(c, {})) / grid_.cell_size;
+    const Vec3 place = grid_.in_cells(position) - 0.5 * (Index3{1, 1, 1} - unit_step(c)).as<double>();
     const Index3 low = Vec3{std::floor(place.x), std::floor(place.y), std::floor(place.z)}.as<int>();
     for_each_cell({2, 2, 2}, [&](Index3 corner) {
       const Vec3 away = place - (low + corner).as<double>();
@@ -62,15 +62,22 @@ std::vector<float> Snapshot::values() const {
 
 Vec3 Snapshot::mean() const {
   Vec3 sum;
-  for_each_cell(grid_.cells,
-                [&](Index3 cell) { sum += {(*this)(0, cell), (*this)(1, cell), (*this)(2, cell)}; });
-  return sum / static_cast<double>(grid_.cells.count());
+  for_each_cell(grid_.cells, [&](Index3 cell) {
+    sum += share_of(cell) * Vec3{(*this)(0, cell), (*this)(1, cell), (*this)(2, cell)};
+  });
+  return sum;
 }
 
 double Snapshot::kinetic_energy() const {
   double sum = 0;
-  for (const double value : values()) sum += square(value) / 2;
-  return sum / static_cast<double>(grid_.cells.count());
+  for_each_cell(grid_.cells, [&](Index3 cell) {
+    for (int c = 0; c < 3; ++c) sum += share_of(cell) * square<double>((*this)(c, cell)) / 2;
+  });
+  return sum;
+}
+
+double Snapshot::share_of(const Index3& cell) const {
+  return grid_.aspect_of(cell.z) * grid_.cell_size / grid_.size().z / grid_.cells.nx / grid_.cells.ny;
 }
 
 double Snapshot::largest_error(const std::function<Vec3(const Vec3&)>& velocity_at) const {
@@ -87,7 +94,8 @@ double Snapshot::largest_outflow() const {
   double largest = 0;
   for_each_cell(grid_.cells, [&](Index3 cell) {
     double outflow = 0;
-    for (int c = 0; c < 3; ++c) outflow += (*this)(c, cell + unit_step(c)) - (*this)(c, cell);
+    for (int c = 0; c < 3; ++c)
+      outflow += (c < 2 ? grid_.aspect_of(cell.z) : 1) * ((*this)(c, cell + unit_step(c)) - (*this)(c, cell));
     largest = worse(largest, std::abs(outflow));
   });
   return largest;

@@ -46,6 +46,8 @@ class Snapshot {
   double largest_outflow() const;
 
  private:
+  double share_of(const Index3& cell) const;  // of the box's volume
+
   Grid grid_;
   std::array<Field, 3> fields_;
 };

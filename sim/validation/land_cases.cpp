@@ -129,6 +129,55 @@ Findings slope(const Trial& trial) {
           checks};
 }
 
+// The box lies within the map, and has the solver's usual layers.
+Findings askervein(const Trial& trial) {
+  constexpr double mast_height = 10;  // m
+  constexpr int top = 5;
+  const auto figures = [](std::string_view key) { return published("askervein", key); };
+  const std::vector<double> speeds = figures("speed");
+  Experiment experiment{.source = "askervein",
+                        .run = {.duration = trial.quick ? 300.0 : 1200.0, .dt = 0.1},
+                        .wind = {.settings = {.speed = figures("upwind_speed").front(),
+                                              .reference_height = figures("upwind_height").front(),
+                                              .profile = Profile::log,
+                                              .roughness_length = figures("roughness_length").front(),
+                                              .turbulence_intensity = 0.2},
+                                 .heading_deg = figures("heading_deg").front()},
+                        .fluid = {.cell_size = 20, .size = Vec3{2800, 2400, 1100}},
+                        .terrain = {.heightmap = trial.data / "askervein.asc"},
+                        .record = {.rate = 1}};
+  std::vector<std::string> warnings;
+  const Landscape land = lay_terrain(experiment, warnings);
+  for (std::size_t n = 0; n < speeds.size(); ++n) {
+    const Vec3 foot{figures("x")[n], figures("y")[n], 0};
+    experiment.record.probes.push_back(foot + Vec3{0, 0, land.ground_at(foot) + mast_height});
+  }
+  const Vec3 summit = experiment.wind.to_tunnel()(experiment.record.probes[top]);
+  experiment.fluid.origin = Vec3{summit.x - 1500, summit.y - 1200, 0};
+  const Scene scene = make_scene(experiment);
+  const ProbeSeries series(scene, trial);
+  std::vector<Check> checks;
+  Check mean{.name = "mean", .bound = 0.15};
+  for (int n = 1; n < std::ssize(speeds); ++n) {
+    const double got = norm(series.mean({n, 1})) / norm(series.mean({0, 1}));
+    const Check& own = checks.emplace_back(
+        absolute_check(fmt::format("mast_{}", n + 1), speeds[n] / speeds[0], got, "", {}));
+    const auto count = static_cast<double>(speeds.size() - 1);
+    mean.expected += own.expected / count;
+    mean.got += own.got / count;
+    mean.error += own.error / count;
+  }
+  checks.push_back(relative_check("top", checks[top - 1].expected, checks[top - 1].got, "", 0.1));
+  checks.push_back(mean);
+  const Grid& grid = scene.air.flow.value().grid;
+  return {fmt::format("The mean wind 10 m over Askervein hill along line A, over that at the first mast, "
+                      "against run TU03-A of Taylor and Teunissen (1985). "
+                      "It is of {:g} s on {} x {} x {} cells, {:g} m wide and from {:g} m tall.",
+                      experiment.run.duration, grid.cells.nx, grid.cells.ny, grid.cells.nz, grid.cell_size,
+                      grid.layer_height()),
+          checks};
+}
+
 Findings solids(const Trial& trial) {
   constexpr double speed = 10;  // m/s
   const double cell_size = trial.quick ? 1 : 0.5;
@@ -148,7 +197,8 @@ Findings solids(const Trial& trial) {
   std::vector<std::pair<int, Index3>> closed;
   for_each_cell(settings.grid.cells, [&](Index3 cell) {
     for (int c = 0; c < 3 && cell.z > 0; ++c) {
-      if (open_part(land.wall_at(settings.grid.face_position(c, cell)), c, cell_size) == 0)
+      if (open_part(land.wall_at(settings.grid.face_position(c, cell)), c,
+                    sides_of_cell(settings.grid, cell.z)) == 0)
         closed.emplace_back(c, cell);
     }
   });

@@ -59,7 +59,8 @@ std::vector<ValidationCase> wind_cases() {
           {"planted_canopy", flows::planted_canopy},
           {"hill", flows::hill},
           {"slope", flows::slope},
-          {"solids", flows::solids}};
+          {"solids", flows::solids},
+          {"askervein", flows::askervein, "askervein.asc"}};
 }
 
 Trial flows::part_of(const Trial& trial, double from, double to) {

@@ -2,6 +2,7 @@
 
 // Cases whose answers are known from outside Bough, run through the code that experiments use.
 
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -35,7 +36,8 @@ Check second_order_check(std::string name, double coarse_error, double fine_erro
 // How a case is to be run.
 struct Trial {
   Backend backend = Backend::cpu;
-  bool quick = false;  // coarser or shorter, but never with a wider bound
+  bool quick = false;            // coarser or shorter, but never with a wider bound
+  std::filesystem::path data{};  // the folder of any files that are not Bough's to ship
   std::function<void(double)> progress = [](double /*fraction*/) {};
 };
 
@@ -47,6 +49,7 @@ struct Findings {
 struct ValidationCase {
   std::string_view name;
   Findings (*run)(const Trial&);
+  std::string_view needs{};  // a file among the trial's data
 };
 
 std::vector<ValidationCase> validation_cases();
@@ -72,6 +75,7 @@ Findings forest_edge(const Trial& trial);
 Findings hill(const Trial& trial);
 Findings slope(const Trial& trial);
 Findings solids(const Trial& trial);
+Findings askervein(const Trial& trial);
 
 // Whole experiments, averaged over the levels of their grids.
 Findings canopies(const Trial& trial);

@@ -35,7 +35,7 @@ void fluid_projection(benchmark::State& state) {
   const auto [backend, cells] = bench::begin_case(state);
   if (!backend) return;
   const Velocity velocity = noise(*backend, cells);
-  PressureSolver solver(*backend, cells, false, false);
+  PressureSolver solver(*backend, {cells}, false, false);
   bench::time_each(state, *backend, "cell", cells.count(), [&] { project(solver, velocity); });
 }
 BENCHMARK(fluid_projection)->Apply(bench::grid_cases);
@@ -80,14 +80,14 @@ class FftwSolver {
     const bool cosine = modes_extent_ == cells_;
     for (int k = 0; k < nz; ++k) {
       float* plane = &planes_(0, 0, k);
-      PlaneBatch(Backend::cpu, k, 1, 0).run(nx, ny, MeasureOutflow{velocity, planes_});
+      PlaneBatch(Backend::cpu, k, 1, 0).run(nx, ny, MeasureOutflow<CubicLayers>{velocity, planes_});
       if (cosine) fftwf_execute_r2r(forward_, plane, plane);
       if (!cosine) fftwf_execute_dft_r2c(forward_, plane, reinterpret_cast<fftwf_complex*>(plane));
     }
     const InversePivots pivots{{pivots_, modes_extent_}, {pivot_rows_, {nz, ny}}};
     sweep(Backend::cpu, modes_extent_,
-          EliminateUpward{planes_, pivots, 0.25F / static_cast<float>(nx * ny), nz - 1},
-          SubstituteDownward{planes_, pivots, nz - 1});
+          EliminateUpward<CubicLayers>{planes_, pivots, 0.25F / static_cast<float>(nx * ny), nz - 1},
+          SubstituteDownward<CubicLayers>{planes_, pivots, nz - 1});
     for (int k = 0; k < nz; ++k) {
       float* plane = &planes_(0, 0, k);
       if (cosine) fftwf_execute_r2r(inverse_, plane, plane);
@@ -154,7 +154,7 @@ void fluid_projection_by_fftw_cosines(benchmark::State& state) {
   bench::time_each(state, Backend::cpu, "cell", cells.count(), [&] { fftw.project(velocity.view()); });
 
   const Velocity ours = noise(Backend::cpu, cells);
-  PressureSolver solver(Backend::cpu, cells, false, false);
+  PressureSolver solver(Backend::cpu, {cells}, false, false);
   project(solver, ours);
   state.counters["difference"] = largest_difference(velocity[0], ours[0], cells);
 }

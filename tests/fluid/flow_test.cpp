@@ -59,13 +59,14 @@ TEST_P(AnyFlow, DivergenceIsAtRoundingLevelForEveryKindOfSide) {
                                  {ambient, outlet, periodic, periodic, wall, ambient},
                                  {ambient, outlet, slip, slip, slip, slip}};
   for (std::size_t box = 0; box < boxes.size(); ++box) {
-    for (const Extent cells : {Extent{20, 14, 9}, Extent{6, 36, 2}, Extent{2, 2, 1}}) {
-      Flow flow(backend(), {.grid = {cells, 2}, .sides = boxes[box]}, gusty_wind());
+    for (const Grid& grid : {Grid{{20, 14, 9}, 2}, Grid{{6, 36, 2}, 2}, Grid{{2, 2, 1}, 2},
+                             Grid{{20, 14, 12}, 2, {}, {0.25, 2, 1.15}}}) {
+      Flow flow(backend(), {.grid = grid, .sides = boxes[box]}, gusty_wind());
       stir(flow, 5, {10, 0, 0});
       for (int step = 0; step < 3; ++step) {
         flow.step(min(flow.stable_step(), 0.1));
         // Floats near 10 m/s are 1e-6 apart, and a cell has six faces.
-        EXPECT_LT(Snapshot(flow).largest_outflow(), 1e-5) << "box " << box << ", nx " << cells.nx;
+        EXPECT_LT(Snapshot(flow).largest_outflow(), 1e-5) << "box " << box << ", nz " << grid.cells.nz;
       }
     }
   }

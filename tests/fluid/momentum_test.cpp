@@ -23,12 +23,13 @@ TEST(Momentum, KeptFluxesGiveWhatEachCellWorksOutAlone) {
     for (Field& field : start.components) fill_with_noise(field, random);
     for (Field& field : current.components) fill_with_noise(field, random);
     fill_with_noise(viscosity, random);
+    const Layers layers(Backend::cpu, {cells, 1, {}, {1, 1, 1.2}});
     const auto stage_into = [&](const Velocity& next) {
-      return AdvanceMomentum{{current.view(), viscosity.view(), 1.0F / 6},
-                             start.view(),
-                             next.view(),
-                             runge_kutta_stages[1],
-                             0.3F};
+      return AdvanceMomentum<TabledLayers>{{current.view(), viscosity.view(), 1.0F / 6, layers.table()},
+                                           start.view(),
+                                           next.view(),
+                                           runge_kutta_stages[1],
+                                           0.3F};
     };
 
     const Velocity alone(Backend::cpu, cells);

@@ -87,7 +87,8 @@ def test_a_fern_is_one_plant_whose_fronds_are_held_at_its_foot(bough):
 def test_opposite_fronds_that_rise_from_one_edge_each_bend(bough, count):
     ways = [np.array([np.cos(turn), np.sin(turn), 0]) for turn in 2 * np.pi * np.arange(count) / count]
     leaves = [
-        strip([0, 0, 6] + np.outer([0, 1, 2, 3], way + [0, 0, 1]), np.cross([0, 0, 0.6], way)) for way in ways
+        strip(np.outer(range(4), [*way[:2], 1]) + np.array([0, 0, 6]), np.cross([0, 0, 0.6], way))
+        for way in ways
     ]
     assert [piece["kind"] for piece in pieces_of(bough, [TRUNK, *leaves])] == ["wood"] + ["frond"] * count
 
