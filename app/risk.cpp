@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
+#include "app/common/launch.h"
 #include "app/common/results.h"
 #include "app/risk_page.h"
 #include "app/sweep/summary.h"
 #include "core/checksum.h"
 #include "sim/record/output_claim.h"
+#include "sim/run/following.h"
 
 namespace bough::app {
 namespace {
@@ -39,8 +41,10 @@ FileChecksums files_of_earlier_risk(const std::filesystem::path& folder) {
   return files;
 }
 
-std::vector<RiskCase> assess_all(const Arguments& arguments, const RiskCases& cases, FolderOutput& output) {
+std::vector<RiskCase> assess_all(const Arguments& arguments, const RiskCases& cases, FolderOutput& output,
+                                 const Ranks& ranks) {
   const Backend backend = choose_backend(arguments);
+  require_same_inputs(ranks, cases.identity(backend));
   for (const Experiment& experiment : cases.experiments()) output.folder.inputs.add(experiment);
   for (const RiskStudy& study : cases.studies()) output.folder.inputs.add(study.scene());
   const bool is_drawn =
@@ -54,16 +58,28 @@ std::vector<RiskCase> assess_all(const Arguments& arguments, const RiskCases& ca
   const Scene& first = cases.studies().front().scene();
   note(arguments, fmt::format("{} segments in {}", first.segments(), describe_air(first.air)));
   ProgressBar bar(!arguments.quiet);
-  return cases.assess(backend, [&](double done) { bar.show(done); });
+  return cases.assess(backend, [&](double done) { bar.show(done); }, ranks);
+}
+
+Exit help_assess(const Launch& launch) {
+  std::optional<RiskCases> cases;
+  Backend backend{};
+  const auto read = [&](const Arguments& arguments) {
+    backend = choose_backend(arguments);
+    return cases.emplace(given_input(arguments)).identity(backend);
+  };
+  return launch.follow(read, [&] { cases.value().follow_assessment(backend, launch.ranks()); });
 }
 
 Exit risk(const Arguments& arguments) {
+  const Launch launch(arguments);
+  if (!launch.ranks().is_first()) return help_assess(launch);
   const std::filesystem::path folder = arguments.output;
   FolderOutput output{
       {folder, arguments.force, Inputs::of(arguments.input)}, "risk", files_of_earlier_risk(folder)};
   require_writable(output, "risk.csv");
   const RiskCases checked(given_input(arguments));
-  const std::vector<RiskCase> cases = assess_all(arguments, checked, output);
+  const std::vector<RiskCase> cases = assess_all(arguments, checked, output, launch.ranks());
   Json json = risk_as_json(cases, checked.warnings());
   FileSet files{{"index.html", risk_page(std::filesystem::path(arguments.input).filename().string(), cases)}};
   add_tables(json["trees"], files);
@@ -96,6 +112,7 @@ Command risk_command() {
        set_option(),
        backend_option(),
        threads_option(),
+       alone_option(),
        json_option(),
        quiet_option()},
       risk,

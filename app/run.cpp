@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/common/command.h"
-#include "app/common/common.h"
+#include "app/common/launch.h"
 #include "app/common/results.h"
 #include "core/error.h"
 #include "sim/record/output.h"
@@ -38,7 +38,7 @@ void require_sound_options(const Arguments& arguments) {
     throw InputError("--checkpoint-every needs a time in seconds, or 0 for no checkpoints");
 }
 
-RunReport record(const Arguments& arguments, const Scene& scene, Backend backend) {
+RunReport record(const Arguments& arguments, const Scene& scene, Backend backend, const Ranks& ranks) {
   using enum RunOptions::Earlier;
   catch_interruptions();
   ProgressBar bar(!arguments.quiet);
@@ -51,13 +51,29 @@ RunReport record(const Arguments& arguments, const Scene& scene, Backend backend
                                     : arguments.force ? replace
                                                       : refuse,
                          .checkpoint_interval = arguments.checkpoint_every,
+                         .ranks = ranks,
                          .watcher = watch,
                          .note = [&](const std::string& text) { note(arguments, text); },
                          .warn = warn});
 }
 
+Exit help_run(const Launch& launch) {
+  catch_interruptions();  // the first rank ends the run
+  Scene scene;
+  Backend backend{};
+  const auto read = [&](const Arguments& arguments) {
+    scene = load_scene(arguments);
+    backend = choose_backend(arguments);
+    return identity_on_ranks(std::array{&std::as_const(scene)}, backend);
+  };
+  return launch.follow(read, [&] { follow_run(scene, backend, launch.ranks()); });
+}
+
 Exit run(const Arguments& arguments) {
   const Stopwatch watch;
+  const Launch launch(arguments);
+  const Ranks ranks = launch.ranks();
+  if (!ranks.is_first()) return help_run(launch);
   require_sound_options(arguments);
   require_writable({arguments.output, true, Inputs::of(arguments.input)});
   for (const std::string& file : {arguments.output, replacement_of(arguments.output).string()}) {
@@ -68,12 +84,13 @@ Exit run(const Arguments& arguments) {
   }
   const Scene scene = load_scene(arguments);
   const Backend backend = choose_backend(arguments);
-  require_memory(scene, backend);
+  require_memory(scene, backend, ranks);
+  require_same_inputs(ranks, identity_on_ranks(std::array{&scene}, backend));
   warn_about(scene);
   if (scene.experiment.has_sweep) warn("[sweep] is left out of this one run. `bough sweep` runs its cases");
   note(arguments, fmt::format("{} segments in {}", scene.segments(), describe_air(scene.air)));
 
-  const RunReport report = record(arguments, scene, backend);
+  const RunReport report = record(arguments, scene, backend, ranks);
   const bool is_replacing = report.recording == replacement_of(arguments.output);
   const Recording recording(report.recording);
   const FailureLog log = recording.failures(WithFalls::no);
@@ -114,11 +131,13 @@ Command run_command() {
            set_option(),
            backend_option(),
            threads_option(),
+           alone_option(),
            json_option(),
            quiet_option()},
           run,
           {"bough run scan.csv -o scan.h5 --set wind.speed=12",
-           "bough run experiment.toml -o run.h5 --resume --set run.duration=600"}};
+           "bough run experiment.toml -o run.h5 --resume --set run.duration=600",
+           "mpirun -n 4 bough run experiment.toml -o run.h5"}};
 }
 
 }  // namespace bough::app

@@ -1,8 +1,8 @@
-# Every C++ source under a folder. Files named cuda*.cpp belong to the GPU layer (gpu.cmake), and those in wasm/
-# to a page (preview.cmake).
+# Every C++ source under a folder. Files named cuda*.cpp belong to the GPU layer (gpu.cmake), mpi.cpp to the
+# program alone, and those in wasm/ to a page (preview.cmake).
 function(bough_sources result folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/core/cuda_absent\\.cpp$|/bake/preview/wasm/")
+  list(FILTER sources EXCLUDE REGEX "/core/(cuda_absent|mpi)\\.cpp$|/bake/preview/wasm/")
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 

@@ -20,6 +20,10 @@ std::string_view name_of(InstructionSet set);
 // At first OMP_NUM_THREADS, or else the cores that this process may use.
 int thread_count();
 void set_thread_count(int threads);
+// Sets it to what it would be at first, if so many processes had the same cores.
+void share_cores_among(int processes);
+// Of the environment. Zero if it is not set.
+int count_in_variable(const char* name);
 
 // Free memory in bytes, within the limits of the process and of its container or cluster job.
 std::size_t available_memory();

@@ -18,6 +18,8 @@ struct Nothing {
   __device__ void operator()(int /*i*/, int /*j*/, int /*k*/) const {}
 };
 
+int preferred_device = 0;
+
 void check(cudaError_t status, const char* action) {
   if (status != cudaSuccess) {
     throw RunError(std::string("CUDA failed while ") + action + ": " + cudaGetErrorString(status));
@@ -175,6 +177,8 @@ const void* finish(Transfer& transfer) {
   return transfer.host;
 }
 
+void prefer_device(int index) { preferred_device = index; }
+
 std::optional<std::string> why_unavailable() {
   int devices = 0;
   const cudaError_t status = cudaGetDeviceCount(&devices);
@@ -182,6 +186,8 @@ std::optional<std::string> why_unavailable() {
     return std::string("no usable GPU was found (") + cudaGetErrorString(status) + ")";
   if (devices == 0) return "no GPU was found";
   try {
+    preferred_device %= devices;
+    check(cudaSetDevice(preferred_device), "choosing a GPU");
     // A GPU older than the compiled architectures shows itself only when a kernel is launched.
     launch(Extent{}, Nothing{});
     synchronize();
@@ -193,7 +199,7 @@ std::optional<std::string> why_unavailable() {
 
 std::string device_name() {
   cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, 0), "reading the GPU's name");
+  check(cudaGetDeviceProperties(&properties, preferred_device), "reading the GPU's name");
   return properties.name;
 }
 

@@ -12,6 +12,8 @@
 
 namespace bough::cuda {
 
+// Before any other call: which of the machine's GPUs is to be used, counting round them.
+void prefer_device(int index);
 // Empty when there is a GPU that can run this build's kernels.
 std::optional<std::string> why_unavailable();
 

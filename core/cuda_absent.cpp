@@ -11,6 +11,7 @@ constexpr const char* reason =
 
 }  // namespace
 
+void prefer_device(int /*index*/) {}
 std::optional<std::string> why_unavailable() { return reason; }
 std::string device_name() { throw RunError(reason); }
 std::size_t available_memory() { throw RunError(reason); }

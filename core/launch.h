@@ -157,6 +157,7 @@ void sweep(Backend backend, Extent extent, const Kernels&... kernels) {
 // Work that recurs with much the same kernels, and that never waits for them. A GPU gets it in one launch.
 class LaunchGraph {
  public:
+  LaunchGraph() = default;  // for work that does wait
   explicit LaunchGraph(Backend backend) : graphs_(backend == Backend::cuda ? cuda::make_graphs() : nullptr) {}
 
   template <class Work>

@@ -3,6 +3,7 @@
 // Chains of kernels over the planes k of a grid. A GPU takes all planes through each kernel in turn.
 // A CPU thread takes one plane through all the kernels, so that it comes from memory only once.
 
+#include <functional>
 #include <vector>
 
 #include "core/cpu.h"
@@ -106,6 +107,9 @@ struct PlanePass {
   Backend backend;
   cpu::PlaneShares& shares;
   Direction direction = Direction::upward;
+  // For a slab to meet its neighbours: once all planes have led, before the pass's first follows; and once
+  // all have followed, before either end finishes.
+  std::function<void()> after_lead{}, after_follow{};
 
   static void nothing(const PlaneBatch& /*batch*/) {}
 
@@ -116,7 +120,9 @@ struct PlanePass {
     if (backend == Backend::cuda) {
       const PlaneBatch all(backend, 0, shares.planes(), 0);
       lead(all);
+      if (after_lead) after_lead();
       follow(all);
+      if (after_follow) after_follow();
       return finish(all);
     }
     for_each_share([&](cpu::Share share, int count) {
@@ -129,7 +135,9 @@ struct PlanePass {
       shares.add_time(share.thread, watch.seconds());
     });
     // The ends of a share had to wait for the neighbouring shares.
+    if (after_lead) after_lead();
     for_each_share([&](cpu::Share share, int /*count*/) { follow(plane(0, share)); });
+    if (after_follow) after_follow();
     for_each_share([&](cpu::Share share, int count) {
       for (int n = 0; n < count; ++n) {
         if (n < 2 || n == count - 1) finish(plane(n, share));

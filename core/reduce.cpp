@@ -12,9 +12,10 @@ int workers_for(Backend backend, Extent extent) {
 
 }  // namespace
 
-Sum::Sum(Backend backend, Extent extent)
+Sum::Sum(Backend backend, Extent extent, const Ranks& ranks)
     : backend_(backend),
       extent_(extent),
+      ranks_(ranks),
       plane_(backend, Extent{extent.nx, extent.ny, 1}.count()),
       row_(backend, extent.nx),
       result_(backend, 1) {}
@@ -26,6 +27,9 @@ std::size_t Sum::bytes_for(Extent extent) {
 void Sum::add_up_plane() {
   parallel_for(backend_, {extent_.nx}, AddValues{plane_.data(), row_.data(), extent_.ny, extent_.nx});
   parallel_for(backend_, {1}, AddValues{row_.data(), result_.data(), extent_.nx, 1});
+  if (ranks_.is_alone()) return;
+  const double total = ranks_.reduce(result(), std::plus{});
+  result_.upload({&total, 1});
 }
 
 double Sum::result() const {

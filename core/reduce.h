@@ -7,6 +7,7 @@
 
 #include "core/buffer.h"
 #include "core/planes.h"
+#include "core/ranks.h"
 
 namespace bough {
 
@@ -32,10 +33,10 @@ struct AddValues {
   }
 };
 
-// Sums along k, then j, then i, on both back ends.
+// Sums along k, then j, then i, on both back ends, and then over the ranks.
 class Sum {
  public:
-  Sum(Backend backend, Extent extent);
+  Sum(Backend backend, Extent extent, const Ranks& ranks = {});
 
   static std::size_t bytes_for(Extent extent);
 
@@ -56,6 +57,7 @@ class Sum {
 
   Backend backend_;
   Extent extent_;
+  Ranks ranks_;
   Buffer<double> plane_, row_, result_;
 };
 

@@ -15,10 +15,10 @@ constexpr std::size_t fewest_samples = 4 * sampling_batches;
 double sum_of(std::span<const double> values) { return std::reduce(values.begin(), values.end()); }
 double mean_of(std::span<const double> values) { return sum_of(values) / static_cast<double>(values.size()); }
 
-using Batches = std::array<double, sampling_batches>;
+using BatchMeans = std::array<double, sampling_batches>;
 
-Batches batch_means(std::span<const double> series) {
-  Batches means{};
+BatchMeans batch_means(std::span<const double> series) {
+  BatchMeans means{};
   for (std::size_t n = 0; n < sampling_batches; ++n) {
     const std::size_t first = n * series.size() / sampling_batches;
     means[n] = mean_of(series.subspan(first, (n + 1) * series.size() / sampling_batches - first));
@@ -31,8 +31,8 @@ Batches batch_means(std::span<const double> series) {
 // Batch means, with a regression on the control's.
 std::optional<double> error_of_mean(std::span<const double> series, std::span<const double> control) {
   if (series.size() < fewest_samples) return std::nullopt;
-  const Batches y = batch_means(series);
-  const Batches x = control.empty() ? Batches{} : batch_means(control);
+  const BatchMeans y = batch_means(series);
+  const BatchMeans x = control.empty() ? BatchMeans{} : batch_means(control);
   double xx = 0;
   double xy = 0;
   double yy = 0;
@@ -60,7 +60,7 @@ Estimate peak_of(std::span<const double> series) {
 // By the jackknife.
 std::optional<double> error_of_root_ratio(std::span<const double, sampling_batches> above,
                                           std::span<const double, sampling_batches> below) {
-  Batches without{};
+  BatchMeans without{};
   for (std::size_t n = 0; n < sampling_batches; ++n) {
     if (!(below[n] > 0)) return std::nullopt;
     without[n] = std::sqrt(max(sum_of(above) - above[n], 0.0) / (sum_of(below) - below[n]));

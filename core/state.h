@@ -1,9 +1,11 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/buffer.h"
+#include "core/ranks.h"
 
 namespace bough {
 
@@ -33,6 +35,33 @@ class State {
     visit(values);
   }
 
+  // All the ranks list these values together. Each holds them whole, unless they are parts().
+  template <class... Values>
+  void among(const Ranks& ranks, Values&... values) {
+    const Ranks before = std::exchange(ranks_, ranks);
+    (visit(values), ...);
+    ranks_ = before;
+  }
+
+  // Buffers or arrays, of each of which a rank holds the part that follows the last rank's. So what is stored
+  // does not depend on their number.
+  template <class... Values>
+  void parts(Values&&... values) {
+    is_part_ = true;
+    (visit(values), ...);
+    is_part_ = false;
+  }
+  template <class T>
+  void part(Buffer<T>& buffer, const Portion& portion) {
+    is_part_ = true;
+    visit(buffer, portion);
+    is_part_ = false;
+  }
+
+ protected:
+  const Ranks& ranks() const { return ranks_; }
+  bool is_part() const { return is_part_; }
+
  private:
   // Loading throws if the next block has another size.
   virtual void transfer(std::span<std::byte> block) = 0;
@@ -60,12 +89,21 @@ class State {
 
   template <class T>
   void visit(Buffer<T>& buffer) {
-    if (buffer.backend() == Backend::cpu)
-      return transfer(std::as_writable_bytes(std::span(buffer.data(), buffer.size())));
-    std::vector<T> values = buffer.to_host();
-    visit(values);
-    if (is_loading()) buffer.upload(values);
+    visit(buffer, {0, buffer.size()});
   }
+
+  template <class T>
+  void visit(Buffer<T>& buffer, const Portion& portion) {
+    if (buffer.backend() == Backend::cpu)
+      return transfer(std::as_writable_bytes(portion.of(std::span(buffer.data(), buffer.size()))));
+    std::vector<T> values(portion.count);
+    buffer.download(values, portion.first);
+    visit(values);
+    if (is_loading()) buffer.upload(values, portion.first);
+  }
+
+  Ranks ranks_;
+  bool is_part_ = false;
 };
 
 }  // namespace bough

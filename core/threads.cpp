@@ -87,26 +87,19 @@ class Worker {
   std::condition_variable changed_;
 };
 
-int count_in_variable(const char* name) {
-  const char* text = std::getenv(name);
-  int count = 0;
-  if (text != nullptr) std::from_chars(text, text + std::strlen(text), count);
-  return count;
-}
-
 int allowed_cores() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
   return max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-int default_thread_count() {
+int default_thread_count(int processes = 1) {
   if (const int wanted = count_in_variable("OMP_NUM_THREADS"); wanted > 0) return wanted;
   // Not every Slurm binds a job to its cores. It sets the first of these only with --cpus-per-task.
-  for (const char* name : {"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"}) {
-    if (const int granted = count_in_variable(name); granted > 0) return min(granted, allowed_cores());
-  }
-  return allowed_cores();
+  const int own = max(allowed_cores() / processes, 1);
+  if (const int granted = count_in_variable("SLURM_CPUS_PER_TASK"); granted > 0) return min(granted, own);
+  const int on_node = count_in_variable("SLURM_CPUS_ON_NODE");
+  return on_node > 0 ? clamp(on_node / processes, 1, own) : own;
 }
 
 std::atomic<int>& chosen_thread_count() {
@@ -115,6 +108,15 @@ std::atomic<int>& chosen_thread_count() {
 }
 
 }  // namespace
+
+int count_in_variable(const char* name) {
+  const char* text = std::getenv(name);
+  int count = 0;
+  if (text != nullptr) std::from_chars(text, text + std::strlen(text), count);
+  return count;
+}
+
+void share_cores_among(int processes) { set_thread_count(default_thread_count(max(processes, 1))); }
 
 int thread_count() { return chosen_thread_count(); }
 

@@ -44,6 +44,18 @@ struct View {
     return result;
   }
 
+  // A view whose element (0, 0, 0) is this one's `corner`.
+  View from(const Index3& corner) const {
+    const std::ptrdiff_t offset = corner.x + corner.y * row + corner.z * plane;
+    View result = *this;
+    result.origin += offset;
+#ifndef NDEBUG
+    result.first -= offset;
+    result.last -= offset;
+#endif
+    return result;
+  }
+
   // For a view whose strides equal the other's. A stencil over several fields then needs only one set of
   // offsets, which fits in the registers.
   BOUGH_KERNEL View with_strides_of(const View& other) const {

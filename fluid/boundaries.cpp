@@ -38,18 +38,21 @@ Extent line_extent(Extent cells, int axis) {
 
 }  // namespace
 
-Boundaries::Boundaries(Backend backend, const Grid& grid, const Sides& sides)
+Boundaries::Boundaries(Backend backend, const Grid& slab, const Sides& sides, const Ranks& ranks)
     : backend_(backend),
-      cells_(grid.cells),
-      layers_(backend, grid),
+      ranks_(ranks),
+      cells_(slab.cells),
+      layers_(backend, slab),
       sides_(sides),
-      outlet_area_(cells_.ny * grid.size().z / grid.cell_size),
-      net_inflow_(backend, all_sides(cells_)) {
+      outlet_area_(cells_.ny * slab.size().z / slab.cell_size),
+      net_inflow_(backend, all_sides(cells_), ranks) {
   require_solvable(sides);
+  if (slab.layers_below > 0) sides_[4] = {SideKind::joined};
+  if (slab.layers_above > 0) sides_[5] = {SideKind::joined};
   const Extent cells = cells_;
   if (sides[1].kind == SideKind::outlet) outlet_ = {backend, outlet_count(cells)};
   for (int n = 0; n < 6; ++n) {
-    if (!is_open(sides[n].kind)) continue;
+    if (!is_open(sides_[n].kind)) continue;
     ambient_start_[n] = {backend, ambient_count(cells, n / 2)};
     ambient_end_[n] = {backend, ambient_count(cells, n / 2)};
     gust_lines_[n] = Buffer<float>(backend, line_extent(cells, n / 2).count());
@@ -112,11 +115,11 @@ void Boundaries::lay_on(const Land& land, const Grid& grid, const Wind& wind) {
     }
     exposures_[n] = {backend_, faces};
     if (sides_[n].kind != SideKind::outlet) continue;
-    outlet_area_ = 1e-9;
+    double area = 0;
     for (int b = 1; b <= cells_.nz; ++b) {
-      for (int a = 1; a <= cells_.ny; ++a)
-        outlet_area_ += grid.aspect_of(b - 1) * faces[a + b * extent.nx].open;
+      for (int a = 1; a <= cells_.ny; ++a) area += grid.aspect_of(b - 1) * faces[a + b * extent.nx].open;
     }
+    outlet_area_ = 1e-9 + ranks_.reduce(area, std::plus{});
   }
 }
 

@@ -15,6 +15,7 @@ enum class SideKind : std::uint8_t {
   periodic,  // both sides of x or of y
   ambient,   // the undisturbed wind blows through it, in or out
   outlet,    // the +x side only: whatever arrives leaves
+  joined,    // to another rank's slab, which gives the ghosts
 };
 
 struct Side {
@@ -68,7 +69,8 @@ struct OutletStep {
 // Sets the velocity across the sides of the box, and the ghost cells beyond them.
 class Boundaries {
  public:
-  Boundaries(Backend backend, const Grid& grid, const Sides& sides);
+  // The sides are those of the whole grid.
+  Boundaries(Backend backend, const Grid& slab, const Sides& sides, const Ranks& ranks);
 
   // With the wind tunnel's sides.
   static std::size_t bytes_for(Extent cells);
@@ -90,8 +92,6 @@ class Boundaries {
 
   void fill_ghosts(const PlaneBatch& batch, const Field& scalar) const;
 
-  void save_and_load(State& state) { state(ambient_end_); }
-
  private:
   // `end` is 0 for the low side of an axis and 1 for the high one.
   const Side& side(int axis, int end) const { return sides_[2 * axis + end]; }
@@ -100,7 +100,7 @@ class Boundaries {
   int inside(int axis, int end) const { return end == 0 ? 0 : cells_[axis] - 1; }
 
   bool touches(const PlaneBatch& batch, int axis, int end) const {
-    return axis != 2 || batch.holds(inside(axis, end));
+    return axis != 2 || (side(axis, end).kind != SideKind::joined && batch.holds(inside(axis, end)));
   }
 
   AmbientSheet ambient(int axis, int end, int component) const;
@@ -119,6 +119,7 @@ class Boundaries {
   void apply(const PlaneBatch& batch, int axis, Rules& rules) const;
 
   Backend backend_;
+  Ranks ranks_;
   Extent cells_;
   Layers layers_;
   Sides sides_;

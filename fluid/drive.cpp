@@ -42,7 +42,8 @@ void Drive::apply(const PlaneBatch& batch, const Velocity& next, int stage) cons
   // The stress that sustains the profile must follow the wind, as the ground's own does.
   const double part = stage == 0 ? 0 : runge_kutta_stages[stage - 1].end_time;
   const Vec3 wind = start_ + part * (end_ - start_);
-  add(batch.among(0, 1), dt_ / grid_.layer_height() * ground_drag_ * ground_scale_ * norm(wind) * wind);
+  add(batch.among(-grid_.layers_below, 1),
+      dt_ / grid_.layer_height() * ground_drag_ * ground_scale_ * norm(wind) * wind);
 }
 
 bool Drive::blows_to_outlet() const { return leaves_by_outlet(start_) && leaves_by_outlet(end_); }

@@ -80,11 +80,11 @@ struct MakeUpFlow {
 class Pump {
  public:
   // `flow` is the integral of the wind's height factor over one cross-section, in square cell widths.
-  Pump(Backend backend, const Grid& grid, double flow)
+  Pump(Backend backend, const Grid& grid, double flow, const Ranks& ranks)
       : cells_(grid.cells),
         area_(cells_.ny * grid.size().z / grid.cell_size),
         flow_(flow),
-        measured_(backend, {cells_.ny, 1, cells_.nz}) {}
+        measured_(backend, {cells_.ny, 1, cells_.nz}, ranks) {}
 
   // `time_factor` is the wind's along x.
   void begin_step(const Velocity& velocity, TabledLayers layers, double time_factor) {

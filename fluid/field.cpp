@@ -8,18 +8,21 @@ constexpr int lead_in = padded_row(2);
 
 std::ptrdiff_t row_stride(Extent cells) { return padded_row(cells.nx + 4); }
 std::ptrdiff_t plane_stride(Extent cells) { return row_stride(cells) * (cells.ny + 2); }
-std::size_t value_count(Extent cells) { return lead_in + plane_stride(cells) * (cells.nz + 2); }
+std::size_t value_count(Extent cells, Halo halo) {
+  return lead_in + plane_stride(cells) * (halo.below + cells.nz + halo.above);
+}
 
 }  // namespace
 
-Field::Field(Backend backend, Extent cells) : cells_(cells), values_(backend, value_count(cells)) {}
+Field::Field(Backend backend, Extent cells, Halo halo)
+    : cells_(cells), halo_(halo), values_(backend, value_count(cells, halo)) {}
 
-std::size_t Field::bytes_for(Extent cells) { return value_count(cells) * sizeof(float); }
+std::size_t Field::bytes_for(Extent cells) { return value_count(cells, {}) * sizeof(float); }
 
 View<float> Field::view_of(const Buffer<float>& values) const {
   const std::ptrdiff_t row = row_stride(cells_);
   const std::ptrdiff_t plane = plane_stride(cells_);
-  return {values, lead_in + row + plane, row, plane};
+  return {values, lead_in + row + halo_.below * plane, row, plane};
 }
 
 Sheet Field::sheet(int axis, int index) const {
@@ -40,8 +43,15 @@ void Field::assign(const std::function<float(Index3)>& value_at) {
   values_.upload({host.data(), host.size()});
 }
 
+// A plane starts with the two ghosts before its first row.
+void Field::save_and_load(State& state, Halo beyond) {
+  const auto plane = static_cast<std::size_t>(plane_stride(cells_));
+  state.part(values_, {lead_in - 2 + plane * (halo_.below - beyond.below),
+                       plane * (beyond.below + cells_.nz + beyond.above)});
+}
+
 Field Field::copy_to_host() const {
-  Field copy(Backend::cpu, cells_);
+  Field copy(Backend::cpu, cells_, halo_);
   values_.download({copy.values_.data(), values_.size()});
   return copy;
 }

@@ -29,10 +29,15 @@ constexpr Extent sheet_extent(Extent cells, int axis, int sheets) {
 // Floats in a row of at least this many, such that rows start on cache lines.
 constexpr int padded_row(int count) { return (count + 15) / 16 * 16; }
 
+// Planes of ghost cells.
+struct Halo {
+  int below = 1, above = 1;
+};
+
 // One number per cell, with a layer of ghost cells all round, and two along x for the upwind stencil.
 class Field {
  public:
-  Field(Backend backend, Extent cells);
+  Field(Backend backend, Extent cells, Halo halo = {});
 
   static std::size_t bytes_for(Extent cells);
 
@@ -44,12 +49,14 @@ class Field {
   Field copy_to_host() const;
   void upload(const Field& on_host) { values_.upload({on_host.values_.data(), values_.size()}); }
 
-  void save_and_load(State& state) { state(values_); }
+  // Its own planes, and so many beyond them.
+  void save_and_load(State& state, Halo beyond);
 
  private:
   View<float> view_of(const Buffer<float>& values) const;
 
   Extent cells_;
+  Halo halo_;
   Buffer<float> values_;
 };
 
@@ -57,8 +64,8 @@ using VelocityView = std::array<View<float>, 3>;
 
 // m/s on the faces of the staggered grid.
 struct Velocity {
-  Velocity(Backend backend, Extent cells)
-      : components{{{backend, cells}, {backend, cells}, {backend, cells}}} {}
+  Velocity(Backend backend, Extent cells, Halo halo = {})
+      : components{{{backend, cells, halo}, {backend, cells, halo}, {backend, cells, halo}}} {}
 
   const Field& operator[](int axis) const { return components[axis]; }
   VelocityView view() const { return {components[0].view(), components[1].view(), components[2].view()}; }

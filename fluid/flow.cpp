@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "core/error.h"
 
@@ -38,35 +39,67 @@ double fastest_mean_wind(const Grid& grid, const Wind& wind) {
   return wind.height_factor(grid.size().z) * (wind.history() ? wind.history()->peak_speed() : 1);
 }
 
+std::optional<ImmersedLand> land_in(Backend backend, const Grid& slab, const FlowSettings& settings,
+                                    const Wind& wind) {
+  if (!settings.land) return std::nullopt;
+  return ImmersedLand(backend, slab, *settings.land, wind, settings.rough_ground);
+}
+
 }  // namespace
 
-Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, double time)
+Partition slabs_of(const FlowSettings& settings, const Ranks& ranks) {
+  const int planes = settings.grid.cells.nz;
+  if (planes < ranks.count()) throw std::invalid_argument("a rank would have no plane");
+  constexpr double more_in_land = 0.8;  // work, over that of a plane of air
+  const int in_land = settings.land ? cells_up_to(settings.grid, settings.land->top).nz : 0;
+  const auto work_below = [&](int k) { return k + more_in_land * min(k, in_land); };
+  Partition slabs;
+  for (int rank = 0, first = 0; rank < ranks.count(); ++rank) {
+    const int left = ranks.count() - rank;
+    const double wanted = work_below(first) + (work_below(planes) - work_below(first)) / left;
+    int end = first + 1;
+    while (end <= planes - left && (work_below(end) + work_below(end + 1)) / 2 < wanted) ++end;
+    slabs.push_back({static_cast<std::size_t>(first), static_cast<std::size_t>(end - first)});
+    first = end;
+  }
+  return slabs;
+}
+
+Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, double time, const Ranks& ranks,
+           Partition slabs)
     : backend_(backend),
+      ranks_(ranks),
       settings_(settings),
+      slabs_(slabs.empty() ? slabs_of(settings, ranks) : std::move(slabs)),
+      slab_(settings.grid.slab(static_cast<int>(slabs_[ranks.own()].first),
+                               static_cast<int>(slabs_[ranks.own()].count))),
       time_(time),
       outlet_speed_(wind.mean_speed(settings.grid.size().z / 2)),
       speed_limit_(100 + 30 * fastest_mean_wind(settings.grid, wind)),
       ground_drag_(static_cast<float>(ground_drag_coefficient(settings.grid.layer_height() / 2, wind))),
       sustaining_stress_(static_cast<float>(sustaining_stress(settings, wind))),
-      layers_(backend, settings.grid),
-      velocity_(backend, settings.grid.cells),
-      first_stage_(backend, settings.grid.cells),
-      second_stage_(backend, settings.grid.cells),
-      viscosity_(backend, settings.grid.cells),
-      momentum_(backend, settings.grid.cells),
-      inflow_(backend, wind, settings.grid.on_floor()),
-      boundaries_(backend, settings.grid, settings.sides),
-      pressure_(backend, settings.grid, boundaries_.periodic(0), boundaries_.periodic(1)),
-      signal_speed_(backend, settings.grid.cells),
+      layers_(backend, slab_),
+      land_(land_in(backend, slab_, settings, wind)),
+      velocity_(backend, slab_.cells, halo()),
+      first_stage_(backend, slab_.cells, halo()),
+      second_stage_(backend, slab_.cells, halo()),
+      viscosity_(backend, slab_.cells, halo()),
+      velocity_halo_(backend, ranks, held(), with_halo(halo()), 3),
+      viscosity_halo_(backend, ranks, held(), with_halo(halo()), 1),
+      momentum_(backend, slab_.cells),
+      inflow_(backend, wind, slab_.on_floor()),
+      boundaries_(backend, slab_, settings.sides, ranks),
+      pressure_(backend, slab_, boundaries_.periodic(0), boundaries_.periodic(1), ranks),
+      signal_speed_(backend, slab_.cells),
       history_(wind.history()) {
-  if (!settings.blocks.empty()) porous_.emplace(backend, settings.grid, settings.blocks);
+  if (!settings.blocks.empty()) porous_.emplace(backend, slab_, settings.blocks);
   if (wind.history()) {
-    drive_.emplace(backend, wind, settings.grid.on_floor(),
+    drive_.emplace(backend, wind, slab_.on_floor(),
                    has_floor_stress() && !settings.pumped ? ground_drag_ : 0);
     drive_->begin_step(time_, 0);
   }
-  if (settings.pumped) pump_.emplace(backend, grid(), undisturbed_flow(settings, wind));
-  const auto [nx, ny, nz] = grid().cells;
+  if (settings.pumped) pump_.emplace(backend, slab_, undisturbed_flow(settings, wind), ranks);
+  const auto [nx, ny, nz] = slab_.cells;
   const InflowView inflow = inflow_.at(time_);
   parallel_for(backend_, {nx + 1, ny + 1, nz + 1}, FillWithInflow{inflow, velocity_.view()});
   if (settings.land) lift_onto(*settings.land, wind);
@@ -74,16 +107,26 @@ Flow::Flow(Backend backend, const FlowSettings& settings, const Wind& wind, doub
   start();
 }
 
+Region Flow::with_halo(Halo halo) const {
+  const auto [nx, ny, nz] = slab_.cells;
+  return {{-2, -1, slab_.layers_below - halo.below}, {nx + 4, ny + 2, halo.below + nz + halo.above}};
+}
+
+Region Flow::held() const { return with_halo(outer_ghosts()); }
+
+void Flow::fill_halo(const Velocity& velocity) {
+  velocity_halo_.run_within({velocity.view(), {0, 0, slab_.layers_below}});
+}
+
 void Flow::lift_onto(const Land& land, const Wind& wind) {
-  land_.emplace(backend_, grid(), land, wind, settings_.rough_ground);
-  boundaries_.lay_on(land, grid(), wind);
+  boundaries_.lay_on(land, slab_, wind);
   const Vec3f mean = time_factor(time_).as<float>();
   const Vec3f climbing = land.climbing(time_factor(time_)).as<float>();
   for (int c = 0; c < 3; ++c) {
     const Field level = velocity_[c].copy_to_host();
     velocity_.components[c].assign([&](Index3 cell) {
-      const auto [open, lifted] = exposure_of(land, grid(), wind, c, cell);
-      const auto from_floor = static_cast<float>(wind.height_factor(grid().height_of(cell.z + 0.5)));
+      const auto [open, lifted] = exposure_of(land, slab_, wind, c, cell);
+      const auto from_floor = static_cast<float>(wind.height_factor(slab_.height_of(cell.z + 0.5)));
       return open * (level.view()(cell) + climbing[c] * lifted - mean[c] * from_floor);
     });
   }
@@ -98,7 +141,7 @@ std::size_t Flow::bytes_for(Backend backend, Extent cells) {
 void Flow::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {
   for (int c = 0; c < 3; ++c) {
     velocity_.components[c].assign(
-        [&](Index3 cell) { return static_cast<float>(velocity_at(grid().face_position(c, cell))[c]); });
+        [&](Index3 cell) { return static_cast<float>(velocity_at(slab_.face_position(c, cell))[c]); });
   }
   start();
 }
@@ -121,8 +164,15 @@ void Flow::project(const StageFields& fields, Stage stage, double dt, const Make
       },
       [&](const PlaneBatch& batch) {
         if (ends_step) update_viscosity(batch);
-      });
-  if (ends_step && porous_) porous_->measure(velocity_);
+      },
+      [&] { fill_halo(fields.next); });
+  if (ends_step) finish_step();
+}
+
+// Once each plane has its viscosity.
+void Flow::finish_step() {
+  viscosity_halo_.run_within({std::array{viscosity_.view()}, {0, 0, slab_.layers_below}});
+  if (porous_) porous_->measure(velocity_);
 }
 
 void Flow::start() {
@@ -148,17 +198,26 @@ OutletStep Flow::outlet_step(double dt) const {
 }
 
 double Flow::stable_step() const {
-  const double speed = signal_speed_.result();
+  struct Limits {
+    float speed;         // m/s
+    double porous_step;  // s
+  };
+  const Limits limits = ranks_.reduce(
+      Limits{signal_speed_.result(), porous_ ? porous_->stable_step(settings_.cfl) : Bounds::far},
+      [](const Limits& a, const Limits& b) {
+        return Limits{Largest::combine(a.speed, b.speed), min(a.porous_step, b.porous_step)};
+      });
+  const double speed = limits.speed;
   const double molecular_speed = 12 * settings_.viscosity / grid().cell_size / square(grid().layering.aspect);
   if (std::isnan(speed) || speed > speed_limit_ / grid().layering.aspect + molecular_speed) {
     throw Divergence(fmt::format("the wind solver blew up (the air reached {:.3g} m/s)", speed));
   }
   const double step = settings_.cfl * grid().cell_size / speed;
-  return shortened_for_drive(porous_ ? min(step, porous_->stable_step(settings_.cfl)) : step, speed);
+  return shortened_for_drive(porous_ ? min(step, limits.porous_step) : step, speed, limits.porous_step);
 }
 
 // A step must also suit the wind at its end, which may be a gale after a calm.
-double Flow::shortened_for_drive(double step, double signal_speed) const {
+double Flow::shortened_for_drive(double step, double signal_speed, double porous_step) const {
   if (!drive_) return step;
   constexpr double longest_look_ahead = 1;  // s
   step = min(step, longest_look_ahead);
@@ -168,7 +227,7 @@ double Flow::shortened_for_drive(double step, double signal_speed) const {
   double densest = 0;
   for (const PorousBlock& block : settings_.blocks)
     densest = max(densest, std::ranges::max(block.drag_density));
-  return min(step, 1 / (1 / porous_->stable_step(settings_.cfl) + 2 * densest * gain / settings_.cfl));
+  return min(step, 1 / (1 / porous_step + 2 * densest * gain / settings_.cfl));
 }
 
 void Flow::step(double dt, const BodyForce* force) {
@@ -194,19 +253,22 @@ void Flow::launch_step(double dt, const BodyForce* force) {
   }
 }
 
-// The gusts follow from the time, and the viscosity and the step from the velocity.
+// The wind round the box follows from the time, and the viscosity and the step from the velocity.
 void Flow::save_and_load(State& state) {
-  state(time_, velocity_.components, boundaries_, land_);
+  state(time_, land_);
+  for (Field& component : velocity_.components) component.save_and_load(state, outer_ghosts());
   if (!state.is_loading()) return;
-  cpu::PlaneShares alone(grid().cells.nz, 1);
+  boundaries_.set_ambient(inflow_.at(time_), outlet_wind());
+  fill_halo(velocity_);
+  cpu::PlaneShares alone(slab_.cells.nz, 1);
   signal_speed_.reset();
   PlanePass{backend_, alone}.run([&](const PlaneBatch& batch) { update_viscosity(batch); });
-  if (porous_) porous_->measure(velocity_);
+  finish_step();
 }
 
 void Flow::advance(const PlaneBatch& batch, const StageFields& fields, Stage stage, double dt,
                    const BodyForce* force) const {
-  const Extent cells = grid().cells;
+  const Extent cells = slab_.cells;
   const auto dt_per_cell = static_cast<float>(dt / grid().cell_size);
   const VelocityView current = fields.current.view();
   const VelocityView next = fields.next.view();
@@ -215,9 +277,10 @@ void Flow::advance(const PlaneBatch& batch, const StageFields& fields, Stage sta
         batch, {fluxes_of(fields.current, layers), fields.start.view(), next, stage, dt_per_cell});
   });
   if (has_floor_stress()) {
-    batch.among(0, 1).run(cells.nx, cells.ny,
-                          ApplyGroundStress{current, next, ground_drag_, sustaining_stress_,
-                                            stage.weight * static_cast<float>(dt / grid().layer_height())});
+    batch.among(-slab_.layers_below, 1)
+        .run(cells.nx, cells.ny,
+             ApplyGroundStress{current, next, ground_drag_, sustaining_stress_,
+                               stage.weight * static_cast<float>(dt / grid().layer_height())});
   }
   if (porous_) porous_->apply(batch, fields.current, fields.next, stage, dt);
   if (force != nullptr) {

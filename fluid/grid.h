@@ -23,12 +23,22 @@ struct Grid {
   double cell_size = 1;  // m, across
   Vec3 origin;           // m, the low corner
   Layering layering{};
+  // A slab lacks so many of the whole grid's layers. Its levels count from its own lowest, but its origin,
+  // size and heights are the whole's.
+  int layers_below = 0, layers_above = 0;
+
+  Grid slab(int first, int count) const {
+    return {{cells.nx, cells.ny, count}, cell_size, origin, layering, first, cells.nz - first - count};
+  }
+  // The layer of the whole grid that is nearest to `k`.
+  int nearest_layer(int k) const { return clamp(k, -layers_below, cells.nz + layers_above - 1); }
 
   // m, of the even layers.
   double layer_height() const { return layering.aspect * cell_size; }
 
   // m above the floor, of a level that is counted in layers; and the reverse. Both are smooth.
   double height_of(double level) const {
+    level += layers_below;
     const double above = level - layering.even_height / layer_height();
     const double rate = std::log(layering.growth);
     if (!(above > 0 && rate > 0)) return level * layer_height();
@@ -37,8 +47,8 @@ struct Grid {
   double level_of(double height) const {
     const double above = (height - layering.even_height) / layer_height();
     const double rate = std::log(layering.growth);
-    if (!(above > 0 && rate > 0)) return height / layer_height();
-    return layering.even_height / layer_height() + std::log1p(rate * above) / rate;
+    if (!(above > 0 && rate > 0)) return height / layer_height() - layers_below;
+    return layering.even_height / layer_height() + std::log1p(rate * above) / rate - layers_below;
   }
   // Of a layer, over its width.
   double aspect_of(int k) const {
@@ -59,15 +69,20 @@ struct Grid {
     return position_of(cell.as<double>() + offset);
   }
 
-  Vec3 size() const { return {cell_size * cells.nx, cell_size * cells.ny, height_of(cells.nz)}; }
+  Vec3 size() const {
+    return {cell_size * cells.nx, cell_size * cells.ny, height_of(cells.nz + layers_above)};
+  }
   Bounds bounds() const { return {origin, origin + size()}; }
   // With z counted from the floor, as the undisturbed wind counts it.
-  Grid on_floor() const { return {cells, cell_size, {origin.x, origin.y, 0}, layering}; }
+  Grid on_floor() const {
+    return {cells, cell_size, {origin.x, origin.y, 0}, layering, layers_below, layers_above};
+  }
 };
 
-// Those from the floor to a z (m).
+// Those from the floor to a z (m). A slab may have none.
 inline Extent cells_up_to(const Grid& grid, double z) {
-  const double planes = clamp(std::ceil(grid.level_of(z - grid.origin.z)), 1.0, 1.0 * grid.cells.nz);
+  const double planes = clamp(std::ceil(grid.level_of(z - grid.origin.z)), grid.layers_below > 0 ? 0.0 : 1.0,
+                              1.0 * grid.cells.nz);
   return {grid.cells.nx, grid.cells.ny, static_cast<int>(planes)};
 }
 
@@ -75,7 +90,20 @@ inline Extent cells_up_to(const Grid& grid, double z) {
 struct Region {
   Index3 first;
   Extent cells;
+
+  Index3 end() const { return first + Index3{cells.nx, cells.ny, cells.nz}; }
 };
+
+// It may have no cells.
+inline Region overlap(const Region& a, const Region& b) {
+  Index3 first;
+  Index3 count;
+  for (int axis = 0; axis < 3; ++axis) {
+    first[axis] = max(a.first[axis], b.first[axis]);
+    count[axis] = max(min(a.end()[axis], b.end()[axis]) - first[axis], 0);
+  }
+  return {first, {count.x, count.y, count.z}};
+}
 
 // The cells whose faces a point inside `bounds` (m) can reach.
 inline Region region_around(const Grid& grid, const Bounds& bounds) {

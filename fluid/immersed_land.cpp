@@ -1,5 +1,7 @@
 #include "fluid/immersed_land.h"
 
+#include <ranges>
+
 #include "core/cpu.h"
 
 namespace bough {
@@ -11,6 +13,12 @@ constexpr int steps_to_settle = 8;
 Extent cells_near(const Grid& grid, const Land& land) {
   return cells_up_to(grid, land.top + grid.cell_size + 2 * grid.layer_height());
 }
+
+// Planes. Ground that is under 45 degrees steep cuts no more of a column than this.
+int most_merged(const Grid& grid) { return static_cast<int>(std::ceil(2 / grid.layering.aspect)) + 3; }
+
+// Enough to survey the slab's own faces.
+Halo halo_of_open_parts(const Grid& slab) { return {min(most_merged(slab) + 1, slab.layers_below + 1), 1}; }
 
 bool has_wall_layer(const Grid& grid, bool is_rough) { return is_rough && grid.layering.aspect < 1; }
 
@@ -41,7 +49,8 @@ class Surveyor {
     const double open = open_part_of(wall, component);
     const int steps = max(1, static_cast<int>(std::ceil((depth / 2 - wall.distance) / step - 1e-3)));
     Index3 clear = cell + (wall.normal[axis] > 0 ? steps : -steps) * unit_step(axis);
-    clear[axis] = clamp(clear[axis], -1, grid_.cells[axis]);
+    clear[axis] = axis == 2 ? clamp(clear.z, -1 - grid_.layers_below, grid_.cells.nz + grid_.layers_above)
+                            : clamp(clear[axis], -1, grid_.cells[axis]);
     return {cell, clear, component,
             static_cast<float>(open) * speed_ratio(open * depth / 2, wall.distance + steps * step)};
   }
@@ -82,7 +91,9 @@ class Surveyor {
   void merge_with_those_below(WallFace& face, int component, const View<float>& open) const {
     double mass = 1;
     for (Index3 below = face.cell - unit_step(2);
-         below.z >= 0 && open(below) < 1 && !all_round(open, below, 0); --below.z) {
+         below.z >= -grid_.layers_below && face.merged < most_merged(grid_) && open(below) < 1 &&
+         !all_round(open, below, 0);
+         --below.z) {
       ++face.merged;
       if (open(below) > 0) mass += cut_face(wall_at(component, below), component, below).ratio;
     }
@@ -106,32 +117,35 @@ class Surveyor {
   const Land& land_;
   const Wind& wind_;
   bool is_rough_;
-  Vec3 sides_ = sides_of_cell(grid_, 0);
+  Vec3 sides_ = sides_of_cell(grid_, -grid_.layers_below);
 };
 
 }  // namespace
 
 ImmersedLand::ImmersedLand(Backend backend, const Grid& grid, const Land& land, const Wind& wind,
                            bool is_rough)
-    : cells_(cells_near(grid, land)), cell_size_(grid.cell_size), open_(backend, cells_) {
+    : cells_(cells_near(grid, land)),
+      cell_size_(grid.cell_size),
+      open_(backend, cells_, halo_of_open_parts(grid)) {
   const Surveyor surveyor(grid, land, wind, is_rough);
+  const Halo surveyed = halo_of_open_parts(grid);
   std::vector<std::vector<CutFace>> cut(cells_.nz);
   for (int c = 0; c < 3; ++c) {
     std::vector<std::vector<WallFace>> walls(cells_.nz);
-    const Field parts(Backend::cpu, cells_);
+    const Field parts(Backend::cpu, cells_, surveyed);
     const View<float> open = parts.view();
-    const auto for_faces = [&](const Index3& ghosts, const auto& body) {
-      in_parallel(cells_.nz + 2 * ghosts.z, [&](std::size_t plane) {
-        for (Index3 cell{0, -ghosts.y, static_cast<int>(plane) - ghosts.z}; cell.y < cells_.ny + ghosts.y;
+    const auto for_faces = [&](const Index3& before, const Index3& after, const auto& body) {
+      in_parallel(before.z + cells_.nz + after.z, [&](std::size_t plane) {
+        for (Index3 cell{0, -before.y, static_cast<int>(plane) - before.z}; cell.y < cells_.ny + after.y;
              ++cell.y) {
-          for (cell.x = -ghosts.x; cell.x < cells_.nx + ghosts.x; ++cell.x) body(cell);
+          for (cell.x = -before.x; cell.x < cells_.nx + after.x; ++cell.x) body(cell);
         }
       });
     };
-    for_faces({2, 1, 1}, [&](const Index3& cell) {
+    for_faces({2, 1, surveyed.below}, {2, 1, surveyed.above}, [&](const Index3& cell) {
       open(cell) = static_cast<float>(surveyor.open_part_of(surveyor.wall_at(c, cell), c));
     });
-    for_faces({}, [&](const Index3& cell) {
+    for_faces({}, {}, [&](const Index3& cell) {
       if (open(cell) == 0) return;
       const Wall wall = surveyor.wall_at(c, cell);
       if (open(cell) < 1 && nearest_axis(wall.normal) != c) {
@@ -140,11 +154,15 @@ ImmersedLand::ImmersedLand(Backend backend, const Grid& grid, const Land& land, 
         walls[cell.z].push_back(*face);
       }
     });
+    for (const WallFace& face : std::views::join(walls))
+      halo_.below = max(halo_.below, face.merged - face.cell.z);
     wall_faces_[c] = {backend, walls};
     open_.components[c].upload(parts);
     pressure_slope_[c] = {backend, static_cast<std::size_t>(cells_.count())};
   }
   if (has_wall_layer(grid, is_rough)) wall_layer_.emplace(backend, grid, land, wind);
+  for (const CutFace& face : std::views::join(cut))
+    halo_ = {max(halo_.below, -face.clear.z), max(halo_.above, face.clear.z + 1 - grid.cells.nz)};
   cut_faces_ = {backend, cut};
 }
 

@@ -162,6 +162,8 @@ class ImmersedLand {
 
   static std::size_t bytes_for(const Grid& grid, const Land& land);
 
+  // That its faces read, of the velocity and the viscosity.
+  Halo halo() const { return halo_; }
   MixingLengths mixing_lengths() const {
     return wall_layer_ ? wall_layer_->mixing_lengths() : MixingLengths{};
   }
@@ -179,7 +181,10 @@ class ImmersedLand {
   // Stops the air on the closed faces.
   void close(const PlaneBatch& batch, const Velocity& velocity) const { close(batch, velocity, 0); }
 
-  void save_and_load(State& state) { state(pressure_slope_, steps_, recent_dt_); }
+  void save_and_load(State& state) {
+    state.parts(pressure_slope_);
+    state(steps_, recent_dt_);
+  }
 
  private:
   void close(const PlaneBatch& batch, const Velocity& velocity, float dt) const;
@@ -187,6 +192,7 @@ class ImmersedLand {
 
   Extent cells_;  // from the floor to a little above the land
   double cell_size_;
+  Halo halo_;
   Velocity open_;  // the part of each face
   std::array<Buffer<float>, 3> pressure_slope_;
   FaceList<CutFace> cut_faces_;

@@ -3,6 +3,7 @@
 #include "core/cuda_launch.cuh"
 #include "core/reduce.h"
 #include "core/transpose.h"
+#include "fluid/block_transfer.h"
 #include "fluid/boundary_kernels.h"
 #include "fluid/drive.h"
 #include "fluid/gust_volume.h"
@@ -74,6 +75,10 @@ BOUGH_CUDA_KERNEL(DriveOutlet);
 BOUGH_CUDA_KERNEL(Column<AddTerms<InwardFlow>>);
 BOUGH_CUDA_KERNEL(AddValues);
 BOUGH_CUDA_KERNEL(BalanceOutlet);
+
+BOUGH_CUDA_KERNEL(CopyBlock<float>);
+BOUGH_CUDA_KERNEL(CopyBlock<std::int64_t>);
+BOUGH_CUDA_KERNEL(AddBlock);
 
 BOUGH_CUDA_KERNEL(PhaseModes);
 BOUGH_CUDA_KERNEL(SumModesInGroups);

@@ -19,17 +19,18 @@ using TabledLayers = const Layer*;
 
 // In double. A ghost is as tall as the layer beside it.
 inline double gap_below(const Grid& grid, int k) {
-  const auto aspect = [&](int own) { return grid.aspect_of(clamp(own, 0, grid.cells.nz - 1)); };
+  const auto aspect = [&](int own) { return grid.aspect_of(grid.nearest_layer(own)); };
   return (aspect(k) + aspect(k - 1)) / 2;
 }
 
 // A grid's layers on a back end, from the ghost under the floor to the one over the top.
 class Layers {
  public:
-  Layers(Backend backend, const Grid& grid) : is_cubic_(grid.layering.is_cubic()) {
+  Layers(Backend backend, const Grid& grid)
+      : is_cubic_(grid.layering.is_cubic()), below_(grid.layers_below + 1) {
     std::vector<Layer> layers;
-    for (int k = -1; k <= grid.cells.nz; ++k) {
-      const double height = grid.aspect_of(clamp(k, 0, grid.cells.nz - 1));
+    for (int k = -below_; k <= grid.cells.nz + grid.layers_above; ++k) {
+      const double height = grid.aspect_of(grid.nearest_layer(k));
       layers.push_back({static_cast<float>(height), static_cast<float>(1 / height),
                         static_cast<float>(1 / gap_below(grid, k))});
     }
@@ -38,7 +39,7 @@ class Layers {
 
   static std::size_t bytes_for(Extent cells) { return sizeof(Layer) * (cells.nz + 2); }
 
-  TabledLayers table() const { return layers_.data() + 1; }
+  TabledLayers table() const { return layers_.data() + below_; }
 
   // Calls body(the cheaper kind that will do).
   template <class Body>
@@ -49,6 +50,7 @@ class Layers {
 
  private:
   bool is_cubic_;
+  int below_;  // the slab
   Buffer<Layer> layers_;
 };
 

@@ -32,7 +32,8 @@ class NodeLine {
   NodeLine() = default;
   // `first` is the grid's cell that is node 0.
   NodeLine(int first, int last, bool on_faces, bool wraps)
-      : shift_((on_faces ? 0.5F : 0) - static_cast<float>(first)),
+      : stagger_(on_faces ? 0.5F : 0),
+        first_(static_cast<float>(first)),
         length_(static_cast<float>(last + 1)),
         per_period_(wraps ? 1 / length_ : 0),
         last_(last),
@@ -41,7 +42,7 @@ class NodeLine {
 
   // `place` is in cells from the grid's low face.
   BOUGH_KERNEL Spline at(float place) const {
-    place += shift_;
+    place = (place + stagger_) - first_;  // so that its rounding does not depend on the first node
     // In this order a NaN becomes 0, so that a tree that has blown up cannot index outside the grid.
     const float inside = min(max(0.0F, place - length_ * std::floor(place * per_period_)), length_);
     const auto nearest = static_cast<int>(inside);
@@ -54,7 +55,7 @@ class NodeLine {
   }
 
  private:
-  float shift_ = 0, length_ = 1, per_period_ = 0;
+  float stagger_ = 0, first_ = 0, length_ = 1, per_period_ = 0;
   int last_ = 0, before_first_ = 0, after_last_ = 0;
 };
 
@@ -183,6 +184,7 @@ struct CollectSums {
 
 // Samples a flow at points and spreads their forces on it. Places are in cells from the grid's low
 // corner. Some points are resident on the flow's back end. The others are the host's, and cross each time.
+// Each of several ranks has its own points, and exchanges the cells round them with the slabs.
 class PointExchange {
  public:
   struct Points {
@@ -193,8 +195,9 @@ class PointExchange {
   };
 
   // Forces act within `region`; a point that strays outside it acts at its edge. Along a periodic axis the
-  // region is the whole box.
-  PointExchange(const Flow& flow, const Region& region, std::size_t resident, std::size_t crossing);
+  // region is the whole box. Several ranks must each give the cells that its `own` points can reach.
+  PointExchange(const Flow& flow, const Region& region, std::size_t resident, std::size_t crossing,
+                const Region& own = {});
   static std::size_t bytes_for(const Region& region);
 
   Points resident() { return {places_.data(), values_.data()}; }
@@ -203,23 +206,62 @@ class PointExchange {
   // Sets the values to the velocity (m/s), and in the last channel the scalar of the last spread().
   void sample();
   // Replaces force() by the values, each a force over the mass of air in one cell (m/s^2), and spreads the
-  // last channel likewise. The points are where they were last sampled, and the last `spare` are left out.
-  void spread(std::size_t spare = 0);
-  void save_and_load(State& state) { state(places_, values_, host_places_, host_values_); }
+  // last channel likewise. The points are where they were last sampled.
+  void spread();
+  // Each rank's part of a list of points.
+  void save_and_load(State& state, const Points& first, std::size_t count, bool are_resident);
   const BodyForce& force() const { return force_; }
 
  private:
+  // Every channel in a region of the whole grid.
   template <class T>
-  View<T> channel_of(const Buffer<T>& buffer, int channel) const;
+  struct Channels {
+    Channels(Backend backend, const Region& cells);
+
+    Region region;
+    Buffer<T> values;
+    std::array<View<T>, point_channels> views;
+  };
+  // A rank's copy of the air round its points.
+  struct Surroundings {
+    Region cells;
+    Channels<float> air;  // with the far faces of those
+    Channels<std::int64_t> sums;
+    BlockTransfer<float> velocity, scalar;
+    BlockTransfer<std::int64_t> forces;
+  };
 
   const Flow& flow_;
-  BodyForce force_;
   std::vector<Vec3f> host_places_;
   std::vector<PointValues> host_values_;
   Buffer<Vec3f> places_;  // the resident ones, and then the others
   Buffer<PointValues> values_;
-  Buffer<std::int64_t> sums_;
-  Buffer<float> spread_;
+  Channels<std::int64_t> sums_;  // in the slab
+  Channels<float> spread_;
+  BodyForce force_;
+  std::optional<Surroundings> near_;
+};
+
+// Samples a flow at places that stand still. Every rank gets every sample.
+class FlowProbes {
+ public:
+  // In cells from the grid's low corner.
+  FlowProbes(const Flow& flow, const std::vector<Vec3f>& places);
+
+  // m/s. Valid until the next call.
+  std::span<const Vec3f> sample();
+
+ private:
+  const Flow& flow_;
+  Buffer<Vec3f> places_;
+  Buffer<PointValues> values_;
+  std::vector<PointValues> values_on_host_;
+  // Each component of each probe is the work of the rank that holds its middle node. They are sent in the
+  // order of those ranks.
+  std::vector<std::pair<std::size_t, int>> readings_;
+  Partition readings_of_ranks_;
+  std::vector<float> shared_;
+  std::vector<Vec3f> velocities_;
 };
 
 }  // namespace bough

@@ -95,7 +95,7 @@ class PorousDrag {
              double dt) const;
 
   void measure(const Velocity& velocity);
-  // The longest step (s) for the velocity last measured; infinite where nothing is slowed.
+  // The longest step (s) for the velocity last measured; infinite where nothing in this grid is slowed.
   double stable_step(double cfl) const;
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fluid/block_transfer.h"
 #include "fluid/field.h"
 #include "fluid/layers.h"
 #include "fluid/line_transform.h"
@@ -35,7 +36,8 @@ struct InversePivots {
 // Each plane of a column waits for the last, so memory is read this many planes ahead.
 inline constexpr int planes_ahead = 4;
 
-// Thomas's algorithm along z for each horizontal mode. The planes beyond both ends hold zero.
+// Thomas's algorithm along z for each horizontal mode. The planes beyond both ends hold zero, or the
+// next slab's values.
 template <class Layers>
 struct EliminateUpward {
   View<float> modes;
@@ -98,17 +100,21 @@ template <class Layers>
 struct CorrectVertical {
   View<float> w, pressure;
   Layers layers;
+  int first;  // plane: 1 over the floor, and 0 over another slab
 
-  BOUGH_KERNEL void operator()(int i, int j, int k) const {
-    w(i, j, k + 1) -= layers[k + 1].per_gap * (pressure(i, j, k + 1) - pressure(i, j, k));
+  BOUGH_KERNEL void operator()(int i, int j, int n) const {
+    const int k = first + n;
+    w(i, j, k) -= layers[k].per_gap * (pressure(i, j, k) - pressure(i, j, k - 1));
   }
 };
 
 // The direct Poisson solver: transforms along x and y, then one tridiagonal system along z for each mode.
-// Along x and y the box is periodic or has its normal velocity given; along z it is always given.
+// Along x and y the box is periodic or has its normal velocity given; along z it is always given. A rank
+// transforms the planes of its own slab, and the tridiagonal sweeps pass from rank to rank as in a pipeline.
 class PressureSolver {
  public:
-  PressureSolver(Backend backend, const Grid& grid, bool periodic_x, bool periodic_y);
+  PressureSolver(Backend backend, const Grid& slab, bool periodic_x, bool periodic_y,
+                 const Ranks& ranks = {});
 
   // At most.
   static std::size_t bytes_for(Backend backend, Extent cells);
@@ -117,27 +123,32 @@ class PressureSolver {
   // A periodic axis's last face is read, but only its twin, the first, is corrected.
   // To save passes through memory, make(batch) makes the velocity of some planes, from the top down, just
   // before it is read. follow(batch) gets them as soon as they are corrected, and finish(batch) once their
-  // neighbours have followed too.
+  // neighbours have followed too. Between those two, join() must fill a slab's halo.
   template <class Make, class Follow, class Finish>
-  void project(const Velocity& velocity, const Make& make, const Follow& follow, const Finish& finish) {
+  void project(const Velocity& velocity, const Make& make, const Follow& follow, const Finish& finish,
+               const std::function<void()>& join = {}) {
     const VelocityView view = velocity.view();
-    PlanePass{backend_, shares_, PlanePass::Direction::downward}.run(
+    PlanePass{backend_, shares_, PlanePass::Direction::downward, [&] { fetch(top_faces_, view[2]); }}.run(
         make, [&](const PlaneBatch& batch) { transform_outflow(batch, view); });
     solve_columns();
-    PlanePass{backend_, shares_, PlanePass::Direction::upward}.run(
-        [&](const PlaneBatch& batch) { correct_horizontal(batch, view); },
-        [&](const PlaneBatch& batch) {
-          correct_vertical(batch, view);
-          follow(batch);
-        },
-        finish);
+    PlanePass{backend_, shares_, PlanePass::Direction::upward, [&] { fetch(pressure_below_, pressure()); },
+              join}
+        .run([&](const PlaneBatch& batch) { correct_horizontal(batch, view); },
+             [&](const PlaneBatch& batch) {
+               correct_vertical(batch, view);
+               follow(batch);
+             },
+             finish);
     shares_.balance();
   }
 
  private:
   void factorise(const Grid& grid);
   void transform_outflow(const PlaneBatch& batch, const VelocityView& velocity) const;
-  void solve_columns() const;
+  void fetch(BlockTransfer<float>& plane, const View<float>& field) const;
+  void solve_columns();
+  template <class Sweep>
+  void sweep_in_turn(int way, const Sweep& sweep_rows);
   void correct_horizontal(const PlaneBatch& batch, const VelocityView& velocity) const;
   void correct_vertical(const PlaneBatch& batch, const VelocityView& velocity) const;
 
@@ -147,13 +158,17 @@ class PressureSolver {
   View<float> scratch() const;
 
   Backend backend_;
+  Ranks ranks_;
   Extent cells_;
+  int layers_below_;
   Layers layers_;
   bool periodic_x_, periodic_y_;
   LineTransform along_x_, along_y_;
   cpu::PlaneShares shares_;
   Buffer<float> planes_, scratch_, inverse_pivots_;
   Buffer<int> pivot_rows_;
+  BlockTransfer<float> top_faces_, pressure_below_;
+  std::vector<float> modes_on_host_;
 };
 
 }  // namespace bough

@@ -30,7 +30,7 @@ class AirColumn {
   // takes its slope.
   double squared_length(int k) const {
     const double height = height_at(k + 0.5);
-    const double rise = (flow_in(k + 1) - (k > 0 ? flow_in(k - 1) : flow_in(0))) / 2 / grid_.aspect_of(k);
+    const double rise = (flow_in(k + 1) - flow_in(max(k - 1, -grid_.layers_below))) / 2 / grid_.aspect_of(k);
     if (height <= 0 || !(rise > 0)) return 0;
     const double slope =
         (wind_.profile_scale(1.01 * height) - wind_.profile_scale(0.99 * height)) / (0.02 * height);
@@ -41,7 +41,7 @@ class AirColumn {
   // m/s^2. Nothing rubs through the underside of the first clear face but the ground, which has its own.
   double force(int k) const {
     if (height_at(k) < -1e-6 * grid_.cell_size) return 0;
-    const bool is_first = k == 0 || height_at(k - 1) < -1e-6 * grid_.cell_size;
+    const bool is_first = k == -grid_.layers_below || height_at(k - 1) < -1e-6 * grid_.cell_size;
     return ((is_first ? 0 : stress_at(height_at(k))) - stress_at(height_at(k + 1))) /
            (height_at(k + 1) - height_at(k));
   }

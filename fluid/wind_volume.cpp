@@ -1,5 +1,7 @@
 #include "fluid/wind_volume.h"
 
+#include <algorithm>
+
 #include "core/launch.h"
 
 namespace bough {
@@ -66,30 +68,70 @@ VolumeSampler::VolumeSampler(Backend backend, const Grid& solved, const Bounds& 
   while (cells().count() > most_cells) ++stride_;
   const Vec3 corner = first_.as<double>() + (1 - stride_) / 2.0 * Vec3{1, 1, 1};
   sampled_ = {cells(), stride_ * grid.cell_size, grid.origin + grid.cell_size * corner};
-  centres_ = Buffer<Vec3f>(backend, cells().count());
 
-  std::vector<BetweenLayers> levels;
   for (int k = 0; k < cells().nz; ++k) {
     const double height = grid.height_of(first_.z + stride_ * k + 0.5);
     const double level = clamp(solved.level_of(height) - 0.5, 0.0, solved.cells.nz - 1.0);
     const auto below = static_cast<int>(level + 1e-6);
-    levels.push_back({below, level - below > 1e-6 ? static_cast<float>(level - below) : 0});
+    const float part = level - below > 1e-6 ? static_cast<float>(level - below) : 0;
+    levels_.push_back({below, part > 0 ? below + 1 : below, 1 - part, part});
   }
-  levels_ = {backend, levels};
   first_.z = 0;
 }
 
-template <class Faces>
-WindVolume VolumeSampler::gather(const Faces& faces) {
-  parallel_for(
-      backend_, sampled_.cells,
-      GatherCentres<Faces>{
-          faces, first_, stride_, levels_.data(), to_world_.as<float>(), {centres_, sampled_.cells}});
-  return {sampled_, to_world_, centres_.to_host()};
+Portion VolumeSampler::levels_in(const Portion& planes) const {
+  const auto first =
+      std::ranges::lower_bound(levels_, static_cast<int>(planes.first), {}, &BetweenLayers::above);
+  const auto end =
+      std::ranges::lower_bound(levels_, static_cast<int>(planes.end()), {}, &BetweenLayers::below);
+  return {static_cast<std::size_t>(first - levels_.begin()), static_cast<std::size_t>(end - first)};
 }
 
-WindVolume VolumeSampler::of(const Flow& flow) { return gather(SolvedFaces{flow.velocity().view()}); }
+// What a slab's planes add to the levels that they touch.
+template <class Faces>
+std::vector<Vec3f> VolumeSampler::gather(const Faces& faces, const Portion& planes) {
+  std::vector<BetweenLayers> levels;
+  for (const BetweenLayers& level : levels_in(planes).of(std::span(levels_))) {
+    const auto own = [&](int k) {
+      return clamp(k - static_cast<int>(planes.first), 0, static_cast<int>(planes.count) - 1);
+    };
+    levels.push_back({own(level.below), own(level.above), planes.holds(level.below) ? level.of_below : 0,
+                      planes.holds(level.above) ? level.of_above : 0});
+  }
+  if (levels.empty()) return {};
+  const Extent cells{sampled_.cells.nx, sampled_.cells.ny, static_cast<int>(levels.size())};
+  if (own_levels_.size() != levels.size()) {
+    own_levels_ = Buffer<BetweenLayers>(backend_, levels.size());
+    centres_ = Buffer<Vec3f>(backend_, cells.count());
+  }
+  own_levels_.upload(levels);
+  parallel_for(backend_, cells,
+               GatherCentres<Faces>{
+                   faces, first_, stride_, own_levels_.data(), to_world_.as<float>(), {centres_, cells}});
+  return centres_.to_host();
+}
 
-WindVolume VolumeSampler::of(const InflowView& undisturbed) { return gather(undisturbed); }
+WindVolume VolumeSampler::of(const Flow& flow) {
+  const Ranks& ranks = flow.ranks();
+  WindVolume volume{sampled_, to_world_,
+                    gather(SolvedFaces{flow.velocity().view()}, flow.slabs()[ranks.own()])};
+  if (!ranks.is_first()) {
+    ranks.send(0, std::as_bytes(std::span(volume.velocity)));
+    return {sampled_, to_world_, {}};
+  }
+  volume.velocity.resize(sampled_.cells.count());
+  const std::size_t in_level = std::size_t{1} * sampled_.cells.nx * sampled_.cells.ny;
+  for (int rank = 1; rank < ranks.count(); ++rank) {
+    const std::span<Vec3f> sums = levels_in(flow.slabs()[rank]).of(std::span(volume.velocity), in_level);
+    std::vector<Vec3f> terms(sums.size());
+    ranks.receive(rank, std::as_writable_bytes(std::span(terms)));
+    std::ranges::transform(sums, terms, sums.begin(), std::plus{});
+  }
+  return volume;
+}
+
+WindVolume VolumeSampler::of(const InflowView& undisturbed) {
+  return {sampled_, to_world_, gather(undisturbed, {0, static_cast<std::size_t>(levels_.back().above) + 1})};
+}
 
 }  // namespace bough

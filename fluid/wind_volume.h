@@ -16,8 +16,8 @@ struct SolvedFaces {
 
 // A height between the middles of two layers.
 struct BetweenLayers {
-  int below = 0;
-  float part = 0;  // of the way to the next
+  int below = 0, above = 0;
+  float of_below = 1, of_above = 0;  // nothing, for a layer of another slab
 };
 
 // Takes the wind in every `stride`-th column from `first`, at each level, and turns it to world axes.
@@ -32,10 +32,9 @@ struct GatherCentres {
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
     const BetweenLayers level = levels[k];
-    const Index3 cell = first + Index3{stride * i, stride * j, level.below};
-    const Vec3f below = middle(cell);
-    const Vec3f above = middle(cell + Index3{0, 0, level.part > 0 ? 1 : 0});
-    centres(i, j, k) = to_world(below + level.part * (above - below));
+    const Vec3f below = middle(first + Index3{stride * i, stride * j, level.below});
+    const Vec3f above = middle(first + Index3{stride * i, stride * j, level.above});
+    centres(i, j, k) = to_world(level.of_below * below + level.of_above * above);
   }
 
   BOUGH_KERNEL Vec3f middle(const Index3& cell) const {
@@ -69,19 +68,22 @@ class VolumeSampler {
                 std::int64_t most_cells);
 
   const Grid& grid() const { return sampled_; }
+  // Only the first rank gets the velocities.
   WindVolume of(const Flow& flow);
   WindVolume of(const InflowView& undisturbed);
 
  private:
+  Portion levels_in(const Portion& planes) const;
   template <class Faces>
-  WindVolume gather(const Faces& faces);
+  std::vector<Vec3f> gather(const Faces& faces, const Portion& planes);
 
   Backend backend_;
   Yaw<double> to_world_;
   Index3 first_;
   int stride_ = 1;
   Grid sampled_;
-  Buffer<BetweenLayers> levels_;
+  std::vector<BetweenLayers> levels_;
+  Buffer<BetweenLayers> own_levels_;
   Buffer<Vec3f> centres_;
 };
 

@@ -41,7 +41,7 @@ add_test(NAME emulated_cuda COMMAND bough_tests_emulated --gtest_filter=*cuda*:*
 
 # The program's own objects, linked once more.
 add_executable(bough_emulated $<TARGET_OBJECTS:bough>)
-target_link_libraries(bough_emulated PRIVATE emulated_gpu bough_bake $<TARGET_NAME_IF_EXISTS:bough_render>)
+target_link_libraries(bough_emulated PRIVATE emulated_gpu bough_mpi bough_bake $<TARGET_NAME_IF_EXISTS:bough_render>)
 
 if(BOUGH_SANITIZE MATCHES address)
   add_executable(bough_fuzzer fuzz/fuzzer.cpp support/files.cpp)

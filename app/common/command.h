@@ -23,7 +23,7 @@ struct Arguments {
   bool json = false, quiet = false, force = false, resume = false, config = false, quick = false, top = false;
 
   std::string tree, fitted;
-  bool calibrated = false;
+  bool calibrated = false, alone = false;
 
   int jobs = 0;
   bool dry_run = false, slurm = false, wait = false;

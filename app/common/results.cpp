@@ -136,16 +136,22 @@ void add_mesh_rows(const Tree& tree, Rows& rows) {
 
 Json run_as_json(const Scene& scene, Backend backend, const RunReport& report, double wall_seconds) {
   const auto& [fluid, trees, coupling, record] = report.costs;
+  Json each_rank = Json::array();
+  for (const auto& [sent, peak_memory] : report.ranks)
+    each_rank.push_back(
+        {{"sent_bytes", sent.bytes}, {"sent_messages", sent.messages}, {"peak_memory_bytes", peak_memory}});
   return {{"complete", report.stopped_by.empty()},
           {"frames", report.frames},
           {"backend", name_of(backend)},
+          {"ranks", report.ranks.size()},
           {"cells", scene.cells()},
           {"segments", scene.segments()},
           {"fluid_steps", report.fluid_steps},
           {"simulated_seconds", report.simulated_seconds},
           {"wall_seconds", wall_seconds},
           {"peak_memory_bytes", cpu::peak_memory()},
-          {"seconds", {{"fluid", fluid}, {"trees", trees}, {"coupling", coupling}, {"record", record}}}};
+          {"seconds", {{"fluid", fluid}, {"trees", trees}, {"coupling", coupling}, {"record", record}}},
+          {"each_rank", each_rank}};
 }
 
 std::string count_failures(std::span<const Failure> failures) {

@@ -39,6 +39,8 @@ Buffer<std::byte> in_rows(Backend backend, const Schedule& schedule, std::span<c
   return buffer;
 }
 
+std::vector<Placement> copies_in(std::span<const Placement> copies) { return {copies.begin(), copies.end()}; }
+
 Vec3 middle_of(std::span<const Placement> copies) {
   Bounds bases;
   for (const Placement& copy : copies) bases.include(copy.base);
@@ -67,23 +69,26 @@ LinkConstants link_constants(const Tree& tree, const Link& link, const Vec3& car
               : narrowed(1 / (tree.wood.bending_strength() * tree.skeleton[link.segment].section_modulus()))};
 }
 
+Schedule StandDynamics::schedule_for(const Tree& tree, std::size_t copies, Backend backend) {
+  return backend == Backend::cuda ? Schedule(tree.linkage, 1) : Schedule::for_copies(tree.linkage, copies);
+}
+
 StandDynamics::StandDynamics(const Tree& tree, const DynamicsSettings& settings)
     : StandDynamics(tree, std::array{Placement{}}, settings) {}
 
 StandDynamics::StandDynamics(const Tree& tree, std::span<const Placement> copies,
                              const DynamicsSettings& settings)
     : tree_(&tree),
-      copies_(copies.begin(), copies.end()),
+      copies_(copies_in(settings.own_copies.value_or(Portion{0, copies.size()}).of(copies))),
       origin_(middle_of(copies)),
       backend_(settings.backend),
-      schedule_(backend_ == Backend::cuda ? Schedule(tree.linkage, 1)
-                                          : Schedule::for_copies(tree.linkage, copies.size())),
+      schedule_(schedule_for(tree, copies.size(), backend_)),
       part_starts_(backend_, schedule_.part_starts),
       rows_(backend_, schedule_.rows),
       starts_(backend_, schedule_.starts),
       forks_(backend_, schedule_.forks),
       link_slots_(backend_, schedule_.slots),
-      copy_rows_(backend_, schedule_.batches_for(copies.size())),
+      copy_rows_(backend_, schedule_.batches_for(copies_.size())),
       joint_rows_(backend_, copy_rows_.size() * schedule_.row_count()),
       segment_rows_(backend_, copy_rows_.size() * schedule_.segment_rows),
       watches_strength_(settings.watches_strength),
@@ -98,7 +103,7 @@ StandDynamics::StandDynamics(const Tree& tree, std::span<const Placement> copies
   place_copies(settings);
 
   const std::size_t bytes = StandView::scratch_bytes(schedule_);
-  if (backend_ == Backend::cuda || batches() == 1 || !settings.workspace) {
+  if (backend_ == Backend::cuda || batches() <= 1 || !settings.workspace) {
     own_scratch_ = {backend_, bytes * batches()};
     return;
   }
@@ -186,7 +191,7 @@ StandView StandDynamics::view(const BatchRange& range) const {
       segment_rows_.data(),
       tugs_.data(),
       workspace_ ? workspace_->memory.data() + range.worker * workspace_->bytes_each : own_scratch_.data(),
-      own_scratch_.size() / batches(),
+      own_scratch_.size() / max(batches(), 1),
       damage_rows_.data(),
       watches_strength_ ? narrowed(square(tree_->wood.bend_per_twist())) : 0,
       anchorage_,
@@ -289,7 +294,7 @@ void StandDynamics::require_sound(std::size_t copy, float square_turn) const {
   throw Divergence(fmt::format(
       "a joint of tree {}{} bent past half a turn. Its wood is too weak for this load, or run.dt is too long",
       in_quotes(tree_->name),
-      copies_.size() > 1
+      copies_.size() > 1 || own.base != origin_
           ? fmt::format(" at [{:.2f}, {:.2f}], of scale {:.2f},", own.base.x, own.base.y, own.scale)
           : ""));
 }

@@ -38,6 +38,9 @@ struct DynamicsSettings {
   bool watches_strength = false;
   Anchorage anchorage;
   std::vector<int> nodes;  // the segments whose far ends others may push
+  // The copies that it takes, if other ranks have the rest. They are whole batches, and are counted from
+  // zero.
+  std::optional<Portion> own_copies;
 };
 
 // A segment's greatest stresses at its start, weight included, over its wood's strengths. It breaks at one.
@@ -66,6 +69,8 @@ class StandDynamics {
   // One copy, at the origin.
   StandDynamics(const Tree& tree, const DynamicsSettings& settings);
 
+  static Schedule schedule_for(const Tree& tree, std::size_t copies, Backend backend);
+
   const Tree& tree() const { return *tree_; }
   const std::vector<Placement>& copies() const { return copies_; }
   // m in the world, from which the Sitings count.
@@ -84,7 +89,7 @@ class StandDynamics {
   // Goes on from where a stand of the same segments and copies has got to, whatever its wood and leaves.
   void take_motion_of(const StandDynamics& other);
   void save_and_load(State& state) {
-    state(copy_rows_, joint_rows_, segment_rows_, damage_rows_, node_motions_, node_forces_);
+    state.parts(copy_rows_, joint_rows_, segment_rows_, damage_rows_, node_motions_, node_forces_);
   }
 
   // Up to StepStand::most_steps.
@@ -115,6 +120,7 @@ class StandDynamics {
   // Takes away the segments that are flagged, which must include all that any of them carries.
   void set_gone(std::size_t copy, const std::vector<bool>& is_gone);
 
+  std::size_t node_count() const { return node_slots_.size(); }
   // In the world. They call take(copy, node, position, velocity), and force(copy, node), which gives the N
   // that hold until the next call.
   template <class Take>

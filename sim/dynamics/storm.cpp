@@ -356,36 +356,39 @@ LoneTrial try_alone(const Stand& stand, const Placement& copy, const Storm& stor
 }  // namespace
 
 std::vector<CriticalWinds> estimate_critical_winds(
-    const Stand& stand, const Storm& storm,
-    const std::function<TreeExposure(std::size_t copy)>& exposure_of) {
-  const std::size_t count = stand.copies.size();
-  std::vector<std::size_t> by_size(count);
+    const Stand& stand, const Storm& storm, const std::function<TreeExposure(std::size_t copy)>& exposure_of,
+    std::optional<Portion> some) {
+  const Portion own = some.value_or(Portion{0, stand.copies.size()});
+  const std::size_t count = own.count;
+  if (count == 0) return {};
+  std::vector<std::size_t> by_size(stand.copies.size());
   std::iota(by_size.begin(), by_size.end(), 0);
   std::ranges::stable_sort(by_size, {}, [&](std::size_t n) { return stand.copies[n].scale; });
   const GustFactors factors(stand, storm, exposure_of);
   const auto alone = [&](std::size_t n) {
     return try_alone(stand, stand.copies[n], storm, exposure_of(n), factors);
   };
-  const LoneTrial pilot = alone(by_size[count / 2]);
-  if (count == 1) return {pilot.winds};
+  const LoneTrial pilot = alone(by_size[by_size.size() / 2]);
+  if (by_size.size() == 1) return {pilot.winds};
 
   // Past a branch that folds up, the speed rests on the winds that were tried. So such a copy is tried alone.
   std::vector<CriticalWinds> all(count);
   std::vector<std::uint8_t> folds(count, 1);
   in_parallel(pilot.is_sound ? (count + lane_count - 1) / lane_count : 0, [&](std::size_t batch) {
     const std::size_t first = batch * lane_count;
-    const auto copies = std::span(stand.copies).subspan(first, min<std::size_t>(lane_count, count - first));
+    const auto copies =
+        own.of(std::span(stand.copies)).subspan(first, min<std::size_t>(lane_count, count - first));
     std::vector<StemTrial> trials;
     trials.reserve(copies.size());
     for (std::size_t n = 0; n < copies.size(); ++n)
-      trials.push_back(trial_from(exposure_of(first + n), pilot.start));
+      trials.push_back(trial_from(exposure_of(own.first + first + n), pilot.start));
     StemTrials stems(stand, copies, storm, std::move(trials), brisk_settling(stand.tree));
     try_others(stems, copies, factors, pilot.streamlining);
     give_verdicts(stems, copies, factors, std::span(all).subspan(first));
     for (std::size_t n = 0; n < copies.size(); ++n) folds[first + n] = stems.trials()[n].is_sound ? 0 : 1;
   });
   in_parallel(count, [&](std::size_t n) {
-    if (folds[n] != 0) all[n] = alone(n).winds;
+    if (folds[n] != 0) all[n] = alone(own.first + n).winds;
   });
   return all;
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "core/ranks.h"
 #include "fluid/wind.h"
 #include "sim/tree/stand.h"
 
@@ -49,8 +50,9 @@ struct CriticalWinds {
   }
 };
 
-// For each copy, at the storm's expected peak.
+// For each copy, at the storm's expected peak; or for `some`, which start at a multiple of lane_count.
 std::vector<CriticalWinds> estimate_critical_winds(
-    const Stand& stand, const Storm& storm, const std::function<TreeExposure(std::size_t copy)>& exposure_of);
+    const Stand& stand, const Storm& storm, const std::function<TreeExposure(std::size_t copy)>& exposure_of,
+    std::optional<Portion> some = {});
 
 }  // namespace bough

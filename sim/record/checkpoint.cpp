@@ -27,49 +27,124 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_mark = "Bough checkpoint\n";
-constexpr std::uint32_t checkpoint_format = 5;
+constexpr std::uint32_t checkpoint_format = 6;
 
 struct BlockHeader {
   std::uint64_t bytes = 0, crc = 0;
 
-  static BlockHeader of(std::span<const std::byte> block) {
-    return {block.size(), libdeflate_crc32(0, block.data(), block.size())};
+  void add(std::span<const std::byte> piece) {
+    bytes += piece.size();
+    if (!piece.empty()) crc = libdeflate_crc32(static_cast<std::uint32_t>(crc), piece.data(), piece.size());
   }
   bool operator==(const BlockHeader&) const = default;
 };
 
+// Calls body(span) for `bytes` in pieces: those of `own`, or else of some room.
+template <class Body>
+void in_pieces(std::size_t bytes, std::span<std::byte> own, const Body& body) {
+  constexpr std::size_t longest = 1 << 24;
+  std::vector<std::byte> room(own.empty() ? min(bytes, longest) : 0);
+  for (std::size_t first = 0; first < bytes; first += longest) {
+    const std::size_t count = min(longest, bytes - first);
+    body(own.empty() ? std::span(room).first(count) : own.subspan(first, count));
+  }
+}
+
+// Only the first rank has the stream.
 class Saving : public State {
  public:
-  explicit Saving(std::ostream& stream) : stream_(stream) { stream << checkpoint_mark; }
+  explicit Saving(std::ostream* stream) : stream_(stream) {}
 
   bool is_loading() const override { return false; }
 
  private:
   void transfer(std::span<std::byte> block) override {
-    const BlockHeader header = BlockHeader::of(block);
-    stream_.write(reinterpret_cast<const char*>(&header), sizeof header);
-    stream_.write(reinterpret_cast<const char*>(block.data()), std::ssize(block));
+    const std::vector<std::size_t> sizes = (is_part() ? ranks() : Ranks{}).all_gather(block.size());
+    if (stream_ == nullptr) {
+      if (is_part()) in_pieces(block.size(), block, [&](auto piece) { ranks().send(0, piece); });
+      return;
+    }
+    BlockHeader header;
+    header.add(block);
+    write(std::as_bytes(std::span(&header, 1)));
+    write(block);
+    if (sizes.size() == 1) return;
+    for (int rank = 1; rank < ranks().count(); ++rank) {
+      in_pieces(sizes[rank], {}, [&](std::span<std::byte> piece) {
+        ranks().receive(rank, piece);
+        header.add(piece);
+        write(piece);
+      });
+    }
+    stream_->seekp(-static_cast<std::streamoff>(sizeof header + header.bytes), std::ios::cur);
+    write(std::as_bytes(std::span(&header, 1)));
+    stream_->seekp(0, std::ios::end);
   }
 
-  std::ostream& stream_;
+  void write(std::span<const std::byte> bytes) {
+    stream_->write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+  }
+
+  std::ostream* stream_;
 };
 
+void read_bytes(std::istream& stream, std::span<std::byte> bytes) {
+  if (!stream.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
+    throw InputError("it is damaged");
+}
+
+BlockHeader read_header(std::istream& stream) {
+  BlockHeader header;
+  read_bytes(stream, std::as_writable_bytes(std::span(&header, 1)));
+  return header;
+}
+
+// Likewise.
 class Loading : public State {
  public:
-  explicit Loading(std::istream& stream) : stream_(stream) { stream.ignore(checkpoint_mark.size()); }
+  explicit Loading(std::istream* stream) : stream_(stream) {}
 
   bool is_loading() const override { return true; }
 
  private:
   void transfer(std::span<std::byte> block) override {
-    BlockHeader header;
-    stream_.read(reinterpret_cast<char*>(&header), sizeof header);
-    stream_.read(reinterpret_cast<char*>(block.data()), std::ssize(block));
-    if (!stream_ || header != BlockHeader::of(block)) throw InputError("it is damaged");
+    const std::vector<std::size_t> sizes = (is_part() ? ranks() : Ranks{}).all_gather(block.size());
+    if (stream_ != nullptr) {
+      const BlockHeader stored = read_header(*stream_);
+      BlockHeader found;
+      for (int rank = 0; rank < std::ssize(sizes); ++rank) {
+        in_pieces(sizes[rank], block.first(rank == 0 ? block.size() : 0), [&](std::span<std::byte> piece) {
+          read_bytes(*stream_, piece);
+          found.add(piece);
+          if (rank > 0) ranks().send(rank, piece);
+        });
+      }
+      if (found != stored) throw InputError("it is damaged");
+    } else if (is_part()) {
+      in_pieces(block.size(), block, [&](auto piece) { ranks().receive(0, piece); });
+    }
+    if (!is_part()) ranks().broadcast(block);
   }
 
-  std::istream& stream_;
+  std::istream* stream_;
 };
+
+// The rest of its blocks, of which the last is the mark again.
+void require_undamaged(std::istream& stream) {
+  const std::streampos start = stream.tellg();
+  BlockHeader end;
+  end.add(std::as_bytes(std::span(checkpoint_mark)));
+  for (BlockHeader found; found != end;) {
+    const BlockHeader stored = read_header(stream);
+    found = {};
+    in_pieces(stored.bytes, {}, [&](std::span<std::byte> piece) {
+      read_bytes(stream, piece);
+      found.add(piece);
+    });
+    if (found != stored) throw InputError("it is damaged");
+  }
+  stream.seekg(start);
+}
 
 // A power cut may leave one that is empty.
 bool starts_as_checkpoint(const fs::path& file) {
@@ -171,11 +246,14 @@ Checkpoint::Checkpoint(const fs::path& recording, std::string identity)
 void Checkpoint::save(const SaveAndLoad& save_and_load, const fs::path& draft, bool durable) const try {
   if (durable) wait_for_disk(recording_);
   std::ofstream stream(draft, std::ios::binary);
-  Saving state(stream);
+  stream << checkpoint_mark;
+  Saving state(&stream);
   std::uint32_t format = checkpoint_format;
   std::string identity = identity_;
   state(format, identity);
   save_and_load(state);
+  std::string end(checkpoint_mark);
+  state(end);
   stream.close();
   if (stream && durable) wait_for_disk(draft);
   if (!stream || std::rename(draft.c_str(), path_.c_str()) != 0) fail_to_write(path_);
@@ -188,13 +266,25 @@ void Checkpoint::save(const SaveAndLoad& save_and_load, const fs::path& draft, b
 void Checkpoint::load(const SaveAndLoad& save_and_load) const {
   std::ifstream stream(path_, std::ios::binary);
   if (!stream) throw InputError(errno == ENOENT ? "there is no such file" : std::strerror(errno));
-  Loading state(stream);
+  stream.ignore(checkpoint_mark.size());
+  Loading state(&stream);
   std::uint32_t format = 0;
   state(format);
   if (format != checkpoint_format) throw InputError("another version of Bough made it");
   std::string identity = identity_;
   state(identity);
   if (identity != identity_) throw InputError("it is of another run, or another version of Bough");
+  require_undamaged(stream);
+  save_and_load(state);
+}
+
+void Checkpoint::help_save(const SaveAndLoad& save_and_load) {
+  Saving state(nullptr);
+  save_and_load(state);
+}
+
+void Checkpoint::help_load(const SaveAndLoad& save_and_load) {
+  Loading state(nullptr);
   save_and_load(state);
 }
 

@@ -27,9 +27,13 @@ class Checkpoint {
   // Replaces the last one whole, or throws a RunError and leaves it. A `durable` one waits until it and the
   // recording are on the disk itself, and so outlasts a power cut.
   void save(const SaveAndLoad& save_and_load, const std::filesystem::path& draft, bool durable) const;
-  // Throws an InputError with the cause if it cannot be used.
+  // Throws an InputError with the cause if it cannot be used, before anything is loaded.
   void load(const SaveAndLoad& save_and_load) const;
   void remove() const;
+
+  // For the other ranks, while the first saves or loads what they list with it.
+  static void help_save(const SaveAndLoad& save_and_load);
+  static void help_load(const SaveAndLoad& save_and_load);
 
  private:
   std::filesystem::path recording_, path_;

@@ -14,6 +14,7 @@
 #include "sim/record/tree_description.h"
 #include "sim/scene/air.h"
 #include "sim/scene/weather.h"
+#include "sim/step/orders.h"
 
 namespace bough {
 
@@ -103,17 +104,15 @@ void StandRecorder::write_mean_poses(hdf5::File& file, const Pose& poses) const 
   file.write(group_.path() + "/mean_pose/end", column_of(poses, &SegmentPose::end), shape, "m");
 }
 
-void StandRecorder::write_loads(hdf5::File& file, const StandDynamics& dynamics,
-                                std::span<const double> peak_moments) const {
+void StandRecorder::write_loads(hdf5::File& file, const StandSummary& summary) const {
   const double uprooting_moment = stand_.uprooting_moment();
-  std::vector<StressRatios> ratios;
+  const std::vector<StressRatios>& ratios = summary.peak_ratios;
   std::int64_t past_strength = 0;
   std::int64_t past_anchorage = 0;
   for (std::size_t copy = 0; copy < group_.copies; ++copy) {
-    const std::vector<StressRatios> own = dynamics.peak_stress_ratios(copy);
-    ratios.insert(ratios.end(), own.begin(), own.end());
+    const auto own = Portion{copy, 1}.of(std::span(ratios), stand_.tree.skeleton.size());
     if (std::ranges::max(own, {}, &StressRatios::largest).largest() > 1) ++past_strength;
-    if (peak_moments[copy] > stand_.copies[copy].bulk() * uprooting_moment) ++past_anchorage;
+    if (summary.peak_moments[copy] > stand_.copies[copy].bulk() * uprooting_moment) ++past_anchorage;
   }
   const hdf5::Shape shape = group_.shape({stand_.tree.skeleton.size()});
   file.write(group_.path() + "/peak_stress_ratio", column_of(ratios, &StressRatios::bend), shape, "1");
@@ -190,7 +189,6 @@ Recorder::Recorder(hdf5::File file, const Scene& scene, Simulation& simulation, 
       spin_up_weather_(spin_up_.add<Vec3f>(std::string(spin_up_prefix) + "wind/weather", {}, "m/s")),
       phases_(scene.stands.empty() ? 0 : scene.air.wind.modes().size()),
       winds_(scene.experiment.record.probes.size()) {
-  simulation.measure_exposure();
   const Experiment& experiment = scene.experiment;
   file_.set_integer(".", "format_version", recording_format);
   file_.set_text(".", "backend", std::string(name_of(backend)));
@@ -202,10 +200,8 @@ Recorder::Recorder(hdf5::File file, const Scene& scene, Simulation& simulation, 
                          experiment.model_wind(), experiment.damage.uprooting);
   }
   if (experiment.damage.can_fail()) failures_.emplace(file_, experiment.damage);
-  const Bounds wake = outline_of(experiment, scene.stands, scene.land).wake;
-  describe_land(file_, scene.land, scene.air, wake);
-  if (experiment.record.volume_rate > 0)
-    volumes_.emplace(file_, experiment.record, scene.air, scene.land, wake, backend);
+  describe_land(file_, scene.land, scene.air, outline_of(experiment, scene.stands, scene.land).wake);
+  if (experiment.record.volume_rate > 0) volumes_.emplace(file_, scene, backend);
   file_.flush();
 }
 
@@ -273,20 +269,14 @@ void Recorder::copy_frames_of(const hdf5::File& earlier) {
 }
 
 void Recorder::write_summaries(hdf5::File& file) const {
-  for (std::size_t n = 0; n < stands_.size(); ++n)
-    stands_[n].write_mean_poses(file, simulation_.observer().mean_poses(n));
-  if (frames() == 0) return;
+  const std::vector<StandSummary> summaries = lead(
+      simulation_.ranks(), Order::summarise, [&] { return summarise(simulation_, scene_, frames() > 0); });
   const Storm storm = storm_of(scene_.experiment, scene_.air);
-  const bool is_intact = simulation_.failures().failures().empty() && scene_.rope.knots.empty();
-  std::vector<std::vector<CriticalWinds>> winds = simulation_.exposure().critical_winds(is_intact);
-  const CriticalWind pulled{.note = "the tree was pulled"};
-  for (const Rope::Knot& knot : scene_.rope.knots) winds[knot.stand][knot.copy] = {pulled, pulled};
   for (std::size_t n = 0; n < stands_.size(); ++n) {
-    std::vector<double> peaks(winds[n].size());
-    for (std::size_t copy = 0; copy < peaks.size(); ++copy)
-      peaks[copy] = simulation_.exposure().peak_moment(n, copy);
-    stands_[n].write_loads(file, simulation_.stand(n), peaks);
-    stands_[n].write_critical_winds(file, storm, winds[n]);
+    stands_[n].write_mean_poses(file, summaries[n].mean_poses);
+    if (frames() == 0) continue;
+    stands_[n].write_loads(file, summaries[n]);
+    stands_[n].write_critical_winds(file, storm, summaries[n].winds);
   }
 }
 

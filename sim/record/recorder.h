@@ -7,7 +7,7 @@
 #include "sim/record/volume_record.h"
 #include "sim/step/exposure.h"
 #include "sim/step/observer.h"
-#include "sim/step/simulation.h"
+#include "sim/step/summary.h"
 
 namespace bough {
 
@@ -25,8 +25,7 @@ class StandRecorder {
 
   // The summaries, once the series are closed. All but the mean poses need a frame. The lists are by copy.
   void write_mean_poses(hdf5::File& file, const Pose& poses) const;
-  void write_loads(hdf5::File& file, const StandDynamics& dynamics,
-                   std::span<const double> peak_moments) const;
+  void write_loads(hdf5::File& file, const StandSummary& summary) const;
   void write_critical_winds(hdf5::File& file, const Storm& storm,
                             const std::vector<CriticalWinds>& winds) const;
 
@@ -56,7 +55,8 @@ class StandRecorder {
 // Writes a simulation's recording.
 class Recorder {
  public:
-  // The simulation must have an Observation of the scene's [record] keys, and have taken no step.
+  // The simulation must have an Observation of the scene's [record] keys, measure its exposure, and have
+  // taken no step. Of several ranks, only the first records.
   Recorder(hdf5::File file, const Scene& scene, Simulation& simulation, Backend backend);
 
   void capture(const Observed& observed);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/step/orders.h"
+
 namespace bough {
 namespace {
 
@@ -13,12 +15,6 @@ constexpr const char* velocity_path = "wind/volume/velocity";
 constexpr const char* origin_path = "wind/volume/origin";
 constexpr const char* steps_path = "wind/volume/steps";
 
-Bounds recorded_bounds(const RecordSection& record, const Bounds& usual) {
-  Bounds bounds;
-  for (const Vec3& point : record.volume_bounds) bounds.include(point);
-  return bounds.empty() ? usual : bounds;
-}
-
 hdf5::Shape row_shape(const Grid& grid) {
   const auto size = [&](int axis) { return static_cast<std::size_t>(grid.cells[axis]); };
   return {size(2), size(1), size(0)};
@@ -28,17 +24,22 @@ Vec3 half_cell(const Grid& grid) { return grid.cell_size / 2 * Vec3{1, 1, 1}; }
 
 }  // namespace
 
-VolumeRecorder::VolumeRecorder(hdf5::File& file, const RecordSection& record, const Air& air,
-                               const Landscape& land, const Bounds& usual, Backend backend)
-    : rate_(record.volume_rate),
-      sampler_(air, backend, recorded_bounds(record, usual),
-               land.floor_in(air.to_tunnel, recorded_bounds(record, usual)), most_cells),
+AirSampler recorded_air(const Scene& scene, Backend backend) {
+  Bounds bounds;
+  for (const Vec3& point : scene.experiment.record.volume_bounds) bounds.include(point);
+  if (bounds.empty()) bounds = outline_of(scene.experiment, scene.stands, scene.land).wake;
+  return {scene.air, backend, bounds, scene.land.floor_in(scene.air.to_tunnel, bounds), most_cells};
+}
+
+VolumeRecorder::VolumeRecorder(hdf5::File& file, const Scene& scene, Backend backend)
+    : rate_(scene.experiment.record.volume_rate),
+      sampler_(recorded_air(scene, backend)),
       series_(file, 1),
       time_(series_.add<double>(time_path, {}, "s")),
       velocity_(series_.add<Vec3f>(velocity_path, row_shape(sampler_.grid()), "m/s",
                                    TimeSeries::Precision::rounded)) {
   const Grid& grid = sampler_.grid();
-  const Yaw<double> to_world = air.to_tunnel.inverse();
+  const Yaw<double> to_world = scene.air.to_tunnel.inverse();
   const Vec3 first = to_world(grid.origin + half_cell(grid));
   file.write(origin_path, std::vector{first.x, first.y, first.z}, "m");
   std::vector<Vec3> steps(3);
@@ -51,7 +52,8 @@ void VolumeRecorder::capture(double now, const Flow* flow) {
   if (time < due_) return;
   due_ = (std::floor(time * rate_) + 1) / rate_;
   time_.append_one(now);
-  velocity_.append<Vec3f>(sampler_.at(now, flow).velocity);
+  const Ranks ranks = flow != nullptr ? flow->ranks() : Ranks{};
+  velocity_.append<Vec3f>(lead(ranks, Order::take_volume, [&] { return sampler_.at(now, flow); }).velocity);
   series_.commit(series_.frames() + 1);
 }
 

@@ -3,16 +3,17 @@
 // The wind's volumes in a recording, under wind/volume.
 
 #include "sim/record/series.h"
-#include "sim/scene/land.h"
+#include "sim/scene/scene.h"
 #include "sim/step/tunnel.h"
 
 namespace bough {
 
+// Of the volumes that a scene's recording has.
+AirSampler recorded_air(const Scene& scene, Backend backend);
+
 class VolumeRecorder {
  public:
-  // Unless the keys give bounds, it takes `usual`.
-  VolumeRecorder(hdf5::File& file, const RecordSection& record, const Air& air, const Landscape& land,
-                 const Bounds& usual, Backend backend);
+  VolumeRecorder(hdf5::File& file, const Scene& scene, Backend backend);
 
   // After each advance(): takes a volume if one is due.
   void capture(double now, const Flow* flow);

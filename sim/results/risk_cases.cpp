@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "sim/config/sweep.h"
-#include "sim/step/simulation.h"
+#include "sim/run/following.h"
 #include "sim/version.h"
 
 namespace bough {
@@ -106,13 +106,30 @@ void RiskCases::add(RiskCase own, Experiment experiment) {
   }
 }
 
-std::vector<RiskCase> RiskCases::assess(Backend backend, const std::function<void(double)>& progress) const {
-  for (const RiskStudy& study : studies_) require_memory(study.scene(), backend);
+std::vector<RiskCase> RiskCases::assess(Backend backend, const std::function<void(double)>& progress,
+                                        const Ranks& ranks) const {
+  for (const RiskStudy& study : studies_) require_memory(study.scene(), backend, ranks);
+  return lead(ranks, Order::assess, [&] { return assess_each(backend, progress, ranks); });
+}
+
+void RiskCases::follow_assessment(Backend backend, const Ranks& ranks) const {
+  follow(ranks, [&](Order /*order*/) { assess_each(backend, [](double /*done*/) {}, ranks); });
+}
+
+std::string RiskCases::identity(Backend backend) const {
+  std::vector<const Scene*> scenes;
+  for (const RiskStudy& study : studies_) scenes.push_back(&study.scene());
+  return identity_on_ranks(scenes, backend);
+}
+
+std::vector<RiskCase> RiskCases::assess_each(Backend backend, const std::function<void(double)>& progress,
+                                             const Ranks& ranks) const {
   std::vector<RiskCase> cases = cases_;
   for (std::size_t n = 0; n < cases.size(); ++n) {
-    cases[n].map = studies_[n].assess(backend, [&](double done) {
-      progress((static_cast<double>(n) + done) / static_cast<double>(cases.size()));
-    });
+    cases[n].map = studies_[n].assess(
+        backend,
+        [&](double done) { progress((static_cast<double>(n) + done) / static_cast<double>(cases.size())); },
+        ranks);
   }
   return cases;
 }

@@ -23,10 +23,16 @@ class RiskCases {
   std::span<const RiskStudy> studies() const { return studies_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  // `progress` is told the part that is done.
-  std::vector<RiskCase> assess(Backend backend, const std::function<void(double)>& progress) const;
+  // `progress` is told the part that is done. Of several ranks, the first assesses and the others follow.
+  std::vector<RiskCase> assess(Backend backend, const std::function<void(double)>& progress,
+                               const Ranks& ranks = {}) const;
+  void follow_assessment(Backend backend, const Ranks& ranks) const;
+  // See identity_on_ranks().
+  std::string identity(Backend backend) const;
 
  private:
+  std::vector<RiskCase> assess_each(Backend backend, const std::function<void(double)>& progress,
+                                    const Ranks& ranks) const;
   void add(RiskCase own, Experiment experiment);
 
   std::vector<RiskCase> cases_;

@@ -173,11 +173,12 @@ void make_storm_like(Experiment& experiment, bool is_forest) {
 }
 
 std::vector<std::vector<CriticalWinds>> critical_winds_in(const Scene& scene, Backend backend,
-                                                          const std::function<void(double)>& progress) {
+                                                          const std::function<void(double)>& progress,
+                                                          const Ranks& ranks) {
   const Experiment& experiment = scene.experiment;
   if (!ExposureMeter::needs_run(scene.stands, scene.air, experiment.damage))
-    return ExposureMeter(experiment, scene.stands, scene.air, 1 / scene.timing.dt).critical_winds();
-  Simulation simulation(scene, backend);
+    return ExposureMeter(experiment, scene.stands, scene.air, 1 / scene.timing.dt, ranks).critical_winds();
+  Simulation simulation(scene, backend, {}, nullptr, ranks);
   simulation.measure_exposure();
   try {
     while (simulation.step() < scene.timing.last_step) {
@@ -186,7 +187,7 @@ std::vector<std::vector<CriticalWinds>> critical_winds_in(const Scene& scene, Ba
     }
     simulation.flush({});
   } catch (const Divergence& divergence) {
-    throw RunError(
+    throw Divergence(
         fmt::format("{}: the run at {:g} m/s that measures the shelter diverged: {}. Lower wind.speed",
                     experiment.source.string(), experiment.wind.settings.speed, divergence.what()));
   }
@@ -253,20 +254,22 @@ Scene RiskStudy::facing(double heading_deg) const {
   return with_weather(std::move(scene));
 }
 
-RiskMap RiskStudy::assess(Backend backend, const std::function<void(double)>& progress) const {
+RiskMap RiskStudy::assess(Backend backend, const std::function<void(double)>& progress,
+                          const Ranks& ranks) const {
   RiskMap map{headings_deg_, storm_of(scene_.experiment, scene_.air), scene_.experiment.damage.contact,
               climate_, trees_of(scene_)};
   for (std::size_t n = 0; n < headings(); ++n) {
     const Scene scene = facing(headings_deg_[n]);
-    require_memory(scene, backend);
+    if (ranks.is_first()) require_memory(scene, backend, ranks);
     const auto own_progress = [&](double done) {
       progress((static_cast<double>(n) + done) / static_cast<double>(headings()));
     };
     auto tree = map.trees.begin();
-    for (const std::vector<CriticalWinds>& stand : critical_winds_in(scene, backend, own_progress)) {
+    for (const std::vector<CriticalWinds>& stand : critical_winds_in(scene, backend, own_progress, ranks)) {
       for (const CriticalWinds& winds : stand) (tree++)->winds.push_back(winds);
     }
   }
+  if (!ranks.is_first()) return {};
   for (TreeRisk& tree : map.trees) {
     if (!climate_.empty() && tree.winds[tree.worst()].first().speed)
       tree.annual_chance = annual_chance(climate_, tree.winds, map.storm.duration);

@@ -62,8 +62,9 @@ class RiskStudy {
   const Scene& scene() const { return scene_; }
   std::size_t headings() const { return headings_deg_.size(); }
 
-  // Runs the wind from each heading. `progress` is told the part that is done.
-  RiskMap assess(Backend backend, const std::function<void(double)>& progress) const;
+  // Runs the wind from each heading. `progress` is told the part that is done. Of several ranks, only the
+  // first gets the winds.
+  RiskMap assess(Backend backend, const std::function<void(double)>& progress, const Ranks& ranks) const;
 
  private:
   Scene facing(double heading_deg) const;

@@ -32,15 +32,15 @@ class Run {
         draft_(claim.draft()),
         checkpoint_(checkpoint),
         options_(options),
-        simulation_(std::make_unique<Simulation>(scene, backend,
-                                                 observation_for(scene.stands, scene.experiment.record))),
+        simulation_(lead(options.ranks, Order::start,
+                         [&] { return recorded_simulation(scene, backend, options.ranks); })),
         recorder_(with_origin(hdf5::File::create_shareable(draft_), scene.experiment, scene.inputs), scene,
                   *simulation_, backend),
         record_seconds_(recorder_age_.seconds()) {}
 
   // Throws an InputError if the checkpoint cannot be used, which may leave this object half restored.
   void restore(const Recording& earlier) {
-    checkpoint_.load([this](State& state) { state(*simulation_, recorder_); });
+    checkpoint_.load([this](State& state) { save_and_load(state); });
     if (simulation_->step() > timing_.last_step) throw InputError("it is of a longer run");
     timed(record_seconds_, [&] { recorder_.copy_frames_of(earlier.file()); });
     is_restored_ = true;
@@ -62,6 +62,11 @@ class Run {
   }
 
  private:
+  void save_and_load(State& state) {
+    lead(options_.ranks, state.is_loading() ? Order::load : Order::save, [&] { state(*simulation_); });
+    state(recorder_);
+  }
+
   RunReport record() {
     const std::int64_t first_step = simulation_->step();
     const std::int64_t earlier_fluid_steps = simulation_->fluid_steps();
@@ -106,7 +111,7 @@ class Run {
       timed(record_seconds_, [&] { recorder_.capture(observed); });
     };
     const auto catch_up = [&] {
-      simulation_->flush(capture);
+      lead(options_.ranks, Order::flush, [&] { simulation_->flush(capture); });
       commit();
     };
     catch_up();
@@ -121,7 +126,7 @@ class Run {
           return fmt::format("the run stopped {}, since {}", when(), *failure);
       }
       if (!goes_on) return "the run was interrupted " + when();
-      simulation_->advance(timing_.last_step, capture);
+      lead(options_.ranks, Order::advance, [&] { simulation_->advance(timing_.last_step, capture); });
       commit();
     }
     catch_up();
@@ -150,7 +155,7 @@ class Run {
     if (options_.checkpoint_interval == 0 || !is_published_) return std::nullopt;
     const Stopwatch watch;
     try {
-      checkpoint_.save([this](State& state) { state(*simulation_, recorder_); }, draft_, durable);
+      checkpoint_.save([this](State& state) { save_and_load(state); }, draft_, durable);
     } catch (const RunError& error) {
       return error.what();
     }
@@ -223,7 +228,9 @@ RunReport record_at(const fs::path& file, const OutputClaim& claim, std::optiona
                     const Scene& scene, Backend backend, const RunOptions& options) {
   const Checkpoint checkpoint(file, run_identity(scene, backend));
   const std::size_t earlier_frames = earlier ? earlier->frames() : 0;
-  if (earlier && is_whole(*earlier, scene)) return {.frames = earlier_frames, .recording = file};
+  if (earlier && is_whole(*earlier, scene))
+    return {
+        .frames = earlier_frames, .ranks = std::vector<RankReport>(options.ranks.count()), .recording = file};
 
   auto run = std::make_unique<Run>(scene, backend, file, claim, checkpoint, options);
   try {
@@ -241,6 +248,7 @@ RunReport record_at(const fs::path& file, const OutputClaim& claim, std::optiona
   }
   earlier.reset();
   RunReport report = run->go(earlier_frames);
+  report.ranks = lead(options.ranks, Order::report, [&] { return report_of_each(options.ranks); });
   if (report.stopped_by.empty() && !options.extendable) checkpoint.remove();
   report.recording = file;
   return report;
@@ -273,7 +281,7 @@ RunReport run_and_record(const Scene& scene, Backend backend, const fs::path& na
                          const RunOptions& options) {
   const fs::path output = past_link(named);
   const fs::path replacement = replacement_of(output);
-  require_memory(scene, backend);
+  require_memory(scene, backend, options.ranks);
   const Inputs inputs = Inputs::of(scene);
   for (const fs::path& file : {output, replacement}) {
     require_writable({file, options.earlier != Earlier::refuse, inputs});

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "sim/step/simulation.h"
+#include "sim/run/following.h"
 
 namespace bough {
 
@@ -19,6 +19,7 @@ struct RunOptions {
   // s of wall time, or zero for no checkpoints. By default 10, or more where that would be costly.
   std::optional<double> checkpoint_interval;
   bool extendable = true;  // keeps a checkpoint from just before the end
+  Ranks ranks;             // of which this is the first, while the others follow_run()
 
   // Is told the fraction done, and returns false to stop the run.
   std::function<bool(double)> watcher = [](double) { return true; };
@@ -33,6 +34,7 @@ struct RunReport {
   std::int64_t fluid_steps = 0;
   std::size_t frames = 0;
   Costs costs;
+  std::vector<RankReport> ranks = std::vector<RankReport>(1);
   std::string stopped_by;  // why the run ended early; empty if it did not
   bool can_resume = false;
   std::filesystem::path recording;   // the output, unless that is yet to be replaced

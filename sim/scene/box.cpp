@@ -54,14 +54,14 @@ double even_height(const Scene& scene, const Grid& grid, const Bounds& box) {
 }
 
 // For a grid that has its plan and its floor. Round a lone tree or a hedge the air moves alike in every
-// direction, but over land it changes most with height, and most near the ground.
+// direction, but over land or a forest it changes most with height, and most near the ground.
 Layering layering_for(const Scene& scene, const BoxContents& contents, const Grid& grid) {
   constexpr double usual_growth = 1.1;
   constexpr double usual_least_aspect = 0.25;  // thinner cells shorten the step, and change little
   constexpr double least_aspect = 1.0 / 16;
   constexpr double layers_to_reference = 4;
   const FluidSection& fluid = scene.experiment.fluid;
-  const bool is_layered = scene.land.terrain != nullptr;
+  const bool is_layered = scene.land.terrain != nullptr || !forest_among(scene.stands).empty();
   const double needed = scene.stands.empty() && scene.experiment.blocks.empty()
                             ? scene.experiment.wind.settings.reference_height / layers_to_reference
                             : contents.cell_size;

@@ -159,9 +159,16 @@ void Damage::shape_crowns() {
 
 void Damage::update(std::int64_t step, const StepLoad& load) {
   const double time = dt_ * static_cast<double>(step);
+  const auto conditions_of = [&](std::size_t stand) {
+    return std::span(conditions_).subspan(first_trees_[stand], stands_[stand].copies.size());
+  };
+  trees_.ranks().agree([&] {
+    for (std::size_t stand = 0; stand < stands_.size(); ++stand)
+      trees_[stand].read_conditions(trees_.own(stand).of(conditions_of(stand)));
+  });
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
-    const auto conditions = std::span(conditions_).subspan(first_trees_[stand], stands_[stand].copies.size());
-    trees_[stand].read_conditions(conditions);
+    const std::span<Condition> conditions = conditions_of(stand);
+    trees_.ranks().share(conditions, trees_.partition(stand));
     for (std::size_t copy = 0; copy < conditions.size(); ++copy)
       inspect({stand, copy}, conditions[copy], time, load);
   }
@@ -177,6 +184,15 @@ void Damage::update(std::int64_t step, const StepLoad& load) {
   std::erase_if(falling_, [](const Falling& piece) { return piece.debris.is_asleep(); });
 }
 
+template <class Read>
+auto Damage::ask(const Member& tree, const Read& read) {
+  const Portion& own = trees_.own(tree.stand);
+  decltype(read(trees_[0], 0)) answer;
+  if (own.holds(tree.copy)) answer = read(trees_[tree.stand], tree.copy - own.first);
+  trees_.ranks().broadcast_list(answer, owner_of(trees_.partition(tree.stand), tree.copy));
+  return answer;
+}
+
 void Damage::inspect(const Member& tree, const Condition& condition, double time, const StepLoad& load) {
   Losses& losses = losses_of(tree);
   // A plate that is still turning as its stem snaps stops soon after, and leaves the stump standing.
@@ -189,7 +205,8 @@ void Damage::inspect(const Member& tree, const Condition& condition, double time
     losses.uprooting = log_failure(tree, 0, Failure::root, false, time);
   if (condition.is_overloaded) {
     const Tree& model = stands_[tree.stand].tree;
-    const std::vector<StressRatios> ratios = trees_[tree.stand].take_recent_stress_ratios(tree.copy);
+    const std::vector<StressRatios> ratios =
+        ask(tree, std::mem_fn(&StandDynamics::take_recent_stress_ratios));
     std::vector<int> failures;
     for (const int n : first_to_break(model.skeleton, ratios)) {
       if (losses.failure_of(n) >= 0) continue;
@@ -219,14 +236,20 @@ int Damage::log_failure(const Member& tree, int segment, Failure::Kind kind, boo
 }
 
 void Damage::set_free(const Member& tree, std::span<const int> failures, double time, const StepLoad& load) {
-  StandDynamics& dynamics = trees_[tree.stand];
-  const Tree& model = dynamics.tree();
-  const Placement& copy = dynamics.copies()[tree.copy];
-  std::vector<Vec3f> angles(model.linkage.links.size());
-  dynamics.joint_angles(tree.copy, angles);
+  const Tree& model = stands_[tree.stand].tree;
+  const Placement& copy = stands_[tree.stand].copies[tree.copy];
+  // The joints' angles, and then the root's tilt.
+  const std::vector<Vec3f> angles = ask(tree, [&](const StandDynamics& dynamics, std::size_t own) {
+    std::vector<Vec3f> all(model.linkage.links.size());
+    dynamics.joint_angles(own, all);
+    all.push_back(dynamics.root_tilt(own));
+    return all;
+  });
   Kinematics kinematics(model.linkage);
-  const Pose& pose = kinematics.pose(angles, {dynamics.root_tilt(tree.copy)});
-  const std::vector<SegmentMotion> motions = dynamics.segment_motions(tree.copy, load);
+  const Pose& pose = kinematics.pose(std::span(angles).first(angles.size() - 1), {angles.back()});
+  const std::vector<SegmentMotion> motions = ask(tree, [&](const StandDynamics& dynamics, std::size_t own) {
+    return dynamics.segment_motions(own, load);
+  });
 
   Losses& losses = losses_of(tree);
   losses.failure.resize(pose.size(), -1);
@@ -248,7 +271,8 @@ void Damage::set_free(const Member& tree, std::span<const int> failures, double 
     falling_.insert(std::ranges::lower_bound(falling_, failure, {}, &Falling::failure), piece);
     log_place(piece, time);
   }
-  dynamics.set_gone(tree.copy, losses.gone());
+  if (const Portion& own = trees_.own(tree.stand); own.holds(tree.copy))
+    trees_[tree.stand].set_gone(tree.copy - own.first, losses.gone());
   has_lost_wood_[tree.stand] = 1;
 }
 
@@ -294,12 +318,21 @@ void Damage::touch() {
     return contact_.nodes()[contact_.capsules_of(first_trees_[stand] + copy)[node].to];
   };
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
+    const std::size_t nodes = trees_[stand].node_count();
+    const std::size_t first = trees_.own(stand).first;
+    node_motions_.resize(stands_[stand].copies.size() * nodes);
     trees_[stand].read_nodes(
         [&](std::size_t copy, std::size_t node, const Vec3& position, const Vec3& velocity) {
-          Contact::Node& own = node_of(stand, copy, node);
-          own.position = position;
-          own.velocity = velocity;
+          node_motions_[(first + copy) * nodes + node] = {position, velocity};
         });
+    trees_.ranks().share(std::span(node_motions_), trees_.partition(stand), nodes);
+    for (std::size_t copy = 0; copy < stands_[stand].copies.size(); ++copy) {
+      for (std::size_t node = 0; node < nodes; ++node) {
+        Contact::Node& own = node_of(stand, copy, node);
+        own.position = node_motions_[copy * nodes + node][0];
+        own.velocity = node_motions_[copy * nodes + node][1];
+      }
+    }
   }
   // All of a piece's nodes move it, so each has only a share of its mass.
   constexpr double sharing_nodes = 4;
@@ -312,8 +345,9 @@ void Damage::touch() {
   for_fallen_nodes(
       [](const Contact::Node& node, Debris& debris, const Vec3& point) { debris.push(point, node.force); });
   for (std::size_t stand = 0; stand < stands_.size(); ++stand)
-    trees_[stand].push_nodes(
-        [&](std::size_t copy, std::size_t node) { return node_of(stand, copy, node).force; });
+    trees_[stand].push_nodes([&](std::size_t copy, std::size_t node) {
+      return node_of(stand, trees_.own(stand).first + copy, node).force;
+    });
 }
 
 void Damage::move_fallen_tips(std::size_t stand, std::span<const int> tips, double time,

@@ -2,6 +2,7 @@
 
 // Breaks, uproots and lets fall the trees of a simulation, and makes them touch. The stepper's kernels find
 // the overloads and bear the results. What is rare or irregular is done here, on the host, between steps.
+// Every rank does all of that alike, from what the trees' own ranks tell it.
 
 #include "sim/config/experiment.h"
 #include "sim/dynamics/contact.h"
@@ -53,6 +54,9 @@ class Damage {
   };
 
   Losses& losses_of(const Member& tree) { return losses_[first_trees_[tree.stand] + tree.copy]; }
+  // Gives every rank the list that read(StandDynamics, the copy there) makes on the tree's own.
+  template <class Read>
+  auto ask(const Member& tree, const Read& read);
   void shape_crowns();
   void inspect(const Member& tree, const Condition& condition, double time, const StepLoad& load);
   int log_failure(const Member& tree, int segment, Failure::Kind kind, bool is_by_twist, double time);
@@ -71,6 +75,7 @@ class Damage {
   std::int64_t interval_;
   std::vector<std::size_t> first_trees_;  // of each stand
   std::vector<Condition> conditions_;
+  std::vector<std::array<Vec3, 2>> node_motions_;  // of one stand: m and m/s
 
   FailureLog log_;
   std::vector<Losses> losses_;

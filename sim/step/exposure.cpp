@@ -14,7 +14,8 @@ Observation shelter_stations(Stands stands, const Air& air, double rate) {
   constexpr std::size_t among_scattered = 4096;
   std::size_t scattered = 0;
   for (const Stand& stand : stands) scattered += stand.is_scattered ? stand.copies.size() : 0;
-  Observation observation{.rate = rate, .ambient_winds = air.flow.has_value(), .mean_poses = false};
+  Observation observation{
+      .rate = rate, .ambient_winds = air.flow.has_value(), .mean_poses = false, .is_gathered = false};
   for (const Stand& stand : stands) {
     const std::size_t count =
         stand.is_scattered ? clamp(among_scattered / max<std::size_t>(scattered, 1), fewest_each, most_each)
@@ -34,6 +35,32 @@ void add_note(std::span<CriticalWinds> winds, std::string_view note) {
   }
 }
 
+// Onto the first rank.
+void gather(const Ranks& ranks, std::vector<CriticalWinds>& winds) {
+  if (ranks.is_alone()) return;
+  struct Numbers {
+    std::optional<double> speed;
+    double error, height, scatter;
+    std::size_t note_length;
+  };
+  std::vector<Numbers> numbers;
+  std::string notes;
+  for (const CriticalWinds& both : winds) {
+    for (const CriticalWind* own : {&both.breaking, &both.uprooting}) {
+      numbers.push_back({own->speed, own->error, own->height, own->scatter, own->note.size()});
+      notes += own->note;
+    }
+  }
+  ranks.gather(numbers);
+  ranks.gather(notes);
+  winds.resize(numbers.size() / 2);
+  for (std::size_t n = 0, start = 0; n < numbers.size(); start += numbers[n++].note_length) {
+    const auto& [speed, error, height, scatter, length] = numbers[n];
+    (n % 2 == 0 ? winds[n / 2].breaking : winds[n / 2].uprooting) = {speed, error, height,
+                                                                     notes.substr(start, length), scatter};
+  }
+}
+
 }  // namespace
 
 Storm storm_of(const Experiment& experiment, const Air& air) {
@@ -49,12 +76,31 @@ double storm_intensity(const Experiment& experiment) {
       max(experiment.wind.settings.turbulence_intensity, WindSection{}.settings.turbulence_intensity));
 }
 
-ExposureMeter::ExposureMeter(const Experiment& experiment, Stands stands, const Air& air, double rate)
-    : experiment_(experiment), stands_(stands), air_(air), observation_(shelter_stations(stands, air, rate)) {
+ExposureMeter::ExposureMeter(const Experiment& experiment, Stands stands, const Air& air, double rate,
+                             const Ranks& ranks, const Trees* trees)
+    : experiment_(experiment),
+      stands_(stands),
+      air_(air),
+      ranks_(ranks),
+      trees_(trees),
+      observation_(shelter_stations(stands, air, rate)) {
   for (const Stand& stand : stands) {
-    winds_.emplace_back(air.flow ? stand.copies.size() * observation_.stands[winds_.size()].stations.size()
-                                 : 0);
+    winds_.emplace_back(stand.copies.size() * winds_of_copy(winds_.size()));
     moments_.emplace_back(stand.copies.size());
+  }
+}
+
+void ExposureMeter::save_and_load(State& state) {
+  state(frames_, square_weather_);
+  for (std::size_t n = 0; n < stands_.size(); ++n)
+    state.parts(trees_->own(n).of(std::span(winds_[n]), winds_of_copy(n)),
+                trees_->own(n).of(std::span(moments_[n])));
+}
+
+void ExposureMeter::share() {
+  for (std::size_t n = 0; n < stands_.size(); ++n) {
+    ranks_.share(std::span(winds_[n]), trees_->partition(n), winds_of_copy(n));
+    ranks_.share(std::span(moments_[n]), trees_->partition(n));
   }
 }
 
@@ -71,14 +117,15 @@ void ExposureMeter::add(const Observed& observed) {
   square_weather_ += dot(weather, weather);
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
     const StandReading& reading = observed.stands[stand];
-    for (std::size_t n = 0; n < winds_[stand].size(); ++n) {
-      WindSums& sums = winds_[stand][n];
+    const Portion& own = trees_->own(stand);
+    for (std::size_t n = 0; n < own.count * winds_of_copy(stand); ++n) {
+      WindSums& sums = winds_[stand][own.first * winds_of_copy(stand) + n];
       sums.along_weather += dot(reading.ambient_wind[n], weather);
       sums.square_ambient += dot(reading.ambient_wind[n], reading.ambient_wind[n]);
       sums.square_local += dot(reading.local_wind[n], reading.local_wind[n]);
     }
-    for (std::size_t n = 0; n < moments_[stand].size(); ++n) {
-      MomentSums& sums = moments_[stand][n];
+    for (std::size_t n = 0; n < own.count; ++n) {
+      MomentSums& sums = moments_[stand][own.first + n];
       const Vec3 moment = reading.base_moment[n].as<double>();
       const double root = std::sqrt(norm(Vec3{moment.x, moment.y, 0}));
       sums.powers = {sums.powers[0] + root, sums.powers[1] + square(root),
@@ -157,15 +204,23 @@ std::vector<std::vector<CriticalWinds>> ExposureMeter::critical_winds(bool is_in
   const bool has_peaks = is_storm_like && is_among_trees;
   const double skewness = has_peaks ? mean_skewness() : 0;
   std::vector<std::vector<CriticalWinds>> all(stands_.size());
+  std::vector<Batches> lists;
+  for (const Stand& stand : stands_)
+    lists.push_back({stand.copies.size(), lane_count, static_cast<double>(stand.tree.skeleton.size())});
+  const std::vector<Partition> partitions = ranks_.partition(lists);
   const auto estimate = [&](std::size_t stand) {
     std::vector<int> nearest;
     for (const Cylinder& segment : stands_[stand].tree.skeleton)
       nearest.push_back(observation_.stands[stand].stations.nearest(segment.middle()));
-    all[stand] = estimate_critical_winds(stands_[stand], storm, [&](std::size_t copy) {
-      TreeExposure own = exposure(stand, copy, nearest);
-      if (has_peaks && moments_[stand][copy].peak > 0) add_peak(moments_[stand][copy], skewness, storm, own);
-      return own;
-    });
+    all[stand] = estimate_critical_winds(
+        stands_[stand], storm,
+        [&](std::size_t copy) {
+          TreeExposure own = exposure(stand, copy, nearest);
+          if (has_peaks && moments_[stand][copy].peak > 0)
+            add_peak(moments_[stand][copy], skewness, storm, own);
+          return own;
+        },
+        partitions[stand][ranks_.own()]);
     if (air_.empty_flow && wind.speed == 0) {
       add_note(all[stand], "wind.speed is 0, so its shelter is not known and is left out");
     } else if (is_among_trees && !has_peaks) {
@@ -179,6 +234,7 @@ std::vector<std::vector<CriticalWinds>> ExposureMeter::critical_winds(bool is_in
   for (std::size_t n = 0; n < stands_.size(); ++n)
     stands_[n].copies.size() > lane_count ? estimate(n) : small.push_back(n);
   in_parallel(small.size(), [&](std::size_t n) { estimate(small[n]); });
+  for (std::vector<CriticalWinds>& stand : all) gather(ranks_, stand);
   return all;
 }
 

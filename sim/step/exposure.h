@@ -16,8 +16,9 @@ inline constexpr std::size_t fewest_trees_in_forest = 10;
 // stations and its own clock, so that nothing that is recorded can change what it finds.
 class ExposureMeter {
  public:
-  // All must outlive it. `rate` is in frames a second.
-  ExposureMeter(const Experiment& experiment, Stands stands, const Air& air, double rate);
+  // All must outlive it. `rate` is in frames a second. Without `trees` it takes no frames.
+  ExposureMeter(const Experiment& experiment, Stands stands, const Air& air, double rate, const Ranks& ranks,
+                const Trees* trees = nullptr);
 
   const Observation& observation() const { return observation_; }
   // Whether frames would tell it anything.
@@ -25,11 +26,14 @@ class ExposureMeter {
 
   // A frame of that observation.
   void add(const Observed& observed);
-  void save_and_load(State& state) { state(frames_, square_weather_, winds_, moments_); }
+  void save_and_load(State& state);
+  // Before the next two: gives each rank what the others have measured.
+  void share();
 
   // N m, horizontal, over the frames.
   double peak_moment(std::size_t stand, std::size_t copy) const { return square(moments_[stand][copy].peak); }
-  // For each copy of each stand. `is_intact` says that nothing failed in the run.
+  // For each copy of each stand. `is_intact` says that nothing failed in the run. The ranks share the work,
+  // and only the first gets all.
   std::vector<std::vector<CriticalWinds>> critical_winds(bool is_intact = true) const;
 
  private:
@@ -47,6 +51,9 @@ class ExposureMeter {
   };
 
   static bool is_forest(Stands stands, const Air& air, const DamageSection& damage);
+  std::size_t winds_of_copy(std::size_t stand) const {
+    return air_.flow ? observation_.stands[stand].stations.size() : 0;
+  }
   Spread spread_of(const MomentSums& sums) const;
   double mean_skewness() const;
   // `nearest` has each segment's station.
@@ -56,6 +63,8 @@ class ExposureMeter {
   const Experiment& experiment_;
   Stands stands_;
   const Air& air_;
+  Ranks ranks_;
+  const Trees* trees_;
   Observation observation_;
   double frames_ = 0, square_weather_ = 0;
   std::vector<std::vector<WindSums>> winds_;

@@ -8,10 +8,9 @@
 namespace bough {
 namespace {
 
-std::vector<std::size_t> stations_of_each(const Trees& trees, std::span<const Tracking> stands) {
+std::vector<std::size_t> stations_of_each(std::span<const Tracking> stands) {
   std::vector<std::size_t> counts;
-  for (const Tracking& stand : stands)
-    counts.push_back(trees[counts.size()].copies().size() * stand.stations.size());
+  for (const Tracking& stand : stands) counts.push_back(stand.stations.size());
   return counts;
 }
 
@@ -53,14 +52,15 @@ Observation observation_for(Stands stands, const RecordSection& record) {
   return observation;
 }
 
-EmptyTunnel::EmptyTunnel(const Air& air, Stands stands, const Flow& flow, const AmbientWind& gusts,
-                         double gust_interval)
-    : own_(air.empty_flow ? std::make_unique<Solver>(flow.backend(), *air.empty_flow, air.wind, flow.time())
+EmptyTunnel::EmptyTunnel(const Air& air, Stands stands, const Trees& trees, const Flow& flow,
+                         const AmbientWind& gusts, double gust_interval)
+    : own_(air.empty_flow ? std::make_unique<Solver>(flow.backend(), *air.empty_flow, air.wind, flow.time(),
+                                                     flow.ranks())
                           : nullptr),
       flow_(own_ ? own_->flow() : flow),
       trees_gusts_(gusts) {
   if (flow_.grid().cell_size != flow.grid().cell_size)
-    own_gusts_.emplace(air, stands, flow.backend(), &flow_.grid(), gust_interval);
+    own_gusts_.emplace(air, stands, trees, flow.backend(), &flow_.grid(), gust_interval);
 }
 
 const AmbientWind& EmptyTunnel::gusts_at(double time) {
@@ -92,14 +92,14 @@ Observer::Observer(Observation observation, const Air& air, const Trees& trees, 
       step_(first_step - 1) {
   if (empty_tunnel != nullptr) place_stations(empty_tunnel->flow());
   for (std::size_t n = 0; n < trees.size(); ++n) {
-    stands_.push_back(watch(trees[n], observation_.stands[n]));
+    stands_.push_back(watch(n));
     is_deferred_ = is_deferred_ || trees[n].backend() == Backend::cuda;
   }
 }
 
 void Observer::place_stations(const Flow& flow) {
   const StandPoints& points =
-      stations_.emplace(flow, Region{{}, {1, 1, 1}}, trees_, stations_of_each(trees_, observation_.stands));
+      stations_.emplace(air_, flow, Region{{}, {1, 1, 1}}, trees_, stations_of_each(observation_.stands));
   for (std::size_t n = 0; n < trees_.size(); ++n) {
     const std::vector<Vec3f> places = station_places(
         trees_[n], observation_.stands[n].stations, [&](const Placement& copy, const Vec3& offset) {
@@ -107,7 +107,7 @@ void Observer::place_stations(const Flow& flow) {
         });
     if (trees_[n].backend() == Backend::cpu) {
       std::ranges::copy(places, points.of(n).places);
-    } else {
+    } else if (!places.empty()) {
       cuda::upload(points.of(n).places, places.data(), std::span(places).size_bytes());
     }
   }
@@ -118,22 +118,42 @@ void Observer::sample() {
   if (stations_) stations_->exchange().sample();
 }
 
-Observer::Watched Observer::watch(const StandDynamics& stand, const Tracking& tracking) const {
+std::array<Portion, 10> Observer::Layout::lists() const {
+  const std::array starts{std::size_t{0}, drag,         base_moment, root_tilt, strain,     top_wind,
+                          local_wind,     ambient_wind, joint_angle, flutter,   widest_turn};
+  std::array<Portion, 10> all;
+  for (std::size_t n = 0; n < all.size(); ++n) all[n] = {starts[n], starts[n + 1] - starts[n]};
+  return all;
+}
+
+StandReading Observer::Layout::reading(std::span<const Vec3f> values) const {
+  return std::apply([&](auto... list) { return StandReading{list.of(values)...}; }, lists());
+}
+
+Observer::Layout Observer::layout_of(std::size_t stand, std::size_t copies) const {
+  const Tree& tree = trees_[stand].tree();
+  const Tracking& tracking = observation_.stands[stand];
+  std::size_t end = 0;
+  const auto after = [&](std::size_t each) { return end += each * copies; };
+  return {after(tracking.tips.size()),
+          after(1),
+          after(1),
+          after(1),
+          after(tracking.strain_heights.size()),
+          after(1),
+          after(tracking.stations.size()),
+          after(observation_.ambient_winds ? tracking.stations.size() : 0),
+          after(tracking.poses ? tree.linkage.links.size() : 0),
+          after(tracking.poses ? tree.skeleton.size() : 0),
+          after(1)};
+}
+
+Observer::Watched Observer::watch(std::size_t index) const {
+  const StandDynamics& stand = trees_[index];
+  const Tracking& tracking = observation_.stands[index];
   const Tree& tree = stand.tree();
   const Backend backend = stand.backend();
-  std::size_t end = 0;
-  const auto after = [&](std::size_t each) { return end += each * stand.copies().size(); };
-  const Layout layout{after(tracking.tips.size()),
-                      after(1),
-                      after(1),
-                      after(1),
-                      after(tracking.strain_heights.size()),
-                      after(1),
-                      after(tracking.stations.size()),
-                      after(observation_.ambient_winds ? tracking.stations.size() : 0),
-                      after(tracking.poses ? tree.linkage.links.size() : 0),
-                      after(tracking.poses ? tree.skeleton.size() : 0),
-                      after(1)};
+  const Layout layout = layout_of(index, stand.copies().size());
   std::vector<StrainGauge> gauges;
   for (std::size_t copy = 0; copy < stand.copies().size(); ++copy) {
     for (const double height : tracking.strain_heights) gauges.push_back(stand.gauge_at(copy, height));
@@ -230,6 +250,7 @@ void Observer::read_ambient_winds(double gust_time, const Vec3& carried) {
   for (std::size_t n = 0; n < stands_.size(); ++n) {
     const Watched& own = stands_[n];
     const auto count = static_cast<int>(own.station_positions.size());
+    if (count == 0) continue;
     BatchRange{trees_[n].backend(), 0, (count + lane_count - 1) / lane_count}.run(ReadAmbientWind{
         ambient.reader(n, trees_[n].origin(), dt_ * static_cast<double>(step_)), own.station_positions.data(),
         stations_ ? stations_->of(n).values : nullptr, gain, load_.mean_wind, load_.wind_strength, count,
@@ -239,44 +260,64 @@ void Observer::read_ambient_winds(double gust_time, const Vec3& carried) {
 
 void Observer::flush(const Listener& listener) {
   if (!std::exchange(is_pending_, false)) return;
-  for (std::size_t n = 0; n < stands_.size(); ++n) {
-    const std::span<const Vec3f> turns = stands_[n].values.finish().subspan(stands_[n].layout.widest_turn);
-    for (std::size_t copy = 0; copy < turns.size(); ++copy) trees_[n].require_sound(copy, turns[copy].x);
-  }
+  trees_.ranks().agree([&] {
+    for (std::size_t n = 0; n < stands_.size(); ++n) {
+      const std::span<const Vec3f> turns = stands_[n].values.finish().subspan(stands_[n].layout.widest_turn);
+      for (std::size_t copy = 0; copy < turns.size(); ++copy) trees_[n].require_sound(copy, turns[copy].x);
+    }
+  });
   for (; pending_frame_ < next_frame_; ++pending_frame_) {
     const double time = static_cast<double>(pending_frame_) / observation_.rate;
     const auto back = static_cast<float>(static_cast<double>(step_) - place_of(pending_frame_));
     for (std::size_t n = 0; n < stands_.size(); ++n) {
       Watched& own = stands_[n];
-      const Layout& at = own.layout;
-      std::span<const Vec3f> values = own.values.host();
+      own.frame = own.values.host();
       if (back > 0) {
-        std::ranges::copy(values, own.blended.begin());
-        for (std::size_t m = 0; m < at.flutter; ++m) own.blended[m] += back * (own.earlier[m] - values[m]);
-        values = own.blended;
+        std::ranges::copy(own.frame, own.blended.begin());
+        for (std::size_t m = 0; m < own.layout.flutter; ++m)
+          own.blended[m] += back * (own.earlier[m] - own.frame[m]);
+        own.frame = own.blended;
       }
-      const auto part = [&](std::size_t first, std::size_t end) {
-        return values.subspan(first, end - first);
-      };
-      readings_[n] = {part(0, at.drag),
-                      part(at.drag, at.base_moment),
-                      part(at.base_moment, at.root_tilt),
-                      part(at.root_tilt, at.strain),
-                      part(at.strain, at.top_wind),
-                      part(at.top_wind, at.local_wind),
-                      part(at.local_wind, at.ambient_wind),
-                      part(at.ambient_wind, at.joint_angle),
-                      part(at.joint_angle, at.flutter),
-                      part(at.flutter, at.widest_turn)};
-      if (damage_ == nullptr || !damage_->has_lost_wood(n)) continue;
-      own.fallen.assign(readings_[n].displacement.begin(), readings_[n].displacement.end());
-      damage_->move_fallen_tips(n, observation_.stands[n].tips, time, own.fallen);
-      readings_[n].displacement = own.fallen;
+      readings_[n] = own.layout.reading(own.frame);
     }
-    if (listener) listener({pending_frame_, time, readings_});
+    if (observation_.is_gathered && !trees_.ranks().is_alone()) gather_frame();
+    if (!listener) continue;
+    for (std::size_t n = 0; n < stands_.size(); ++n) {
+      if (damage_ == nullptr || !damage_->has_lost_wood(n)) continue;
+      std::vector<Vec3f>& fallen = stands_[n].fallen;
+      fallen.assign(readings_[n].displacement.begin(), readings_[n].displacement.end());
+      damage_->move_fallen_tips(n, observation_.stands[n].tips, time, fallen);
+      readings_[n].displacement = fallen;
+    }
+    listener({pending_frame_, time, readings_});
   }
   for (Watched& own : stands_)
     std::copy_n(own.values.host().begin(), own.earlier.size(), own.earlier.begin());
+}
+
+void Observer::gather_frame() {
+  const Ranks& ranks = trees_.ranks();
+  for (std::size_t n = 0; n < stands_.size(); ++n) {
+    Watched& own = stands_[n];
+    if (!ranks.is_first()) {
+      ranks.send(0, std::as_bytes(own.frame));
+      continue;
+    }
+    const Layout whole = layout_of(n, trees_.partition(n).back().end());
+    own.gathered.resize(whole.end);
+    auto places = whole.lists();
+    for (int rank = 0; rank < ranks.count(); ++rank) {
+      const Layout layout = layout_of(n, trees_.partition(n)[rank].count);
+      arrivals_.resize(rank > 0 ? layout.end : 0);
+      ranks.receive(rank, std::as_writable_bytes(std::span(arrivals_)));
+      const std::span<const Vec3f> values = rank > 0 ? arrivals_ : own.frame;
+      for (std::size_t m = 0; const Portion& list : layout.lists()) {
+        std::ranges::copy(list.of(values), own.gathered.data() + places[m].first);
+        places[m++].first += list.count;
+      }
+    }
+    readings_[n] = whole.reading(own.gathered);
+  }
 }
 
 Pose Observer::mean_poses(std::size_t stand) const {
@@ -293,8 +334,12 @@ Pose Observer::mean_poses(std::size_t stand) const {
 
 void Observer::save_and_load(State& state) {
   state(next_frame_, pending_frame_, step_, looks_in_mean_);
-  if (stations_) state(stations_->exchange());
-  for (Watched& stand : stands_) state(stand.mean_pose, stand.flutter, stand.earlier);
+  state(stations_);
+  for (Watched& stand : stands_) {
+    state.parts(stand.mean_pose, stand.flutter);
+    if (place_of(1) == std::floor(place_of(1))) continue;
+    for (const Portion& list : stand.layout.lists()) state.parts(list.of(std::span(stand.earlier)));
+  }
 }
 
 }  // namespace bough

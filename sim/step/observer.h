@@ -32,6 +32,7 @@ struct Observation {
   std::vector<Tracking> stands;
   bool ambient_winds = true;  // which may take a second solver
   bool mean_poses = true;
+  bool is_gathered = true;  // the first rank gets every copy's frames; or else each gets its own
 };
 
 Observation observation_for(Stands stands, const RecordSection& record);
@@ -65,7 +66,7 @@ using Listener = std::function<void(const Observed&)>;
 class EmptyTunnel {
  public:
   // `flow` and `gusts` are the trees' own. They must outlive this, as must the air.
-  EmptyTunnel(const Air& air, Stands stands, const Flow& flow, const AmbientWind& gusts,
+  EmptyTunnel(const Air& air, Stands stands, const Trees& trees, const Flow& flow, const AmbientWind& gusts,
               double gust_interval);
 
   const Flow& flow() const { return flow_; }
@@ -110,7 +111,7 @@ class Observer {
   // Throws Divergence rather than hand on a frame that has broken down.
   void flush(const Listener& listener);
 
-  // In the model's axes and lengths, since time zero: copy by copy.
+  // In the model's axes and lengths, since time zero: copy by copy, of this rank's.
   Pose mean_poses(std::size_t stand) const;
   // After flush().
   void save_and_load(State& state);
@@ -120,6 +121,9 @@ class Observer {
   struct Layout {
     std::size_t drag, base_moment, root_tilt, strain, top_wind, local_wind, ambient_wind, joint_angle,
         flutter, widest_turn, end;
+
+    std::array<Portion, 10> lists() const;
+    StandReading reading(std::span<const Vec3f> values) const;
   };
   struct Watched {
     Layout layout;
@@ -132,10 +136,14 @@ class Observer {
     Download<Vec3f> values;
     std::vector<Vec3f> earlier, blended;  // only if frames fall between steps
     std::vector<Vec3f> fallen;            // the displacements, once some tips have
+    std::span<const Vec3f> frame;         // this rank's values
+    std::vector<Vec3f> gathered;          // every rank's
   };
 
   void place_stations(const Flow& flow);
-  Watched watch(const StandDynamics& stand, const Tracking& tracking) const;
+  Watched watch(std::size_t index) const;
+  Layout layout_of(std::size_t stand, std::size_t copies) const;
+  void gather_frame();
   // In steps.
   double place_of(std::int64_t frame) const;
   void read_ambient_winds(double gust_time, const Vec3& carried);
@@ -150,6 +158,7 @@ class Observer {
   std::optional<StandPoints> stations_;  // in that
   std::vector<Watched> stands_;
   std::vector<StandReading> readings_;
+  std::vector<Vec3f> arrivals_;
   bool is_deferred_ = false, is_looking_ = false, is_pending_ = false;
 
   std::int64_t next_frame_, pending_frame_, step_;  // the last that it looked at

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/timers.h"
@@ -19,15 +20,31 @@ double interpolated_interval(const Timing& timing, std::int64_t steps) {
 // Steps are negative in the spin-up.
 std::int64_t since_multiple(std::int64_t step, std::int64_t of) { return (step % of + of) % of; }
 
-void require_memory_for_trees(const Scene& scene, Backend backend) {
+// Of all that a run needs: what falls to this machine, or to this rank's GPU.
+double share_of_memory(const Ranks& ranks, Backend backend) {
+  return (backend == Backend::cpu ? 1.0 * ranks.count_on_machine() : 1.0) / ranks.count();
+}
+
+void require_layer_for_each(const Scene& scene, const Ranks& ranks) {
+  for (const std::optional<FlowSettings>& flow :
+       {std::cref(scene.air.flow), std::cref(scene.air.empty_flow)}) {
+    if (!flow || flow->grid.cells.nz >= ranks.count()) continue;
+    throw InputError(
+        fmt::format("{}: the air has {} layers of cells, and each of the {} ranks needs one. Start "
+                    "fewer ranks, with more threads each",
+                    scene.experiment.source.string(), flow->grid.cells.nz, ranks.count()));
+  }
+}
+
+void require_memory_for_trees(const Scene& scene, Backend backend, const Ranks& ranks) {
   for (const Backend where : {Backend::cpu, backend}) {
     // A GPU has scratch for every copy, and the CPU for every thread.
     const double bytes_per_segment = where == Backend::cpu ? 400 : 650;
     double needed = 0;
     for (const Stand& stand : forest_among(scene.stands))
-      needed += backend_for(stand, backend) == where
-                    ? bytes_per_segment * static_cast<double>(stand.segments())
-                    : 0;
+      needed += backend_for(stand, backend) == where ? share_of_memory(ranks, where) * bytes_per_segment *
+                                                           static_cast<double>(stand.segments())
+                                                     : 0;
     const auto available = static_cast<double>(available_memory(where));
     if (needed <= available) continue;
     throw InputError(
@@ -42,7 +59,7 @@ void require_memory_for_trees(const Scene& scene, Backend backend) {
 }  // namespace
 
 Simulation::Simulation(const Scene& scene, Backend backend, std::optional<Observation> observation,
-                       const Simulation* earlier)
+                       const Simulation* earlier, const Ranks& ranks)
     : experiment_(scene.experiment),
       stands_(scene.stands),
       timing_(scene.timing),
@@ -54,8 +71,8 @@ Simulation::Simulation(const Scene& scene, Backend backend, std::optional<Observ
                       : max<std::int64_t>(
                             std::llround(std::floor(AmbientWind::longest_interval / timing_.dt + 1e-6)), 1)),
       gust_step_(step_ - since_multiple(step_, gust_steps_) - gust_steps_),
-      trees_(scene.stands, timing_.dt, air_.density, backend, scene.experiment.damage),
-      ambient_(air_, scene.stands, backend, air_.flow ? &air_.flow->grid : nullptr,
+      trees_(scene.stands, timing_.dt, air_.density, backend, scene.experiment.damage, ranks),
+      ambient_(air_, scene.stands, trees_, backend, air_.flow ? &air_.flow->grid : nullptr,
                interpolated_interval(timing_, gust_steps_)),
       probes_(air_, air_.probes) {
   for (std::size_t n = 0; earlier != nullptr && n < min(trees_.size(), earlier->trees_.size()); ++n)
@@ -83,7 +100,7 @@ Simulation::~Simulation() = default;
 std::unique_ptr<Observer> Simulation::observer_of(Observation observation, std::int64_t first_step) {
   const bool needs_empty_tunnel = tunnel_ && observation.ambient_winds && !stands_.empty();
   if (needs_empty_tunnel && !empty_tunnel_) {
-    empty_tunnel_ = std::make_unique<EmptyTunnel>(air_, stands_, tunnel_->flow(), ambient_,
+    empty_tunnel_ = std::make_unique<EmptyTunnel>(air_, stands_, trees_, tunnel_->flow(), ambient_,
                                                   interpolated_interval(timing_, gust_steps_));
   }
   return std::make_unique<Observer>(std::move(observation), air_, trees_, damage_.get(), ambient_,
@@ -93,9 +110,15 @@ std::unique_ptr<Observer> Simulation::observer_of(Observation observation, std::
 
 // It looks whenever the trees read the gusts, where their steps stop anyway.
 void Simulation::measure_exposure() {
-  ExposureMeter& meter = meter_.emplace(experiment_, stands_, air_, 1 / timing_.time_at(gust_steps_));
+  ExposureMeter& meter =
+      meter_.emplace(experiment_, stands_, air_, 1 / timing_.time_at(gust_steps_), ranks(), &trees_);
   meter_observer_ = observer_of(meter.observation(), 0);
   to_meter_ = [&meter](const Observed& observed) { meter.add(observed); };
+}
+
+const ExposureMeter& Simulation::exposure() {
+  meter_.value().share();
+  return *meter_;
 }
 
 template <class Body>
@@ -180,7 +203,7 @@ void Simulation::step_trees(std::int64_t last_step, const Listener& listener) {
   };
   // A GPU must have its steps before the host waits for its last frame.
   for (std::size_t n = 0; n < trees_.size(); ++n) {
-    if (trees_[n].backend() == Backend::cuda) step(n, trees_[n].all_batches());
+    if (trees_[n].backend() == Backend::cuda && trees_[n].batches() > 0) step(n, trees_[n].all_batches());
   }
   const double since_stir = timing_.time_at((step_ + gust_steps_ - gust_step_) % gust_steps_);
   for_observers(listener,
@@ -212,15 +235,24 @@ const FailureLog& Simulation::failures() const {
   return damage_ ? damage_->log() : none;
 }
 
+void Simulation::set_pull(std::size_t stand, std::size_t copy, const Pull& pull) {
+  if (const Portion& own = trees_.own(stand); own.holds(copy)) trees_[stand].set_pull(copy - own.first, pull);
+}
+
 void Simulation::set_rope() {
   for (const auto& [stand, copy, pull] : rope_.knots)
     set_pull(stand, copy, pull.times(step_ < rope_.last_step ? 1 : 0));
 }
 
 void Simulation::require_sound(Backend backend) const {
-  for (std::size_t n = 0; n < trees_.size(); ++n) {
-    if (trees_[n].backend() == backend) trees_[n].require_sound();
-  }
+  const auto is_there = [&](std::size_t n) { return trees_[n].backend() == backend; };
+  const auto all = std::views::iota(std::size_t{0}, trees_.size());
+  if (std::ranges::none_of(all, is_there)) return;
+  ranks().agree([&] {
+    for (const std::size_t n : all) {
+      if (is_there(n)) trees_[n].require_sound();
+    }
+  });
 }
 
 void Simulation::move_gusts_on() { ambient_.move_to(timing_.time_at(gust_step_ += gust_steps_)); }
@@ -286,7 +318,8 @@ std::int64_t Simulation::steps_ahead() const {
 }
 
 void Simulation::save_and_load(State& state) {
-  state(step_, gust_step_, trees_, damage_, tunnel_, empty_tunnel_, observer_, meter_observer_, meter_);
+  state.among(ranks(), step_, gust_step_, trees_, damage_, tunnel_, empty_tunnel_, observer_, meter_observer_,
+              meter_);
   if (!state.is_loading()) return;
   ambient_.move_to(timing_.time_at(gust_step_));
   set_rope();
@@ -318,8 +351,9 @@ std::vector<Vec3> Simulation::wind_at(std::span<const Probe> points) const {
   return winds;
 }
 
-void require_memory(const Scene& scene, Backend backend) {
-  require_memory_for_trees(scene, backend);
+void require_memory(const Scene& scene, Backend backend, const Ranks& ranks) {
+  require_layer_for_each(scene, ranks);
+  require_memory_for_trees(scene, backend, ranks);
   const Air& air = scene.air;
   if (!air.flow) return;
   const auto cells_of = [](const std::optional<FlowSettings>& flow) {
@@ -327,7 +361,8 @@ void require_memory(const Scene& scene, Backend backend) {
   };
   const std::int64_t more = cells_of(air.empty_flow) + cells_of(air.outer_flow);
   const double solvers = 1 + static_cast<double>(more) / static_cast<double>(scene.cells());
-  const double needed = solvers * static_cast<double>(Tunnel::bytes_for(air, scene.stands, backend));
+  const double needed = share_of_memory(ranks, backend) * solvers *
+                        static_cast<double>(Tunnel::bytes_for(air, scene.stands, backend));
   const auto available = static_cast<double>(available_memory(backend));
   if (needed <= available) return;
   const auto [nx, ny, nz] = (air.outer_flow ? air.outer_flow->grid : air.flow->grid).cells;

@@ -13,13 +13,14 @@ struct Costs {
   double fluid = 0, trees = 0, coupling = 0, record = 0;
 };
 
-// The state of a scene, from the start of its spin-up. The scene must outlive it.
+// The state of a scene, from the start of its spin-up. The scene must outlive it. Several ranks each hold a
+// part, and make together every call that is not const.
 class Simulation {
  public:
   // It may go on from where a simulation of a like scene has got to: one with the same segments and step, in
   // which the wind, the coupling, the wood or the leaves may differ.
   Simulation(const Scene& scene, Backend backend, std::optional<Observation> observation = {},
-             const Simulation* earlier = nullptr);
+             const Simulation* earlier = nullptr, const Ranks& ranks = {});
   ~Simulation();
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
@@ -48,12 +49,14 @@ class Simulation {
   void save_and_load(State& state);
 
   // It holds until that segment's is set again.
-  void set_pull(std::size_t stand, std::size_t copy, const Pull& pull) { trees_[stand].set_pull(copy, pull); }
+  void set_pull(std::size_t stand, std::size_t copy, const Pull& pull);
 
   // Both are negative during the spin-up.
   std::int64_t step() const { return step_; }
   double time() const { return timing_.time_at(step_); }
 
+  const Ranks& ranks() const { return trees_.ranks(); }
+  // This rank's copies.
   const StandDynamics& stand(std::size_t index) const { return trees_[index]; }
   // In the model's axes and lengths, with its fallen wood. It allocates.
   Pose pose(std::size_t stand, std::size_t copy) const;
@@ -65,7 +68,7 @@ class Simulation {
   // It must have been given an Observation.
   const Observer& observer() const { return *observer_; }
   // After measure_exposure() and flush().
-  const ExposureMeter& exposure() const { return meter_.value(); }
+  const ExposureMeter& exposure();
   const Costs& costs() const { return costs_; }
 
   // m/s in world axes, at any time within the last advance().
@@ -110,7 +113,8 @@ class Simulation {
   mutable std::map<std::size_t, Kinematics> kinematics_;  // by stand, once it has been posed
 };
 
-// Refuses a grid or a forest that would not fit in the free memory.
-void require_memory(const Scene& scene, Backend backend);
+// Refuses a grid or a forest that would not fit in the free memory, or a grid with too few layers for the
+// ranks.
+void require_memory(const Scene& scene, Backend backend, const Ranks& ranks = {});
 
 }  // namespace bough

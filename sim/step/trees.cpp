@@ -66,9 +66,23 @@ std::size_t share_or_add(const LatticePlan& plan, std::vector<LatticePlan>& plan
   return plans.size() - 1;
 }
 
+std::vector<Partition> partition_of(Stands stands, Backend backend, const Ranks& ranks) {
+  std::vector<Batches> lists;
+  for (const Stand& stand : stands) {
+    Batches& own = lists.emplace_back(Batches{stand.copies.size()});
+    if (ranks.is_alone()) continue;
+    const Schedule schedule = StandDynamics::schedule_for(stand.tree, own.items, backend_for(stand, backend));
+    own.batch = lane_count / schedule.width;
+    own.batch_cost = schedule.row_count();
+  }
+  return ranks.partition(lists);
+}
+
 }  // namespace
 
-Trees::Trees(Stands stands, double dt, double air_density, Backend backend, const DamageSection& damage) {
+Trees::Trees(Stands stands, double dt, double air_density, Backend backend, const DamageSection& damage,
+             const Ranks& ranks)
+    : ranks_(ranks), partitions_(partition_of(stands, backend, ranks)) {
   stands_.reserve(stands.size());
   for (const Stand& stand : stands) {
     const CrownShape& crown = crowns_.emplace_back(damage.contact ? crown_shape(stand.tree) : CrownShape{});
@@ -82,7 +96,8 @@ Trees::Trees(Stands stands, double dt, double air_density, Backend backend, cons
                                               workspace_,
                                               damage.breaking,
                                               damage.uprooting ? Anchorage::of(stand) : Anchorage{},
-                                              crown.nodes});
+                                              crown.nodes,
+                                              partitions_[stands_.size()][ranks.own()]});
     for (int batch = 0; own.backend() == Backend::cpu && batch < own.batches(); ++batch)
       jobs_.push_back({stands_.size() - 1, batch});
   }
@@ -110,12 +125,15 @@ Vec3f weather_at(const Experiment& experiment, const Wind& gusty, double time) {
   return experiment.wind.to_tunnel().inverse()(wind).as<float>();
 }
 
-AmbientWind::AmbientWind(const Air& air, Stands stands, Backend backend, const Grid* solved, double interval)
+AmbientWind::AmbientWind(const Air& air, Stands stands, const Trees& trees, Backend backend,
+                         const Grid* solved, double interval)
     : air_(air), has_mean_(solved == nullptr || air.wind.history()) {
   std::vector<LatticePlan> plans;
   for (const Stand& stand : stands)
     lattice_of_stand_.push_back(share_or_add(lattice_for(stand, air, backend), plans));
-  for (const auto& [bounds, spacing, where] : plans) {
+  for (std::size_t n = 0; n < stands.size(); ++n) {
+    if (trees.own(n).count == 0 || lattices_.contains(lattice_of_stand_[n])) continue;
+    const auto& [bounds, spacing, where] = plans[lattice_of_stand_[n]];
     Vec3 origin;
     for (int axis = 0; axis < 3; ++axis) origin[axis] = spacing * std::floor(bounds.low[axis] / spacing);
     const Index3 nodes = ((bounds.high - origin) / spacing).as<int>() + Index3{2, 2, 2};
@@ -125,26 +143,26 @@ AmbientWind::AmbientWind(const Air& air, Stands stands, Backend backend, const G
     for (int level = 0; level < std::ssize(profile); ++level)
       profile[level] =
           static_cast<float>(air.wind.profile_scale(origin.z + spacing * level / GustReader::profile_levels));
-    lattices_.push_back({{where,
-                          air.wind,
-                          band,
-                          {origin,
-                           spacing,
-                           {nodes.x, nodes.y, nodes.z},
-                           GustVolume::Layout::interpolated,
-                           air.wind.settings().convection_speed * interval}},
-                         {where, profile}});
+    lattices_.emplace(lattice_of_stand_[n], Lattice{{where,
+                                                     air.wind,
+                                                     band,
+                                                     {origin,
+                                                      spacing,
+                                                      {nodes.x, nodes.y, nodes.z},
+                                                      GustVolume::Layout::interpolated,
+                                                      air.wind.settings().convection_speed * interval}},
+                                                    {where, profile}});
   }
 }
 
 void AmbientWind::move_to(double time) {
   time_ = time;
-  for (Lattice& lattice : lattices_) lattice.gusts.move_to(time);
+  for (auto& [plan, lattice] : lattices_) lattice.gusts.move_to(time);
 }
 
 // The gusts are frozen, so those of an earlier time now lie downwind.
 GustReader AmbientWind::reader(std::size_t stand, const Vec3& origin, double time) const {
-  const auto& [gusts, profile] = lattices_[lattice_of_stand_[stand]];
+  const auto& [gusts, profile] = lattices_.at(lattice_of_stand_[stand]);
   const GustVolume::Lattice& lattice = gusts.lattice();
   const Vec3 place = air_.to_tunnel(Vec3{origin.x, origin.y, 0}) +
                      Vec3{air_.wind.settings().convection_speed * (time_ - time), 0, 0};

@@ -3,7 +3,7 @@
 // The trees of a simulation, and the undisturbed wind round them.
 
 #include <atomic>
-#include <deque>
+#include <map>
 
 #include "fluid/gust_volume.h"
 #include "sim/config/experiment.h"
@@ -20,15 +20,20 @@ inline Backend backend_for(const Stand& stand, Backend backend) {
   return stand.copies.size() >= fewest_on_gpu ? backend : Backend::cpu;
 }
 
-// The motion of all the stands.
+// The motion of all the stands. Each rank steps some batches of each, and counts its copies from zero.
 class Trees {
  public:
   // The stands must outlive it.
-  Trees(Stands stands, double dt, double air_density, Backend backend, const DamageSection& damage = {});
+  Trees(Stands stands, double dt, double air_density, Backend backend, const DamageSection& damage = {},
+        const Ranks& ranks = {});
 
   std::size_t size() const { return stands_.size(); }
   StandDynamics& operator[](std::size_t stand) { return stands_[stand]; }
   const StandDynamics& operator[](std::size_t stand) const { return stands_[stand]; }
+  const Ranks& ranks() const { return ranks_; }
+  // The copies that each rank has, and this one.
+  const Partition& partition(std::size_t stand) const { return partitions_[stand]; }
+  const Portion& own(std::size_t stand) const { return partitions_[stand][ranks_.own()]; }
   // Empty with no contact.
   const CrownShape& crown(std::size_t stand) const { return crowns_[stand]; }
   void save_and_load(State& state) { state(stands_); }
@@ -38,7 +43,8 @@ class Trees {
   template <class Work>
   void for_batches(const Work& work) const {
     for (std::size_t n = 0; n < stands_.size(); ++n) {
-      if (stands_[n].backend() == Backend::cuda) work(n, stands_[n].all_batches());
+      if (stands_[n].backend() == Backend::cuda && stands_[n].batches() > 0)
+        work(n, stands_[n].all_batches());
     }
     std::atomic<std::size_t> next = 0;
     cpu::share_out(std::ssize(jobs_), min(workspace_->workers, cpu::thread_count()), [&](cpu::Share share) {
@@ -53,6 +59,8 @@ class Trees {
     int batch;
   };
 
+  Ranks ranks_;
+  std::vector<Partition> partitions_;
   std::shared_ptr<Workspace> workspace_ = std::make_shared<Workspace>();
   std::vector<StandDynamics> stands_;
   std::vector<CrownShape> crowns_;
@@ -71,8 +79,10 @@ class AmbientWind {
   // The trees read it no more often than this (s), and go evenly from one reading to the next.
   static constexpr double longest_interval = 1.0 / 30;
 
-  // The air must outlive it. `solved` is null with no solver, and `interval` is in s between readings.
-  AmbientWind(const Air& air, Stands stands, Backend backend, const Grid* solved, double interval);
+  // The air must outlive it. `solved` is null with no solver, and `interval` is in s between readings. It
+  // holds only the lattices that this rank's trees read.
+  AmbientWind(const Air& air, Stands stands, const Trees& trees, Backend backend, const Grid* solved,
+              double interval);
 
   void move_to(double time);
   // At a time within one interval before that.
@@ -88,7 +98,7 @@ class AmbientWind {
 
   const Air& air_;
   bool has_mean_;
-  std::deque<Lattice> lattices_;
+  std::map<std::size_t, Lattice> lattices_;
   std::vector<std::size_t> lattice_of_stand_;
   double time_ = 0;
 };

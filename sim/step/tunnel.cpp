@@ -6,17 +6,26 @@ namespace bough {
 namespace {
 
 // A fallen tree could lie anywhere within its own size of where it stood.
+void include_reach(const Air& air, const Tree& tree, std::span<const Placement> copies, Bounds& reach) {
+  double radius = 0;
+  for (const Cylinder& cylinder : tree.skeleton) radius = max(radius, norm(cylinder.end));
+  for (const Placement& copy : copies) {
+    const Vec3 base = air.to_tunnel(copy.base);
+    reach.include({base - copy.scale * radius * Vec3{1, 1, 1}, base + copy.scale * radius * Vec3{1, 1, 1}});
+  }
+}
+
+Region reach_of_own_trees(const Air& air, const Grid& grid, const Trees& trees) {
+  Bounds reach;
+  for (std::size_t n = 0; n < trees.size(); ++n)
+    include_reach(air, trees[n].tree(), trees[n].copies(), reach);
+  return region_around(grid, reach);
+}
+
 Region reach_of_trees(const Air& air, Stands stands) {
   const Grid& grid = air.flow.value().grid;
   Bounds reach;
-  for (const Stand& stand : stands) {
-    double radius = 0;
-    for (const Cylinder& cylinder : stand.tree.skeleton) radius = max(radius, norm(cylinder.end));
-    for (const Placement& copy : stand.copies) {
-      const Vec3 base = air.to_tunnel(copy.base);
-      reach.include({base - copy.scale * radius * Vec3{1, 1, 1}, base + copy.scale * radius * Vec3{1, 1, 1}});
-    }
-  }
+  for (const Stand& stand : stands) include_reach(air, stand.tree, stand.copies, reach);
   if (reach.empty()) reach.include(grid.origin);
   for (int axis = 0; axis < 2; ++axis) {
     if (air.flow.value().sides[2 * std::size_t{1} * axis].kind != SideKind::periodic) continue;
@@ -28,15 +37,15 @@ Region reach_of_trees(const Air& air, Stands stands) {
 
 std::vector<std::size_t> segments_of_each(Stands stands) {
   std::vector<std::size_t> counts;
-  for (const Stand& stand : stands) counts.push_back(stand.segments());
+  for (const Stand& stand : stands) counts.push_back(stand.tree.skeleton.size());
   return counts;
 }
 
-std::size_t points_among(const Trees& trees, std::span<const std::size_t> counts, Backend backend,
+std::size_t points_among(const Trees& trees, std::span<const std::size_t> each_copy, Backend backend,
                          bool are_there) {
   std::size_t sum = 0;
-  for (std::size_t n = 0; n < counts.size(); ++n)
-    sum += (trees[n].backend() == backend) == are_there ? counts[n] : 0;
+  for (std::size_t n = 0; n < trees.size(); ++n)
+    sum += (trees[n].backend() == backend) == are_there ? trees.own(n).count * each_copy[n] : 0;
   return sum;
 }
 
@@ -72,6 +81,32 @@ std::vector<std::size_t> outer_probes(const Air& air) {
   return outer;
 }
 
+std::vector<Vec3f> places_in(const Grid& grid, const Air& air, std::span<const Probe> probes) {
+  std::vector<Vec3f> places;
+  for (const Probe& probe : probes)
+    places.push_back(grid.in_cells(air.to_tunnel(probe.position)).as<float>());
+  return places;
+}
+
+std::vector<Probe> probes_among(const Air& air, std::span<const std::size_t> chosen) {
+  std::vector<Probe> probes;
+  for (const std::size_t n : chosen) probes.push_back(air.probes[n]);
+  return probes;
+}
+
+Index3 tunnel_in_outer_flow(const Air& air) {
+  return (air.outer_flow.value().grid.in_cells(air.flow.value().grid.origin) + Vec3{0.5, 0.5, 0.5}).as<int>();
+}
+
+// Each rank has the planes that it has of the tunnel, so the trees' force need not be sent twice.
+Partition outer_slabs(const Air& air, Partition slabs) {
+  const auto below = static_cast<std::size_t>(tunnel_in_outer_flow(air).z);
+  for (Portion& slab : std::span(slabs).subspan(1)) slab.first += below;
+  slabs.front().count += below;
+  slabs.back().count = air.outer_flow.value().grid.cells.nz - slabs.back().first;
+  return slabs;
+}
+
 }  // namespace
 
 double Solver::stable_step() const {
@@ -95,33 +130,37 @@ void Solver::assign(const std::function<Vec3(const Vec3&)>& velocity_at) {
 
 void Solver::save_and_load(State& state) {
   state(flow_, steps_taken_);
-  stable_step_.reset();
+  if (!state.is_loading()) return;
+  stable_step_ = flow_.stable_step();  // while the ranks are together
 }
 
-StandPoints::StandPoints(const Flow& flow, const Region& region, const Trees& trees,
-                         std::span<const std::size_t> counts, std::size_t more)
-    : exchange_(flow, region, points_among(trees, counts, flow.backend(), true),
-                points_among(trees, counts, flow.backend(), false) + more) {
+StandPoints::StandPoints(const Air& air, const Flow& flow, const Region& region, const Trees& trees,
+                         std::vector<std::size_t> each_copy)
+    : exchange_(flow, region, points_among(trees, each_copy, flow.backend(), true),
+                points_among(trees, each_copy, flow.backend(), false),
+                reach_of_own_trees(air, flow.grid(), trees)) {
   PointExchange::Points resident = exchange_.resident();
   PointExchange::Points crossing = exchange_.crossing();
-  for (std::size_t n = 0; n < counts.size(); ++n) {
-    PointExchange::Points& next = trees[n].backend() == flow.backend() ? resident : crossing;
-    points_.push_back(std::exchange(next, next.from(counts[n])));
+  for (std::size_t n = 0; n < trees.size(); ++n) {
+    const bool is_resident = trees[n].backend() == flow.backend();
+    const std::size_t count = trees.own(n).count * each_copy[n];
+    PointExchange::Points& next = is_resident ? resident : crossing;
+    lists_.push_back({std::exchange(next, next.from(count)), count, is_resident});
   }
-  points_.push_back(crossing);
 }
 
-OuterFlow::OuterFlow(const Air& air, Backend backend, double time)
-    : solver_(backend, air.outer_flow.value(), air.wind, time),
-      first_cell_(
-          (solver_.flow().grid().in_cells(air.flow.value().grid.origin) + Vec3{0.5, 0.5, 0.5}).as<int>()),
-      probes_(outer_probes(air)),
-      points_(solver_.flow(), {{}, {1, 1, 1}}, 0, probes_.size()) {
-  for (std::size_t n = 0; n < probes_.size(); ++n) {
-    points_.crossing().places[n] =
-        solver_.flow().grid().in_cells(air.to_tunnel(air.probes[probes_[n]].position)).as<float>();
-  }
+void StandPoints::save_and_load(State& state) {
+  for (const auto& [first, count, is_resident] : lists_)
+    exchange_.save_and_load(state, first, count, is_resident);
 }
+
+OuterFlow::OuterFlow(const Air& air, const Flow& inner)
+    : solver_(inner.backend(), air.outer_flow.value(), air.wind, inner.time(), inner.ranks(),
+              outer_slabs(air, inner.slabs())),
+      first_cell_(tunnel_in_outer_flow(air) +
+                  (inner.slab().layers_below - solver_.flow().slab().layers_below) * unit_step(2)),
+      probes_(outer_probes(air)),
+      points_(solver_.flow(), places_in(solver_.flow().grid(), air, probes_among(air, probes_))) {}
 
 void OuterFlow::advance(double interval, const BodyForce* force) {
   if (force == nullptr) return solver_.advance(interval);
@@ -130,11 +169,8 @@ void OuterFlow::advance(double interval, const BodyForce* force) {
 }
 
 void OuterFlow::read(std::span<Vec3f> probes) {
-  points_.sample();
-  for (std::size_t n = 0; n < probes_.size(); ++n) {
-    const auto [u, v, w, unused] = points_.crossing().values[n];
-    probes[probes_[n]] = {u, v, w};
-  }
+  const std::span<const Vec3f> samples = points_.sample();
+  for (std::size_t n = 0; n < probes_.size(); ++n) probes[probes_[n]] = samples[n];
 }
 
 GustGain gust_gain(const Wind& wind, const Grid& grid, const Vec3& carried) {
@@ -149,19 +185,17 @@ Tunnel::Tunnel(const Air& air, Stands stands, const Trees& trees, Backend backen
     : air_(air),
       trees_(trees),
       dt_(dt),
-      solver_(backend, air.flow.value(), air.wind, time),
-      points_(flow(), reach_of_trees(air, stands), trees, segments_of_each(stands), air.probes.size()),
+      solver_(backend, air.flow.value(), air.wind, time, trees.ranks()),
+      points_(air, flow(), reach_of_trees(air, stands), trees, segments_of_each(stands)),
+      probe_points_(flow(), places_in(flow().grid(), air, air.probes)),
       interval_for_sway_(interval_for_sway(stands, flow().grid())),
       probes_(air.probes.size()),
       earlier_probes_(air.probes.size()) {
-  if (air.outer_flow) outer_.emplace(air, backend, time);
+  if (air.outer_flow) outer_.emplace(air, flow());
   for (std::size_t n = 0; n < trees.size(); ++n)
     loadings_.emplace_back(trees[n].backend(), trees[n].batches());
-  for (const auto& [position, ground] : air.probes) {
-    points_.more().places[probe_profiles_.size()] =
-        flow().grid().in_cells(air.to_tunnel(position)).as<float>();
+  for (const auto& [position, ground] : air.probes)
     probe_profiles_.push_back(static_cast<float>(air.wind.profile_scale(max(position.z - ground, 0.0))));
-  }
 }
 
 std::size_t Tunnel::bytes_for(const Air& air, Stands stands, Backend backend) {
@@ -187,7 +221,7 @@ void Tunnel::take_air_of(const Tunnel& other) {
 }
 
 void Tunnel::save_and_load(State& state) {
-  state(solver_, points_.exchange(), interval_for_foliage_, probes_, carried_, sample_time_, outer_);
+  state(solver_, points_, interval_for_foliage_, probes_, carried_, sample_time_, outer_);
 }
 
 DragPoints Tunnel::drag_points(std::size_t stand, const BatchRange& range) const {
@@ -212,10 +246,8 @@ void Tunnel::sample() {
   trees_.for_batches([&](std::size_t stand, const BatchRange& range) {
     range.run(TakeSamples{drag_points(stand, range), gain, loadings_[stand].data()});
   });
-  for (std::size_t n = 0; n < probes_.size(); ++n) {
-    const auto [u, v, w, loading] = points_.more().values[n];
-    earlier_probes_[n] = std::exchange(probes_[n], {u, v, w});
-  }
+  std::swap(earlier_probes_, probes_);
+  std::ranges::copy(probe_points_.sample(), probes_.begin());
   if (outer_) outer_->read(probes_);
   earlier_time_ = std::exchange(sample_time_, flow().time());
   solver_.stable_step();
@@ -232,6 +264,7 @@ void Tunnel::limit_loading() {
       for (int lane = 0; lane < lane_count; ++lane) loading = max<double>(loading, batch.get(lane));
     }
   }
+  loading = flow().ranks().reduce(loading, std::ranges::max);
   const double interval = sample_time_ - earlier_time_;
   if (loading > unstable && interval < 1.5 * dt_) {
     throw Divergence(
@@ -247,7 +280,7 @@ void Tunnel::push_back(double interval) {
   trees_.for_batches([&](std::size_t stand, const BatchRange& range) {
     range.run(HandOverDrag{drag_points(stand, range), per_mass, static_cast<float>(1 / interval)});
   });
-  points_.exchange().spread(probes_.size());
+  points_.exchange().spread();
   pushed_ = true;
 }
 
@@ -266,16 +299,13 @@ Vec3f Tunnel::probe(std::size_t index, double time, const Vec3f& ambient) const 
 
 void Tunnel::add_resolved(std::span<const Probe> points, std::span<Vec3> winds) const {
   const Grid& grid = flow().grid();
-  PointExchange exchange(flow(), {{}, {1, 1, 1}}, 0, points.size());
-  for (std::size_t n = 0; n < points.size(); ++n)
-    exchange.crossing().places[n] = grid.in_cells(air_.to_tunnel(points[n].position)).as<float>();
-  exchange.sample();
+  FlowProbes probes(flow(), places_in(grid, air_, points));
+  const std::span<const Vec3f> samples = probes.sample();
   const GustGain gain = gust_gain(air_.wind, grid, carried_);
   for (std::size_t n = 0; n < points.size(); ++n) {
-    const auto [u, v, w, unused] = exchange.crossing().values[n];
     const double profile = air_.wind.profile_scale(max(points[n].position.z - points[n].ground, 0.0));
-    winds[n] = air_.to_tunnel.inverse()(Vec3{u, v, w}) +
-               double{gain({u, v, w}, static_cast<float>(profile))} * winds[n];
+    winds[n] = air_.to_tunnel.inverse()(samples[n].as<double>()) +
+               double{gain(samples[n], static_cast<float>(profile))} * winds[n];
   }
 }
 

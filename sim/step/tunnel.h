@@ -8,12 +8,13 @@ namespace bough {
 // A flow that is taken through the trees' intervals.
 class Solver {
  public:
-  Solver(Backend backend, const FlowSettings& settings, const Wind& wind, double time)
-      : flow_(backend, settings, wind, time) {}
+  Solver(Backend backend, const FlowSettings& settings, const Wind& wind, double time, const Ranks& ranks,
+         Partition slabs = {})
+      : flow_(backend, settings, wind, time, ranks, std::move(slabs)) {}
 
   const Flow& flow() const { return flow_; }
   std::int64_t steps_taken() const { return steps_taken_; }
-  // s. It waits for the back end once after each step, and throws Divergence.
+  // s. It waits for the back end and the other ranks once after each step, and throws Divergence.
   double stable_step() const;
 
   // In equal steps: one, unless the trees' own is longer. A GPU is still at work on the last when it returns.
@@ -27,27 +28,33 @@ class Solver {
   mutable std::optional<double> stable_step_;
 };
 
-// Points for each stand, and some more of the host's after those, in a flow. A stand's own are resident if it
+// Points for each stand in a flow, so many to each of this rank's copies. A stand's own are resident if it
 // shares the flow's back end.
 class StandPoints {
  public:
-  StandPoints(const Flow& flow, const Region& region, const Trees& trees, std::span<const std::size_t> counts,
-              std::size_t more = 0);
+  StandPoints(const Air& air, const Flow& flow, const Region& region, const Trees& trees,
+              std::vector<std::size_t> each_copy);
 
   PointExchange& exchange() { return exchange_; }
-  const PointExchange::Points& of(std::size_t stand) const { return points_[stand]; }
-  const PointExchange::Points& more() const { return points_.back(); }
+  const PointExchange::Points& of(std::size_t stand) const { return lists_[stand].first; }
+  void save_and_load(State& state);
 
  private:
+  struct List {
+    PointExchange::Points first;
+    std::size_t count;
+    bool is_resident;
+  };
+
   PointExchange exchange_;
-  std::vector<PointExchange::Points> points_;
+  std::vector<List> lists_;
 };
 
 // A larger box on a tunnel's own cells, for the probes that the tunnel leaves out. It takes the trees' drag
 // and gives nothing back, so that no probe changes their wind.
 class OuterFlow {
  public:
-  OuterFlow(const Air& air, Backend backend, double time);
+  OuterFlow(const Air& air, const Flow& inner);
 
   // `force` is on the tunnel's grid.
   void advance(double interval, const BodyForce* force);
@@ -57,9 +64,9 @@ class OuterFlow {
 
  private:
   Solver solver_;
-  Index3 first_cell_;                // of the tunnel
+  Index3 first_cell_;                // of the tunnel's slab, in this one's
   std::vector<std::size_t> probes_;  // among the air's
-  PointExchange points_;
+  FlowProbes points_;
 };
 
 // The solver's air, and its exchange with the trees. Each segment is one drag point.
@@ -105,6 +112,7 @@ class Tunnel {
   double dt_;
   Solver solver_;
   StandPoints points_;
+  FlowProbes probe_points_;
   std::optional<OuterFlow> outer_;
   std::vector<Buffer<Lanes<float>>> loadings_;  // for each stand
   std::vector<Lanes<float>> loadings_on_host_;

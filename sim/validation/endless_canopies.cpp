@@ -45,6 +45,7 @@ Experiment endless_experiment(double height, const CanopyRun& run) {
                .match_statistics = false},
       .fluid = {.sides = TunnelSides::periodic,
                 .cell_size = height / run.cells_in_height,
+                .growth = 1,  // so that a stand has a block's cells
                 .size = height * run.box,
                 .origin = Vec3{}}};
 }

@@ -302,6 +302,8 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return cudaSuccess;
 }
 
+cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorInvalidValue; }
+
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
   properties->name = "host emulation";
   return cudaSuccess;

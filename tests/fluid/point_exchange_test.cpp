@@ -36,12 +36,12 @@ std::vector<PointValues> samples_at(PointExchange& exchange, const std::vector<V
   return {exchange.crossing().values, exchange.crossing().values + places.size()};
 }
 
-// Points are spread from where they were sampled, and those after these have no force.
-void spread(PointExchange& exchange, const std::vector<Vec3f>& places, const std::vector<PointValues>& values,
-            std::size_t spare = 0) {
+// Points are spread from where they were sampled.
+void spread(PointExchange& exchange, const std::vector<Vec3f>& places,
+            const std::vector<PointValues>& values) {
   samples_at(exchange, places);
   std::ranges::copy(values, exchange.crossing().values);
-  exchange.spread(spare);
+  exchange.spread();
 }
 
 class Exchange : public OnEachBackend {
@@ -116,7 +116,7 @@ TEST_P(Exchange, SpreadingIsTheAdjointOfSampling) {
 TEST_P(Exchange, ScalarComesBackThroughTheSplineTwice) {
   const Flow flow = periodic_flow();
   PointExchange exchange(flow, region_around(small_grid, crown), 0, 2);
-  spread(exchange, std::vector<Vec3f>{{5.5F, 4.5F, 3.5F}}, std::vector<PointValues>{{0, 0, 0, 1}}, 1);
+  spread(exchange, std::vector<Vec3f>{{5.5F, 4.5F, 3.5F}}, std::vector<PointValues>{{0, 0, 0, 1}, {}});
   const auto samples = samples_at(exchange, {{5.5F, 4.5F, 3.5F}, {8.5F, 4.5F, 3.5F}});
   // At a node the spline's weights are 1/8, 3/4 and 1/8.
   EXPECT_NEAR(samples[0][3], std::pow(38.0 / 64, 3), 1e-7);

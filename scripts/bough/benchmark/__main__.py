@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
-from bough.benchmark import bakes, forests, records, runtime, stepping, sweeps, trees, wind
+from bough.benchmark import bakes, forests, ranks, records, runtime, stepping, sweeps, trees, wind
 from bough.benchmark.programs import BenchmarkError, processor, say
 from bough.benchmark.table import Report, targets_table
 
@@ -24,6 +24,7 @@ PARTS: dict[str, Part] = {
     "runtime": runtime,
     "python": stepping,
     "forests": forests,
+    "ranks": ranks,
     "sweeps": sweeps,
     "bakes": bakes,
     "records": records,
