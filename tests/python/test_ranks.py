@@ -151,13 +151,16 @@ def test_a_tree_that_diverges_on_another_rank_ends_the_run_as_it_would_alone(bou
     expected = bough("run", "small.toml", "-o", "run.h5", status=1, **settings).stderr.splitlines()[-1]
     assert "diverged" in expected and "weak" in expected
     (bough.folder / "run.h5").rename(bough.folder / "alone.h5")
-    assert mpirun(bough, 2)("run", "small.toml", "-o", "run.h5", status=1, **settings).stderr.count(expected) == 1
+    assert (
+        mpirun(bough, 2)("run", "small.toml", "-o", "run.h5", status=1, **settings).stderr.count(expected)
+        == 1
+    )
     assert_same(bough.folder / "run.h5", contents_of(bough.folder / "alone.h5"))
 
 
 def test_bad_input_is_refused_once(bough):
     for settings, cause in [
-        ({"wind__sped": 3}, "wind.speed"),
+        ({"wind__sped": 3}, "is not a key of [wind]"),
         ({"fluid__cell_size": 1.6}, "4 layers of cells, and each of the 5 ranks needs one"),
     ]:
         errors = mpirun(bough, 5)("run", "small.toml", "-o", "run.h5", status=2, **settings).stderr
@@ -166,18 +169,23 @@ def test_bad_input_is_refused_once(bough):
 
 
 @pytest.mark.parametrize(
-    ("second", "cause"), [("other.toml", "rank 1: it has other inputs"), ("missing.toml", "rank 1: missing.toml")]
+    ("second", "cause"),
+    [("other.toml", "rank 1: it has other inputs"), ("missing.toml", "rank 1: missing.toml")],
 )
 def test_ranks_that_read_different_inputs_are_refused(bough, second, cause):
     text = (bough.folder / "small.toml").read_text()
     (bough.folder / "other.toml").write_text(text.replace("speed = 5.0", "speed = 6.0"))
-    both = Launched(bough, "mpirun", "-n", 1, *bough.command("run", "small.toml", "-o", "run.h5"), ":", "-n", 1)
+    both = Launched(
+        bough, "mpirun", "-n", 1, *bough.command("run", "small.toml", "-o", "run.h5"), ":", "-n", 1
+    )
     assert cause in both("run", second, "-o", "run.h5", status=2).stderr
 
 
 def test_ranks_with_different_outputs_make_their_own_runs(bough):
     first = bough.command("run", "small.toml", "-o", "slow.h5", run__duration=1)
-    Launched(bough, "mpirun", "-n", 1, *first, ":", "-n", 2).record(output="fast.h5", run__duration=1, wind__speed=9)
+    Launched(bough, "mpirun", "-n", 1, *first, ":", "-n", 2).record(
+        output="fast.h5", run__duration=1, wind__speed=9
+    )
     with h5py.File(bough.folder / "slow.h5") as slow, h5py.File(bough.folder / "fast.h5") as fast:
         assert fast["wind/weather"][0, 0] == 9 and slow["wind/weather"][0, 0] == 5
 
@@ -188,10 +196,18 @@ def test_a_rank_can_run_alone_while_the_others_do_something_else(bough):
 
 
 def test_no_rank_holds_the_whole_grid(bough):
-    settings = {"fluid__cell_size": 0.05, "run__duration": 0.01, "run__spin_up": 0, "fluid__coupling": "one_way"}
+    settings = {
+        "fluid__cell_size": 0.1,
+        "fluid__size": "25.6,16,12.8",
+        "run__duration": 0.04,
+        "run__spin_up": 0,
+    }
     words = ("run", "small.toml", "-o", "run.h5", "--force")
     whole = bough.json(*words, **settings)["peak_memory_bytes"]
-    assert max(rank["peak_memory_bytes"] for rank in mpirun(bough, 4).json(*words, **settings)["each_rank"]) < whole / 2
+    assert (
+        max(rank["peak_memory_bytes"] for rank in mpirun(bough, 4).json(*words, **settings)["each_rank"])
+        < whole / 2
+    )
 
 
 def test_under_slurm(land, alone, root):
@@ -228,7 +244,12 @@ grep cable /proc/net/dev >traffic
 
 def test_between_two_network_namespaces(land, alone):
     private = ["unshare", "--map-root-user", "--net"]
-    if subprocess.run([*private, "ip", "link", "add", "name", "cable", "type", "veth"], check=False).returncode != 0:
+    if (
+        subprocess.run(
+            [*private, "ip", "link", "add", "name", "cable", "type", "veth"], check=False
+        ).returncode
+        != 0
+    ):
         pytest.skip("this machine allows no network namespaces, or has no virtual cables")
     assert Launched(land, *private, shutil.which("sh"), "-c", TWO_MACHINES, "sh").json(*RUN)["ranks"] == 4
     assert int((land.folder / "traffic").read_text().split()[1]) > 10e6, "bytes came down the cable"

@@ -110,8 +110,8 @@ TEST(Config, EveryNumberSurvivesWritingAndReading) {
 
 TEST(Config, TheResolvedExperimentResolvesToItself) {
   for (const auto& example : std::filesystem::directory_iterator(test::source_path("experiments"))) {
-    // The scan is the user's to bring, and the paper's studies need the fits that their sweeps make.
-    if (example.is_directory() || example.path().stem() == "scan") continue;
+    // The paper's studies, in their folder, need the fits that their sweeps make.
+    if (example.path().extension() != ".toml") continue;
     const std::string resolved = experiment_as_toml(make_scene(read_experiment(example.path())).experiment);
     EXPECT_EQ(experiment_as_toml(test::scene_of(resolved).experiment), resolved) << example.path();
   }

@@ -185,7 +185,8 @@ TEST(Coupling, ATreeThatTheAirCannotFeelCostsItNoSteps) {
 TEST(AmbientWind, MatchesTheExactSumOfTheGusts) {
   const Scene scene = scene_of(small_experiment, {"fluid.coupling=off", "wind.heading_deg=70"});
   const Tree& tree = scene.stands[0].tree;
-  AmbientWind ambient(scene.air, scene.stands, Backend::cpu, nullptr, 0);
+  const Trees trees(scene.stands, scene.timing.dt, scene.air.density, Backend::cpu);
+  AmbientWind ambient(scene.air, scene.stands, trees, Backend::cpu, nullptr, 0);
   std::vector<Vec3> read;
   std::vector<Vec3> exact;
   for (int n = 0; n < 200; ++n) {

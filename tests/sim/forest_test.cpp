@@ -128,7 +128,8 @@ Scene frictionless_canopy(const std::string& coupling, const std::string& durati
 
 void expect_air_to_lose_what_the_canopy_gains(Simulation& simulation, const Scene& scene) {
   const auto air_momentum = [&] {
-    return scene.experiment.wind.air_density * 12 * 6 * 12 * test::Snapshot(*simulation.flow()).mean();
+    const auto [x, y, z] = simulation.flow()->grid().size();
+    return scene.experiment.wind.air_density * x * y * z * test::Snapshot(*simulation.flow()).mean();
   };
   const Vec3 before = air_momentum();
   Vec3 gained;

@@ -44,7 +44,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     """It has none."""
 
 
-def run_shared(options: argparse.Namespace, ranks: int, experiment: Path, folder: Path, *settings: str) -> Any:
+def run_shared(
+    options: argparse.Namespace, ranks: int, experiment: Path, folder: Path, *settings: str
+) -> Any:
     words = ["run", experiment, "-o", "run.h5", "--force", "--json", "--backend", "cpu", *settings]
     command = ["--oversubscribe", options.build.absolute() / "bough", *words]
     return json.loads(run_on_ranks(ranks, command, folder))
@@ -125,7 +127,10 @@ def measure(options: argparse.Namespace) -> Report:
     rows += [
         Row("A slab between two others, in a step", f"{air.busiest_bytes / COLUMNS:.0f} bytes a column"),
         Row(f"Its messages, of {COUNTED_RANKS} ranks", f"{air.busiest_messages:.0f}"),
-        Row("More for each tree, in a step", f"{(forest.all_bytes - air.all_bytes) / COUNTED_TREES:,.0f} bytes"),
+        Row(
+            "More for each tree, in a step",
+            f"{(forest.all_bytes - air.all_bytes) / COUNTED_TREES:,.0f} bytes",
+        ),
         Row("A tree's frame", f"{frame_bytes:.0f} bytes"),
     ]
     return Report(rows, [model(air, forest, frame_bytes)])
