@@ -59,6 +59,7 @@ class Bands {
     for (const RiskCase& own : cases) {
       std::vector<double> speeds = sorted_speeds(own.map);
       std::erase(speeds, Bounds::far);
+      has_blanks_ = has_blanks_ || speeds.size() < own.map.trees.size();
       if (speeds.empty()) continue;
       low = min(low, speeds[speeds.size() / 50]);
       high = max(high, speeds[speeds.size() * 3 / 4]);
@@ -83,6 +84,9 @@ class Bands {
         svg += fmt::format(R"(<text x="{}" y="54" text-anchor="middle">{:g}</text>)", x,
                            first_ + step_ * static_cast<double>(n - 1));
     }
+    if (has_blanks_)
+      svg +=
+          R"(<circle cx="560" cy="54" r="8" fill="#fff" stroke="#333"/><text x="576" y="59">no speed: see its note in risk.csv</text>)";
     return svg +
            R"(<g fill="#ccd1d5" stroke="#333"><circle cx="560" cy="30" r="8"/><rect x="703" y="23" width="14" height="14"/></g>
 <text x="576" y="35">uprooted first</text><text x="725" y="35">breaks first</text></svg>)";
@@ -92,6 +96,7 @@ class Bands {
   static constexpr std::array<std::string_view, 8> colours{"#5c0a24", "#a81c2c", "#de532f", "#f59645",
                                                            "#f8d477", "#d5e3bd", "#98c4c4", "#5b97b8"};
   double first_ = 0, step_ = 1;  // m/s: the top of the first band, and the width of each
+  bool has_blanks_ = false;
 };
 
 std::string speed_text(const CriticalWind& wind) {
@@ -151,7 +156,9 @@ class Plan {
     std::string svg =
         fmt::format(R"(<svg viewBox="0 0 {:.0f} {:.0f}" role="img" aria-label="Map of the trees">)",
                     map_width, y_of(bounds_.low.y) + map_margin);
-    svg += grid() + arrows(map) + "<g stroke=\"#333\" stroke-width=\"0.5\">\n";
+    svg += grid() + arrows(map);
+    if (map.terrain) svg += contours(*map.terrain);
+    svg += "<g stroke=\"#333\" stroke-width=\"0.5\">\n";
     std::vector<TreeRisk> widest_first = map.trees;
     std::ranges::stable_sort(widest_first, std::greater{}, &TreeRisk::crown_radius);
     for (const TreeRisk& tree : widest_first) svg += mark(tree, titles_for(map), bands);
@@ -192,6 +199,45 @@ class Plan {
                x_of(bounds_.centre().x), y_of(low.y) + 36, map_margin - 10);
   }
 
+  // By marching triangles.
+  std::string contours(const Terrain& terrain) const {
+    constexpr int squares = 64;
+    const auto corner = [&](int i, int j) {
+      Vec3 place = bounds_.low + Vec3{i * bounds_.size().x / squares, j * bounds_.size().y / squares, 0};
+      place.z = terrain.ground_at(place).value;
+      return place;
+    };
+    std::vector<std::array<Vec3, 3>> triangles;
+    Bounds ground;
+    for (int j = 0; j < squares; ++j) {
+      for (int i = 0; i < squares; ++i) {
+        for (const Vec3& aside : {corner(i + 1, j), corner(i, j + 1)}) {
+          auto& corners = triangles.emplace_back(std::array{corner(i, j), aside, corner(i + 1, j + 1)});
+          std::ranges::sort(corners, {}, &Vec3::z);
+          ground.include({corners.front(), corners.back()});
+        }
+      }
+    }
+    const double step = round_step(max(ground.size().z / 12, 0.5));  // m
+    std::string path;
+    for (const auto& [low, middle, high] : triangles) {
+      for (auto n = std::llround(std::floor(low.z / step)) + 1; static_cast<double>(n) * step <= high.z;
+           ++n) {
+        const double level = static_cast<double>(n) * step;
+        const auto crossing = [&](const Vec3& from, const Vec3& to) {
+          const Vec3 place = from + (level - from.z) / (to.z - from.z) * (to - from);
+          return fmt::format("{:.1f} {:.1f}", x_of(place.x), y_of(place.y));
+        };
+        path += fmt::format("M{}L{}", crossing(low, high),
+                            level <= middle.z ? crossing(low, middle) : crossing(middle, high));
+      }
+    }
+    if (path.empty()) return "";
+    return fmt::format(
+        R"(<path d="{}" fill="none" stroke="#7a6a55" stroke-linecap="round"/><text x="220" y="30">ground from {:.0f} to {:.0f} m, with contours every {:g} m</text>)",
+        path, ground.low.z, ground.high.z, step);
+  }
+
   static std::string arrows(const RiskMap& map) {
     std::string svg = R"(<text x="100" y="30">wind</text>)";
     for (const double heading : map.headings_deg) {
@@ -211,7 +257,7 @@ class Plan {
     const double radius = clamp(0.6 * per_metre_ * tree.crown_radius, 2.0, 40.0);
     const std::string rest =
         fmt::format(R"(fill="{}"><title>{}</title>)", bands.colour_of(weakest(tree).speed), escaped(tip));
-    if (is_uprooted_first(tree))
+    if (is_uprooted_first(tree) || !weakest(tree).speed)
       return fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{:.1f}" {}</circle>)", x, y, radius, rest);
     const double half = radius * std::sqrt(pi) / 2;
     return fmt::format(R"(<rect x="{0:.1f}" y="{1:.1f}" width="{2:.1f}" height="{2:.1f}" {3}</rect>)",

@@ -256,8 +256,12 @@ Scene RiskStudy::facing(double heading_deg) const {
 
 RiskMap RiskStudy::assess(Backend backend, const std::function<void(double)>& progress,
                           const Ranks& ranks) const {
-  RiskMap map{headings_deg_, storm_of(scene_.experiment, scene_.air), scene_.experiment.damage.contact,
-              climate_, trees_of(scene_)};
+  RiskMap map{headings_deg_,
+              storm_of(scene_.experiment, scene_.air),
+              scene_.experiment.damage.contact,
+              climate_,
+              trees_of(scene_),
+              scene_.land.terrain};
   for (std::size_t n = 0; n < headings(); ++n) {
     const Scene scene = facing(headings_deg_[n]);
     if (ranks.is_first()) require_memory(scene, backend, ranks);

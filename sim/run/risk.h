@@ -50,6 +50,7 @@ struct RiskMap {
   bool has_contact = false;
   WindClimate climate;
   std::vector<TreeRisk> trees;
+  std::shared_ptr<const Terrain> terrain;  // null for level ground
 };
 
 // An experiment made ready to assess, with every input checked.

@@ -56,12 +56,28 @@ void include_blocks(const Scene& scene, BoxContents& contents) {
   }
 }
 
+// The part of a map that steers the wind at the probes.
+Bounds near_probes(const Scene& scene, Bounds map) {
+  constexpr double reach = 6;  // in heights of the land, and the box has its margins beyond
+  Bounds probes;
+  for (const Probe& probe : scene.air.probes) probes.include(scene.air.to_tunnel(probe.position));
+  const Bounds whole = map;
+  for (int axis = 0; axis < 2 && !probes.empty(); ++axis) {
+    map.low[axis] = clamp(probes.low[axis] - reach * whole.size().z, whole.low[axis], whole.high[axis]);
+    map.high[axis] = clamp(probes.high[axis] + reach * whole.size().z, whole.low[axis], whole.high[axis]);
+  }
+  return map;
+}
+
 // A heightmap may stretch for miles, so it counts only if there is nothing on it.
 void include_landmarks(const Scene& scene, BoxContents& contents) {
-  const Bounds bounds = scene.land.landmarks(scene.air.to_tunnel);
+  Bounds bounds = scene.land.landmarks(scene.air.to_tunnel);
   const bool is_bare = contents.solid.empty();
   if (bounds.empty() || (!is_bare && (scene.experiment.shapes.empty() || outreaches_box(scene, bounds))))
     return;
+  const Experiment& experiment = scene.experiment;
+  if (experiment.shapes.empty() && !experiment.fluid.size && experiment.record.volume_rate == 0)
+    bounds = near_probes(scene, bounds);
   const double height = max(bounds.size().z, bounds.longest_side() / 100);
   if (is_bare) contents.cell_size = height / cells_per_block;
   include_outline(bounds, height, before_stand, beyond_stand, contents);

@@ -80,6 +80,42 @@ Vec3 wind_on_slope(double rise, double cell_size, const Trial& trial) {
   return ProbeSeries(make_scene(experiment), trial).mean({0, 1});
 }
 
+// The speed at each of Askervein's masts past the first, over that at the first. The box lies within the
+// map, and has the solver's usual layers.
+std::vector<double> along_line_a(Profile profile, const Trial& trial) {
+  constexpr double mast_height = 10;  // m
+  constexpr int top = 5;
+  const auto figures = [](std::string_view key) { return published("askervein", key); };
+  const std::vector<double> levels = figures("upwind_height");
+  const std::vector<double> upwind = figures("upwind_speed");
+  Experiment experiment{.source = "askervein",
+                        .run = {.duration = trial.quick ? 300.0 : 1200.0, .dt = 0.1},
+                        .wind = {.settings = {.speed = upwind[0],
+                                              .reference_height = levels[0],
+                                              .profile = profile,
+                                              .roughness_length = figures("roughness_length").front(),
+                                              .power_exponent = std::log(upwind[1] / upwind[0]) /
+                                                                std::log(levels[1] / levels[0]),
+                                              .turbulence_intensity = 0.2},
+                                 .heading_deg = figures("heading_deg").front()},
+                        .fluid = {.cell_size = 20, .size = Vec3{2800, 2400, 1100}},
+                        .terrain = {.heightmap = trial.data / "askervein.asc"},
+                        .record = {.rate = 1}};
+  std::vector<std::string> warnings;
+  const Landscape land = lay_terrain(experiment, warnings);
+  for (std::size_t n = 0; n < figures("x").size(); ++n) {
+    const Vec3 foot{figures("x")[n], figures("y")[n], 0};
+    experiment.record.probes.push_back(foot + Vec3{0, 0, land.ground_at(foot) + mast_height});
+  }
+  const Vec3 summit = experiment.wind.to_tunnel()(experiment.record.probes[top]);
+  experiment.fluid.origin = Vec3{summit.x - 1500, summit.y - 1200, 0};
+  const ProbeSeries series(make_scene(experiment), trial);
+  std::vector<double> ratios(experiment.record.probes.size() - 1);
+  for (int n = 0; n < std::ssize(ratios); ++n)
+    ratios[n] = norm(series.mean({n + 1, 1})) / norm(series.mean({0, 1}));
+  return ratios;
+}
+
 }  // namespace
 
 Findings hill(const Trial& trial) {
@@ -129,53 +165,34 @@ Findings slope(const Trial& trial) {
           checks};
 }
 
-// The box lies within the map, and has the solver's usual layers.
 Findings askervein(const Trial& trial) {
-  constexpr double mast_height = 10;  // m
-  constexpr int top = 5;
-  const auto figures = [](std::string_view key) { return published("askervein", key); };
-  const std::vector<double> speeds = figures("speed");
-  Experiment experiment{.source = "askervein",
-                        .run = {.duration = trial.quick ? 300.0 : 1200.0, .dt = 0.1},
-                        .wind = {.settings = {.speed = figures("upwind_speed").front(),
-                                              .reference_height = figures("upwind_height").front(),
-                                              .profile = Profile::log,
-                                              .roughness_length = figures("roughness_length").front(),
-                                              .turbulence_intensity = 0.2},
-                                 .heading_deg = figures("heading_deg").front()},
-                        .fluid = {.cell_size = 20, .size = Vec3{2800, 2400, 1100}},
-                        .terrain = {.heightmap = trial.data / "askervein.asc"},
-                        .record = {.rate = 1}};
-  std::vector<std::string> warnings;
-  const Landscape land = lay_terrain(experiment, warnings);
-  for (std::size_t n = 0; n < speeds.size(); ++n) {
-    const Vec3 foot{figures("x")[n], figures("y")[n], 0};
-    experiment.record.probes.push_back(foot + Vec3{0, 0, land.ground_at(foot) + mast_height});
-  }
-  const Vec3 summit = experiment.wind.to_tunnel()(experiment.record.probes[top]);
-  experiment.fluid.origin = Vec3{summit.x - 1500, summit.y - 1200, 0};
-  const Scene scene = make_scene(experiment);
-  const ProbeSeries series(scene, trial);
+  constexpr int top = 4;  // among the masts past the first
+  const std::vector<double> speeds = published("askervein", "speed");
   std::vector<Check> checks;
-  Check mean{.name = "mean", .bound = 0.15};
-  for (int n = 1; n < std::ssize(speeds); ++n) {
-    const double got = norm(series.mean({n, 1})) / norm(series.mean({0, 1}));
-    const Check& own = checks.emplace_back(
-        absolute_check(fmt::format("mast_{}", n + 1), speeds[n] / speeds[0], got, "", {}));
-    const auto count = static_cast<double>(speeds.size() - 1);
-    mean.expected += own.expected / count;
-    mean.got += own.got / count;
-    mean.error += own.error / count;
+  for (const Profile profile : {Profile::power, Profile::log}) {
+    const bool is_judged = profile == Profile::power;
+    const std::vector<double> got =
+        along_line_a(profile, is_judged ? part_of(trial, 0, 0.5) : part_of(trial, 0.5, 1));
+    const std::string prefix = is_judged ? "" : "log_law_";
+    const auto bound = [&](double value) { return is_judged ? std::optional(value) : std::nullopt; };
+    Check mean{.name = prefix + "mean", .bound = bound(0.15)};
+    const auto count = static_cast<double>(got.size());
+    for (std::size_t n = 0; n < got.size(); ++n) {
+      const Check& own = checks.emplace_back(
+          absolute_check(fmt::format("{}mast_{}", prefix, n + 2), speeds[n + 1] / speeds[0], got[n], "", {}));
+      mean.expected += own.expected / count;
+      mean.got += own.got / count;
+      mean.error += own.error / count;
+    }
+    checks.push_back(relative_check(prefix + "top", speeds[top + 1] / speeds[0], got[top], "", bound(0.1)));
+    checks.push_back(mean);
   }
-  checks.push_back(relative_check("top", checks[top - 1].expected, checks[top - 1].got, "", 0.1));
-  checks.push_back(mean);
-  const Grid& grid = scene.air.flow.value().grid;
-  return {fmt::format("The mean wind 10 m over Askervein hill along line A, over that at the first mast, "
-                      "against run TU03-A of Taylor and Teunissen (1985). "
-                      "It is of {:g} s on {} x {} x {} cells, {:g} m wide and from {:g} m tall.",
-                      experiment.run.duration, grid.cells.nx, grid.cells.ny, grid.cells.nz, grid.cell_size,
-                      grid.layer_height()),
-          checks};
+  return {
+      "The mean wind 10 m over Askervein hill along line A, over that at the first mast, against run "
+      "TU03-A of Taylor and Teunissen (1985), on cells 20 m wide. The wind enters with the power law "
+      "through both speeds that were measured far upwind. A log law through the lower one, which has too "
+      "little shear to meet the upper, is not judged.",
+      checks};
 }
 
 Findings solids(const Trial& trial) {

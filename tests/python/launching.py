@@ -1,7 +1,6 @@
 """Starts the program on several ranks, all within this machine."""
 
-import os
-import re
+from pathlib import Path
 
 from conftest import Bough
 
@@ -78,12 +77,11 @@ def mpirun(bough, ranks):
 
 def process_of_rank(rank, folder):
     """Among those that work in `folder`."""
-    for pid in filter(str.isdigit, os.listdir("/proc")):
+    for process in Path("/proc").glob("[0-9]*"):
         try:
-            with open(f"/proc/{pid}/environ", "rb") as variables:
-                has_rank = re.search(rb"(^|\0)PMIX_RANK=%d\0" % rank, variables.read())
-            if has_rank and os.path.samefile(f"/proc/{pid}/cwd", folder):
-                return int(pid)
+            has_rank = b"PMIX_RANK=%d" % rank in (process / "environ").read_bytes().split(b"\0")
+            if has_rank and (process / "cwd").samefile(folder):
+                return int(process.name)
         except OSError:
             continue
     return None

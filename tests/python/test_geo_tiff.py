@@ -119,6 +119,12 @@ def outside(name):
     return path
 
 
+@pytest.mark.long
+def test_the_wind_over_askervein_is_as_measured(bough):
+    cases = bough.json("validate", "askervein", "--data", outside("askervein.asc").parent)["cases"]
+    assert [case["passed"] for case in cases] == [True, True]
+
+
 @pytest.mark.parametrize(
     ("name", "told"),
     [

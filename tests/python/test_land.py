@@ -1,5 +1,7 @@
 """Heightmaps, density images and stem maps, through `bough scatter`."""
 
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -208,3 +210,25 @@ def test_too_many_trees_are_refused(bough):
         "160000 trees in all, but the limit is 100000"
         in bough("run", "land.toml", "-o", "a.h5", status=2).stderr
     )
+
+
+def test_the_box_over_a_wide_bare_map_stays_near_the_probes_unless_volumes_are_recorded(bough):
+    ground = 20 * np.eye(100)
+    rows = "\n".join(" ".join(map(str, row)) for row in ground)
+    (bough.folder / "wide.asc").write_text(
+        f"ncols 100\nnrows 100\nxllcorner 0\nyllcorner 0\ncellsize 100\n{rows}"
+    )
+    (bough.folder / "land.toml").write_text(
+        "terrain.heightmap = 'wide.asc'\nrecord.probes = [[3000, 7000, 30]]"
+    )
+
+    def box(**settings):
+        fluid = tomllib.loads(bough("inspect", "land.toml", "--config", **settings).stdout)["fluid"]
+        return np.array(fluid["origin"][:2]), np.add(fluid["origin"], fluid["size"])[:2]
+
+    low, high = box()
+    assert (low < [3000 - 150, 7000 - 120]).all()
+    assert (high > [3000 + 180, 7000 + 120]).all()
+    assert (high - low < 600).all()
+    low, high = box(record__volume_rate=1)
+    assert (high - low > 10_000).all()

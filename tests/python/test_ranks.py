@@ -149,7 +149,8 @@ def test_a_tree_that_diverges_on_another_rank_ends_the_run_as_it_would_alone(bou
         experiment.write("youngs_modulus = 2e9\nleaf_area = 4000.0\n")
     settings = {"wind__speed": 60, "fluid__coupling": "off", "run__spin_up": 0}
     expected = bough("run", "small.toml", "-o", "run.h5", status=1, **settings).stderr.splitlines()[-1]
-    assert "diverged" in expected and "weak" in expected
+    assert "diverged" in expected
+    assert "weak" in expected
     (bough.folder / "run.h5").rename(bough.folder / "alone.h5")
     assert (
         mpirun(bough, 2)("run", "small.toml", "-o", "run.h5", status=1, **settings).stderr.count(expected)
@@ -164,7 +165,8 @@ def test_bad_input_is_refused_once(bough):
         ({"fluid__cell_size": 1.6}, "4 layers of cells, and each of the 5 ranks needs one"),
     ]:
         errors = mpirun(bough, 5)("run", "small.toml", "-o", "run.h5", status=2, **settings).stderr
-        assert errors.count("error:") == 1 and cause in errors
+        assert errors.count("error:") == 1
+        assert cause in errors
     assert not (bough.folder / "run.h5").exists()
 
 
@@ -187,7 +189,8 @@ def test_ranks_with_different_outputs_make_their_own_runs(bough):
         output="fast.h5", run__duration=1, wind__speed=9
     )
     with h5py.File(bough.folder / "slow.h5") as slow, h5py.File(bough.folder / "fast.h5") as fast:
-        assert fast["wind/weather"][0, 0] == 9 and slow["wind/weather"][0, 0] == 5
+        assert fast["wind/weather"][0, 0] == 9
+        assert slow["wind/weather"][0, 0] == 5
 
 
 def test_a_rank_can_run_alone_while_the_others_do_something_else(bough):
@@ -221,7 +224,7 @@ def test_under_slurm(land, alone, root):
         assert "srun --mpi=pmix" in apart.stderr
 
 
-# In a network of its own, it makes a second and a cable between them. mpirun starts its daemon there as by ssh.
+# In a network of its own, it makes a second, and a cable. mpirun starts its daemon there as by ssh.
 TWO_MACHINES = """
 set -e
 unshare --net --uts sleep 600 >/dev/null 2>&1 &

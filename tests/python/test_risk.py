@@ -1,5 +1,6 @@
 """`bough risk`, and the surveyed stands that it is for."""
 
+import re
 import shutil
 
 import numpy as np
@@ -50,6 +51,22 @@ def test_a_stiff_pole_has_the_speeds_of_statics_in_every_output(pole):
     assert "<b>" not in page
     with pytest.warns(package.BoughWarning, match="run.dt"):
         assert package.risk(pole.folder / "pole.toml")["breaking_speed"][0] == tree["breaking_speed"]
+
+
+def test_the_map_of_a_round_hill_has_round_contours(pole):
+    with (pole.folder / "pole.toml").open("a") as experiment:
+        experiment.write('shape = {kind = "hill", size = [4.0, 4.0, 1.5]}')
+    pole("risk", "pole.toml", "-o", "risk")
+    page = (pole.folder / "risk" / "index.html").read_text()
+    assert "to 2 m, with contours every 0.5 m" in page
+    path = re.search(r'<path d="([^"]*)" fill="none" stroke="#7a6a55"', page)[1]
+    points = np.array(re.findall(r"[\d.]+", path), float).reshape(-1, 2)
+    radii = np.linalg.norm(points - points.mean(axis=0), axis=1) / (528 / 2.5)  # the map spans 2.5 m
+    # Where the squared cosine is 1 and 0.5 m high. The top itself is on a level too.
+    levels = np.array([0, *(4 / np.pi * np.arccos(np.sqrt([2 / 3, 1 / 3])))])
+    misses = radii[:, None] - levels
+    assert abs(misses).min(axis=1).max() < 0.01
+    assert (abs(misses[:, 1:]) < 0.01).sum(axis=0).min() > 100
 
 
 def test_a_stem_with_a_lopsided_crown_breaks_in_twist(pole):

@@ -47,7 +47,17 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run_shared(
     options: argparse.Namespace, ranks: int, experiment: Path, folder: Path, *settings: str
 ) -> Any:
-    words = ["run", experiment, "-o", "run.h5", "--force", "--json", "--backend", "cpu", *settings]
+    words: list[str | Path] = [
+        "run",
+        experiment,
+        "-o",
+        "run.h5",
+        "--force",
+        "--json",
+        "--backend",
+        "cpu",
+        *settings,
+    ]
     command = ["--oversubscribe", options.build.absolute() / "bough", *words]
     return json.loads(run_on_ranks(ranks, command, folder))
 
