@@ -7,6 +7,7 @@
 #include "app/common/workers.h"
 #include "core/cpu.h"
 #include "core/error.h"
+#include "core/mpi.h"
 #include "core/text.h"
 #include "sim/version.h"
 
@@ -104,7 +105,12 @@ Exit dispatch(int argc, char** argv) {
   const bool is_batch =
       name == "sweep" || name == "sweep-submit" || (name == "bake" && is_folder_of_plants(arguments.input));
   if (arguments.threads > 0 && !is_batch) cpu::set_thread_count(arguments.threads);
-  return std::ranges::find(commands, name, &Command::name)->action(arguments);
+  const Command& command = *std::ranges::find(commands, name, &Command::name);
+  if (mpi::ranks_led() > 1 && !arguments.output.empty() && !command.summary.empty() && name != "run" &&
+      name != "risk")
+    warn(fmt::format("only `run` and `risk` share their work among ranks. Each rank does all of this `{}`",
+                     name));
+  return command.action(arguments);
 }
 
 Exit fail(Exit status, const char* message) {

@@ -58,7 +58,7 @@ RunReport record(const Arguments& arguments, const Scene& scene, Backend backend
 }
 
 Exit help_run(const Launch& launch) {
-  catch_interruptions();  // the first rank ends the run
+  catch_interruptions();
   Scene scene;
   Backend backend{};
   const auto read = [&](const Arguments& arguments) {
@@ -66,7 +66,7 @@ Exit help_run(const Launch& launch) {
     backend = choose_backend(arguments);
     return identity_on_ranks(std::array{&std::as_const(scene)}, backend);
   };
-  return launch.follow(read, [&] { follow_run(scene, backend, launch.ranks()); });
+  return launch.follow(read, [&] { follow_run(scene, backend, launch.ranks(), is_interrupted); });
 }
 
 Exit run(const Arguments& arguments) {

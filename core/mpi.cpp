@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <thread>
 #include <utility>
@@ -70,7 +71,6 @@ class MpiNetwork final : public Network {
       : Network({rank_in(group), size_of(group), std::min(ranks_on_machine, size_of(group))}),
         group_(group),
         is_interrupted_(std::move(is_interrupted)) {}
-  ~MpiNetwork() override { MPI_Finalize(); }
 
   void exchange(std::span<const Outgoing> outgoing, std::span<const Incoming> incoming) override {
     for (const Incoming& message : incoming) post(MPI_Irecv, message);
@@ -145,8 +145,9 @@ std::unique_ptr<Network> join([[maybe_unused]] const std::string& job,
 #ifdef BOUGH_HAS_MPI
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  // It may wait for ever in a job that is being ended, so all is said first.
+  std::atexit([] { MPI_Finalize(); });
   if (size_of(MPI_COMM_WORLD) == 1) {
-    MPI_Finalize();
     throw InputError(fmt::format(
         "{} ranks were started, but not by a launcher that suits this build's MPI. Use its own mpirun",
         launched));
@@ -162,6 +163,13 @@ std::unique_ptr<Network> join([[maybe_unused]] const std::string& job,
       "{} ranks were started, but this build has no MPI. Install MPI and build again, or give --alone",
       launched));
 #endif
+}
+
+int ranks_led() {
+  const bool is_first =
+      std::ranges::all_of(std::array{"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"},
+                          [](const char* name) { return cpu::count_in_variable(name) == 0; });
+  return is_first ? launched_ranks() : 0;
 }
 
 bool are_tasks_apart() { return launched_ranks() == 0 && cpu::count_in_variable("SLURM_STEP_NUM_TASKS") > 1; }

@@ -14,6 +14,9 @@ namespace bough::mpi {
 // an InputError in a build without MPI.
 std::unique_ptr<Network> join(const std::string& job, std::function<bool()> is_interrupted);
 
+// How many a launcher has started, if this is the first of them; or else zero. It needs no joining.
+int ranks_led();
+
 // Whether Slurm has started several tasks that MPI cannot join.
 bool are_tasks_apart();
 

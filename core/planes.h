@@ -109,7 +109,7 @@ struct PlanePass {
   Direction direction = Direction::upward;
   // For a slab to meet its neighbours: once all planes have led, before the pass's first follows; and once
   // all have followed, before either end finishes.
-  std::function<void()> after_lead{}, after_follow{};
+  std::function<void()> after_lead, after_follow;
 
   static void nothing(const PlaneBatch& /*batch*/) {}
 

@@ -77,11 +77,10 @@ void Ranks::share_bytes(std::span<std::byte> all, const Partition& parts, std::s
   exchange(outgoing, incoming);
 }
 
-void Ranks::throw_first(std::string cause) const {
-  const int first = reduce(cause.empty() ? count() : own(), std::ranges::min);
-  if (first == count()) return;
-  broadcast_list(cause, first);
-  throw Divergence(cause);
+std::pair<int, std::string> Ranks::first_said(std::string own_text) const {
+  const int first = reduce(own_text.empty() ? count() : own(), std::ranges::min);
+  if (first < count()) broadcast_list(own_text, first);
+  return {first, own_text};
 }
 
 int owner_of(const Partition& parts, std::size_t item) {

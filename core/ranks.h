@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "core/error.h"
@@ -142,6 +143,9 @@ class Ranks {
     }
   }
 
+  // The lowest rank that has something to say, and what. Empty if none has.
+  std::pair<int, std::string> first_said(std::string own_text) const;
+
   // If check() throws a Divergence on any rank, all throw it.
   template <class Check>
   void agree(const Check& check) const {
@@ -152,7 +156,7 @@ class Ranks {
     } catch (const Divergence& divergence) {
       cause = divergence.what();
     }
-    throw_first(cause);
+    if (const std::string first = first_said(cause).second; !first.empty()) throw Divergence(first);
   }
 
  private:
@@ -160,7 +164,6 @@ class Ranks {
   void broadcast_bytes(std::span<std::byte> bytes, int from) const;
   void all_gather_bytes(std::span<const std::byte> own_bytes, std::span<std::byte> all) const;
   void share_bytes(std::span<std::byte> all, const Partition& parts, std::size_t item_bytes) const;
-  void throw_first(std::string cause) const;
 
   Network* network_ = nullptr;
 };

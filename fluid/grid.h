@@ -41,13 +41,13 @@ struct Grid {
     level += layers_below;
     const double above = level - layering.even_height / layer_height();
     const double rate = std::log(layering.growth);
-    if (!(above > 0 && rate > 0)) return level * layer_height();
+    if (above <= 0 || rate <= 0) return level * layer_height();
     return layering.even_height + layer_height() * std::expm1(rate * above) / rate;
   }
   double level_of(double height) const {
     const double above = (height - layering.even_height) / layer_height();
     const double rate = std::log(layering.growth);
-    if (!(above > 0 && rate > 0)) return height / layer_height() - layers_below;
+    if (above <= 0 || rate <= 0) return height / layer_height() - layers_below;
     return layering.even_height / layer_height() + std::log1p(rate * above) / rate - layers_below;
   }
   // Of a layer, over its width.

@@ -187,8 +187,7 @@ class GustVolume {
     Extent nodes;
     Layout layout;
     double stride = 0;  // m that the gusts travel between readings, if those are interpolated in time too
-    std::function<double(double)>
-        z_at{};  // m, of a level among the nodes, if those are not evenly spaced upward
+    std::function<double(double)> z_at;  // m, of a level among the nodes, if those are unevenly spaced
   };
 
   GustVolume(Backend backend, const Wind& wind, Band band, const Lattice& lattice);

@@ -64,7 +64,7 @@ class VolumeSampler {
  public:
   // Of the cubes, as wide as its cells, whose middles are within `bounds` (m), or else the nearest. If there
   // are more than `most_cells`, it takes every second, or third, and so on.
-  VolumeSampler(Backend backend, const Grid& grid, const Bounds& bounds, const Yaw<double>& to_world,
+  VolumeSampler(Backend backend, const Grid& solved, const Bounds& bounds, const Yaw<double>& to_world,
                 std::int64_t most_cells);
 
   const Grid& grid() const { return sampled_; }

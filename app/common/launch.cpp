@@ -17,10 +17,14 @@ Launch::Launch(const Arguments& arguments) : arguments_(arguments) {
   if (arguments.alone) return;
   if (mpi::are_tasks_apart())
     warn("Slurm has started several tasks without MPI, so each runs alone. `srun --mpi=pmix` joins them");
+  if (const int launched = mpi::ranks_led(); launched > 1) {
+    note(arguments,
+         fmt::format(
+             "Joining {} ranks by MPI. If some run another program, or have run Bough already, give --alone",
+             launched));
+  }
   network_ = mpi::join(full_path(arguments.output).string(), is_interrupted);
   if (arguments.threads > 0) cpu::set_thread_count(arguments.threads);
-  if (ranks().is_first() && !ranks().is_alone())
-    note(arguments, fmt::format("{} ranks, joined by MPI", ranks().count()));
 }
 
 Launch::~Launch() {

@@ -41,6 +41,8 @@ def _make(
 
     settings = {key: lasting(value) for key, value in (settings or {}).items()}
     words = [f"--output={os.fspath(output)}", *as_options(settings), *["--force"] * force, *options]
+    if command in ("run", "risk"):
+        words.append("--alone")  # if this Python is a rank, its place among the others is its own
     return call(
         command, [lasting(source), *more], *words, shows_progress=command == "sweep" and sys.stderr.isatty()
     )

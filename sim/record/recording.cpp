@@ -228,7 +228,7 @@ std::vector<std::string> Recording::overloads() const {
                     count > 1 ? fmt::format("{:g} trees", count) : fmt::format("tree {}", in_quotes(name)),
                     limit, key, outcome));
   };
-  tell("trees_past_strength", "breaking", "had wood past its strength", "broke");
+  tell("trees_past_strength", "breaking", "had wood past the breaking stress", "broke");
   tell("trees_past_anchorage", "uprooting", "had a base moment past the anchorage", "fell");
   return sentences;
 }

@@ -1,6 +1,6 @@
 #include "sim/results/risk_cases.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -118,8 +118,13 @@ void RiskCases::follow_assessment(Backend backend, const Ranks& ranks) const {
 
 std::string RiskCases::identity(Backend backend) const {
   std::vector<const Scene*> scenes;
-  for (const RiskStudy& study : studies_) scenes.push_back(&study.scene());
-  return identity_on_ranks(scenes, backend);
+  scenes.reserve(studies_.size());
+  std::string headings;
+  for (const RiskStudy& study : studies_) {
+    scenes.push_back(&study.scene());
+    headings += fmt::format("; risk toward {}", fmt::join(study.headings_deg(), " "));
+  }
+  return identity_on_ranks(scenes, backend) + headings;
 }
 
 std::vector<RiskCase> RiskCases::assess_each(Backend backend, const std::function<void(double)>& progress,

@@ -20,16 +20,14 @@ std::string first_complaint(const Ranks& ranks, const RankInputs& inputs) {
         "it has other inputs, another back end or version, or another kind of processor than rank 0. "
         "--backend and BOUGH_ISA can make unlike machines agree";
   }
-  const int rank = ranks.reduce(complaint.empty() ? ranks.count() : ranks.own(), std::ranges::min);
-  if (rank == ranks.count()) return "";
-  ranks.broadcast_list(complaint, rank);
-  return fmt::format("rank {}: {}", rank, complaint);
+  const auto [rank, said] = ranks.first_said(complaint);
+  return said.empty() ? "" : fmt::format("rank {}: {}", rank, said);
 }
 
 class Follower {
  public:
-  Follower(const Scene& scene, Backend backend, const Ranks& ranks)
-      : scene_(scene), backend_(backend), ranks_(ranks) {}
+  Follower(const Scene& scene, Backend backend, const Ranks& ranks, std::function<bool()> is_interrupted)
+      : scene_(scene), backend_(backend), ranks_(ranks), is_interrupted_(std::move(is_interrupted)) {}
 
   void obey(Order order) {
     const auto own_state = [&](State& state) { state(*simulation_); };
@@ -39,6 +37,9 @@ class Follower {
         simulation_ = recorded_simulation(scene_, backend_, ranks_);
         if (scene_.experiment.record.volume_rate > 0 && scene_.air.flow)
           air_ = recorded_air(scene_, backend_);
+        return;
+      case Order::vote:
+        all_go_on(ranks_, !is_interrupted_());
         return;
       case Order::advance:
         return simulation_->advance(scene_.timing.last_step);
@@ -66,6 +67,7 @@ class Follower {
   const Scene& scene_;
   Backend backend_;
   Ranks ranks_;
+  std::function<bool()> is_interrupted_;
   std::unique_ptr<Simulation> simulation_;
   std::optional<AirSampler> air_;
 };
@@ -85,10 +87,8 @@ std::unique_ptr<Simulation> recorded_simulation(const Scene& scene, Backend back
 
 std::string identity_on_ranks(std::span<const Scene* const> scenes, Backend backend) {
   std::string identity(cpu::name_of(cpu::instruction_set()));
-  for (const Scene* scene : scenes) {
-    identity += fmt::format(" {} {} {}", run_identity(*scene, backend), scene->timing.last_step,
-                            scene->experiment.risk.headings_deg.size());
-  }
+  for (const Scene* scene : scenes)
+    identity += fmt::format(" {} {}", run_identity(*scene, backend), scene->timing.last_step);
   return identity;
 }
 
@@ -105,8 +105,9 @@ bool compare_inputs(const Ranks& ranks, const RankInputs& inputs) {
   return false;
 }
 
-void follow_run(const Scene& scene, Backend backend, const Ranks& ranks) {
-  Follower follower(scene, backend, ranks);
+void follow_run(const Scene& scene, Backend backend, const Ranks& ranks,
+                std::function<bool()> is_interrupted) {
+  Follower follower(scene, backend, ranks, std::move(is_interrupted));
   follow(ranks, [&](Order order) { follower.obey(order); });
 }
 

@@ -15,6 +15,10 @@ struct RankReport {
 
 std::vector<RankReport> report_of_each(const Ranks& ranks);
 
+inline bool all_go_on(const Ranks& ranks, bool own) {
+  return ranks.reduce(static_cast<int>(own), std::ranges::min) == 1;
+}
+
 // Ready for a Recorder.
 std::unique_ptr<Simulation> recorded_simulation(const Scene& scene, Backend backend, const Ranks& ranks);
 
@@ -30,7 +34,8 @@ void require_same_inputs(const Ranks& ranks, const std::string& identity);
 // On the others. Returns false if they are to quit.
 bool compare_inputs(const Ranks& ranks, const RankInputs& inputs);
 
-// Obeys the first rank's run_and_record(), until it is told to quit.
-void follow_run(const Scene& scene, Backend backend, const Ranks& ranks);
+// Obeys the first rank's run_and_record(), until it is told to quit. Once it `is_interrupted`, the run stops.
+void follow_run(const Scene& scene, Backend backend, const Ranks& ranks,
+                std::function<bool()> is_interrupted);
 
 }  // namespace bough

@@ -61,6 +61,7 @@ class RiskStudy {
 
   // At the first heading.
   const Scene& scene() const { return scene_; }
+  std::span<const double> headings_deg() const { return headings_deg_; }
   std::size_t headings() const { return headings_deg_.size(); }
 
   // Runs the wind from each heading. `progress` is told the part that is done. Of several ranks, only the

@@ -116,7 +116,9 @@ class Run {
     };
     catch_up();
     while (simulation_->step() < timing_.last_step) {
-      const bool goes_on = options_.watcher(timing_.progress_at(simulation_->step()));
+      const bool would_go_on = options_.watcher(timing_.progress_at(simulation_->step()));
+      const bool goes_on =
+          lead(options_.ranks, Order::vote, [&] { return all_go_on(options_.ranks, would_go_on); });
       // The air's last step is cut short to end with the run, so a longer run must go on from before it.
       const bool is_last = simulation_->step() + simulation_->steps_ahead() >= timing_.last_step;
       const bool is_due = since_checkpoint_.seconds() >= checkpoint_interval();

@@ -361,7 +361,7 @@ std::optional<double> roots_for_sway(const Skeleton& segments, const TreeMesh& m
   const double height = bounds_of(mesh.surface.positions).high.z;
   const double wanted = for_want_of_leaves * sway_for_size(segments, least_sway) * height;
   const double lacking = wanted - furthest_sway(segments, tree.wood, moments);
-  if (!(lacking > 0.25 * wanted && moments.front() > 0)) return std::nullopt;
+  if (lacking <= 0.25 * wanted || moments.front() <= 0) return std::nullopt;
   const double in_a_gale = moments_in(gale_speed, gale_gust).front();
   return std::max({moments.front() * height / lacking, in_a_gale * foot / (most_lift * height),
                    in_a_gale / most_tilt, spare_weight * toppling_stiffness(segments, tree)});

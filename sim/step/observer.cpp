@@ -282,17 +282,21 @@ void Observer::flush(const Listener& listener) {
     }
     if (observation_.is_gathered && !trees_.ranks().is_alone()) gather_frame();
     if (!listener) continue;
-    for (std::size_t n = 0; n < stands_.size(); ++n) {
-      if (damage_ == nullptr || !damage_->has_lost_wood(n)) continue;
-      std::vector<Vec3f>& fallen = stands_[n].fallen;
-      fallen.assign(readings_[n].displacement.begin(), readings_[n].displacement.end());
-      damage_->move_fallen_tips(n, observation_.stands[n].tips, time, fallen);
-      readings_[n].displacement = fallen;
-    }
+    move_fallen_tips(time);
     listener({pending_frame_, time, readings_});
   }
   for (Watched& own : stands_)
     std::copy_n(own.values.host().begin(), own.earlier.size(), own.earlier.begin());
+}
+
+void Observer::move_fallen_tips(double time) {
+  for (std::size_t n = 0; n < stands_.size(); ++n) {
+    if (damage_ == nullptr || !damage_->has_lost_wood(n)) continue;
+    std::vector<Vec3f>& fallen = stands_[n].fallen;
+    fallen.assign(readings_[n].displacement.begin(), readings_[n].displacement.end());
+    damage_->move_fallen_tips(n, observation_.stands[n].tips, time, fallen);
+    readings_[n].displacement = fallen;
+  }
 }
 
 void Observer::gather_frame() {

@@ -144,6 +144,7 @@ class Observer {
   Watched watch(std::size_t index) const;
   Layout layout_of(std::size_t stand, std::size_t copies) const;
   void gather_frame();
+  void move_fallen_tips(double time);
   // In steps.
   double place_of(std::int64_t frame) const;
   void read_ambient_winds(double gust_time, const Vec3& carried);

@@ -11,6 +11,7 @@ enum class Order : std::uint8_t {
   quit,
   compare_inputs,
   start,
+  vote,
   advance,
   flush,
   take_volume,

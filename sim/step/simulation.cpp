@@ -118,7 +118,7 @@ void Simulation::measure_exposure() {
 
 const ExposureMeter& Simulation::exposure() {
   meter_.value().share();
-  return *meter_;
+  return meter_.value();
 }
 
 template <class Body>

@@ -49,7 +49,7 @@ struct Findings {
 struct ValidationCase {
   std::string_view name;
   Findings (*run)(const Trial&);
-  std::string_view needs{};  // a file among the trial's data
+  std::string_view needs;  // a file among the trial's data
 };
 
 std::vector<ValidationCase> validation_cases();

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -143,6 +144,22 @@ def test_a_rank_that_dies_ends_the_job_and_loses_nothing(land, rank):
     assert_same(land.folder / "run.h5", contents_of(land.record("land.toml", "alone.h5", **settings)))
 
 
+@pytest.mark.parametrize("rank", [1, None], ids=["one rank", "mpirun"])
+def test_a_signal_ends_the_run_with_a_checkpoint_and_says_so(land, rank):
+    launched = Launched(land, "mpirun", "-n", 2, "--mca", "odls_base_sigkill_timeout", 4)
+    command = launched.command(*RUN, "--checkpoint-every", 600, run__duration=600)
+    with subprocess.Popen(command, cwd=land.folder, stderr=subprocess.PIPE, text=True) as job:
+        try:
+            eventually(lambda: frames_in(land.folder / "run.h5"))
+            os.kill(job.pid if rank is None else process_of_rank(rank, land.folder), signal.SIGTERM)
+            assert "the run was interrupted" in job.communicate(timeout=120)[1]
+        finally:
+            job.terminate()
+    with h5py.File(land.folder / "run.h5") as closed:
+        duration = float(closed["time"][-1]) + 0.4
+    assert "Resuming at" in land(*RUN, "--resume", run__duration=duration).stderr
+
+
 def test_a_tree_that_diverges_on_another_rank_ends_the_run_as_it_would_alone(bough):
     with (bough.folder / "small.toml").open("a") as experiment:
         experiment.write('[[tree]]\nname = "weak"\nspecies = "sapling"\nposition = [10.0, 22.0, 0.0]\n')
@@ -181,6 +198,27 @@ def test_ranks_that_read_different_inputs_are_refused(bough, second, cause):
         bough, "mpirun", "-n", 1, *bough.command("run", "small.toml", "-o", "run.h5"), ":", "-n", 1
     )
     assert cause in both("run", second, "-o", "run.h5", status=2).stderr
+
+
+@pytest.mark.parametrize("second", [("risk", "--set=risk.headings_deg=0,45"), ("run",)], ids=str)
+def test_so_are_ranks_with_other_headings_or_another_command(bough, second):
+    first = bough.command("risk", "small.toml", "-o", "out", risk__headings_deg="0,90")
+    both = Launched(bough, "mpirun", "-n", 1, *first, ":", "-n", 1)
+    assert "rank 1: it has other inputs" in both(*second, "small.toml", "-o", "out", status=2).stderr
+
+
+def test_another_command_says_that_it_does_not_use_the_ranks(bough):
+    launched = Launched(bough, "mpirun", "-n", 1, *bough.command("init", "-o", "a.toml"), ":", "-n", 1)
+    assert launched("init", "-o", "b.toml").stderr.count("only `run` and `risk` share") == 1
+
+
+def test_python_makes_its_own_runs_on_each_rank(bough):
+    script = "import bough, os\n"
+    script += "for n in 'ab': bough.run('small.toml', f'{os.getpid()}{n}.h5', {'run.duration': 0.2})"
+    subprocess.run(
+        ["mpirun", "-n", "2", sys.executable, "-c", script], cwd=bough.folder, check=True, timeout=120
+    )
+    assert len(list(bough.folder.glob("*.h5"))) == 4
 
 
 def test_ranks_with_different_outputs_make_their_own_runs(bough):

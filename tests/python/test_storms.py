@@ -87,7 +87,7 @@ def test_the_air_feels_the_gap(storm):
         "run", "storm.toml", "-o", "off.h5", damage__breaking="false", damage__uprooting="false"
     )
     assert unharmed["failures"] == 0
-    assert "wood past its strength, but damage.breaking is off" in unharmed["warnings"][0]
+    assert "wood past the breaking stress, but damage.breaking is off" in unharmed["warnings"][0]
     assert "past the anchorage" in storm("inspect", "off.h5").stdout
     with package.open(storm.folder / "run.h5") as felled, package.open(storm.folder / "off.h5") as whole:
         behind = [run.probe_velocity[-10:, 0, 0].mean() for run in (felled, whole)]

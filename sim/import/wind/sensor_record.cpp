@@ -153,6 +153,15 @@ std::map<int, Sensor> find_sensors(const WindHeader& header, const Descriptions&
   return found;
 }
 
+// A row is kept if it has a wind, so a reading stands in for that.
+void count_rows_with_any_reading(WindRows& rows) {
+  for (std::size_t row = 0; row < rows.velocities.size(); ++row) {
+    double& stand_in = rows.velocities[row].x;
+    for (const std::vector<double>& readings : rows.readings)
+      stand_in = std::isnan(stand_in) ? readings[row] : stand_in;
+  }
+}
+
 }  // namespace
 
 SensorRecord read_sensor_record(const std::filesystem::path& file, WindOptions options,
@@ -190,12 +199,7 @@ SensorRecord read_sensor_record(const std::filesystem::path& file, WindOptions o
   const WindColumns columns = choose_columns(header, options, table, places);
   record.has_wind = max(columns.u, columns.speed) >= 0;
   WindRows rows = read_rows(WindNotes(text, header), header, columns, options, table);
-  // With no wind, a row counts if any of its sensors has a reading.
-  for (std::size_t row = 0; !record.has_wind && row < rows.velocities.size(); ++row) {
-    double& stand_in = rows.velocities[row].x;
-    for (const std::vector<double>& readings : rows.readings)
-      stand_in = std::isnan(stand_in) ? readings[row] : stand_in;
-  }
+  if (!record.has_wind) count_rows_with_any_reading(rows);
   const std::vector<int> kept = put_in_order(rows, read_times(rows, header, columns, options, table), table);
   for (std::size_t n = 0; n < places.size(); ++n) {
     for (const int row : kept) record.sensors[n].values.push_back(rows.readings[n][row]);
