@@ -333,9 +333,10 @@ def test_what_holds_no_sway_or_would_lose_a_file_is_refused(pole):
     ("season", "leaves", "frequency", "damping"),
     [
         ("winter", {"tree__leaf_area": 0}, 0.241, (0.01, 0.018)),
-        pytest.param("summer", {}, 0.188, (0, 0.05), marks=pytest.mark.long),
+        ("summer", {}, 0.188, (0, 0.05)),
     ],
 )
+@pytest.mark.long
 def test_a_real_ash_sways_as_it_was_measured_to(bough, season, leaves, frequency, damping):
     record = OUTSIDE_DATA / "wytham" / f"tree14_pull_{season}.txt"
     if not record.exists():

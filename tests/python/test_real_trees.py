@@ -47,6 +47,7 @@ def as_a_fitter_sees_it(radius):
     return (radius + excess) * random.lognormal(0, 0.03, len(radius))
 
 
+@pytest.mark.long
 @needs_wytham
 def test_the_wytham_trees_sway_and_strain_as_they_were_measured_to():
     trees = field_trees(WYTHAM)

@@ -177,7 +177,7 @@ def test_a_case_whose_process_dies_is_listed(bough, root):
     write_experiment(bough, root, '[sweep]\n"run.duration" = [100000, 1]\n')
     command = bough.command("sweep", "tiny.toml", "-o", "out", "--jobs=1")
     with subprocess.Popen(command, cwd=bough.folder, stderr=subprocess.DEVNULL) as sweep:
-        eventually(lambda: subprocess.call(["pkill", "-KILL", "--parent", str(sweep.pid)]) == 0)
+        eventually(lambda: subprocess.call(["pkill", "-KILL", "-f", "-P", str(sweep.pid), "sweep-task"]) == 0)
     killed, sound = rows_of(bough.folder / "out/summary.csv")
     assert (sweep.returncode, sound["status"]) == (1, "done")
     assert "signal 9" in killed["cause"]
