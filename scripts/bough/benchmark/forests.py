@@ -21,13 +21,14 @@ bounds = [[-500.0, -500.0, -10.0], [500.0, 500.0, 50.0]]
 """
 SCATTERS = [("grid", 2.0), ("grid", 1.0), ("surface", 4.0), ("surface", 2.0)]
 
-# Each tree has 6 m by 6 m, and the box grows with the stand.
+# Each tree has 6 m by 6 m, and the box of cubes grows with the stand.
 STAND = """
 [run]
 duration = 6.0
 spin_up = 2.0
 [fluid]
 cell_size = 2.0
+growth = 1.0
 size = [{box[0]}, {box[1]}, 64.0]
 [[tree]]
 species = "oak"
