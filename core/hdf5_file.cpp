@@ -40,6 +40,17 @@ Dimensions dimensions_of(const Handle& dataset) {
   return size;
 }
 
+// The spaces of some of a dataset's rows, in memory and in the file.
+std::pair<Handle, Handle> rows_of(const Handle& dataset, std::size_t first, std::size_t count) {
+  Dimensions size = dimensions_of(dataset);
+  Dimensions corner(size.size());
+  size.front() = count;
+  corner.front() = first;
+  Handle part(H5Dget_space(dataset));
+  H5Sselect_hyperslab(part, H5S_SELECT_SET, corner.data(), nullptr, size.data(), nullptr);
+  return {space_of(size), std::move(part)};
+}
+
 Handle text_type() {
   Handle type(H5Tcopy(H5T_C_S1));
   H5Tset_size(type, H5T_VARIABLE);
@@ -300,12 +311,14 @@ Handle File::create_dataset(const std::string& path, Number number, const Handle
   return dataset;
 }
 
-void File::write(const std::string& path, Number number, const Shape& shape, const void* values,
-                 const std::string& units) {
-  const Handle dataset = create_dataset(path, number, space_of({shape.begin(), shape.end()}),
-                                        untimed(H5P_DATASET_CREATE), units);
-  if (shape.front() > 0)
-    checked(H5Dwrite(dataset, type_of(number), H5S_ALL, H5S_ALL, H5P_DEFAULT, values), path);
+void File::write(const std::string& path, Number number, const Shape& shape, std::size_t first,
+                 std::size_t count, const void* values, const std::string& units) {
+  const Handle dataset = first > 0 ? open_dataset(path)
+                                   : create_dataset(path, number, space_of({shape.begin(), shape.end()}),
+                                                    untimed(H5P_DATASET_CREATE), units);
+  if (count == 0) return;
+  const auto [in_memory, in_file] = rows_of(dataset, first, count);
+  checked(H5Dwrite(dataset, type_of(number), in_memory, in_file, H5P_DEFAULT, values), path);
 }
 
 Handle File::create_series(const std::string& path, Number number, const Shape& row_shape,
@@ -450,13 +463,8 @@ void File::require_shape(const std::string& path, std::size_t rows, const Shape&
 void File::read(const std::string& path, Number number, std::size_t first, std::size_t count,
                 void* values) const {
   const Handle dataset = open_dataset(path);
-  Dimensions size = dimensions_of(dataset);
-  Dimensions corner(size.size());
-  size.front() = count;
-  corner.front() = first;
-  const Handle part(H5Dget_space(dataset));
-  H5Sselect_hyperslab(part, H5S_SELECT_SET, corner.data(), nullptr, size.data(), nullptr);
-  checked(H5Dread(dataset, type_of(number), space_of(size), part, H5P_DEFAULT, values), "/" + path);
+  const auto [in_memory, in_file] = rows_of(dataset, first, count);
+  checked(H5Dread(dataset, type_of(number), in_memory, in_file, H5P_DEFAULT, values), "/" + path);
 }
 
 }  // namespace bough::hdf5

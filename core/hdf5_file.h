@@ -113,7 +113,13 @@ class File {
   template <class T>
   void write(const std::string& path, const std::vector<T>& values, const Shape& shape,
              const std::string& units) {
-    write(path, Element<T>::number, Element<T>::shape(shape), values.data(), units);
+    write_rows(path, values, shape, 0, shape.front(), units);
+  }
+  // `count` of its rows from `first`. The dataset is made with its first row.
+  template <class T>
+  void write_rows(const std::string& path, const std::vector<T>& values, const Shape& shape,
+                  std::size_t first, std::size_t count, const std::string& units) {
+    write(path, Element<T>::number, Element<T>::shape(shape), first, count, values.data(), units);
   }
   void flush();
 
@@ -169,8 +175,8 @@ class File {
   void set(const std::string& object, const char* name, std::int64_t type, const void* value,
            const Shape& shape = {});
   Handle attribute(const std::string& object, const char* name) const;
-  void write(const std::string& path, Number number, const Shape& shape, const void* values,
-             const std::string& units);
+  void write(const std::string& path, Number number, const Shape& shape, std::size_t first, std::size_t count,
+             const void* values, const std::string& units);
   void require_shape(const std::string& path, std::size_t rows, const Shape& row_shape) const;
   void read(const std::string& path, Number number, std::size_t first, std::size_t count, void* values) const;
 

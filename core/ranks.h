@@ -3,6 +3,7 @@
 // The processes that share one run. Unless it says otherwise, every rank must make each call, in the same
 // order. A process that is alone is one rank, for which they all do nothing.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -132,9 +133,79 @@ class Ranks {
     share_bytes(std::as_writable_bytes(all), parts, each * sizeof(T));
   }
 
+  // On every rank, all the lists end to end.
+  template <class T>
+  void join(std::vector<T>& values) const {
+    if (is_alone()) return;
+    Partition parts;
+    for (const std::size_t size : all_gather(values.size()))
+      parts.push_back({parts.empty() ? 0 : parts.back().end(), size});
+    values.insert(values.begin(), parts[own()].first, T{});
+    values.resize(parts.back().end());
+    share(std::span(values), parts);
+  }
+
+  // Gives each of the peers its list, and returns theirs. It is between just those ranks, which must name
+  // this one in turn.
+  template <class T>
+  std::vector<std::vector<T>> trade(std::span<const int> peers,
+                                    const std::vector<std::vector<T>>& lists) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    const auto swap = [&](const auto& sent, auto& received) {
+      std::vector<Outgoing> outgoing;
+      std::vector<Incoming> incoming;
+      for (std::size_t n = 0; n < peers.size(); ++n) {
+        if (!sent[n].empty()) outgoing.push_back({peers[n], std::as_bytes(std::span(sent[n]))});
+        if (!received[n].empty())
+          incoming.push_back({peers[n], std::as_writable_bytes(std::span(received[n]))});
+      }
+      exchange(outgoing, incoming);
+    };
+    std::vector<std::array<std::size_t, 1>> sizes(peers.size());
+    std::vector their_sizes = sizes;
+    for (std::size_t n = 0; n < peers.size(); ++n) sizes[n] = {lists[n].size()};
+    swap(sizes, their_sizes);
+    std::vector<std::vector<T>> theirs(peers.size());
+    for (std::size_t n = 0; n < peers.size(); ++n) theirs[n].resize(their_sizes[n].front());
+    swap(lists, theirs);
+    return theirs;
+  }
+
+  // The first rank calls take(Portion, its values) for each part that has items, and holds only one other's
+  // at a time. An item has `each` values.
+  template <class T, class Take>
+  void collect(const std::vector<T>& own_values, const Partition& parts, std::size_t each,
+               const Take& take) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    if (!is_first()) return send(0, std::as_bytes(std::span(own_values)));
+    std::vector<T> arrivals;
+    for (int rank = 0; rank < count(); ++rank) {
+      arrivals.resize(rank > 0 ? parts[rank].count * each : 0);
+      receive(rank, std::as_writable_bytes(std::span(arrivals)));
+      if (parts[rank].count > 0) take(parts[rank], rank > 0 ? std::as_const(arrivals) : own_values);
+    }
+  }
+
+  // The other way: the first calls make(Portion) for each part, and every rank returns its own.
+  template <class T, class Make>
+  std::vector<T> scatter(const Partition& parts, std::size_t each, const Make& make) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    if (is_first()) {
+      for (int rank = 1; rank < count(); ++rank) {
+        const std::vector<T> values = make(parts[rank]);
+        send(rank, std::as_bytes(std::span(values)));
+      }
+      return make(parts.front());
+    }
+    std::vector<T> values(parts[own()].count * each);
+    receive(0, std::as_writable_bytes(std::span(values)));
+    return values;
+  }
+
   // On the first rank, all the lists end to end. The others keep their own.
   template <class List>
   void gather(List& values) const {
+    if (is_alone()) return;
     const std::vector<std::size_t> sizes = all_gather(values.size());
     if (!is_first()) return send(0, std::as_bytes(std::span(values)));
     for (int rank = 1; rank < count(); ++rank) {

@@ -57,6 +57,29 @@ class State {
     visit(buffer, portion);
     is_part_ = false;
   }
+  // The same for a member of each of those items, which may be a list of any length.
+  template <class Item, class Member>
+  void parts_of(std::span<Item> items, Member Item::* member) {
+    if constexpr (is_plain<Member>) {
+      std::vector<Member> values;
+      for (const Item& item : items) values.push_back(item.*member);
+      parts(values);
+      for (std::size_t n = 0; n < items.size(); ++n) items[n].*member = values[n];
+    } else {
+      std::vector<std::size_t> sizes;
+      for (const Item& item : items) sizes.push_back((item.*member).size());
+      parts(sizes);
+      Member all;
+      for (std::size_t n = 0; n < items.size(); ++n) {
+        (items[n].*member).resize(sizes[n]);
+        all.insert(all.end(), (items[n].*member).begin(), (items[n].*member).end());
+      }
+      parts(all);
+      for (auto next = all.begin(); Item & item : items) {
+        for (auto& value : item.*member) value = *next++;
+      }
+    }
+  }
 
  protected:
   const Ranks& ranks() const { return ranks_; }

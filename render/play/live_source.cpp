@@ -144,7 +144,7 @@ void LiveSource::add_to_average(std::size_t stand, const Captured& frame, Averag
         std::back_inserter(poses));
   averaging.poses[stand].add(poses);
   std::vector<Vec3f> room;
-  averaging.winds[stand].add(input_of(frame.readings.input(stand), own, 0, room));
+  averaging.winds[stand].add(input_of(frame.readings.input(stand), own.copies, 0, room));
 }
 
 std::shared_ptr<const WindVolume> LiveSource::air() {

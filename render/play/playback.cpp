@@ -238,7 +238,7 @@ StandFrame Playback::stand_frame(std::size_t index) {
   if (const std::optional<ShaderAssets>& assets = shown_->shaders[index]) {
     std::vector<Vec3f> room;
     frame.shader =
-        shader_frame(*shown_->kind, *assets, played.player->model(), input_of(input, stand, 0, room));
+        shader_frame(*shown_->kind, *assets, played.player->model(), input_of(input, stand.copies, 0, room));
   }
   for (std::size_t n = 0; index < singles_among(*played.stands).size() && n < played.trailed.size(); ++n) {
     const Trail empty{stand.copies.front().placed(stand.tree.skeleton[tips[played.trailed[n]]].end)};

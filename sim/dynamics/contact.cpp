@@ -13,7 +13,7 @@ constexpr double friction = 0.5;
 // Of a touch's stiffness times its ends' response. A force that is held for an interval takes energy out
 // below a half, and is unstable above one.
 constexpr double stiffest_touch = 0.25;
-constexpr std::size_t trees_in_group = 32;
+constexpr std::size_t pairs_in_group = 64;
 
 bool overlap(const Bounds& a, const Bounds& b) {
   return a.low.z <= b.high.z && b.low.z <= a.high.z && a.low.x <= b.high.x && b.low.x <= a.high.x &&
@@ -51,40 +51,49 @@ int Contact::add_node(const Vec3& rest, double response) {
   return static_cast<int>(nodes_.size()) - 1;
 }
 
-void Contact::add_tree(std::span<const Capsule> capsules) {
+void Contact::add_tree(std::size_t number, std::span<const Capsule> capsules) {
+  const std::size_t first_node = trees_.empty() ? 0 : trees_.back().nodes.end();
+  trees_.push_back({number, {first_node, nodes_.size() - first_node}, {capsules_.size(), capsules.size()}});
   capsules_.insert(capsules_.end(), capsules.begin(), capsules.end());
-  first_capsules_.push_back(static_cast<int>(capsules_.size()));
+  ++own_trees_;
+}
+
+void Contact::save_and_load(State& state, const Portion& trees) {
+  const auto start = [&](std::size_t tree) {
+    return tree < own_trees_ ? trees_[tree].nodes.first : nodes_.size();
+  };
+  state.parts(std::span(excesses_).subspan(start(trees.first), start(trees.end()) - start(trees.first)));
 }
 
 void Contact::find_forces(double interval) {
-  bound_trees(interval);
-  fill_cells();
-  touches_.resize((tree_bounds_.size() + trees_in_group - 1) / trees_in_group);
+  const std::size_t own_capsules = capsules_.size();
+  bound_trees(0, interval);
+  if (!ranks_.is_alone()) {
+    find_peers();
+    borrow_trees();
+    bound_trees(own_trees_, interval);
+  }
+  find_pairs();
+  touches_.resize(max(touches_.size(), (pairs_.size() + pairs_in_group - 1) / pairs_in_group));
   in_parallel(touches_.size(), [&](std::size_t group) {
     touches_[group].clear();
-    const auto end = static_cast<int>(min((group + 1) * trees_in_group, tree_bounds_.size()));
-    for (auto tree = static_cast<int>(group * trees_in_group); tree < end; ++tree) {
-      const Bounds& own = tree_bounds_[tree];
-      for_cells(own, [&](const Cell& cell) {
-        for (int n = buckets_[bucket_of(cell)]; n >= 0 && occupants_[n].tree > tree; n = occupants_[n].next) {
-          const Bounds& other = tree_bounds_[occupants_[n].tree];
-          // Two trees share many cells, and meet in the one that holds the corner of their overlap.
-          if (occupants_[n].cell == cell && overlap(own, other) &&
-              cell_of(max(own.low.x, other.low.x), max(own.low.y, other.low.y)) == cell)
-            find_touches(tree, occupants_[n].tree, interval, touches_[group]);
-        }
-      });
-    }
+    for (std::size_t n = group * pairs_in_group; n < min((group + 1) * pairs_in_group, pairs_.size()); ++n)
+      find_touches(trees_[pairs_[n].first], trees_[pairs_[n].second], interval, touches_[group]);
   });
+  measure_crowding();
   apply_touches(interval);
+  trees_.resize(own_trees_);
+  nodes_.resize(excesses_.size());
+  capsules_.resize(own_capsules);
 }
 
-void Contact::bound_trees(double interval) {
-  capsule_bounds_.assign(capsules_.size(), {});
-  tree_bounds_.assign(first_capsules_.size() - 1, {});
-  for (std::size_t tree = 0; tree < tree_bounds_.size(); ++tree) {
-    for (int n = first_capsules_[tree]; n < first_capsules_[tree + 1]; ++n) {
+void Contact::bound_trees(std::size_t first, double interval) {
+  capsule_bounds_.resize(capsules_.size());
+  for (Crown& tree : std::span(trees_).subspan(first)) {
+    tree.bounds = {};
+    for (std::size_t n = tree.capsules.first; n < tree.capsules.end(); ++n) {
       const Capsule& capsule = capsules_[n];
+      capsule_bounds_[n] = {};
       if (!capsule.is_solid) continue;
       Bounds axis;
       for (const int node : {capsule.from, capsule.to}) {
@@ -92,21 +101,77 @@ void Contact::bound_trees(double interval) {
         axis.include(nodes_[node].position + interval * nodes_[node].velocity);
       }
       const Vec3 reach = capsule.radius * Vec3{1, 1, 1};
-      tree_bounds_[tree].include(capsule_bounds_[n] = {axis.low - reach, axis.high + reach});
+      tree.bounds.include(capsule_bounds_[n] = {axis.low - reach, axis.high + reach});
     }
+  }
+}
+
+// Ranks' trees may be mingled, so each offers the bounds of those within another's, before any is lent whole.
+void Contact::find_peers() {
+  Bounds own;
+  for (const Crown& tree : trees_) own.include(tree.bounds);
+  peers_.clear();
+  std::vector<std::vector<Bounds>> offered;
+  const std::vector<Bounds> all = ranks_.all_gather(own);
+  for (int rank = 0; rank < ranks_.count(); ++rank) {
+    if (rank == ranks_.own() || !overlap(own, all[rank])) continue;
+    peers_.push_back(rank);
+    offered.emplace_back();
+    for (const Crown& tree : trees_) {
+      if (overlap(tree.bounds, all[rank])) offered.back().push_back(tree.bounds);
+    }
+  }
+  fill_cells();
+  lent_.clear();
+  for (const std::vector<Bounds>& theirs : ranks_.trade(peers_, offered)) {
+    std::vector<int>& lent = lent_.emplace_back();
+    for (const Bounds& bounds : theirs) for_trees_in(bounds, -1, [&](int tree) { lent.push_back(tree); });
+    std::ranges::sort(lent);
+    lent.erase(std::ranges::unique(lent).begin(), lent.end());
+  }
+}
+
+template <class Value, class Part>
+std::vector<Value> Contact::borrowed(const std::vector<Value>& values, const Part& part_of) const {
+  std::vector<std::vector<Value>> sent(lent_.size());
+  for (std::size_t peer = 0; peer < sent.size(); ++peer) {
+    for (const int tree : lent_[peer])
+      std::ranges::copy(part_of(tree).of(std::span(values)), std::back_inserter(sent[peer]));
+  }
+  std::vector<Value> all;
+  for (const std::vector<Value>& theirs : ranks_.trade(peers_, sent))
+    all.insert(all.end(), theirs.begin(), theirs.end());
+  return all;
+}
+
+void Contact::borrow_trees() {
+  const auto trees = borrowed(trees_, [](std::size_t tree) { return Portion{tree, 1}; });
+  const auto nodes = borrowed(nodes_, [&](int tree) { return trees_[tree].nodes; });
+  const auto capsules = borrowed(capsules_, [&](int tree) { return trees_[tree].capsules; });
+  std::size_t first_node = nodes_.size();
+  nodes_.insert(nodes_.end(), nodes.begin(), nodes.end());
+  for (auto next = capsules.begin(); const Crown& tree : trees) {
+    trees_.push_back({tree.number, {first_node, tree.nodes.count}, {capsules_.size(), tree.capsules.count}});
+    const int shift = static_cast<int>(first_node) - static_cast<int>(tree.nodes.first);
+    for (std::size_t n = 0; n < tree.capsules.count; ++n) {
+      Capsule& capsule = capsules_.emplace_back(*next++);
+      capsule.from += shift;
+      capsule.to += shift;
+    }
+    first_node += tree.nodes.count;
   }
 }
 
 // A hashed grid in plan, whose buckets list the later trees first.
 void Contact::fill_cells() {
   double area = 0;
-  for (const Bounds& bounds : tree_bounds_)
-    area += bounds.empty() ? 0 : square(max(bounds.size().x, bounds.size().y));
-  cell_size_ = max(std::sqrt(area / static_cast<double>(tree_bounds_.size())), 1e-3);
-  buckets_.assign(std::bit_ceil(4 * tree_bounds_.size()), -1);
+  for (const Crown& tree : trees_)
+    area += tree.bounds.empty() ? 0 : square(max(tree.bounds.size().x, tree.bounds.size().y));
+  cell_size_ = max(std::sqrt(area / max(static_cast<double>(trees_.size()), 1.0)), 1e-3);
+  buckets_.assign(std::bit_ceil(4 * trees_.size()), -1);
   occupants_.clear();
-  for (int tree = 0; tree < std::ssize(tree_bounds_); ++tree) {
-    for_cells(tree_bounds_[tree], [&](const Cell& cell) {
+  for (int tree = 0; tree < std::ssize(trees_); ++tree) {
+    for_cells(trees_[tree].bounds, [&](const Cell& cell) {
       occupants_.push_back(
           {cell, tree, std::exchange(buckets_[bucket_of(cell)], static_cast<int>(occupants_.size()))});
     });
@@ -133,10 +198,41 @@ void Contact::for_cells(const Bounds& bounds, const Visit& visit) const {
   }
 }
 
-void Contact::find_touches(int tree, int other, double interval, std::vector<Touch>& touches) const {
-  for (int a = first_capsules_[tree]; a < first_capsules_[tree + 1]; ++a) {
-    if (!overlap(capsule_bounds_[a], tree_bounds_[other])) continue;
-    for (int b = first_capsules_[other]; b < first_capsules_[other + 1]; ++b) {
+// Once for each tree later than `after` that overlaps the bounds.
+template <class Visit>
+void Contact::for_trees_in(const Bounds& bounds, int after, const Visit& visit) const {
+  for_cells(bounds, [&](const Cell& cell) {
+    for (int n = buckets_[bucket_of(cell)]; n >= 0 && occupants_[n].tree > after; n = occupants_[n].next) {
+      const Bounds& other = trees_[occupants_[n].tree].bounds;
+      // The two share many cells, and meet in the one that holds the corner of their overlap.
+      if (occupants_[n].cell == cell && overlap(bounds, other) &&
+          cell_of(max(bounds.low.x, other.low.x), max(bounds.low.y, other.low.y)) == cell)
+        visit(occupants_[n].tree);
+    }
+  });
+}
+
+// Those with one of this rank's trees. They go by the trees' numbers, so every rank adds up forces in one
+// order.
+void Contact::find_pairs() {
+  fill_cells();
+  pairs_.clear();
+  for (int tree = 0; std::cmp_less(tree, own_trees_); ++tree) {
+    for_trees_in(trees_[tree].bounds, tree, [&](int other) {
+      pairs_.push_back(trees_[tree].number < trees_[other].number ? std::pair(tree, other)
+                                                                  : std::pair(other, tree));
+    });
+  }
+  std::ranges::sort(pairs_, {}, [&](const std::pair<int, int>& pair) {
+    return std::pair(trees_[pair.first].number, trees_[pair.second].number);
+  });
+}
+
+void Contact::find_touches(const Crown& tree, const Crown& other, double interval,
+                           std::vector<Touch>& touches) const {
+  for (std::size_t a = tree.capsules.first; a < tree.capsules.end(); ++a) {
+    if (!overlap(capsule_bounds_[a], other.bounds)) continue;
+    for (std::size_t b = other.capsules.first; b < other.capsules.end(); ++b) {
       if (overlap(capsule_bounds_[a], capsule_bounds_[b]))
         try_pair(capsules_[a], capsules_[b], interval, touches);
     }
@@ -171,7 +267,7 @@ void Contact::try_pair(const Capsule& a, const Capsule& b, double interval,
 
 // Many touches on one node could together be too stiff for the interval, so they then share its limit. They
 // never stiffen again, which would add energy.
-void Contact::apply_touches(double interval) {
+void Contact::measure_crowding() {
   crowding_.assign(nodes_.size(), {});
   for (const std::vector<Touch>& group : touches_) {
     for (const Touch& touch : group) {
@@ -182,16 +278,23 @@ void Contact::apply_touches(double interval) {
       }
     }
   }
-  for (std::size_t n = 0; n < nodes_.size(); ++n) {
-    nodes_[n].force = {};
+  for (std::size_t n = 0; n < excesses_.size(); ++n) {
     excesses_[n] = max(excesses_[n], crowding_[n].stiffness * nodes_[n].response() / (2 * stiffest_touch));
+    crowding_[n].excess = excesses_[n];
   }
+  // Only a tree's own rank has found all its touches.
+  std::ranges::copy(borrowed(crowding_, [&](int tree) { return trees_[tree].nodes; }),
+                    crowding_.begin() + std::ssize(excesses_));
+}
+
+void Contact::apply_touches(double interval) {
+  for (Node& node : nodes_) node.force = {};
   for (const std::vector<Touch>& group : touches_) {
     for (const Touch& touch : group) {
       double excess = 1;
       double sharers = 1;
       for (const int node : touch.nodes) {
-        excess = max(excess, excesses_[node]);
+        excess = max(excess, crowding_[node].excess);
         sharers = max(sharers, crowding_[node].touches);
       }
       const double pressing = touch.stiffness * touch.depth / excess;

@@ -31,21 +31,31 @@ class Contact {
     bool is_solid = true;
   };
 
-  // A tree's capsules do not meet each other.
+  // Each of several ranks has only its own trees, and borrows those that reach them.
+  explicit Contact(const Ranks& ranks = {}) : ranks_(ranks) {}
+
+  // A tree has the nodes that were added since the last, and its capsules do not meet each other. Its number
+  // is its place among the trees of all the ranks.
   int add_node(const Vec3& rest, double response);
-  void add_tree(std::span<const Capsule> capsules);
+  void add_tree(std::size_t number, std::span<const Capsule> capsules);
 
   std::span<Node> nodes() { return nodes_; }
-  std::span<Capsule> capsules_of(std::size_t tree) {
-    return std::span(capsules_).subspan(first_capsules_[tree],
-                                        first_capsules_[tree + 1] - first_capsules_[tree]);
-  }
+  std::span<Capsule> capsules_of(std::size_t tree) { return trees_[tree].capsules.of(std::span(capsules_)); }
 
-  // To be held for `interval` (s). They sum to zero, and do not depend on the number of threads.
+  // To be held for `interval` (s). They sum to zero, and do not depend on the number of threads or ranks.
   void find_forces(double interval);
-  void save_and_load(State& state) { state(excesses_); }
+  // Of some of this rank's trees, which follow the last rank's.
+  void save_and_load(State& state, const Portion& trees);
 
  private:
+  struct Crown {
+    std::size_t number;
+    Portion nodes, capsules;
+    Bounds bounds;  // through the interval
+  };
+  struct Crowding {
+    double stiffness = 0, touches = 0, excess = 1;
+  };
   struct Touch {
     std::array<int, 4> nodes;
     std::array<double, 4> shares;  // of the force: the first capsule's sum to 1, and the second's to -1
@@ -63,30 +73,45 @@ class Contact {
     int tree, next;  // in its bucket
   };
 
-  void bound_trees(double interval);
+  void bound_trees(std::size_t first, double interval);
+  void find_peers();
+  // The values of the trees that the peers lend, end to end. part_of(tree) is where one of this rank's are.
+  template <class Value, class Part>
+  std::vector<Value> borrowed(const std::vector<Value>& values, const Part& part_of) const;
+  void borrow_trees();
   void fill_cells();
   Cell cell_of(double x, double y) const;
   std::size_t bucket_of(const Cell& cell) const;
   template <class Visit>
   void for_cells(const Bounds& bounds, const Visit& visit) const;
-  void find_touches(int tree, int other, double interval, std::vector<Touch>& touches) const;
+  template <class Visit>
+  void for_trees_in(const Bounds& bounds, int after, const Visit& visit) const;
+  void find_pairs();
+  void find_touches(const Crown& tree, const Crown& other, double interval,
+                    std::vector<Touch>& touches) const;
   void try_pair(const Capsule& a, const Capsule& b, double interval, std::vector<Touch>& touches) const;
+  void measure_crowding();
   void apply_touches(double interval);
 
+  // In find_forces(), the first three have the borrowed trees after this rank's own.
+  std::vector<Crown> trees_;
   std::vector<Node> nodes_;
-  std::vector<double> excesses_;  // the most, so far, by which the touches on each were too stiff together
   std::vector<Capsule> capsules_;
-  std::vector<int> first_capsules_{0};  // of each tree, and one more
+  std::vector<double>
+      excesses_;  // the most, so far, by which the touches on each node were too stiff together
+  std::size_t own_trees_ = 0;
 
-  std::vector<Bounds> capsule_bounds_, tree_bounds_;
+  Ranks ranks_;
+  std::vector<int> peers_;              // whose trees may reach this rank's
+  std::vector<std::vector<int>> lent_;  // the trees that each of those has borrowed
+
+  std::vector<Bounds> capsule_bounds_;
   double cell_size_ = 1;  // m
   std::vector<int> buckets_;
   std::vector<Occupant> occupants_;
-  std::vector<std::vector<Touch>> touches_;  // of each group of trees
-  struct Crowding {
-    double stiffness = 0, touches = 0;
-  };
-  std::vector<Crowding> crowding_;  // on each node
+  std::vector<std::pair<int, int>> pairs_;   // of trees whose bounds overlap
+  std::vector<std::vector<Touch>> touches_;  // of each group of those
+  std::vector<Crowding> crowding_;           // on each node
 };
 
 }  // namespace bough

@@ -111,31 +111,32 @@ ModelSetup ModelChoices::set_up(const ModelKind& kind, const StaticBend& bend) c
   return unfitted;
 }
 
-MotionInput input_of(const MotionInput& frame, const Stand& stand, std::size_t copy,
+MotionInput input_of(const MotionInput& frame, std::span<const Placement> copies, std::size_t copy,
                      std::vector<Vec3f>& room) {
-  const Mat3f axes = stand.copies[copy].axes.as<float>();
-  room.resize(frame.wind.size() / stand.copies.size());
+  const Mat3f axes = copies[copy].axes.as<float>();
+  room.resize(frame.wind.size() / copies.size());
   for (std::size_t n = 0; n < room.size(); ++n) room[n] = frame.wind[copy * room.size() + n] * axes;
   // A copy that is twice the size sways half as fast.
-  return {frame.time, frame.dt / stand.copies[copy].scale, room, frame.weather * axes};
+  return {frame.time, frame.dt / copies[copy].scale, room, frame.weather * axes};
 }
 
 StandPlayer::StandPlayer(const ModelChoices& choices, const ModelKind& kind, const StandBend& bend,
-                         bool whole)
-    : stand_(&choices.stand()),
+                         bool whole, const std::optional<Portion>& some)
+    : copies_(some ? some->of(std::span(choices.stand().copies)) : std::span(choices.stand().copies)),
+      segments_(choices.stand().tree.skeleton.size()),
       tips_(bend.usual.tips),
-      winds_(min<std::size_t>(stand_->copies.size(), std::size_t{2} * cpu::thread_count())) {
-  const std::size_t copies = stand_->copies.size();
-  const std::size_t segments = stand_->tree.skeleton.size();
+      winds_(min<std::size_t>(copies_.size(), std::size_t{2} * cpu::thread_count())) {
+  const std::size_t copies = copies_.size();
   // A fit picks its parameters by the side that the wind comes from, and the null model is each copy's own.
   const auto setup_of = [&](std::size_t copy) {
-    StaticBend own{.pose = bend.usual.pose,
-                   .weather = bend.usual.weather * stand_->copies[copy].axes.as<float>()};
-    if (!bend.mean_poses.empty()) std::copy_n(&bend.mean_poses[copy * segments], segments, own.pose.begin());
+    StaticBend own{.pose = bend.usual.pose, .weather = bend.usual.weather * copies_[copy].axes.as<float>()};
+    if (!bend.mean_poses.empty())
+      std::copy_n(&bend.mean_poses[copy * segments_], segments_, own.pose.begin());
     return choices.set_up(kind, own);
   };
   setup_ = choices.set_up(kind, bend.usual);
-  const bool differ = copies > 1 && (setup_.fitted || kind.fitting == ModelKind::Fitting::none);
+  const bool differ =
+      choices.stand().copies.size() > 1 && (setup_.fitted || kind.fitting == ModelKind::Fitting::none);
   if (differ) setup_ = setup_of(0);
   do {
     std::unique_ptr<MotionModel> model = differ || models_.empty() ? nullptr : models_.front()->twin();
@@ -149,16 +150,15 @@ StandPlayer::StandPlayer(const ModelChoices& choices, const ModelKind& kind, con
 
 void StandPlayer::play(std::size_t part, const MotionInput& frame, std::span<Vec3f> ends,
                        std::span<SegmentPose> poses) {
-  const std::size_t copies = stand_->copies.size();
-  const std::size_t segments = stand_->tree.skeleton.size();
+  const std::size_t copies = copies_.size();
   for (std::size_t copy = part * copies / parts(); copy < (part + 1) * copies / parts(); ++copy) {
     MotionModel& model = *models_[models_.size() == copies ? copy : part];
-    model.advance(input_of(frame, *stand_, copy, winds_[part]));
-    if (!poses.empty()) model.pose(poses.subspan(copy * segments, segments));
+    model.advance(input_of(frame, copies_, copy, winds_[part]));
+    if (!poses.empty()) model.pose(poses.subspan(copy * segments_, segments_));
     if (ends.empty()) continue;
     const std::span<Vec3f> own = ends.subspan(copy * tips_.size(), tips_.size());
     model.ends(tips_, own);
-    for (Vec3f& end : own) end = stand_->copies[copy].placed(end.as<double>()).as<float>();
+    for (Vec3f& end : own) end = copies_[copy].placed(end.as<double>()).as<float>();
   }
 }
 
@@ -167,10 +167,9 @@ void StandPlayer::play(const MotionInput& frame, std::span<Vec3f> ends, std::spa
 }
 
 void StandPlayer::pose(const MotionInput& frame, std::span<SegmentPose> poses) {
-  if (models_.size() < stand_->copies.size()) return play(frame, {}, poses);
-  const std::size_t segments = stand_->tree.skeleton.size();
+  if (models_.size() < copies_.size()) return play(frame, {}, poses);
   in_parallel(models_.size(),
-              [&](std::size_t copy) { models_[copy]->pose(poses.subspan(copy * segments, segments)); });
+              [&](std::size_t copy) { models_[copy]->pose(poses.subspan(copy * segments_, segments_)); });
 }
 
 }  // namespace bough

@@ -3,6 +3,7 @@
 // The cheap models on a stand: their parameters, and their motion. As in a game, a copy is its model turned
 // and scaled, and all have the parameters of one tree.
 
+#include "core/ranks.h"
 #include "sim/fit/fit.h"
 #include "sim/fit/tuning.h"
 #include "sim/tree/stand.h"
@@ -44,15 +45,16 @@ struct StandBend {
 };
 
 // One copy's part of a frame's input, in the model's axes and on its clock. It is held in `room`.
-MotionInput input_of(const MotionInput& frame, const Stand& stand, std::size_t copy,
+MotionInput input_of(const MotionInput& frame, std::span<const Placement> copies, std::size_t copy,
                      std::vector<Vec3f>& room);
 
 // Plays one model on every copy.
 class StandPlayer {
  public:
   // The stand and its stations must outlive it. Unless it is `whole`, it gives only the ends of the bend's
-  // tips.
-  StandPlayer(const ModelChoices& choices, const ModelKind& kind, const StandBend& bend, bool whole = false);
+  // tips. Given `some` copies, it plays those as if they were all, and the bend has only their mean poses.
+  StandPlayer(const ModelChoices& choices, const ModelKind& kind, const StandBend& bend, bool whole = false,
+              const std::optional<Portion>& some = {});
 
   // The first copy's.
   const ModelSetup& setup() const { return setup_; }
@@ -72,7 +74,8 @@ class StandPlayer {
   void pose(const MotionInput& frame, std::span<SegmentPose> poses);
 
  private:
-  const Stand* stand_;
+  std::span<const Placement> copies_;
+  std::size_t segments_;
   std::vector<int> tips_;
   ModelSetup setup_;
   std::vector<std::unique_ptr<MotionModel>>

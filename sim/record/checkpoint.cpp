@@ -27,7 +27,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_mark = "Bough checkpoint\n";
-constexpr std::uint32_t checkpoint_format = 6;
+constexpr std::uint32_t checkpoint_format = 7;
 
 struct BlockHeader {
   std::uint64_t bytes = 0, crc = 0;

@@ -6,6 +6,7 @@
 
 #include "core/checksum.h"
 #include "core/hdf5_file.h"
+#include "core/ranks.h"
 #include "sim/config/experiment.h"
 #include "sim/models/parameters.h"
 #include "sim/tree/stand.h"
@@ -46,10 +47,20 @@ struct StandGroup {
 
 // A dataset that has so many values for each copy, one copy after another.
 template <class T>
-std::vector<T> read_each(const hdf5::File& file, const StandGroup& stand, const char* name,
-                         std::size_t each) {
-  return stand.is_scattered ? file.read<T>(stand.path() + name, 0, stand.copies, {each})
-                            : file.read<T>(stand.path() + name, 0, each);
+std::vector<T> read_each(const hdf5::File& file, const StandGroup& stand, const char* name, std::size_t each,
+                         const std::optional<Portion>& some = {}) {
+  const Portion copies = some.value_or(Portion{0, stand.copies});
+  return stand.is_scattered ? file.read<T>(stand.path() + name, copies.first, copies.count, {each})
+                            : file.read<T>(stand.path() + name, 0, copies.count * each);
+}
+
+// The copies must come in their order.
+template <class T>
+void write_each(hdf5::File& file, const StandGroup& stand, const char* name, const Portion& copies,
+                const std::vector<T>& values, const std::string& units) {
+  const std::size_t each = values.size() / copies.count;
+  file.write_rows(stand.path() + name, values, stand.shape({each}), copies.first,
+                  stand.is_scattered ? copies.count : each, units);
 }
 
 template <class Item, class Getter>

@@ -98,26 +98,30 @@ void StandRecorder::capture(const StandReading& reading, std::span<const std::co
   }
 }
 
-void StandRecorder::write_mean_poses(hdf5::File& file, const Pose& poses) const {
-  const hdf5::Shape shape = group_.shape({stand_.tree.skeleton.size()});
-  file.write(group_.path() + "/mean_pose/start", column_of(poses, &SegmentPose::start), shape, "m");
-  file.write(group_.path() + "/mean_pose/end", column_of(poses, &SegmentPose::end), shape, "m");
+void StandRecorder::write_mean_poses(hdf5::File& file, const Portion& copies,
+                                     const std::vector<SegmentSummary>& segments) const {
+  const Pose poses = column_of(segments, &SegmentSummary::mean_pose);
+  write_each(file, group_, "/mean_pose/start", copies, column_of(poses, &SegmentPose::start), "m");
+  write_each(file, group_, "/mean_pose/end", copies, column_of(poses, &SegmentPose::end), "m");
 }
 
-void StandRecorder::write_loads(hdf5::File& file, const StandSummary& summary) const {
-  const double uprooting_moment = stand_.uprooting_moment();
-  const std::vector<StressRatios>& ratios = summary.peak_ratios;
-  std::int64_t past_strength = 0;
-  std::int64_t past_anchorage = 0;
-  for (std::size_t copy = 0; copy < group_.copies; ++copy) {
+void StandRecorder::write_peak_stress(hdf5::File& file, const Portion& copies,
+                                      const std::vector<SegmentSummary>& segments) {
+  const std::vector<StressRatios> ratios = column_of(segments, &SegmentSummary::peak);
+  for (std::size_t copy = 0; copy < copies.count; ++copy) {
     const auto own = Portion{copy, 1}.of(std::span(ratios), stand_.tree.skeleton.size());
-    if (std::ranges::max(own, {}, &StressRatios::largest).largest() > 1) ++past_strength;
-    if (summary.peak_moments[copy] > stand_.copies[copy].bulk() * uprooting_moment) ++past_anchorage;
+    if (std::ranges::max(own, {}, &StressRatios::largest).largest() > 1) ++trees_past_strength_;
   }
-  const hdf5::Shape shape = group_.shape({stand_.tree.skeleton.size()});
-  file.write(group_.path() + "/peak_stress_ratio", column_of(ratios, &StressRatios::bend), shape, "1");
-  file.write(group_.path() + "/peak_twist_ratio", column_of(ratios, &StressRatios::twist), shape, "1");
-  file.set_integer(group_.path(), "trees_past_strength", past_strength);
+  write_each(file, group_, "/peak_stress_ratio", copies, column_of(ratios, &StressRatios::bend), "1");
+  write_each(file, group_, "/peak_twist_ratio", copies, column_of(ratios, &StressRatios::twist), "1");
+}
+
+void StandRecorder::write_loads(hdf5::File& file, const std::vector<double>& peak_moments) const {
+  const double uprooting_moment = stand_.uprooting_moment();
+  std::int64_t past_anchorage = 0;
+  for (std::size_t copy = 0; copy < group_.copies; ++copy)
+    past_anchorage += peak_moments[copy] > stand_.copies[copy].bulk() * uprooting_moment ? 1 : 0;
+  file.set_integer(group_.path(), "trees_past_strength", trees_past_strength_);
   file.set_integer(group_.path(), "trees_past_anchorage", past_anchorage);
 
   const Loads loads = loads_in(file, group_, file.shape("time").front());
@@ -268,14 +272,17 @@ void Recorder::copy_frames_of(const hdf5::File& earlier) {
   for (TimeSeries* series : all_series()) series->copy_chunks_of(earlier);
 }
 
-void Recorder::write_summaries(hdf5::File& file) const {
-  const std::vector<StandSummary> summaries = lead(
-      simulation_.ranks(), Order::summarise, [&] { return summarise(simulation_, scene_, frames() > 0); });
+void Recorder::write_summaries(hdf5::File& file) {
+  const auto write_segments = [&](std::size_t stand, const Portion& copies, const auto& segments) {
+    stands_[stand].write_mean_poses(file, copies, segments);
+    if (frames() > 0) stands_[stand].write_peak_stress(file, copies, segments);
+  };
+  const std::vector<StandSummary> summaries = lead(simulation_.ranks(), Order::summarise, [&] {
+    return summarise(simulation_, scene_, frames() > 0, write_segments);
+  });
   const Storm storm = storm_of(scene_.experiment, scene_.air);
-  for (std::size_t n = 0; n < stands_.size(); ++n) {
-    stands_[n].write_mean_poses(file, summaries[n].mean_poses);
-    if (frames() == 0) continue;
-    stands_[n].write_loads(file, summaries[n]);
+  for (std::size_t n = 0; n < summaries.size(); ++n) {
+    stands_[n].write_loads(file, summaries[n].peak_moments);
     stands_[n].write_critical_winds(file, storm, summaries[n].winds);
   }
 }

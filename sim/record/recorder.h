@@ -23,9 +23,12 @@ class StandRecorder {
   // `phases` has that of each of the wind's modes.
   void capture(const StandReading& reading, std::span<const std::complex<float>> phases);
 
-  // The summaries, once the series are closed. All but the mean poses need a frame. The lists are by copy.
-  void write_mean_poses(hdf5::File& file, const Pose& poses) const;
-  void write_loads(hdf5::File& file, const StandSummary& summary) const;
+  // The summaries, once the series are closed, and in this order. All but the mean poses need a frame.
+  void write_mean_poses(hdf5::File& file, const Portion& copies,
+                        const std::vector<SegmentSummary>& segments) const;
+  void write_peak_stress(hdf5::File& file, const Portion& copies,
+                         const std::vector<SegmentSummary>& segments);
+  void write_loads(hdf5::File& file, const std::vector<double>& peak_moments) const;
   void write_critical_winds(hdf5::File& file, const Storm& storm,
                             const std::vector<CriticalWinds>& winds) const;
 
@@ -50,6 +53,7 @@ class StandRecorder {
   TimeSeries::Dataset *root_tilt_ = nullptr, *joint_angle_ = nullptr, *flutter_phase_ = nullptr,
                       *flutter_amplitude_ = nullptr;
   std::vector<std::complex<float>> crown_phasors_;  // m/s along the wind, of each mode
+  std::int64_t trees_past_strength_ = 0;
 };
 
 // Writes a simulation's recording.
@@ -82,7 +86,7 @@ class Recorder {
  private:
   double time_of(std::size_t frame) const;
   std::vector<TimeSeries*> all_series();
-  void write_summaries(hdf5::File& file) const;
+  void write_summaries(hdf5::File& file);
 
   Simulation& simulation_;
   const Scene& scene_;

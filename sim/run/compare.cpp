@@ -156,7 +156,7 @@ class StandComparison {
   void play(std::ptrdiff_t frame, const MotionInput& input) {
     constexpr std::size_t timed_frames = 16;
     const bool posed = frame >= 0 && frame % pose_stride_ == 0;
-    const MotionInput of_first = input_of(input, stand_, 0, winds_);
+    const MotionInput of_first = input_of(input, stand_.copies, 0, winds_);
     for (Contender& own : contenders_) {
       if (own.first && (posed || own.first->state_bytes() > 0)) own.first->advance(of_first);
       if (frame < 0 && own.fresh && own.fresh->has_state()) own.fresh->play(input, {});

@@ -5,6 +5,7 @@
 #include "core/cpu.h"
 #include "sim/record/checkpoint.h"
 #include "sim/record/volume_record.h"
+#include "sim/run/model_record.h"
 #include "sim/step/summary.h"
 
 namespace bough {
@@ -54,7 +55,9 @@ class Follower {
         return Checkpoint::help_load(own_state);
       case Order::summarise:
         summarise(*simulation_, scene_);
-        return simulation_.reset();  // the first rank's models take its room
+        return simulation_.reset();  // the models take its room
+      case Order::play_models:
+        return record_models(scene_, ranks_);
       case Order::report:
         report_of_each(ranks_);
         return;

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/cpu.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "sim/config/experiment_file.h"
@@ -56,22 +55,6 @@ std::vector<int> read_segments(const hdf5::File& file, const Stand& stand, const
       std::ranges::max(segments) >= std::ssize(stand.tree.skeleton))
     file.refuse(path, "must list some of the tree's segments");
   return segments;
-}
-
-// Frames of wind that wait, so that threads can share the models and the copies a chunk at a time.
-struct WindFrame {
-  bool is_recorded;
-  MotionInput input;
-  std::vector<Vec3f> wind;
-};
-
-void play_part(StandPlayer& player, std::size_t part, std::span<const WindFrame> frames,
-               std::span<Vec3f> rows, std::size_t row_size) {
-  for (const auto& [is_recorded, input, wind] : frames) {
-    if (!is_recorded && !player.has_state()) continue;
-    player.play(part, {input.time, input.dt, wind, input.weather}, rows.first(is_recorded ? row_size : 0));
-    if (is_recorded) rows = rows.subspan(row_size);
-  }
 }
 
 }  // namespace
@@ -182,60 +165,26 @@ void Replay::play(const Listener& listener) const {
     listener(frame, reader.at(frame));
 }
 
+Pose Replay::mean_poses(const Portion& copies) const {
+  const std::size_t segments = stand_.tree.skeleton.size();
+  const auto starts = read_each<Vec3f>(file_, group_, "/mean_pose/start", segments, copies);
+  const auto ends = read_each<Vec3f>(file_, group_, "/mean_pose/end", segments, copies);
+  Pose poses(starts.size());
+  for (std::size_t n = 0; n < poses.size(); ++n) poses[n] = {starts[n], ends[n]};
+  return poses;
+}
+
 StandBend Replay::bend() const {
-  Pose poses;
-  if (file_.has(group_.path() + "/mean_pose")) {
-    const auto starts = read_each<Vec3f>(file_, group_, "/mean_pose/start", stand_.tree.skeleton.size());
-    const auto ends = read_each<Vec3f>(file_, group_, "/mean_pose/end", stand_.tree.skeleton.size());
-    for (std::size_t n = 0; n < starts.size(); ++n) poses.push_back({starts[n], ends[n]});
-  }
+  Pose poses = file_.has(group_.path() + "/mean_pose") ? mean_poses({0, group_.copies}) : Pose();
   if (group_.copies > 1 || poses.empty())
     return {unsheltered_bend(wind_, stand_, stations_, tips_), std::move(poses)};
 
   WindAverage wind(stations_.size());
   std::vector<Vec3f> room;
   play([&](std::ptrdiff_t frame, const MotionInput& input) {
-    if (frame >= 0) wind.add(input_of(input, stand_, 0, room));
+    if (frame >= 0) wind.add(input_of(input, stand_.copies, 0, room));
   });
   return {wind.bend(std::move(poses), tips_)};
-}
-
-void record_models(hdf5::File& file, const Experiment& experiment, const Fit* fit, const Stand& stand,
-                   std::size_t chunk_frames) {
-  const std::vector<const ModelKind*> kinds = models_named(experiment.compare.models);
-  if (kinds.empty()) return;
-  const Replay replay(file, experiment, stand);
-  const ModelChoices choices(experiment, fit, stand, replay.stations());
-  const StandGroup& group = replay.group();
-  TimeSeries series(file, chunk_frames);
-  std::vector<StandPlayer> players;
-  std::vector<TimeSeries::Dataset*> datasets;
-  for (const StandBend bend = replay.bend(); const ModelKind* kind : kinds) {
-    const ModelSetup& setup = players.emplace_back(choices, *kind, bend).setup();
-    datasets.push_back(&series.add<Vec3f>(
-        group.model(kind->name) + "/displacement", group.shape({replay.tips().size()}), "m",
-        group.is_scattered ? TimeSeries::Precision::rounded : TimeSeries::Precision::full));
-    file.set_flag(group.model(kind->name), "fitted", setup.fitted);
-    write_parameters(file, group.model(kind->name) + "/parameters", setup.parameters);
-  }
-
-  const std::size_t parts = players.front().parts();
-  const std::size_t row_size = group.copies * replay.tips().size();
-  std::vector<WindFrame> waiting;
-  std::vector<std::span<Vec3f>> rows(players.size());
-  replay.play([&](std::ptrdiff_t frame, const MotionInput& input) {
-    waiting.push_back({frame >= 0, input, {input.wind.begin(), input.wind.end()}});
-    if (waiting.size() < chunk_frames && frame + 1 < static_cast<std::ptrdiff_t>(replay.frames())) return;
-    for (std::size_t n = 0; n < players.size(); ++n)
-      rows[n] =
-          datasets[n]->extend<Vec3f>(row_size * std::ranges::count(waiting, true, &WindFrame::is_recorded));
-    in_parallel(players.size() * parts, [&](std::size_t job) {
-      play_part(players[job / parts], job % parts, waiting, rows[job / parts], row_size);
-    });
-    waiting.clear();
-    if (frame >= 0) series.commit(frame + 1);
-  });
-  series.flush();
 }
 
 }  // namespace bough

@@ -66,6 +66,8 @@ class Replay {
   using Listener = std::function<void(std::ptrdiff_t frame, const MotionInput& input)>;
   void play(const Listener& listener) const;
 
+  // One copy's after another's. The run must have ended.
+  Pose mean_poses(const Portion& copies) const;
   // Of one copy, as it was measured, if the run ended in time for that.
   StandBend bend() const;
 
@@ -106,10 +108,5 @@ class DamageReader {
   bool has_tilts_;
   FrameReader<Vec3f> tilts_;
 };
-
-// Plays an experiment's cheap models over one stand's finished recording, and adds their parameters and
-// motion to it. The fit may be null.
-void record_models(hdf5::File& file, const Experiment& experiment, const Fit* fit, const Stand& stand,
-                   std::size_t chunk_frames);
 
 }  // namespace bough

@@ -10,7 +10,7 @@
 #include "sim/record/output.h"
 #include "sim/record/output_claim.h"
 #include "sim/record/recorder.h"
-#include "sim/run/replay.h"
+#include "sim/run/model_record.h"
 #include "sim/step/simulation.h"
 #include "sim/version.h"
 
@@ -97,8 +97,8 @@ class Run {
 
   void add_models(hdf5::File& file) const {
     const Fit* fit = scene_.fit.get();
-    for (const Stand& stand : scene_.stands)
-      record_models(file, scene_.experiment, fit, stand, recorder_.chunk_frames());
+    lead(options_.ranks, Order::play_models,
+         [&] { record_models(scene_, options_.ranks, &file, recorder_.chunk_frames()); });
     // Copies face every way, so one copy's parameters could not play them again.
     if (fit == nullptr || forest_among(scene_.stands).empty()) return;
     write_fit_into(file, "fit/", *fit);

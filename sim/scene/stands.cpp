@@ -139,7 +139,7 @@ std::vector<PlantedStand> classes_of(const PlantedStand& usual, const TreeSectio
   return classes;
 }
 
-constexpr std::size_t most_scattered_trees = 100'000;
+constexpr std::size_t most_scattered_trees = 2'000'000;
 constexpr std::size_t most_tufts = 4'000'000;
 
 // Makes each tree of the stock when it is first asked for.

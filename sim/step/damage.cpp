@@ -90,10 +90,9 @@ std::vector<bool> Damage::Losses::gone() const {
   return flags;
 }
 
-void Damage::Losses::save_and_load(State& state) {
-  state(uprooting);
-  state.list(failure);
-  state.list(end);
+Debris* Damage::Losses::debris_of(int piece) {
+  const auto found = std::ranges::find(falling, piece, &Falling::failure);
+  return found != falling.end() ? &found->debris : nullptr;
 }
 
 Damage::Damage(const DamageSection& wanted, Stands stands, Trees& trees, const Landscape& land,
@@ -108,17 +107,17 @@ Damage::Damage(const DamageSection& wanted, Stands stands, Trees& trees, const L
       air_density_(air_density),
       dt_(dt),
       interval_(most_steps),
-      conditions_(tree_count(stands)),
-      losses_(conditions_.size()),
-      has_lost_wood_(stands.size()) {
-  std::size_t count = 0;
+      has_lost_wood_(stands.size()),
+      contact_(trees.ranks()) {
   std::size_t bare_stems = 0;
-  for (const Stand& stand : stands) {
-    if (wanted.contact && !trees.crown(first_trees_.size()).has_branches()) bare_stems += stand.copies.size();
-    first_trees_.push_back(std::exchange(count, count + stand.copies.size()));
+  for (std::size_t n = 0; n < stands.size(); ++n) {
+    if (wanted.contact && !trees.crown(n).has_branches()) bare_stems += stands[n].copies.size();
+    own_trees_.push_back({n == 0 ? 0 : own_trees_.back().end(), trees.own(n).count});
   }
+  conditions_.resize(own_trees_.back().end());
+  losses_.resize(conditions_.size());
   // Crowns are soft, but wood on wood is only as hard as the interval allows.
-  if (2 * bare_stems > count) interval_ = 1;
+  if (2 * bare_stems > tree_count(stands)) interval_ = 1;
   if (wanted.contact) shape_crowns();
 }
 
@@ -131,16 +130,16 @@ void Damage::shape_crowns() {
   };
   std::vector<std::map<double, std::vector<double>>> responses(stands_.size());
   in_parallel(stands_.size(), [&](std::size_t n) {
-    for (const Placement& copy : stands_[n].copies) {
+    for (const Placement& copy : trees_[n].copies()) {
       std::vector<double>& own = responses[n][class_of(copy)];
       if (own.empty())
         own = node_responses(stands_[n].tree, trees_.crown(n), class_of(copy), dt_,
                              static_cast<int>(interval_));
     }
   });
-  for (std::size_t n = 0; n < stands_.size(); ++n) {
+  for (std::size_t n = 0, before = 0; n < stands_.size(); before += stands_[n++].copies.size()) {
     const CrownShape& shape = trees_.crown(n);
-    for (const Placement& copy : stands_[n].copies) {
+    for (std::size_t number = before + trees_.own(n).first; const Placement& copy : trees_[n].copies()) {
       const double stiffness = copy.scale * square(square(copy.girth));
       const int first = contact_.add_node(copy.base, 0) + 1;
       for (std::size_t node = 0; node < shape.nodes.size(); ++node) {
@@ -152,49 +151,33 @@ void Damage::shape_crowns() {
       for (const auto& [from, to, wood_radius, reach, compliance] : shape.capsules)
         capsules.push_back({first + from, first + to, copy.scale * max(copy.girth * wood_radius, reach),
                             compliance / stiffness});
-      contact_.add_tree(capsules);
+      contact_.add_tree(number++, capsules);
     }
   }
 }
 
 void Damage::update(std::int64_t step, const StepLoad& load) {
   const double time = dt_ * static_cast<double>(step);
-  const auto conditions_of = [&](std::size_t stand) {
-    return std::span(conditions_).subspan(first_trees_[stand], stands_[stand].copies.size());
-  };
   trees_.ranks().agree([&] {
     for (std::size_t stand = 0; stand < stands_.size(); ++stand)
-      trees_[stand].read_conditions(trees_.own(stand).of(conditions_of(stand)));
+      trees_[stand].read_conditions(own_trees_[stand].of(std::span(conditions_)));
   });
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
-    const std::span<Condition> conditions = conditions_of(stand);
-    trees_.ranks().share(conditions, trees_.partition(stand));
-    for (std::size_t copy = 0; copy < conditions.size(); ++copy)
-      inspect({stand, copy}, conditions[copy], time, load);
+    for (std::size_t copy = 0; copy < own_trees_[stand].count; ++copy) find_failures({stand, copy}, time);
   }
+  log_failures(time, load);
   if (wanted_.contact) touch();
-  constexpr std::size_t pieces_in_job = 64;
-  const double interval = dt_ * static_cast<double>(interval_);
-  if (falling_.empty()) return;
-  in_parallel((falling_.size() + pieces_in_job - 1) / pieces_in_job, [&](std::size_t job) {
-    for (std::size_t n = job * pieces_in_job; n < min((job + 1) * pieces_in_job, falling_.size()); ++n)
-      falling_[n].debris.step(interval, surroundings_);
-  });
-  for (const Falling& piece : falling_) log_place(piece, dt_ * static_cast<double>(step + interval_));
-  std::erase_if(falling_, [](const Falling& piece) { return piece.debris.is_asleep(); });
+  step_debris(dt_ * static_cast<double>(step + interval_));
+
+  trees_.ranks().gather(new_waypoints_);
+  std::ranges::sort(new_waypoints_, {}, [](const Waypoint& own) { return std::pair(own.time, own.failure); });
+  for (const Waypoint& waypoint : new_waypoints_) log_.add(waypoint);
+  new_waypoints_.clear();
 }
 
-template <class Read>
-auto Damage::ask(const Member& tree, const Read& read) {
-  const Portion& own = trees_.own(tree.stand);
-  decltype(read(trees_[0], 0)) answer;
-  if (own.holds(tree.copy)) answer = read(trees_[tree.stand], tree.copy - own.first);
-  trees_.ranks().broadcast_list(answer, owner_of(trees_.partition(tree.stand), tree.copy));
-  return answer;
-}
-
-void Damage::inspect(const Member& tree, const Condition& condition, double time, const StepLoad& load) {
-  Losses& losses = losses_of(tree);
+void Damage::find_failures(const Member& tree, double time) {
+  const Condition& condition = conditions_[index_of(tree)];
+  const Losses& losses = losses_[index_of(tree)];
   // A plate that is still turning as its stem snaps stops soon after, and leaves the stump standing.
   const auto has_snapped = [&] {
     return std::ranges::any_of(losses.failure,
@@ -202,27 +185,22 @@ void Damage::inspect(const Member& tree, const Condition& condition, double time
   };
   if (condition.has_given_way && losses.uprooting < 0 && losses.failure_of(0) < 0 &&
       (condition.is_torn_out || !has_snapped()))
-    losses.uprooting = log_failure(tree, 0, Failure::root, false, time);
-  if (condition.is_overloaded) {
-    const Tree& model = stands_[tree.stand].tree;
-    const std::vector<StressRatios> ratios =
-        ask(tree, std::mem_fn(&StandDynamics::take_recent_stress_ratios));
-    std::vector<int> failures;
-    for (const int n : first_to_break(model.skeleton, ratios)) {
-      if (losses.failure_of(n) >= 0) continue;
-      const Failure::Kind kind =
-          model.branching.level_of(n) == 0 && n <= top_of_bole(model) ? Failure::stem : Failure::branch;
-      failures.push_back(log_failure(tree, n, kind, ratios[n].twist > ratios[n].bend, time));
-    }
-    if (!failures.empty()) set_free(tree, failures, time, load);
+    add_failure(tree, 0, Failure::root, false, time);
+  if (!condition.is_overloaded) return;
+  const Tree& model = stands_[tree.stand].tree;
+  const std::vector<StressRatios> ratios = trees_[tree.stand].take_recent_stress_ratios(tree.copy);
+  for (const int n : first_to_break(model.skeleton, ratios)) {
+    if (losses.failure_of(n) >= 0) continue;
+    const Failure::Kind kind =
+        model.branching.level_of(n) == 0 && n <= top_of_bole(model) ? Failure::stem : Failure::branch;
+    add_failure(tree, n, kind, ratios[n].twist > ratios[n].bend, time);
   }
-  if (condition.is_torn_out && losses.failure_of(0) < 0) set_free(tree, {&losses.uprooting, 1}, time, load);
 }
 
-int Damage::log_failure(const Member& tree, int segment, Failure::Kind kind, bool is_by_twist, double time) {
+void Damage::add_failure(const Member& tree, int segment, Failure::Kind kind, bool is_by_twist, double time) {
   const Tree& model = stands_[tree.stand].tree;
-  const Placement& copy = stands_[tree.stand].copies[tree.copy];
-  const Losses& losses = losses_of(tree);
+  const Placement& copy = trees_[tree.stand].copies()[tree.copy];
+  const Losses& losses = losses_[index_of(tree)];
   std::vector<bool> is_beyond(model.skeleton.size());
   double mass = 0;
   for (int n = segment; n < std::ssize(is_beyond); ++n) {
@@ -231,27 +209,48 @@ int Damage::log_failure(const Member& tree, int segment, Failure::Kind kind, boo
       mass += model.linkage.links[model.linkage.link_of_segment[n]].mass;
   }
   const Vec3 place = copy.placed(model.skeleton[segment].start);
-  return log_.add(Failure{time, copy.base + place, place.z, copy.bulk() * mass, static_cast<int>(tree.stand),
-                          static_cast<int>(tree.copy), segment, kind, is_by_twist});
+  new_failures_.push_back({time, copy.base + place, place.z, copy.bulk() * mass, static_cast<int>(tree.stand),
+                           static_cast<int>(trees_.own(tree.stand).first + tree.copy), segment, kind,
+                           is_by_twist});
+}
+
+// They are numbered tree by tree, whichever rank found them. Then the wood that they free is let go.
+void Damage::log_failures(double time, const StepLoad& load) {
+  const auto tree_of = [](const Failure& own) { return std::pair(own.stand, own.copy); };
+  trees_.ranks().join(new_failures_);
+  std::ranges::stable_sort(new_failures_, {}, tree_of);
+  std::vector<int> breaks;
+  for (std::size_t n = 0; n < new_failures_.size(); ++n) {
+    const Failure& failure = new_failures_[n];
+    const int number = log_.add(failure);
+    const Portion& own = trees_.own(failure.stand);
+    if (!own.holds(failure.copy)) continue;
+    const Member tree{static_cast<std::size_t>(failure.stand), failure.copy - own.first};
+    (failure.kind == Failure::root ? losses_[index_of(tree)].uprooting : breaks.emplace_back()) = number;
+    const bool is_last = n + 1 == new_failures_.size() || tree_of(new_failures_[n + 1]) != tree_of(failure);
+    if (is_last && !breaks.empty()) set_free(tree, std::exchange(breaks, {}), time, load);
+  }
+  new_failures_.clear();
+  for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
+    for (Member tree{stand, 0}; tree.copy < own_trees_[stand].count; ++tree.copy) {
+      const Losses& losses = losses_[index_of(tree)];
+      if (conditions_[index_of(tree)].is_torn_out && losses.failure_of(0) < 0)
+        set_free(tree, {&losses.uprooting, 1}, time, load);
+    }
+  }
 }
 
 void Damage::set_free(const Member& tree, std::span<const int> failures, double time, const StepLoad& load) {
   const Tree& model = stands_[tree.stand].tree;
-  const Placement& copy = stands_[tree.stand].copies[tree.copy];
-  // The joints' angles, and then the root's tilt.
-  const std::vector<Vec3f> angles = ask(tree, [&](const StandDynamics& dynamics, std::size_t own) {
-    std::vector<Vec3f> all(model.linkage.links.size());
-    dynamics.joint_angles(own, all);
-    all.push_back(dynamics.root_tilt(own));
-    return all;
-  });
+  const Placement& copy = trees_[tree.stand].copies()[tree.copy];
+  StandDynamics& dynamics = trees_[tree.stand];
+  std::vector<Vec3f> angles(model.linkage.links.size());
+  dynamics.joint_angles(tree.copy, angles);
   Kinematics kinematics(model.linkage);
-  const Pose& pose = kinematics.pose(std::span(angles).first(angles.size() - 1), {angles.back()});
-  const std::vector<SegmentMotion> motions = ask(tree, [&](const StandDynamics& dynamics, std::size_t own) {
-    return dynamics.segment_motions(own, load);
-  });
+  const Pose& pose = kinematics.pose(angles, {dynamics.root_tilt(tree.copy)});
+  const std::vector<SegmentMotion> motions = dynamics.segment_motions(tree.copy, load);
 
-  Losses& losses = losses_of(tree);
+  Losses& losses = losses_[index_of(tree)];
   losses.failure.resize(pose.size(), -1);
   losses.end.resize(pose.size());
   for (const int failure : failures) {
@@ -267,23 +266,33 @@ void Damage::set_free(const Member& tree, std::span<const int> failures, double 
       losses.failure[n] = failure;
       losses.end[n] = ((segments.back().end - segments.front().start) * turn).as<float>();
     }
-    const Falling piece{failure, {segments, turn, leaf_response(model.foliage), failure == losses.uprooting}};
-    falling_.insert(std::ranges::lower_bound(falling_, failure, {}, &Falling::failure), piece);
-    log_place(piece, time);
+    losses.falling.push_back(
+        {failure, {segments, turn, leaf_response(model.foliage), failure == losses.uprooting}});
+    add_waypoint(losses.falling.back(), time);
   }
-  if (const Portion& own = trees_.own(tree.stand); own.holds(tree.copy))
-    trees_[tree.stand].set_gone(tree.copy - own.first, losses.gone());
-  has_lost_wood_[tree.stand] = 1;
+  dynamics.set_gone(tree.copy, losses.gone());
+  has_lost_wood_[tree.stand] = true;
 }
 
-void Damage::log_place(const Falling& piece, double time) {
+void Damage::add_waypoint(const Falling& piece, double time) {
   const auto [position, turn] = piece.debris.place();
-  log_.add(Waypoint{time, position, rotation_vector(turn), piece.failure});
+  new_waypoints_.push_back({time, position, rotation_vector(turn), piece.failure});
 }
 
-Debris* Damage::debris_of(int failure) {
-  const auto found = std::ranges::lower_bound(falling_, failure, {}, &Falling::failure);
-  return found != falling_.end() && found->failure == failure ? &found->debris : nullptr;
+void Damage::step_debris(double end_time) {
+  constexpr std::size_t pieces_in_job = 64;
+  in_the_air_.clear();
+  for (Losses& losses : losses_) {
+    for (Falling& piece : losses.falling) in_the_air_.push_back(&piece);
+  }
+  if (in_the_air_.empty()) return;
+  in_parallel((in_the_air_.size() + pieces_in_job - 1) / pieces_in_job, [&](std::size_t job) {
+    for (std::size_t n = job * pieces_in_job; n < min((job + 1) * pieces_in_job, in_the_air_.size()); ++n)
+      in_the_air_[n]->debris.step(dt_ * static_cast<double>(interval_), surroundings_);
+  });
+  for (const Falling* piece : in_the_air_) add_waypoint(*piece, end_time);
+  for (Losses& losses : losses_)
+    std::erase_if(losses.falling, [](const Falling& piece) { return piece.debris.is_asleep(); });
 }
 
 // Calls visit(Contact::Node, Debris, the point of that) for the nodes that are falling. A capsule that is
@@ -292,17 +301,17 @@ template <class Visit>
 void Damage::for_fallen_nodes(const Visit& visit) {
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
     const CrownShape& shape = trees_.crown(stand);
-    for (std::size_t copy = 0; has_lost_wood(stand) && copy < stands_[stand].copies.size(); ++copy) {
-      const Losses& losses = losses_of({stand, copy});
+    for (std::size_t copy = 0; has_lost_wood(stand) && copy < own_trees_[stand].count; ++copy) {
+      Losses& losses = losses_[index_of({stand, copy})];
       if (losses.failure.empty()) continue;
-      const std::span<Contact::Capsule> capsules = contact_.capsules_of(first_trees_[stand] + copy);
-      if (Debris* whole = debris_of(losses.failure[0]))
+      const std::span<Contact::Capsule> capsules = contact_.capsules_of(index_of({stand, copy}));
+      if (Debris* whole = losses.debris_of(losses.failure[0]))
         visit(contact_.nodes()[capsules.front().from], *whole, Vec3{});
       for (std::size_t n = 0; n < capsules.size(); ++n) {
         const int from = shape.capsules[n].from;
         const int segment = shape.nodes[n];
         const int failure = losses.failure[segment];
-        Debris* debris = debris_of(failure);
+        Debris* debris = losses.debris_of(failure);
         capsules[n].is_solid =
             failure == losses.failure[from < 0 ? 0 : shape.nodes[from]] && (failure < 0 || debris != nullptr);
         if (debris != nullptr)
@@ -315,24 +324,15 @@ void Damage::for_fallen_nodes(const Visit& visit) {
 void Damage::touch() {
   const double interval = dt_ * static_cast<double>(interval_);
   const auto node_of = [&](std::size_t stand, std::size_t copy, std::size_t node) -> Contact::Node& {
-    return contact_.nodes()[contact_.capsules_of(first_trees_[stand] + copy)[node].to];
+    return contact_.nodes()[contact_.capsules_of(index_of({stand, copy}))[node].to];
   };
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
-    const std::size_t nodes = trees_[stand].node_count();
-    const std::size_t first = trees_.own(stand).first;
-    node_motions_.resize(stands_[stand].copies.size() * nodes);
     trees_[stand].read_nodes(
         [&](std::size_t copy, std::size_t node, const Vec3& position, const Vec3& velocity) {
-          node_motions_[(first + copy) * nodes + node] = {position, velocity};
+          Contact::Node& own = node_of(stand, copy, node);
+          own.position = position;
+          own.velocity = velocity;
         });
-    trees_.ranks().share(std::span(node_motions_), trees_.partition(stand), nodes);
-    for (std::size_t copy = 0; copy < stands_[stand].copies.size(); ++copy) {
-      for (std::size_t node = 0; node < nodes; ++node) {
-        Contact::Node& own = node_of(stand, copy, node);
-        own.position = node_motions_[copy * nodes + node][0];
-        own.velocity = node_motions_[copy * nodes + node][1];
-      }
-    }
   }
   // All of a piece's nodes move it, so each has only a share of its mass.
   constexpr double sharing_nodes = 4;
@@ -345,22 +345,21 @@ void Damage::touch() {
   for_fallen_nodes(
       [](const Contact::Node& node, Debris& debris, const Vec3& point) { debris.push(point, node.force); });
   for (std::size_t stand = 0; stand < stands_.size(); ++stand)
-    trees_[stand].push_nodes([&](std::size_t copy, std::size_t node) {
-      return node_of(stand, trees_.own(stand).first + copy, node).force;
-    });
+    trees_[stand].push_nodes(
+        [&](std::size_t copy, std::size_t node) { return node_of(stand, copy, node).force; });
 }
 
 void Damage::move_fallen_tips(std::size_t stand, std::span<const int> tips, double time,
                               std::span<Vec3f> displacements) const {
-  const Stand& own = stands_[stand];
-  for (std::size_t copy = 0; copy < own.copies.size(); ++copy) {
-    const Losses& losses = losses_[first_trees_[stand] + copy];
+  for (std::size_t copy = 0; copy < own_trees_[stand].count; ++copy) {
+    const Placement& own = trees_[stand].copies()[copy];
+    const Losses& losses = losses_[index_of({stand, copy})];
     for (std::size_t n = 0; n < tips.size(); ++n) {
       const int failure = losses.failure_of(tips[n]);
       const std::optional<FailureLog::Place> place =
           failure < 0 ? std::nullopt : log_.place_at(failure, time);
       if (!place) continue;
-      const Vec3 rest = own.copies[copy].base + own.copies[copy].placed(own.tree.skeleton[tips[n]].end);
+      const Vec3 rest = own.base + own.placed(stands_[stand].tree.skeleton[tips[n]].end);
       displacements[copy * tips.size() + n] =
           (place->position + place->turn * losses.end[tips[n]].as<double>() - rest).as<float>();
     }
@@ -375,18 +374,26 @@ void Damage::take_state_of(const Damage& other) {
   log_ = other.log_;
   losses_ = other.losses_;
   has_lost_wood_ = other.has_lost_wood_;
-  falling_ = other.falling_;
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
     for (std::size_t copy = 0; copy < stands_[stand].copies.size(); ++copy) {
-      if (const Losses& losses = losses_of({stand, copy}); !losses.failure.empty())
+      if (const Losses& losses = losses_[index_of({stand, copy})]; !losses.failure.empty())
         trees_[stand].set_gone(copy, losses.gone());
     }
   }
 }
 
 void Damage::save_and_load(State& state) {
-  state(log_, losses_, has_lost_wood_, contact_);
-  state.list(falling_);
+  state(log_);
+  for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
+    const std::span<Losses> own = own_trees_[stand].of(std::span(losses_));
+    state.parts_of(own, &Losses::uprooting);
+    state.parts_of(own, &Losses::failure);
+    state.parts_of(own, &Losses::end);
+    state.parts_of(own, &Losses::falling);
+    has_lost_wood_[stand] =
+        std::ranges::any_of(own, [](const Losses& tree) { return !tree.failure.empty(); });
+    if (wanted_.contact) contact_.save_and_load(state, own_trees_[stand]);
+  }
 }
 
 }  // namespace bough

@@ -278,25 +278,23 @@ void Observer::flush(const Listener& listener) {
           own.blended[m] += back * (own.earlier[m] - own.frame[m]);
         own.frame = own.blended;
       }
+      move_fallen_tips(n, time);
       readings_[n] = own.layout.reading(own.frame);
     }
     if (observation_.is_gathered && !trees_.ranks().is_alone()) gather_frame();
-    if (!listener) continue;
-    move_fallen_tips(time);
-    listener({pending_frame_, time, readings_});
+    if (listener) listener({pending_frame_, time, readings_});
   }
   for (Watched& own : stands_)
     std::copy_n(own.values.host().begin(), own.earlier.size(), own.earlier.begin());
 }
 
-void Observer::move_fallen_tips(double time) {
-  for (std::size_t n = 0; n < stands_.size(); ++n) {
-    if (damage_ == nullptr || !damage_->has_lost_wood(n)) continue;
-    std::vector<Vec3f>& fallen = stands_[n].fallen;
-    fallen.assign(readings_[n].displacement.begin(), readings_[n].displacement.end());
-    damage_->move_fallen_tips(n, observation_.stands[n].tips, time, fallen);
-    readings_[n].displacement = fallen;
-  }
+void Observer::move_fallen_tips(std::size_t stand, double time) {
+  const std::vector<int>& tips = observation_.stands[stand].tips;
+  if (damage_ == nullptr || !damage_->has_lost_wood(stand) || tips.empty()) return;
+  Watched& own = stands_[stand];
+  own.fallen.assign(own.frame.begin(), own.frame.end());
+  damage_->move_fallen_tips(stand, tips, time, std::span(own.fallen).first(own.layout.drag));
+  own.frame = own.fallen;
 }
 
 void Observer::gather_frame() {

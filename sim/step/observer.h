@@ -135,7 +135,7 @@ class Observer {
     Buffer<Vec3f> flutter;
     Download<Vec3f> values;
     std::vector<Vec3f> earlier, blended;  // only if frames fall between steps
-    std::vector<Vec3f> fallen;            // the displacements, once some tips have
+    std::vector<Vec3f> fallen;            // the values, once some tips have
     std::span<const Vec3f> frame;         // this rank's values
     std::vector<Vec3f> gathered;          // every rank's
   };
@@ -144,7 +144,7 @@ class Observer {
   Watched watch(std::size_t index) const;
   Layout layout_of(std::size_t stand, std::size_t copies) const;
   void gather_frame();
-  void move_fallen_tips(double time);
+  void move_fallen_tips(std::size_t stand, double time);
   // In steps.
   double place_of(std::int64_t frame) const;
   void read_ambient_winds(double gust_time, const Vec3& carried);

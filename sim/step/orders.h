@@ -18,6 +18,7 @@ enum class Order : std::uint8_t {
   save,
   load,
   summarise,
+  play_models,
   report,
   assess
 };

@@ -362,7 +362,7 @@ void require_memory(const Scene& scene, Backend backend, const Ranks& ranks) {
   const std::int64_t more = cells_of(air.empty_flow) + cells_of(air.outer_flow);
   const double solvers = 1 + static_cast<double>(more) / static_cast<double>(scene.cells());
   const double needed = share_of_memory(ranks, backend) * solvers *
-                        static_cast<double>(Tunnel::bytes_for(air, scene.stands, backend));
+                        static_cast<double>(Tunnel::bytes_for(air, scene.stands, backend, ranks));
   const auto available = static_cast<double>(available_memory(backend));
   if (needed <= available) return;
   const auto [nx, ny, nz] = (air.outer_flow ? air.outer_flow->grid : air.flow->grid).cells;

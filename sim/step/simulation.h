@@ -56,6 +56,7 @@ class Simulation {
   double time() const { return timing_.time_at(step_); }
 
   const Ranks& ranks() const { return trees_.ranks(); }
+  const Partition& partition(std::size_t stand) const { return trees_.partition(stand); }
   // This rank's copies.
   const StandDynamics& stand(std::size_t index) const { return trees_[index]; }
   // In the model's axes and lengths, with its fallen wood. It allocates.

@@ -1,25 +1,37 @@
 #include "sim/step/summary.h"
 
 namespace bough {
+namespace {
 
-std::vector<StandSummary> summarise(Simulation& simulation, const Scene& scene, bool has_frames) {
+std::vector<SegmentSummary> own_segments(const Simulation& simulation, std::size_t stand) {
+  const Pose poses = simulation.observer().mean_poses(stand);
+  std::vector<SegmentSummary> segments;
+  segments.reserve(poses.size());
+  for (std::size_t copy = 0; copy < simulation.stand(stand).copies().size(); ++copy) {
+    for (const StressRatios& peak : simulation.stand(stand).peak_stress_ratios(copy))
+      segments.push_back({poses[segments.size()], peak});
+  }
+  return segments;
+}
+
+}  // namespace
+
+std::vector<StandSummary> summarise(Simulation& simulation, const Scene& scene, bool has_frames,
+                                    const SegmentListener& listener) {
   const Ranks& ranks = simulation.ranks();
-  std::vector<StandSummary> summaries(scene.stands.size());
-  for (std::size_t n = 0; n < summaries.size(); ++n) {
-    summaries[n].mean_poses = simulation.observer().mean_poses(n);
-    ranks.gather(summaries[n].mean_poses);
+  for (std::size_t n = 0; n < scene.stands.size(); ++n) {
+    ranks.collect(own_segments(simulation, n), simulation.partition(n), scene.stands[n].tree.skeleton.size(),
+                  [&](const Portion& copies, const auto& segments) { listener(n, copies, segments); });
   }
   ranks.broadcast(std::span(&has_frames, 1));
-  if (!has_frames) return summaries;
+  if (!has_frames) return {};
 
+  std::vector<StandSummary> summaries(scene.stands.size());
   const ExposureMeter& meter = simulation.exposure();
   const bool is_intact = simulation.failures().failures().empty() && scene.rope.knots.empty();
   std::vector<std::vector<CriticalWinds>> winds = meter.critical_winds(is_intact);
   for (std::size_t n = 0; n < summaries.size(); ++n) {
     StandSummary& own = summaries[n];
-    for (std::size_t copy = 0; copy < simulation.stand(n).copies().size(); ++copy)
-      std::ranges::copy(simulation.stand(n).peak_stress_ratios(copy), std::back_inserter(own.peak_ratios));
-    ranks.gather(own.peak_ratios);
     for (std::size_t copy = 0; copy < scene.stands[n].copies.size(); ++copy)
       own.peak_moments.push_back(meter.peak_moment(n, copy));
     own.winds = std::move(winds[n]);

@@ -66,6 +66,8 @@ std::size_t share_or_add(const LatticePlan& plan, std::vector<LatticePlan>& plan
   return plans.size() - 1;
 }
 
+}  // namespace
+
 std::vector<Partition> partition_of(Stands stands, Backend backend, const Ranks& ranks) {
   std::vector<Batches> lists;
   for (const Stand& stand : stands) {
@@ -77,8 +79,6 @@ std::vector<Partition> partition_of(Stands stands, Backend backend, const Ranks&
   }
   return ranks.partition(lists);
 }
-
-}  // namespace
 
 Trees::Trees(Stands stands, double dt, double air_density, Backend backend, const DamageSection& damage,
              const Ranks& ranks)

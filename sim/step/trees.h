@@ -20,6 +20,9 @@ inline Backend backend_for(const Stand& stand, Backend backend) {
   return stand.copies.size() >= fewest_on_gpu ? backend : Backend::cpu;
 }
 
+// The copies of each stand that each rank steps.
+std::vector<Partition> partition_of(Stands stands, Backend backend, const Ranks& ranks);
+
 // The motion of all the stands. Each rank steps some batches of each, and counts its copies from zero.
 class Trees {
  public:

@@ -198,11 +198,20 @@ Tunnel::Tunnel(const Air& air, Stands stands, const Trees& trees, Backend backen
     probe_profiles_.push_back(static_cast<float>(air.wind.profile_scale(max(position.z - ground, 0.0))));
 }
 
-std::size_t Tunnel::bytes_for(const Air& air, Stands stands, Backend backend) {
+std::size_t Tunnel::bytes_for(const Air& air, Stands stands, Backend backend, const Ranks& ranks) {
   const FlowSettings& flow = air.flow.value();
   const Grid& grid = flow.grid;
-  return Flow::bytes_for(backend, grid.cells) + PointExchange::bytes_for(reach_of_trees(air, stands)) +
-         PorousDrag::bytes_for(grid, flow.blocks) +
+  std::size_t round_trees = 0;
+  const std::vector<Partition> partitions = partition_of(stands, backend, ranks);
+  for (int rank = 0; rank < ranks.count() && !ranks.is_alone(); ++rank) {
+    Bounds reach;
+    for (std::size_t n = 0; n < stands.size(); ++n)
+      include_reach(air, stands[n].tree, partitions[n][rank].of(std::span(stands[n].copies)), reach);
+    // The rank's own copy of those cells, and the messages at both ends.
+    if (!reach.empty()) round_trees += 3 * PointExchange::bytes_for(region_around(grid, reach));
+  }
+  return round_trees + Flow::bytes_for(backend, grid.cells) +
+         PointExchange::bytes_for(reach_of_trees(air, stands)) + PorousDrag::bytes_for(grid, flow.blocks) +
          (flow.land ? ImmersedLand::bytes_for(grid, *flow.land) : 0);
 }
 

@@ -75,7 +75,8 @@ class Tunnel {
   // Starts at `time` (s), full of the undisturbed wind. The air must have a flow. It and the trees must
   // outlive this. `dt` is their step.
   Tunnel(const Air& air, Stands stands, const Trees& trees, Backend backend, double time, double dt);
-  static std::size_t bytes_for(const Air& air, Stands stands, Backend backend);
+  // Of all the ranks together.
+  static std::size_t bytes_for(const Air& air, Stands stands, Backend backend, const Ranks& ranks = {});
 
   const Flow& flow() const { return solver_.flow(); }
   std::int64_t steps_taken() const { return solver_.steps_taken(); }

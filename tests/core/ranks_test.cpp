@@ -35,6 +35,35 @@ TEST(Ranks, GatherAndShareKeepTheOrderOfRanks) {
   });
 }
 
+TEST(Ranks, ListsOfAnyLengthAreJoinedAndTraded) {
+  on_ranks(4, [](const Ranks& ranks) {
+    std::vector<int> list(ranks.own() % 3, ranks.own());
+    ranks.join(list);
+    EXPECT_EQ(list, (std::vector{1, 2, 2}));
+    // Round a ring, each gives a neighbour as many values as that one's number.
+    const std::vector peers{(ranks.own() + 1) % 4, (ranks.own() + 3) % 4};
+    const auto theirs = ranks.trade<int>(peers, {std::vector(peers[0], ranks.own()), std::vector(peers[1], ranks.own())});
+    EXPECT_EQ(theirs, (std::vector{std::vector(ranks.own(), peers[0]), std::vector(ranks.own(), peers[1])}));
+  });
+}
+
+TEST(Ranks, WhatIsScatteredIsCollectedInOrder) {
+  on_ranks(4, [](const Ranks& ranks) {
+    const Partition parts{{0, 0}, {0, 2}, {2, 0}, {2, 1}};
+    const std::vector all{1, 2, 3, 4, 5, 6};
+    const std::vector own = ranks.scatter<int>(parts, 2, [&](const Portion& part) {
+      return std::vector(part.of(std::span(all), 2).begin(), part.of(std::span(all), 2).end());
+    });
+    EXPECT_TRUE(std::ranges::equal(own, parts[ranks.own()].of(std::span(all), 2)));
+    std::vector<int> back;
+    ranks.collect(own, parts, 2, [&](const Portion& part, const std::vector<int>& values) {
+      EXPECT_EQ(back.size(), 2 * part.first);
+      back.insert(back.end(), values.begin(), values.end());
+    });
+    EXPECT_EQ(back, ranks.is_first() ? all : std::vector<int>());
+  });
+}
+
 TEST(Ranks, OneRanksDivergenceIsEveryRanks) {
   on_ranks(3, [](const Ranks& ranks) {
     std::string cause;

@@ -204,10 +204,10 @@ def test_spacing_holds_across_periodic_sides(bough, heading, axis):
 
 def test_too_many_trees_are_refused(bough):
     (bough.folder / "land.toml").write_text(
-        "[[scatter]]\ncell_size = 1.0\nbounds = [[0, 0, 0], [400, 400, 0]]"
+        "[[scatter]]\ncell_size = 1.0\nbounds = [[0, 0, 0], [1500, 1500, 0]]"
     )
     assert (
-        "160000 trees in all, but the limit is 100000"
+        "2250000 trees in all, but the limit is 2000000"
         in bough("run", "land.toml", "-o", "a.h5", status=2).stderr
     )
 

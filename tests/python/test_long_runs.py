@@ -433,7 +433,7 @@ def test_checkpoints_can_be_left_out(tiny):
     assert files_in(tiny) == ["run.h5"]
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4, 5, 6])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5, 6, 7])
 def test_a_run_with_a_checkpoint_of_any_format_goes_on(tiny, version):
     stored = f"checkpoint_format_{version}.h5"
     for name in (stored, f"{stored}.checkpoint"):

@@ -251,6 +251,29 @@ def test_no_rank_holds_the_whole_grid(bough):
     )
 
 
+@pytest.mark.long
+def test_no_rank_holds_all_the_trees(land):
+    settings = {"fluid__coupling": "off", "wind__speed": 5, "run__duration": 0.1, "run__spin_up": 0}
+    settings |= {"record__volume_rate": 0, "record__stand_poses": False, "tree__segment_budget": 200}
+
+    def peaks(ranks, side):
+        bounds = f"[[0, 0, -1], [{side}, {side}, 9]]"
+        result = mpirun(land, ranks).json(*RUN, "--force", scatter__bounds=bounds, **settings)
+        return np.array([rank["peak_memory_bytes"] for rank in result["each_rank"]])
+
+    whole = peaks(1, 250) - peaks(1, 20)
+    assert max(peaks(4, 250) - peaks(4, 20)) < whole / 3
+
+
+def test_fitted_models_are_played_as_by_one_process(land):
+    settings = {"fluid__coupling": "off", "wind__speed": 5, "run__duration": 0.5, "record__volume_rate": 0}
+    land("fit", "land.toml", "-o", "land.fit", **settings, fit__duration=4, compare__models="cross_product,modal")
+    settings |= {"compare__fit": "land.fit", "compare__models": "cross_product,modal,articulated,mean_pose"}
+    expected = contents_of(land.record("land.toml", "alone.h5", **settings))
+    assert np.ptp(expected["stands/pine/models/modal/displacement"][:, -1]) > 0
+    assert_same(mpirun(land, 3).record("land.toml", **settings), expected)
+
+
 def test_under_slurm(land, alone, root):
     with private_slurm(root):
         srun = Launched(land, "srun", "--mpi=pmix", "-n", 3)

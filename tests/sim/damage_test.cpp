@@ -7,6 +7,7 @@
 #include "sim/tree/species.h"
 #include "sim/tree/tree.h"
 #include "tests/support/plantation.h"
+#include "tests/support/thread_ranks.h"
 #include "tests/support/trees.h"
 
 namespace bough::test {
@@ -193,26 +194,62 @@ TEST(TreesInContact, SaplingsThatAreStruckComeToRest) {
   EXPECT_LT(energy_in(simulation, stands), 0.5 * given);
 }
 
-TEST(TreesInContact, FeelWhatEachPairWouldAloneAndTheForcesSumToNothing) {
+struct Stick {
+  Vec3 base, top;
+  double radius;
+
+  void add_to(Contact& contact, std::size_t number, double response) const {
+    const int first = contact.add_node(base, response);
+    contact.add_node(base + Vec3{0, 0, 10}, response);
+    contact.nodes().back().position = top;
+    contact.add_tree(number, std::array{Contact::Capsule{first, first + 1, radius, 1e-3}});
+  }
+};
+
+std::vector<Stick> leaning_sticks() {
   Random random(3);
-  struct Stick {
-    Vec3 base, top;
-    double radius;
-  };
   std::vector<Stick> sticks(150);
   for (auto& [base, top, radius] : sticks) {
     base = {random.uniform(-20, 20), random.uniform(-20, 20), 0};
     top = base + Vec3{random.uniform(-6, 6), random.uniform(-6, 6), 10};
     radius = random.uniform(0.1, 1.5);
   }
+  return sticks;
+}
+
+TEST(TreesInContact, FeelTheSameHoweverRanksShareThem) {
+  const std::vector<Stick> sticks = leaning_sticks();
+  // So yielding that touches on one node must share its limit.
+  constexpr double response = 1e-2;
+  const auto forces_on = [&](const Ranks& ranks, const auto& owner) {
+    Contact contact(ranks);
+    std::vector<std::size_t> own;
+    for (std::size_t n = 0; n < sticks.size(); ++n) {
+      if (owner(n) == ranks.own()) sticks[n].add_to(contact, own.emplace_back(n), response);
+    }
+    contact.find_forces(0.03);
+    contact.find_forces(0.03);
+    EXPECT_EQ(contact.nodes().size(), 2 * own.size());
+    std::map<std::size_t, Vec3> forces;
+    for (std::size_t n = 0; n < 2 * own.size(); ++n) forces[2 * own[n / 2] + n % 2] = contact.nodes()[n].force;
+    return forces;
+  };
+  const auto alone = forces_on({}, [](std::size_t) { return 0; });
+  const std::array<std::function<int(std::size_t)>, 2> owners{
+      [](std::size_t n) { return static_cast<int>(n % 3); },  // the last rank has none
+      [&](std::size_t n) { return static_cast<int>((sticks[n].base.x + 20) / 10); }};
+  for (const auto& owner : owners) {
+    on_ranks(4, [&](const Ranks& ranks) {
+      for (const auto& [node, force] : forces_on(ranks, owner)) EXPECT_EQ(force, alone.at(node)) << node;
+    });
+  }
+}
+
+TEST(TreesInContact, FeelWhatEachPairWouldAloneAndTheForcesSumToNothing) {
+  const std::vector<Stick> sticks = leaning_sticks();
   const auto forces_among = [&](std::span<const Stick> some) {
     Contact contact;
-    for (const auto& [base, top, radius] : some) {
-      const int first = contact.add_node(base, 1e-9);
-      contact.add_node(base + Vec3{0, 0, 10}, 1e-9);
-      contact.nodes().back().position = top;
-      contact.add_tree(std::array{Contact::Capsule{first, first + 1, radius, 1e-3}});
-    }
+    for (std::size_t n = 0; n < some.size(); ++n) some[n].add_to(contact, n, 1e-9);
     contact.find_forces(0.03);
     std::vector<Vec3> forces(some.size());
     for (std::size_t n = 0; n < 2 * some.size(); ++n) forces[n / 2] += contact.nodes()[n].force;
