@@ -30,6 +30,7 @@ std::vector<Segment> segments_of(const Tree& tree, const Placement& copy, const 
 struct Member {
   const StandDynamics& stand;
   std::size_t index, copy;
+  std::size_t own;  // among the dynamics' copies
 };
 
 }  // namespace
@@ -45,7 +46,8 @@ struct WindTunnel::Parts : LiveRun {
   Member tree(std::size_t index) const {
     const Stands stands = planted()->stands;
     for (std::size_t stand = 0, rest = index; stand < stands.size(); rest -= stands[stand++].copies.size()) {
-      if (rest < stands[stand].copies.size()) return {simulation().stand(stand), stand, rest};
+      if (rest < stands[stand].copies.size())
+        return {simulation().stand(stand), stand, rest, simulation().index_of(stand, rest)};
     }
     throw BadInput(
         fmt::format("there is no tree {}, since the experiment has {}", index, bough::tree_count(stands)));
@@ -84,43 +86,43 @@ std::size_t WindTunnel::copy_count() const {
 }
 
 std::string WindTunnel::name(std::size_t tree) const {
-  const auto [stand, index, copy] = parts_->tree(tree);
+  const auto [stand, index, copy, own] = parts_->tree(tree);
   return parts_->planted()->stands[index].is_scattered ? fmt::format("{}/{}", stand.tree().name, copy)
                                                        : stand.tree().name;
 }
 
 std::vector<Segment> WindTunnel::rest(std::size_t tree) const {
-  const auto [stand, index, copy] = parts_->tree(tree);
-  return segments_of(stand.tree(), stand.copies()[copy], Pose(stand.tree().skeleton.size()));
+  const auto [stand, index, copy, own] = parts_->tree(tree);
+  return segments_of(stand.tree(), stand.copies()[own], Pose(stand.tree().skeleton.size()));
 }
 
 std::vector<Segment> WindTunnel::pose(std::size_t tree) const {
-  const auto [stand, index, copy] = parts_->sound_tree(tree);
-  return segments_of(stand.tree(), stand.copies()[copy], parts_->simulation().pose(index, copy));
+  const auto [stand, index, copy, own] = parts_->sound_tree(tree);
+  return segments_of(stand.tree(), stand.copies()[own], parts_->simulation().pose(index, copy));
 }
 
 Vector WindTunnel::drag(std::size_t tree) const {
-  const auto [stand, index, copy] = parts_->sound_tree(tree);
-  return public_vector(stand.drag(copy));
+  const auto [stand, index, copy, own] = parts_->sound_tree(tree);
+  return public_vector(stand.drag(own));
 }
 
 Vector WindTunnel::base_moment(std::size_t tree) const {
-  const auto [stand, index, copy] = parts_->sound_tree(tree);
-  return public_vector(stand.base_moment(copy));
+  const auto [stand, index, copy, own] = parts_->sound_tree(tree);
+  return public_vector(stand.base_moment(own));
 }
 
 Vector WindTunnel::strain(std::size_t tree, double height) const {
-  const auto [stand, index, copy] = parts_->sound_tree(tree);
-  if (!(height >= 0) || !stem_at(stand.tree(), height / stand.copies()[copy].scale))
+  const auto [stand, index, copy, own] = parts_->sound_tree(tree);
+  if (!(height >= 0) || !stem_at(stand.tree(), height / stand.copies()[own].scale))
     throw BadInput(
         fmt::format("tree {} has no stem at {:g} m, to take the strain of", in_quotes(name(tree)), height));
-  return public_vector(stand.strain(copy, stand.gauge_at(copy, height)).as<double>());
+  return public_vector(stand.strain(own, stand.gauge_at(own, height)).as<double>());
 }
 
 std::vector<double> WindTunnel::peak_stress_ratios(std::size_t tree) const {
-  const auto [stand, index, copy] = parts_->sound_tree(tree);
+  const auto [stand, index, copy, own] = parts_->sound_tree(tree);
   std::vector<double> ratios;
-  for (const StressRatios& own : stand.peak_stress_ratios(copy)) ratios.push_back(own.bend);
+  for (const StressRatios& peak : stand.peak_stress_ratios(own)) ratios.push_back(peak.bend);
   return ratios;
 }
 

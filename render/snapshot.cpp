@@ -54,8 +54,9 @@ class StillSource final : public Source {
     Posture posture{std::vector(copies, readings_.weather), std::vector<Vec3f>(copies * links)};
     std::vector<Vec3f> tilts;
     for (std::size_t copy = 0; copy < copies; ++copy) {
-      stand.joint_angles(copy, std::span(posture.joint_angles).subspan(copy * links, links));
-      tilts.push_back(stand.copies()[copy].axes.as<float>() * stand.root_tilt(copy));
+      const std::size_t own = run_.simulation().index_of(index, copy);
+      stand.joint_angles(own, std::span(posture.joint_angles).subspan(copy * links, links));
+      tilts.push_back(stand.copies()[own].axes.as<float>() * stand.root_tilt(own));
     }
     if (experiment().damage.can_fail())
       posture.damage = failures().damage_at(index, scene()->stands[index], readings_.time, tilts);

@@ -82,7 +82,7 @@ StandDynamics::StandDynamics(const Tree& tree, std::span<const Placement> copies
       copies_(copies_in(settings.own_copies.value_or(Portion{0, copies.size()}).of(copies))),
       origin_(middle_of(copies)),
       backend_(settings.backend),
-      schedule_(schedule_for(tree, copies.size(), backend_)),
+      schedule_(schedule_for(tree, settings.batches_singly ? 1 : copies.size(), backend_)),
       part_starts_(backend_, schedule_.part_starts),
       rows_(backend_, schedule_.rows),
       starts_(backend_, schedule_.starts),

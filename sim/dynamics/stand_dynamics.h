@@ -41,6 +41,7 @@ struct DynamicsSettings {
   // The copies that it takes, if other ranks have the rest. They are whole batches, and are counted from
   // zero.
   std::optional<Portion> own_copies;
+  bool batches_singly = false;  // on the CPU, as if each copy were the only one
 };
 
 // A segment's greatest stresses at its start, weight included, over its wood's strengths. It breaks at one.

@@ -210,7 +210,7 @@ void Damage::add_failure(const Member& tree, int segment, Failure::Kind kind, bo
   }
   const Vec3 place = copy.placed(model.skeleton[segment].start);
   new_failures_.push_back({time, copy.base + place, place.z, copy.bulk() * mass, static_cast<int>(tree.stand),
-                           static_cast<int>(trees_.own(tree.stand).first + tree.copy), segment, kind,
+                           static_cast<int>(trees_.copy_at(tree.stand, tree.copy)), segment, kind,
                            is_by_twist});
 }
 
@@ -223,9 +223,9 @@ void Damage::log_failures(double time, const StepLoad& load) {
   for (std::size_t n = 0; n < new_failures_.size(); ++n) {
     const Failure& failure = new_failures_[n];
     const int number = log_.add(failure);
-    const Portion& own = trees_.own(failure.stand);
-    if (!own.holds(failure.copy)) continue;
-    const Member tree{static_cast<std::size_t>(failure.stand), failure.copy - own.first};
+    const std::optional<std::size_t> own = trees_.index_of(failure.stand, failure.copy);
+    if (!own) continue;
+    const Member tree{static_cast<std::size_t>(failure.stand), *own};
     (failure.kind == Failure::root ? losses_[index_of(tree)].uprooting : breaks.emplace_back()) = number;
     const bool is_last = n + 1 == new_failures_.size() || tree_of(new_failures_[n + 1]) != tree_of(failure);
     if (is_last && !breaks.empty()) set_free(tree, std::exchange(breaks, {}), time, load);

@@ -31,7 +31,9 @@ class ExposureMeter {
   void share();
 
   // N m, horizontal, over the frames.
-  double peak_moment(std::size_t stand, std::size_t copy) const { return square(moments_[stand][copy].peak); }
+  double peak_moment(std::size_t stand, std::size_t copy) const {
+    return square(moments_[stand][place_of(stand, copy)].peak);
+  }
   // For each copy of each stand. `is_intact` says that nothing failed in the run. The ranks share the work,
   // and only the first gets all.
   std::vector<std::vector<CriticalWinds>> critical_winds(bool is_intact = true) const;
@@ -51,6 +53,10 @@ class ExposureMeter {
   };
 
   static bool is_forest(Stands stands, const Air& air, const DamageSection& damage);
+  // Of its sums.
+  std::size_t place_of(std::size_t stand, std::size_t copy) const {
+    return trees_ != nullptr ? trees_->partition(stand).places[copy] : copy;
+  }
   std::size_t winds_of_copy(std::size_t stand) const {
     return air_.flow ? observation_.stands[stand].stations.size() : 0;
   }

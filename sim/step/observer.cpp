@@ -161,6 +161,9 @@ Observer::Watched Observer::watch(std::size_t index) const {
   const auto over_ground = [&](const Placement& copy, const Vec3& offset) {
     return copy.base + offset - Vec3{stand.origin().x, stand.origin().y, copy.ground};
   };
+  const std::size_t copies = trees_.partition(index).copies.size();
+  const Ranks& ranks = trees_.ranks();
+  const bool gathers = observation_.is_gathered && ranks.is_first() && (copies > 1 || !ranks.is_alone());
   const std::size_t between = place_of(1) == std::floor(place_of(1)) ? 0 : layout.end;
   return {
       layout,
@@ -173,7 +176,8 @@ Observer::Watched Observer::watch(std::size_t index) const {
       {backend, layout.widest_turn - layout.flutter},
       {backend, layout.end},
       std::vector<Vec3f>(between),
-      std::vector<Vec3f>(between)};
+      std::vector<Vec3f>(between),
+      std::vector<Vec3f>(gathers ? layout_of(index, copies).end : 0)};
 }
 
 double Observer::place_of(std::int64_t frame) const {
@@ -281,7 +285,7 @@ void Observer::flush(const Listener& listener) {
       move_fallen_tips(n, time);
       readings_[n] = own.layout.reading(own.frame);
     }
-    if (observation_.is_gathered && !trees_.ranks().is_alone()) gather_frame();
+    if (observation_.is_gathered) gather_frame();
     if (listener) listener({pending_frame_, time, readings_});
   }
   for (Watched& own : stands_)
@@ -301,21 +305,20 @@ void Observer::gather_frame() {
   const Ranks& ranks = trees_.ranks();
   for (std::size_t n = 0; n < stands_.size(); ++n) {
     Watched& own = stands_[n];
-    if (!ranks.is_first()) {
-      ranks.send(0, std::as_bytes(own.frame));
-      continue;
-    }
-    const Layout whole = layout_of(n, trees_.partition(n).back().end());
-    own.gathered.resize(whole.end);
-    auto places = whole.lists();
+    const StandPartition& partition = trees_.partition(n);
+    if (!ranks.is_first()) ranks.send(0, std::as_bytes(own.frame));
+    if (own.gathered.empty()) continue;
+    const Layout whole = layout_of(n, partition.copies.size());
     for (int rank = 0; rank < ranks.count(); ++rank) {
-      const Layout layout = layout_of(n, trees_.partition(n)[rank].count);
+      const std::span<const std::size_t> copies = partition.parts[rank].of(std::span(partition.copies));
+      const Layout layout = layout_of(n, copies.size());
       arrivals_.resize(rank > 0 ? layout.end : 0);
       ranks.receive(rank, std::as_writable_bytes(std::span(arrivals_)));
-      const std::span<const Vec3f> values = rank > 0 ? arrivals_ : own.frame;
-      for (std::size_t m = 0; const Portion& list : layout.lists()) {
-        std::ranges::copy(list.of(values), own.gathered.data() + places[m].first);
-        places[m++].first += list.count;
+      const Vec3f* next = rank > 0 ? arrivals_.data() : own.frame.data();
+      for (const Portion& list : whole.lists()) {
+        const std::size_t each = list.count / partition.copies.size();
+        for (const std::size_t copy : copies)
+          std::copy_n(std::exchange(next, next + each), each, own.gathered.data() + list.first + copy * each);
       }
     }
     readings_[n] = whole.reading(own.gathered);

@@ -32,7 +32,8 @@ struct Observation {
   std::vector<Tracking> stands;
   bool ambient_winds = true;  // which may take a second solver
   bool mean_poses = true;
-  bool is_gathered = true;  // the first rank gets every copy's frames; or else each gets its own
+  bool is_gathered =
+      true;  // the first rank gets every copy's frames; or else each gets its own, in its order
 };
 
 Observation observation_for(Stands stands, const RecordSection& record);
@@ -111,7 +112,7 @@ class Observer {
   // Throws Divergence rather than hand on a frame that has broken down.
   void flush(const Listener& listener);
 
-  // In the model's axes and lengths, since time zero: copy by copy, of this rank's.
+  // In the model's axes and lengths, since time zero: copy by copy, of this rank's and in its order.
   Pose mean_poses(std::size_t stand) const;
   // After flush().
   void save_and_load(State& state);
@@ -135,9 +136,9 @@ class Observer {
     Buffer<Vec3f> flutter;
     Download<Vec3f> values;
     std::vector<Vec3f> earlier, blended;  // only if frames fall between steps
-    std::vector<Vec3f> fallen;            // the values, once some tips have
-    std::span<const Vec3f> frame;         // this rank's values
-    std::vector<Vec3f> gathered;          // every rank's
+    std::vector<Vec3f> gathered;   // every rank's, in the stand's order, unless `frame` is that already
+    std::vector<Vec3f> fallen;     // the values, once some tips have
+    std::span<const Vec3f> frame;  // this rank's values
   };
 
   void place_stations(const Flow& flow);

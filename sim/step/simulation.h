@@ -56,9 +56,13 @@ class Simulation {
   double time() const { return timing_.time_at(step_); }
 
   const Ranks& ranks() const { return trees_.ranks(); }
-  const Partition& partition(std::size_t stand) const { return trees_.partition(stand); }
-  // This rank's copies.
+  const Trees& trees() const { return trees_; }
+  // This rank's copies, in its own order.
   const StandDynamics& stand(std::size_t index) const { return trees_[index]; }
+  // The number among those of one of the stand's, which must be this rank's.
+  std::size_t index_of(std::size_t stand, std::size_t copy) const {
+    return trees_.index_of(stand, copy).value();
+  }
   // In the model's axes and lengths, with its fallen wood. It allocates.
   Pose pose(std::size_t stand, std::size_t copy) const;
   // Empty with no damage.

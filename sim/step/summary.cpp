@@ -3,15 +3,33 @@
 namespace bough {
 namespace {
 
-std::vector<SegmentSummary> own_segments(const Simulation& simulation, std::size_t stand) {
+void list_segments(const Simulation& simulation, std::size_t stand, const SegmentListener& listener) {
+  constexpr std::size_t most_at_once = 1 << 18;  // segments
+  const Ranks& ranks = simulation.ranks();
+  const StandPartition& partition = simulation.trees().partition(stand);
+  const std::size_t each = simulation.stand(stand).tree().skeleton.size();
   const Pose poses = simulation.observer().mean_poses(stand);
-  std::vector<SegmentSummary> segments;
-  segments.reserve(poses.size());
-  for (std::size_t copy = 0; copy < simulation.stand(stand).copies().size(); ++copy) {
-    for (const StressRatios& peak : simulation.stand(stand).peak_stress_ratios(copy))
-      segments.push_back({poses[segments.size()], peak});
+  for (Portion some; (some.first = some.end()) < partition.copies.size();) {
+    some.count = min(max<std::size_t>(most_at_once / each, 1), partition.copies.size() - some.first);
+    // In the line's order, each rank's copies follow the last one's.
+    const std::span<const std::size_t> unsorted = some.of(std::span(partition.places));
+    std::vector places(unsorted.begin(), unsorted.end());
+    std::ranges::sort(places);
+    std::vector<SegmentSummary> lined_up;
+    for (const std::size_t place : places) {
+      const std::optional<std::size_t> own = simulation.trees().index_of(stand, partition.copies[place]);
+      if (!own) continue;
+      for (std::size_t n = *own * each;
+           const StressRatios& peak : simulation.stand(stand).peak_stress_ratios(*own))
+        lined_up.push_back({poses[n++], peak});
+    }
+    ranks.gather(lined_up);
+    if (!ranks.is_first()) continue;
+    std::vector<SegmentSummary> segments(lined_up.size());
+    for (std::size_t n = 0; n < places.size(); ++n)
+      std::copy_n(&lined_up[n * each], each, &segments[(partition.copies[places[n]] - some.first) * each]);
+    listener(stand, some, segments);
   }
-  return segments;
 }
 
 }  // namespace
@@ -19,10 +37,7 @@ std::vector<SegmentSummary> own_segments(const Simulation& simulation, std::size
 std::vector<StandSummary> summarise(Simulation& simulation, const Scene& scene, bool has_frames,
                                     const SegmentListener& listener) {
   const Ranks& ranks = simulation.ranks();
-  for (std::size_t n = 0; n < scene.stands.size(); ++n) {
-    ranks.collect(own_segments(simulation, n), simulation.partition(n), scene.stands[n].tree.skeleton.size(),
-                  [&](const Portion& copies, const auto& segments) { listener(n, copies, segments); });
-  }
+  for (std::size_t n = 0; n < scene.stands.size(); ++n) list_segments(simulation, n, listener);
   ranks.broadcast(std::span(&has_frames, 1));
   if (!has_frames) return {};
 

@@ -10,7 +10,7 @@ struct SegmentSummary {
   StressRatios peak;
 };
 
-// Takes the segments of some of a stand's copies. Those come in their order, one rank's at a time.
+// Takes the segments of some of a stand's copies. Those come in their order, a few MB at a time.
 using SegmentListener = std::function<void(std::size_t stand, const Portion& copies,
                                            const std::vector<SegmentSummary>& segments)>;
 

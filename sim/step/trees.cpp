@@ -68,26 +68,15 @@ std::size_t share_or_add(const LatticePlan& plan, std::vector<LatticePlan>& plan
 
 }  // namespace
 
-std::vector<Partition> partition_of(Stands stands, Backend backend, const Ranks& ranks) {
-  std::vector<Batches> lists;
-  for (const Stand& stand : stands) {
-    Batches& own = lists.emplace_back(Batches{stand.copies.size()});
-    if (ranks.is_alone()) continue;
-    const Schedule schedule = StandDynamics::schedule_for(stand.tree, own.items, backend_for(stand, backend));
-    own.batch = lane_count / schedule.width;
-    own.batch_cost = schedule.row_count();
-  }
-  return ranks.partition(lists);
-}
-
 Trees::Trees(Stands stands, double dt, double air_density, Backend backend, const DamageSection& damage,
              const Ranks& ranks)
-    : ranks_(ranks), partitions_(partition_of(stands, backend, ranks)) {
+    : ranks_(ranks), partitions_(decompose(stands, backend, ranks)) {
   stands_.reserve(stands.size());
   for (const Stand& stand : stands) {
     const CrownShape& crown = crowns_.emplace_back(damage.contact ? crown_shape(stand.tree) : CrownShape{});
+    const StandPartition& partition = partitions_[stands_.size()];
     const StandDynamics& own =
-        stands_.emplace_back(stand.tree, stand.copies,
+        stands_.emplace_back(stand.tree, partition.placements(stand, {0, stand.copies.size()}),
                              DynamicsSettings{dt,
                                               air_density,
                                               {},
@@ -97,7 +86,8 @@ Trees::Trees(Stands stands, double dt, double air_density, Backend backend, cons
                                               damage.breaking,
                                               damage.uprooting ? Anchorage::of(stand) : Anchorage{},
                                               crown.nodes,
-                                              partitions_[stands_.size()][ranks.own()]});
+                                              partition.parts[ranks.own()],
+                                              partition.is_sparse});
     for (int batch = 0; own.backend() == Backend::cpu && batch < own.batches(); ++batch)
       jobs_.push_back({stands_.size() - 1, batch});
   }

@@ -9,21 +9,14 @@
 #include "sim/config/experiment.h"
 #include "sim/dynamics/stand_dynamics.h"
 #include "sim/scene/air.h"
+#include "sim/step/decomposition.h"
 #include "sim/step/wind_kernels.h"
 #include "sim/tree/crown_shape.h"
 
 namespace bough {
 
-// Where a stand is stepped if the air is on `backend`. A GPU gives a tree one slow thread, so it needs many.
-inline Backend backend_for(const Stand& stand, Backend backend) {
-  constexpr std::size_t fewest_on_gpu = 256;
-  return stand.copies.size() >= fewest_on_gpu ? backend : Backend::cpu;
-}
-
-// The copies of each stand that each rank steps.
-std::vector<Partition> partition_of(Stands stands, Backend backend, const Ranks& ranks);
-
-// The motion of all the stands. Each rank steps some batches of each, and counts its copies from zero.
+// The motion of all the stands. Each rank steps a stretch of each one's line of copies, and counts those from
+// zero.
 class Trees {
  public:
   // The stands must outlive it.
@@ -34,9 +27,17 @@ class Trees {
   StandDynamics& operator[](std::size_t stand) { return stands_[stand]; }
   const StandDynamics& operator[](std::size_t stand) const { return stands_[stand]; }
   const Ranks& ranks() const { return ranks_; }
-  // The copies that each rank has, and this one.
-  const Partition& partition(std::size_t stand) const { return partitions_[stand]; }
-  const Portion& own(std::size_t stand) const { return partitions_[stand][ranks_.own()]; }
+  const StandPartition& partition(std::size_t stand) const { return partitions_[stand]; }
+  // This rank's places in the line.
+  const Portion& own(std::size_t stand) const { return partitions_[stand].parts[ranks_.own()]; }
+  // Between a stand's numbers for its copies and this rank's, which is empty if another has that one.
+  std::optional<std::size_t> index_of(std::size_t stand, std::size_t copy) const {
+    const std::size_t place = partitions_[stand].places[copy];
+    return own(stand).holds(place) ? std::optional(place - own(stand).first) : std::nullopt;
+  }
+  std::size_t copy_at(std::size_t stand, std::size_t index) const {
+    return partitions_[stand].copies[own(stand).first + index];
+  }
   // Empty with no contact.
   const CrownShape& crown(std::size_t stand) const { return crowns_[stand]; }
   void save_and_load(State& state) { state(stands_); }
@@ -63,7 +64,7 @@ class Trees {
   };
 
   Ranks ranks_;
-  std::vector<Partition> partitions_;
+  std::vector<StandPartition> partitions_;
   std::shared_ptr<Workspace> workspace_ = std::make_shared<Workspace>();
   std::vector<StandDynamics> stands_;
   std::vector<CrownShape> crowns_;

@@ -202,11 +202,12 @@ std::size_t Tunnel::bytes_for(const Air& air, Stands stands, Backend backend, co
   const FlowSettings& flow = air.flow.value();
   const Grid& grid = flow.grid;
   std::size_t round_trees = 0;
-  const std::vector<Partition> partitions = partition_of(stands, backend, ranks);
+  const std::vector<StandPartition> partitions = decompose(stands, backend, ranks);
   for (int rank = 0; rank < ranks.count() && !ranks.is_alone(); ++rank) {
     Bounds reach;
     for (std::size_t n = 0; n < stands.size(); ++n)
-      include_reach(air, stands[n].tree, partitions[n][rank].of(std::span(stands[n].copies)), reach);
+      include_reach(air, stands[n].tree, partitions[n].placements(stands[n], partitions[n].parts[rank]),
+                    reach);
     // The rank's own copy of those cells, and the messages at both ends.
     if (!reach.empty()) round_trees += 3 * PointExchange::bytes_for(region_around(grid, reach));
   }

@@ -1,0 +1,31 @@
+#pragma once
+
+// Which rank steps which trees. Each stand's copies are lined up along one Hilbert curve over the land, which
+// is cut into stretches of equal work. So a rank's trees stand together, whatever their kinds and their order
+// in a stem map. The line and its batches do not depend on the number of ranks, and nor do results or
+// checkpoints.
+
+#include "core/backend.h"
+#include "core/ranks.h"
+#include "sim/tree/stand.h"
+
+namespace bough {
+
+// Where a stand is stepped if the air is on `backend`. A GPU gives a tree one slow thread, so it needs many.
+inline Backend backend_for(const Stand& stand, Backend backend) {
+  constexpr std::size_t fewest_on_gpu = 256;
+  return stand.copies.size() >= fewest_on_gpu ? backend : Backend::cpu;
+}
+
+struct StandPartition {
+  std::vector<std::size_t> copies, places;  // the copy at each place in the line, and each copy's place
+  Partition parts;                          // the places that each rank has
+  bool is_sparse = false;                   // so rare that a batch of its copies would span many ranks' land
+
+  // In the order of their places.
+  std::vector<Placement> placements(const Stand& stand, const Portion& some) const;
+};
+
+std::vector<StandPartition> decompose(Stands stands, Backend backend, const Ranks& ranks);
+
+}  // namespace bough
