@@ -52,7 +52,10 @@ GustVolume::GustVolume(Backend backend, const Wind& wind, Band band, const Latti
               ring_extent(lattice.nodes).count() + (lattice.layout == Layout::interpolated ? 2 : 0)) {
   const Extent extent = ring_extent(lattice.nodes);
   if (lattice.layout == Layout::interpolated) new_slice_ = {backend, std::size_t{1} * extent.nx * extent.ny};
-  ring_ = {.slices = {slices_, extent}, .slots = extent.nz, .heights = lattice.nodes.nz};
+  ring_ = {.slices = {slices_, extent},
+           .slots = extent.nz,
+           .heights = lattice.nodes.nz,
+           .first_row = lattice.first_row};
   std::vector<GustMode> modes;
   std::ranges::copy_if(wind.modes(), std::back_inserter(modes),
                        [&](const auto& mode) { return band.contains(mode); });
@@ -69,7 +72,7 @@ std::size_t GustVolume::bytes_for(Extent nodes) {
 }
 
 void GustVolume::tabulate(const std::vector<GustMode>& modes) {
-  const auto& [origin, spacing, nodes, layout, stride, z_at] = lattice_;
+  const auto& [origin, spacing, nodes, layout, stride, z_at, first_row] = lattice_;
   const auto count = static_cast<int>(modes.size());
   const double stagger = layout == Layout::staggered ? 0.5 : 0;
 
@@ -100,7 +103,7 @@ void GustVolume::tabulate(const std::vector<GustMode>& modes) {
     const double wavenumber = modes[group_starts[row / 3]].wavevector.y;
     const double offset = row % 3 == 1 ? 0 : stagger;
     for (int j = 0; j < nodes.ny; ++j)
-      lateral.set(j, row, std::polar(1.0, wavenumber * (origin.y + (j + offset) * spacing)));
+      lateral.set(j, row, std::polar(1.0, wavenumber * (origin.y + (first_row + j + offset) * spacing)));
   }
   group_starts.push_back(count);
 

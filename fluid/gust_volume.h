@@ -111,6 +111,7 @@ struct GustRing {
   int first_slot = 0;                     // of the slice one before the last that is upwind of node 0
   float fraction = 0;                     // of a spacing from that last one to node 0
   int first_new_slot = 0, new_slots = 0;  // that the last move filled
+  int first_row = 0;                      // as in its lattice
 
   // `slice` counts from first_slot.
   BOUGH_KERNEL float stored(int component, int slice, int j, int k) const {
@@ -147,7 +148,7 @@ struct GustCell {
   BOUGH_KERNEL static GustCell at(const GustRing& ring, const Vec3f& position) {
     Vec3f place{position.x + ring.fraction, position.y, position.z};
     Index3 node = place.as<int>();
-    const int in_slice = 3 * (node.y + node.z * static_cast<int>(ring.slices.row));
+    const int in_slice = 3 * (node.y - ring.first_row + node.z * static_cast<int>(ring.slices.row));
     const int slot = ring.first_slot + node.x + 1;
     const auto plane = static_cast<int>(ring.slices.plane);
     return {in_slice + plane * (slot < ring.slots ? slot : slot - ring.slots),
@@ -188,6 +189,7 @@ class GustVolume {
     Layout layout;
     double stride = 0;  // m that the gusts travel between readings, if those are interpolated in time too
     std::function<double(double)> z_at;  // m, of a level among the nodes, if those are unevenly spaced
+    int first_row = 0;                   // along y, if the nodes are a strip of a wider lattice from `origin`
   };
 
   GustVolume(Backend backend, const Wind& wind, Band band, const Lattice& lattice);

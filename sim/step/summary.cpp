@@ -4,7 +4,7 @@ namespace bough {
 namespace {
 
 void list_segments(const Simulation& simulation, std::size_t stand, const SegmentListener& listener) {
-  constexpr std::size_t most_at_once = 1 << 18;  // segments
+  constexpr std::size_t most_at_once = 1 << 16;  // segments
   const Ranks& ranks = simulation.ranks();
   const StandPartition& partition = simulation.trees().partition(stand);
   const std::size_t each = simulation.stand(stand).tree().skeleton.size();

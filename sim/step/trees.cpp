@@ -68,6 +68,16 @@ std::size_t share_or_add(const LatticePlan& plan, std::vector<LatticePlan>& plan
 
 }  // namespace
 
+// A fallen tree could lie anywhere within its own size of where it stood.
+void include_reach(const Air& air, const Tree& tree, std::span<const Placement> copies, Bounds& reach) {
+  double radius = 0;
+  for (const Cylinder& cylinder : tree.skeleton) radius = max(radius, norm(cylinder.end));
+  for (const Placement& copy : copies) {
+    const Vec3 base = air.to_tunnel(copy.base);
+    reach.include({base - copy.scale * radius * Vec3{1, 1, 1}, base + copy.scale * radius * Vec3{1, 1, 1}});
+  }
+}
+
 Trees::Trees(Stands stands, double dt, double air_density, Backend backend, const DamageSection& damage,
              const Ranks& ranks)
     : ranks_(ranks), partitions_(decompose(stands, backend, ranks)) {
@@ -121,27 +131,31 @@ AmbientWind::AmbientWind(const Air& air, Stands stands, const Trees& trees, Back
   std::vector<LatticePlan> plans;
   for (const Stand& stand : stands)
     lattice_of_stand_.push_back(share_or_add(lattice_for(stand, air, backend), plans));
-  for (std::size_t n = 0; n < stands.size(); ++n) {
-    if (trees.own(n).count == 0 || lattices_.contains(lattice_of_stand_[n])) continue;
-    const auto& [bounds, spacing, where] = plans[lattice_of_stand_[n]];
+  std::vector<Bounds> reaches(plans.size());
+  for (std::size_t n = 0; n < stands.size(); ++n)
+    include_reach(air, trees[n].tree(), trees[n].copies(), reaches[lattice_of_stand_[n]]);
+  for (std::size_t n = 0; n < plans.size(); ++n) {
+    if (reaches[n].empty()) continue;
+    const auto& [bounds, spacing, where] = plans[n];
     Vec3 origin;
     for (int axis = 0; axis < 3; ++axis) origin[axis] = spacing * std::floor(bounds.low[axis] / spacing);
     const Index3 nodes = ((bounds.high - origin) / spacing).as<int>() + Index3{2, 2, 2};
+    const auto row_at = [&](double y) { return static_cast<int>(std::floor((y - origin.y) / spacing)); };
+    const int first_row = max(row_at(reaches[n].low.y) - 1, 0);
+    const int rows = min(row_at(reaches[n].high.y) + 3, nodes.y) - first_row;
     Band band{.shortest = spacings_in_gust * spacing};
     if (solved != nullptr) band.longest = shortest_resolved_gust * solved->cell_size;
     std::vector<float> profile(std::size_t{GustReader::profile_levels} * nodes.z);
     for (int level = 0; level < std::ssize(profile); ++level)
       profile[level] =
           static_cast<float>(air.wind.profile_scale(origin.z + spacing * level / GustReader::profile_levels));
-    lattices_.emplace(lattice_of_stand_[n], Lattice{{where,
-                                                     air.wind,
-                                                     band,
-                                                     {origin,
-                                                      spacing,
-                                                      {nodes.x, nodes.y, nodes.z},
-                                                      GustVolume::Layout::interpolated,
-                                                      air.wind.settings().convection_speed * interval}},
-                                                    {where, profile}});
+    const GustVolume::Lattice strip{.origin = origin,
+                                    .spacing = spacing,
+                                    .nodes = {nodes.x, rows, nodes.z},
+                                    .layout = GustVolume::Layout::interpolated,
+                                    .stride = air.wind.settings().convection_speed * interval,
+                                    .first_row = first_row};
+    lattices_.emplace(n, Lattice{{where, air.wind, band, strip}, {where, profile}});
   }
 }
 
@@ -160,7 +174,7 @@ GustReader AmbientWind::reader(std::size_t stand, const Vec3& origin, double tim
           profile.data(),
           air_.to_tunnel.as<float>(),
           ((place - lattice.origin) / lattice.spacing).as<float>(),
-          Index3{lattice.nodes.nx, lattice.nodes.ny, lattice.nodes.nz}.as<float>() -
+          Index3{lattice.nodes.nx, lattice.first_row + lattice.nodes.ny, lattice.nodes.nz}.as<float>() -
               Vec3f{1.001F, 1.001F, 1.001F},
           static_cast<float>(1 / lattice.spacing)};
 }

@@ -15,6 +15,9 @@
 
 namespace bough {
 
+// m in the tunnel's axes: all that the copies' wood could reach.
+void include_reach(const Air& air, const Tree& tree, std::span<const Placement> copies, Bounds& reach);
+
 // The motion of all the stands. Each rank steps a stretch of each one's line of copies, and counts those from
 // zero.
 class Trees {
@@ -84,7 +87,7 @@ class AmbientWind {
   static constexpr double longest_interval = 1.0 / 30;
 
   // The air must outlive it. `solved` is null with no solver, and `interval` is in s between readings. It
-  // holds only the lattices that this rank's trees read.
+  // holds only the strips along the wind that this rank's trees can reach.
   AmbientWind(const Air& air, Stands stands, const Trees& trees, Backend backend, const Grid* solved,
               double interval);
 

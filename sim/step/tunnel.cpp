@@ -5,16 +5,6 @@
 namespace bough {
 namespace {
 
-// A fallen tree could lie anywhere within its own size of where it stood.
-void include_reach(const Air& air, const Tree& tree, std::span<const Placement> copies, Bounds& reach) {
-  double radius = 0;
-  for (const Cylinder& cylinder : tree.skeleton) radius = max(radius, norm(cylinder.end));
-  for (const Placement& copy : copies) {
-    const Vec3 base = air.to_tunnel(copy.base);
-    reach.include({base - copy.scale * radius * Vec3{1, 1, 1}, base + copy.scale * radius * Vec3{1, 1, 1}});
-  }
-}
-
 Region reach_of_own_trees(const Air& air, const Grid& grid, const Trees& trees) {
   Bounds reach;
   for (std::size_t n = 0; n < trees.size(); ++n)

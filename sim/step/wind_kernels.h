@@ -32,7 +32,8 @@ struct GustReader {
     team.each([&](int lane) BOUGH_LANE {
       Vec3f place = origin + per_metre * to_tunnel(position(lane));
       // In this order a NaN becomes zero, so a tree that has diverged reads nothing out of bounds.
-      place = {min(max(0.0F, place.x), farthest.x), min(max(0.0F, place.y), farthest.y),
+      place = {min(max(0.0F, place.x), farthest.x),
+               min(max(static_cast<float>(gusts.first_row), place.y), farthest.y),
                min(max(0.0F, place.z), farthest.z)};
       cells.set(lane, GustCell::at(gusts, place));
       levels.set(lane, profile_levels * place.z);

@@ -254,7 +254,7 @@ def test_no_rank_holds_the_whole_grid(bough):
 @pytest.mark.long
 def test_no_rank_holds_all_the_trees(land):
     settings = {"fluid__coupling": "off", "wind__speed": 5, "run__duration": 0.1, "run__spin_up": 0}
-    settings |= {"record__volume_rate": 0, "record__stand_poses": False, "tree__segment_budget": 200}
+    settings |= {"record__volume_rate": 0, "record__stand_poses": "false", "tree__segment_budget": 200}
 
     def peaks(ranks, side):
         bounds = f"[[0, 0, -1], [{side}, {side}, 9]]"
