@@ -29,8 +29,7 @@ std::vector<Segment> segments_of(const Tree& tree, const Placement& copy, const 
 // One copy of a stand.
 struct Member {
   const StandDynamics& stand;
-  std::size_t index, copy;
-  std::size_t own;  // among the dynamics' copies
+  std::size_t index, copy, local;
 };
 
 }  // namespace
@@ -47,7 +46,7 @@ struct WindTunnel::Parts : LiveRun {
     const Stands stands = planted()->stands;
     for (std::size_t stand = 0, rest = index; stand < stands.size(); rest -= stands[stand++].copies.size()) {
       if (rest < stands[stand].copies.size())
-        return {simulation().stand(stand), stand, rest, simulation().index_of(stand, rest)};
+        return {simulation().stand(stand), stand, rest, simulation().local_of(stand, rest)};
     }
     throw BadInput(
         fmt::format("there is no tree {}, since the experiment has {}", index, bough::tree_count(stands)));
@@ -86,43 +85,43 @@ std::size_t WindTunnel::copy_count() const {
 }
 
 std::string WindTunnel::name(std::size_t tree) const {
-  const auto [stand, index, copy, own] = parts_->tree(tree);
+  const auto [stand, index, copy, local] = parts_->tree(tree);
   return parts_->planted()->stands[index].is_scattered ? fmt::format("{}/{}", stand.tree().name, copy)
                                                        : stand.tree().name;
 }
 
 std::vector<Segment> WindTunnel::rest(std::size_t tree) const {
-  const auto [stand, index, copy, own] = parts_->tree(tree);
-  return segments_of(stand.tree(), stand.copies()[own], Pose(stand.tree().skeleton.size()));
+  const auto [stand, index, copy, local] = parts_->tree(tree);
+  return segments_of(stand.tree(), stand.copies()[local], Pose(stand.tree().skeleton.size()));
 }
 
 std::vector<Segment> WindTunnel::pose(std::size_t tree) const {
-  const auto [stand, index, copy, own] = parts_->sound_tree(tree);
-  return segments_of(stand.tree(), stand.copies()[own], parts_->simulation().pose(index, copy));
+  const auto [stand, index, copy, local] = parts_->sound_tree(tree);
+  return segments_of(stand.tree(), stand.copies()[local], parts_->simulation().pose(index, copy));
 }
 
 Vector WindTunnel::drag(std::size_t tree) const {
-  const auto [stand, index, copy, own] = parts_->sound_tree(tree);
-  return public_vector(stand.drag(own));
+  const auto [stand, index, copy, local] = parts_->sound_tree(tree);
+  return public_vector(stand.drag(local));
 }
 
 Vector WindTunnel::base_moment(std::size_t tree) const {
-  const auto [stand, index, copy, own] = parts_->sound_tree(tree);
-  return public_vector(stand.base_moment(own));
+  const auto [stand, index, copy, local] = parts_->sound_tree(tree);
+  return public_vector(stand.base_moment(local));
 }
 
 Vector WindTunnel::strain(std::size_t tree, double height) const {
-  const auto [stand, index, copy, own] = parts_->sound_tree(tree);
-  if (!(height >= 0) || !stem_at(stand.tree(), height / stand.copies()[own].scale))
+  const auto [stand, index, copy, local] = parts_->sound_tree(tree);
+  if (!(height >= 0) || !stem_at(stand.tree(), height / stand.copies()[local].scale))
     throw BadInput(
         fmt::format("tree {} has no stem at {:g} m, to take the strain of", in_quotes(name(tree)), height));
-  return public_vector(stand.strain(own, stand.gauge_at(own, height)).as<double>());
+  return public_vector(stand.strain(local, stand.gauge_at(local, height)).as<double>());
 }
 
 std::vector<double> WindTunnel::peak_stress_ratios(std::size_t tree) const {
-  const auto [stand, index, copy, own] = parts_->sound_tree(tree);
+  const auto [stand, index, copy, local] = parts_->sound_tree(tree);
   std::vector<double> ratios;
-  for (const StressRatios& peak : stand.peak_stress_ratios(own)) ratios.push_back(peak.bend);
+  for (const StressRatios& peak : stand.peak_stress_ratios(local)) ratios.push_back(peak.bend);
   return ratios;
 }
 

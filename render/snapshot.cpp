@@ -54,9 +54,9 @@ class StillSource final : public Source {
     Posture posture{std::vector(copies, readings_.weather), std::vector<Vec3f>(copies * links)};
     std::vector<Vec3f> tilts;
     for (std::size_t copy = 0; copy < copies; ++copy) {
-      const std::size_t own = run_.simulation().index_of(index, copy);
-      stand.joint_angles(own, std::span(posture.joint_angles).subspan(copy * links, links));
-      tilts.push_back(stand.copies()[own].axes.as<float>() * stand.root_tilt(own));
+      const std::size_t local = run_.simulation().local_of(index, copy);
+      stand.joint_angles(local, std::span(posture.joint_angles).subspan(copy * links, links));
+      tilts.push_back(stand.copies()[local].axes.as<float>() * stand.root_tilt(local));
     }
     if (experiment().damage.can_fail())
       posture.damage = failures().damage_at(index, scene()->stands[index], readings_.time, tilts);

@@ -116,7 +116,7 @@ Section section_of(PullSection& pull) {
   return {"pull", false, {
     {"force", &pull.force, "N", {0, 1e8}, "A rope on a stem, which tightens through the first half of the spin-up. At 0 there is none."},
     {"tree", &pull.tree, "", {}, "Its name, or that of one class of slenderness; by default the first."},
-    {"copy", &pull.copy, "", {0, 1e5}, "Of a scattered tree, counted from 0 as its stand's are. By default every copy is pulled."},
+    {"copy", &pull.copy, "", {0, 2e6}, "Of a scattered tree, counted from 0 as its stand's are. By default every copy is pulled."},
     {"height", &pull.height, "m", {0, 200}, "Of the knot above the stem's base; by default half way up."},
     {"heading_deg", &pull.heading_deg, "°", any_angle, "The rope pulls toward +x at 0 and toward +y at 90."},
     {"incline_deg", &pull.incline_deg, "°", {-90, 90}, "Above the horizontal: negative for a winch on the ground."},

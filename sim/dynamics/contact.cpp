@@ -59,10 +59,15 @@ void Contact::add_tree(std::size_t number, std::span<const Capsule> capsules) {
 }
 
 void Contact::save_and_load(State& state, const Portion& trees) {
-  const auto start = [&](std::size_t tree) {
-    return tree < own_trees_ ? trees_[tree].nodes.first : nodes_.size();
-  };
-  state.parts(std::span(excesses_).subspan(start(trees.first), start(trees.end()) - start(trees.first)));
+  const std::span<const Crown> some = trees.of(std::span(trees_));
+  const std::size_t first = some.empty() ? 0 : some.front().nodes.first;
+  const Portion nodes{first, some.empty() ? 0 : some.back().nodes.end() - first};
+  state.parts(nodes.of(std::span(excesses_)));
+  if (!state.is_loading()) return;
+  for (Node& node : nodes.of(std::span(nodes_))) node = {node.rest, node.rest, {}, node.standing_response};
+  for (const Crown& tree : some) {
+    for (Capsule& capsule : tree.capsules.of(std::span(capsules_))) capsule.is_solid = true;
+  }
 }
 
 void Contact::find_forces(double interval) {

@@ -44,7 +44,7 @@ class Contact {
 
   // To be held for `interval` (s). They sum to zero, and do not depend on the number of threads or ranks.
   void find_forces(double interval);
-  // Of some of this rank's trees, which follow the last rank's.
+  // Of some of this rank's trees, which follow the last rank's. Loading leaves them whole and at rest.
   void save_and_load(State& state, const Portion& trees);
 
  private:
@@ -97,8 +97,8 @@ class Contact {
   std::vector<Crown> trees_;
   std::vector<Node> nodes_;
   std::vector<Capsule> capsules_;
-  std::vector<double>
-      excesses_;  // the most, so far, by which the touches on each node were too stiff together
+  // The most, so far, by which the touches on each node were too stiff together.
+  std::vector<double> excesses_;
   std::size_t own_trees_ = 0;
 
   Ranks ranks_;

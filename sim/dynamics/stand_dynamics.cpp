@@ -69,8 +69,10 @@ LinkConstants link_constants(const Tree& tree, const Link& link, const Vec3& car
               : narrowed(1 / (tree.wood.bending_strength() * tree.skeleton[link.segment].section_modulus()))};
 }
 
-Schedule StandDynamics::schedule_for(const Tree& tree, std::size_t copies, Backend backend) {
-  return backend == Backend::cuda ? Schedule(tree.linkage, 1) : Schedule::for_copies(tree.linkage, copies);
+Schedule StandDynamics::schedule_for(const Tree& tree, std::size_t copies, Backend backend,
+                                     bool batches_singly) {
+  return backend == Backend::cuda ? Schedule(tree.linkage, 1)
+                                  : Schedule::for_copies(tree.linkage, batches_singly ? 1 : copies);
 }
 
 StandDynamics::StandDynamics(const Tree& tree, const DynamicsSettings& settings)
@@ -82,7 +84,7 @@ StandDynamics::StandDynamics(const Tree& tree, std::span<const Placement> copies
       copies_(copies_in(settings.own_copies.value_or(Portion{0, copies.size()}).of(copies))),
       origin_(middle_of(copies)),
       backend_(settings.backend),
-      schedule_(schedule_for(tree, settings.batches_singly ? 1 : copies.size(), backend_)),
+      schedule_(schedule_for(tree, copies.size(), backend_, settings.batches_singly)),
       part_starts_(backend_, schedule_.part_starts),
       rows_(backend_, schedule_.rows),
       starts_(backend_, schedule_.starts),

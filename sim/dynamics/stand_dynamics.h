@@ -70,7 +70,7 @@ class StandDynamics {
   // One copy, at the origin.
   StandDynamics(const Tree& tree, const DynamicsSettings& settings);
 
-  static Schedule schedule_for(const Tree& tree, std::size_t copies, Backend backend);
+  static Schedule schedule_for(const Tree& tree, std::size_t copies, Backend backend, bool batches_singly);
 
   const Tree& tree() const { return *tree_; }
   const std::vector<Placement>& copies() const { return copies_; }

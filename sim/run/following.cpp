@@ -57,7 +57,7 @@ class Follower {
         summarise(*simulation_, scene_);
         return simulation_.reset();  // the models take its room
       case Order::play_models:
-        return record_models(scene_, ranks_);
+        return help_record_models(scene_, ranks_);
       case Order::report:
         report_of_each(ranks_);
         return;

@@ -112,6 +112,10 @@ class StandModels {
   std::vector<StandPlayer> players_;
 };
 
+// The physics may be named among them, and is not one.
+bool has_models(const Scene& scene) { return !models_named(scene.experiment.compare.models).empty(); }
+bool is_shared(const Stand& stand) { return stand.copies.size() > 1; }
+
 void record_stand(const Scene& scene, const Stand& stand, const Ranks& ranks, hdf5::File& file,
                   std::size_t chunk_frames) {
   const Replay replay(file, scene.experiment, stand);
@@ -147,16 +151,17 @@ void record_stand(const Scene& scene, const Stand& stand, const Ranks& ranks, hd
 
 }  // namespace
 
-void record_models(const Scene& scene, const Ranks& ranks, hdf5::File* file, std::size_t chunk_frames) {
-  if (scene.experiment.compare.models.empty()) return;
+void record_models(const Scene& scene, const Ranks& ranks, hdf5::File& file, std::size_t chunk_frames) {
+  if (!has_models(scene)) return;
+  for (const Stand& stand : scene.stands)
+    record_stand(scene, stand, is_shared(stand) ? ranks : Ranks(), file, chunk_frames);
+}
+
+void help_record_models(const Scene& scene, const Ranks& ranks) {
   for (const Stand& stand : scene.stands) {
-    const bool is_shared = stand.copies.size() > 1;
-    if (file != nullptr) {
-      record_stand(scene, stand, is_shared ? ranks : Ranks(), *file, chunk_frames);
-    } else if (is_shared) {
-      StandModels models(scene, stand, ranks, nullptr);
-      for (Chunk chunk; models.play(chunk);) continue;
-    }
+    if (!has_models(scene) || !is_shared(stand)) continue;
+    StandModels models(scene, stand, ranks, nullptr);
+    for (Chunk chunk; models.play(chunk);) continue;
   }
 }
 

@@ -98,7 +98,7 @@ class Run {
   void add_models(hdf5::File& file) const {
     const Fit* fit = scene_.fit.get();
     lead(options_.ranks, Order::play_models,
-         [&] { record_models(scene_, options_.ranks, &file, recorder_.chunk_frames()); });
+         [&] { record_models(scene_, options_.ranks, file, recorder_.chunk_frames()); });
     // Copies face every way, so one copy's parameters could not play them again.
     if (fit == nullptr || forest_among(scene_.stands).empty()) return;
     write_fit_into(file, "fit/", *fit);

@@ -163,7 +163,7 @@ void Damage::update(std::int64_t step, const StepLoad& load) {
       trees_[stand].read_conditions(own_trees_[stand].of(std::span(conditions_)));
   });
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
-    for (std::size_t copy = 0; copy < own_trees_[stand].count; ++copy) find_failures({stand, copy}, time);
+    for (std::size_t local = 0; local < own_trees_[stand].count; ++local) find_failures({stand, local}, time);
   }
   log_failures(time, load);
   if (wanted_.contact) touch();
@@ -188,7 +188,7 @@ void Damage::find_failures(const Member& tree, double time) {
     add_failure(tree, 0, Failure::root, false, time);
   if (!condition.is_overloaded) return;
   const Tree& model = stands_[tree.stand].tree;
-  const std::vector<StressRatios> ratios = trees_[tree.stand].take_recent_stress_ratios(tree.copy);
+  const std::vector<StressRatios> ratios = trees_[tree.stand].take_recent_stress_ratios(tree.local);
   for (const int n : first_to_break(model.skeleton, ratios)) {
     if (losses.failure_of(n) >= 0) continue;
     const Failure::Kind kind =
@@ -199,7 +199,7 @@ void Damage::find_failures(const Member& tree, double time) {
 
 void Damage::add_failure(const Member& tree, int segment, Failure::Kind kind, bool is_by_twist, double time) {
   const Tree& model = stands_[tree.stand].tree;
-  const Placement& copy = trees_[tree.stand].copies()[tree.copy];
+  const Placement& copy = trees_[tree.stand].copies()[tree.local];
   const Losses& losses = losses_[index_of(tree)];
   std::vector<bool> is_beyond(model.skeleton.size());
   double mass = 0;
@@ -210,7 +210,7 @@ void Damage::add_failure(const Member& tree, int segment, Failure::Kind kind, bo
   }
   const Vec3 place = copy.placed(model.skeleton[segment].start);
   new_failures_.push_back({time, copy.base + place, place.z, copy.bulk() * mass, static_cast<int>(tree.stand),
-                           static_cast<int>(trees_.copy_at(tree.stand, tree.copy)), segment, kind,
+                           static_cast<int>(trees_.copy_of(tree.stand, tree.local)), segment, kind,
                            is_by_twist});
 }
 
@@ -223,16 +223,20 @@ void Damage::log_failures(double time, const StepLoad& load) {
   for (std::size_t n = 0; n < new_failures_.size(); ++n) {
     const Failure& failure = new_failures_[n];
     const int number = log_.add(failure);
-    const std::optional<std::size_t> own = trees_.index_of(failure.stand, failure.copy);
-    if (!own) continue;
-    const Member tree{static_cast<std::size_t>(failure.stand), *own};
-    (failure.kind == Failure::root ? losses_[index_of(tree)].uprooting : breaks.emplace_back()) = number;
+    const std::optional<std::size_t> local = trees_.local_of(failure.stand, failure.copy);
+    if (!local) continue;
+    const Member tree{static_cast<std::size_t>(failure.stand), *local};
+    if (failure.kind == Failure::root) {
+      losses_[index_of(tree)].uprooting = number;
+    } else {
+      breaks.push_back(number);
+    }
     const bool is_last = n + 1 == new_failures_.size() || tree_of(new_failures_[n + 1]) != tree_of(failure);
     if (is_last && !breaks.empty()) set_free(tree, std::exchange(breaks, {}), time, load);
   }
   new_failures_.clear();
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
-    for (Member tree{stand, 0}; tree.copy < own_trees_[stand].count; ++tree.copy) {
+    for (Member tree{stand, 0}; tree.local < own_trees_[stand].count; ++tree.local) {
       const Losses& losses = losses_[index_of(tree)];
       if (conditions_[index_of(tree)].is_torn_out && losses.failure_of(0) < 0)
         set_free(tree, {&losses.uprooting, 1}, time, load);
@@ -242,13 +246,13 @@ void Damage::log_failures(double time, const StepLoad& load) {
 
 void Damage::set_free(const Member& tree, std::span<const int> failures, double time, const StepLoad& load) {
   const Tree& model = stands_[tree.stand].tree;
-  const Placement& copy = trees_[tree.stand].copies()[tree.copy];
+  const Placement& copy = trees_[tree.stand].copies()[tree.local];
   StandDynamics& dynamics = trees_[tree.stand];
   std::vector<Vec3f> angles(model.linkage.links.size());
-  dynamics.joint_angles(tree.copy, angles);
+  dynamics.joint_angles(tree.local, angles);
   Kinematics kinematics(model.linkage);
-  const Pose& pose = kinematics.pose(angles, {dynamics.root_tilt(tree.copy)});
-  const std::vector<SegmentMotion> motions = dynamics.segment_motions(tree.copy, load);
+  const Pose& pose = kinematics.pose(angles, {dynamics.root_tilt(tree.local)});
+  const std::vector<SegmentMotion> motions = dynamics.segment_motions(tree.local, load);
 
   Losses& losses = losses_[index_of(tree)];
   losses.failure.resize(pose.size(), -1);
@@ -270,7 +274,7 @@ void Damage::set_free(const Member& tree, std::span<const int> failures, double 
         {failure, {segments, turn, leaf_response(model.foliage), failure == losses.uprooting}});
     add_waypoint(losses.falling.back(), time);
   }
-  dynamics.set_gone(tree.copy, losses.gone());
+  dynamics.set_gone(tree.local, losses.gone());
   has_lost_wood_[tree.stand] = true;
 }
 
@@ -301,10 +305,10 @@ template <class Visit>
 void Damage::for_fallen_nodes(const Visit& visit) {
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
     const CrownShape& shape = trees_.crown(stand);
-    for (std::size_t copy = 0; has_lost_wood(stand) && copy < own_trees_[stand].count; ++copy) {
-      Losses& losses = losses_[index_of({stand, copy})];
+    for (std::size_t local = 0; has_lost_wood(stand) && local < own_trees_[stand].count; ++local) {
+      Losses& losses = losses_[index_of({stand, local})];
       if (losses.failure.empty()) continue;
-      const std::span<Contact::Capsule> capsules = contact_.capsules_of(index_of({stand, copy}));
+      const std::span<Contact::Capsule> capsules = contact_.capsules_of(index_of({stand, local}));
       if (Debris* whole = losses.debris_of(losses.failure[0]))
         visit(contact_.nodes()[capsules.front().from], *whole, Vec3{});
       for (std::size_t n = 0; n < capsules.size(); ++n) {
@@ -323,13 +327,13 @@ void Damage::for_fallen_nodes(const Visit& visit) {
 
 void Damage::touch() {
   const double interval = dt_ * static_cast<double>(interval_);
-  const auto node_of = [&](std::size_t stand, std::size_t copy, std::size_t node) -> Contact::Node& {
-    return contact_.nodes()[contact_.capsules_of(index_of({stand, copy}))[node].to];
+  const auto node_of = [&](std::size_t stand, std::size_t local, std::size_t node) -> Contact::Node& {
+    return contact_.nodes()[contact_.capsules_of(index_of({stand, local}))[node].to];
   };
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
     trees_[stand].read_nodes(
-        [&](std::size_t copy, std::size_t node, const Vec3& position, const Vec3& velocity) {
-          Contact::Node& own = node_of(stand, copy, node);
+        [&](std::size_t local, std::size_t node, const Vec3& position, const Vec3& velocity) {
+          Contact::Node& own = node_of(stand, local, node);
           own.position = position;
           own.velocity = velocity;
         });
@@ -346,21 +350,21 @@ void Damage::touch() {
       [](const Contact::Node& node, Debris& debris, const Vec3& point) { debris.push(point, node.force); });
   for (std::size_t stand = 0; stand < stands_.size(); ++stand)
     trees_[stand].push_nodes(
-        [&](std::size_t copy, std::size_t node) { return node_of(stand, copy, node).force; });
+        [&](std::size_t local, std::size_t node) { return node_of(stand, local, node).force; });
 }
 
 void Damage::move_fallen_tips(std::size_t stand, std::span<const int> tips, double time,
                               std::span<Vec3f> displacements) const {
-  for (std::size_t copy = 0; copy < own_trees_[stand].count; ++copy) {
-    const Placement& own = trees_[stand].copies()[copy];
-    const Losses& losses = losses_[index_of({stand, copy})];
+  for (std::size_t local = 0; local < own_trees_[stand].count; ++local) {
+    const Placement& own = trees_[stand].copies()[local];
+    const Losses& losses = losses_[index_of({stand, local})];
     for (std::size_t n = 0; n < tips.size(); ++n) {
       const int failure = losses.failure_of(tips[n]);
       const std::optional<FailureLog::Place> place =
           failure < 0 ? std::nullopt : log_.place_at(failure, time);
       if (!place) continue;
       const Vec3 rest = own.base + own.placed(stands_[stand].tree.skeleton[tips[n]].end);
-      displacements[copy * tips.size() + n] =
+      displacements[local * tips.size() + n] =
           (place->position + place->turn * losses.end[tips[n]].as<double>() - rest).as<float>();
     }
   }
@@ -375,9 +379,9 @@ void Damage::take_state_of(const Damage& other) {
   losses_ = other.losses_;
   has_lost_wood_ = other.has_lost_wood_;
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
-    for (std::size_t copy = 0; copy < stands_[stand].copies.size(); ++copy) {
-      if (const Losses& losses = losses_[index_of({stand, copy})]; !losses.failure.empty())
-        trees_[stand].set_gone(copy, losses.gone());
+    for (std::size_t local = 0; local < stands_[stand].copies.size(); ++local) {
+      if (const Losses& losses = losses_[index_of({stand, local})]; !losses.failure.empty())
+        trees_[stand].set_gone(local, losses.gone());
     }
   }
 }

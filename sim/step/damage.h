@@ -52,12 +52,11 @@ class Damage {
     Debris* debris_of(int piece);
     std::vector<bool> gone() const;
   };
-  // The copy is among this rank's.
   struct Member {
-    std::size_t stand, copy;
+    std::size_t stand, local;
   };
 
-  std::size_t index_of(const Member& tree) const { return own_trees_[tree.stand].first + tree.copy; }
+  std::size_t index_of(const Member& tree) const { return own_trees_[tree.stand].first + tree.local; }
   void shape_crowns();
   void find_failures(const Member& tree, double time);
   void add_failure(const Member& tree, int segment, Failure::Kind kind, bool is_by_twist, double time);

@@ -44,14 +44,14 @@ struct Batch {
 }  // namespace
 
 std::vector<Placement> StandPartition::placements(const Stand& stand, const Portion& some) const {
-  std::vector<Placement> lined_up;
-  lined_up.reserve(some.count);
-  for (const std::size_t copy : some.of(std::span(copies))) lined_up.push_back(stand.copies[copy]);
-  return lined_up;
+  std::vector<Placement> ordered;
+  ordered.reserve(some.count);
+  for (const std::size_t copy : some.of(std::span(order))) ordered.push_back(stand.copies[copy]);
+  return ordered;
 }
 
 std::vector<StandPartition> decompose(Stands stands, Backend backend, const Ranks& ranks) {
-  // So a batch spans the land of no more than about 4,096 trees.
+  // Of a kind that is spread evenly, a batch then spans the land of no more than about 4,096 trees.
   constexpr std::size_t rarest_in_batches = 256;
   Bounds land;
   for (const Stand& stand : stands) {
@@ -64,21 +64,22 @@ std::vector<StandPartition> decompose(Stands stands, Backend backend, const Rank
   for (std::size_t n = 0; n < stands.size(); ++n) {
     const std::size_t count = stands[n].copies.size();
     const std::vector<std::uint32_t> distances = distances_of(stands[n], land);
-    auto& [copies, places, parts, is_sparse] = all[n];
-    copies.resize(count);
-    std::iota(copies.begin(), copies.end(), 0);
-    std::ranges::stable_sort(copies, {}, [&](std::size_t copy) { return distances[copy]; });
-    places.resize(count);
-    for (std::size_t place = 0; place < count; ++place) places[copies[place]] = place;
+    auto& [order, inverse_order, parts, batches_singly] = all[n];
+    order.resize(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t copy) { return distances[copy]; });
+    inverse_order.resize(count);
+    for (std::size_t m = 0; m < count; ++m) inverse_order[order[m]] = m;
     parts.resize(ranks.count());
-    is_sparse = count * rarest_in_batches < trees;
+    batches_singly = count * rarest_in_batches < trees;
 
     const Schedule schedule =
-        StandDynamics::schedule_for(stands[n].tree, is_sparse ? 1 : count, backend_for(stands[n], backend));
-    for (Portion batch; (batch.first = batch.end()) < count; work += schedule.row_count()) {
-      batch.count = min<std::size_t>(lane_count / schedule.width, count - batch.first);
-      batches.push_back(
-          {distances[copies[batch.first + batch.count / 2]], n, batch.count, 1.0 * schedule.row_count()});
+        StandDynamics::schedule_for(stands[n].tree, count, backend_for(stands[n], backend), batches_singly);
+    const std::size_t in_batch = lane_count / schedule.width;
+    for (std::size_t first = 0; first < count; first += in_batch) {
+      const std::size_t copies = min(in_batch, count - first);
+      batches.push_back({distances[order[first + copies / 2]], n, copies, 1.0 * schedule.row_count()});
+      work += batches.back().work;
     }
   }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// Which rank steps which trees. Each stand's copies are lined up along one Hilbert curve over the land, which
-// is cut into stretches of equal work. So a rank's trees stand together, whatever their kinds and their order
-// in a stem map. The line and its batches do not depend on the number of ranks, and nor do results or
+// Which rank steps which trees. Each stand's copies are put in order along one Hilbert curve over the land,
+// which is cut into stretches of equal work. So a rank's trees stand together, whatever their kinds and their
+// order in a stem map. That order and its batches do not depend on the number of ranks, and nor do results or
 // checkpoints.
 
 #include "core/backend.h"
@@ -18,11 +18,11 @@ inline Backend backend_for(const Stand& stand, Backend backend) {
 }
 
 struct StandPartition {
-  std::vector<std::size_t> copies, places;  // the copy at each place in the line, and each copy's place
-  Partition parts;                          // the places that each rank has
-  bool is_sparse = false;                   // so rare that a batch of its copies would span many ranks' land
+  std::vector<std::size_t> order, inverse_order;  // the copies along the curve, and where each is among those
+  Partition parts;                                // of that order
+  bool batches_singly = false;                    // it is so rare that a batch would span many ranks' land
 
-  // In the order of their places.
+  // Of some of that order.
   std::vector<Placement> placements(const Stand& stand, const Portion& some) const;
 };
 

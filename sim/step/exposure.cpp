@@ -178,7 +178,7 @@ void ExposureMeter::add_peak(const MomentSums& sums, double skewness, const Stor
 TreeExposure ExposureMeter::exposure(std::size_t stand, std::size_t copy,
                                      std::span<const int> nearest) const {
   const Placement& own = stands_[stand].copies[copy];
-  const std::size_t first = place_of(stand, copy) * observation_.stands[stand].stations.size();
+  const std::size_t first = index_of(stand, copy) * observation_.stands[stand].stations.size();
   const bool is_steered = air_.flow && (air_.flow->land || !air_.flow->blocks.empty());
   TreeExposure exposure{.speed = air_.wind.settings().speed};
   for (std::size_t n = 0; n < nearest.size(); ++n) {
@@ -216,7 +216,7 @@ std::vector<std::vector<CriticalWinds>> ExposureMeter::critical_winds(bool is_in
         stands_[stand], storm,
         [&](std::size_t copy) {
           TreeExposure own = exposure(stand, copy, nearest);
-          const MomentSums& sums = moments_[stand][place_of(stand, copy)];
+          const MomentSums& sums = moments_[stand][index_of(stand, copy)];
           if (has_peaks && sums.peak > 0) add_peak(sums, skewness, storm, own);
           return own;
         },

@@ -32,7 +32,7 @@ class ExposureMeter {
 
   // N m, horizontal, over the frames.
   double peak_moment(std::size_t stand, std::size_t copy) const {
-    return square(moments_[stand][place_of(stand, copy)].peak);
+    return square(moments_[stand][index_of(stand, copy)].peak);
   }
   // For each copy of each stand. `is_intact` says that nothing failed in the run. The ranks share the work,
   // and only the first gets all.
@@ -54,8 +54,8 @@ class ExposureMeter {
 
   static bool is_forest(Stands stands, const Air& air, const DamageSection& damage);
   // Of its sums.
-  std::size_t place_of(std::size_t stand, std::size_t copy) const {
-    return trees_ != nullptr ? trees_->partition(stand).places[copy] : copy;
+  std::size_t index_of(std::size_t stand, std::size_t copy) const {
+    return trees_ != nullptr ? trees_->partition(stand).inverse_order[copy] : copy;
   }
   std::size_t winds_of_copy(std::size_t stand) const {
     return air_.flow ? observation_.stands[stand].stations.size() : 0;

@@ -161,7 +161,7 @@ Observer::Watched Observer::watch(std::size_t index) const {
   const auto over_ground = [&](const Placement& copy, const Vec3& offset) {
     return copy.base + offset - Vec3{stand.origin().x, stand.origin().y, copy.ground};
   };
-  const std::size_t copies = trees_.partition(index).copies.size();
+  const std::size_t copies = trees_.partition(index).order.size();
   const Ranks& ranks = trees_.ranks();
   const bool gathers = observation_.is_gathered && ranks.is_first() && (copies > 1 || !ranks.is_alone());
   const std::size_t between = place_of(1) == std::floor(place_of(1)) ? 0 : layout.end;
@@ -308,15 +308,15 @@ void Observer::gather_frame() {
     const StandPartition& partition = trees_.partition(n);
     if (!ranks.is_first()) ranks.send(0, std::as_bytes(own.frame));
     if (own.gathered.empty()) continue;
-    const Layout whole = layout_of(n, partition.copies.size());
+    const Layout whole = layout_of(n, partition.order.size());
     for (int rank = 0; rank < ranks.count(); ++rank) {
-      const std::span<const std::size_t> copies = partition.parts[rank].of(std::span(partition.copies));
+      const std::span<const std::size_t> copies = partition.parts[rank].of(std::span(partition.order));
       const Layout layout = layout_of(n, copies.size());
       arrivals_.resize(rank > 0 ? layout.end : 0);
       ranks.receive(rank, std::as_writable_bytes(std::span(arrivals_)));
       const Vec3f* next = rank > 0 ? arrivals_.data() : own.frame.data();
       for (const Portion& list : whole.lists()) {
-        const std::size_t each = list.count / partition.copies.size();
+        const std::size_t each = list.count / partition.order.size();
         for (const std::size_t copy : copies)
           std::copy_n(std::exchange(next, next + each), each, own.gathered.data() + list.first + copy * each);
       }

@@ -32,8 +32,8 @@ struct Observation {
   std::vector<Tracking> stands;
   bool ambient_winds = true;  // which may take a second solver
   bool mean_poses = true;
-  bool is_gathered =
-      true;  // the first rank gets every copy's frames; or else each gets its own, in its order
+  // The first rank gets every copy's frames; or else each gets its own, in its order.
+  bool is_gathered = true;
 };
 
 Observation observation_for(Stands stands, const RecordSection& record);

@@ -223,10 +223,10 @@ void Simulation::step_trees(std::int64_t last_step, const Listener& listener) {
 
 Pose Simulation::pose(std::size_t stand, std::size_t copy) const {
   CopyDamage damage = damage_to(failures().damage_at(stand, stands_[stand], time(), {}), copy);
-  damage.root_tilt = trees_[stand].root_tilt(index_of(stand, copy));
+  damage.root_tilt = trees_[stand].root_tilt(local_of(stand, copy));
   const Linkage& linkage = stands_[stand].tree.linkage;
   std::vector<Vec3f> angles(linkage.links.size());
-  trees_[stand].joint_angles(index_of(stand, copy), angles);
+  trees_[stand].joint_angles(local_of(stand, copy), angles);
   return kinematics_.try_emplace(stand, linkage).first->second.pose(angles, damage);
 }
 
@@ -236,7 +236,7 @@ const FailureLog& Simulation::failures() const {
 }
 
 void Simulation::set_pull(std::size_t stand, std::size_t copy, const Pull& pull) {
-  if (const auto index = trees_.index_of(stand, copy)) trees_[stand].set_pull(*index, pull);
+  if (const auto local = trees_.local_of(stand, copy)) trees_[stand].set_pull(*local, pull);
 }
 
 void Simulation::set_rope() {
@@ -264,7 +264,7 @@ void Simulation::read_field(std::int64_t step) {
     const Skeleton& skeleton = stands_[stand].tree.skeleton;
     for (std::size_t copy = 0; copy < stands_[stand].copies.size(); ++copy) {
       const Placement& own = stands_[stand].copies[copy];
-      const Pose pose = trees_[stand].pose(index_of(stand, copy));
+      const Pose pose = trees_[stand].pose(local_of(stand, copy));
       for (std::size_t n = 0; n < pose.size(); ++n)
         places.push_back(own.base +
                          own.placed(skeleton[n].middle() + (pose[n].start + pose[n].end).as<double>() / 2));
@@ -276,7 +276,7 @@ void Simulation::read_field(std::int64_t step) {
   for (std::size_t stand = 0; stand < stands_.size(); ++stand) {
     const std::size_t count = stands_[stand].tree.skeleton.size();
     for (std::size_t copy = 0; copy < stands_[stand].copies.size(); ++copy, left = left.subspan(count))
-      trees_[stand].set_wind(index_of(stand, copy), left.first(count), left.first(count));
+      trees_[stand].set_wind(local_of(stand, copy), left.first(count), left.first(count));
   }
 }
 

@@ -56,12 +56,12 @@ class Simulation {
   double time() const { return timing_.time_at(step_); }
 
   const Ranks& ranks() const { return trees_.ranks(); }
-  const Trees& trees() const { return trees_; }
-  // This rank's copies, in its own order.
+  const StandPartition& partition(std::size_t stand) const { return trees_.partition(stand); }
+  // This rank's copies, by their local numbers.
   const StandDynamics& stand(std::size_t index) const { return trees_[index]; }
-  // The number among those of one of the stand's, which must be this rank's.
-  std::size_t index_of(std::size_t stand, std::size_t copy) const {
-    return trees_.index_of(stand, copy).value();
+  // The copy must be this rank's.
+  std::size_t local_of(std::size_t stand, std::size_t copy) const {
+    return trees_.local_of(stand, copy).value();
   }
   // In the model's axes and lengths, with its fallen wood. It allocates.
   Pose pose(std::size_t stand, std::size_t copy) const;

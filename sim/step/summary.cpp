@@ -4,30 +4,31 @@ namespace bough {
 namespace {
 
 void list_segments(const Simulation& simulation, std::size_t stand, const SegmentListener& listener) {
-  constexpr std::size_t most_at_once = 1 << 16;  // segments
+  constexpr std::size_t most_segments = 1 << 16;
   const Ranks& ranks = simulation.ranks();
-  const StandPartition& partition = simulation.trees().partition(stand);
+  const auto& [order, inverse_order, parts, batches_singly] = simulation.partition(stand);
+  const Portion& own = parts[ranks.own()];
   const std::size_t each = simulation.stand(stand).tree().skeleton.size();
+  const std::size_t most_copies = max<std::size_t>(most_segments / each, 1);
   const Pose poses = simulation.observer().mean_poses(stand);
-  for (Portion some; (some.first = some.end()) < partition.copies.size();) {
-    some.count = min(max<std::size_t>(most_at_once / each, 1), partition.copies.size() - some.first);
-    // In the line's order, each rank's copies follow the last one's.
-    const std::span<const std::size_t> unsorted = some.of(std::span(partition.places));
-    std::vector places(unsorted.begin(), unsorted.end());
-    std::ranges::sort(places);
-    std::vector<SegmentSummary> lined_up;
-    for (const std::size_t place : places) {
-      const std::optional<std::size_t> own = simulation.trees().index_of(stand, partition.copies[place]);
-      if (!own) continue;
-      for (std::size_t n = *own * each;
-           const StressRatios& peak : simulation.stand(stand).peak_stress_ratios(*own))
-        lined_up.push_back({poses[n++], peak});
+  for (std::size_t first = 0; first < order.size(); first += most_copies) {
+    const Portion some{first, min(most_copies, order.size() - first)};
+    // Along the curve, each rank's copies follow the last one's.
+    std::vector<std::size_t> sorted;
+    std::ranges::copy(some.of(std::span(inverse_order)), std::back_inserter(sorted));
+    std::ranges::sort(sorted);
+    std::vector<SegmentSummary> gathered;
+    for (const std::size_t in_order : sorted) {
+      if (!own.holds(in_order)) continue;
+      const std::size_t local = in_order - own.first;
+      const std::vector<StressRatios> peaks = simulation.stand(stand).peak_stress_ratios(local);
+      for (std::size_t n = 0; n < each; ++n) gathered.push_back({poses[local * each + n], peaks[n]});
     }
-    ranks.gather(lined_up);
+    ranks.gather(gathered);
     if (!ranks.is_first()) continue;
-    std::vector<SegmentSummary> segments(lined_up.size());
-    for (std::size_t n = 0; n < places.size(); ++n)
-      std::copy_n(&lined_up[n * each], each, &segments[(partition.copies[places[n]] - some.first) * each]);
+    std::vector<SegmentSummary> segments(gathered.size());
+    for (std::size_t n = 0; n < sorted.size(); ++n)
+      std::copy_n(&gathered[n * each], each, &segments[(order[sorted[n]] - first) * each]);
     listener(stand, some, segments);
   }
 }

@@ -97,7 +97,7 @@ Trees::Trees(Stands stands, double dt, double air_density, Backend backend, cons
                                               damage.uprooting ? Anchorage::of(stand) : Anchorage{},
                                               crown.nodes,
                                               partition.parts[ranks.own()],
-                                              partition.is_sparse});
+                                              partition.batches_singly});
     for (int batch = 0; own.backend() == Backend::cpu && batch < own.batches(); ++batch)
       jobs_.push_back({stands_.size() - 1, batch});
   }

@@ -18,8 +18,8 @@ namespace bough {
 // m in the tunnel's axes: all that the copies' wood could reach.
 void include_reach(const Air& air, const Tree& tree, std::span<const Placement> copies, Bounds& reach);
 
-// The motion of all the stands. Each rank steps a stretch of each one's line of copies, and counts those from
-// zero.
+// The motion of all the stands. Each rank steps a part of each one's order. It counts those copies from zero,
+// by their local numbers, and so does its StandDynamics.
 class Trees {
  public:
   // The stands must outlive it.
@@ -31,15 +31,14 @@ class Trees {
   const StandDynamics& operator[](std::size_t stand) const { return stands_[stand]; }
   const Ranks& ranks() const { return ranks_; }
   const StandPartition& partition(std::size_t stand) const { return partitions_[stand]; }
-  // This rank's places in the line.
   const Portion& own(std::size_t stand) const { return partitions_[stand].parts[ranks_.own()]; }
-  // Between a stand's numbers for its copies and this rank's, which is empty if another has that one.
-  std::optional<std::size_t> index_of(std::size_t stand, std::size_t copy) const {
-    const std::size_t place = partitions_[stand].places[copy];
-    return own(stand).holds(place) ? std::optional(place - own(stand).first) : std::nullopt;
+  // Empty if the copy is another rank's.
+  std::optional<std::size_t> local_of(std::size_t stand, std::size_t copy) const {
+    const std::size_t in_order = partitions_[stand].inverse_order[copy];
+    return own(stand).holds(in_order) ? std::optional(in_order - own(stand).first) : std::nullopt;
   }
-  std::size_t copy_at(std::size_t stand, std::size_t index) const {
-    return partitions_[stand].copies[own(stand).first + index];
+  std::size_t copy_of(std::size_t stand, std::size_t local) const {
+    return partitions_[stand].order[own(stand).first + local];
   }
   // Empty with no contact.
   const CrownShape& crown(std::size_t stand) const { return crowns_[stand]; }

@@ -39,6 +39,21 @@ std::size_t points_among(const Trees& trees, std::span<const std::size_t> each_c
   return sum;
 }
 
+// Each rank's own copy of the cells that its trees can reach, and the messages at both ends.
+std::size_t bytes_round_trees(const Air& air, Stands stands, Backend backend, const Ranks& ranks) {
+  if (ranks.is_alone()) return 0;
+  const std::vector<StandPartition> partitions = decompose(stands, backend, ranks);
+  std::size_t bytes = 0;
+  for (int rank = 0; rank < ranks.count(); ++rank) {
+    Bounds reach;
+    for (std::size_t n = 0; n < stands.size(); ++n)
+      include_reach(air, stands[n].tree, partitions[n].placements(stands[n], partitions[n].parts[rank]),
+                    reach);
+    if (!reach.empty()) bytes += 3 * PointExchange::bytes_for(region_around(air.flow.value().grid, reach));
+  }
+  return bytes;
+}
+
 // In a light wind the solver could take steps so long that it would miss the sway of a tree that it feels.
 double interval_for_sway(Stands stands, const Grid& grid) {
   double interval = 0.5;
@@ -191,17 +206,7 @@ Tunnel::Tunnel(const Air& air, Stands stands, const Trees& trees, Backend backen
 std::size_t Tunnel::bytes_for(const Air& air, Stands stands, Backend backend, const Ranks& ranks) {
   const FlowSettings& flow = air.flow.value();
   const Grid& grid = flow.grid;
-  std::size_t round_trees = 0;
-  const std::vector<StandPartition> partitions = decompose(stands, backend, ranks);
-  for (int rank = 0; rank < ranks.count() && !ranks.is_alone(); ++rank) {
-    Bounds reach;
-    for (std::size_t n = 0; n < stands.size(); ++n)
-      include_reach(air, stands[n].tree, partitions[n].placements(stands[n], partitions[n].parts[rank]),
-                    reach);
-    // The rank's own copy of those cells, and the messages at both ends.
-    if (!reach.empty()) round_trees += 3 * PointExchange::bytes_for(region_around(grid, reach));
-  }
-  return round_trees + Flow::bytes_for(backend, grid.cells) +
+  return bytes_round_trees(air, stands, backend, ranks) + Flow::bytes_for(backend, grid.cells) +
          PointExchange::bytes_for(reach_of_trees(air, stands)) + PorousDrag::bytes_for(grid, flow.blocks) +
          (flow.land ? ImmersedLand::bytes_for(grid, *flow.land) : 0);
 }

@@ -42,7 +42,8 @@ TEST(Ranks, ListsOfAnyLengthAreJoinedAndTraded) {
     EXPECT_EQ(list, (std::vector{1, 2, 2}));
     // Round a ring, each gives a neighbour as many values as that one's number.
     const std::vector peers{(ranks.own() + 1) % 4, (ranks.own() + 3) % 4};
-    const auto theirs = ranks.trade<int>(peers, {std::vector(peers[0], ranks.own()), std::vector(peers[1], ranks.own())});
+    const auto theirs =
+        ranks.trade<int>(peers, {std::vector(peers[0], ranks.own()), std::vector(peers[1], ranks.own())});
     EXPECT_EQ(theirs, (std::vector{std::vector(ranks.own(), peers[0]), std::vector(ranks.own(), peers[1])}));
   });
 }

@@ -67,7 +67,7 @@ def test_any_number_of_ranks_makes_the_recording_of_one_process(land, alone, ran
         {},
         {"fluid__coupling": "off"},
         {"fluid__coupling": "one_way", "wind__script": "gust"},
-        {"fluid__sides": "periodic"},
+        {"fluid__sides": "periodic", "compare__models": "rigid_body"},
         {"pull__force": 20, "pull__height": 1.0},
     ],
     ids=str,
@@ -267,7 +267,15 @@ def test_no_rank_holds_all_the_trees(land):
 
 def test_fitted_models_are_played_as_by_one_process(land):
     settings = {"fluid__coupling": "off", "wind__speed": 5, "run__duration": 0.5, "record__volume_rate": 0}
-    land("fit", "land.toml", "-o", "land.fit", **settings, fit__duration=4, compare__models="cross_product,modal")
+    land(
+        "fit",
+        "land.toml",
+        "-o",
+        "land.fit",
+        **settings,
+        fit__duration=4,
+        compare__models="cross_product,modal",
+    )
     settings |= {"compare__fit": "land.fit", "compare__models": "cross_product,modal,articulated,mean_pose"}
     expected = contents_of(land.record("land.toml", "alone.h5", **settings))
     assert np.ptp(expected["stands/pine/models/modal/displacement"][:, -1]) > 0

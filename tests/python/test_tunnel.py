@@ -9,6 +9,7 @@ import threading
 import numpy as np
 import pytest
 from dialects import DIALECTS, random_wood
+from launching import LANDSCAPE
 
 import bough as package
 from bough import BoughError, Cylinders, Tunnel, WindGrid
@@ -157,6 +158,20 @@ def test_a_restored_state_goes_on_with_the_same_bits_whatever_came_between(bough
         tunnel.advance(0.5)
         assert (tree.ends == ends).all()
         assert tunnel.failures().equals(failures)
+
+
+@pytest.mark.filterwarnings("ignore::bough.BoughWarning")
+def test_trees_that_a_restored_state_stands_up_again_touch_as_they_did(bough):
+    (bough.folder / "land.toml").write_text(LANDSCAPE)
+    tunnel = Tunnel(bough.folder / "land.toml", {"fluid.coupling": "off", "run.spin_up": 0})
+    state = tunnel.save()
+    outcomes = []
+    for _ in range(2):
+        tunnel.advance(2)
+        outcomes.append(np.concatenate([tree.ends for tree in tunnel.trees.values()]))
+        assert len(tunnel.failures()) > 20
+        tunnel.restore(state)
+    assert (outcomes[0] == outcomes[1]).all()
 
 
 def test_a_picture_shows_the_bend_from_any_thread():

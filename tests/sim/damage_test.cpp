@@ -231,7 +231,8 @@ TEST(TreesInContact, FeelTheSameHoweverRanksShareThem) {
     contact.find_forces(0.03);
     EXPECT_EQ(contact.nodes().size(), 2 * own.size());
     std::map<std::size_t, Vec3> forces;
-    for (std::size_t n = 0; n < 2 * own.size(); ++n) forces[2 * own[n / 2] + n % 2] = contact.nodes()[n].force;
+    for (std::size_t n = 0; n < 2 * own.size(); ++n)
+      forces[2 * own[n / 2] + n % 2] = contact.nodes()[n].force;
     return forces;
   };
   const auto alone = forces_on({}, [](std::size_t) { return 0; });

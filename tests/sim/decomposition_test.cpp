@@ -35,7 +35,7 @@ TEST(Decomposition, GivesEachRankEqualWorkOnAPatchOfItsOwn) {
       double trees = 0;
       for (std::size_t n = 0; n < stands.size(); ++n) {
         const Portion& own = partitions[n].parts[rank];
-        EXPECT_TRUE(partitions[n].is_sparse || own.first % 16 == 0 || own.count == 0);
+        EXPECT_TRUE(partitions[n].batches_singly || own.first % 16 == 0 || own.count == 0);
         for (const Placement& copy : partitions[n].placements(stands[n], own)) patch.include(copy.base);
         trees += static_cast<double>(own.count);
       }
@@ -45,9 +45,9 @@ TEST(Decomposition, GivesEachRankEqualWorkOnAPatchOfItsOwn) {
     EXPECT_LT(areas, 2.5e6) << "m^2 on " << count << " ranks";
     for (std::size_t n = 0; n < stands.size(); ++n) {
       EXPECT_EQ(partitions[n].parts.back().end(), stands[n].copies.size());
-      EXPECT_EQ(partitions[n].copies, alone[n].copies);
+      EXPECT_EQ(partitions[n].order, alone[n].order);
       for (std::size_t copy = 0; copy < stands[n].copies.size(); ++copy)
-        ASSERT_EQ(partitions[n].copies[partitions[n].places[copy]], copy);
+        ASSERT_EQ(partitions[n].order[partitions[n].inverse_order[copy]], copy);
     }
   }
 }

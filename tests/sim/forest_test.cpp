@@ -38,7 +38,7 @@ std::vector<Vec3> drags_in(const Simulation& simulation) {
   std::vector<Vec3> drags;
   drags.reserve(simulation.stand(0).copies().size());
   for (std::size_t n = 0; n < simulation.stand(0).copies().size(); ++n)
-    drags.push_back(simulation.stand(0).drag(simulation.index_of(0, n)));
+    drags.push_back(simulation.stand(0).drag(simulation.local_of(0, n)));
   return drags;
 }
 
