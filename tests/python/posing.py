@@ -4,6 +4,7 @@ import json
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from conftest import PROGRAM
@@ -20,6 +21,7 @@ class Frame:
     # Only the runtime takes these.
     turbulence: float = 0
     blast: tuple[float, ...] = (0, 0, 0, 0, 0)  # its place, radius and speed
+    gust: tuple[float, ...] = (0, 0, 0)  # only `modal` takes this
 
 
 @dataclass
@@ -46,10 +48,15 @@ def wind_of(speed: float, heading_deg: float) -> Floats:
     return speed * np.array([np.cos(np.radians(heading_deg)), np.sin(np.radians(heading_deg)), 0])
 
 
-def bough_pose(folder: Path, frames: list[Frame]) -> Pose:
+def played(folder: Path, frames: list[Frame], every: int) -> dict[str, Any]:
     lines = "".join(
-        " ".join(map(str, [own.dt, *own.wind, own.turbulence, *own.blast, "\n"])) for own in frames
+        " ".join(map(str, [own.dt, *own.wind, own.turbulence, *own.blast, *own.gust, "\n"])) for own in frames
     )
-    command = [PROGRAM.parent / "tests" / "pose_bake", folder]
-    found = json.loads(subprocess.check_output(command, input=lines, text=True))
-    return Pose(np.array(found["rest"]), np.array(found["moved"]), found["uniforms"])
+    command = [PROGRAM.parent / "tests" / "pose_bake", folder, str(every)]
+    return json.loads(subprocess.check_output(command, input=lines, text=True))
+
+
+def bough_pose(folder: Path, frames: list[Frame]) -> Pose:
+    found = played(folder, frames, len(frames))
+    (last,) = found["poses"]
+    return Pose(np.array(found["rest"]), np.array(last["moved"]), last["uniforms"])
