@@ -10,11 +10,17 @@
 namespace bough {
 namespace {
 
+// The shape that a blade bends to, as grass.glsl has it.
+struct BladeShape {
+  double curving = 1;
+  double tilt = 1;
+  double most = 1;  // rad, toward which the bend levels off
+};
+
 // How far the tip turns about the base, as plant_grass.glsl has it.
 struct Bend {
   double angle = usual_blade_bend;         // at the experiment's speed
   double exponent = usual_blade_exponent;  // of the speed
-  double most = 1;                         // rad, toward which it levels off
   bool is_fitted = false;
 };
 
@@ -32,24 +38,61 @@ double tip_angle(const Tree& tree, WindSection wind, double share_of_speed) {
   return shared / own * bounds_of(tree.skeleton).high.z;
 }
 
-// rad. The shader shears a blade, which stretches the edges that slant.
-double widest_bend(const Surface& surface, std::span<const Rgba> colours, double ground) {
-  constexpr double most_strain = 0.3;
-  const auto lean = [&](int vertex) { return colours[vertex][0] * (surface.positions[vertex].z - ground); };
-  double strain = 0;
-  double area = 1e-30;
-  for (const Index3& triangle : surface.triangles) {
-    const double own = norm(area_vector(surface.positions, triangle));
+// rad, with each of those tilts: up to which no edge is seen to stretch, and nothing dips into the ground.
+// `arms` lead from the bases.
+std::vector<double> widest_bends(const Surface& surface, std::span<const Vec3> arms, double curving,
+                                 std::span<const double> tilts, double unseen) {
+  constexpr double most_strain = 0.15;
+  constexpr double most_dip = 0.6;  // of a vertex's height
+  constexpr std::size_t sample_size = 20'000;
+  // For each radian: how far its height is carried downwind, and its level arm times the turn there.
+  const auto motion_of = [&](int vertex) {
+    const double ramp = surface.colour_sets.front()[vertex][0];
+    const double turn = min(ramp / curving, 1.0) / (1 - curving / 2);
+    const Vec3& arm = arms[vertex];
+    return std::pair(turn * std::abs(arm.z) * (1 - curving / max(ramp, curving) / 2),
+                     std::copysign(turn, arm.z) * Vec3{arm.x, arm.y, 0});
+  };
+  std::vector<double> excess(tilts.size(), 1);  // at a radian
+  for (std::size_t n = 0; n < surface.triangles.size(); n += 1 + surface.triangles.size() / sample_size) {
+    if (surface.purpose_of(n) != Purpose::plant) continue;
     for (int corner = 0; corner < 3; ++corner) {
-      const int next = triangle[(corner + 1) % 3];
-      const Vec3 edge = surface.positions[next] - surface.positions[triangle[corner]];
-      strain += own * std::pow((lean(next) - lean(triangle[corner])) * std::hypot(edge.x, edge.y) /
-                                   max(dot(edge, edge), 1e-30),
-                               4);
-      area += own;
+      const int from = surface.triangles[n][corner];
+      const int to = surface.triangles[n][(corner + 1) % 3];
+      const Vec3 edge = surface.positions[to] - surface.positions[from];
+      const double room = max(2 * most_strain * norm(edge) * (norm(edge) + unseen), 1e-30);  // m^2
+      const auto [shift, lever] = motion_of(from);
+      const auto [next_shift, next_lever] = motion_of(to);
+      const double dip = norm(lever) / (most_dip * std::abs(arms[from].z) + unseen);
+      const Vec3 drop = next_lever - lever;
+      // That of the change in turn alone, which tells on a level edge far from the base.
+      const double shear = max(norm(drop) - norm(edge) / (1 - curving / 2), 0.0);
+      for (std::size_t k = 0; k < tilts.size(); ++k) {
+        const double pull = norm((next_shift - shift) * Vec3{edge.x, edge.y, 0} - tilts[k] * edge.z * drop);
+        const double strain = (pull + std::sqrt(square(pull) + room * square(tilts[k] * shear))) / room;
+        excess[k] = std::max({excess[k], strain, tilts[k] * dip});
+      }
     }
   }
-  return most_strain / max(1.5 * std::pow(strain / area, 0.25), most_strain);
+  for (double& own : excess) own = 1 / own;
+  return excess;
+}
+
+// The one that comes nearest to the `wanted` bend (rad). `holding` bounds that of a whole arc.
+BladeShape shape_for(const Surface& surface, std::span<const Vec3> arms, double wanted, double holding) {
+  constexpr double worth_a_change = 1.1;  // since the first looks best
+  constexpr std::array tilts{1.0, 0.75, 0.5, 0.25, 0.0};
+  // An edge that is shorter shows no stretch, only a crease.
+  const double unseen = 0.01 * bounds_of(surface.positions).longest_side();
+  BladeShape best{.most = 0};
+  for (const double curving : {1.0, 0.7, 0.5, 0.35, 0.2}) {
+    const std::vector<double> widest = widest_bends(surface, arms, curving, tilts, unseen);
+    for (std::size_t k = 0; k < tilts.size(); ++k) {
+      const double most = min(widest[k], holding * curving * (2 - curving));
+      if (best.most == 0 || min(most, wanted) > worth_a_change * best.most) best = {curving, tilts[k], most};
+    }
+  }
+  return best;
 }
 
 // rad, up to which no leaf is seen to come away from a stalk that has too few rings to curve with it.
@@ -66,16 +109,19 @@ double widest_bend_that_holds(const TreeMesh& mesh, double ground) {
   return widest;
 }
 
-Bend bend_for(BakeJob& job, double most) {
-  if (!job.experiment.bake.fit) return {.most = most};
+Bend bend_for(BakeJob& job) {
+  if (!job.experiment.bake.fit) return {};
   const Tree& tree = job.scene.stands[tallest_tree(job.scene.stands)].tree;
   const WindSection& wind = job.scene.experiment.wind;
   const double angle = tip_angle(tree, wind, 1);
-  if (!(angle > 0)) return {.most = most};
+  if (!(angle > 0)) return {};
+  return {angle, clamp(std::log2(angle / tip_angle(tree, wind, 0.5)), 0.5, 2.5), true};
+}
+
+// rad, which levels off to that angle.
+double before_levelling(double angle, double most, double speed) {
   // A plant that is at its limit in a breeze has nothing left for gusts.
-  const double share = min(angle / most, std::tanh(0.07 * norm(wind.mean())));
-  return {most * std::atanh(min(share, 0.95)), clamp(std::log2(angle / tip_angle(tree, wind, 0.5)), 0.5, 2.5),
-          most, true};
+  return most * std::atanh(std::min({angle / most, std::tanh(0.07 * speed), 0.95}));
 }
 
 // m, the z from which the stems hang, if they all hang from something still.
@@ -122,14 +168,17 @@ std::vector<GrassBlade> blades_of(const Plant& plant) {
   return blades;
 }
 
-std::vector<Uniform> grass_constants(const WindSection& wind, const Bend& bend, double ground) {
+std::vector<Uniform> grass_constants(const WindSection& wind, const Bend& bend, const BladeShape& shape,
+                                     double ground) {
   constexpr float gust_tile = 2500;  // cm, which makes gusts about 3 m long
   // Near the ground, gusts travel at about half the speed above.
   const Vec3f drift = (0.5 * to_unreal(wind.mean())).as<float>();
   return {constant("bend", bend.angle),
           constant("reference_speed", max(norm(wind.mean()), 0.1)),
           constant("exponent", bend.exponent),
-          constant("most_bend", bend.most),
+          constant("most_bend", shape.most),
+          constant("curving", shape.curving),
+          constant("tilt", shape.tilt),
           constant("ramp_power", 1),
           constant("ground", 100 * ground),
           constant("turbulence_intensity", wind.settings.turbulence_intensity),
@@ -154,6 +203,7 @@ void bake_grass(BakeJob& job, Asset& asset) {
 
   std::vector<Uv> pivots(asset.surface.positions.size());
   std::vector<Rgba> colours(pivots.size());
+  std::vector<Vec3> arms(pivots.size());
   for (const GrassBlade& blade : blades) {
     const Vec3f pivot = to_unreal(blade.pivot).as<float>();
     for (const int vertex : blade.vertices) {
@@ -161,15 +211,20 @@ void bake_grass(BakeJob& job, Asset& asset) {
       const float ramp = clamp(blade.ramp_at(asset.surface.positions[vertex], top.has_value()), 0.0F, 1.0F);
       pivots[vertex] = {pivot.x, pivot.y};
       colours[vertex] = {ramp, 0.5F, ramp, 1};
+      arms[vertex] = asset.surface.positions[vertex] - Vec3{blade.pivot.x, blade.pivot.y, ground};
     }
   }
   set_baked_uvs(asset, {pivots, pivots}, job.warnings);
   set_baked_colours(asset.surface, std::move(colours), job.warnings);
   asset.textures = {baked_noise(asset)};
 
-  const Bend bend =
-      bend_for(job, min(holding, widest_bend(asset.surface, asset.surface.colour_sets.front(), ground)));
-  std::vector<Uniform> constants = grass_constants(job.scene.experiment.wind, bend, ground);
+  constexpr double gale_gust = 35;  // m/s
+  const double speed = max(norm(job.scene.experiment.wind.mean()), 0.1);
+  Bend bend = bend_for(job);
+  const BladeShape shape = shape_for(
+      asset.surface, arms, bend.angle * std::pow(max(gale_gust / speed, 1.0), bend.exponent), holding);
+  if (bend.is_fitted) bend.angle = before_levelling(bend.angle, shape.most, speed);
+  std::vector<Uniform> constants = grass_constants(job.scene.experiment.wind, bend, shape, ground);
   std::move(flutter).add_to(asset, constants);
   add_shader("plant_grass", constants, asset);
   asset.facts = {{"elements", std::ssize(blades)},

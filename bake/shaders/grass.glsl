@@ -2,14 +2,22 @@
 
 #include "turns.glsl"
 
-// The offset of a vertex at rest, whose height over the base is `height`, which is negative on a blade that
-// hangs. `ramp` runs from 0 at the base to 1
-// at the tip. `bend` points downwind, and is as long as the angle (rad) that the tip would reach if it did not
-// level off toward `most`. All that is at one height moves alike, so that a wide or arching blade does not stretch.
-vec3 blade_offset(float height, float ramp, vec2 bend, float most, inout vec3 normal) {
-  float angle = max(ramp * most * tanh(min(length(bend) / most, 10.0)), 1e-6);
-  vec3 arm = vec3(0.0, 0.0, height * sin(angle) / angle);
-  vec3 offset = arm - vec3(0.0, 0.0, height);
-  add_turn(arm, unit_or_zero(vec3(-bend.y, bend.x, 0.0)), sign(height) * angle, offset, normal);
+// The offset of a vertex at rest, to which `arm` leads from the base; downward, on a blade that hangs. `ramp` runs
+// from 0 at the base to 1 at the tip. `bend` points downwind, and is as long as the angle (rad) that the tip would
+// reach if it did not level off toward `most`.
+// The arc ends where the ramp is `curving`, so that a crown above that turns whole. What is at one height turns
+// by `tilt` times the arc's own turn there: 1 keeps a blade's thickness, and less spares what spreads wide.
+vec3 blade_offset(vec3 arm, float ramp, vec2 bend, float most, float curving, float tilt, inout vec3 normal) {
+  float at_tip = most * tanh(min(length(bend) / most, 10.0)) / (1.0 - 0.5 * curving);
+  float angle = max(at_tip * min(ramp / curving, 1.0), 1e-6);
+  vec3 axis = sign(arm.z) * unit_or_zero(vec3(-bend.y, bend.x, 0.0));
+  float curved = arm.z * curving / max(ramp, curving);
+  vec3 chord = vec3(0.0, 0.0, curved * sin(0.5 * angle) / (0.5 * angle));
+  vec3 offset = chord - vec3(0.0, 0.0, curved);
+  vec3 unused = normal;
+  add_turn(chord, axis, 0.5 * angle, offset, unused);
+  add_turn(vec3(0.0, 0.0, arm.z - curved), axis, angle, offset, unused);
+  add_turn(vec3(arm.xy, 0.0), axis, tilt * angle, offset, unused);
+  add_turn(vec3(0.0, 0.0, 0.0), axis, 0.5 * (1.0 + tilt) * angle, offset, normal);
   return offset;
 }

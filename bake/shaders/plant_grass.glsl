@@ -24,5 +24,6 @@ vec3 plant_offset(vec3 position, vec2 lookup, vec3 colour, inout vec3 normal) {
   vec2 wind = (1.0 + gusts.x) * wind_velocity.xy + 0.75 * gusts.y * vec2(-wind_velocity.y, wind_velocity.x);
   float speed = max(length(wind), 1e-6);
   vec2 bend = blend_time * 2.0 * baked.g * BEND * pow(speed / REFERENCE_SPEED, EXPONENT) * wind / speed;
-  return blade_offset(position.z - GROUND, pow(max(baked.r, 1e-6), RAMP_POWER), bend, MOST_BEND, normal);
+  float ramp = pow(max(baked.r, 1e-6), RAMP_POWER);
+  return blade_offset(position - vec3(lookup, GROUND), ramp, bend, MOST_BEND, CURVING, TILT, normal);
 }

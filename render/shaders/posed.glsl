@@ -36,7 +36,7 @@ void pose() {
   bend += 0.3 * (gusts.x * bend + gusts.y * vec2(-bend.y, bend.x));
   vec3 position = vec4(rest.position, 1.0) * onto_stage;
   vec3 normal = vec4(rest.normal, 0.0) * onto_stage;
-  position += blade_offset(position.z - (vec4(rest.pivot, 1.0) * onto_stage).z, rest.uv.x, bend, 1.0, normal);
+  position += blade_offset(position - vec4(rest.pivot, 1.0) * onto_stage, rest.uv.x, bend, 1.0, 1.0, 0.0, normal);
   place = vec4(position, 0.0);
   facing = vec4(normal, rest.openness);
   look = vec4(rest.uv, rest.chance, chance - 0.5);
