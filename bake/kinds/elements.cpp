@@ -158,25 +158,24 @@ std::vector<double> sags_at_children(const TreeMesh& mesh,
 
 namespace {
 
-// For each element: the greatest strain of an edge, for each radian of its turn about the worst axis.
-std::vector<double> strains_per_radian(const TreeMesh& mesh, std::span<const double> dampening) {
+// m: an edge that is shorter shows no stretch, only a crease.
+double unseen_length(const TreeMesh& mesh) { return 0.01 * bounds_of(mesh.surface.positions).longest_side(); }
+
+// For each element: the greatest strain of an edge, for each radian of its turn about the worst axis. It
+// looks at every `step`th triangle.
+std::vector<double> edge_strains(const TreeMesh& mesh, std::span<const double> dampening,
+                                 std::span<const float> tilts, double unseen, std::size_t step = 1) {
   const std::vector<Vec3>& places = mesh.surface.positions;
-  // An edge that is shorter shows no stretch, only a crease.
-  const double unseen = 0.01 * bounds_of(places).longest_side();
   const auto lever = [&](int index, int vertex) {
     const MeshElement& element = mesh.elements[index];
     const Vec3 arm = places[vertex] - element.pivot;
-    return clamp(dot(arm, element.direction) / max(dampening[element.level] * element.extent, 1e-9), 0.0,
-                 1.0) *
-           arm;
+    const double ahead = dot(arm, element.direction);
+    const double ramp = clamp(ahead / max(dampening[element.level] * element.extent, 1e-9), 0.0, 1.0);
+    const double tilt = ramp < 1 ? tilts[element.level] : 0;
+    return ramp * (arm + tilt * (arm - ahead * element.direction));
   };
-  // A gap of that size shows as much as a strain of 15 %.
-  std::vector<double> strains = sags_at_children(mesh, [](const MeshElement& element, const Vec3& place) {
-    return dot(place - element.pivot, element.direction);
-  });
-  for (std::size_t n = 0; n < strains.size(); ++n)
-    strains[n] *= 0.15 / max(unseen * dampening[mesh.elements[n].level] * mesh.elements[n].extent, 1e-30);
-  for (std::size_t n = 0; n < mesh.surface.triangles.size(); ++n) {
+  std::vector<double> strains(mesh.elements.size());
+  for (std::size_t n = 0; n < mesh.surface.triangles.size(); n += step) {
     if (mesh.surface.purpose_of(n) != Purpose::plant) continue;
     const Index3& triangle = mesh.surface.triangles[n];
     for (int corner = 0; corner < 3; ++corner) {
@@ -199,6 +198,22 @@ std::vector<double> strains_per_radian(const TreeMesh& mesh, std::span<const dou
   return strains;
 }
 
+// Or a gap at a child's foot, if that would show sooner.
+std::vector<double> strains_per_radian(const TreeMesh& mesh, std::span<const double> dampening,
+                                       std::span<const float> tilts) {
+  const double unseen = unseen_length(mesh);
+  std::vector<double> strains = edge_strains(mesh, dampening, tilts, unseen);
+  const std::vector<double> sags = sags_at_children(mesh, [](const MeshElement& element, const Vec3& place) {
+    return dot(place - element.pivot, element.direction);
+  });
+  for (std::size_t n = 0; n < strains.size(); ++n) {
+    // A gap of that length shows as much as a strain of 15 %.
+    const double reach = dampening[mesh.elements[n].level] * mesh.elements[n].extent;
+    strains[n] = max(strains[n], 0.15 * sags[n] / max(unseen * reach, 1e-30));
+  }
+  return strains;
+}
+
 // rad, in the strongest gust of the noise, from the worst heading.
 double widest_angle(const MeshElement& element, const Parameters& material) {
   constexpr double strongest_gust = 0.3;  // over the mean
@@ -215,7 +230,7 @@ double widest_angle(const MeshElement& element, const Parameters& material) {
 int ease_stretched_elements(TreeMesh& mesh, const Parameters& material) {
   constexpr double most_strain = 0.12;
   const std::span<const double> dampening = material.list("dampening_radius_multiplier", branch_levels);
-  const std::vector<double> strains = strains_per_radian(mesh, dampening);
+  const std::vector<double> strains = strains_per_radian(mesh, dampening, std::array<float, branch_levels>{});
   int count = 0;
   for (std::size_t n = 0; n < strains.size(); ++n) {
     MeshElement& element = mesh.elements[n];
@@ -227,14 +242,35 @@ int ease_stretched_elements(TreeMesh& mesh, const Parameters& material) {
   return count;
 }
 
-std::vector<float> most_turns(const TreeMesh& mesh, const Parameters& material) {
-  constexpr double most_strain = 0.3;
+std::vector<float> tilting_shares(const TreeMesh& mesh, const Parameters& material) {
+  constexpr std::size_t sample_size = 10'000;
+  const std::span<const double> dampening = material.list("dampening_radius_multiplier", branch_levels);
+  const double unseen = unseen_length(mesh);
+  std::vector<float> shares(branch_levels);
+  std::vector<double> least(branch_levels, Bounds::far);
+  for (const float share : {0.0F, 0.35F, 0.7F, 1.0F}) {
+    const std::vector<double> strains = edge_strains(mesh, dampening, std::vector(branch_levels, share),
+                                                     unseen, 1 + mesh.surface.triangles.size() / sample_size);
+    std::vector<double> worst(branch_levels);
+    for (std::size_t n = 0; n < strains.size(); ++n)
+      worst[mesh.elements[n].level] = max(worst[mesh.elements[n].level], strains[n]);
+    for (int level = 0; level < branch_levels; ++level) {
+      if (worst[level] < least[level]) shares[level] = share;
+      least[level] = min(least[level], worst[level]);
+    }
+  }
+  return shares;
+}
+
+std::vector<float> most_turns(const TreeMesh& mesh, const Parameters& material,
+                              std::span<const float> tilts) {
+  constexpr double most_strain = 0.2;
   constexpr double widest_chord = 0.8;  // rad, at a tip
   const std::span<const double> dampening = material.list("dampening_radius_multiplier", branch_levels);
   std::vector<double> angles;
   angles.reserve(branch_levels);
   for (const double radius : dampening) angles.push_back(widest_chord * max(radius, 1.0));
-  const std::vector<double> strains = strains_per_radian(mesh, dampening);
+  const std::vector<double> strains = strains_per_radian(mesh, dampening, tilts);
   for (std::size_t n = 0; n < strains.size(); ++n) {
     double& angle = angles[mesh.elements[n].level];
     angle = min(angle, most_strain / max(strains[n], 1e-9));
@@ -250,10 +286,10 @@ std::vector<float> most_turns(const TreeMesh& mesh, const Parameters& material) 
 
 std::vector<float> riding_shares(const TreeMesh& mesh, const Parameters& material,
                                  std::span<const float> turns) {
-  constexpr double most_strain = 0.3;
+  constexpr double most_strain = 0.15;
   const std::span<const double> dampening = material.list("dampening_radius_multiplier", branch_levels);
   const std::vector<Vec3>& places = mesh.surface.positions;
-  const double unseen = 0.01 * bounds_of(places).longest_side();
+  const double unseen = unseen_length(mesh);
   std::vector<float> shares(branch_levels, 1);
   for (std::size_t n = 0; n < mesh.surface.triangles.size(); ++n) {
     for (int corner = 0; corner < 3; ++corner) {

@@ -48,8 +48,12 @@ std::vector<double> sags_at_children(const TreeMesh& mesh,
 // bends less, in Unreal's shader too. Returns how many there were.
 int ease_stretched_elements(TreeMesh& mesh, const Parameters& material);
 
+// For each level: how far its cross-sections should turn with its tangent, to strain it least. A slender
+// frond is sheared unless they do, and a broad card is squeezed if they do.
+std::vector<float> tilting_shares(const TreeMesh& mesh, const Parameters& material);
+
 // Turns, for each level: the most that it can take in any wind, without a stretch that shows or a curl.
-std::vector<float> most_turns(const TreeMesh& mesh, const Parameters& material);
+std::vector<float> most_turns(const TreeMesh& mesh, const Parameters& material, std::span<const float> tilts);
 
 // For each level, from 0 to 1: how far what it carries may ride on it whole at those turns. A rider turns
 // further than its parent's skin, so a stout weld must bend with that instead.

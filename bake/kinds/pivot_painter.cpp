@@ -223,10 +223,12 @@ std::vector<Uniform> shader_constants(BakeJob& job, const Plant& plant, const Pa
   const Vec3f heading = painter_wind(wind.as<float>());
   // Unreal's way of adding the levels stretches nothing that can be seen, up to about this bend.
   const double gentle = 0.1 * bounds_of(plant.skeleton).longest_side();
-  const std::vector<float> turns = most_turns(plant.mesh, material);
+  const std::vector<float> tilts = tilting_shares(plant.mesh, material);
+  const std::vector<float> turns = most_turns(plant.mesh, material, tilts);
   constants.insert(constants.end(),
                    {{"most_turns", turns},
                     {"riding", riding_shares(plant.mesh, material, turns)},
+                    {"tilting", tilts},
                     {"baked_heading", {heading.x, heading.y}},
                     constant("baked_speed", speed),
                     constant("carrying", clamp(response.furthest() / gentle - 1, 0.0, 1.0))});

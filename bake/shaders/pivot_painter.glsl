@@ -30,6 +30,7 @@ struct PivotPainterMaterial {
   float carrying;     // from 0 to 1: how far each level carries the next and keeps its length, as large turns need
   float streaming;    // from 0 to 1: how far what hangs is a strand, which swings from its top and is not tilted with it
   vec4 riding;        // from 0 to 1: how far what a level carries rides on it whole, and is not bent with it
+  vec4 tilting;       // from 0 to 1: how far a level's cross-sections turn with its tangent, and are not sheared
 };
 
 float gust_of(PivotPainterMaterial material, int element, vec2 place, vec2 drifted) {
@@ -101,14 +102,21 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
     if (power < 1.0) ramp *= pow(max(dot(arm, element.xvector) / max(element.extent, 1e-6), 1e-6), power - 1.0);
     float angle = 6.283185307 * turns * ramp;
     axis = unit_or_zero(axis);
-    // An arc's chord is shorter than it is.
-    float curve = power * power * angle * angle;
-    float shortening = material.carrying * curve / (2.0 + 4.0 * power + 0.7 * curve);
-    vec3 own = -shortening * dot(arm, element.xvector) * element.xvector;
+    // An arc's tangent leans further than its chord, by this. A twist makes no arc.
+    vec3 lean = power * angle * (axis - dot(axis, element.xvector) * element.xvector);
+    // And the chord is shorter than the arc.
+    float shortening = material.carrying * dot(lean, lean) / (2.0 + 4.0 * power + 0.7 * dot(lean, lean));
+    if (ramp >= 1.0) lean = vec3(0.0, 0.0, 0.0);
+    vec3 ahead = dot(arm, element.xvector) * element.xvector;
+    vec3 own = -shortening * ahead;
     vec3 tilted = normal;
-    add_turn(arm + own, axis, angle, own, tilted);
-    // A rider turns with the arc's tangent, which leans further than its chord.
-    if (ramp < 1.0) angle *= 1.0 + power * riding;
+    add_turn(ahead + own, axis, angle, own, tilted);
+    vec3 section = angle * axis + material.tilting[level] * lean;
+    add_turn(arm - ahead, unit_or_zero(section), length(section), own, tilted);
+    // A rider turns with the tangent.
+    vec3 whole = angle * axis + riding * lean;
+    axis = unit_or_zero(whole);
+    angle = length(whole);
     tilted = normal;
     add_turn(held - joint, axis, angle, own, tilted);
     normal = mix(tilted, normal, level < strand ? hang : 0.0);

@@ -39,5 +39,6 @@ vec3 plant_offset(vec3 position, vec2 lookup, vec3 colour, inout vec3 normal) {
   material.carrying = clamp(CARRYING + 2.0 * max(speed / BAKED_SPEED - 1.0, 0.0), 0.0, 1.0);
   material.streaming = material.haste;
   material.riding = material.haste * RIDING;
+  material.tilting = material.haste * TILTING;
   return pivot_painter_offset(material, time, unit_or_zero(wind_velocity), element_at(lookup), position, normal);
 }
