@@ -81,8 +81,9 @@ class Sway {
   void advance(float dt, const Vector& weather, const Vector* winds) {
     if (model_->banks.empty()) return;
     dt = dt > 0 ? dt : 0;
-    follow(as_fitted(weather, 1000), dt);
-    take_within_a_storm(winds, length(as_fitted(weather, 1000)), dt);
+    const Vector next = as_fitted(weather, 1000);
+    follow(next, dt);
+    take_within_a_storm(winds, next, dt);
     terms_ = {};
     for (std::size_t n = 0; n < filters; ++n) terms_[2 * n] = static_cast<float>(n);
     for (std::size_t slot = 0; slot < corners_.size(); ++slot) {
@@ -109,6 +110,7 @@ class Sway {
   };
 
   static Vector scaled(const Vector& v, float scale) { return {scale * v[0], scale * v[1], scale * v[2]}; }
+  static Vector minus(const Vector& a, const Vector& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
   static Vector raised(const Vector& v, float power) {
     return scaled(v, std::pow(length(v) + 1e-6F, power - 1));
   }
@@ -136,10 +138,19 @@ class Sway {
     return {low, high, low == high ? 0 : std::clamp((value - values[low]) / gap, 0.0F, 1.0F)};
   }
 
-  // The weather settles over two seconds, and picks the banks. One that stays keeps its state.
+  // What is too much for a gust, of the change from the weather that picked the banks.
+  Vector jump_to(const Vector& next) const {
+    const Vector change = minus(next, weather_);
+    const float gust = 3 + 0.2F * length(weather_);  // m/s
+    return scaled(change, 1 - gust / std::max(length(change), gust));
+  }
+
+  // The weather settles over two seconds, or sooner from a jump, and picks the banks. One that stays keeps
+  // its state.
   void follow(const Vector& next, float dt) {
     for (std::size_t n = 0; n < 3; ++n)
       weather_[n] += (has_started_ ? dt / (dt + 2) : 1) * (next[n] - weather_[n]);
+    weather_ = minus(weather_, scaled(jump_to(next), -dt / (dt + 0.8F)));
     has_started_ = true;
     const float first = model_->headings_deg.front();
     const float turn = (std::atan2(weather_[1], weather_[0]) * 57.29578F - first) / 360;
@@ -165,18 +176,24 @@ class Sway {
 
   // Far past its fit the model would fold the plant. So a probe's wind is scaled down, gusts and all, if its
   // mean is above a storm's there, as where a game gives a low plant no shelter from the ground.
-  void take_within_a_storm(const Vector* winds, float weather, float dt) {
+  // And a jump in the weather reaches the probes only as the banks follow it.
+  void take_within_a_storm(const Vector* winds, const Vector& weather, float dt) {
     constexpr float memory = 30;     // s, over which each wind's ratio to the weather is found
     constexpr float draught = 0.2F;  // m/s, so that a calm has a ratio too
     const float share = age_ > 0 ? dt / (dt + age_) : 1;
     age_ = std::min(age_ + dt, memory);
-    usual_weather_ += share * (weather - usual_weather_);
+    usual_weather_ += share * (length(weather) - usual_weather_);
+    const Vector jump = jump_to(weather);
+    const float felt = length(minus(weather, jump));
     for (std::size_t n = 0; n < winds_.size(); ++n) {
-      const float speed = length(as_fitted(winds[n], 1000));
-      usual_[n] += share * (speed - usual_[n]);
-      const float mean = std::min(usual_[n] * (weather + draught) / (usual_weather_ + draught), 2 * speed);
+      const Vector given = as_fitted(winds[n], 1000);
+      usual_[n] += share * (length(given) - usual_[n]);
+      const Vector wind = minus(given, scaled(jump, std::min(usual_[n] / (usual_weather_ + 1e-4F), 1.5F)));
+      const float speed = length(wind);
+      const float mean = std::min(usual_[n] * (felt + draught) / (usual_weather_ + draught), 2 * speed);
       const float most = model_->storm_winds[n];
-      winds_[n] = as_fitted(scaled(winds[n], mean > most ? most / mean : 1), model_->top_speed);
+      const float scale = mean > most ? most / mean : 1;
+      winds_[n] = scaled(wind, scale * speed > model_->top_speed ? model_->top_speed / speed : scale);
     }
   }
 

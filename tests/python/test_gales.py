@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from baked import UNREAL
 from mesh_files import card, obj, tube, voxels
+from motion import Motion
 from posing import Frame, bough_pose, wind_of
 from scipy.spatial import KDTree
 from test_bake import bake, write
@@ -44,6 +45,11 @@ def test_modal_keeps_a_fronds_length_between_its_headings(bough, feet):
         moved = palm.at(wind_of(speed, heading))
         assert palm.reach(moved) > 0.8
         assert palm.stretch(moved) < 0.2
+    for after in (wind_of(22, 180), wind_of(22, 90), wind_of(0, 0)):
+        turning = Motion(palm.baked.folder, [Frame(0.1, wind_of(22, 0))] * 10 + [Frame(0.1, after)] * 30)
+        assert turning.stretch < 0.2
+        # It has left the first wind's pose within a second and a half.
+        assert np.abs(turning.poses[24] - turning.poses[9]).max() > 0.5
 
 
 def test_modal_keeps_a_low_plants_length_when_its_probes_get_the_whole_wind(bough):
@@ -156,3 +162,29 @@ def test_pivot_painter_carries_broad_leaves_whole_on_wood_that_bends(bough):
             corners = moved[KDTree(tree.rest).query(leaf.points)[1]]
             # The edge at its stalk, which its own turn leaves alone.
             assert np.linalg.norm(corners[3] - corners[0]) == pytest.approx(0.5, rel=0.02)
+
+
+def test_pivot_painter_does_not_shear_an_arching_frond(bough):
+    palm = Plant(bough, "pivot-painter", [TRUNK, *fronds([0, 0, 6], 2)])
+    gale = Motion.in_wind(palm.baked.folder, 25, 45)
+    assert max(map(np.ptp, gale.poses[:, :, 2].T)) > 0.5
+    assert gale.stretch < 0.17
+
+
+def leaning_blades():
+    path = np.array([[0, 0, 0], [0, 0, 0.15], [0.08, 0, 0.3], [0.1, 0, 0.45]])
+    return [tube(path * [side, 1, 1] + [0.2 * side, 0, 0], 0.015) for side in (-1, 1)]
+
+
+def wide_fern():
+    return list(fronds([0, 0, 0.1], 1))
+
+
+@pytest.mark.parametrize("parts", [leaning_blades, conifer, lopsided_tree, wide_fern])
+def test_grass_squashes_nothing_in_a_gale_and_bends_nothing_into_the_ground(bough, parts):
+    folder = Plant(bough, "grass", parts(), tree__sway=2).baked.folder
+    for heading in (0, 90):
+        gale = Motion.in_wind(folder, 25, heading)
+        assert np.linalg.norm(gale.poses - gale.rest, axis=2).max() > 0.15 * gale.height
+        assert gale.stretch < 0.17
+        assert gale.poses[:, :, 2].min() > gale.rest[:, 2].min() - 0.02 * gale.size
