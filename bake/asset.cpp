@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "sim/import/mesh/mesh_model.h"
+
 namespace bough {
 
 void set_baked_uvs(Asset& asset, std::vector<std::vector<Uv>> baked, std::vector<std::string>& warnings) {
@@ -32,6 +34,28 @@ void set_baked_colours(Surface& surface, std::vector<Rgba> baked, std::vector<st
   if (!surface.colour_sets.empty())
     warnings.emplace_back("the mesh's own vertex colours move to COLOR_1, after the bake's");
   surface.colour_sets.insert(surface.colour_sets.begin(), std::move(baked));
+}
+
+DrawnParts parts_to_draw(const Asset& asset, const Surface& surface,
+                         const std::function<bool(std::size_t)>& is_drawn,
+                         const std::function<bool(const Index3&)>& is_foliage) {
+  std::vector<Tissue> tissues;
+  tissues.reserve(asset.surface.materials.size());
+  for (const Material& material : asset.surface.materials) {
+    Tissue& tissue = tissues.emplace_back(tissue_named(material.name));
+    if (tissue == Tissue::unknown && asset.kind == "grass") tissue = Tissue::leaf;
+    if (tissue == Tissue::unknown && !material.textures.empty()) tissue = Tissue::wood;
+  }
+  DrawnParts parts;
+  for (std::size_t n = 0; n < surface.triangles.size(); ++n) {
+    if (!is_drawn(n)) continue;
+    const int material = surface.material_of_triangle[n];
+    const Tissue tissue = tissues[material];
+    const bool is_leaf =
+        tissue == Tissue::unknown ? is_foliage(surface.triangles[n]) : tissue == Tissue::leaf;
+    parts[{material, is_leaf}].push_back(surface.triangles[n]);
+  }
+  return parts;
 }
 
 Vec3 mean_colour_of(const Surface& surface) {

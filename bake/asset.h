@@ -2,6 +2,7 @@
 
 // What a bake's folder holds. docs/bakes.md gives the formats.
 
+#include <functional>
 #include <map>
 #include <variant>
 
@@ -48,6 +49,7 @@ struct Asset {
   std::map<std::string, std::string> files;  // any others, by name
   std::vector<Fact> facts;
   StockShader stock;
+  std::vector<bool> foliage;  // for its preview: which vertices are of leaves, as far as is known
 
   bool has_baked_colours() const { return kind == "grass" || kind == "morph"; }
   bool has_runtime() const { return kind == "articulated"; }
@@ -65,6 +67,13 @@ struct Asset {
 void set_baked_uvs(Asset& asset, std::vector<std::vector<Uv>> baked, std::vector<std::string>& warnings);
 // Puts them before the user's.
 void set_baked_colours(Surface& surface, std::vector<Rgba> baked, std::vector<std::string>& warnings);
+
+// The triangles that are drawn alike, by their material and by whether they are of leaves. `is_foliage` is
+// asked only about those whose material has neither a telling name nor a texture.
+using DrawnParts = std::map<std::pair<int, bool>, std::vector<Index3>>;
+DrawnParts parts_to_draw(const Asset& asset, const Surface& surface,
+                         const std::function<bool(std::size_t)>& is_drawn,
+                         const std::function<bool(const Index3&)>& is_foliage);
 
 // Of the corners of its finest level's triangles, so that it does not depend on how vertices are shared.
 Vec3 mean_colour_of(const Surface& surface);

@@ -211,6 +211,7 @@ Plant plant_of(const Experiment& experiment, Stands stands, std::vector<std::str
       renumber(own.surface, first_object->second, surface.materials);
       append_pieces(own, aside);
     }
+    std::ranges::copy(foliage_of(tree, mesh), std::back_inserter(plant.foliage));
     append(std::move(mesh), tree.skeleton, into, plant);
   }
   plant.finest_vertices = surface.vertices();

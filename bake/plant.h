@@ -22,8 +22,9 @@ struct Plant {
   TreeMesh mesh;
   Skeleton skeleton;  // with a root for each tree
   std::vector<Member> trees;
-  Vec3 origin;              // m, in the world
-  int finest_vertices = 0;  // how many of the mesh's are of that level
+  Vec3 origin;                // m, in the world
+  int finest_vertices = 0;    // how many of the mesh's are of that level
+  std::vector<bool> foliage;  // which of those are of leaves
 };
 
 // A tree with no mesh is given bark, and one with no leaves of its own is given those. The plants of one mesh

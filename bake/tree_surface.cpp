@@ -106,7 +106,29 @@ class TubeMaker {
   TreeMesh& mesh_;
 };
 
+// A solid crown may be welded to its stem, and be one element with it.
+bool is_in_solid_crown(const Tree& tree, const TreeMesh& mesh, int vertex) {
+  const Cylinder& wood = tree.skeleton[mesh.bindings[vertex].carriers.front()];
+  const double from_axis = norm(cross(mesh.surface.positions[vertex] - wood.start, wood.direction()));
+  return wood.leaf_area > 0 && from_axis > 1.8 * wood.radius;
+}
+
 }  // namespace
+
+std::vector<bool> foliage_of(const Tree& tree, const TreeMesh& mesh) {
+  const bool has_cards = mesh.count(ElementKind::leaf) > 0;
+  const auto is_foliage = [&](int vertex) {
+    const ElementKind kind = mesh.elements[mesh.element_of_vertex[vertex]].kind;
+    // A card that is said to be wood has a spine, and no leaves on it.
+    if (kind == ElementKind::frond && tree.foliage.area == 0)
+      return tree.skeleton[mesh.bindings[vertex].carriers.front()].twig_area == 0;
+    return kind != ElementKind::rigid &&
+           (kind != ElementKind::wood || (!has_cards && is_in_solid_crown(tree, mesh, vertex)));
+  };
+  std::vector<bool> foliage(mesh.surface.positions.size());
+  for (int vertex = 0; vertex < mesh.surface.vertices(); ++vertex) foliage[vertex] = is_foliage(vertex);
+  return foliage;
+}
 
 Blade blade_of(int vertices, double aspect) {
   Blade blade{{{0, 0, 0}, {0.8F, -0.5F, 0}, {1, 0.5F, 0}}, {{0, 1, 2}}};

@@ -16,6 +16,9 @@ inline Vec3 leaf_colour(double aspect) {
   return aspect > 5 ? Vec3{0.052, 0.125, 0.045} : Vec3{0.088, 0.175, 0.03};
 }
 
+// For each vertex of a tree's own mesh: whether it is of leaves, and not of wood.
+std::vector<bool> foliage_of(const Tree& tree, const TreeMesh& mesh);
+
 // Corners are along, across and above the midrib.
 struct Blade {
   std::vector<Vec3f> corners;

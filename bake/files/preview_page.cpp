@@ -140,19 +140,17 @@ class PageWriter {
   }
 
   // Exporters give a white or a grey to what has no colour of its own.
-  Vec3 plain_colour(const Material& material) const {
+  Vec3 plain_colour(const Material& material, bool is_leaf) const {
     const Vec3 own = rgb_of(material.colour);
     const auto [least, most] = std::minmax({own.x, own.y, own.z});
     const std::size_t baked_sets = asset_.has_baked_colours() ? 1 : 0;
     if (most - least >= 0.02 || (material.is_from_gltf && asset_.surface.colour_sets.size() > baked_sets))
       return own;
-    const Tissue tissue = tissue_named(material.name);
-    return tissue == Tissue::leaf || (asset_.kind == "grass" && tissue == Tissue::unknown) ? leaf_colour(1)
-                                                                                           : bark_colour;
+    return is_leaf ? leaf_colour(1) : bark_colour;
   }
 
   // It reads its images by one UV set, whose number it gives too.
-  std::pair<Json, int> material_of(const Material& material) {
+  std::pair<Json, int> material_of(const Material& material, bool is_leaf) {
     Json maps = Json::object();
     int uv_set = 0;
     for (const char* role : {"base_colour", "normal"}) {
@@ -172,7 +170,7 @@ class PageWriter {
                     {"transform", object_at("/info/extensions/KHR_texture_transform")}};
     }
     const auto [red, green, blue] =
-        maps.contains("base_colour") ? rgb_of(material.colour) : plain_colour(material);
+        maps.contains("base_colour") ? rgb_of(material.colour) : plain_colour(material, is_leaf);
     // Blended cards would need sorting, so they are cut out too.
     return {{{"colour", {red, green, blue}},
              {"cutoff", material.is_blended ? 0.4F : material.alpha_cutoff},
@@ -199,17 +197,22 @@ class PageWriter {
     return add_block(triangles);
   }
 
-  // One for each material of the finest level of detail.
+  // Of the finest level of detail.
   void add_parts(const Surface& surface, bool moves) {
     const std::vector<MeshObject>& objects = asset_.surface.outline.objects;
-    std::map<int, std::vector<Index3>> by_material;
-    for (std::size_t n = 0; n < surface.triangles.size(); ++n) {
+    const auto is_drawn = [&](std::size_t n) {
       const int object = surface.object_of(n);
-      if (moves ? surface.purpose_of(n) == Purpose::plant : object >= 0 && is_drawn_still(objects[object]))
-        by_material[surface.material_of_triangle[n]].push_back(surface.triangles[n]);
-    }
-    for (auto& [index, triangles] : by_material) {
-      const auto [material, uv_set] = material_of(materials_[index]);
+      return moves ? surface.purpose_of(n) == Purpose::plant : object >= 0 && is_drawn_still(objects[object]);
+    };
+    const auto is_foliage = [&](const Index3& triangle) {
+      const auto is_leafy = [&](int vertex) {
+        return vertex < std::ssize(asset_.foliage) && asset_.foliage[vertex];
+      };
+      return moves && (is_leafy(triangle.x) || is_leafy(triangle.y) || is_leafy(triangle.z));
+    };
+    for (auto& [key, triangles] : parts_to_draw(asset_, surface, is_drawn, is_foliage)) {
+      const auto [index, is_leaf] = key;
+      const auto [material, uv_set] = material_of(materials_[index], is_leaf);
       Json part{{"moves", moves},
                 {"material", material},
                 {"triangles", add_triangles(std::move(triangles), surface.vertices())}};

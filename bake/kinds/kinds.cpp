@@ -63,6 +63,7 @@ Plant plant_for(BakeJob& job, Scene scene, Asset& asset) {
   job.scene = std::move(scene);
   Plant plant = plant_of(job.scene.experiment, job.scene.stands, job.warnings);
   asset.origin = plant.origin;
+  asset.foliage = std::move(plant.foliage);
   asset.stock = stock_shader_for(plant);
   return plant;
 }

@@ -1,11 +1,12 @@
 #include "render/draw/posed_bake.h"
 
 #include <algorithm>
-#include <map>
+#include <numeric>
 
 #include "bake/files/texture_file.h"
+#include "bake/tree_surface.h"
 #include "render/draw/tree_geometry.h"
-#include "sim/import/mesh/mesh_model.h"
+#include "sim/tree/nearest.h"
 
 namespace bough::render {
 namespace {
@@ -38,6 +39,49 @@ std::vector<BakedVertex> vertices_of(const Asset& asset, const Surface& surface,
   return vertices;
 }
 
+// A bake's files do not say which triangles are of leaves, but the trees that it was made of have the same
+// ones.
+class FoliageFinder {
+ public:
+  FoliageFinder(Stands stands, const Vec3& origin) {
+    for (const Stand& stand : stands) {
+      if (!stand.tree.mesh) continue;
+      const Surface& own = stand.tree.mesh->surface;
+      const std::vector<bool> foliage = foliage_of(stand.tree, *stand.tree.mesh);
+      const int first = all_.vertices();
+      for (const Vec3& place : own.positions) all_.positions.push_back(stand.base() - origin + place);
+      for (const Index3& triangle : own.triangles) {
+        all_.triangles.push_back(triangle + Index3{first, first, first});
+        is_leaf_.push_back(foliage[triangle.x] || foliage[triangle.y] || foliage[triangle.z]);
+      }
+    }
+    std::vector<int> numbers(all_.triangles.size());
+    std::iota(numbers.begin(), numbers.end(), 0);
+    index_.emplace(all_, std::move(numbers));
+  }
+
+  bool is_at(const Vec3& place) const {
+    const int nearest = index_.value().nearest(place).triangle;
+    return nearest >= 0 && is_leaf_[nearest];
+  }
+
+ private:
+  Surface all_;
+  std::vector<bool> is_leaf_;
+  std::optional<TriangleIndex> index_;
+};
+
+DrawnParts parts_of(const Asset& asset, const Surface& surface, Stands stands) {
+  std::optional<FoliageFinder> finder;
+  const auto is_foliage = [&](const Index3& triangle) {
+    if (triangle.x >= asset.surface.vertices()) return false;
+    if (!finder) finder.emplace(stands, asset.origin);
+    const std::vector<Vec3>& places = surface.positions;
+    return finder->is_at((places[triangle.x] + places[triangle.y] + places[triangle.z]) / 3.0);
+  };
+  return parts_to_draw(asset, surface, [](std::size_t /*triangle*/) { return true; }, is_foliage);
+}
+
 gl::Program program_for(const Asset& asset) {
   std::vector<std::string> options;
   if (asset.armature) options.emplace_back("SKINNED");
@@ -53,14 +97,9 @@ PosedBake::PosedBake(const Asset& asset, Stands stands) : program_(program_for(a
   Surface surface = asset.surface;
   if (asset.surface.still) surface.append(*asset.surface.still);
   vertex_count_ = surface.positions.size();
-  std::map<int, std::vector<Index3>> by_material;
-  for (std::size_t n = 0; n < surface.triangles.size(); ++n)
-    by_material[surface.material_of_triangle[n]].push_back(surface.triangles[n]);
   std::vector<Index3> triangles;
-  for (const auto& [material, own] : by_material) {
-    const Tissue tissue = tissue_named(surface.materials[material].name);
-    const bool is_leaf = tissue == Tissue::leaf || (asset.kind == "grass" && tissue == Tissue::unknown);
-    parts_.push_back({3 * triangles.size(), 3 * own.size(), is_leaf, material});
+  for (const auto& [key, own] : parts_of(asset, surface, stands)) {
+    parts_.push_back({3 * triangles.size(), 3 * own.size(), key.second, key.first});
     triangles.insert(triangles.end(), own.begin(), own.end());
   }
   for (const auto& [file, texture] : asset.textures)

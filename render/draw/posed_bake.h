@@ -20,7 +20,7 @@ struct PosedVertex {
 // A bake on the GPU, posed by the shader and the textures that its folder holds.
 class PosedBake {
  public:
-  // The trees only shade it.
+  // The trees only shade and colour it.
   PosedBake(const Asset& asset, Stands stands);
 
   void pose(const BakeFrame& frame, const Footing& footing, const ViewSection& view);

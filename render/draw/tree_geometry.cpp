@@ -87,27 +87,12 @@ void choose_uvs(const Surface& surface, int material, const std::vector<Index3>&
   }
 }
 
-// A solid crown may be welded to its stem, and be one element with it.
-bool is_in_solid_crown(const Tree& tree, const TreeMesh& mesh, int vertex) {
-  const Cylinder& wood = tree.skeleton[mesh.bindings[vertex].carriers.front()];
-  const double from_axis = norm(cross(mesh.surface.positions[vertex] - wood.start, wood.direction()));
-  return wood.leaf_area > 0 && from_axis > 1.8 * wood.radius;
-}
-
 void add_users_triangles(const Tree& tree, const TreeMesh& mesh, TreeGeometry& geometry) {
-  const bool has_cards = mesh.count(ElementKind::leaf) > 0;
-  const auto is_foliage = [&](int vertex) {
-    const ElementKind kind = mesh.elements[mesh.element_of_vertex[vertex]].kind;
-    // A card that is said to be wood has a spine, and no leaves on it.
-    if (kind == ElementKind::frond && tree.foliage.area == 0)
-      return tree.skeleton[mesh.bindings[vertex].carriers.front()].twig_area == 0;
-    return kind != ElementKind::rigid &&
-           (kind != ElementKind::wood || (!has_cards && is_in_solid_crown(tree, mesh, vertex)));
-  };
+  const std::vector<bool> foliage = foliage_of(tree, mesh);
   std::map<std::pair<bool, int>, std::vector<Index3>> groups;
   for (std::size_t n = 0; n < mesh.surface.triangles.size(); ++n) {
     const Index3& triangle = mesh.surface.triangles[n];
-    const bool is_leaf = is_foliage(triangle.x) || is_foliage(triangle.y) || is_foliage(triangle.z);
+    const bool is_leaf = foliage[triangle.x] || foliage[triangle.y] || foliage[triangle.z];
     if (!is_leaf || tree.foliage.area > 0)
       groups[{is_leaf, mesh.surface.material_of_triangle[n]}].push_back(triangle);
   }

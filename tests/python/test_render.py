@@ -138,6 +138,28 @@ def test_a_users_texture_is_drawn_upright_with_its_holes_live_and_from_a_recordi
         assert np.ptp(top[1]) / np.ptp(top[0]) == pytest.approx(2, rel=0.2)
 
 
+def test_a_bake_of_a_colourless_mesh_has_green_leaves_and_brown_wood(bough):
+    trunk = mesh_files.tube([[0, 0, z] for z in range(5)], 0.15)
+    leaves = [mesh_files.card([0.15, 0, z], [0.5, 0, 0], [0, 0, 0.4], trunk.material) for z in (2.5, 3, 3.5)]
+    (bough.folder / "plain.obj").write_text("# in metres\n" + mesh_files.obj([trunk, *leaves]))
+    bough("bake", "morph", "plain.obj", "-o", "baked", tree__up_axis="y", wind__speed=1)
+    pictures = []
+    for layout in ("physics", "model"):
+        view = {"view__layout": layout, "view__labels": "false", "view__tracers": "false"}
+        bough("render", "baked", "-o", f"{layout}.png", "--time", 0, *SMALL, **view, view__quality="low")
+        pictures.append(read_picture(bough.folder / f"{layout}.png").astype(float))
+    assert (np.abs(pictures[0] - pictures[1])[..., :2].max(axis=2) > 20).sum() < 40
+
+    page = (bough.folder / "baked/preview.html").read_text()
+    parts = json.loads(page.split('<script id="bake" type="application/json">')[1].split("</script>")[0])[
+        "parts"
+    ]
+    assert sorted(part["material"]["colour"][1] > part["material"]["colour"][0] for part in parts) == [
+        False,
+        True,
+    ]
+
+
 def test_a_missing_texture_is_named_and_the_mesh_is_still_drawn(bough):
     write_flag(bough.folder, "gone.png")
     result = bough("render", "flag.glb", "-o", "x.png", "--time", 0, *SMALL, fluid__coupling="off")
