@@ -187,12 +187,17 @@ void bake_modal(BakeJob& job, Asset& asset) {
 
   const Tree tree =
       plant.trees.size() > 1 ? as_one_tree(job.scene.stands, plant) : job.scene.stands.front().tree;
-  const auto [parameters, facts] = fit_for(job, modal_kind, 0, tree, fit_all_round(job.scene.experiment));
+  auto [parameters, facts] = fit_for(job, modal_kind, 0, tree, fit_all_round(job.scene.experiment));
   const Stations stations(tree.skeleton, {0});
   const std::vector<Pose> shapes =
       dynamic_cast<const ShapeModel&>(*modal_kind.make({tree, stations}, parameters)).shapes();
   warn_if_still(job, furthest_in(shapes.back()), plant);
-  const ModalTurns turns = modal_turns(tree, parameters, job.scene.experiment.wind.settings);
+  const std::vector<int> segments = segments_ridden(plant);
+  ModalSkin skin{plant.skeleton, plant.mesh.surface};
+  // A tree with no mesh of its own keeps the fit's whole reach.
+  if (job.scene.stands.front().tree.mesh) skin.segment_of_vertex = segments;
+  const ModalTurns turns = modal_turns(tree, parameters, job.scene.experiment.wind.settings, skin);
+  for (double& reach : parameters["reach"]) reach = min(reach, turns.reach);
   double rounding = 0;
   asset.textures = {
       {asset.name + "_shapes.exr",
@@ -200,7 +205,6 @@ void bake_modal(BakeJob& job, Asset& asset) {
   asset.files[asset.filters_file()] = filters_file(parameters, plant.trees.front().base);
   asset.files["bough_modal.h"] = shipped_file("bough_modal");
 
-  const std::vector<int> segments = segments_ridden(plant);
   asset.surface = std::move(plant.mesh.surface);
   set_baked_uvs(asset, {lookups_of(segments)}, job.warnings);
   std::vector constants{constant("segments", static_cast<double>(plant.skeleton.size()))};

@@ -7,6 +7,7 @@
 #include "sim/dynamics/stiffening.h"
 #include "sim/fit/algebra.h"
 #include "sim/models/modal.h"
+#include "sim/tree/nearest.h"
 
 namespace bough {
 namespace {
@@ -38,8 +39,9 @@ std::vector<Vec3> weathers_of(const Parameters& parameters) {
 
 struct Samples {
   std::vector<Pose> shapes;
-  Matrix amounts;       // a row for each moment, and a column for each shape
-  Index as_fitted = 0;  // how many of the first rows
+  Matrix amounts;           // a row for each moment, and a column for each shape
+  Index as_fitted = 0;      // how many of the first rows
+  Index first_in_gale = 0;  // the first of those in the strongest weather
 };
 
 // The first rows are in the wind that was fitted, one for each weather. A game may know nothing of the
@@ -65,6 +67,7 @@ Samples played(const Tree& tree, const Parameters& parameters, WindSettings gust
   const std::array airs{Wind(gusts), Wind(open), Wind(steady)};
   const std::vector<Vec3> weathers = weathers_of(parameters);
   Samples samples{.shapes = model.shapes(), .as_fitted = std::ssize(weathers)};
+  while (norm(weathers[samples.first_in_gale]) < 0.999 * norm(weathers.back())) ++samples.first_in_gale;
   samples.amounts.setZero(std::ssize(airs) * samples.as_fitted, std::ssize(samples.shapes));
   std::vector<Vec3f> winds(stations.size());
   for (Index moment = 0; moment < samples.amounts.rows(); ++moment) {
@@ -181,9 +184,96 @@ Matrix regression_on(const Matrix& amounts) {
   return algebra::solve(normal, weighted);
 }
 
+// The greatest strain among some of the skin's edges, as modal.glsl moves them.
+double worst_strain(const ModalSkin& skin, std::span<const Pose> shapes, const ModalTurns& turns,
+                    const Eigen::RowVectorXd& amounts, double unseen) {
+  constexpr std::size_t sample_size = 5000;  // triangles
+  struct Moved {
+    Vec3 start, end;  // m from rest
+    Vec3 to_length;   // m, which is part of the end's
+    Vec3 carried;     // m, by the lengths of those before it
+    double roll = 0;
+    Quaternion turn;
+  };
+  const Skeleton& skeleton = skin.skeleton;
+  std::vector<Moved> moved(skeleton.size());
+  for (Index shape = 0; shape < amounts.size(); ++shape) {
+    for (std::size_t n = 0; amounts[shape] != 0 && n < moved.size(); ++n) {
+      moved[n].start += amounts[shape] * shapes[shape][n].start.as<double>();
+      moved[n].end += amounts[shape] * shapes[shape][n].end.as<double>();
+      moved[n].roll += amounts[shape] * turns.rolls[shape][n];
+    }
+  }
+  const auto along = [&](int segment, const Vec3& place) {
+    return clamp(share_along(skeleton[segment], place), 0.0, 1.0);
+  };
+  for (std::size_t n = 0; n < moved.size(); ++n) {
+    const Cylinder& rest = skeleton[n];
+    Moved& own = moved[n];
+    const Vec3 span = rest.end - rest.start + own.end - own.start;
+    const Vec3 direction = norm(span) > 0 ? normalized(span) : rest.direction();
+    if (turns.is_stretched[n]) own.to_length = rest.length() * direction - span;
+    own.end += own.to_length;
+    own.turn = Quaternion::between(rest.direction(), direction) *
+               Quaternion{std::sin(own.roll / 2) * rest.direction(), std::cos(own.roll / 2)};
+    if (rest.parent >= 0)
+      own.carried =
+          moved[rest.parent].carried + along(rest.parent, rest.start) * moved[rest.parent].to_length;
+  }
+  const std::vector<Vec3>& places = skin.surface.positions;
+  const auto place_of = [&](int vertex) {
+    const int segment = skin.segment_of_vertex[vertex];
+    const Moved& own = moved[segment];
+    const double share = along(segment, places[vertex]);
+    const Vec3 on_axis = (1 - share) * skeleton[segment].start + share * skeleton[segment].end;
+    return on_axis + own.carried + (1 - share) * own.start + share * own.end +
+           own.turn(places[vertex] - on_axis);
+  };
+  double worst = 0;
+  const std::vector<Index3>& triangles = skin.surface.triangles;
+  for (std::size_t n = 0; n < triangles.size(); n += 1 + triangles.size() / sample_size) {
+    if (skin.surface.purpose_of(n) != Purpose::plant) continue;
+    const std::array corners{place_of(triangles[n].x), place_of(triangles[n].y), place_of(triangles[n].z)};
+    for (int corner = 0; corner < 3; ++corner) {
+      const int next = (corner + 1) % 3;
+      const double length = norm(places[triangles[n][next]] - places[triangles[n][corner]]);
+      worst = max(worst, std::abs(norm(corners[next] - corners[corner]) - length) / (length + unseen));
+    }
+  }
+  return worst;
+}
+
+// A gust that is stronger than any of the fit's, or the same at every probe, is beyond what straight shapes
+// can follow. So the gale's gusts are widened until the skin shows it.
+double reach_for(const ModalSkin& skin, const Samples& samples, const ModalTurns& turns, double fitted_reach,
+                 double unseen) {
+  constexpr double most_strain = 0.25;
+  constexpr double step = 0.9;
+  std::vector<Index> moments;
+  double squares = 0;
+  for (Index moment = samples.first_in_gale; moment < samples.as_fitted; ++moment) {
+    for (Index own = moment; own < samples.amounts.rows(); own += samples.as_fitted) moments.push_back(own);
+    squares += samples.amounts.row(moment).head(modal::width).squaredNorm();
+  }
+  // The usual gust of a gale is never cut short.
+  const double usual = std::sqrt(squares / static_cast<double>(samples.as_fitted - samples.first_in_gale));
+  double reach = fitted_reach;
+  for (const Index moment : moments) {
+    Eigen::RowVectorXd amounts = samples.amounts.row(moment);
+    const Eigen::RowVectorXd gust = amounts.head(modal::width).normalized();
+    while (step * reach > max(usual, 0.01 * fitted_reach)) {
+      amounts.head(modal::width) = reach * gust;
+      if (worst_strain(skin, samples.shapes, turns, amounts, unseen) <= most_strain) break;
+      reach *= step;
+    }
+  }
+  return reach;
+}
+
 }  // namespace
 
-ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSettings gusts) {
+ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSettings gusts,
+                       const ModalSkin& skin) {
   constexpr double most_strain = 0.06;
   const Skeleton& skeleton = tree.skeleton;
   const Samples samples = played(tree, parameters, gusts);
@@ -208,6 +298,8 @@ ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSetti
       algebra::products(rolls, regression_on(samples.amounts.topRows(samples.as_fitted)).cast<float>());
   for (const auto shape : per_shape.colwise()) turns.rolls.emplace_back(shape.begin(), shape.end());
   for (const auto segment : strains.rowwise()) turns.is_stretched.push_back(segment.maxCoeff() > most_strain);
+  if (!skin.segment_of_vertex.empty())
+    turns.reach = reach_for(skin, samples, turns, std::ranges::max(parameters["reach"]), unseen);
   return turns;
 }
 

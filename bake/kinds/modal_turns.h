@@ -13,9 +13,19 @@ struct ModalTurns {
   std::vector<std::vector<double>> rolls;
   // Whether a sum of shapes can change a segment's length by enough to be seen.
   std::vector<bool> is_stretched;
+  // m, the longest that the gusts' amounts may be before a gale is seen to stretch the skin.
+  double reach = Bounds::far;
+};
+
+// A mesh on the tree's segments, which may stand elsewhere.
+struct ModalSkin {
+  const Skeleton& skeleton;
+  const Surface& surface;
+  std::span<const int> segment_of_vertex;  // empty if it is not to limit the reach
 };
 
 // By playing the fitted model in those gusts, from a breeze to a gale and through all its headings.
-ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSettings gusts);
+ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSettings gusts,
+                       const ModalSkin& skin);
 
 }  // namespace bough

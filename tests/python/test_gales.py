@@ -45,6 +45,7 @@ def test_modal_keeps_a_fronds_length_between_its_headings(bough, feet):
         moved = palm.at(wind_of(speed, heading))
         assert palm.reach(moved) > 0.8
         assert palm.stretch(moved) < 0.2
+    assert Motion.in_wind(palm.baked.folder, 25, 45).stretch < 0.25
     for after in (wind_of(22, 180), wind_of(22, 90), wind_of(0, 0)):
         turning = Motion(palm.baked.folder, [Frame(0.1, wind_of(22, 0))] * 10 + [Frame(0.1, after)] * 30)
         assert turning.stretch < 0.2
