@@ -108,19 +108,28 @@ Parameters material_for(BakeJob& job, const Plant& plant, std::span<const MeshEl
 std::pair<double, double> motion_apart(const TreeMesh& mesh, std::span<const MeshElement> rounded,
                                        const Parameters& material, const Vec3& wind) {
   constexpr int most_vertices = 40'000;
-  constexpr int moments = 96;  // enough to meet the strongest gusts
+  constexpr int sample_size = 8000;  // of a plant that has more
+  constexpr int moments = 96;        // enough to meet the strongest gusts
   constexpr int shares = 4;
   std::array<Tree, 2> trees;
+  // Only the elements that bear them.
+  std::vector<int> branch_of_element(rounded.size(), -1);
+  const std::function<int(int)> find_or_add = [&](int element) {
+    if (element < 0 || branch_of_element[element] >= 0) return element < 0 ? -1 : branch_of_element[element];
+    const int parent = find_or_add(rounded[element].parent);
+    trees[0].branching.branches.emplace_back(branch_of(mesh.elements[element])).parent = parent;
+    trees[1].branching.branches.emplace_back(branch_of(rounded[element])).parent = parent;
+    return branch_of_element[element] = static_cast<int>(trees[0].branching.branches.size()) - 1;
+  };
+  const int step = mesh.surface.vertices() > most_vertices ? mesh.surface.vertices() / sample_size : 1;
   std::vector<int> all;
-  for (int n = 0; n < mesh.surface.vertices(); n += 1 + mesh.surface.vertices() / most_vertices) {
+  for (int n = 0; n < mesh.surface.vertices(); n += step) {
     all.push_back(static_cast<int>(all.size()));
-    trees[0].skeleton.push_back({.end = mesh.surface.positions[n]});
-    trees[0].branching.branch_of_segment.push_back(mesh.element_of_vertex[n]);
-  }
-  trees[1] = trees[0];
-  for (std::size_t n = 0; n < rounded.size(); ++n) {
-    trees[0].branching.branches.push_back(branch_of(mesh.elements[n]));
-    trees[1].branching.branches.push_back(branch_of(rounded[n]));
+    const int branch = find_or_add(mesh.element_of_vertex[n]);
+    for (Tree& tree : trees) {
+      tree.skeleton.push_back({.end = mesh.surface.positions[n]});
+      tree.branching.branch_of_segment.push_back(branch);
+    }
   }
   const Stations stations(trees[0].skeleton, {0});
   std::array<std::pair<double, double>, shares> tallies{};
