@@ -107,9 +107,9 @@ Parameters material_for(BakeJob& job, const Plant& plant, std::span<const MeshEl
 // largest of the distances between the two.
 std::pair<double, double> motion_apart(const TreeMesh& mesh, std::span<const MeshElement> rounded,
                                        const Parameters& material, const Vec3& wind) {
-  constexpr int most_vertices = 40'000;
-  constexpr int sample_size = 8000;  // of a plant that has more
-  constexpr int moments = 96;        // enough to meet the strongest gusts
+  // On a huge plant, the larger sample would take a quarter of the bake's time.
+  const int sample_size = mesh.surface.vertices() > 250'000 ? 8000 : 40'000;
+  constexpr int moments = 96;  // enough to meet the strongest gusts
   constexpr int shares = 4;
   std::array<Tree, 2> trees;
   // Only the elements that bear them.
@@ -121,7 +121,7 @@ std::pair<double, double> motion_apart(const TreeMesh& mesh, std::span<const Mes
     trees[1].branching.branches.emplace_back(branch_of(rounded[element])).parent = parent;
     return branch_of_element[element] = static_cast<int>(trees[0].branching.branches.size()) - 1;
   };
-  const int step = mesh.surface.vertices() > most_vertices ? mesh.surface.vertices() / sample_size : 1;
+  const int step = 1 + mesh.surface.vertices() / sample_size;
   std::vector<int> all;
   for (int n = 0; n < mesh.surface.vertices(); n += step) {
     all.push_back(static_cast<int>(all.size()));
