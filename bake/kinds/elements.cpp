@@ -161,6 +161,14 @@ namespace {
 // m: an edge that is shorter shows no stretch, only a crease.
 double unseen_length(const TreeMesh& mesh) { return 0.01 * bounds_of(mesh.surface.positions).longest_side(); }
 
+// m: a turn of the element moves that place by its cross product with this.
+Vec3 lever_of(const MeshElement& element, const Vec3& place, double dampening, double tilt) {
+  const Vec3 arm = place - element.pivot;
+  const double ahead = dot(arm, element.direction);
+  const double ramp = clamp(ahead / max(dampening * element.extent, 1e-9), 0.0, 1.0);
+  return ramp * (arm + (ramp < 1 ? tilt : 0) * (arm - ahead * element.direction));
+}
+
 // For each element: the greatest strain of an edge, for each radian of its turn about the worst axis. It
 // looks at every `step`th triangle.
 std::vector<double> edge_strains(const TreeMesh& mesh, std::span<const double> dampening,
@@ -168,11 +176,7 @@ std::vector<double> edge_strains(const TreeMesh& mesh, std::span<const double> d
   const std::vector<Vec3>& places = mesh.surface.positions;
   const auto lever = [&](int index, int vertex) {
     const MeshElement& element = mesh.elements[index];
-    const Vec3 arm = places[vertex] - element.pivot;
-    const double ahead = dot(arm, element.direction);
-    const double ramp = clamp(ahead / max(dampening[element.level] * element.extent, 1e-9), 0.0, 1.0);
-    const double tilt = ramp < 1 ? tilts[element.level] : 0;
-    return ramp * (arm + tilt * (arm - ahead * element.direction));
+    return lever_of(element, places[vertex], dampening[element.level], tilts[element.level]);
   };
   std::vector<double> strains(mesh.elements.size());
   for (std::size_t n = 0; n < mesh.surface.triangles.size(); n += step) {

@@ -9,7 +9,7 @@ void list_segments(const Simulation& simulation, std::size_t stand, const Segmen
   const auto& [order, inverse_order, parts, batches_singly] = simulation.partition(stand);
   const Portion& own = parts[ranks.own()];
   const std::size_t each = simulation.stand(stand).tree().skeleton.size();
-  const std::size_t most_copies = max<std::size_t>(most_segments / each, 1);
+  const auto most_copies = max<std::size_t>(most_segments / each, 1);
   const Pose poses = simulation.observer().mean_poses(stand);
   for (std::size_t first = 0; first < order.size(); first += most_copies) {
     const Portion some{first, min(most_copies, order.size() - first)};
