@@ -38,13 +38,22 @@ double tip_angle(const Tree& tree, WindSection wind, double share_of_speed) {
   return shared / own * bounds_of(tree.skeleton).high.z;
 }
 
-// rad, with each of those tilts: up to which no edge is seen to stretch, and nothing dips into the ground.
-// `arms` lead from the bases.
-std::vector<double> widest_bends(const Surface& surface, std::span<const Vec3> arms, double curving,
-                                 std::span<const double> tilts, double unseen) {
+// A clump as the shader sees it, with the ramp in its colours.
+struct Clump {
+  const Surface& surface;
+  std::vector<Vec3> arms;      // m, to each vertex from its blade's base
+  std::vector<int> blades;     // of each vertex
+  std::vector<double> unseen;  // m, for each blade: an edge that is shorter shows no stretch, only a crease
+};
+
+// rad, with each of those tilts and for each blade: up to which no edge is seen to stretch, and nothing dips
+// into the ground. It looks at every `step`th triangle, and gives infinity to a blade that it does not meet.
+std::vector<std::vector<double>> widest_bends(const Clump& clump, double curving,
+                                              std::span<const double> tilts, std::size_t step) {
   constexpr double most_strain = 0.15;
   constexpr double most_dip = 0.6;  // of a vertex's height
-  constexpr std::size_t sample_size = 20'000;
+  const Surface& surface = clump.surface;
+  const std::vector<Vec3>& arms = clump.arms;
   // For each radian: how far its height is carried downwind, and its level arm times the turn there.
   const auto motion_of = [&](int vertex) {
     const double ramp = surface.colour_sets.front()[vertex][0];
@@ -53,12 +62,14 @@ std::vector<double> widest_bends(const Surface& surface, std::span<const Vec3> a
     return std::pair(turn * std::abs(arm.z) * (1 - curving / max(ramp, curving) / 2),
                      std::copysign(turn, arm.z) * Vec3{arm.x, arm.y, 0});
   };
-  std::vector<double> excess(tilts.size(), 1);  // at a radian
-  for (std::size_t n = 0; n < surface.triangles.size(); n += 1 + surface.triangles.size() / sample_size) {
+  std::vector widest(tilts.size(), std::vector(clump.unseen.size(), Bounds::far));
+  for (std::size_t n = 0; n < surface.triangles.size(); n += step) {
     if (surface.purpose_of(n) != Purpose::plant) continue;
     for (int corner = 0; corner < 3; ++corner) {
       const int from = surface.triangles[n][corner];
       const int to = surface.triangles[n][(corner + 1) % 3];
+      const int blade = clump.blades[from];
+      const double unseen = clump.unseen[blade];
       const Vec3 edge = surface.positions[to] - surface.positions[from];
       const double room = max(2 * most_strain * norm(edge) * (norm(edge) + unseen), 1e-30);  // m^2
       const auto [shift, lever] = motion_of(from);
@@ -70,29 +81,46 @@ std::vector<double> widest_bends(const Surface& surface, std::span<const Vec3> a
       for (std::size_t k = 0; k < tilts.size(); ++k) {
         const double pull = norm((next_shift - shift) * Vec3{edge.x, edge.y, 0} - tilts[k] * edge.z * drop);
         const double strain = (pull + std::sqrt(square(pull) + room * square(tilts[k] * shear))) / room;
-        excess[k] = std::max({excess[k], strain, tilts[k] * dip});
+        widest[k][blade] = min(widest[k][blade], 1 / std::max({1.0, strain, tilts[k] * dip}));
       }
     }
   }
-  for (double& own : excess) own = 1 / own;
-  return excess;
+  return widest;
+}
+
+// rad: the least of the blades' own, but for a few that can take far less than most, such as one that droops.
+double shared_bend(std::vector<double> widest) {
+  constexpr double far_less = 0.5;
+  std::erase(widest, Bounds::far);
+  if (widest.empty()) return 1;
+  std::ranges::sort(widest);
+  return *std::ranges::lower_bound(widest, far_less * widest[widest.size() / 2]);
 }
 
 // The one that comes nearest to the `wanted` bend (rad). `holding` bounds that of a whole arc.
-BladeShape shape_for(const Surface& surface, std::span<const Vec3> arms, double wanted, double holding) {
+BladeShape shape_for(const Clump& clump, double wanted, double holding) {
   constexpr double worth_a_change = 1.1;  // since the first looks best
   constexpr std::array tilts{1.0, 0.75, 0.5, 0.25, 0.0};
-  // An edge that is shorter shows no stretch, only a crease.
-  const double unseen = 0.01 * bounds_of(surface.positions).longest_side();
+  constexpr std::size_t sample_size = 20'000;  // triangles
   BladeShape best{.most = 0};
   for (const double curving : {1.0, 0.7, 0.5, 0.35, 0.2}) {
-    const std::vector<double> widest = widest_bends(surface, arms, curving, tilts, unseen);
+    const auto widest = widest_bends(clump, curving, tilts, 1 + clump.surface.triangles.size() / sample_size);
     for (std::size_t k = 0; k < tilts.size(); ++k) {
-      const double most = min(widest[k], holding * curving * (2 - curving));
+      const double most = min(shared_bend(widest[k]), holding * curving * (2 - curving));
       if (best.most == 0 || min(most, wanted) > worth_a_change * best.most) best = {curving, tilts[k], most};
     }
   }
   return best;
+}
+
+// Lowers the weight of each blade that cannot take the whole bend, so that it does not stiffen the rest.
+void weigh_blades(const Clump& clump, const BladeShape& shape, std::span<Rgba> colours) {
+  constexpr double seen = 0.8;  // of the bend. The shape came from a sample, which misses a little
+  const std::vector<double> widest = widest_bends(clump, shape.curving, {&shape.tilt, 1}, 1).front();
+  for (std::size_t vertex = 0; vertex < colours.size(); ++vertex) {
+    const double share = widest[clump.blades[vertex]] / shape.most;
+    if (share < seen) colours[vertex][1] *= static_cast<float>(share);
+  }
 }
 
 // rad, up to which no leaf is seen to come away from a stalk that has too few rings to curve with it.
@@ -109,10 +137,18 @@ double widest_bend_that_holds(const TreeMesh& mesh, double ground) {
   return widest;
 }
 
-Bend bend_for(BakeJob& job) {
+// The shader answers any wind from the bend in one, which a calm cannot give.
+WindSection wind_to_bake(WindSection wind) {
+  constexpr double calm = 0.5;  // m/s
+  if (norm(wind.mean()) >= calm) return wind;
+  wind.settings.speed = WindSection{}.settings.speed;
+  wind.scale = 1;
+  return wind;
+}
+
+Bend bend_for(BakeJob& job, const WindSection& wind) {
   if (!job.experiment.bake.fit) return {};
   const Tree& tree = job.scene.stands[tallest_tree(job.scene.stands)].tree;
-  const WindSection& wind = job.scene.experiment.wind;
   const double angle = tip_angle(tree, wind, 1);
   if (!(angle > 0)) return {};
   return {angle, clamp(std::log2(angle / tip_angle(tree, wind, 0.5)), 0.5, 2.5), true};
@@ -169,12 +205,12 @@ std::vector<GrassBlade> blades_of(const Plant& plant) {
 }
 
 std::vector<Uniform> grass_constants(const WindSection& wind, const Bend& bend, const BladeShape& shape,
-                                     double ground) {
+                                     double ground, double tempo) {
   constexpr float gust_tile = 2500;  // cm, which makes gusts about 3 m long
-  // Near the ground, gusts travel at about half the speed above.
-  const Vec3f drift = (0.5 * to_unreal(wind.mean())).as<float>();
+  // Near the ground, gusts travel at about half the speed above. A blade sways as fast as they pass.
+  const Vec3f drift = (0.5 * tempo * to_unreal(wind.mean())).as<float>();
   return {constant("bend", bend.angle),
-          constant("reference_speed", max(norm(wind.mean()), 0.1)),
+          constant("reference_speed", norm(wind.mean())),
           constant("exponent", bend.exponent),
           constant("most_bend", shape.most),
           constant("curving", shape.curving),
@@ -203,15 +239,19 @@ void bake_grass(BakeJob& job, Asset& asset) {
 
   std::vector<Uv> pivots(asset.surface.positions.size());
   std::vector<Rgba> colours(pivots.size());
-  std::vector<Vec3> arms(pivots.size());
+  Clump clump{asset.surface, std::vector<Vec3>(pivots.size()), std::vector<int>(pivots.size())};
+  const double size = bounds_of(asset.surface.positions).longest_side();
   for (const GrassBlade& blade : blades) {
+    // A wide patch is seen from as near as one of its tufts.
+    clump.unseen.push_back(0.01 * (blade.bounds.empty() ? size : min(size, 3 * blade.bounds.longest_side())));
     const Vec3f pivot = to_unreal(blade.pivot).as<float>();
     for (const int vertex : blade.vertices) {
       // A lower level may reach a little past the finest.
       const float ramp = clamp(blade.ramp_at(asset.surface.positions[vertex], top.has_value()), 0.0F, 1.0F);
       pivots[vertex] = {pivot.x, pivot.y};
       colours[vertex] = {ramp, 0.5F, ramp, 1};
-      arms[vertex] = asset.surface.positions[vertex] - Vec3{blade.pivot.x, blade.pivot.y, ground};
+      clump.blades[vertex] = static_cast<int>(clump.unseen.size()) - 1;
+      clump.arms[vertex] = asset.surface.positions[vertex] - Vec3{blade.pivot.x, blade.pivot.y, ground};
     }
   }
   set_baked_uvs(asset, {pivots, pivots}, job.warnings);
@@ -219,12 +259,15 @@ void bake_grass(BakeJob& job, Asset& asset) {
   asset.textures = {baked_noise(asset)};
 
   constexpr double gale_gust = 35;  // m/s
-  const double speed = max(norm(job.scene.experiment.wind.mean()), 0.1);
-  Bend bend = bend_for(job);
-  const BladeShape shape = shape_for(
-      asset.surface, arms, bend.angle * std::pow(max(gale_gust / speed, 1.0), bend.exponent), holding);
+  const WindSection wind = wind_to_bake(job.scene.experiment.wind);
+  const double speed = norm(wind.mean());
+  Bend bend = bend_for(job, wind);
+  const BladeShape shape =
+      shape_for(clump, bend.angle * std::pow(max(gale_gust / speed, 1.0), bend.exponent), holding);
+  weigh_blades(clump, shape, asset.surface.colour_sets.front());
   if (bend.is_fitted) bend.angle = before_levelling(bend.angle, shape.most, speed);
-  std::vector<Uniform> constants = grass_constants(job.scene.experiment.wind, bend, shape, ground);
+  std::vector<Uniform> constants =
+      grass_constants(wind, bend, shape, ground, job.experiment.trees.front().tempo);
   std::move(flutter).add_to(asset, constants);
   add_shader("plant_grass", constants, asset);
   asset.facts = {{"elements", std::ssize(blades)},

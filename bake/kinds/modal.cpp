@@ -108,11 +108,12 @@ FloatTexture shape_texture(const Skeleton& skeleton, const std::vector<Pose>& sh
   std::vector<double> squares(skeleton.size());
   double of_means = 0;
   for (int shape = 0; shape < std::ssize(shapes); ++shape) {
+    const double gain = turns.gains[shape];
     for (std::size_t n = 0; n < skeleton.size(); ++n) {
-      const double of_start = add(shapes[shape][n].start.as<double>());
+      const double of_start = add(gain * shapes[shape][n].start.as<double>());
       // A mirror reverses the sense of a turn.
-      texels.back()[3] = as_half(static_cast<float>(-turns.rolls[shape][n]));
-      const double miss = max(of_start, add(shapes[shape][n].end.as<double>()));
+      texels.back()[3] = as_half(static_cast<float>(-gain * turns.rolls[shape][n]));
+      const double miss = max(of_start, add(gain * shapes[shape][n].end.as<double>()));
       if (shape < modal::width) squares[n] += square(miss);
       if (shape >= modal::width) of_means = max(of_means, miss);
     }

@@ -243,11 +243,11 @@ double worst_strain(const ModalSkin& skin, std::span<const Pose> shapes, const M
   return worst;
 }
 
-// A gust that is stronger than any of the fit's, or the same at every probe, is beyond what straight shapes
-// can follow. So the gale's gusts are widened until the skin shows it.
-double reach_for(const ModalSkin& skin, const Samples& samples, const ModalTurns& turns, double fitted_reach,
-                 double unseen) {
-  constexpr double most_strain = 0.25;
+// What straight shapes cannot follow is cut short: first any mean pose in which even a gale's usual gust
+// stretches the skin, as where a frond is blown right over, and then the gusts beyond that.
+void limit_to_skin(const ModalSkin& skin, const Samples& samples, double fitted_reach, double unseen,
+                   ModalTurns& turns) {
+  constexpr double most_strain = 0.2;
   constexpr double step = 0.9;
   std::vector<Index> moments;
   double squares = 0;
@@ -255,19 +255,35 @@ double reach_for(const ModalSkin& skin, const Samples& samples, const ModalTurns
     for (Index own = moment; own < samples.amounts.rows(); own += samples.as_fitted) moments.push_back(own);
     squares += samples.amounts.row(moment).head(modal::width).squaredNorm();
   }
-  // The usual gust of a gale is never cut short.
-  const double usual = std::sqrt(squares / static_cast<double>(samples.as_fitted - samples.first_in_gale));
-  double reach = fitted_reach;
-  for (const Index moment : moments) {
+  const double usual =
+      min(std::sqrt(squares / static_cast<double>(samples.as_fitted - samples.first_in_gale)), fitted_reach);
+  const auto stretches = [&](Index moment, double reach) {
     Eigen::RowVectorXd amounts = samples.amounts.row(moment);
-    const Eigen::RowVectorXd gust = amounts.head(modal::width).normalized();
-    while (step * reach > max(usual, 0.01 * fitted_reach)) {
-      amounts.head(modal::width) = reach * gust;
-      if (worst_strain(skin, samples.shapes, turns, amounts, unseen) <= most_strain) break;
-      reach *= step;
+    amounts.head(modal::width) = reach * amounts.head(modal::width).normalized();
+    for (Index shape = 0; shape < amounts.size(); ++shape) amounts[shape] *= turns.gains[shape];
+    return worst_strain(skin, samples.shapes, turns, amounts, unseen) > most_strain;
+  };
+
+  std::vector<double> sizes(samples.shapes.size());  // m, of the mean poses
+  for (std::size_t shape = modal::width; shape < sizes.size(); ++shape) {
+    for (const SegmentPose& segment : samples.shapes[shape])
+      sizes[shape] = max<double>(sizes[shape], norm(segment.end));
+  }
+  // Some skins stretch in any bend, and must still be seen to lean.
+  constexpr double least_share = 0.5;
+  const double largest = std::ranges::max(sizes);
+  for (double share = 1; const Index moment : moments) {
+    while (step * share > least_share && stretches(moment, share * usual)) {
+      share *= step;
+      for (std::size_t shape = modal::width; shape < sizes.size(); ++shape)
+        turns.gains[shape] = sizes[shape] > share * largest ? share * largest / sizes[shape] : 1;
     }
   }
-  return reach;
+  const double least_reach = max(std::ranges::min(turns.gains) * usual, 0.01 * fitted_reach);
+  turns.reach = fitted_reach;
+  for (const Index moment : moments) {
+    while (step * turns.reach > least_reach && stretches(moment, turns.reach)) turns.reach *= step;
+  }
 }
 
 }  // namespace
@@ -298,8 +314,9 @@ ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSetti
       algebra::products(rolls, regression_on(samples.amounts.topRows(samples.as_fitted)).cast<float>());
   for (const auto shape : per_shape.colwise()) turns.rolls.emplace_back(shape.begin(), shape.end());
   for (const auto segment : strains.rowwise()) turns.is_stretched.push_back(segment.maxCoeff() > most_strain);
+  turns.gains.assign(samples.shapes.size(), 1);
   if (!skin.segment_of_vertex.empty())
-    turns.reach = reach_for(skin, samples, turns, std::ranges::max(parameters["reach"]), unseen);
+    limit_to_skin(skin, samples, std::ranges::max(parameters["reach"]), unseen, turns);
   return turns;
 }
 

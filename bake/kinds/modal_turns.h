@@ -15,6 +15,8 @@ struct ModalTurns {
   std::vector<bool> is_stretched;
   // m, the longest that the gusts' amounts may be before a gale is seen to stretch the skin.
   double reach = Bounds::far;
+  // Likewise the share of each shape, and of its rolls, that is kept.
+  std::vector<double> gains;
 };
 
 // A mesh on the tree's segments, which may stand elsewhere.

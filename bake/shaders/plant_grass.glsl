@@ -25,5 +25,6 @@ vec3 plant_offset(vec3 position, vec2 lookup, vec3 colour, inout vec3 normal) {
   float speed = max(length(wind), 1e-6);
   vec2 bend = blend_time * 2.0 * baked.g * BEND * pow(speed / REFERENCE_SPEED, EXPONENT) * wind / speed;
   float ramp = pow(max(baked.r, 1e-6), RAMP_POWER);
-  return blade_offset(position - vec3(lookup, GROUND), ramp, bend, MOST_BEND, CURVING, TILT, normal);
+  float most = MOST_BEND * clamp(2.0 * baked.g, 1e-3, 1.0);
+  return blade_offset(position - vec3(lookup, GROUND), ramp, bend, most, CURVING, TILT, normal);
 }

@@ -61,6 +61,20 @@ def test_modal_keeps_a_low_plants_length_when_its_probes_get_the_whole_wind(boug
         assert fern.stretch(moved) < 0.25
 
 
+def test_modal_does_not_blow_an_arching_frond_further_over_than_it_can_follow(bough):
+    share = np.linspace(0, 1, 9)[:, None]
+    parts = []
+    for n, heading in enumerate(np.arange(6) * 1.05):
+        out, side = (np.array([np.cos(own), np.sin(own), 0]) for own in (heading, heading + np.pi / 2))
+        rise = 1.5 * share - (1 + 0.07 * n) * share**2
+        parts.append(strip(out * (0.02 + 0.8 * share) + [0, 0, 1] * rise, 0.05 * side))
+    folder = Plant(bough, "modal", parts).baked.folder
+    for heading in (0, 135):
+        gale = Motion.in_wind(folder, 25, heading)
+        assert np.linalg.norm(gale.poses - gale.rest, axis=2).max() > 0.4 * gale.height
+        assert gale.stretch < 0.25
+
+
 def test_modal_does_not_take_the_bend_of_a_limp_blade_for_a_twist_of_its_stem(bough):
     stem = tube(np.linspace([0, 0, 0], [0, 0, 2], 41), 0.03, material="bark")
     blades = [strip(np.linspace([0, 0.03, z], [0, 0.8, z], 7), [0, 0, 0.06]) for z in (0.8, 1.9)]
@@ -189,3 +203,36 @@ def test_grass_squashes_nothing_in_a_gale_and_bends_nothing_into_the_ground(boug
         assert np.linalg.norm(gale.poses - gale.rest, axis=2).max() > 0.15 * gale.height
         assert gale.stretch < 0.17
         assert gale.poses[:, :, 2].min() > gale.rest[:, 2].min() - 0.02 * gale.size
+
+
+def tuft():
+    share = np.linspace(0, 1, 9)[:, None]
+    blade = [0, 0, 0.5] * share + [0.15, 0, 0] * share**2
+    return [strip(blade + [0, 0.1 * n, 0], [0, 0.008, 0]) for n in range(5)]
+
+
+def test_one_drooping_blade_does_not_stiffen_a_clump_of_grass(bough):
+    share = np.linspace(0, 1, 9)[:, None]
+    droop = strip([0.4, 0, 0.3] * share - [0, 0, 0.29] * share**2 + [0, -0.2, 0], [0, 0.008, 0])
+    plain, mixed = (
+        Motion.in_wind(Plant(bough, "grass", parts, output=str(len(parts))).baked.folder, 25)
+        for parts in (tuft(), [*tuft(), droop])
+    )
+    assert mixed.sway > 0.8 * plain.sway
+    assert mixed.stretch < 0.17
+    assert mixed.poses[:, :, 2].min() > -0.02 * mixed.size
+
+
+def test_grass_that_is_baked_in_a_calm_answers_the_wind(bough):
+    usual, calm = (Plant(bough, "grass", tuft(), output=str(speed), wind__speed=speed) for speed in (8, 0))
+    np.testing.assert_allclose(calm.at(wind_of(5, 0), 2), usual.at(wind_of(5, 0), 2), atol=1e-4)
+
+
+def test_grass_sways_at_its_tempo(bough):
+    usual, quick = (
+        Plant(bough, "grass", tuft(), output=str(tempo), tree__tempo=tempo, tree__leaf_flutter_deg=0)
+        for tempo in (1, 3)
+    )
+    wind = wind_of(8, 0)
+    swing = np.abs(usual.at(wind, 0.2) - usual.at(wind, 0.6)).max()
+    assert np.abs(quick.at(wind, 0.2) - usual.at(wind, 0.6)).max() < 0.1 * swing

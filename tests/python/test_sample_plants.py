@@ -5,15 +5,16 @@ import pytest
 from conftest import OUTSIDE_DATA
 from motion import Motion
 
+ALL_ROUND = [0, 45, 135, 225, 270]
 # The most stretch in a gale, and the headings from which each kind is played.
 KINDS = {
-    "pivot-painter": (0.2, [0, 45]),
-    "grass": (0.2, [0, 45]),
+    "pivot-painter": (0.2, ALL_ROUND),
+    "grass": (0.2, ALL_ROUND),
     "morph": (0.2, [0]),
-    "modal": (0.2, [0, 45]),
+    "modal": (0.2, ALL_ROUND),
     "vat": (0.2, [0]),
     "skeleton": (0.25, [0]),
-    "articulated": (0.3, [0, 45]),
+    "articulated": (0.3, ALL_ROUND),
 }
 
 
