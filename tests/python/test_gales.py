@@ -208,7 +208,7 @@ def test_grass_squashes_nothing_in_a_gale_and_bends_nothing_into_the_ground(boug
 def tuft():
     share = np.linspace(0, 1, 9)[:, None]
     blade = [0, 0, 0.5] * share + [0.15, 0, 0] * share**2
-    return [strip(blade + [0, 0.1 * n, 0], [0, 0.008, 0]) for n in range(5)]
+    return [strip(blade, [0, 0.008, 0]).moved([0, 0.1 * n, 0]) for n in range(5)]
 
 
 def test_one_drooping_blade_does_not_stiffen_a_clump_of_grass(bough):
