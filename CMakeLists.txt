@@ -96,7 +96,7 @@ include(cmake/install.cmake)
 set(readers cylinder_formats fbx gltf mtg node_table obj ply_mesh ply_skeleton ray_cloud simple_forest speed_tree
             tree_graph tree_qsm_mat tree_qsm_table)
 list(JOIN readers "|" readers)
-bough_unite(bough_sim "import/trees/(${readers})|flow_tools|species|grey_png|land/scatter|stand_dynamics|models/runtime")
+bough_unite(bough_sim "import/trees/(${readers})|flow_tools|species|grey_png|land/scatter|stand_(dynamics|readings)|models/runtime")
 # The stepper keeps far more values alive than there are registers. Ordering its work to spill fewer saves a tenth.
 set_source_files_properties(sim/dynamics/stand_dynamics.cpp PROPERTIES
                             COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
