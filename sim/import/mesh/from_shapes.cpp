@@ -73,7 +73,8 @@ class ShapeReader {
                       "took solids that are too thick to be wood as masses of leaves");
     structure_.report("crossed_cards", sorted_.crossed, "joined cards that cross, so that they move as one");
     structure_.report("ground", count(PieceKind::ground),
-                      "took level sheets under the plants, and rigid things on them, as ground");
+                      "left still any level sheet under the plants, and what is rigid and lies on the ground "
+                      "or bears a plant");
     join_stems(model_, structure_);
     return std::move(structure_);
   }
