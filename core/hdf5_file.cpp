@@ -322,7 +322,7 @@ void File::write(const std::string& path, Number number, const Shape& shape, std
 }
 
 Handle File::create_series(const std::string& path, Number number, const Shape& row_shape,
-                           std::size_t chunk_rows, const std::string& units) {
+                           std::size_t chunk_rows, std::size_t band, const std::string& units) {
   Dimensions size{0};
   Dimensions most{H5S_UNLIMITED};
   Dimensions chunk{chunk_rows};
@@ -331,6 +331,7 @@ Handle File::create_series(const std::string& path, Number number, const Shape& 
     most.push_back(length == 0 ? H5S_UNLIMITED : length);  // A chunk cannot be empty.
     chunk.push_back(std::max<std::size_t>(length, 1));
   }
+  if (chunk.size() > 1) chunk[1] = band;
   const Handle options = untimed(H5P_DATASET_CREATE);
   H5Pset_chunk(options, static_cast<int>(chunk.size()), chunk.data());
   H5Pset_shuffle(options);
@@ -342,26 +343,26 @@ Handle File::open_dataset(const std::string& path) const {
   return owned(H5Dopen2(file_, path.c_str(), H5P_DEFAULT), "/" + path);
 }
 
-void File::write_chunk(const Handle& series, std::size_t first_row, std::size_t rows,
+void File::write_chunk(const Handle& series, std::size_t first_row, std::size_t rows, std::size_t band_start,
                        std::span<const std::uint8_t> deflated) {
   Dimensions size = dimensions_of(series);
-  Dimensions corner(size.size());
+  Dimensions corner{first_row, band_start};
+  corner.resize(size.size());
   size.front() = first_row + rows;
-  corner.front() = first_row;
   checked(H5Dset_extent(series, size.data()), "frames");
   if (!deflated.empty())
     checked(H5Dwrite_chunk(series, H5P_DEFAULT, 0, corner.data(), deflated.size(), deflated.data()),
             "frames");
 }
 
-std::vector<std::uint8_t> File::read_chunk(const std::string& path, std::size_t first_row,
-                                           std::size_t rows) const {
+std::vector<std::uint8_t> File::read_chunk(const std::string& path, std::size_t first_row, std::size_t rows,
+                                           std::size_t band_start) const {
   const Handle series = open_dataset(path);
   const Dimensions size = dimensions_of(series);
   if (size.empty() || size.front() < first_row + rows) refuse(path, "has too few frames");
   if (std::ranges::count(size, 0) > 0) return {};
-  Dimensions corner(size.size());
-  corner.front() = first_row;
+  Dimensions corner{first_row, band_start};
+  corner.resize(size.size());
   hsize_t bytes = 0;
   checked(H5Dget_chunk_storage_size(series, corner.data(), &bytes), "/" + path);
   std::vector<std::uint8_t> deflated(bytes);

@@ -152,14 +152,15 @@ class File {
   // Throws an InputError that names the file and the object.
   [[noreturn]] void refuse(const std::string& path, const std::string& cause) const;
 
-  // For Series: a dataset that grows along a first axis, in shuffled and deflated chunks of whole rows.
+  // For Series: a dataset that grows along a first axis, in shuffled and deflated chunks. A chunk has a
+  // `band` of the second axis, if there is one, and the whole of any others.
   Handle create_series(const std::string& path, Number number, const Shape& row_shape, std::size_t chunk_rows,
-                       const std::string& units);
+                       std::size_t band, const std::string& units);
   Handle open_dataset(const std::string& path) const;
-  void write_chunk(const Handle& series, std::size_t first_row, std::size_t rows,
+  void write_chunk(const Handle& series, std::size_t first_row, std::size_t rows, std::size_t band_start,
                    std::span<const std::uint8_t> deflated);
-  std::vector<std::uint8_t> read_chunk(const std::string& path, std::size_t first_row,
-                                       std::size_t rows) const;
+  std::vector<std::uint8_t> read_chunk(const std::string& path, std::size_t first_row, std::size_t rows,
+                                       std::size_t band_start) const;
   std::vector<std::string> all_series() const;
   void shorten(const std::string& series, std::size_t rows);
 

@@ -44,8 +44,7 @@ class TimeSeries {
     hdf5::Handle handle_;
     std::size_t number_bytes_ = 0, row_bytes_ = 0;
     Precision precision_ = Precision::full;
-    std::vector<std::uint8_t> waiting_, deflated_;
-    std::size_t deflated_bytes_ = 0;
+    std::vector<std::uint8_t> waiting_;
   };
 
   TimeSeries(hdf5::File& file, std::size_t chunk_frames);
@@ -71,6 +70,17 @@ class TimeSeries {
   void copy_chunks_of(const hdf5::File& earlier);
 
  private:
+  // A part of each of a dataset's rows, such as some of a stand's trees, which has chunks of its own. So
+  // threads share the packing of a large stand, and a reader of one tree unpacks few others.
+  struct Band {
+    Dataset* dataset;
+    std::size_t start;        // along the rows' first axis
+    Portion bytes;            // of a row
+    std::size_t chunk_bytes;  // the last band may not fill its chunks
+    std::vector<std::uint8_t> deflated;
+    std::size_t deflated_bytes = 0;
+  };
+
   // One thread's tools.
   struct Packer {
     std::shared_ptr<void> compressor;
@@ -80,14 +90,15 @@ class TimeSeries {
   Dataset& add(const std::string& path, hdf5::Number number, const hdf5::Shape& row_shape,
                const std::string& units, Precision precision);
   void write_chunks(std::size_t rows);
-  void pack(Dataset& dataset, std::size_t rows, Packer& packer) const;
+  void pack(Band& band, std::size_t rows, Packer& packer) const;
 
   hdf5::File& file_;
   std::size_t chunk_frames_;
   std::size_t committed_ = 0, flushed_ = 0;
   std::size_t written_ = 0;  // in full chunks
   std::deque<Dataset> datasets_;
-  std::vector<Dataset*> largest_first_;
+  std::deque<Band> bands_;
+  std::vector<Band*> largest_first_;
   std::vector<Packer> packers_;
 };
 
