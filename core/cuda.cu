@@ -81,7 +81,8 @@ class Graph {  // NOLINT(misc-use-internal-linkage): likewise
       std::array<void*, 2> arguments{&launch.extent, &sequence.arguments[offset]};
       cudaKernelNodeParams node{};
       node.func = launch.function;
-      node.gridDim = launch.grid();
+      node.gridDim = launch.grid;
+      node.sharedMemBytes = launch.shared_bytes;
       node.blockDim = launch.block;
       node.kernelParams = arguments.data();
       visit(n, offset, node);
@@ -134,7 +135,8 @@ void submit(Launch launch, const void* kernel) {
     return;
   }
   std::array<void*, 2> arguments{&launch.extent, const_cast<void*>(kernel)};
-  check(cudaLaunchKernel(launch.function, launch.grid(), launch.block, arguments.data(), 0, nullptr),
+  check(cudaLaunchKernel(launch.function, launch.grid, launch.block, arguments.data(), launch.shared_bytes,
+                         nullptr),
         "launching a kernel");
 }
 

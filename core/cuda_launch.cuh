@@ -2,6 +2,7 @@
 
 #include "core/cuda.h"
 #include "core/error.h"
+#include "core/lanes.h"
 #include "core/timers.h"
 
 // Makes a kernel available to the CUDA back end. A kernel that is launched but not listed fails to link.
@@ -21,18 +22,70 @@ void bough::cuda::launch(Extent /*extent*/, const Kernel& /*kernel*/) {
 #include <algorithm>
 #include <bit>
 
+// What the threads of a block have in common.
+extern __shared__ double bough_shared_memory[];  // NOLINT(modernize-avoid-c-arrays): CUDA's way
+
+// nvcc compiles each kernel's functions for the host too, where there are no barriers and they never run.
+#if defined(__CUDACC__) && !defined(__CUDA_ARCH__)
+#define BOUGH_ON_GPU(...)
+#else
+#define BOUGH_ON_GPU(...) __VA_ARGS__
+#endif
+
 namespace bough::cuda {
+
+// As AllLanes, for one thread of the half warp that has a batch.
+struct OneLane {
+  template <class T>
+  using Local = Lanes<T, 1>;
+  static constexpr bool has_all = false;
+  int lane;
+
+  template <class Body>
+  BOUGH_KERNEL void each(const Body& body) const {
+    body(lane);
+  }
+  template <class Body>
+  BOUGH_KERNEL void first(int count, const Body& body) const {
+    if (lane < count) body(lane);
+  }
+  template <class Body>
+  BOUGH_KERNEL void share(int count, const Body& body) const {
+    for (int n = lane; n < count; n += lane_count) body(n);
+  }
+  BOUGH_KERNEL static void meet() { BOUGH_ON_GPU(__syncwarp()); }
+
+  // The lanes together start to bring it into the cache.
+  template <class T>
+  BOUGH_KERNEL void fetch(const T& row) const {
+    constexpr int line = 128;  // bytes
+    BOUGH_UNROLL
+    for (int at = 0; at < int{sizeof row}; at += line * lane_count)
+      prefetch(reinterpret_cast<const char*>(&row) + min<int>(at + line * lane, sizeof row - 1));
+  }
+};
+
+// One of the threads that work on a tile together.
+struct InBlock {
+  int thread, threads;
+  void* memory;
+
+  BOUGH_KERNEL static void meet() { BOUGH_ON_GPU(__syncthreads()); }
+};
+
+// Such a kernel is called as kernel(InBlock, i, j, k) by a whole block for each index.
+template <class Kernel>
+concept WorksInBlocks = requires(const Kernel& kernel) {
+  kernel.block_threads();
+  kernel.shared_bytes();
+};
 
 struct Launch {
   void* function;
   Extent extent;
-  dim3 block;
+  dim3 grid, block;
+  unsigned shared_bytes;
   std::size_t bytes;  // of its functor
-
-  dim3 grid() const {
-    return {(extent.nx + block.x - 1) / block.x, (extent.ny + block.y - 1) / block.y,
-            static_cast<unsigned>(extent.nz)};
-  }
 };
 
 // At once, or later as part of a graph.
@@ -41,11 +94,27 @@ void submit(Launch launch, const void* kernel);
 inline constexpr unsigned block_threads = 256;
 
 template <class Kernel>
+BOUGH_KERNEL void run_thread(const Kernel& kernel, int i, int j, int k) {
+  kernel(i, j, k);
+}
+
+template <class Kernel>
+BOUGH_KERNEL void run_thread(const PerLane<Kernel>& lanes, int i, int /*j*/, int /*k*/) {
+  lanes.kernel(OneLane{i % lane_count}, i / lane_count);
+}
+
+template <class Kernel>
 __global__ void __launch_bounds__(block_threads)
     run_kernel(const Extent extent, const __grid_constant__ Kernel kernel) {
-  const auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-  const auto j = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
-  if (i < extent.nx && j < extent.ny) kernel(i, j, static_cast<int>(blockIdx.z));
+  const auto k = static_cast<int>(blockIdx.z);
+  if constexpr (WorksInBlocks<Kernel>) {
+    kernel(InBlock{static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x), bough_shared_memory},
+           static_cast<int>(blockIdx.x), static_cast<int>(blockIdx.y), k);
+  } else {
+    const auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+    const auto j = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
+    if (i < extent.nx && j < extent.ny) run_thread(kernel, i, j, k);
+  }
 }
 
 // A warp lies along i, which is contiguous in memory, unless the rows are short or the kernel asks for a
@@ -64,11 +133,18 @@ template <class Kernel>
 void launch(Extent extent, const Kernel& kernel) {
   if (extent.count() == 0) return;
   const KernelTimer::Launch span(Backend::cuda, typeid(Kernel));
-  // No kernel uses shared memory.
-  [[maybe_unused]] static const cudaError_t once =
-      cudaFuncSetCacheConfig(run_kernel<Kernel>, cudaFuncCachePreferL1);
-  submit({reinterpret_cast<void*>(run_kernel<Kernel>), extent, block_for<Kernel>(extent), sizeof kernel},
-         &kernel);
+  [[maybe_unused]] static const cudaError_t once = cudaFuncSetCacheConfig(
+      run_kernel<Kernel>, WorksInBlocks<Kernel> ? cudaFuncCachePreferNone : cudaFuncCachePreferL1);
+  const auto [nx, ny, nz] = std::array<unsigned, 3>{1U * extent.nx, 1U * extent.ny, 1U * extent.nz};
+  Launch own{reinterpret_cast<void*>(run_kernel<Kernel>), extent, {nx, ny, nz}, {}, 0, sizeof kernel};
+  if constexpr (WorksInBlocks<Kernel>) {
+    own.block.x = kernel.block_threads();
+    own.shared_bytes = kernel.shared_bytes();
+  } else {
+    own.block = block_for<Kernel>(extent);
+    own.grid = {(nx + own.block.x - 1) / own.block.x, (ny + own.block.y - 1) / own.block.y, nz};
+  }
+  submit(own, &kernel);
 }
 
 }  // namespace bough::cuda

@@ -71,8 +71,8 @@ BOUGH_KERNEL T& pinned(T& element) {
   return *address;
 }
 
-// The lanes of a batch that one thread works on. A kernel takes either kind, and keeps what it carries from
-// one loop to the next in a Local.
+// The lanes of a batch that one thread works on. A kernel takes this or a GPU's OneLane, and keeps what it
+// carries from one loop to the next in a Local.
 struct AllLanes {
   template <class T>
   using Local = Lanes<T>;
@@ -87,30 +87,19 @@ struct AllLanes {
   BOUGH_KERNEL void first(int count, const Body& body) const {
     for (int lane = 0; lane < count; ++lane) body(lane);
   }
+  // Calls body(n) for each n up to `count`, in whichever lane.
+  template <class Body>
+  BOUGH_KERNEL void share(int count, const Body& body) const {
+    for (int n = 0; n < count; ++n) body(n);
+  }
+  // After this, each lane can read what any has written. All of a launch's batches must come here alike.
+  BOUGH_KERNEL static void meet() {}
 };
 
-struct OneLane {
-  template <class T>
-  using Local = Lanes<T, 1>;
-  static constexpr bool has_all = false;
-  int lane;
-
-  template <class Body>
-  BOUGH_KERNEL void each(const Body& body) const {
-    body(lane);
-  }
-  template <class Body>
-  BOUGH_KERNEL void first(int count, const Body& body) const {
-    if (lane < count) body(lane);
-  }
-};
-
+// Gives each lane a GPU's thread, in cuda_launch.cuh.
 template <class Kernel>
 struct PerLane {
   Kernel kernel;
-  BOUGH_KERNEL void operator()(int i, int /*j*/, int /*k*/) const {
-    kernel(OneLane{i % lane_count}, i / lane_count);
-  }
 };
 
 // Batches that go through a chain of kernels together: on a GPU all of them, and on the CPU one, which then

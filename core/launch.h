@@ -124,21 +124,40 @@ void parallel_for(Backend backend, Extent extent, const Kernel& kernel) {
   });
 }
 
-// A sweep as the GPU runs it: one thread walks each column.
+// A sweep's kernel is a recurrence along k: value(i, j, k) = next(operands(i, j, k), value(i, j, k - 1)).
+// The CPU takes one step of it along a whole row.
+template <class Kernel>
+struct Recurrence : Kernel {
+  BOUGH_KERNEL void operator()(int i, int j, int k) const {
+    this->value(i, j, k) = this->next(this->operands(i, j, k), this->value(i, j, k - 1));
+  }
+};
+
+// On a GPU one thread walks each column. Columns are too few to hide the memory's latency from one another,
+// so each asks for many steps' operands at once.
 template <class Kernel>
 struct Column {
+  static constexpr int at_once = 16;
+
   Kernel kernel;
   int steps;
 
   BOUGH_KERNEL void operator()(int i, int j, int /*k*/) const {
-    for (int k = 0; k < steps; ++k) {
-      read_ahead(kernel, i, j, k);
-      kernel(i, j, k);
+    auto value = kernel.value(i, j, -1);
+    for (int first = 0; first < steps; first += at_once) {
+      std::array<decltype(kernel.operands(i, j, 0)), at_once> operands;
+      BOUGH_UNROLL
+      for (int n = 0; n < at_once; ++n) operands[n] = kernel.operands(i, j, min(first + n, steps - 1));
+      BOUGH_UNROLL
+      for (int n = 0; n < at_once; ++n) {
+        value = kernel.next(operands[n], value);
+        if (first + n < steps) kernel.value(i, j, first + n) = value;
+      }
     }
   }
 };
 
-// Runs columns (i, j) in any order, but k in rising order within each: for recurrences. Several kernels
+// Runs columns (i, j) in any order, but k in rising order within each. Several kernels
 // follow one another through each column, which on the CPU is then still in the cache.
 template <class... Kernels>
 void sweep(Backend backend, Extent extent, const Kernels&... kernels) {
@@ -149,7 +168,7 @@ void sweep(Backend backend, Extent extent, const Kernels&... kernels) {
   cpu::share_out(extent.ny, detail::threads_for(extent), [&](cpu::Share rows) {
     for (auto first = static_cast<int>(rows.begin); first < rows.end; first += tile_rows) {
       const auto last = static_cast<int>(std::min<std::int64_t>(first + tile_rows, rows.end));
-      (detail::run_block(kernels, extent.nx, {first, last}, {0, extent.nz}), ...);
+      (detail::run_block(Recurrence<Kernels>{kernels}, extent.nx, {first, last}, {0, extent.nz}), ...);
     }
   });
 }

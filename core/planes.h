@@ -82,6 +82,11 @@ class PlaneBatch {
   void run(int nx, int ny, const Kernel& kernel) const {
     if (Extent{nx, ny, count_}.count() == 0) return;
     if (backend_ == Backend::cuda) return cuda::launch({nx, ny, count_}, kernel);
+    run_on_cpu(nx, ny, kernel);
+  }
+  // For a kernel that a GPU never gets.
+  template <class Kernel>
+  void run_on_cpu(int nx, int ny, const Kernel& kernel) const {
     detail::run_block(kernel, nx, {0, ny}, {first_, first_ + count_}, ahead_);
   }
 

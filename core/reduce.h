@@ -17,7 +17,9 @@ struct AddTerms {
   Term term;
   View<double> partial;
 
-  BOUGH_KERNEL void operator()(int i, int j, int k) const { partial(i, j, 0) += term(i, j, k); }
+  BOUGH_KERNEL double& value(int i, int j, int /*k*/) const { return partial(i, j, 0); }
+  BOUGH_KERNEL double operands(int i, int j, int k) const { return term(i, j, k); }
+  BOUGH_KERNEL static double next(double addend, double sum) { return sum + addend; }
 };
 
 // Adds `count` values `stride` apart into result[i].

@@ -123,12 +123,19 @@ void Flow::lift_onto(const Land& land, const Wind& wind) {
   const Vec3f mean = time_factor(time_).as<float>();
   const Vec3f climbing = land.climbing(time_factor(time_)).as<float>();
   for (int c = 0; c < 3; ++c) {
-    const Field level = velocity_[c].copy_to_host();
-    velocity_.components[c].assign([&](Index3 cell) {
-      const auto [open, lifted] = exposure_of(land, slab_, wind, c, cell);
-      const auto from_floor = static_cast<float>(wind.height_factor(slab_.height_of(cell.z + 0.5)));
-      return open * (level.view()(cell) + climbing[c] * lifted - mean[c] * from_floor);
+    const Field copy = velocity_[c].copy_to_host();
+    const View<float> values = copy.view();
+    in_parallel(slab_.cells.nz + 2, [&](std::size_t plane) {
+      const int k = static_cast<int>(plane) - 1;
+      const auto from_floor = static_cast<float>(wind.height_factor(slab_.height_of(k + 0.5)));
+      for (int j = -1; j <= slab_.cells.ny; ++j) {
+        for (int i = -1; i <= slab_.cells.nx; ++i) {
+          const auto [open, lifted] = exposure_of(land, slab_, wind, c, {i, j, k});
+          values(i, j, k) = open * (values(i, j, k) + climbing[c] * lifted - mean[c] * from_floor);
+        }
+      }
     });
+    velocity_.components[c].assign(values);
   }
 }
 

@@ -13,6 +13,7 @@
 #include "fluid/point_exchange.h"
 #include "fluid/porous_drag.h"
 #include "fluid/pressure_solver.h"
+#include "fluid/tiled_transform.h"
 #include "fluid/wind_volume.h"
 
 namespace bough {
@@ -29,7 +30,6 @@ BOUGH_CUDA_KERNEL(RaiseToTerms<UpdateViscosity<TabledLayers>>);
 
 BOUGH_CUDA_KERNEL(MeasureOutflow<CubicLayers>);
 BOUGH_CUDA_KERNEL(MeasureOutflow<TabledLayers>);
-BOUGH_CUDA_KERNEL(Transpose);
 BOUGH_CUDA_KERNEL(Column<EliminateUpward<CubicLayers>>);
 BOUGH_CUDA_KERNEL(Column<EliminateUpward<TabledLayers>>);
 BOUGH_CUDA_KERNEL(Column<SubstituteDownward<CubicLayers>>);
@@ -39,6 +39,10 @@ BOUGH_CUDA_KERNEL(CorrectHorizontal);
 BOUGH_CUDA_KERNEL(CorrectVertical<CubicLayers>);
 BOUGH_CUDA_KERNEL(CorrectVertical<TabledLayers>);
 
+BOUGH_CUDA_KERNEL(TransformTiles<false>);
+BOUGH_CUDA_KERNEL(TransformTiles<true>);
+// For lines that are too long for those.
+BOUGH_CUDA_KERNEL(Transpose);
 BOUGH_CUDA_KERNEL(Butterflies<2, false>);
 BOUGH_CUDA_KERNEL(Butterflies<2, true>);
 BOUGH_CUDA_KERNEL(Butterflies<3, false>);
@@ -53,12 +57,6 @@ BOUGH_CUDA_KERNEL(Butterflies<7, false>);
 BOUGH_CUDA_KERNEL(Butterflies<7, true>);
 BOUGH_CUDA_KERNEL(Butterflies<8, false>);
 BOUGH_CUDA_KERNEL(Butterflies<8, true>);
-BOUGH_CUDA_KERNEL(Butterflies<10, false>);
-BOUGH_CUDA_KERNEL(Butterflies<10, true>);
-BOUGH_CUDA_KERNEL(Butterflies<12, false>);
-BOUGH_CUDA_KERNEL(Butterflies<12, true>);
-BOUGH_CUDA_KERNEL(Butterflies<16, false>);
-BOUGH_CUDA_KERNEL(Butterflies<16, true>);
 BOUGH_CUDA_KERNEL(SeparateLines<false>);
 BOUGH_CUDA_KERNEL(SeparateLines<true>);
 

@@ -2,12 +2,11 @@
 
 #include <cmath>
 #include <stdexcept>
-#include <utility>
+
+#include "fluid/tiled_transform.h"
 
 namespace bough {
 namespace {
-
-using Radices = std::integer_sequence<int, 16, 12, 10, 8, 7, 6, 5, 4, 3, 2>;
 
 template <int... Radix>
 constexpr std::array<int, sizeof...(Radix)> listed(std::integer_sequence<int, Radix...> /*radices*/) {
@@ -56,7 +55,8 @@ LineTransform::LineTransform(Backend backend, int length, bool periodic)
     : length_(length), eigenvalues_(length) {
   if (transformable_count(length) != length)
     throw std::invalid_argument("a grid's side cannot be transformed");
-  const std::vector<int> radices = radices_of(length);
+  const std::vector<int> radices =
+      radices_of(length, backend == Backend::cuda ? largest_gpu_radix : largest_radix);
 
   // A cosine transform is the Fourier transform of the even rows followed by the odd ones backward.
   // The tables hold that order, so the data never move.
@@ -75,9 +75,7 @@ LineTransform::LineTransform(Backend backend, int length, bool periodic)
         }
       }
     }
-    Roots roots;
-    for (int n = 0; n < radix; ++n) roots[n] = clockwise(1.0 * n / radix);
-    passes_.push_back({radix, roots, {backend, legs}});
+    passes_.push_back({radix, roots_of(radix), {backend, legs}});
     block = spacing;
   }
 
@@ -94,27 +92,64 @@ LineTransform::LineTransform(Backend backend, int length, bool periodic)
 }
 
 std::size_t LineTransform::bytes_for(int length) {
-  return sizeof(Leg) * length * radices_of(length).size() + sizeof(MirrorPair) * (length / 2);
+  return sizeof(Leg) * length * radices_of(length, largest_gpu_radix).size() +
+         sizeof(MirrorPair) * (length / 2);
 }
 
 template <bool Inverse>
 void LineTransform::run(const Pass& pass, const PlaneBatch& batch, const ComplexLines& lines) const {
   const auto run_if = [&]<int Radix>() {
     if (pass.radix != Radix) return;
-    batch.run(lines.half, length_ / Radix, Butterflies<Radix, Inverse>{lines, pass.legs.data(), pass.roots});
+    const Butterflies<Radix, Inverse> kernel{lines, pass.legs.data(), pass.roots};
+    if constexpr (Radix > largest_gpu_radix) {
+      batch.run_on_cpu(lines.half, length_ / Radix, kernel);
+    } else {
+      batch.run(lines.half, length_ / Radix, kernel);
+    }
   };
   [&]<int... Radix>(std::integer_sequence<int, Radix...>) {
     (run_if.template operator()<Radix>(), ...);
   }(Radices{});
 }
 
+bool LineTransform::is_tiled(const PlaneBatch& batch) const {
+  return batch.backend() == Backend::cuda && length_ <= most_tile_pairs;
+}
+
+template <bool Inverse>
+void LineTransform::run_in_tiles(const PlaneBatch& batch, const View<float>& lines, bool are_rows,
+                                 const View<float>& modes, int columns) const {
+  using Kernel = TransformTiles<Inverse>;
+  Kernel kernel{lines, modes, are_rows, length_, columns / 2, Kernel::width_bits_for(length_, columns / 2)};
+  for (const auto& [radix, roots, legs] : passes_)
+    kernel.passes.at(kernel.pass_count++) = {radix, length_ / radix, legs.data()};
+  kernel.mirrors = pairs_.data();
+  cuda::launch({kernel.tiles(), 1, batch.count()}, kernel);
+}
+
+void LineTransform::forward_from_rows(const PlaneBatch& batch, const View<float>& rows,
+                                      const View<float>& modes, int columns) const {
+  if (is_tiled(batch)) return run_in_tiles<false>(batch, rows, true, modes, columns);
+  batch.transpose(columns, length_, rows, modes);
+  forward(batch, modes, columns);
+}
+
+void LineTransform::inverse_into_rows(const PlaneBatch& batch, const View<float>& modes,
+                                      const View<float>& rows, int columns) const {
+  if (is_tiled(batch)) return run_in_tiles<true>(batch, rows, true, modes, columns);
+  inverse(batch, modes, columns);
+  batch.transpose(length_, columns, modes, rows);
+}
+
 void LineTransform::forward(const PlaneBatch& batch, const View<float>& planes, int columns) const {
+  if (is_tiled(batch)) return run_in_tiles<false>(batch, planes, false, planes, columns);
   const ComplexLines lines{planes, columns / 2};
   for (const Pass& pass : passes_) run<false>(pass, batch, lines);
   batch.run(lines.half, static_cast<int>(pairs_.size()), SeparateLines<false>{lines, pairs_.data()});
 }
 
 void LineTransform::inverse(const PlaneBatch& batch, const View<float>& planes, int columns) const {
+  if (is_tiled(batch)) return run_in_tiles<true>(batch, planes, false, planes, columns);
   const ComplexLines lines{planes, columns / 2};
   batch.run(lines.half, static_cast<int>(pairs_.size()), SeparateLines<true>{lines, pairs_.data()});
   for (auto n = passes_.size(); n-- > 0;) run<true>(passes_[n], batch, lines);

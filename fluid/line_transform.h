@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "core/fast_math.h"
@@ -27,7 +28,22 @@ struct ComplexLines {
 };
 
 inline constexpr int largest_radix = 16;
-using Roots = std::array<Complex, largest_radix>;  // exp(-2 pi i n / radix)
+inline constexpr int largest_gpu_radix = 8;  // more would take so many registers that few blocks fit
+using Radices = std::integer_sequence<int, largest_radix, 12, 10, 8, 7, 6, 5, 4, 3, 2>;
+using Roots = std::array<Complex, largest_radix>;
+
+// exp(-2 pi i n / radix), by Taylor's series, which the compiler can sum.
+constexpr Roots roots_of(int radix) {
+  Roots roots;
+  for (int n = 0; n < radix; ++n) {
+    std::array<double, 2> sum{};
+    double term = 1;
+    for (int power = 0; power < 48; term *= 2 * pi * n / radix / ++power)
+      sum[power % 2] += (power + 1) % 4 < 2 ? term : -term;
+    roots[n] = {static_cast<float>(sum[0]), static_cast<float>(sum[1])};
+  }
+  return roots;
+}
 
 // The discrete Fourier transform of a few points, by halving while their number is even. Its own roots are
 // every Stride-th of those given.
@@ -76,15 +92,15 @@ BOUGH_KERNEL std::array<Complex, Radix> small_dft(const std::array<Complex, Radi
 }
 
 // One leg of a butterfly: its row in the plane, and its twiddle factor.
-struct Leg {
+struct alignas(16) Leg {
   int row = 0;
   Complex twiddle;
 };
 
 // One pass of a decimation-in-frequency transform, or its inverse times the radix. j is the butterfly.
-template <int Radix, bool Inverse>
+template <int Radix, bool Inverse, class Lines = ComplexLines>
 struct Butterflies {
-  ComplexLines lines;
+  Lines lines;
   const Leg* legs;
   Roots roots;
 
@@ -110,15 +126,15 @@ struct Butterflies {
 };
 
 // The rows that hold frequencies f and n - f, and the phase shift that turns them into real modes.
-struct MirrorPair {
+struct alignas(16) MirrorPair {
   int row = 0, mirror_row = 0;
   Complex shift;
 };
 
 // Splits the spectrum Z of a + i b into the real modes of a and of b (Makhoul 1980), or joins them again.
-template <bool Inverse>
+template <bool Inverse, class Lines = ComplexLines>
 struct SeparateLines {
-  ComplexLines lines;
+  Lines lines;
   const MirrorPair* pairs;
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
@@ -159,6 +175,12 @@ class LineTransform {
   // `columns` must be even.
   void forward(const PlaneBatch& batch, const View<float>& planes, int columns) const;
   void inverse(const PlaneBatch& batch, const View<float>& planes, int columns) const;
+  // The same for lines that lie along the `rows` of other planes. Their modes lie down the columns, and the
+  // inverse may spoil them.
+  void forward_from_rows(const PlaneBatch& batch, const View<float>& rows, const View<float>& modes,
+                         int columns) const;
+  void inverse_into_rows(const PlaneBatch& batch, const View<float>& modes, const View<float>& rows,
+                         int columns) const;
 
  private:
   struct Pass {
@@ -169,6 +191,10 @@ class LineTransform {
 
   template <bool Inverse>
   void run(const Pass& pass, const PlaneBatch& batch, const ComplexLines& lines) const;
+  bool is_tiled(const PlaneBatch& batch) const;
+  template <bool Inverse>
+  void run_in_tiles(const PlaneBatch& batch, const View<float>& lines, bool are_rows,
+                    const View<float>& modes, int columns) const;
 
   int length_;
   std::vector<Pass> passes_;

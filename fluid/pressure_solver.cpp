@@ -99,8 +99,7 @@ void PressureSolver::transform_outflow(const PlaneBatch& batch, const VelocityVi
   cpu::ReadAhead ahead;
   ahead.add(modes(), batch.first());
   along_y_.forward(batch.reading(ahead), plane, cells_.nx);
-  batch.transpose(cells_.ny, cells_.nx, plane, modes());
-  along_x_.forward(batch, modes(), cells_.ny);
+  along_x_.forward_from_rows(batch, plane, modes(), cells_.ny);
 }
 
 void PressureSolver::fetch(BlockTransfer<float>& plane, const View<float>& field) const {
@@ -157,8 +156,7 @@ void PressureSolver::correct_horizontal(const PlaneBatch& batch, const VelocityV
   cpu::ReadAhead ahead;
   for (const View<float>& component : velocity) ahead.add(component, batch.first());
   ahead.add(modes(), batch.first() + 1);
-  along_x_.inverse(batch.reading(ahead), modes(), cells_.ny);
-  batch.transpose(cells_.nx, cells_.ny, modes(), plane);
+  along_x_.inverse_into_rows(batch.reading(ahead), modes(), plane, cells_.ny);
   along_y_.inverse(batch.reading(ahead), plane, cells_.nx);
   batch.run(cells_.ny, 1, WrapRows{plane, periodic_x_ ? cells_.nx - 1 : 0});
   batch.run(cells_.nx, cells_.ny,

@@ -33,8 +33,12 @@ struct InversePivots {
   BOUGH_KERNEL float operator()(int i, int j, int k) const { return rows(i, row_of(k, j, 0), 0); }
 };
 
-// Each plane of a column waits for the last, so memory is read this many planes ahead.
+// Each plane of a column waits for the last, so the CPU reads memory this many planes ahead.
 inline constexpr int planes_ahead = 4;
+
+struct TridiagonalRow {
+  float mode, per_gap, inverse_pivot;
+};
 
 // Thomas's algorithm along z for each horizontal mode. The planes beyond both ends hold zero, or the
 // next slab's values.
@@ -50,9 +54,12 @@ struct EliminateUpward {
     prefetch(&modes(i, j, min(k + planes_ahead, top)));
   }
 
-  BOUGH_KERNEL void operator()(int i, int j, int k) const {
-    modes(i, j, k) =
-        (scale * modes(i, j, k) - layers[k].per_gap * modes(i, j, k - 1)) * inverse_pivot(i, j, k);
+  BOUGH_KERNEL float& value(int i, int j, int k) const { return modes(i, j, k); }
+  BOUGH_KERNEL TridiagonalRow operands(int i, int j, int k) const {
+    return {modes(i, j, k), layers[k].per_gap, inverse_pivot(i, j, k)};
+  }
+  BOUGH_KERNEL float next(TridiagonalRow row, float below) const {
+    return (scale * row.mode - row.per_gap * below) * row.inverse_pivot;
   }
 };
 
@@ -67,9 +74,13 @@ struct SubstituteDownward {
     prefetch(&modes(i, j, max(top - step - planes_ahead, 0)));
   }
 
-  BOUGH_KERNEL void operator()(int i, int j, int step) const {
+  BOUGH_KERNEL float& value(int i, int j, int step) const { return modes(i, j, top - step); }
+  BOUGH_KERNEL TridiagonalRow operands(int i, int j, int step) const {
     const int k = top - step;
-    modes(i, j, k) -= layers[k + 1].per_gap * modes(i, j, k + 1) * inverse_pivot(i, j, k);
+    return {modes(i, j, k), layers[k + 1].per_gap, inverse_pivot(i, j, k)};
+  }
+  BOUGH_KERNEL static float next(TridiagonalRow row, float above) {
+    return row.mode - row.per_gap * above * row.inverse_pivot;
   }
 };
 
@@ -90,8 +101,11 @@ struct CorrectHorizontal {
 
   BOUGH_KERNEL void operator()(int i, int j, int k) const {
     const float here = pressure(i, j, k);
-    u(i, j, k) -= here - pressure(i - 1, j, k);
-    v(i, j, k) -= here - pressure(i, j > 0 ? j - 1 : before_first_row, k);
+    // A GPU would wait for memory again at any read that followed a write.
+    const float new_u = u(i, j, k) - (here - pressure(i - 1, j, k));
+    const float new_v = v(i, j, k) - (here - pressure(i, j > 0 ? j - 1 : before_first_row, k));
+    u(i, j, k) = new_u;
+    v(i, j, k) = new_v;
     kept(i, j, k) = here;
   }
 };

@@ -28,7 +28,7 @@ target_link_libraries(bough_tests PRIVATE test_cases test_support fuzzed_readers
 add_test(NAME unit COMMAND bough_tests)
 
 bough_as_cxx(emulated_sources ${PROJECT_SOURCE_DIR}/core/cuda.cu ${BOUGH_KERNEL_LISTS})
-add_library(emulated_gpu OBJECT cuda_stand_in/cuda_runtime.cpp ${emulated_sources})
+add_library(emulated_gpu OBJECT cuda_stand_in/cuda_runtime.cpp cuda_stand_in/threads.cpp ${emulated_sources})
 target_include_directories(emulated_gpu BEFORE PUBLIC cuda_stand_in)
 target_link_libraries(emulated_gpu PRIVATE bough_sim)
 

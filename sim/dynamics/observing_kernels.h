@@ -27,6 +27,33 @@ BOUGH_KERNEL Vec3f drag_of(const CopyRow& copy, int lane, int width) {
   return siting.load * (siting.axes * sum);
 }
 
+// A copy's greatest, as in its CopyRow.
+struct Extremes {
+  float square_turn, overload, tilt;
+};
+
+BOUGH_KERNEL Extremes extremes_of(const CopyRow& copy, int lane, int width) {
+  Extremes found{0, 0, copy.roots.get(lane).widest};
+  for (int n = lane; n < lane + width; ++n) {
+    found.square_turn = Largest::combine(found.square_turn, copy.widest_turn.get(n));
+    found.overload = max(found.overload, copy.overload.get(n));
+  }
+  return found;
+}
+
+// So that a GPU need send no more.
+struct FindExtremes {
+  StandView stand;
+  Extremes* extremes;
+
+  template <class Team>
+  BOUGH_KERNEL void operator()(Team team, int batch) const {
+    team.first(stand.copies_in(batch), [&](int lane) BOUGH_LANE {
+      extremes[stand.first_copy(batch) + lane] = extremes_of(stand.copy_rows[batch], lane, stand.width);
+    });
+  }
+};
+
 // A pair of gauges along the grain, on the sides of a stem that face the world's +x and +y. They read zero at
 // rest, and tension is positive. The moment varies linearly between the joints at a segment's two ends.
 struct StrainGauge {
@@ -76,48 +103,59 @@ struct ObserveStand {
         means.set(lane, {towards(mean.start, pose.angular), towards(mean.end, pose.linear)});
       });
     }
-    team.first(stand.copies_in(batch), [&](int lane) BOUGH_LANE { read_copy(batch, lane, ends); });
+    team.meet();
+    team.first(stand.copies_in(batch), [&](int lane) BOUGH_LANE { read_copy(batch, lane); });
+    read_lists(team, batch, ends);
   }
 
-  BOUGH_KERNEL void read_copy(int batch, int lane, const ScratchRow* ends) const {
+  BOUGH_KERNEL Vec3f angle_of(int batch, int lane, int link) const {
+    const Slot slot = stand.link_slots[link];
+    return stand.joints_of(batch)[slot.row].now.get(slot.lane + lane).angle;
+  }
+
+  BOUGH_KERNEL Vec3f wind_at(int batch, int lane, int segment) const {
+    const Slot slot = stand.segment_slots[segment];
+    const Mat3f axes = stand.copy_rows[batch].siting.get(lane).axes;
+    return axes *
+           load.felt(stand.segments_of(batch)[slot.row].wind.get(slot.lane + lane), load.mean_wind * axes);
+  }
+
+  BOUGH_KERNEL void read_copy(int batch, int lane) const {
     const CopyRow& row = stand.copy_rows[batch];
     const std::ptrdiff_t copy = stand.first_copy(batch) + lane;
-    const Siting siting = row.siting.get(lane);
-    const Vec3f mean_wind = load.mean_wind * siting.axes;
-    const auto angle_of = [&](int link) BOUGH_LANE {
-      const Slot slot = stand.link_slots[link];
-      return stand.joints_of(batch)[slot.row].now.get(slot.lane + lane).angle;
-    };
-    const auto wind_at = [&](const Slot& slot) BOUGH_LANE {
-      return load.felt(stand.segments_of(batch)[slot.row].wind.get(slot.lane + lane), mean_wind);
-    };
-
     drag[copy] = drag_of(row, lane, stand.width);
     base_moment[copy] =
         base_moment_of(row, root, stand.joints_of(batch)[0], lane, stand.is_gone(batch, 0, lane));
-    root_tilt[copy] = siting.axes * row.roots.get(lane).angle;
-    top_wind[copy] = siting.axes * wind_at(stand.segment_slots[top]);
-    float widest = 0;
-    for (int n = 0; n < stand.width; ++n) widest = Largest::combine(widest, row.widest_turn.get(lane + n));
-    widest_turn[copy].x = widest;
-    for (int n = 0; n < tip_count; ++n) {
+    root_tilt[copy] = row.siting.get(lane).axes * row.roots.get(lane).angle;
+    top_wind[copy] = wind_at(batch, lane, top);
+    widest_turn[copy].x = extremes_of(row, lane, stand.width).square_turn;
+  }
+
+  template <class Team>
+  BOUGH_KERNEL void read_lists(Team team, int batch, const ScratchRow* ends) const {
+    const std::ptrdiff_t first = stand.first_copy(batch);
+    stand.for_each_copy(team, batch, tip_count, [&](int lane, int n) BOUGH_LANE {
       const Slot slot = stand.segment_slots[tips[n]];
-      displacement[copy * tip_count + n] =
-          siting.placed(ends[slot.row].predicted.get(slot.lane + lane).linear);
-    }
-    for (int n = 0; n < point_count; ++n)
-      local_wind[copy * point_count + n] = siting.axes * wind_at(stand.segment_slots[points[n]]);
-    for (std::ptrdiff_t n = copy * gauge_count; n < (copy + 1) * gauge_count; ++n) {
-      const StrainGauge& gauge = gauges[n];
-      strain[n] = {};
+      displacement[(first + lane) * tip_count + n] = stand.copy_rows[batch].siting.get(lane).placed(
+          ends[slot.row].predicted.get(slot.lane + lane).linear);
+    });
+    stand.for_each_copy(team, batch, point_count, [&](int lane, int n) BOUGH_LANE {
+      local_wind[(first + lane) * point_count + n] = wind_at(batch, lane, points[n]);
+    });
+    stand.for_each_copy(team, batch, gauge_count, [&](int lane, int n) BOUGH_LANE {
+      const StrainGauge& gauge = gauges[(first + lane) * gauge_count + n];
+      Vec3f sum;
       for (int end = 0; end < 2; ++end) {
         const Slot slot = stand.link_slots[gauge.links[end]];
         const float kept = stand.is_gone(batch, slot.row, slot.lane + lane) ? 0 : 1;
-        strain[n] += kept * (gauge.per_angle[end] * angle_of(gauge.links[end]));
+        sum += kept * (gauge.per_angle[end] * angle_of(batch, lane, gauge.links[end]));
       }
-    }
-    if (joint_angle == nullptr) return;
-    for (int n = 0; n < link_count; ++n) joint_angle[copy * link_count + n] = angle_of(n);
+      strain[(first + lane) * gauge_count + n] = sum;
+    });
+    stand.for_each_copy(team, batch, joint_angle == nullptr ? 0 : link_count,
+                        [&](int lane, int n) BOUGH_LANE {
+                          joint_angle[(first + lane) * link_count + n] = angle_of(batch, lane, n);
+                        });
   }
 };
 
@@ -131,18 +169,15 @@ struct FlutterLeaves {
 
   template <class Team>
   BOUGH_KERNEL void operator()(Team team, int batch) const {
-    team.first(stand.copies_in(batch), [&](int lane) BOUGH_LANE {
+    stand.for_each_copy(team, batch, stand.segments, [&](int lane, int segment) BOUGH_LANE {
       const Vec3f mean_wind = load.mean_wind * stand.copy_rows[batch].siting.get(lane).axes;
-      const std::ptrdiff_t first = std::ptrdiff_t{stand.first_copy(batch) + lane} * stand.segments;
-      for (int n = 0; n < stand.segments; ++n) {
-        const Slot slot = stand.segment_slots[n];
-        const SegmentRow& row = stand.segments_of(batch)[slot.row];
-        const Vec3f wind =
-            load.felt(row.wind.get(slot.lane + lane), mean_wind) - row.now.get(slot.lane + lane).velocity;
-        const Flutter next =
-            fluttered({from[first + n].x, from[first + n].y}, stand.leaves, norm(wind), elapsed);
-        to[first + n] = {next.phase, next.amplitude, 0};
-      }
+      const std::ptrdiff_t n = std::ptrdiff_t{stand.first_copy(batch) + lane} * stand.segments + segment;
+      const Slot slot = stand.segment_slots[segment];
+      const SegmentRow& row = stand.segments_of(batch)[slot.row];
+      const Vec3f wind =
+          load.felt(row.wind.get(slot.lane + lane), mean_wind) - row.now.get(slot.lane + lane).velocity;
+      const Flutter next = fluttered({from[n].x, from[n].y}, stand.leaves, norm(wind), elapsed);
+      to[n] = {next.phase, next.amplitude, 0};
     });
   }
 };

@@ -7,6 +7,8 @@ namespace bough {
 
 namespace {
 
+constexpr double cost_of_joins = 1.4;  // between single lanes, as a factor on a row's
+
 // For each link, the part that it is stepped in. A cluster is made of whole twigs, so small that it has one
 // for each lane.
 std::vector<int> parts_of(const Linkage& linkage, int width) {
@@ -121,15 +123,36 @@ class Scheduler {
 Schedule::Schedule(const Linkage& linkage, int lanes_of_copy)
     : width(lanes_of_copy), slots(linkage.links.size()) {
   Scheduler(linkage, *this).fill();
+  for (int r = 0; r < row_count(); ++r) {
+    Cell next{rows[r].first_start, rows[r].first_fork};
+    for (int lane = 0; lane < width; ++lane) {
+      cells.push_back(next);
+      while (next.first_start < rows[r + 1].first_start && starts[next.first_start].lane == lane)
+        ++next.first_start;
+      while (next.first_fork < rows[r + 1].first_fork && forks[next.first_fork].lane == lane)
+        ++next.first_fork;
+    }
+  }
+  cells.push_back({rows.back().first_start, rows.back().first_fork});
+  for (const auto [row, lane] : slots) cells[row * width + lane].has_link = true;
 }
 
 Schedule Schedule::for_copies(const Linkage& linkage, std::size_t copies) {
-  constexpr double cost_of_joins = 1.4;  // between single lanes, as a factor on a row's
   Schedule branches(linkage, lane_count);
   const std::size_t batches = (copies + lane_count - 1) / lane_count;
   const double rows = cost_of_joins * static_cast<double>(copies) * branches.row_count();
   if (copies == 1 || rows < static_cast<double>(batches * linkage.links.size())) return branches;
   return {linkage, 1};
+}
+
+Schedule Schedule::for_gpu(const Linkage& linkage, std::size_t copies) {
+  constexpr double threads_at_once = 20'000;  // beyond which an H200's rows take longer
+  const auto rows_in_turn = [&](const Schedule& schedule) {
+    return schedule.row_count() * max(1.0, static_cast<double>(copies) * schedule.width / threads_at_once);
+  };
+  Schedule branches(linkage, lane_count);
+  Schedule whole(linkage, 1);
+  return cost_of_joins * rows_in_turn(branches) < rows_in_turn(whole) ? branches : whole;
 }
 
 }  // namespace bough

@@ -27,6 +27,11 @@ struct Schedule {
   struct Join {
     int lane, place;
   };
+  // One lane's part of a Row, for a GPU's thread that has no other.
+  struct Cell {
+    int first_start, first_fork;  // the next cell has the ends of both lists
+    bool has_link = false;
+  };
   struct Row {
     int segment_row = -1;                 // among the rows that hold a segment, if it is one
     int first_start = 0, first_fork = 0;  // the next row has the ends of both lists
@@ -36,6 +41,8 @@ struct Schedule {
   Schedule(const Linkage& linkage, int lanes_of_copy);
   // The one that takes fewer rows for so many copies.
   static Schedule for_copies(const Linkage& linkage, std::size_t copies);
+  // The one that a GPU finishes sooner. It has lanes to spare, and is slow from one row to the next.
+  static Schedule for_gpu(const Linkage& linkage, std::size_t copies);
 
   int row_count() const { return static_cast<int>(rows.size()) - 1; }
   int batches_for(std::size_t copies) const {
@@ -48,6 +55,7 @@ struct Schedule {
   std::vector<Slot> slots;          // of each link
   std::vector<Row> rows;            // and one more
   std::vector<Join> starts, forks;  // at the runs' first links, and at their parents
+  std::vector<Cell> cells;          // row by row, and one more
 };
 
 }  // namespace bough

@@ -66,7 +66,7 @@ LinkConstants link_constants(const Tree& tree, const Link& link, const Vec3& car
 
 Schedule StandDynamics::schedule_for(const Tree& tree, std::size_t copies, Backend backend,
                                      bool batches_singly) {
-  return backend == Backend::cuda ? Schedule(tree.linkage, 1)
+  return backend == Backend::cuda ? Schedule::for_gpu(tree.linkage, copies)
                                   : Schedule::for_copies(tree.linkage, batches_singly ? 1 : copies);
 }
 
@@ -84,10 +84,12 @@ StandDynamics::StandDynamics(const Tree& tree, std::span<const Placement> copies
       rows_(backend_, schedule_.rows),
       starts_(backend_, schedule_.starts),
       forks_(backend_, schedule_.forks),
+      cells_(backend_, schedule_.cells),
       link_slots_(backend_, schedule_.slots),
       copy_rows_(backend_, schedule_.batches_for(copies_.size())),
       joint_rows_(backend_, copy_rows_.size() * schedule_.row_count()),
       segment_rows_(backend_, copy_rows_.size() * schedule_.segment_rows),
+      extremes_(backend_, copies_.size()),
       watches_strength_(settings.watches_strength),
       anchorage_(settings.anchorage) {
   if (watches_strength_ || anchorage_.moment > 0) damage_rows_ = {backend_, joint_rows_.size()};
@@ -179,6 +181,7 @@ StandView StandDynamics::view(const BatchRange& range) const {
       rows_.data(),
       starts_.data(),
       forks_.data(),
+      cells_.data(),
       link_slots_.data(),
       segment_slot_table_.data(),
       links_.data(),

@@ -65,7 +65,7 @@ struct SegmentMotion {
 // The motion of a tree's copies, from rest. A step costs O(links) for each, and allocates nothing.
 class StandDynamics {
  public:
-  // The tree must outlive it. On a GPU each copy has one thread.
+  // The tree must outlive it.
   StandDynamics(const Tree& tree, std::span<const Placement> copies, const DynamicsSettings& settings);
   // One copy, at the origin.
   StandDynamics(const Tree& tree, const DynamicsSettings& settings);
@@ -141,6 +141,7 @@ class StandDynamics {
   // A copy's batch, and its first lane there.
   Slot slot_of(std::size_t copy) const;
   CopyRow copy_row(int batch) const { return copy_rows_.read(batch, 1, copy_rows_on_host_).front(); }
+  std::span<const Extremes> read_extremes() const;
   StressRatios ratios_of(std::size_t copy, std::size_t segment, const SquareMoments& moments) const;
   void lay_out_links(double air_density);
   void lay_out_nodes(std::span<const int> nodes);
@@ -157,6 +158,7 @@ class StandDynamics {
   Buffer<int> part_starts_;
   Buffer<Schedule::Row> rows_;
   Buffer<Schedule::Join> starts_, forks_;
+  Buffer<Schedule::Cell> cells_;
   Buffer<Slot> link_slots_, segment_slot_table_;
   Buffer<std::byte> links_;
   Buffer<CopyRow> copy_rows_;
@@ -166,6 +168,8 @@ class StandDynamics {
   Buffer<std::byte> own_scratch_;  // for each batch, unless it has the workspace
   std::shared_ptr<Workspace> workspace_;
   mutable std::vector<CopyRow> copy_rows_on_host_;
+  Buffer<Extremes> extremes_;
+  mutable std::vector<Extremes> extremes_on_host_;
 
   bool watches_strength_;
   Anchorage anchorage_;

@@ -72,6 +72,7 @@ class BatchWalk {
         });
       }
       bequeath(r, parents);
+      end_row();
     }
   }
 
@@ -80,6 +81,7 @@ class BatchWalk {
   }
 
  private:
+  static constexpr bool shares_tree = Width > 1 && !Team::has_all;  // with other threads
   using Parents = Inheritance<Team::has_all ? lane_count : 1>;
   template <class T>
   using Place = Lanes<T, lane_count / Width>;
@@ -112,7 +114,9 @@ class BatchWalk {
     const bool outgrows_cache = stand_.parts > 1;
     // While a cluster is at work, the next is on its way.
     const int ahead = part == 0 ? 2 : end - first;
-    for (int r = first; r < end; ++r) {
+    for (int r = first; r < end; ++r, end_row()) {
+      fetch_row(min(r + 1, stand_.row_count - 1));
+      if (is_idle(r)) continue;
       const int next = min(r + ahead, stand_.row_count - 1);
       if (ending == nullptr || outgrows_cache) read_ahead(joints_ + next);
       inherit(r, parents);
@@ -132,21 +136,40 @@ class BatchWalk {
     const int first = stand_.part_starts[part];
     const int end = stand_.part_starts[part + 1];
     const bool outgrows_cache = stand_.parts > 1;
-    for (int r = end; r-- > first;) {
+    for (int r = end; r-- > first; end_row()) {
+      fetch_row(max(r - 1, 0));
+      if (is_idle(r)) continue;
       const int next = part == 0 ? max(r - 2, 0) : min(2 * end - 1 - r, stand_.row_count - 1);
       if (outgrows_cache) read_ahead(scratch_ + next);
-      for_joins(stand_.forks, stand_.rows[r].first_fork, stand_.rows[r + 1].first_fork,
-                [&](int lane, int place)
-                    BOUGH_LANE { children.set(lane, children.get(lane) + bodies_[place].get(lane)); });
+      for_forks(r, [&](int lane, int place)
+                       BOUGH_LANE { children.set(lane, children.get(lane) + bodies_[place].get(lane)); });
       push_row(r, load, children);
       eliminate_row(r, children);
       if (has_losses(r)) sever_row(r, children);
       if (outgrows_cache) read_ahead(&links_of(next));
-      for_joins(stand_.starts, stand_.rows[r].first_start, stand_.rows[r + 1].first_start,
-                [&](int lane, int place) BOUGH_LANE {
-                  bodies_[place].set(lane, children.get(lane));
-                  children.set(lane, {});
-                });
+      for_starts(r, [&](int lane, int place) BOUGH_LANE {
+        bodies_[place].set(lane, children.get(lane));
+        children.set(lane, {});
+      });
+    }
+  }
+
+  // These call body(lane, place) for row r's joins.
+  template <class Body>
+  BOUGH_KERNEL void for_starts(int r, const Body& body) const {
+    for_joins(stand_.starts, joins_from(r, 0).first_start, joins_from(r, 1).first_start, body);
+  }
+  template <class Body>
+  BOUGH_KERNEL void for_forks(int r, const Body& body) const {
+    for_joins(stand_.forks, joins_from(r, 0).first_fork, joins_from(r, 1).first_fork, body);
+  }
+
+  // Where this thread's joins in row r begin, or with an `end` of one, where they end.
+  BOUGH_KERNEL Schedule::Cell joins_from(int r, int end) const {
+    if constexpr (shares_tree) {
+      return stand_.cells[r * Width + team_.lane + end];
+    } else {
+      return {stand_.rows[r + end].first_start, stand_.rows[r + end].first_fork};
     }
   }
 
@@ -163,20 +186,26 @@ class BatchWalk {
     }
   }
 
+  // An empty lane changes nothing, and costs a GPU as much of its cache as any other.
+  BOUGH_KERNEL bool is_idle(int r) const { return shares_tree && !joins_from(r, 0).has_link; }
+
+  // No place is both read and written in one row, so threads need meet only between rows.
+  BOUGH_KERNEL void end_row() const {
+    if constexpr (shares_tree) team_.meet();
+  }
+
   BOUGH_KERNEL void inherit(int r, Parents& parents) const {
-    for_joins(stand_.starts, stand_.rows[r].first_start, stand_.rows[r + 1].first_start,
-              [&](int lane, int place) BOUGH_LANE {
-                parents.change.set(lane, inherited_[place].change.get(lane));
-                parents.frame.set(lane, inherited_[place].frame.get(lane));
-              });
+    for_starts(r, [&](int lane, int place) BOUGH_LANE {
+      parents.change.set(lane, inherited_[place].change.get(lane));
+      parents.frame.set(lane, inherited_[place].frame.get(lane));
+    });
   }
 
   BOUGH_KERNEL void bequeath(int r, const Parents& parents) const {
-    for_joins(stand_.forks, stand_.rows[r].first_fork, stand_.rows[r + 1].first_fork,
-              [&](int lane, int place) BOUGH_LANE {
-                inherited_[place].change.set(lane, parents.change.get(lane));
-                inherited_[place].frame.set(lane, parents.frame.get(lane));
-              });
+    for_forks(r, [&](int lane, int place) BOUGH_LANE {
+      inherited_[place].change.set(lane, parents.change.get(lane));
+      inherited_[place].frame.set(lane, parents.frame.get(lane));
+    });
   }
 
   // A pass jumps about within a row, which the processor's own prefetcher cannot follow. Each call asks for a
@@ -188,6 +217,16 @@ class BatchWalk {
       BOUGH_UNROLL
       for (std::size_t at = 0; at < sizeof(T); at += 64)
         __builtin_prefetch(reinterpret_cast<const char*>(row) + at, 0, to_l2);
+    }
+  }
+
+  // A GPU's thread that has its multiprocessor almost to itself would wait for memory twenty times in a row.
+  BOUGH_KERNEL void fetch_row(int r) const {
+    if constexpr (shares_tree) {
+      team_.fetch(joints_[r]);
+      team_.fetch(scratch_[r]);
+      team_.fetch(links_of(r));
+      team_.fetch(segments_[max(stand_.rows[r].segment_row, 0)]);
     }
   }
 
@@ -394,12 +433,10 @@ class BatchWalk {
   Inheritance<lane_count / Width>* inherited_;
 };
 
-// Calls body(BatchWalk). Branches in lanes hand over from one lane to another, which a GPU's threads cannot.
+// Calls body(BatchWalk).
 template <class Team, class Body>
 BOUGH_KERNEL void walk(const StandView& stand, Team team, int batch, const Body& body) {
-  if constexpr (Team::has_all) {
-    if (stand.width > 1) return body(BatchWalk<lane_count, Team>(stand, team, batch));
-  }
+  if (stand.width > 1) return body(BatchWalk<lane_count, Team>(stand, team, batch));
   body(BatchWalk<1, Team>(stand, team, batch));
 }
 

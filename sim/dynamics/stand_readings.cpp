@@ -19,11 +19,13 @@ bool StandDynamics::is_sound(std::size_t copy) const {
   return true;
 }
 
+std::span<const Extremes> StandDynamics::read_extremes() const {
+  all_batches().run(FindExtremes{view({}), extremes_.data()});
+  return extremes_.read(0, extremes_.size(), extremes_on_host_);
+}
+
 void StandDynamics::require_sound() const {
-  const std::span<const CopyRow> rows = copy_rows_.read(0, batches(), copy_rows_on_host_);
-  for (std::size_t lane = 0; lane < copies_.size() * schedule_.width; ++lane)
-    require_sound(lane / schedule_.width,
-                  rows[lane / lane_count].widest_turn.get(static_cast<int>(lane % lane_count)));
+  for (std::size_t copy = 0; const Extremes& own : read_extremes()) require_sound(copy++, own.square_turn);
 }
 
 void StandDynamics::require_sound(std::size_t copy, float square_turn) const {
@@ -121,15 +123,10 @@ std::vector<StressRatios> StandDynamics::take_recent_stress_ratios(std::size_t c
 }
 
 void StandDynamics::read_conditions(std::span<Condition> conditions) const {
-  const std::span<const CopyRow> rows = copy_rows_.read(0, batches(), copy_rows_on_host_);
+  const std::span<const Extremes> extremes = read_extremes();
   for (std::size_t copy = 0; copy < copies_.size(); ++copy) {
-    const auto [batch, first] = slot_of(copy);
-    float overload = 0;
-    for (int lane = first; lane < first + schedule_.width; ++lane) {
-      require_sound(copy, rows[batch].widest_turn.get(lane));
-      overload = max(overload, rows[batch].overload.get(lane));
-    }
-    const float tilt = rows[batch].roots.get(first).widest;
+    const auto [square_turn, overload, tilt] = extremes[copy];
+    require_sound(copy, square_turn);
     conditions[copy] = {overload >= square(copies_[copy].girth), tilt > anchorage_.giving_way,
                         tilt > Anchorage::torn_out};
   }

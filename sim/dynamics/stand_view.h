@@ -112,6 +112,7 @@ struct StandView {
   const int* part_starts;
   const Schedule::Row* rows;
   const Schedule::Join *starts, *forks;
+  const Schedule::Cell* cells;
   const Slot *link_slots, *segment_slots;  // the second count segment rows
   const void* links;                       // Lanes<LinkConstants, width> for each row
   LeafResponse leaves;
@@ -132,6 +133,14 @@ struct StandView {
 
   BOUGH_KERNEL int first_copy(int batch) const { return batch * (lane_count / width); }
   BOUGH_KERNEL int copies_in(int batch) const { return min(lane_count / width, copies - first_copy(batch)); }
+  // Calls body(a copy's first lane, n) for each copy in the batch and each n up to `count`.
+  template <class Team, class Body>
+  BOUGH_KERNEL void for_each_copy(Team team, int batch, int count, const Body& body) const {
+    if (width > 1) return team.share(count, [&](int n) BOUGH_LANE { body(0, n); });
+    team.first(copies_in(batch), [&](int lane) BOUGH_LANE {
+      for (int n = 0; n < count; ++n) body(lane, n);
+    });
+  }
   BOUGH_KERNEL JointRow* joints_of(int batch) const { return joint_rows + std::ptrdiff_t{batch} * row_count; }
   BOUGH_KERNEL SegmentRow* segments_of(int batch) const {
     return segment_states + std::ptrdiff_t{batch} * segment_rows;

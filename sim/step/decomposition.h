@@ -11,7 +11,7 @@
 
 namespace bough {
 
-// Where a stand is stepped if the air is on `backend`. A GPU gives a tree one slow thread, so it needs many.
+// Where a stand is stepped if the air is on `backend`. A GPU takes as long over one tree as over hundreds.
 inline Backend backend_for(const Stand& stand, Backend backend) {
   constexpr std::size_t fewest_on_gpu = 256;
   return stand.copies.size() >= fewest_on_gpu ? backend : Backend::cpu;

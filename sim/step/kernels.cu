@@ -8,6 +8,7 @@ namespace bough {
 
 BOUGH_CUDA_KERNEL(PerLane<StepStand>);
 BOUGH_CUDA_KERNEL(PerLane<ObserveStand>);
+BOUGH_CUDA_KERNEL(PerLane<FindExtremes>);
 BOUGH_CUDA_KERNEL(PerLane<FlutterLeaves>);
 
 BOUGH_CUDA_KERNEL(PerLane<ReadGusts>);

@@ -36,15 +36,20 @@ void require_layer_for_each(const Scene& scene, const Ranks& ranks) {
   }
 }
 
+// A GPU has scratch for every copy, and the CPU for every thread.
+double bytes_for(const Stand& stand, Backend backend) {
+  if (backend == Backend::cpu) return 400 * static_cast<double>(stand.segments());
+  constexpr double each_lane = 560;  // of a row
+  const Schedule schedule = Schedule::for_gpu(stand.tree.linkage, stand.copies.size());
+  return each_lane * lane_count * schedule.row_count() * schedule.batches_for(stand.copies.size());
+}
+
 void require_memory_for_trees(const Scene& scene, Backend backend, const Ranks& ranks) {
   for (const Backend where : {Backend::cpu, backend}) {
-    // A GPU has scratch for every copy, and the CPU for every thread.
-    const double bytes_per_segment = where == Backend::cpu ? 400 : 650;
     double needed = 0;
     for (const Stand& stand : forest_among(scene.stands))
-      needed += backend_for(stand, backend) == where ? share_of_memory(ranks, where) * bytes_per_segment *
-                                                           static_cast<double>(stand.segments())
-                                                     : 0;
+      needed +=
+          backend_for(stand, backend) == where ? share_of_memory(ranks, where) * bytes_for(stand, where) : 0;
     const auto available = static_cast<double>(available_memory(where));
     if (needed <= available) continue;
     throw InputError(

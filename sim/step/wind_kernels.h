@@ -135,14 +135,20 @@ struct DragPoints {
   BOUGH_KERNEL void each(Team team, int batch, const Body& body) const {
     const int copies = stand.copies_in(batch);
     const std::ptrdiff_t first = std::ptrdiff_t{stand.first_copy(batch)} * stand.segments;
+    if (stand.width > 1) {
+      return team.share(stand.segments, [&](int segment) BOUGH_LANE {
+        const Slot slot = stand.segment_slots[segment];
+        body(stand.segments_of(batch)[slot.row], slot.lane, 0, first + segment);
+      });
+    }
     for (int segment = 0; segment < stand.segments; ++segment) {
-      const Slot slot = stand.segment_slots[segment];
-      SegmentRow& row = pinned(stand.segments_of(batch)[slot.row]);
+      SegmentRow& row = pinned(stand.segments_of(batch)[stand.segment_slots[segment].row]);
       const std::ptrdiff_t point = first + std::ptrdiff_t{segment} * copies;
+      const auto in_lane = [&](int lane) BOUGH_LANE { body(row, lane, lane, point + lane); };
       if (copies == lane_count) {
-        team.each([&](int lane) BOUGH_LANE { body(row, lane, lane, point + lane); });
+        team.each(in_lane);
       } else {
-        team.first(copies, [&](int lane) BOUGH_LANE { body(row, slot.lane + lane, lane, point + lane); });
+        team.first(copies, in_lane);
       }
     }
   }
@@ -181,8 +187,7 @@ struct TakeSamples {
   template <class Team>
   BOUGH_KERNEL void operator()(Team team, int batch) const {
     const Lanes<Siting>& sitings = pinned(drag.stand.copy_rows[batch].siting);
-    Lanes<float>& heaviest = heaviest_loading[batch];
-    team.each([&](int lane) BOUGH_LANE { heaviest.set(lane, 0); });
+    typename Team::template Local<float> heaviest;
     drag.each(team, batch, [&](SegmentRow& row, int lane, int copy, std::ptrdiff_t point) BOUGH_LANE {
       const PointValues& sample = drag.points.values[point];
       const float loading = sample[3];
@@ -194,6 +199,7 @@ struct TakeSamples {
           lane, {resolved, gain(resolved, wind.profile), wind.earlier_gust, wind.later_gust, wind.profile});
       heaviest.set(copy, max(heaviest.get(copy), loading));
     });
+    team.each([&](int lane) BOUGH_LANE { heaviest_loading[batch].set(lane, heaviest.get(lane)); });
   }
 };
 

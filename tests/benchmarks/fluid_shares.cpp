@@ -8,7 +8,7 @@ namespace {
 
 struct Kind {
   std::string_view name;
-  std::array<std::string_view, 2> kernels;  // parts of their types' names
+  std::array<std::string_view, 3> kernels;  // parts of their types' names
   int floats_a_step = 0;                    // read or written for each cell
   int floats_a_pass = 0;                    // where the number of passes depends on the grid
 };
@@ -17,7 +17,7 @@ constexpr int stages = runge_kutta_stages.size();
 constexpr std::array kinds{// In the first stage, the starting velocity and the current one are the same.
                            Kind{"Momentum", {"AdvanceMomentum"}, stages * 10 - 3},
                            Kind{"Divergence", {"MeasureOutflow"}, stages * 4},
-                           Kind{"Transforms", {"Butterflies", "SeparateLines"}, 0, 2},
+                           Kind{"Transforms", {"Butterflies", "SeparateLines", "TransformTiles"}, 0, 2},
                            Kind{"Transpositions", {"Transpose"}, 0, 2},
                            Kind{"Tridiagonal solves", {"EliminateUpward", "SubstituteDownward"}, stages * 4},
                            Kind{"Correction", {"CorrectHorizontal", "CorrectVertical"}, stages * 9},

@@ -34,10 +34,12 @@ TEST_P(Launch, ParallelForVisitsEachIndexOnce) {
 }
 
 TEST_P(Launch, SweepClimbsEachColumnInOrder) {
-  const Buffer<int> values(backend(), std::vector<int>(awkward.count(), 1));
-  sweep(backend(), {awkward.nx, awkward.ny, awkward.nz - 1}, test::AddToPlaneAbove{{values, awkward}});
-  const std::vector<int> result = values.to_host();
-  for (int n = 0; n < awkward.count(); ++n) ASSERT_EQ(result[n], 1 + n / (awkward.nx * awkward.ny));
+  for (const Extent extent : {awkward, Extent{5, 3, 17}, Extent{5, 3, 40}}) {
+    const Buffer<int> values(backend(), std::vector<int>(extent.count(), 1));
+    sweep(backend(), {extent.nx, extent.ny, extent.nz - 1}, test::AddToPlaneAbove{{values, extent}});
+    const std::vector<int> result = values.to_host();
+    for (int n = 0; n < extent.count(); ++n) ASSERT_EQ(result[n], 1 + n / (extent.nx * extent.ny));
+  }
 }
 
 TEST_P(Launch, KernelTimerCountsTheLaunchesOfItsOwnLifetime) {

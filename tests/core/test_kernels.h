@@ -16,7 +16,9 @@ struct AddOwnIndex {
 struct AddToPlaneAbove {
   View<int> values;
 
-  BOUGH_KERNEL void operator()(int i, int j, int k) const { values(i, j, k + 1) += values(i, j, k); }
+  BOUGH_KERNEL int& value(int i, int j, int k) const { return values(i, j, k + 1); }
+  BOUGH_KERNEL int operands(int i, int j, int k) const { return value(i, j, k); }
+  BOUGH_KERNEL static int next(int own, int below) { return own + below; }
 };
 
 struct ReadValue {

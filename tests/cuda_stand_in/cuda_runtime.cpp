@@ -11,12 +11,11 @@
 #include <cstring>
 #include <deque>
 #include <map>
-#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "core/random.h"
+#include "tests/cuda_stand_in/threads.h"
 
 namespace {
 
@@ -79,28 +78,6 @@ void admit_only_device_addresses(std::span<std::byte> argument) {
   }
 }
 
-// Visits 0 to count - 1 once each, from a random start by a random stride. It needs no memory, so that
-// tests can count allocations on this back end too.
-template <class Visit>
-void in_shuffled_order(std::uint64_t count, const Visit& visit) {
-  static bough::Random random(1);
-  std::uint64_t stride = random.bits() % count;
-  while (std::gcd(stride, count) != 1) ++stride;
-  std::uint64_t index = random.bits() % count;
-  for (std::uint64_t n = 0; n < count; ++n) {
-    visit(index);
-    index += stride;
-    if (index >= count) index -= count;
-  }
-}
-
-std::uint64_t volume(dim3 size) { return std::uint64_t{size.x} * size.y * size.z; }
-
-dim3 position_in(dim3 size, std::uint64_t index) {
-  const auto n = static_cast<unsigned>(index);
-  return {n % size.x, n / size.x % size.y, n / size.x / size.y};
-}
-
 // A table, so that a kernel's first launch allocates nothing.
 std::array<std::pair<const void*, cuda_stand_in::Signature>, 512> signatures{};
 
@@ -108,12 +85,13 @@ std::array<std::pair<const void*, cuda_stand_in::Signature>, 512> signatures{};
 struct Kernel {
   const void* function = nullptr;
   dim3 grid, block;
+  unsigned shared_bytes;
   cuda_stand_in::Signature signature{};
   alignas(64) std::array<std::byte, 64> range{};
   alignas(64) std::array<std::byte, 4096> functor{};
 
   explicit Kernel(const cudaKernelNodeParams& given)
-      : function(given.func), grid(given.gridDim), block(given.blockDim) {
+      : function(given.func), grid(given.gridDim), block(given.blockDim), shared_bytes(given.sharedMemBytes) {
     signature = std::ranges::find(signatures, function, &decltype(signatures)::value_type::first)->second;
     std::memcpy(range.data(), given.kernelParams[0], signature.range_bytes);
     std::memcpy(functor.data(), given.kernelParams[1], signature.functor_bytes);
@@ -131,22 +109,16 @@ bool has_context() {
 // Runs each thread, with the memory that its argument names unlocked.
 cudaError_t run(Kernel kernel) {
   if (!has_context()) return cudaErrorDevicesUnavailable;
-  const dim3 grid = kernel.grid;
-  if (volume(grid) == 0 || volume(kernel.block) == 0 || volume(kernel.block) > 1024 || grid.y > 65535 ||
-      grid.z > 65535)
+  if (!cuda_stand_in::can_run(kernel.grid, kernel.block, kernel.shared_bytes))
     return cudaErrorInvalidConfiguration;
   ++cuda_stand_in::calls.kernels;
   admit_only_device_addresses(std::span(kernel.functor).first(kernel.signature.functor_bytes));
-  blockDim = kernel.block;
-  in_shuffled_order(volume(grid), [&](std::uint64_t block_index) {
-    blockIdx = position_in(grid, block_index);
-    in_shuffled_order(volume(blockDim), [&](std::uint64_t thread_index) {
-      threadIdx = position_in(blockDim, thread_index);
-      kernel.signature.call(kernel.function, kernel.range.data(), kernel.functor.data());
-    });
-  });
+  const auto thread = [&] {
+    kernel.signature.call(kernel.function, kernel.range.data(), kernel.functor.data());
+  };
+  const bool kept_within = cuda_stand_in::run_threads(kernel.grid, kernel.block, kernel.shared_bytes, thread);
   for (auto& [end, allocation] : allocations()) allocation.set_unlocked(false);
-  return cudaSuccess;
+  return kept_within ? cudaSuccess : cudaErrorInvalidValue;
 }
 
 }  // namespace
@@ -179,9 +151,10 @@ void cuda_stand_in::declare(const void* function, const Signature& signature) {
 }
 
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
-                             std::size_t /*shared_bytes*/, cudaStream_t /*stream*/) {
+                             std::size_t shared_bytes, cudaStream_t /*stream*/) {
   ++cuda_stand_in::calls.launches;
-  return run(Kernel({const_cast<void*>(function), grid, block, arguments}));
+  return run(
+      Kernel({const_cast<void*>(function), grid, block, arguments, static_cast<unsigned>(shared_bytes)}));
 }
 
 cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned /*flags*/) {

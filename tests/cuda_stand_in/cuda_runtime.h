@@ -4,7 +4,8 @@
 // same .cu files and the tests can run them without a GPU. It is stricter than a GPU:
 //  - device memory is locked except during the copies and kernels that are given its address;
 //  - it starts as NaN, and ends at a guard page;
-//  - a kernel's threads run in shuffled order;
+//  - a kernel's threads run in shuffled order, each as far as its next barrier;
+//  - shared memory starts as NaN, and a block must keep within what it was given;
 //  - host addresses in a kernel's arguments are spoilt, so that following one faults.
 //  - a copy on a stream happens as late as it may, and until then its destination is NaN.
 //  - with EXCLUSIVE_GPU, a file's path, the first process to launch a kernel keeps all others out until it
@@ -19,6 +20,7 @@
 
 #define __global__
 #define __device__
+#define __shared__
 #define __grid_constant__
 #define __launch_bounds__(...)
 
@@ -27,6 +29,10 @@ struct dim3 {
 };
 
 inline dim3 blockDim, blockIdx, threadIdx;
+
+// Both wait for the whole block.
+void __syncthreads();
+inline void __syncwarp() { __syncthreads(); }
 
 enum cudaError_t : std::uint8_t {
   cudaSuccess,
@@ -45,9 +51,10 @@ struct cudaKernelNodeParams {
   void* func;
   dim3 gridDim, blockDim;
   void** kernelParams;
+  unsigned sharedMemBytes;
 };
 
-enum cudaFuncCache : std::uint8_t { cudaFuncCachePreferL1 };
+enum cudaFuncCache : std::uint8_t { cudaFuncCachePreferNone, cudaFuncCachePreferL1 };
 inline constexpr unsigned cudaStreamNonBlocking = 1, cudaEventDisableTiming = 2;
 
 using cudaStream_t = struct CUstream_st*;

@@ -23,6 +23,22 @@ struct CountFromNeighbour {
   void operator()(int i, int /*j*/, int /*k*/) const { values[i + 1] = values[i] + 1; }
 };
 
+// Each thread leaves its number in shared memory, and reads that of the thread opposite.
+struct Reverse {
+  float* values;
+  bool meets;
+  unsigned floats;
+
+  static unsigned block_threads() { return count; }
+  unsigned shared_bytes() const { return floats * sizeof(float); }
+  void operator()(const cuda::InBlock& block, int /*i*/, int /*j*/, int /*k*/) const {
+    auto* shared = static_cast<float*>(block.memory);
+    shared[block.thread] = static_cast<float>(block.thread);
+    if (meets) cuda::InBlock::meet();
+    values[block.thread] = shared[count - 1 - block.thread];
+  }
+};
+
 class CudaStandInDeathTest : public testing::Test {
  protected:
   // Forking is not safe once there are other threads.
@@ -62,6 +78,20 @@ TEST_F(CudaStandInDeathTest, CatchesAKernelOneElementPastTheEnd) {
 TEST_F(CudaStandInDeathTest, SpoilsAKernelThatReliesOnTheOrderOfThreads) {
   cuda::launch({count - 1}, CountFromNeighbour{device.data()});
   EXPECT_LT(device.to_host().back(), count - 1);
+}
+
+TEST_F(CudaStandInDeathTest, SpoilsAKernelThatLacksABarrier) {
+  for (const bool meets : {true, false}) {
+    cuda::launch({}, Reverse{device.data(), meets, count});
+    int right = 0;
+    for (int n = count; const float value : device.to_host())
+      right += value == static_cast<float>(--n) ? 1 : 0;
+    EXPECT_EQ(right, meets ? count : count / 2);
+  }
+}
+
+TEST_F(CudaStandInDeathTest, CatchesAKernelPastItsSharedMemory) {
+  EXPECT_THROW(cuda::launch({}, Reverse{device.data(), true, count - 1}), RunError);
 }
 
 TEST_F(CudaStandInDeathTest, SpoilsMemoryThatWasNeverWritten) {

@@ -90,6 +90,31 @@ TEST_P(Transform, InverseReturnsTheInputTimesTheLength) {
   }
 }
 
+// A GPU takes the lines in tiles of 16 pairs, and in narrower ones as they grow, until not even one pair
+// fits.
+TEST_P(Transform, ScalingTheModesOfRowsGivesTheirSecondDifferences) {
+  for (const int length : {6, 96, 384, 1024, 2048, 4374, 6144, 6250}) {
+    const int rows = length > 1000 ? 10 : columns;
+    const LineTransform transform(backend(), length, false);
+    const std::vector<float> values = random_plane(length);
+    const Buffer<float> lines(backend(), values);
+    Buffer<float> modes(backend(), std::size_t{1} * length * rows);
+    const PlaneBatch batch(backend(), 0, 1, 0);
+    transform.forward_from_rows(batch, {lines, {length, rows}}, {modes, {rows, length}}, rows);
+    modes.edit(0, modes.size(), [&](std::span<float> all) {
+      for (std::size_t n = 0; n < all.size(); ++n)
+        all[n] *= static_cast<float>(transform.eigenvalues()[n / rows] / length);
+    });
+    transform.inverse_into_rows(batch, {modes, {rows, length}}, {lines, {length, rows}}, rows);
+    const std::vector<float> result = lines.to_host();
+    for (int n = 0; n < length * rows; ++n) {
+      const float before = values[n % length > 0 ? n - 1 : n];
+      const float after = values[(n + 1) % length > 0 ? n + 1 : n];
+      ASSERT_NEAR(result[n], before - 2 * values[n] + after, 4e-6) << n << " in rows of " << length;
+    }
+  }
+}
+
 TEST(TransformableCount, IsEvenWithNoPrimeFactorAboveSeven) {
   EXPECT_EQ(transformable_count(1), 2);
   EXPECT_EQ(transformable_count(21), 24);

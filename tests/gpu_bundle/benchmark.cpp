@@ -1,5 +1,5 @@
-// Times the empty wind tunnel, an oak and forests on the GPU. Google Benchmark is not used, since Debian has
-// no static build of it.
+// Times the empty wind tunnel, an oak and forests on the GPU, beside this machine's CPU. Google Benchmark is
+// not used, since Debian has no static build of it.
 
 #include <fmt/core.h>
 
@@ -18,12 +18,21 @@ namespace {
 
 constexpr int steps = 25;
 
-void time_tunnel(Extent cells) {
-  fmt::print("\n{} x {} x {} cells: ", cells.nx, cells.ny, cells.nz);
-  if (Flow::bytes_for(Backend::cuda, cells) > available_memory(Backend::cuda))
-    return fmt::print("skipped, for lack of GPU memory\n");
+// The CPU's turn is left out where it would take minutes.
+constexpr std::int64_t most_cpu_cells = 20'000'000;
 
-  Flow flow(Backend::cuda, {.grid = {cells, cell_size}}, gusty_wind());
+template <class Time>
+void compare_with_cpu(Extent cells, double on_gpu, const Time& time_on) {
+  if (cells.count() <= most_cpu_cells)
+    fmt::print(", {:.1f} times as fast as the CPU", time_on(Backend::cpu) / on_gpu);
+  fmt::print("\n");
+}
+
+Flow tunnel_on(Backend backend, Extent cells) {
+  return {backend, {.grid = {cells, cell_size}}, gusty_wind()};
+}
+
+double nanoseconds_a_cell(Flow& flow) {
   double dt = flow.stable_step();
   std::vector<double> seconds(steps);
   for (double& elapsed : seconds) {
@@ -32,11 +41,27 @@ void time_tunnel(Extent cells) {
       dt = flow.stable_step();  // waits for the GPU
     });
   }
-  fmt::print("{:.3f} ns a cell a step\n", 1e9 * median(seconds) / static_cast<double>(cells.count()));
+  return 1e9 * median(seconds) / static_cast<double>(flow.grid().cells.count());
+}
+
+void time_tunnel(Extent cells) {
+  fmt::print("\n{} x {} x {} cells: ", cells.nx, cells.ny, cells.nz);
+  if (Flow::bytes_for(Backend::cuda, cells) > available_memory(Backend::cuda))
+    return fmt::print("skipped, for lack of GPU memory\n");
+
+  Flow flow = tunnel_on(Backend::cuda, cells);
+  const double on_gpu = nanoseconds_a_cell(flow);
+  fmt::print("{:.3f} ns a cell a step", on_gpu);
+  compare_with_cpu(cells, on_gpu, [&](Backend backend) {
+    Flow twin = tunnel_on(backend, cells);
+    return nanoseconds_a_cell(twin);
+  });
 
   fmt::print("  {:<26}{:>10}{:>14}{:>8}\n", "Each launch waited for", "ns a cell", "Bytes a cell", "GB/s");
-  for (const auto& [name, nanoseconds, bytes] : kernel_shares(flow, steps))
-    fmt::print("  {:<26}{:>10.3f}{:>14.0f}{:>8.0f}\n", name, nanoseconds, bytes, bytes / nanoseconds);
+  for (const auto& [name, nanoseconds, bytes] : kernel_shares(flow, steps)) {
+    if (nanoseconds > 0)
+      fmt::print("  {:<26}{:>10.3f}{:>14.0f}{:>8.0f}\n", name, nanoseconds, bytes, bytes / nanoseconds);
+  }
 }
 
 // From `bough export`, since growing one needs the TOML library.
@@ -67,22 +92,26 @@ void time_trees(Stand stand, Extent cells, double cell_size) {
   } catch (const InputError&) {
     return fmt::print("skipped, for lack of memory\n");
   }
-  Simulation simulation(scene, Backend::cuda,
-                        observation_for(scene.stands, {.stand_tips = 4, .stand_wind_points = 8}));
-  while (simulation.step() < 0) simulation.advance(0);
-  const Stopwatch watch;
-  const std::int64_t earlier_steps = simulation.fluid_steps();
-  simulation.run_to_end();
-  fmt::print("{:.3f} s a simulated s, with {} steps of the wind in 2 s\n",
-             watch.seconds() / simulation.time(), simulation.fluid_steps() - earlier_steps);
+  const auto time_on = [&](Backend backend) {
+    Simulation simulation(scene, backend,
+                          observation_for(scene.stands, {.stand_tips = 4, .stand_wind_points = 8}));
+    while (simulation.step() < 0) simulation.advance(0);
+    const Stopwatch watch;
+    simulation.run_to_end();
+    return watch.seconds() / simulation.time();
+  };
+  const double on_gpu = time_on(Backend::cuda);
+  fmt::print("{:.3f} s a simulated s", on_gpu);
+  compare_with_cpu(cells, on_gpu, time_on);
 }
 
 void time_coupled() {
   const Tree oak = read_oak();
   time_trees(test::stand_of(oak, 1, 0), {96, 96, 60}, 0.667);
   auto [coarse, carrier] = coarsened(oak, 200);
-  for (const auto& [copies, cells] :
-       {std::pair{1'000, Extent{256, 128, 32}}, {100'000, Extent{1024, 1024, 32}}}) {
+  for (const auto& [copies, cells] : {std::pair{1'000, Extent{256, 128, 32}},
+                                      {10'000, Extent{384, 384, 32}},
+                                      {100'000, Extent{1024, 1024, 32}}}) {
     Stand stand = test::stand_of(coarse, copies, 6);
     stand.uncoarsened = std::make_shared<const Tree>(oak);
     time_trees(std::move(stand), cells, 2);
@@ -107,7 +136,7 @@ std::vector<Extent> grids_for(std::span<char*> sides) {
 void run(std::span<char*> sides) {
   const std::vector<Extent> grids = grids_for(sides);
   if (const auto reason = cuda::why_unavailable()) throw RunError(*reason);
-  fmt::print("{}\n", describe(Backend::cuda));
+  fmt::print("{}, beside a CPU with {}\n", describe(Backend::cuda), describe(Backend::cpu));
   for (const Extent cells : grids) time_tunnel(cells);
   if (sides.empty()) time_coupled();
 }

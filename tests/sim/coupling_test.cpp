@@ -195,8 +195,9 @@ TEST(AmbientWind, MatchesTheExactSumOfTheGusts) {
     ambient.move_to(time + 0.02);
     ambient.reader(0, {}, time)
         .read(
-            OneLane{0}, [&](int /*lane*/) { return position.as<float>(); },
-            [&](int /*lane*/, const GustReader::Reading& reading) {
+            AllLanes{}, [&](int /*lane*/) { return position.as<float>(); },
+            [&](int lane, const GustReader::Reading& reading) {
+              if (lane > 0) return;
               EXPECT_NEAR(reading.profile, scene.air.wind.profile_scale(position.z), 0.01);
               read.push_back(scene.air.to_tunnel(reading.gust.as<double>()));
             });

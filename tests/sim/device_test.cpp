@@ -11,18 +11,21 @@ namespace {
 
 class Plantation : public OnEachBackend {
  protected:
+  // With so many, a GPU shares each tree among threads. With one, it gives each a thread.
+  static constexpr int many_limbs = 4;
+
   // A lone rod on the CPU among enough copies for a GPU, the last batch of which is not full.
-  static Scene mixed() {
+  static Scene mixed(int limbs = 1) {
     Stand lone = stand_of_rods(4, 1);
     lone.is_scattered = false;
-    Scene scene = plantation({lone, stand_of_rods(2, 259)}, {16, 12, 4}, 4);
+    Scene scene = plantation({lone, stand_of_rods(2, 259, limbs)}, {16, 12, 4}, 4);
     scene.rope = {{{1, 258, {1, {0, 30, 0}}}}, 21};
     return scene;
   }
 
   // The same, close together and so weak that limbs break, stems snap and roots give way.
-  static Scene in_a_storm() {
-    Scene scene = mixed();
+  static Scene in_a_storm(int limbs = 1) {
+    Scene scene = mixed(limbs);
     scene.rope = {};
     scene.experiment.damage = {true, true, true};
     scene.timing.last_step = 120;
@@ -59,12 +62,14 @@ class Plantation : public OnEachBackend {
     Simulation(scene, where, everything(scene, rate)).run_to_end(into(lists));
     return lists;
   }
+
+  static void expect_readings_as_on_cpu(const Scene& scene);
+  static void expect_damage_as_on_cpu(const Scene& scene);
 };
 BOUGH_TEST_ON_EACH_BACKEND(Plantation);
 
 // At 25 frames a second, most fall between steps.
-TEST_P(Plantation, EveryReadingAgreesWithTheCpus) {
-  const Scene scene = mixed();
+void Plantation::expect_readings_as_on_cpu(const Scene& scene) {
   const Readings got = readings_of(scene, backend(), 25);
   const ThreadCount threads(3);
   const Readings wanted = readings_of(scene, Backend::cpu, 25);
@@ -79,6 +84,18 @@ TEST_P(Plantation, EveryReadingAgreesWithTheCpus) {
     ASSERT_GT(size, 0);
     EXPECT_LE(std::sqrt(difference / size), backend() == Backend::cpu ? 0 : 1e-4) << "reading " << kind;
   }
+}
+
+TEST_P(Plantation, EveryReadingAgreesWithTheCpus) { expect_readings_as_on_cpu(mixed()); }
+TEST_P(Plantation, EveryReadingOfBranchyTreesDoesToo) { expect_readings_as_on_cpu(mixed(many_limbs)); }
+
+TEST_P(Plantation, AGpuSharesTreesAmongThreadsUntilItHasNoneToSpare) {
+  const auto width_for = [](int limbs, std::size_t copies) {
+    return Schedule::for_gpu(stand_of_rods(2, 1, limbs).tree.linkage, copies).width;
+  };
+  EXPECT_EQ(width_for(1, 259), 1);
+  EXPECT_EQ(width_for(many_limbs, 259), lane_count);
+  EXPECT_EQ(width_for(many_limbs, 100'000), 1);
 }
 
 TEST_P(Plantation, WatchingChangesNoBit) {
@@ -114,7 +131,7 @@ class Blocks : public State {
 
 TEST_P(Plantation, GoesOnFromItsStateWithTheSameBits) {
   for (const auto make : {mixed, in_a_storm}) {
-    const Scene scene = make();
+    const Scene scene = make(1);
     Readings resumed;
     Blocks state;
     {
@@ -132,8 +149,7 @@ TEST_P(Plantation, GoesOnFromItsStateWithTheSameBits) {
 }
 
 // Rounding may tip a few of them.
-TEST_P(Plantation, AStormDoesTheSameDamageAsOnTheCpuWatchedOrNot) {
-  const Scene scene = in_a_storm();
+void Plantation::expect_damage_as_on_cpu(const Scene& scene) {
   const auto failures_on = [&](Backend where, std::optional<Observation> observation) {
     Simulation simulation(scene, where, std::move(observation));
     simulation.run_to_end();
@@ -155,6 +171,9 @@ TEST_P(Plantation, AStormDoesTheSameDamageAsOnTheCpuWatchedOrNot) {
   for (const int count : counts) EXPECT_GT(count, 3);
   EXPECT_GE(100 * shared, (backend() == Backend::cpu ? 100 : 95) * max(got.size(), wanted.size()));
 }
+
+TEST_P(Plantation, AStormDoesTheSameDamageAsOnTheCpuWatchedOrNot) { expect_damage_as_on_cpu(in_a_storm()); }
+TEST_P(Plantation, ItDoesToBranchyTreesToo) { expect_damage_as_on_cpu(in_a_storm(many_limbs)); }
 
 TEST_P(Plantation, NoFrameIsHandedOnFromATreeThatHasDiverged) {
   Scene scene = mixed();

@@ -22,12 +22,13 @@ inline Stand stand_of(Tree tree, int copies, double spacing) {
   return stand;
 }
 
-// Leafy sticks of 4 m, with a limb half way up.
-inline Stand stand_of_rods(int segments, int copies) {
+// Leafy sticks of 4 m, with a whorl of limbs half way up.
+inline Stand stand_of_rods(int segments, int copies, int limbs = 1) {
   Skeleton skeleton;
   for (int n = 0; n < segments; ++n)
     skeleton.push_back({n - 1, {0, 0, 4.0 * n / segments}, {0, 0, 4.0 * (n + 1) / segments}, 0.03});
-  skeleton.push_back({segments / 2 - 1, {0, 0, 2}, {1, 0, 3}, 0.015});
+  for (int n = 0; n < limbs; ++n)
+    skeleton.push_back({segments / 2 - 1, {0, 0, 2}, {std::cos(n), std::sin(n), 3}, 0.015});
   return stand_of(make_tree("rod", skeleton, {}, {.area = 1}, 9.81), copies, 2);
 }
 

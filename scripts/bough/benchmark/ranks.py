@@ -23,8 +23,8 @@ COLUMNS = 256 * 128
 
 # The landscape that is modelled has the counted stand's trees, 6 m apart, and its cells.
 TREES, SEGMENTS, SIDE, LAYERS, CANOPY_LAYERS, GPUS = 1_000_000, 200, 3_000, 111, 12, 64
-# From docs/speed.md: the bytes that the kernels touch, with nothing kept in a cache.
-CELL_BYTES, SEGMENT_BYTES = 664, 1_100
+# From docs/gpu.md and docs/speed.md: the bytes that the kernels touch, with nothing kept in a cache.
+CELL_BYTES, SEGMENT_BYTES = 424, 1_100
 # Assumed: half of an H100's memory bandwidth; three copies in turn at 25 GB/s, off the GPU, between machines
 # and onto the next; a message's latency with its wait for the GPU; and the first rank's compression.
 MEMORY_RATE, LINK_RATE, LATENCY, WRITING_RATE = 1.6e12, 25e9 / 3, 30e-6, 0.2e9
