@@ -31,11 +31,6 @@ struct StockShader {
   std::vector<Uv> lookups;  // for each vertex; empty if the plant has no elements for it to turn
 };
 
-// Ground or a pot, at its finest level.
-inline bool is_drawn_still(const MeshObject& object) {
-  return object.purpose == Purpose::ground && object.level.value_or(0) == 0;
-}
-
 inline constexpr const char* experiment_file_name = "experiment.toml";
 
 struct Asset {

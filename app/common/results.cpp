@@ -96,9 +96,10 @@ void print_fit(const Fit& fit) {
 namespace {
 
 // One for all the elements that were taken alike, with their objects.
-void add_reason_rows(const TreeMesh& mesh, Rows& rows) {
+void add_reason_rows(const TreeMesh& mesh, std::span<const MeshElement> elements, std::string_view taken,
+                     Rows& rows) {
   std::map<std::tuple<ElementKind, KindFrom, ParentFrom>, std::pair<int, std::set<std::string>>> groups;
-  for (const MeshElement& element : mesh.elements) {
+  for (const MeshElement& element : elements) {
     if (element.kind_from == KindFrom::unknown) continue;
     auto& [count, objects] = groups[{element.kind, element.kind_from, element.parent_from}];
     ++count;
@@ -107,7 +108,7 @@ void add_reason_rows(const TreeMesh& mesh, Rows& rows) {
   for (const auto& [reasons, members] : groups) {
     const auto& [kind, kind_from, parent_from] = reasons;
     const std::vector<std::string> objects(members.second.begin(), members.second.end());
-    rows.push_back({fmt::format("{} as {}", members.first, name_of(kind)),
+    rows.push_back({fmt::format("{} {} {}", members.first, taken, name_of(kind)),
                     fmt::format("{}, and {}{}{}", words_for(kind_from), words_for(parent_from),
                                 objects.empty() ? "" : "; in ", objects.empty() ? "" : first_few(objects))});
   }
@@ -131,7 +132,8 @@ void add_mesh_rows(const Tree& tree, Rows& rows) {
   rows.push_back({"leaf cards", fmt::to_string(mesh.count(ElementKind::leaf))});
   rows.push_back({"bones", bones.empty() ? "none; the skeleton follows the mesh's shape"
                                          : fmt::format("{}: {}", bones.size(), first_few(bones))});
-  add_reason_rows(mesh, rows);
+  add_reason_rows(mesh, mesh.elements, "as", rows);
+  add_reason_rows(mesh, still_elements(mesh), "still, as", rows);
 }
 
 Json run_as_json(const Scene& scene, Backend backend, const RunReport& report, double wall_seconds) {

@@ -70,7 +70,7 @@ std::vector<Paint> Paints::of(const Tree& tree, std::span<const Part> parts) {
       paints.push_back(own);
       continue;
     }
-    const Surface& surface = part.is_still ? tree.mesh->origin.aside->surface : tree.mesh->surface;
+    const Surface& surface = part.is_still ? tree.mesh->origin.still->surface : tree.mesh->surface;
     paints.push_back(over(own, tree.name, surface.materials[part.material], part.is_leaf));
   }
   return paints;

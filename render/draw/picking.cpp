@@ -12,12 +12,12 @@ namespace {
 // A tree's vertices on the stage, as pose.glsl puts them but for the leaves' flutter.
 class StagedMesh {
  public:
-  StagedMesh(const Frame& frame, const ViewSection& view, const Staging& staging, std::size_t stand,
-             Body body)
-      : stand_((*frame.stands)[stand]),
+  StagedMesh(const Frame& frame, const ViewSection& view, const Staging& staging, MeshId id, Body body)
+      : stand_((*frame.stands)[id.stand]),
+        is_still_(id.is_still),
         footing_(staging.footing_at(stand_.base(), body)),
         magnify_(view.magnify) {
-    const StandFrame& own = frame.trees[stand];
+    const StandFrame& own = frame.trees[id.stand];
     const bool has_pose =
         body == Body::physics ? !own.posture.joint_angles.empty() : !own.model_poses.empty();
     motions_ = has_pose ? segment_motions(stand_.tree.skeleton, own.pose(stand_.tree, 0, body))
@@ -26,6 +26,9 @@ class StagedMesh {
 
   Vec3 operator[](int vertex) const {
     const TreeMesh& mesh = *stand_.whole().mesh;
+    if (is_still_)
+      return footing_(
+          stand_.copies.front().placed(mesh.from_file(mesh.origin.still->surface.positions[vertex])));
     const Vec3& rest = mesh.surface.positions[vertex];
     const auto& [carriers, weights] = mesh.bindings[vertex];
     Vec3 offset;
@@ -38,6 +41,7 @@ class StagedMesh {
 
  private:
   const Stand& stand_;
+  bool is_still_;
   Footing footing_;
   double magnify_;
   std::vector<RigidMotion> motions_;
@@ -45,14 +49,14 @@ class StagedMesh {
 
 struct Crossing {
   double distance = 0;
-  std::size_t stand = 0;
+  MeshId mesh;
   int triangle = 0;
   Vec3 shares;  // of its corners
 };
 
 // By the volumes that the ray makes with the triangle's sides.
 void add_crossings(const TreeMesh& mesh, const StagedMesh& staged, const Vec3& eye, const Vec3& ray,
-                   std::size_t stand, std::vector<Crossing>& crossings) {
+                   MeshId id, std::vector<Crossing>& crossings) {
   std::vector<Vec3> arms(mesh.surface.positions.size());
   for (int n = 0; n < mesh.surface.vertices(); ++n) arms[n] = staged[n] - eye;
   for (int triangle = 0; triangle < std::ssize(mesh.surface.triangles); ++triangle) {
@@ -62,7 +66,7 @@ void add_crossings(const TreeMesh& mesh, const StagedMesh& staged, const Vec3& e
     const Vec3 shares = volumes / (volumes.x + volumes.y + volumes.z);
     if (std::min({shares.x, shares.y, shares.z}) < 0) continue;
     const double distance = dot(ray, shares.x * arms[a] + shares.y * arms[b] + shares.z * arms[c]);
-    if (distance > 0) crossings.push_back({distance, stand, triangle, shares});
+    if (distance > 0) crossings.push_back({distance, id, triangle, shares});
   }
 }
 
@@ -129,40 +133,38 @@ std::optional<MeshPoint> point_under(const Frame& frame, const ViewSection& view
   const Vec3 ray = camera.forward() + (2 * spot.x / camera.size().width - 1) * camera.to_right_edge() +
                    (1 - 2 * spot.y / camera.size().height) * camera.to_top_edge();
   std::vector<Crossing> crossings;
-  for (std::size_t stand = 0; stand < singles_among(*frame.stands).size(); ++stand) {
-    if (!(*frame.stands)[stand].whole().mesh) continue;
+  for (const MeshId id : meshes_in(frame)) {
     for (const Body body : bodies_with_pieces(frame, staging))
-      add_crossings(mesh_in(frame, stand), {frame, view, staging, stand, body}, camera.eye(), ray, stand,
-                    crossings);
+      add_crossings(mesh_in(frame, id), {frame, view, staging, id, body}, camera.eye(), ray, id, crossings);
   }
   std::ranges::sort(crossings, {}, &Crossing::distance);
   Holes holes;
   for (const Crossing& crossing : crossings) {
-    const TreeMesh& mesh = mesh_in(frame, crossing.stand);
-    const bool is_leaf = mesh.elements[element_of(mesh, crossing.triangle)].kind != ElementKind::wood;
+    const TreeMesh& mesh = mesh_in(frame, crossing.mesh);
+    const bool is_leaf = !crossing.mesh.is_still &&
+                         mesh.elements[element_of(mesh, crossing.triangle)].kind != ElementKind::wood;
     if ((is_leaf && !view.leaves) || holes.are_at(mesh.surface, crossing, is_leaf)) continue;
     // A little way in from the edge, which may be another piece's too.
     Vec3 point;
     for (int n = 0; n < 3; ++n)
       point += (0.91 * crossing.shares[n] + 0.03) *
                mesh.surface.positions[mesh.surface.triangles[crossing.triangle][n]];
-    return MeshPoint{crossing.stand, crossing.triangle, place_in_file(mesh, point)};
+    return MeshPoint{crossing.mesh, crossing.triangle, mesh.in_file(point)};
   }
   return std::nullopt;
 }
 
 Highlight::Highlight(const Frame& frame, const Selection& selection) {
-  const TreeMesh& mesh = mesh_in(frame, selection.point.stand);
+  const TreeMesh& mesh = mesh_in(frame, selection.point.mesh);
   const int parent = mesh.elements[element_of(mesh, selection.point.triangle)].parent;
   if (selection.scope == Scope::piece) {
-    groups_.push_back({selection.point.stand, parent_colour, triangles_where(mesh, [&](int triangle) {
+    groups_.push_back({selection.point.mesh, parent_colour, triangles_where(mesh, [&](int triangle) {
                          return element_of(mesh, triangle) == parent;
                        })});
   }
-  for (std::size_t stand = 0; stand < singles_among(*frame.stands).size(); ++stand) {
-    if (!(*frame.stands)[stand].whole().mesh) continue;
-    groups_.push_back({stand, own_colour, triangles_where(mesh_in(frame, stand), [&](int triangle) {
-                         return covers(frame, selection, stand, triangle);
+  for (const MeshId id : meshes_in(frame)) {
+    groups_.push_back({id, own_colour, triangles_where(mesh_in(frame, id), [&](int triangle) {
+                         return covers(frame, selection, id, triangle);
                        })});
   }
   std::erase_if(groups_, [](const Triangles& group) { return group.numbers.empty(); });
@@ -172,12 +174,12 @@ std::vector<Stroke> Highlight::strokes(const Frame& frame, const ViewSection& vi
                                        const Staging& staging) const {
   std::vector<Stroke> edges;
   for (const Body body : bodies_with_pieces(frame, staging)) {
-    for (const auto& [stand, colour, numbers] : groups_) {
+    for (const auto& [id, colour, numbers] : groups_) {
       if (is_ghost(body, view)) continue;
-      const StagedMesh staged(frame, view, staging, stand, body);
+      const StagedMesh staged(frame, view, staging, id, body);
       const float width = colour == own_colour ? 1.1F : 0.6F;
       for (const int number : numbers) {
-        const Index3& corners = mesh_in(frame, stand).surface.triangles[number];
+        const Index3& corners = mesh_in(frame, id).surface.triangles[number];
         for (int n = 0; n < 3; ++n)
           edges.push_back(solid_stroke(staged[corners[n]], staged[corners[(n + 1) % 3]], width, colour));
       }

@@ -23,7 +23,7 @@ class Highlight {
 
  private:
   struct Triangles {
-    std::size_t stand;
+    MeshId mesh;
     Vec3f colour;
     std::vector<int> numbers;
   };

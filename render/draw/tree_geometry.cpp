@@ -3,7 +3,6 @@
 #include <map>
 #include <utility>
 
-#include "bake/asset.h"
 #include "bake/tree_surface.h"
 #include "core/random.h"
 #include "sim/tree/foliage.h"
@@ -104,23 +103,18 @@ void add_users_triangles(const Tree& tree, const TreeMesh& mesh, TreeGeometry& g
 
 // Their vertices follow no segment.
 void add_still_things(const TreeMesh& mesh, TreeGeometry& geometry) {
-  if (!mesh.origin.aside || !mesh.origin.outline) return;
-  const Surface& aside = mesh.origin.aside->surface;
-  const auto& [base, scale, angle] = mesh.placement;
-  const auto yaw = Yaw<double>::by(angle);
-  std::map<int, std::vector<Index3>> by_material;
-  for (std::size_t n = 0; n < aside.triangles.size(); ++n) {
-    if (aside.object_of(n) < 0 || !is_drawn_still(mesh.origin.outline->objects[aside.object_of(n)])) continue;
-    const auto first = static_cast<int>(geometry.vertices.size());
-    by_material[aside.material_of_triangle[n]].push_back({first, first + 1, first + 2});
-    for (const int vertex : {aside.triangles[n].x, aside.triangles[n].y, aside.triangles[n].z}) {
-      const Vec3 offset = aside.positions[vertex] - base;
-      geometry.vertices.push_back(
-          {(scale * yaw({mesh.widening * offset.x, mesh.widening * offset.y, offset.z})).as<float>(), 1,
-           yaw(aside.normals[vertex].as<double>()).as<float>(),
-           aside.uv_sets.empty() ? Uv{} : aside.uv_sets.front()[vertex]});
-    }
+  if (!mesh.origin.still) return;
+  const Surface& still = mesh.origin.still->surface;
+  const auto yaw = Yaw<double>::by(mesh.placement.yaw);
+  const auto first = static_cast<int>(geometry.vertices.size());
+  for (int vertex = 0; vertex < still.vertices(); ++vertex) {
+    geometry.vertices.push_back({mesh.from_file(still.positions[vertex]).as<float>(), 1,
+                                 yaw(still.normals[vertex].as<double>()).as<float>(),
+                                 still.uv_sets.empty() ? Uv{} : still.uv_sets.front()[vertex]});
   }
+  std::map<int, std::vector<Index3>> by_material;
+  for (std::size_t n = 0; n < still.triangles.size(); ++n)
+    by_material[still.material_of_triangle[n]].push_back(still.triangles[n] + Index3{first, first, first});
   for (const auto& [material, triangles] : by_material) {
     add_part(triangles, false, material, geometry);
     geometry.parts.back().is_still = true;

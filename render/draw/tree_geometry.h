@@ -49,7 +49,7 @@ struct Part {
   int material = -1;  // of the user's mesh
   // Closed lobes that stand for leaves. u is how far the sun gets into them, in m, and v the share of gaps.
   bool is_crown = false;
-  bool is_still = false;  // ground or a pot, whose material is among those that were set aside
+  bool is_still = false;  // ground or a pot, whose material is among those of the mesh's `still`
 };
 
 struct TreeGeometry {

@@ -22,21 +22,32 @@ bool is_overruled(const Frame& frame, const Selection& selection, const std::str
   const MeshModel nothing;
   const std::optional<Vec3> place = Selector(selector, nothing).place();
   if (!place) return selector == selector_of(frame, selection);
-  const auto point = nearest_point(frame, section_of(frame, selection.point.stand).file, *place);
-  return point && covers(frame, selection, point->stand, point->triangle);
+  const auto point = nearest_point(frame, section_of(frame, selection.point.mesh).file, *place);
+  return point && covers(frame, selection, point->mesh, point->triangle);
 }
 
 }  // namespace
 
-const TreeMesh& mesh_in(const Frame& frame, std::size_t stand) {
-  return *(*frame.stands)[stand].whole().mesh;
+std::vector<MeshId> meshes_in(const Frame& frame) {
+  std::vector<MeshId> ids;
+  for (std::size_t stand = 0; stand < singles_among(*frame.stands).size(); ++stand) {
+    const auto& mesh = (*frame.stands)[stand].whole().mesh;
+    if (mesh) ids.push_back({stand, false});
+    if (mesh && mesh->origin.still) ids.push_back({stand, true});
+  }
+  return ids;
 }
 
-const TreeSection& section_of(const Frame& frame, std::size_t stand) {
-  const Stand& own = (*frame.stands)[stand];
+const TreeMesh& mesh_in(const Frame& frame, MeshId id) {
+  const TreeMesh& plant = *(*frame.stands)[id.stand].whole().mesh;
+  return id.is_still ? *plant.origin.still : plant;
+}
+
+const TreeSection& section_of(const Frame& frame, MeshId id) {
+  const Stand& own = (*frame.stands)[id.stand];
   const Experiment& experiment = *frame.experiment;
   return own.is_scattered ? *std::ranges::find(experiment.stock, own.entry, &TreeSection::name)
-                          : experiment.trees[stand];
+                          : experiment.trees[id.stand];
 }
 
 std::string_view object_name(const TreeMesh& mesh, int element) {
@@ -48,47 +59,40 @@ std::string_view material_name(const TreeMesh& mesh, int triangle) {
   return mesh.surface.materials[mesh.surface.material_of_triangle[triangle]].name;
 }
 
-Vec3 place_in_file(const TreeMesh& mesh, const Vec3& point) {
-  const auto& [base, scale, yaw] = mesh.placement;
-  return base + Yaw<double>::by(-yaw)({point.x / mesh.widening, point.y / mesh.widening, point.z}) / scale;
-}
-
 std::optional<MeshPoint> nearest_point(const Frame& frame, const std::filesystem::path& file,
                                        const Vec3& place) {
   std::optional<MeshPoint> nearest;
   double least = Bounds::far;
-  for (std::size_t stand = 0; stand < singles_among(*frame.stands).size(); ++stand) {
-    if (!(*frame.stands)[stand].whole().mesh || section_of(frame, stand).file != file) continue;
-    const TreeMesh& mesh = mesh_in(frame, stand);
-    const auto& [base, scale, yaw] = mesh.placement;
-    const Vec3 arm = place - base;
-    const Vec3 own = scale * Yaw<double>::by(yaw)({mesh.widening * arm.x, mesh.widening * arm.y, arm.z});
+  for (const MeshId id : meshes_in(frame)) {
+    if (section_of(frame, id).file != file) continue;
+    const TreeMesh& mesh = mesh_in(frame, id);
+    const Vec3 own = mesh.from_file(place);
     for (int triangle = 0; triangle < std::ssize(mesh.surface.triangles); ++triangle) {
-      const double distance = nearest_on_triangle(mesh.surface, triangle, own).distance / scale;
+      const double distance =
+          nearest_on_triangle(mesh.surface, triangle, own).distance / mesh.placement.scale;
       if (distance >= least) continue;
       least = distance;
-      nearest = {stand, triangle, place};
+      nearest = {id, triangle, place};
     }
   }
   return nearest;
 }
 
-bool covers(const Frame& frame, const Selection& selection, std::size_t stand, int triangle) {
+bool covers(const Frame& frame, const Selection& selection, MeshId id, int triangle) {
   const MeshPoint& point = selection.point;
-  const TreeMesh& chosen = mesh_in(frame, point.stand);
-  const TreeMesh& mesh = mesh_in(frame, stand);
+  const TreeMesh& chosen = mesh_in(frame, point.mesh);
+  const TreeMesh& mesh = mesh_in(frame, id);
   const int element = element_of(chosen, point.triangle);
-  if (selection.scope == Scope::piece) return stand == point.stand && element_of(mesh, triangle) == element;
-  if (stand != point.stand && section_of(frame, stand).file != section_of(frame, point.stand).file)
-    return false;
+  if (selection.scope == Scope::piece) return id == point.mesh && element_of(mesh, triangle) == element;
+  if (id != point.mesh && section_of(frame, id).file != section_of(frame, point.mesh).file) return false;
   return selection.scope == Scope::object
              ? object_name(mesh, element_of(mesh, triangle)) == object_name(chosen, element)
              : material_name(mesh, triangle) == material_name(chosen, point.triangle);
 }
 
 std::string selector_of(const Frame& frame, const Selection& selection) {
-  const auto& [stand, triangle, place] = selection.point;
-  const TreeMesh& mesh = mesh_in(frame, stand);
+  const auto& [id, triangle, place] = selection.point;
+  const TreeMesh& mesh = mesh_in(frame, id);
   if (selection.scope == Scope::piece)
     return fmt::format("at:{:.4f} {:.4f} {:.4f}", place.x, place.y, place.z);
   return selection.scope == Scope::object
@@ -97,7 +101,7 @@ std::string selector_of(const Frame& frame, const Selection& selection) {
 }
 
 MeshRules with_kind(const Frame& frame, const Selection& selection, std::optional<ElementKind> kind) {
-  MeshRules rules = section_of(frame, selection.point.stand).reading.rules;
+  MeshRules rules = section_of(frame, selection.point.mesh).reading.rules;
   for (const auto& [own, list] :
        {std::pair(ElementKind::wood, &rules.wood), std::pair(ElementKind::frond, &rules.frond),
         std::pair(ElementKind::leaf, &rules.leaf), std::pair(ElementKind::rigid, &rules.rigid)}) {
@@ -110,7 +114,7 @@ MeshRules with_kind(const Frame& frame, const Selection& selection, std::optiona
 
 MeshRules with_parent(const Frame& frame, const Selection& selection,
                       const std::optional<std::string>& parent) {
-  MeshRules rules = section_of(frame, selection.point.stand).reading.rules;
+  MeshRules rules = section_of(frame, selection.point.mesh).reading.rules;
   std::erase_if(rules.parents, [&](const auto& rule) { return is_overruled(frame, selection, rule.first); });
   if (parent) rules.parents[selector_of(frame, selection)] = *parent;
   return rules;

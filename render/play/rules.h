@@ -7,9 +7,16 @@
 
 namespace bough::render {
 
-// A place on the mesh of a tree that stands by itself.
-struct MeshPoint {
+// The mesh of a tree that stands by itself, or of what stays still beside it.
+struct MeshId {
   std::size_t stand = 0;
+  bool is_still = false;
+
+  bool operator==(const MeshId&) const = default;
+};
+
+struct MeshPoint {
+  MeshId mesh;
   int triangle = 0;
   Vec3 place;  // m, in its file's own frame with z up
 
@@ -25,9 +32,10 @@ struct Selection {
   bool operator==(const Selection&) const = default;
 };
 
-// The stand must have a mesh.
-const TreeMesh& mesh_in(const Frame& frame, std::size_t stand);
-const TreeSection& section_of(const Frame& frame, std::size_t stand);
+std::vector<MeshId> meshes_in(const Frame& frame);
+// These two take one of those.
+const TreeMesh& mesh_in(const Frame& frame, MeshId id);
+const TreeSection& section_of(const Frame& frame, MeshId id);
 inline int element_of(const TreeMesh& mesh, int triangle) {
   return mesh.element_of_vertex[mesh.surface.triangles[triangle].x];
 }
@@ -35,14 +43,12 @@ inline int element_of(const TreeMesh& mesh, int triangle) {
 std::string_view object_name(const TreeMesh& mesh, int element);
 std::string_view material_name(const TreeMesh& mesh, int triangle);
 
-// From the tree's own axes.
-Vec3 place_in_file(const TreeMesh& mesh, const Vec3& point);
-// Among all the plants of that file.
+// Among all the meshes of that file.
 std::optional<MeshPoint> nearest_point(const Frame& frame, const std::filesystem::path& file,
                                        const Vec3& place);
 
 // Whether the selection takes in a triangle.
-bool covers(const Frame& frame, const Selection& selection, std::size_t stand, int triangle);
+bool covers(const Frame& frame, const Selection& selection, MeshId id, int triangle);
 // As tree.wood and its like take it.
 std::string selector_of(const Frame& frame, const Selection& selection);
 

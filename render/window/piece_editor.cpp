@@ -36,21 +36,23 @@ std::string parent_text(const TreeMesh& mesh, int parent) {
 }
 
 void show_facts(const Frame& frame, const MeshPoint& point) {
-  const TreeMesh& mesh = mesh_in(frame, point.stand);
+  const TreeMesh& mesh = mesh_in(frame, point.mesh);
   const int index = element_of(mesh, point.triangle);
   const MeshElement& element = mesh.elements[index];
-  fact_row("Element", fmt::format("{}, on level {} of {}", index, element.level,
-                                  (*frame.stands)[point.stand].tree.name));
+  const auto [stand, is_still] = point.mesh;
+  const std::string& plant = (*frame.stands)[stand].tree.name;
+  fact_row("Element", is_still ? fmt::format("none; it is beside {}", plant)
+                               : fmt::format("{}, on level {} of {}", index, element.level, plant));
   if (mesh.origin.objects) fact_row("Object", name_or_none(object_name(mesh, index)));
   fact_row("Material", name_or_none(material_name(mesh, point.triangle)));
   fact_row("Role", std::string(name_of(element.kind)), words_for(element.kind_from), &Highlight::own_colour);
-  fact_row("Parent", parent_text(mesh, element.parent), words_for(element.parent_from),
-           &Highlight::parent_colour);
+  fact_row("Parent", is_still ? "none; it stays still" : parent_text(mesh, element.parent),
+           words_for(element.parent_from), &Highlight::parent_colour);
 }
 
 bool can_name(const Frame& frame, const Selection& selection) {
-  const auto& [stand, triangle, place] = selection.point;
-  const TreeMesh& mesh = mesh_in(frame, stand);
+  const auto& [id, triangle, place] = selection.point;
+  const TreeMesh& mesh = mesh_in(frame, id);
   if (selection.scope == Scope::piece) return true;
   return !(selection.scope == Scope::object ? object_name(mesh, element_of(mesh, triangle))
                                             : material_name(mesh, triangle))
@@ -64,7 +66,7 @@ void PieceEditor::select(const Frame& frame, const std::optional<Selection>& sel
   stands_ = frame.stands;
   is_picking_parent_ = false;
   highlight_ = selection ? std::make_shared<const Highlight>(frame, *selection) : nullptr;
-  if (selection) file_ = section_of(frame, selection->point.stand).file;
+  if (selection) file_ = section_of(frame, selection->point.mesh).file;
 }
 
 void PieceEditor::follow(const Frame& frame) {
@@ -79,8 +81,8 @@ std::optional<RuleChange> PieceEditor::click(Controls& controls, const std::opti
     select(frame, point ? std::optional(Selection{*point}) : std::nullopt);
     return std::nullopt;
   }
-  if (!point || section_of(frame, point->stand).file != file_ ||
-      covers(frame, *selection_, point->stand, point->triangle)) {
+  if (!point || section_of(frame, point->mesh).file != file_ ||
+      covers(frame, *selection_, point->mesh, point->triangle)) {
     controls.tell("A parent is another piece of the same file. Click one, or press Esc");
     return std::nullopt;
   }
@@ -123,7 +125,7 @@ std::optional<MeshRules> PieceEditor::show_changes(const Frame& frame, const Sel
   ImGui::SameLine();
   if (ImGui::Button("auto##parent")) rules = with_parent(frame, selection, std::nullopt);
 
-  const MeshRules& present = section_of(frame, selection.point.stand).reading.rules;
+  const MeshRules& present = section_of(frame, selection.point.mesh).reading.rules;
   widget_label("Plants");
   for (const auto& [label, plants] :
        {std::pair("one", Plants::one), std::pair("many", Plants::many), std::pair("auto", Plants::found)}) {

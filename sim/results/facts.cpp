@@ -36,9 +36,9 @@ Json tree_facts(const Tree& tree, const TreeOrigin& origin) {
 }
 
 // What each element was taken for, and why.
-Json pieces_as_json(const TreeMesh& mesh) {
+Json pieces_as_json(const TreeMesh& mesh, std::span<const MeshElement> elements) {
   Json pieces = Json::array();
-  for (const MeshElement& element : mesh.elements) {
+  for (const MeshElement& element : elements) {
     const auto [x, y, z] = element.pivot;
     pieces.push_back({{"object", object_of(element, mesh)},
                       {"kind", name_of(element.kind)},
@@ -114,7 +114,10 @@ Json wind_record_as_json(const MeasuredWind& measured) {
 Json scene_as_json(const Scene& scene) {
   Json trees = trees_as_json(scene.stands, scene.origins);
   for (std::size_t n = 0; n < scene.stands.size(); ++n) {
-    if (const auto& mesh = scene.stands[n].tree.mesh) trees[n]["mesh"]["pieces"] = pieces_as_json(*mesh);
+    const auto& mesh = scene.stands[n].tree.mesh;
+    if (!mesh) continue;
+    trees[n]["mesh"]["pieces"] = pieces_as_json(*mesh, mesh->elements);
+    trees[n]["mesh"]["still_pieces"] = pieces_as_json(*mesh, still_elements(*mesh));
   }
   return {{"trees", trees},
           {"cells", scene.cells()},
@@ -160,6 +163,13 @@ std::vector<std::string> material_names(const Surface& surface) {
 
 std::string object_of(const MeshElement& element, const TreeMesh& mesh) {
   return element.object < 0 || !mesh.origin.objects ? "" : mesh.origin.objects->at(element.object);
+}
+
+std::vector<MeshElement> still_elements(const TreeMesh& mesh) {
+  if (!mesh.origin.still) return {};
+  std::vector<MeshElement> elements = mesh.origin.still->elements;
+  for (MeshElement& element : elements) element.pivot = mesh.from_file(element.pivot);
+  return elements;
 }
 
 std::vector<std::string> record_warnings(const MeasuredWind& measured, const WindFacts& facts) {

@@ -22,6 +22,8 @@ std::size_t fluid_bytes(const Scene& scene);
 std::string_view name_of(UpAxis up);
 std::vector<std::string> material_names(const Surface& surface);
 std::string object_of(const MeshElement& element, const TreeMesh& mesh);
+// Those of what stays still beside a plant, placed as its own are.
+std::vector<MeshElement> still_elements(const TreeMesh& mesh);
 
 // What a reader should know of a recording's damage, or of the lack of it; and of a wind record.
 std::vector<std::string> damage_warnings(const Recording& recording);

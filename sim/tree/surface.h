@@ -86,6 +86,11 @@ struct MeshObject {
   int bone = -1;     // of the rig, if it hangs from one; `parent` is then the object above the rig
 };
 
+// Ground or a pot, at its finest level.
+inline bool is_drawn_still(const MeshObject& object) {
+  return object.purpose == Purpose::ground && object.level.value_or(0) == 0;
+}
+
 // A mesh file, less its triangles and materials.
 struct MeshOutline {
   struct Bone {

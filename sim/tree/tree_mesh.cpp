@@ -14,7 +14,7 @@ std::string_view words_for(KindFrom reason) {
   constexpr auto words = std::to_array<std::string_view>(
       {"", "the experiment says so", "its name or its material's says so", "the file says so",
        "it is a chain of bones", "it is a tube or a solid", "it is too thick to be wood", "it is a flat card",
-       "it is a long card", "it is a card that stands on the ground"});
+       "it is a long card", "it is a card that stands on the ground", "it is a wide, level sheet"});
   return words.at(static_cast<std::size_t>(reason));
 }
 
@@ -22,7 +22,9 @@ std::string_view words_for(ParentFrom reason) {
   constexpr auto words = std::to_array<std::string_view>(
       {"", "the experiment says what it hangs from", "the file says what it hangs from",
        "the rig says what it hangs from", "it stands on the ground", "it is welded to its parent",
-       "it touches its parent", "it touches nothing, and hangs from what is nearest"});
+       "it touches its parent", "it touches nothing, and hangs from what is nearest", "it reaches the ground",
+       "the experiment hangs something from it", "there is no wood to bear it",
+       "it rests on something still"});
   return words.at(static_cast<std::size_t>(reason));
 }
 
@@ -57,6 +59,16 @@ std::vector<int> TreeMesh::elements_per_level() const {
     ++counts[element.level];
   }
   return counts;
+}
+
+Vec3 TreeMesh::from_file(const Vec3& place) const {
+  const Vec3 arm = place - placement.base;
+  return placement.scale * Yaw<double>::by(placement.yaw)({widening * arm.x, widening * arm.y, arm.z});
+}
+
+Vec3 TreeMesh::in_file(const Vec3& point) const {
+  return placement.base +
+         Yaw<double>::by(-placement.yaw)({point.x / widening, point.y / widening, point.z}) / placement.scale;
 }
 
 }  // namespace bough

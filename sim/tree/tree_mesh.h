@@ -28,10 +28,24 @@ enum class KindFrom : std::uint8_t {
   swelling,
   card,
   long_card,
-  standing_card
+  standing_card,
+  level_sheet
 };
-// Why it hangs where it does.
-enum class ParentFrom : std::uint8_t { unknown, rule, file, rig, ground, weld, contact, nearest };
+// Why it hangs where it does, or stays still.
+enum class ParentFrom : std::uint8_t {
+  unknown,
+  rule,
+  file,
+  rig,
+  ground,
+  weld,
+  contact,
+  nearest,
+  reaching_ground,
+  bearing,
+  lack_of_wood,
+  resting
+};
 
 // Each in a few words, such as "leaf", "it is a flat card" and "it touches its parent".
 std::string_view name_of(ElementKind kind);
@@ -82,6 +96,8 @@ struct Aside {
   std::vector<int> piece_of_vertex;  // the connected pieces, which no triangle spans
 };
 
+struct TreeMesh;
+
 // How a file was read.
 struct MeshOrigin {
   double unit = 1;  // m
@@ -90,6 +106,9 @@ struct MeshOrigin {
   std::shared_ptr<const std::vector<std::string>> objects;  // the names of all in the file
   std::shared_ptr<const MeshOutline> outline;               // for the objects of both surfaces
   std::shared_ptr<const Aside> aside;                       // if there is any
+  // Likewise the ground, pots and such among that, in the file's own place. Each is a rigid element with no
+  // parent and no bindings, whose pivot is its middle.
+  std::shared_ptr<const TreeMesh> still;
 };
 
 struct TreeMesh {
@@ -104,6 +123,12 @@ struct TreeMesh {
 
   int count(ElementKind kind) const;
   std::vector<int> elements_per_level() const;
+  // Between its file's own place and where it now is.
+  Vec3 from_file(const Vec3& place) const;
+  Vec3 in_file(const Vec3& point) const;
 };
+
+// m, on a plant of that size: an edge that is shorter shows no stretch, only a crease.
+inline double unseen_length(double size) { return 0.01 * size; }
 
 }  // namespace bough

@@ -187,6 +187,56 @@ def test_a_pot_stays_still_and_what_grows_in_it_is_one_plant(bough):
     assert len(pieces_of(bough, named(Stone_Pine=TRUNK, Bough=BOUGHS[0]))) == 2
 
 
+def yard():
+    """A tree, with things round it and on it. Its foot is not at the origin."""
+    parts = {
+        "Trunk": TRUNK,
+        "Bough": BOUGHS[0],
+        "Lawn": card([-4, 0, 0], [8, 0, 0], [0, 8, 0], "lawn"),
+        "Strand": strip(np.linspace([2, 0, 4.5], [2, 0, 0.02], 7), [0, 0.3, 0]),
+        "Pot": tube([[-2, 0, 0], [-2, 0, 1]], 0.4, material="clay"),
+        "Soil": tube([[-2, 0, 0.8], [-2, 0, 0.9]], 0.3, material="dirt"),
+        "Hook": tube([[0, 3, 3], [0, 3, 3.2]], 0.05, material="iron"),
+        "Vine": strip(np.linspace([0, 3, 3], [0, 3, 1], 5), [0.1, 0, 0]),
+        "Lamp": tube([[1, 0, 4], [1, 0, 4.25]], 0.1, material="iron"),
+    }
+    rules = {"tree__rigid": '["Strand", "Hook", "Lamp"]', "tree__parents": '{ Vine = "Hook" }'}
+    return named(**{name: part.moved([5, 3, 0]) for name, part in parts.items()}), rules
+
+
+def test_what_stays_still_is_listed_by_name_with_its_reasons(bough):
+    file, rules = yard()
+    tree, vine = (own["mesh"] for own in inspect(bough, file, **rules)["trees"])
+    if len(vine["pieces"]) > len(tree["pieces"]):
+        tree, vine = vine, tree
+    ruled, by_name = "the experiment says so", "its name or its material's says so"
+    reasons = {
+        "Lawn": ("it is a wide, level sheet", "it reaches the ground"),
+        "Strand": (ruled, "it reaches the ground"),
+        "Pot": (by_name, "it reaches the ground"),
+        "Soil": (by_name, "it rests on something still"),
+        "Hook": (ruled, "the experiment hangs something from it"),
+    }
+    still = by_object(tree["still_pieces"] + vine["still_pieces"])
+    assert {name: (own["why"], own["why_parent"]) for name, own in still.items()} == reasons
+    assert [own["object"] for own in vine["still_pieces"]] == ["Hook"]
+    assert [own["object"] for own in tree["pieces"]] == ["Trunk", "Bough", "Lamp"]
+    np.testing.assert_allclose(still["Pot"]["pivot"], [-2, 0, 0.5], atol=0.03)
+    lines = bough("inspect", "plant", **rules).stdout.splitlines()
+    for name, (why, why_still) in reasons.items():
+        assert any(
+            "1 still, as rigid" in own and f"{why}, and {why_still}; in {name}" in own for own in lines
+        )
+
+
+def test_the_ground_of_a_bake_is_listed_as_still_when_that_is_read_again(bough):
+    file = named(Trunk=TRUNK, Pot=tube([[0, 0, 0], [0, 0, 1]], 0.4, material="clay"))
+    baked = bake(bough, "morph", write(bough, "plant", file.binary()))
+    (tree,) = bough.json("inspect", baked.folder / "plant.glb")["trees"]
+    still = [(own["object"], own["why"]) for own in tree["mesh"]["still_pieces"]]
+    assert still == [("Pot", "the file says so")]
+
+
 @pytest.mark.parametrize("rules", [{}, {"tree__parents": '{ "Vine*" = "Basket" }'}])
 def test_vines_hang_from_their_basket(bough, rules):
     tops = [[x, 0, -0.5] for x in (-0.2, 0.2)]
@@ -195,7 +245,11 @@ def test_vines_hang_from_their_basket(bough, rules):
         for n, top in enumerate(tops)
     }
     file = named(Basket=tube([[0, 0, -0.7], [0, 0, -0.5]], [0.12, 0.2]), **vines)
-    pivots = [piece["pivot"] for piece in pieces_of(bough, file, **rules)]
+    (tree,) = inspect(bough, file, **rules)["trees"]
+    (basket,) = tree["mesh"]["still_pieces"]
+    assert basket["object"] == "Basket"
+    assert ("hangs something" if rules else "no wood") in basket["why_parent"]
+    pivots = [piece["pivot"] for piece in tree["mesh"]["pieces"]]
     np.testing.assert_allclose(pivots, np.add(tops, [0, 0, 1.5]), atol=0.01)
     baked = bake(bough, "grass", "plant", **rules)
     vine = next(one for one in baked.mesh.primitives if "COLOR_0" in one["attributes"])["attributes"]

@@ -313,10 +313,12 @@ def middle_of(desktop, channel):
     return len(rows) > 0 and (300 + round(columns.mean()), round(rows.mean()))
 
 
-def test_a_clicked_piece_is_outlined_and_its_new_role_and_parent_are_obeyed_and_saved(desktop, bough):
-    def outline():
-        return np.nonzero((np.abs(desktop.screen()[:450, 300:] - [255, 210, 31]) < 12).all(axis=2))[1] + 300
+def outline(desktop):
+    """The columns of a selection's pixels."""
+    return np.nonzero((np.abs(desktop.screen()[:450, 300:] - [255, 210, 31]) < 12).all(axis=2))[1] + 300
 
+
+def test_a_clicked_piece_is_outlined_and_its_new_role_and_parent_are_obeyed_and_saved(desktop, bough):
     def changed(*clicks):
         count = viewer.log.read_text().count("segments in")
         for place in clicks:
@@ -329,8 +331,8 @@ def test_a_clicked_piece_is_outlined_and_its_new_role_and_parent_are_obeyed_and_
         viewer.pauses_at(0)
         sign, limb = (eventually(lambda own=own: middle_of(desktop, own)) for own in (0, 2))
         viewer.click(*sign)
-        eventually(lambda: len(outline()) > 50)
-        assert outline().mean() == pytest.approx(sign[0], abs=10)
+        eventually(lambda: len(outline(desktop)) > 50)
+        assert outline(desktop).mean() == pytest.approx(sign[0], abs=10)
         (parents,) = changed(BUTTONS["pick"], limb)["parents"].items()
         places = [[float(word) for word in own.removeprefix("at:").split()] for own in parents]
         np.testing.assert_allclose(places, [[5.19, 3, 1.6], [4.6, 3, 1.7]], atol=0.06)
@@ -351,6 +353,23 @@ def test_a_clicked_piece_is_outlined_and_its_new_role_and_parent_are_obeyed_and_
         *[("Sign", 1)] * 2,
     ]
     assert undone["kind"] == found["kind"] != ruled["kind"] == "rigid"
+
+
+def test_a_piece_that_stays_still_is_outlined_and_can_be_hung_on_the_plant(desktop, bough):
+    rules = {"tree__rigid": '["Sign"]', "tree__parents": '{ Sign = "ground" }'}
+    with Viewer(desktop, bough, "post.glb", "--time", 0, **signpost(bough), **rules) as viewer:
+        viewer.pauses_at(0)
+        sign = eventually(lambda: middle_of(desktop, 0))
+        viewer.click(*sign)
+        eventually(lambda: len(outline(desktop)) > 50)
+        assert outline(desktop).mean() == pytest.approx(sign[0], abs=10)
+        viewer.click(*BUTTONS["pick"])
+        viewer.click(*middle_of(desktop, 2))
+        viewer.shows("post.glb*")
+        viewer.experiment()
+    (tree,) = bough.json("inspect", "post-1.toml")["trees"]
+    assert tree["mesh"]["still_pieces"] == []
+    assert [tree["mesh"]["pieces"][2][key] for key in ("object", "kind", "parent")] == ["Sign", "rigid", 1]
 
 
 def test_it_fits_and_bakes_in_the_background_and_plays_what_it_made(desktop, bough):

@@ -43,6 +43,8 @@ class RigReader {
         members_(bones_.size()),
         structure_(model.surface.vertices()) {
     for (const Bone& bone : bones_) all_.include(bone.tail.value_or(bone.head));
+    structure_.still = shapes.still;
+    structure_.still_of_vertex = shapes.still_of_vertex;
     structure_.repairs = shapes.repairs;
     // How the pieces hang together no longer matters.
     std::erase_if(structure_.repairs, [](const Repair& repair) {

@@ -72,6 +72,9 @@ class ShapeReader {
     structure_.report("solid_crown", welded_crowns_ + count(PieceKind::crown),
                       "took solids that are too thick to be wood as masses of leaves");
     structure_.report("crossed_cards", sorted_.crossed, "joined cards that cross, so that they move as one");
+    for (const SortedPiece& sorted : pieces_) {
+      if (sorted.kind == PieceKind::ground) structure_.add_still(sorted);
+    }
     structure_.report("ground", count(PieceKind::ground),
                       "left still any level sheet under the plants, and what is rigid and lies on the ground "
                       "or bears a plant");

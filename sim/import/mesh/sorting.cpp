@@ -76,6 +76,14 @@ bool overlap(const Bounds& one, const Bounds& other, double margin) {
   });
 }
 
+// Of a rigid piece by itself. Unknown if it does not.
+ParentFrom why_it_stays(const SortedPiece& sorted, double ground, bool has_wood) {
+  if (sorted.ruling.parent == Ruling::ground) return ParentFrom::rule;
+  if (!sorted.ruling.groups.empty()) return ParentFrom::bearing;
+  if (sorted.bounds.low.z < ground) return ParentFrom::reaching_ground;
+  return has_wood ? ParentFrom::unknown : ParentFrom::lack_of_wood;
+}
+
 // What is rigid stays still if it is on the ground, if it bears something, or if no wood could bear it; and
 // so does what rests on such a thing, as soil does in a pot.
 void find_still_things(std::span<SortedPiece> pieces, const Bounds& all) {
@@ -85,15 +93,15 @@ void find_still_things(std::span<SortedPiece> pieces, const Bounds& all) {
   std::vector<SortedPiece*> others;
   for (SortedPiece& sorted : pieces) {
     if (sorted.kind != PieceKind::rigid || sorted.ruling.parent >= 0) continue;
-    const bool stays = !has_wood || sorted.ruling.parent == Ruling::ground || !sorted.ruling.groups.empty() ||
-                       sorted.bounds.low.z < all.low.z + margin;
-    (stays ? still : others).push_back(&sorted);
+    sorted.still_from = why_it_stays(sorted, all.low.z + margin, has_wood);
+    (sorted.still_from == ParentFrom::unknown ? others : still).push_back(&sorted);
   }
   for (std::size_t next = 0; next < still.size(); ++next) {
     still[next]->kind = PieceKind::ground;
     const Bounds bounds = still[next]->bounds;
     const auto resting = std::ranges::partition(
         others, [&](const SortedPiece* own) { return !overlap(bounds, own->bounds, margin); });
+    for (SortedPiece* own : resting) own->still_from = ParentFrom::resting;
     still.insert(still.end(), resting.begin(), resting.end());
     others.erase(resting.begin(), resting.end());
   }
@@ -122,6 +130,8 @@ SortedPiece sorted_piece(const MeshModel& model, const Piece& piece, Ruling ruli
     sorted.kind = PieceKind::trim;
   } else if (sorted.ruling == Ruling() && is_a_floor(sorted, all)) {
     sorted.kind = PieceKind::ground;
+    sorted.reason = KindFrom::level_sheet;
+    sorted.still_from = ParentFrom::reaching_ground;
   }
   return sorted;
 }

@@ -25,6 +25,7 @@ struct SortedPiece {
   Ruling ruling;
   PieceKind kind = PieceKind::card;
   KindFrom reason = KindFrom::card;
+  ParentFrom still_from = ParentFrom::unknown;  // why it is ground
   Tissue tissue = Tissue::unknown;
   Bounds bounds;
   Card card;

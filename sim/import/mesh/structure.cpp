@@ -11,6 +11,18 @@
 
 namespace bough {
 
+namespace {
+
+MeshElement still_element(const Bounds& bounds, int node, KindFrom kind_from, ParentFrom still_from) {
+  return {.kind = ElementKind::rigid,
+          .pivot = bounds.centre(),
+          .object = node,
+          .kind_from = kind_from,
+          .parent_from = still_from};
+}
+
+}  // namespace
+
 int Structure::add_cylinder(const Cylinder& cylinder, std::optional<ElementKind> starts) {
   int part = cylinder.parent < 0 ? -1 : part_of_cylinder[cylinder.parent];
   if (starts) {
@@ -31,6 +43,13 @@ int Structure::add_leaf(int cylinder, ElementKind kind, const Vec3& pivot, const
   return static_cast<int>(parts.size()) - 1;
 }
 
+void Structure::add_still(const SortedPiece& sorted) {
+  still_of_vertex.resize(part_of_vertex.size(), -1);
+  for (const auto& [vertex, point] : sorted.piece->vertices)
+    still_of_vertex[vertex] = static_cast<int>(still.size());
+  still.push_back(still_element(sorted.bounds, sorted.piece->node, sorted.reason, sorted.still_from));
+}
+
 void Structure::explain(int first_part, int object, KindFrom kind_from, ParentFrom parent_from) {
   for (int part = first_part; part < std::ssize(parts); ++part) {
     MeshElement& element = parts[part].element;
@@ -44,6 +63,30 @@ void Structure::explain(int first_part, int object, KindFrom kind_from, ParentFr
 void Structure::report(std::string_view kind, int count, std::string_view change) {
   if (count > 0)
     repairs.push_back({std::string(kind), count, fmt::format("{} ({} in the file)", change, count)});
+}
+
+TreeMesh still_mesh(const MeshModel& model, const Structure& structure) {
+  TreeMesh mesh{.elements = structure.still};
+  std::vector<int> kept;
+  if (!structure.still.empty()) {
+    const auto is_still = [&](int n) { return structure.still_of_vertex[model.surface.triangles[n].x] >= 0; };
+    mesh.surface = model.surface.with_triangles(triangles_where(model.surface, is_still), kept);
+    mesh.element_of_vertex = gathered(structure.still_of_vertex, kept);
+  }
+  const Surface& aside = model.aside.surface;
+  for (const std::vector<int>& piece : pieces_of(model.aside)) {
+    const int object = aside.object_of(piece.front());
+    if (object < 0 || !is_drawn_still(model.surface.outline.objects[object])) continue;
+    const auto node = std::ranges::find(model.nodes, object, &MeshNode::object);
+    mesh.surface.append(aside.with_triangles(piece, kept));
+    mesh.element_of_vertex.resize(mesh.surface.positions.size(), static_cast<int>(mesh.elements.size()));
+    mesh.elements.push_back(
+        still_element(bounds_of(aside, piece),
+                      node == model.nodes.end() ? -1 : static_cast<int>(node - model.nodes.begin()),
+                      KindFrom::file, ParentFrom::file));
+  }
+  mesh.surface.fill_normals();
+  return mesh;
 }
 
 // join_stems: which stems are one plant.

@@ -21,6 +21,8 @@ struct Structure {
   std::vector<Part> parts;
   std::vector<int> part_of_vertex;  // -1 for one that belongs to no plant
   std::vector<Binding> bindings;    // to cylinders
+  std::vector<MeshElement> still;
+  std::vector<int> still_of_vertex;  // -1 for one that moves; empty if all do
   std::vector<Repair> repairs;
   std::vector<std::string> warnings;
 
@@ -30,6 +32,7 @@ struct Structure {
   int add_cylinder(const Cylinder& cylinder, std::optional<ElementKind> starts);
   // Returns the part's index.
   int add_leaf(int cylinder, ElementKind kind, const Vec3& pivot, const Vec3& direction, double area);
+  void add_still(const SortedPiece& sorted);
   // Of a part, and of those that were added after it.
   void explain(int first_part, int object, KindFrom kind_from, ParentFrom parent_from);
   // Adds nothing if the count is zero.
@@ -47,6 +50,10 @@ void join_stems(const MeshModel& model, Structure& structure);
 // From the bones that deform the mesh, given what its shapes say of radii and leaves. Nothing if the rig is
 // too slight to be a skeleton.
 std::optional<Structure> structure_from_bones(const MeshModel& model, const Structure& shapes);
+
+// All that stays still and is seen, with an element for each piece: what was found to, and what the file
+// itself calls ground. It names the model's materials and nodes.
+TreeMesh still_mesh(const MeshModel& model, const Structure& structure);
 
 // Hangs crowns, fronds, leaves and rigid things on the wood that a structure has so far.
 // `groups_of_cylinder` are the artist's groups of parents that each of its cylinders is in.

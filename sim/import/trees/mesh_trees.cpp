@@ -61,12 +61,13 @@ class Dealer {
  public:
   Dealer(const MeshModel& model, const Structure& structure) : model_(model), structure_(structure) {}
 
-  std::vector<ListedTree> deal() && {
+  std::vector<ListedTree> deal(const TreeMesh& still) && {
     deal_cylinders();
     deal_elements();
     deal_vertices();
     deal_triangles();
     deal_aside();
+    deal_still(still);
     for (std::size_t plant = 0; plant < trees_.size(); ++plant) {
       if (meshes_[plant].surface.triangles.empty()) continue;  // SpeedTree can export bones alone
       meshes_[plant].surface.fill_normals();
@@ -137,6 +138,8 @@ class Dealer {
   void deal_vertices() {
     chosen_.resize(trees_.size());
     vertices_.resize(structure_.part_of_vertex.size());
+    // A large mesh is mostly one plant, whose lists would be copied as they grew.
+    if (meshes_.size() == 1) meshes_.front().bindings.reserve(vertices_.size());
     for (int vertex = 0; vertex < model_.surface.vertices(); ++vertex) {
       const int part = structure_.part_of_vertex[vertex];
       if (part < 0) continue;
@@ -173,22 +176,49 @@ class Dealer {
     }
   }
 
-  // Each piece goes with the plant that has a mesh and is nearest its middle.
-  void deal_aside() {
-    const Aside& whole = model_.aside;
-    if (whole.surface.triangles.empty()) return;
+  // Each plant's triangles: a piece goes with the one that has a mesh and is nearest its middle.
+  std::vector<std::vector<int>> shares_of(const Surface& surface,
+                                          std::span<const std::vector<int>> pieces) const {
+    std::vector<std::vector<int>> shares(meshes_.size());
+    if (pieces.empty()) return shares;
     const WoodIndex wood(structure_.cylinders);
     const auto has_mesh = [&](int cylinder) { return !chosen_[cylinders_[cylinder].plant].empty(); };
-    std::vector<std::vector<int>> shares(meshes_.size());
-    for (const std::vector<int>& piece : pieces_of(whole)) {
-      const int nearest = wood.nearest(bounds_of(whole.surface, piece).centre(), has_mesh).cylinder;
+    for (const std::vector<int>& piece : pieces) {
+      const int nearest = wood.nearest(bounds_of(surface, piece).centre(), has_mesh).cylinder;
       std::ranges::copy(piece, std::back_inserter(shares[cylinders_[max(nearest, 0)].plant]));
     }
+    return shares;
+  }
+
+  void deal_aside() {
+    const Aside& whole = model_.aside;
+    const std::vector<std::vector<int>> shares = shares_of(whole.surface, pieces_of(whole));
     for (std::size_t plant = 0; plant < meshes_.size(); ++plant) {
       if (shares[plant].empty()) continue;
       Aside own = part_of(whole, shares[plant]);
       take_materials(model_.surface.materials, own.surface);
       meshes_[plant].origin.aside = std::make_shared<const Aside>(std::move(own));
+    }
+  }
+
+  void deal_still(const TreeMesh& whole) {
+    const std::vector<std::vector<int>> shares =
+        shares_of(whole.surface, pieces_of(Aside{whole.surface, whole.element_of_vertex}));
+    std::vector<int> new_element(whole.elements.size(), -1);
+    for (std::size_t plant = 0; plant < meshes_.size(); ++plant) {
+      if (shares[plant].empty()) continue;
+      std::vector<int> kept;
+      TreeMesh own{.surface = whole.surface.with_triangles(shares[plant], kept),
+                   .origin = {.objects = meshes_[plant].origin.objects}};
+      for (const int element : gathered(whole.element_of_vertex, kept)) {
+        if (new_element[element] < 0) {
+          new_element[element] = static_cast<int>(own.elements.size());
+          own.elements.push_back(whole.elements[element]);
+        }
+        own.element_of_vertex.push_back(new_element[element]);
+      }
+      take_materials(model_.surface.materials, own.surface);
+      meshes_[plant].origin.still = std::make_shared<const TreeMesh>(std::move(own));
     }
   }
 
@@ -304,8 +334,9 @@ std::vector<ListedTree> trees_of_mesh(const TreeSource& source, MeshModel model)
     source.refuse(fmt::format("it holds {} separate plants, but the limit is {}; split it", plants,
                               most_trees_in_a_file));
 
+  const TreeMesh still = still_mesh(model, structure);
   keep_ground(model, structure.part_of_vertex);
-  std::vector<ListedTree> trees = Dealer(model, structure).deal();
+  std::vector<ListedTree> trees = Dealer(model, structure).deal(still);
   // What was done to the whole file is told once.
   trees.front().repairs = std::move(model.repairs);
   std::ranges::move(structure.repairs, std::back_inserter(trees.front().repairs));
