@@ -8,11 +8,11 @@ namespace bough {
 
 namespace {
 
-double distance_to(const Bounds& bounds, const Vec3& point) {
+double squared_distance_to(const Bounds& bounds, const Vec3& point) {
   Vec3 outside;
   for (int axis = 0; axis < 3; ++axis)
     outside[axis] = point[axis] - clamp(point[axis], bounds.low[axis], bounds.high[axis]);
-  return norm(outside);
+  return dot(outside, outside);
 }
 
 std::vector<Bounds> boxes_round(const Skeleton& cylinders) {
@@ -80,14 +80,14 @@ BoxTree::BoxTree(std::span<const Bounds> items) {
 template <class Visit>
 void BoxTree::search(const Vec3& point, const double& reach, const Visit& visit) const {
   if (boxes_.empty()) return;
-  const auto entry = [&](int box) { return std::pair(distance_to(boxes_[box].bounds, point), box); };
+  const auto entry = [&](int box) { return std::pair(squared_distance_to(boxes_[box].bounds, point), box); };
   // Each level halves the items, and leaves one box here. The nearer of two is on top.
   std::array<std::pair<double, int>, 40> pending{entry(0)};
   for (int count = 1; count > 0;) {
-    const auto [gap, index] = pending[--count];
-    if (gap > max(reach, 0.0)) continue;
+    const auto [squared_gap, index] = pending[--count];
+    if (squared_gap > square(max(reach, 0.0))) continue;
     const Box& box = boxes_[index];
-    for (int n = box.first; box.children == 0 && n < box.last; ++n) visit(order_[n], gap);
+    for (int n = box.first; box.children == 0 && n < box.last; ++n) visit(order_[n], std::sqrt(squared_gap));
     if (box.children == 0) continue;
     const std::pair one = entry(box.children);
     const std::pair other = entry(box.children + 1);

@@ -273,3 +273,27 @@ bpy.ops.export_scene.fbx(filepath="flat.fbx")
     assert next(node for node in ours["nodes"] if node["name"] == "Light")["extras"] == {"flicker": 3}
     assert {"season": "late\nfall"} in ours["extras"]["fbx"].values()
     assert "an orthographic camera" in bough("bake", "morph", "flat.fbx", "-o", "flat", status=2).stderr
+
+
+def test_each_corner_of_an_obj_keeps_its_uv_normal_and_colour_in_its_own_object_and_material(bough):
+    text = "# in metres\no Trunk\n" + obj([tube([[0, 0, 0], [0, 0, 3]], 0.1, material="bark")])
+    text += "vt 0.25 0.125\nvt 0.75\nvn 0 0 1\nvn 0 0.6 0.8\no Leaves\n"
+    for height, material in enumerate(["leaves", "old leaves", "leaves"], 1):
+        text += f"v 0.1 {height} 0 1 0 0\nv 0.3 {height} 0 0 1 0 1\nv 0.3 {height - 0.2} 0\n"
+        text += f"usemtl {material}\nf -3/1/2 -2/2/1 -1/-1/-2\n"
+    mesh = bake(bough, "skeleton", write(bough, "plant.obj", text), tree__up_axis="y", bake__duration=1).mesh
+    own = mesh.json["meshes"][next(node["mesh"] for node in mesh.json["nodes"] if node["name"] == "Leaves")]
+    counts = {}
+    for primitive in own["primitives"]:
+        names = ["POSITION", "TEXCOORD_0", "NORMAL", "COLOR_0"]
+        corners = mesh.accessor(primitive["indices"]).ravel()
+        places, uvs, normals, colours = (
+            mesh.accessor(primitive["attributes"][name])[corners].reshape(len(corners) // 3, 3, -1)
+            for name in names
+        )
+        counts[mesh.json["materials"][primitive["material"]]["name"]] = len(places)
+        assert np.allclose(places[..., 0], [0.1, 0.3, 0.3])
+        assert np.allclose(uvs, [[0.25, 0.875], [0.75, 1], [0.75, 1]])
+        assert np.allclose(normals, [[0, 0.6, 0.8], [0, 0, 1], [0, 0, 1]], atol=1e-6)
+        assert np.allclose(colours[..., :3] / colours.max(), [[1, 0, 0], [0, 1, 0], [1, 1, 1]])
+    assert counts == {"leaves": 2, "old leaves": 1}

@@ -84,3 +84,38 @@ def test_a_root_flare_is_bark_but_a_skirt_of_needles_is_not(bough):
 def test_a_comment_gives_the_present_unit(bough, comment, unit, is_doubted):
     tree, warnings = inspect(bough, f"# {comment}\n" + obj([TRUNK]))
     assert (tree["mesh"]["unit"], "tree.units" in warnings) == (unit, is_doubted)
+
+
+FACES = {
+    "a dart": [(0, 0), (2, 1), (0, 2), (1, 1)],
+    "an L": [(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2)],
+    "a comb": [
+        (0, 0),
+        (5, 0),
+        (5, 3),
+        (4, 3),
+        (4, 1),
+        (3, 1),
+        (3, 3),
+        (2, 3),
+        (2, 1),
+        (1, 1),
+        (1, 3),
+        (0, 3),
+    ],
+    "corners in a row": [(0, 0), (1, 0), (2, 0), (2, 1), (2, 2), (0, 2)],
+    "a cut to a hole": [(0, 0), (3, 0), (3, 3), (0, 3), (0, 0), (1, 1), (1, 2), (2, 2), (2, 1), (1, 1)],
+}
+
+
+@pytest.mark.parametrize("shape", FACES)
+def test_an_objs_face_keeps_its_area_from_whichever_corner_it_starts(bough, shape):
+    corners = 0.1 * np.array(FACES[shape])
+    x, y = corners.T
+    area = (x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+    text = "# in metres\n" + obj([TRUNK]) + "usemtl leaves\n"
+    for start in range(len(corners)):
+        text += "".join(f"v {0.15 + a} {1 + 0.5 * start + b} 0\n" for a, b in np.roll(corners, start, axis=0))
+        text += "f " + " ".join(map(str, range(-len(corners), 0))) + "\n"
+    tree, _ = inspect(bough, text)
+    assert tree["leaf_area"] == pytest.approx(len(corners) * area, rel=1e-6)

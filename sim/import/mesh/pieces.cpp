@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "sim/import/mesh/bucket_sort.h"
 #include "sim/import/mesh/disjoint_sets.h"
 
 namespace bough {
@@ -96,21 +97,6 @@ class Welder {
   std::vector<Link> links_;
 };
 
-// Sorts in nearly linear time, where each item's order starts with a number under `limit`.
-template <class T, class Lead>
-void bucket_sort(std::vector<T>& items, std::size_t limit, const Lead& lead_of) {
-  std::vector<int> starts(limit + 1);
-  for (const T& item : items) ++starts[lead_of(item)];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<T> sorted(items.size());
-  for (std::size_t n = items.size(); n-- > 0;) sorted[--starts[lead_of(items[n])]] = items[n];
-  for (std::size_t n = 0; n < limit; ++n) {
-    const std::span bucket(sorted.begin() + starts[n], sorted.begin() + starts[n + 1]);
-    if (!std::ranges::is_sorted(bucket)) std::ranges::sort(bucket);
-  }
-  items = std::move(sorted);
-}
-
 class Cutter {
  public:
   explicit Cutter(MeshModel& model)
@@ -135,6 +121,7 @@ class Cutter {
   void weld(Welding welding) {
     Welder welder(model_);
     const std::vector<int> groups = weld_groups_of_nodes(model_, welding);
+    weld_of_.reserve(model_.surface.positions.size());
     for (int vertex = 0; vertex < model_.surface.vertices(); ++vertex)
       weld_of_.push_back(welder.first_at(vertex, groups[model_.node_of_vertex[vertex]]));
   }
@@ -282,6 +269,7 @@ class Cutter {
   // Triangles in the file's order within each piece, and pieces by their first.
   std::vector<std::pair<int, int>> triangles_by_piece() {
     std::vector<std::pair<int, int>> order;
+    order.reserve(triangles_.size());
     for (int triangle = 0; triangle < std::ssize(triangles_); ++triangle) {
       if (faces_[triangle] != Face::collapsed) order.emplace_back(sets_.find(triangle), triangle);
     }
@@ -319,6 +307,8 @@ class Cutter {
     uses_.resize(weld_of_.size());
     std::vector<Index3> renumbered;
     std::vector<int> kept_triangles;
+    renumbered.reserve(triangles_.size());
+    kept_triangles.reserve(triangles_.size());
     for (const auto& [first, triangle] : triangles_by_piece()) {
       if (first == triangle) pieces_.push_back({.node = model_.node_of_vertex[triangles_[triangle].x]});
       Index3 points;

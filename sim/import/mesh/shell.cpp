@@ -5,6 +5,7 @@
 #include <numeric>
 #include <queue>
 
+#include "sim/import/mesh/bucket_sort.h"
 #include "sim/import/mesh/disjoint_sets.h"
 
 namespace bough {
@@ -20,10 +21,12 @@ struct Patch {
 };
 
 // Faces may be flipped, so only the lines of their normals count.
-std::map<int, Patch> patches_of(const Shell& shell, double crease) {
+// Empty unless there are so many.
+std::map<int, Patch> patches_of(const Shell& shell, std::span<const Vec3> normals, double crease,
+                                int wanted) {
   const Piece& piece = shell.piece();
   const auto count = static_cast<int>(piece.triangles.size());
-  const auto area_of = [&](int triangle) { return area_vector(piece.points, piece.triangles[triangle]); };
+  const double least_cosine = std::cos(crease);
   DisjointSets sets(piece.triangles.size());
   std::vector<int> first_at_edge(shell.edges().size(), -1);
   for (int triangle = 0; triangle < count; ++triangle) {
@@ -31,16 +34,17 @@ std::map<int, Patch> patches_of(const Shell& shell, double crease) {
       int& first = first_at_edge[shell.edges_of(triangle)[side]];
       if (first < 0) {
         first = triangle;
-      } else if (std::abs(dot(normalized(area_of(first)), normalized(area_of(triangle)))) >
-                 std::cos(crease)) {
+      } else if (std::abs(dot(normals[first], normals[triangle])) > least_cosine) {
         sets.join(first, triangle);
       }
     }
   }
+  for (int triangle = 0; triangle < count; ++triangle) wanted -= sets.find(triangle) == triangle ? 1 : 0;
+  if (wanted != 0) return {};
   std::map<int, Patch> patches;
   for (int triangle = 0; triangle < count; ++triangle) {
-    const Vec3 area = area_of(triangle);
-    Patch& patch = patches.try_emplace(sets.find(triangle), Patch{.normal = normalized(area)}).first->second;
+    const Vec3 area = area_vector(piece.points, piece.triangles[triangle]);
+    Patch& patch = patches.try_emplace(sets.find(triangle), Patch{.normal = normals[triangle]}).first->second;
     patch.area += norm(area);
     patch.area_along_normal += std::abs(dot(area, patch.normal));
     for (int corner = 0; corner < 3; ++corner) patch.points.push_back(piece.triangles[triangle][corner]);
@@ -60,14 +64,18 @@ bool is_roundish(const Patch& patch, const Piece& piece) {
 // The points of each flat cap of a piece that is one round wall with a cap at one end or both; otherwise
 // none. Distance cannot tell the ends of a drum that is wider than long, but its creases can.
 std::vector<std::vector<int>> flat_caps(const Shell& shell) {
+  const Piece& piece = shell.piece();
+  std::vector<Vec3> normals;
+  normals.reserve(piece.triangles.size());
+  for (const Index3& triangle : piece.triangles)
+    normals.push_back(normalized(area_vector(piece.points, triangle)));
   // The first lets a wall have as few as five sides, and the second lets a rounder one taper more.
   for (const double crease : {radians(75), radians(48)}) {
-    std::map<int, Patch> patches = patches_of(shell, crease);
-    if (patches.size() != (shell.is_closed() ? 3 : 2)) continue;
+    std::map<int, Patch> patches = patches_of(shell, normals, crease, shell.is_closed() ? 3 : 2);
     if (std::erase_if(patches, [](const auto& entry) { return !entry.second.is_flat(); }) != 1) continue;
     std::vector<std::vector<int>> caps;
     for (auto& [first, patch] : patches) {
-      if (!is_roundish(patch, shell.piece())) return {};
+      if (!is_roundish(patch, piece)) return {};
       std::ranges::sort(patch.points);
       caps.emplace_back(patch.points.begin(), std::ranges::unique(patch.points).begin());
     }
@@ -95,7 +103,7 @@ Shell::Shell(const Piece& piece)
     facing_ += area;
     volume_ += dot(area, piece.points[triangle.x] - centre) / 3;
   }
-  std::ranges::sort(sides);
+  bucket_sort(sides, piece.points.size(), [](const auto& side) { return side.first.first; });
   for (const auto& [ends, side] : sides) {
     if (edges_.empty() || std::pair(edges_.back().from, edges_.back().to) != ends)
       edges_.push_back({ends.first, ends.second, 0});

@@ -173,16 +173,21 @@ constexpr auto texture_roles =
                                                                {aiTextureType_LIGHTMAP, "occlusion"},
                                                                {aiTextureType_EMISSIVE, "emissive"}});
 
+using Replace = std::function<Surface(const Surface&)>;
+
 class Converter {
  public:
   Converter(const TreeSource& source, const aiScene& scene) : source_(source), scene_(scene) {}
 
-  MeshModel convert() && {
+  MeshModel convert(const Replace& replace) && {
     read_axes();
     for (const aiMaterial* material : std::span(scene_.mMaterials, scene_.mNumMaterials))
       add_material(*material);
     list_nodes();
     for (const aiMesh* mesh : std::span(scene_.mMeshes, scene_.mNumMeshes)) add_mesh(*mesh);
+    for (MeshScene::Primitive& primitive : read_.primitives) {
+      if (replace) primitive.surface = replace(primitive.surface);
+    }
     add_devices();
     MeshOutline& outline = read_.outline;
     note_count(outline.cannot_be_kept,
@@ -362,7 +367,8 @@ class Converter {
   std::map<int, std::shared_ptr<const std::vector<std::uint8_t>>> images_;
 };
 
-MeshModel read_here(const TreeSource& source, std::string_view bytes, std::string_view ending) {
+MeshModel read_here(const TreeSource& source, std::string_view bytes, std::string_view ending,
+                    const Replace& replace) {
   std::string name = fmt::format("{}.{}", source.file().stem().string(), ending);
   std::ranges::replace(name, '\\', '_');
   Assimp::Importer importer;
@@ -374,16 +380,16 @@ MeshModel read_here(const TreeSource& source, std::string_view bytes, std::strin
         fmt::format("the mesh cannot be read ({}); export it again, and keep it with the files that it names",
                     printable(std::string_view(importer.GetErrorString()).substr(0, 300))));
   }
-  return Converter(source, *scene).convert();
+  return Converter(source, *scene).convert(replace);
 }
 
 }  // namespace
 
 // Assimp recurses on a file's nesting and trusts some of its counts, so a damaged file can bring it down.
 MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std::string_view ending,
-                           std::string_view doubtful) {
-  require_survivable(source, [&] { read_here(source, doubtful.empty() ? bytes : doubtful, ending); });
-  return read_here(source, bytes, ending);
+                           const Replace& replace) {
+  require_survivable(source, [&] { read_here(source, bytes, ending, {}); });
+  return read_here(source, bytes, ending, replace);
 }
 
 }  // namespace bough

@@ -38,6 +38,7 @@ class Flattener {
     model_.surface.outline = std::move(scene_.outline);
     list_bones();
     list_objects();
+    count_uses();
     for (int node = 0; node < std::ssize(scene_.nodes); ++node) {
       const MeshScene::Node& own = scene_.nodes[node];
       for (const MeshScene::Use& use : own.uses) {
@@ -63,6 +64,29 @@ class Flattener {
       }
     }
     require_mesh_within_limits(source_, triangles, vertices);
+  }
+
+  void count_uses() {
+    uses_left_.resize(scene_.primitives.size());
+    for (const MeshScene::Node& node : scene_.nodes) {
+      for (const MeshScene::Use& use : node.uses) uses_left_[use.primitive] += node.instances.size();
+    }
+  }
+
+  // Fresh memory costs more than the copying, so a primitive gives up its own at its last use.
+  void take_surface(int primitive) {
+    Surface& surface = model_.surface;
+    Surface& own = scene_.primitives[primitive].surface;
+    const bool is_last_use = --uses_left_[primitive] == 0;
+    if (is_last_use && surface.vertices() == 0) {
+      own.materials = std::move(surface.materials);
+      own.outline = std::move(surface.outline);
+      own.object_of_triangle.resize(own.triangles.size());
+      std::swap(surface, own);
+    } else {
+      surface.append(own);
+    }
+    if (is_last_use) own = {};
   }
 
   // Every empty node under a joint is a bone too, though it may have no skin.
@@ -169,7 +193,8 @@ class Flattener {
     const Vec3 offset = place.linear * surface.positions[vertex];
     furthest_vertex_ = max(furthest_vertex_, norm(offset));
     surface.positions[vertex] = offset + place.shift;
-    surface.normals[vertex] = turned_normal(place.linear, surface.normals[vertex].as<double>()).as<float>();
+    if (Vec3f& normal = surface.normals[vertex]; normal != Vec3f{})
+      normal = turned_normal(place.linear, normal.as<double>()).as<float>();
     if (surface.tangents.empty()) return;
     turn_tangents({&surface.tangents[vertex], 1},
                   [&](const Vec3& tangent) { return place.linear * tangent; });
@@ -177,11 +202,12 @@ class Flattener {
   }
 
   void add(const MeshScene::Use& use, int node, Affine place) {
-    const auto& [own, material, skin] = scene_.primitives[use.primitive];
+    const int material = scene_.primitives[use.primitive].material;
+    const std::vector<Binding>& skin = scene_.primitives[use.primitive].skin;
     Surface& surface = model_.surface;
     const int first = surface.vertices();
     const std::size_t first_triangle = surface.triangles.size();
-    surface.append(own);
+    take_surface(use.primitive);
     model_.assign_new_vertices(node);
 
     const std::vector<std::optional<Affine>> poses = poses_of(skin.empty() ? -1 : use.skin);
@@ -189,9 +215,13 @@ class Flattener {
     if (const auto posed = std::ranges::find(poses, true, &std::optional<Affine>::has_value);
         posed != poses.end())
       place = posed->value_or(place);
-    for (int n = 0; n < own.vertices(); ++n)
-      place_vertex(first + n,
-                   poses.empty() ? place : skin_vertex(first + n, skin[n], use.skin, poses).value_or(place));
+    for (int vertex = first; vertex < surface.vertices(); ++vertex) {
+      if (poses.empty()) {
+        place_vertex(vertex, place);
+      } else {
+        place_vertex(vertex, skin_vertex(vertex, skin[vertex - first], use.skin, poses).value_or(place));
+      }
+    }
 
     const std::size_t count = surface.triangles.size();
     surface.material_of_triangle.resize(count, material < 0 ? material_for_bare(node) : material);
@@ -220,7 +250,8 @@ class Flattener {
   MeshModel model_;
   double furthest_vertex_ = 0;  // from its object's origin
   std::vector<int> bone_of_node_;
-  std::set<std::string> bare_names_;  // of the objects that lack a material
+  std::vector<std::size_t> uses_left_;  // of each primitive
+  std::set<std::string> bare_names_;    // of the objects that lack a material
   std::map<std::pair<std::string, int>, int> bare_materials_;
 };
 

@@ -124,6 +124,7 @@ FileFacts facts_of(const ListedTree& listed, std::string_view format) {
 
 MeshModel read_mesh(const std::filesystem::path& file, const ImportOptions& options) {
   TreeSource source(file, options);
+  source.keeps_corners_apart = true;
   const TreeFormat& format = *recognise(source).format;
   if (format.read_mesh == nullptr)
     source.refuse(fmt::format("this needs a mesh (glTF, FBX, OBJ, PLY or SpeedTree XML), and the file is {}",

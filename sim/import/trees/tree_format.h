@@ -65,6 +65,10 @@ class TreeSource {
   // Call before making room for so many.
   void require_within_limit(std::size_t cylinders) const;
 
+  // Whether an OBJ has a vertex for each corner of each face, so that two poses of one mesh pair off whatever
+  // their normals. It is quicker to read if corners that are alike share one.
+  bool keeps_corners_apart = false;
+
  private:
   std::filesystem::path file_;
   ImportOptions options_;
