@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 
 #include "bake/check/checks.h"
 #include "bake/files/texture_file.h"
@@ -158,8 +159,9 @@ std::vector<double> sags_at_children(const TreeMesh& mesh,
 
 namespace {
 
-// m: an edge that is shorter shows no stretch, only a crease.
-double unseen_length(const TreeMesh& mesh) { return 0.01 * bounds_of(mesh.surface.positions).longest_side(); }
+double unseen_on(const TreeMesh& mesh) {
+  return unseen_length(bounds_of(mesh.surface.positions).longest_side());
+}
 
 // m: a turn of the element moves that place by its cross product with this.
 Vec3 lever_of(const MeshElement& element, const Vec3& place, double dampening, double tilt) {
@@ -169,16 +171,23 @@ Vec3 lever_of(const MeshElement& element, const Vec3& place, double dampening, d
   return ramp * (arm + (ramp < 1 ? tilt : 0) * (arm - ahead * element.direction));
 }
 
-// For each element: the greatest strain of an edge, for each radian of its turn about the worst axis. It
-// looks at every `step`th triangle.
-std::vector<double> edge_strains(const TreeMesh& mesh, std::span<const double> dampening,
-                                 std::span<const float> tilts, double unseen, std::size_t step = 1) {
+// Of an edge, by the turn of one element.
+struct EdgeStrain {
+  int element = 0;
+  double per_radian = 0;   // about the worst axis
+  bool is_ridden = false;  // both ends are of what the element carries
+};
+
+// Calls `visit` with the strains of each edge of every `step`th triangle.
+template <class Visit>
+void for_each_edge(const TreeMesh& mesh, std::span<const double> dampening, std::span<const float> tilts,
+                   double unseen, std::size_t step, const Visit& visit) {
   const std::vector<Vec3>& places = mesh.surface.positions;
   const auto lever = [&](int index, int vertex) {
     const MeshElement& element = mesh.elements[index];
     return lever_of(element, places[vertex], dampening[element.level], tilts[element.level]);
   };
-  std::vector<double> strains(mesh.elements.size());
+  std::vector<EdgeStrain> strains;
   for (std::size_t n = 0; n < mesh.surface.triangles.size(); n += step) {
     if (mesh.surface.purpose_of(n) != Purpose::plant) continue;
     const Index3& triangle = mesh.surface.triangles[n];
@@ -187,25 +196,38 @@ std::vector<double> edge_strains(const TreeMesh& mesh, std::span<const double> d
       const int to = triangle[(corner + 1) % 3];
       const Vec3 edge = places[to] - places[from];
       const Vec3 scaled = edge / max(norm(edge) * (norm(edge) + unseen), 1e-30);
+      strains.clear();
       // Up both lineages, the deeper first. They are one, unless the edge is a weld.
       for (int one = mesh.element_of_vertex[from], other = mesh.element_of_vertex[to];
            max(one, other) >= 0;) {
         const int index = max(one, other);
         const Vec3 apart =
             (one == index ? lever(index, from) : Vec3{}) - (other == index ? lever(index, to) : Vec3{});
-        strains[index] = max(strains[index], norm(cross(apart, scaled)));
+        const bool is_own = index == mesh.element_of_vertex[from] || index == mesh.element_of_vertex[to];
+        strains.push_back({index, norm(cross(apart, scaled)), !is_own});
         if (one == index) one = mesh.elements[index].parent;
         if (other == index) other = mesh.elements[index].parent;
       }
+      visit(strains);
     }
   }
-  return strains;
+}
+
+// For each element: the greatest strain of an edge, for each radian of its turn.
+std::vector<double> edge_strains(const TreeMesh& mesh, std::span<const double> dampening,
+                                 std::span<const float> tilts, double unseen, std::size_t step = 1) {
+  std::vector<double> worst(mesh.elements.size());
+  for_each_edge(mesh, dampening, tilts, unseen, step, [&](std::span<const EdgeStrain> strains) {
+    for (const EdgeStrain& strain : strains)
+      worst[strain.element] = max(worst[strain.element], strain.per_radian);
+  });
+  return worst;
 }
 
 // Or a gap at a child's foot, if that would show sooner.
 std::vector<double> strains_per_radian(const TreeMesh& mesh, std::span<const double> dampening,
                                        std::span<const float> tilts) {
-  const double unseen = unseen_length(mesh);
+  const double unseen = unseen_on(mesh);
   std::vector<double> strains = edge_strains(mesh, dampening, tilts, unseen);
   const std::vector<double> sags = sags_at_children(mesh, [](const MeshElement& element, const Vec3& place) {
     return dot(place - element.pivot, element.direction);
@@ -229,6 +251,37 @@ double widest_angle(const MeshElement& element, const Parameters& material) {
   return 2 * pi * own("animate_level") * std::abs(own("max_rotation") * shelter) * gust;
 }
 
+std::vector<float> in_turns(std::span<const double> angles) {
+  std::vector<float> turns;
+  turns.reserve(angles.size());
+  for (const double angle : angles) turns.push_back(static_cast<float>(angle / (2 * pi)));
+  return turns;
+}
+
+// The levels bend together in a gust, so their strains add on an edge that is welded to several, or that does
+// not ride whole. Each such level gives up the same share of its angle (rad).
+void share_out_strain(const TreeMesh& mesh, const Parameters& material, std::span<const float> tilts,
+                      double most_strain, std::span<double> angles) {
+  constexpr std::size_t sample_size = 50'000;  // triangles
+  const std::vector<float> riding = riding_shares(mesh, material, in_turns(angles));
+  std::vector<double> shares(branch_levels, 1);
+  const auto share_out = [&](std::span<const EdgeStrain> strains) {
+    std::array<double, branch_levels> by_level{};
+    for (const auto& [element, per_radian, is_ridden] : strains) {
+      const int level = mesh.elements[element].level;
+      by_level[level] =
+          max(by_level[level], per_radian * angles[level] * (is_ridden ? 1 - riding[level] : 1));
+    }
+    const double sum = std::reduce(by_level.begin(), by_level.end());
+    for (int level = 0; level < branch_levels; ++level) {
+      if (by_level[level] > 0) shares[level] = min(shares[level], most_strain / sum);
+    }
+  };
+  for_each_edge(mesh, material.list("dampening_radius_multiplier", branch_levels), tilts, unseen_on(mesh),
+                1 + mesh.surface.triangles.size() / sample_size, share_out);
+  for (int level = 0; level < branch_levels; ++level) angles[level] *= shares[level];
+}
+
 }  // namespace
 
 int ease_stretched_elements(TreeMesh& mesh, const Parameters& material) {
@@ -249,7 +302,7 @@ int ease_stretched_elements(TreeMesh& mesh, const Parameters& material) {
 std::vector<float> tilting_shares(const TreeMesh& mesh, const Parameters& material) {
   constexpr std::size_t sample_size = 10'000;
   const std::span<const double> dampening = material.list("dampening_radius_multiplier", branch_levels);
-  const double unseen = unseen_length(mesh);
+  const double unseen = unseen_on(mesh);
   std::vector<float> shares(branch_levels);
   std::vector<double> least(branch_levels, Bounds::far);
   for (const float share : {0.0F, 0.35F, 0.7F, 1.0F}) {
@@ -279,13 +332,11 @@ std::vector<float> most_turns(const TreeMesh& mesh, const Parameters& material,
     double& angle = angles[mesh.elements[n].level];
     angle = min(angle, most_strain / max(strains[n], 1e-9));
   }
+  share_out_strain(mesh, material, tilts, most_strain, angles);
   // The wind that was baked is never cut short.
   for (const MeshElement& element : mesh.elements)
     angles[element.level] = max(angles[element.level], 1.5 * widest_angle(element, material));
-  std::vector<float> turns;
-  turns.reserve(angles.size());
-  for (const double angle : angles) turns.push_back(static_cast<float>(angle / (2 * pi)));
-  return turns;
+  return in_turns(angles);
 }
 
 std::vector<float> riding_shares(const TreeMesh& mesh, const Parameters& material,
@@ -293,7 +344,7 @@ std::vector<float> riding_shares(const TreeMesh& mesh, const Parameters& materia
   constexpr double most_strain = 0.15;
   const std::span<const double> dampening = material.list("dampening_radius_multiplier", branch_levels);
   const std::vector<Vec3>& places = mesh.surface.positions;
-  const double unseen = unseen_length(mesh);
+  const double unseen = unseen_on(mesh);
   std::vector<float> shares(branch_levels, 1);
   for (std::size_t n = 0; n < mesh.surface.triangles.size(); ++n) {
     for (int corner = 0; corner < 3; ++corner) {

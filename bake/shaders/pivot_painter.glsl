@@ -57,16 +57,23 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
   vec3 offset = vec3(0.0, 0.0, 0.0);
   int strand = 0;  // the first level that hangs
   float hang = 0.0;
-  vec3 hook = position;
+  vec3 dangle = vec3(0.0, 0.0, 0.0);  // from its pivot
   for (int depth = 1; depth < 4; ++depth) {
     if (material.streaming <= 0.0 || lineage[depth] < 0 || hang > 0.0) break;
     Element below = read_element(lineage[depth]);
     strand = depth;
     hang = material.streaming * hang_of(below);
-    hook = mix(position, below.pivot, hang);
+    dangle = position - below.pivot;
   }
   for (int level = 0; level < 4; ++level) {
     if (lineage[level] < 0) break;
+    if (level == strand) {
+      // What half hangs has been moved half way to where the whole turn takes it, which would shorten it. It
+      // takes half the turn instead.
+      vec4 eased = normalize(mix(carried, vec4(0.0, 0.0, 0.0, 1.0), hang));
+      offset += material.carrying * (added_by(eased, dangle) - (1.0 - hang) * added_by(carried, dangle));
+      carried = eased;
+    }
     if (material.animate_level[level] == 0.0) continue;
     Element element = read_element(lineage[level]);
     vec3 tip = element.pivot + element.extent * element.xvector;
@@ -86,7 +93,7 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
     if (room > 0.0 && abs(turns) > 2.0 * room) turns = sign(turns) * room * (2.0 + tanh(min(abs(turns) / room - 2.0, 10.0)));
     if (level < 3) inherited += turns * material.angle_contribution[min(level, 2)];
 
-    vec3 held = level < strand ? hook : position;
+    vec3 held = level < strand ? position - hang * dangle : position;
     int next = level < 3 ? lineage[min(level + 1, 3)] : -1;
     float riding = next >= 0 ? material.riding[level] : 0.0;
     vec3 joint = held;
@@ -120,7 +127,6 @@ vec3 pivot_painter_offset(PivotPainterMaterial material, float time, vec3 wind, 
     tilted = normal;
     add_turn(held - joint, axis, angle, own, tilted);
     normal = mix(tilted, normal, level < strand ? hang : 0.0);
-    if (level == strand) carried = normalize(mix(carried, vec4(0.0, 0.0, 0.0, 1.0), hang));
     offset += own + material.carrying * added_by(carried, own);
     vec4 turn = vec4(sin(0.5 * angle) * axis, cos(0.5 * angle));
     carried = vec4(carried.w * turn.xyz + turn.w * carried.xyz + cross(carried.xyz, turn.xyz),
