@@ -194,7 +194,8 @@ void bake_modal(BakeJob& job, Asset& asset) {
       dynamic_cast<const ShapeModel&>(*modal_kind.make({tree, stations}, parameters)).shapes();
   warn_if_still(job, furthest_in(shapes.back()), plant);
   const std::vector<int> segments = segments_ridden(plant);
-  ModalSkin skin{plant.skeleton, plant.mesh.surface};
+  const Vec3 base = plant.trees.front().base;
+  ModalSkin skin{plant.skeleton, plant.mesh.surface, base, floats_in(filters_file(parameters, base))};
   // A tree with no mesh of its own keeps the fit's whole reach.
   if (job.scene.stands.front().tree.mesh) skin.segment_of_vertex = segments;
   const ModalTurns turns = modal_turns(tree, parameters, job.scene.experiment.wind.settings, skin);
@@ -203,7 +204,7 @@ void bake_modal(BakeJob& job, Asset& asset) {
   asset.textures = {
       {asset.name + "_shapes.exr",
        shape_texture(plant.skeleton, shapes, turns, std::ranges::max(parameters["reach"]), rounding)}};
-  asset.files[asset.filters_file()] = filters_file(parameters, plant.trees.front().base);
+  asset.files[asset.filters_file()] = filters_file(parameters, base);
   asset.files["bough_modal.h"] = shipped_file("bough_modal");
 
   asset.surface = std::move(plant.mesh.surface);

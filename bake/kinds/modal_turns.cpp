@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "bake/armature.h"
+#include "bake/float_texture.h"
+#include "bake/shipped/bough_modal.h"
 #include "core/cpu.h"
 #include "sim/dynamics/stiffening.h"
 #include "sim/fit/algebra.h"
@@ -39,9 +41,8 @@ std::vector<Vec3> weathers_of(const Parameters& parameters) {
 
 struct Samples {
   std::vector<Pose> shapes;
-  Matrix amounts;           // a row for each moment, and a column for each shape
-  Index as_fitted = 0;      // how many of the first rows
-  Index first_in_gale = 0;  // the first of those in the strongest weather
+  Matrix amounts;       // a row for each moment, and a column for each shape
+  Index as_fitted = 0;  // how many of the first rows
 };
 
 // The first rows are in the wind that was fitted, one for each weather. A game may know nothing of the
@@ -67,7 +68,6 @@ Samples played(const Tree& tree, const Parameters& parameters, WindSettings gust
   const std::array airs{Wind(gusts), Wind(open), Wind(steady)};
   const std::vector<Vec3> weathers = weathers_of(parameters);
   Samples samples{.shapes = model.shapes(), .as_fitted = std::ssize(weathers)};
-  while (norm(weathers[samples.first_in_gale]) < 0.999 * norm(weathers.back())) ++samples.first_in_gale;
   samples.amounts.setZero(std::ssize(airs) * samples.as_fitted, std::ssize(samples.shapes));
   std::vector<Vec3f> winds(stations.size());
   for (Index moment = 0; moment < samples.amounts.rows(); ++moment) {
@@ -83,6 +83,57 @@ Samples played(const Tree& tree, const Parameters& parameters, WindSettings gust
     for (const auto [shape, amount] : model.terms()) samples.amounts(moment, shape) += amount;
   }
   return samples;
+}
+
+// m/s, along +x: at each step of `dt` (s), a wind for each probe.
+using Gusts = std::vector<std::vector<Vec3>>;
+
+Gusts gusts_at(const bough_modal::Model& model, const Vec3& base, const WindSettings& settings, double dt) {
+  constexpr std::size_t steps = 384;
+  const Wind wind(settings);
+  Gusts gusts(steps);
+  in_parallel(steps, [&](std::size_t step) {
+    for (const auto& [x, y, z] : model.probes)
+      gusts[step].push_back(wind.velocity(from_unreal({x, y, z}) - base, dt * static_cast<double>(step)));
+  });
+  return gusts;
+}
+
+// The amounts as a game gets them, by its own header, while the strongest weather veers slowly round. The
+// gust that strains a skin most is a rare one, so there are many. The first third are in the wind that was
+// fitted, the next have no shelter from the ground, and the last give every probe the same.
+Matrix played_in_a_gale(const Parameters& parameters, WindSettings settings, const ModalSkin& skin,
+                        Index shapes) {
+  constexpr Index steps_in_each = 32;  // weather
+  constexpr float dt = 0.3F;           // s
+  std::vector<Vec3> weathers = weathers_of(parameters);
+  settings.speed = norm(weathers.back());
+  std::erase_if(weathers, [&](const Vec3& weather) { return norm(weather) < 0.999 * settings.speed; });
+  const bough_modal::Model model(skin.filters.data(), skin.filters.size());
+  std::array<Gusts, 3> airs{gusts_at(model, skin.base, settings, dt)};
+  settings.profile = Profile::uniform;
+  airs[1] = airs[2] = gusts_at(model, skin.base, settings, dt);
+  for (std::vector<Vec3>& winds : airs[2]) std::ranges::fill(winds, Vec3(winds.front()));
+
+  const Index steps = steps_in_each * std::ssize(weathers);
+  Matrix amounts = Matrix::Zero(std::ssize(airs) * steps, shapes);
+  std::vector<bough_modal::Vector> winds(model.probes.size());
+  for (Index row = 0; const Gusts& air : airs) {
+    bough_modal::Sway sway(model);
+    for (Index step = 0; step < steps; ++step, ++row) {
+      const Vec3& weather = weathers[step / steps_in_each];
+      const auto heading = Yaw<double>::by(std::atan2(weather.y, weather.x));
+      const auto in_unreal_axes = [&](const Vec3& wind) {
+        const auto [x, y, z] = heading(wind).as<float>();
+        return bough_modal::Vector{x, -y, z};
+      };
+      std::ranges::transform(air[step % air.size()], winds.begin(), in_unreal_axes);
+      sway.advance(dt, in_unreal_axes({settings.speed, 0, 0}), winds.data());
+      for (std::size_t term = 0; term < sway.terms().size(); term += 2)
+        amounts(row, std::lround(sway.terms()[term])) += sway.terms()[term + 1];
+    }
+  }
+  return amounts;
 }
 
 // m, from each segment's start to its end.
@@ -184,10 +235,29 @@ Matrix regression_on(const Matrix& amounts) {
   return algebra::solve(normal, weighted);
 }
 
-// The greatest strain among some of the skin's edges, as modal.glsl moves them.
-double worst_strain(const ModalSkin& skin, std::span<const Pose> shapes, const ModalTurns& turns,
-                    const Eigen::RowVectorXd& amounts, double unseen) {
-  constexpr std::size_t sample_size = 5000;  // triangles
+using Edge = std::pair<int, int>;
+
+// Those from one segment to another, since each segment moves nearly whole. Of very many, a sample.
+std::vector<Edge> edges_at_joints(const ModalSkin& skin) {
+  constexpr std::size_t most = 5000;
+  std::vector<Edge> edges;
+  const std::vector<Index3>& triangles = skin.surface.triangles;
+  for (std::size_t n = 0; n < triangles.size(); ++n) {
+    for (int corner = 0; corner < 3 && skin.surface.purpose_of(n) == Purpose::plant; ++corner) {
+      const Edge edge = std::minmax(triangles[n][corner], triangles[n][(corner + 1) % 3]);
+      if (skin.segment_of_vertex[edge.first] != skin.segment_of_vertex[edge.second]) edges.push_back(edge);
+    }
+  }
+  std::ranges::sort(edges);
+  edges.erase(std::ranges::unique(edges).begin(), edges.end());
+  for (std::size_t n = 0; n < most && edges.size() > most; ++n) edges[n] = edges[n * edges.size() / most];
+  edges.resize(min(edges.size(), most));
+  return edges;
+}
+
+// The greatest among those edges, as modal.glsl moves them.
+double worst_strain(const ModalSkin& skin, std::span<const Edge> edges, std::span<const Pose> shapes,
+                    const ModalTurns& turns, const Eigen::RowVectorXd& amounts, double unseen) {
   struct Moved {
     Vec3 start, end;  // m from rest
     Vec3 to_length;   // m, which is part of the end's
@@ -230,49 +300,41 @@ double worst_strain(const ModalSkin& skin, std::span<const Pose> shapes, const M
            own.turn(places[vertex] - on_axis);
   };
   double worst = 0;
-  const std::vector<Index3>& triangles = skin.surface.triangles;
-  for (std::size_t n = 0; n < triangles.size(); n += 1 + triangles.size() / sample_size) {
-    if (skin.surface.purpose_of(n) != Purpose::plant) continue;
-    const std::array corners{place_of(triangles[n].x), place_of(triangles[n].y), place_of(triangles[n].z)};
-    for (int corner = 0; corner < 3; ++corner) {
-      const int next = (corner + 1) % 3;
-      const double length = norm(places[triangles[n][next]] - places[triangles[n][corner]]);
-      worst = max(worst, std::abs(norm(corners[next] - corners[corner]) - length) / (length + unseen));
-    }
+  for (const auto& [from, to] : edges) {
+    const double length = norm(places[to] - places[from]);
+    worst = max(worst, std::abs(norm(place_of(to) - place_of(from)) - length) / (length + unseen));
   }
   return worst;
 }
 
 // What straight shapes cannot follow is cut short: first any mean pose in which even a gale's usual gust
 // stretches the skin, as where a frond is blown right over, and then the gusts beyond that.
-void limit_to_skin(const ModalSkin& skin, const Samples& samples, double fitted_reach, double unseen,
-                   ModalTurns& turns) {
-  constexpr double most_strain = 0.2;
+void limit_to_skin(const ModalSkin& skin, std::span<const Pose> shapes, const Matrix& in_gale,
+                   double fitted_reach, double unseen, ModalTurns& turns) {
+  constexpr double most_strain = 0.19;  // short of 20 %, for the gusts and the edges that the samples miss
   constexpr double step = 0.9;
-  std::vector<Index> moments;
-  double squares = 0;
-  for (Index moment = samples.first_in_gale; moment < samples.as_fitted; ++moment) {
-    for (Index own = moment; own < samples.amounts.rows(); own += samples.as_fitted) moments.push_back(own);
-    squares += samples.amounts.row(moment).head(modal::width).squaredNorm();
-  }
+  const std::vector<Edge> edges = edges_at_joints(skin);
+  const Index moments = in_gale.rows();
   const double usual =
-      min(std::sqrt(squares / static_cast<double>(samples.as_fitted - samples.first_in_gale)), fitted_reach);
+      min(std::sqrt(in_gale.topLeftCorner(moments / 3, modal::width).rowwise().squaredNorm().mean()),
+          fitted_reach);
   const auto stretches = [&](Index moment, double reach) {
-    Eigen::RowVectorXd amounts = samples.amounts.row(moment);
+    Eigen::RowVectorXd amounts = in_gale.row(moment);
     amounts.head(modal::width) = reach * amounts.head(modal::width).normalized();
     for (Index shape = 0; shape < amounts.size(); ++shape) amounts[shape] *= turns.gains[shape];
-    return worst_strain(skin, samples.shapes, turns, amounts, unseen) > most_strain;
+    return worst_strain(skin, edges, shapes, turns, amounts, unseen) > most_strain;
   };
 
-  std::vector<double> sizes(samples.shapes.size());  // m, of the mean poses
+  std::vector<double> sizes(shapes.size());  // m, of the mean poses
   for (std::size_t shape = modal::width; shape < sizes.size(); ++shape) {
-    for (const SegmentPose& segment : samples.shapes[shape])
+    for (const SegmentPose& segment : shapes[shape])
       sizes[shape] = max<double>(sizes[shape], norm(segment.end));
   }
   // Some skins stretch in any bend, and must still be seen to lean.
   constexpr double least_share = 0.5;
   const double largest = std::ranges::max(sizes);
-  for (double share = 1; const Index moment : moments) {
+  double share = 1;
+  for (Index moment = 0; moment < moments; ++moment) {
     while (step * share > least_share && stretches(moment, share * usual)) {
       share *= step;
       for (std::size_t shape = modal::width; shape < sizes.size(); ++shape)
@@ -281,8 +343,9 @@ void limit_to_skin(const ModalSkin& skin, const Samples& samples, double fitted_
   }
   const double least_reach = max(std::ranges::min(turns.gains) * usual, 0.01 * fitted_reach);
   turns.reach = fitted_reach;
-  for (const Index moment : moments) {
-    while (step * turns.reach > least_reach && stretches(moment, turns.reach)) turns.reach *= step;
+  for (Index moment = 0; moment < moments; ++moment) {
+    while (turns.reach > least_reach && stretches(moment, turns.reach))
+      turns.reach = max(step * turns.reach, least_reach);
   }
 }
 
@@ -294,8 +357,7 @@ ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSetti
   const Skeleton& skeleton = tree.skeleton;
   const Samples samples = played(tree, parameters, gusts);
   const RollFinder finder(tree);
-  // What is shorter shows no stretch.
-  const double unseen = 0.01 * bounds_of(skeleton).longest_side();
+  const double unseen = unseen_length(bounds_of(skeleton).longest_side());
   algebra::Floats rolls(std::ssize(skeleton), samples.as_fitted);
   algebra::Floats strains(rolls.rows(), samples.amounts.rows());
   in_parallel(strains.cols(), [&](std::size_t index) {
@@ -315,8 +377,9 @@ ModalTurns modal_turns(const Tree& tree, const Parameters& parameters, WindSetti
   for (const auto shape : per_shape.colwise()) turns.rolls.emplace_back(shape.begin(), shape.end());
   for (const auto segment : strains.rowwise()) turns.is_stretched.push_back(segment.maxCoeff() > most_strain);
   turns.gains.assign(samples.shapes.size(), 1);
-  if (!skin.segment_of_vertex.empty())
-    limit_to_skin(skin, samples, std::ranges::max(parameters["reach"]), unseen, turns);
+  if (skin.segment_of_vertex.empty()) return turns;
+  limit_to_skin(skin, samples.shapes, played_in_a_gale(parameters, gusts, skin, samples.amounts.cols()),
+                std::ranges::max(parameters["reach"]), unseen, turns);
   return turns;
 }
 

@@ -23,6 +23,8 @@ struct ModalTurns {
 struct ModalSkin {
   const Skeleton& skeleton;
   const Surface& surface;
+  Vec3 base;                               // m, of the tree among those
+  std::vector<float> filters;              // the model's file, with the whole reach of its fit
   std::span<const int> segment_of_vertex;  // empty if it is not to limit the reach
 };
 

@@ -5,18 +5,17 @@ import pytest
 from conftest import OUTSIDE_DATA
 from motion import Motion
 
+ALL_ROUND = range(0, 360, 45)
 # The most stretch in a gale, and the headings from which each kind is played.
 KINDS = {
-    "pivot-painter": (0.2, [0, 45]),
-    "grass": (0.2, [0, 45]),
+    "pivot-painter": (0.2, ALL_ROUND),
+    "grass": (0.2, ALL_ROUND),
     "morph": (0.2, [0]),
-    "modal": (0.2, [0, 45]),
+    "modal": (0.2, ALL_ROUND),
     "vat": (0.2, [0]),
     "skeleton": (0.25, [0]),
-    "articulated": (0.3, [0, 45]),
+    "articulated": (0.3, ALL_ROUND),
 }
-# For the table alone. From these, `pivot-painter` and `modal` miss their bound.
-FAR_HEADINGS = [135, 225, 270]
 
 
 def sample_plants():
@@ -35,15 +34,13 @@ def test_every_sample_plant_stirs_in_a_light_wind_and_keeps_its_shape_in_a_gale(
         bough("bake", kind, file, "-o", "out", "--force", **settings)
         return bough.folder / "out"
 
-    stretches, from_far, sways = {}, {}, {}
+    stretches, sways = {}, {}
     for file in sample_plants():
         folder = baked(file, wind__speed=3) if kind == "skeleton" else baked(file)
         sways[file.name] = Motion.in_wind(folder, 3).sway
         folder = baked(file, wind__speed=25) if kind == "skeleton" else folder
         stretches[file.name] = max(Motion.in_wind(folder, 25, heading).stretch for heading in headings)
-        far = [Motion.in_wind(folder, 25, heading).stretch for heading in FAR_HEADINGS if len(headings) > 1]
-        from_far[file.name] = max([stretches[file.name], *far])
-    stretch, sway = (100 * np.array(list(own.values())) for own in (from_far, sways))
+    stretch, sway = (100 * np.array(list(own.values())) for own in (stretches, sways))
     figures = f"{np.median(stretch):.0f} | {stretch.max():.0f} | {np.median(sway):.2f} | {sway.min():.2f}"
     print(f"\n| `{kind}` | {figures} |")
     assert max(stretches.values()) < most_stretch, stretches
