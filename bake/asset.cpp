@@ -43,8 +43,9 @@ DrawnParts parts_to_draw(const Asset& asset, const Surface& surface,
   tissues.reserve(asset.surface.materials.size());
   for (const Material& material : asset.surface.materials) {
     Tissue& tissue = tissues.emplace_back(tissue_named(material.name));
-    if (tissue == Tissue::unknown && asset.kind == "grass") tissue = Tissue::leaf;
-    if (tissue == Tissue::unknown && !material.textures.empty()) tissue = Tissue::wood;
+    // A picture of grass is cut out by its alpha, as a leaf's is.
+    if (tissue == Tissue::unknown && !material.textures.empty())
+      tissue = asset.kind == "grass" ? Tissue::leaf : Tissue::wood;
   }
   DrawnParts parts;
   for (std::size_t n = 0; n < surface.triangles.size(); ++n) {

@@ -24,18 +24,24 @@ struct Bend {
   bool is_fitted = false;
 };
 
-// rad: that of the chord of the arc which comes nearest to the tree's steady bend.
-double tip_angle(const Tree& tree, WindSection wind, double share_of_speed) {
+// rad: that of the chord of the arc which comes nearest to the tree's steady bend. The arc starts at the z of
+// `held` (m), and moves all at one height alike. So a segment counts by the height that it gains from there,
+// and a strand that hangs back toward it does not lend its own swing to the trunk.
+double tip_angle(const Tree& tree, double held, WindSection wind, double share_of_speed) {
   wind.scale *= share_of_speed;
   const Pose pose = equilibrium(tree, steady_load(wind, tree, {})).pose;
   double shared = 0;
   double own = 1e-30;
+  double tip = 0;
   for (std::size_t n = 0; n < pose.size(); ++n) {
-    const double shape = square(max(tree.skeleton[n].end.z, 0.0));
-    shared += tree.skeleton[n].length() * shape * norm(pose[n].end);
-    own += tree.skeleton[n].length() * square(shape);
+    const double height = std::abs(tree.skeleton[n].end.z - held);
+    const double gain = height - std::abs(tree.skeleton[n].start.z - held);
+    if (gain <= 0) continue;
+    shared += gain * square(height) * norm(pose[n].end);
+    own += gain * square(square(height));
+    tip = max(tip, height);
   }
-  return shared / own * bounds_of(tree.skeleton).high.z;
+  return shared / own * tip;
 }
 
 // A clump as the shader sees it, with the ramp in its colours.
@@ -43,7 +49,7 @@ struct Clump {
   const Surface& surface;
   std::vector<Vec3> arms;      // m, to each vertex from its blade's base
   std::vector<int> blades;     // of each vertex
-  std::vector<double> unseen;  // m, for each blade: an edge that is shorter shows no stretch, only a crease
+  std::vector<double> unseen;  // m, each blade's unseen_length()
 };
 
 // rad, with each of those tilts and for each blade: up to which no edge is seen to stretch, and nothing dips
@@ -125,14 +131,14 @@ void weigh_blades(const Clump& clump, const BladeShape& shape, std::span<Rgba> c
 
 // rad, up to which no leaf is seen to come away from a stalk that has too few rings to curve with it.
 double widest_bend_that_holds(const TreeMesh& mesh, double ground) {
-  const double unseen = 0.02 * bounds_of(mesh.surface.positions).longest_side();
+  const double widest_gap = 2 * unseen_length(bounds_of(mesh.surface.positions).longest_side());
   const std::vector<double> sags =
       sags_at_children(mesh, [](const MeshElement& /*parent*/, const Vec3& place) { return place.z; });
   double widest = Bounds::far;
   for (std::size_t n = 0; n < sags.size(); ++n) {
     const MeshElement& stalk = mesh.elements[n];
     if (sags[n] > 0)
-      widest = min(widest, unseen * (std::abs(stalk.pivot.z - ground) + stalk.extent) / sags[n]);
+      widest = min(widest, widest_gap * (std::abs(stalk.pivot.z - ground) + stalk.extent) / sags[n]);
   }
   return widest;
 }
@@ -146,12 +152,15 @@ WindSection wind_to_bake(WindSection wind) {
   return wind;
 }
 
-Bend bend_for(BakeJob& job, const WindSection& wind) {
+// `top` is the z (m) from which the plant hangs, if it does.
+Bend bend_for(BakeJob& job, const Plant& plant, std::optional<double> top, const WindSection& wind) {
   if (!job.experiment.bake.fit) return {};
-  const Tree& tree = job.scene.stands[tallest_tree(job.scene.stands)].tree;
-  const double angle = tip_angle(tree, wind, 1);
+  const std::size_t index = tallest_tree(job.scene.stands);
+  const Tree& tree = job.scene.stands[index].tree;
+  const double held = top ? *top - plant.trees[index].base.z : 0;
+  const double angle = tip_angle(tree, held, wind, 1);
   if (!(angle > 0)) return {};
-  return {angle, clamp(std::log2(angle / tip_angle(tree, wind, 0.5)), 0.5, 2.5), true};
+  return {angle, clamp(std::log2(angle / tip_angle(tree, held, wind, 0.5)), 0.5, 2.5), true};
 }
 
 // rad, which levels off to that angle.
@@ -243,7 +252,8 @@ void bake_grass(BakeJob& job, Asset& asset) {
   const double size = bounds_of(asset.surface.positions).longest_side();
   for (const GrassBlade& blade : blades) {
     // A wide patch is seen from as near as one of its tufts.
-    clump.unseen.push_back(0.01 * (blade.bounds.empty() ? size : min(size, 3 * blade.bounds.longest_side())));
+    clump.unseen.push_back(
+        unseen_length(blade.bounds.empty() ? size : min(size, 3 * blade.bounds.longest_side())));
     const Vec3f pivot = to_unreal(blade.pivot).as<float>();
     for (const int vertex : blade.vertices) {
       // A lower level may reach a little past the finest.
@@ -261,7 +271,7 @@ void bake_grass(BakeJob& job, Asset& asset) {
   constexpr double gale_gust = 35;  // m/s
   const WindSection wind = wind_to_bake(job.scene.experiment.wind);
   const double speed = norm(wind.mean());
-  Bend bend = bend_for(job, wind);
+  Bend bend = bend_for(job, plant, top, wind);
   const BladeShape shape =
       shape_for(clump, bend.angle * std::pow(max(gale_gust / speed, 1.0), bend.exponent), holding);
   weigh_blades(clump, shape, asset.surface.colour_sets.front());

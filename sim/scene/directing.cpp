@@ -284,8 +284,7 @@ Stiffened thin_stout_limbs(Skeleton& cylinders, const TreeMesh& mesh, const Grow
 // A turn at a joint pulls an edge that lies across it by the distance from the joint to the edge's line.
 Stiffened stiffen_against_stretch(Skeleton& segments, const TreeMesh& mesh, const Growing& tree) {
   const std::vector<HalfTurn> halves = half_turns_in_a_gale(segments, tree);
-  // An edge that is shorter shows no stretch, only a crease.
-  const double unseen = 0.01 * bounds_of(segments).longest_side();
+  const double unseen = unseen_length(bounds_of(segments).longest_side());
   const std::vector<Vec3>& places = mesh.surface.positions;
   std::vector<double> factors(segments.size(), 1);
   std::vector<int> joints;

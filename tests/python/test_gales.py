@@ -45,7 +45,7 @@ def test_modal_keeps_a_fronds_length_between_its_headings(bough, feet):
         moved = palm.at(wind_of(speed, heading))
         assert palm.reach(moved) > 0.8
         assert palm.stretch(moved) < 0.2
-    assert Motion.in_wind(palm.baked.folder, 25, 45).stretch < 0.25
+    assert Motion.in_wind(palm.baked.folder, 25, 45).stretch < 0.2
     for after in (wind_of(22, 180), wind_of(22, 90), wind_of(0, 0)):
         turning = Motion(palm.baked.folder, [Frame(0.1, wind_of(22, 0))] * 10 + [Frame(0.1, after)] * 30)
         assert turning.stretch < 0.2
@@ -72,7 +72,7 @@ def test_modal_does_not_blow_an_arching_frond_further_over_than_it_can_follow(bo
     for heading in (0, 135):
         gale = Motion.in_wind(folder, 25, heading)
         assert np.linalg.norm(gale.poses - gale.rest, axis=2).max() > 0.4 * gale.height
-        assert gale.stretch < 0.25
+        assert gale.stretch < 0.2
 
 
 def test_modal_does_not_take_the_bend_of_a_limp_blade_for_a_twist_of_its_stem(bough):
@@ -107,6 +107,15 @@ def test_a_solid_crown_moves_in_a_gale_with_its_skin_whole(bough, parts):
     poses = [plant.at(wind_of(25, 0), time) for time in np.arange(0.3, 6, 0.7)]
     assert max(map(plant.reach, poses)) > 0.05 * np.ptp(plant.rest[:, 2])
     assert max(map(plant.stretch, poses)) < 0.3
+
+
+@pytest.mark.parametrize("kind", ["pivot-painter", "modal"])
+def test_a_solid_crown_keeps_its_skin_whole_in_a_gale_from_any_side(bough, kind):
+    folder = Plant(bough, kind, lopsided_tree()).baked.folder
+    for heading in range(0, 360, 45):
+        gale = Motion.in_wind(folder, 25, heading)
+        assert np.linalg.norm(gale.poses - gale.rest, axis=2).max() > 0.05 * gale.height
+        assert gale.stretch < 0.2
 
 
 def conifer():
@@ -150,20 +159,41 @@ def test_pivot_painter_streams_a_weeping_trees_strands_downwind(bough):
     assert np.mean(leans) > 25
 
 
-def test_pivot_painter_bends_a_weeping_trees_boughs_as_the_physics_does(bough):
+def weeping_tree():
+    """Its parts, and the tips of its boughs."""
     headings = np.radians(np.arange(20, 360, 72))
     tips = np.c_[2 * np.cos(headings), 2 * np.sin(headings), np.linspace(4.5, 6, 5)]
     boughs = [tube(np.linspace([0, 0, tip[2] - 1], tip, 7), 0.04, material="bark") for tip in tips]
     strands = [strip(np.linspace(tip, tip - [0, 0, 4], 11), 0.1 * np.cross(tip, [0, 0, 1])) for tip in tips]
+    return [TRUNK, *boughs, *strands], tips
+
+
+def test_pivot_painter_bends_a_weeping_trees_boughs_as_the_physics_does(bough):
+    parts, tips = weeping_tree()
 
     def travel(kind):
-        willow = Plant(bough, kind, [TRUNK, *boughs, *strands], output=kind)
+        willow = Plant(bough, kind, parts, output=kind)
         ends = KDTree(willow.rest).query(tips)[1]
         poses = [[willow.at(wind_of(speed, 0), time) for time in (1, 3, 5, 7)] for speed in (8, 25)]
         return np.linalg.norm((poses - willow.rest)[:, :, ends], axis=3).mean(axis=(1, 2))
 
     ratios = travel("pivot-painter") / travel("vat")
     assert 0.5 < ratios.min() <= ratios.max() < 1.7
+
+
+def test_pivot_painter_keeps_the_length_of_what_half_hangs_from_a_bough_that_turns_far(bough):
+    # From 25 to 35 degrees off the vertical, between a strand and a twig.
+    slants = np.radians([25, 29, 32, 35])
+    twigs = [
+        tube([foot, foot + np.array([0, 1.2 * np.sin(slant), -1.2 * np.cos(slant)])], 0.012, material="bark")
+        for slant, foot in zip(slants, np.linspace([1.2, 0, 4.3], [2, 0, 4.5], 4), strict=True)
+    ]
+    stem = tube(np.linspace([0, 0, 0], [0, 0, 6], 13), 0.1, material="bark")
+    folder = Plant(bough, "pivot-painter", [stem, BOUGHS[0], *twigs], tree__sway=8).baked.folder
+    for heading in (0, 180):
+        gale = Motion.in_wind(folder, 25, heading)
+        assert np.linalg.norm(gale.poses - gale.rest, axis=2).max() > 0.3 * gale.height
+        assert gale.stretch < 0.1
 
 
 def test_pivot_painter_carries_broad_leaves_whole_on_wood_that_bends(bough):
@@ -203,6 +233,15 @@ def test_grass_squashes_nothing_in_a_gale_and_bends_nothing_into_the_ground(boug
         assert np.linalg.norm(gale.poses - gale.rest, axis=2).max() > 0.15 * gale.height
         assert gale.stretch < 0.17
         assert gale.poses[:, :, 2].min() > gale.rest[:, 2].min() - 0.02 * gale.size
+
+
+def test_grass_bends_a_weeping_trees_trunk_as_the_physics_does(bough):
+    def travel(kind):
+        willow = Plant(bough, kind, weeping_tree()[0], output=kind)
+        top = KDTree(willow.rest).query([0, 0, 6])[1]
+        return np.mean([(willow.at(wind_of(8, 0), time) - willow.rest)[top, 0] for time in range(1, 9)])
+
+    assert 0.5 < travel("grass") / travel("vat") < 2
 
 
 def tuft():

@@ -138,11 +138,12 @@ def test_a_users_texture_is_drawn_upright_with_its_holes_live_and_from_a_recordi
         assert np.ptp(top[1]) / np.ptp(top[0]) == pytest.approx(2, rel=0.2)
 
 
-def test_a_bake_of_a_colourless_mesh_has_green_leaves_and_brown_wood(bough):
+@pytest.mark.parametrize("kind", ["morph", "grass"])
+def test_a_bake_of_a_colourless_mesh_has_green_leaves_and_brown_wood(bough, kind):
     trunk = mesh_files.tube([[0, 0, z] for z in range(5)], 0.15)
     leaves = [mesh_files.card([0.15, 0, z], [0.5, 0, 0], [0, 0, 0.4], trunk.material) for z in (2.5, 3, 3.5)]
     (bough.folder / "plain.obj").write_text("# in metres\n" + mesh_files.obj([trunk, *leaves]))
-    bough("bake", "morph", "plain.obj", "-o", "baked", tree__up_axis="y", wind__speed=1)
+    bough("bake", kind, "plain.obj", "-o", "baked", tree__up_axis="y", wind__speed=1)
     pictures = []
     for layout in ("physics", "model"):
         view = {"view__layout": layout, "view__labels": "false", "view__tracers": "false"}
