@@ -321,7 +321,8 @@ std::vector<float> tilting_shares(const TreeMesh& mesh, const Parameters& materi
 
 std::vector<float> most_turns(const TreeMesh& mesh, const Parameters& material,
                               std::span<const float> tilts) {
-  constexpr double most_strain = 0.2;
+  // Short of 20 %, since the strains for each radian are those of a small turn, and a large one adds to them.
+  constexpr double most_strain = 0.18;
   constexpr double widest_chord = 0.8;  // rad, at a tip
   const std::span<const double> dampening = material.list("dampening_radius_multiplier", branch_levels);
   std::vector<double> angles;

@@ -24,24 +24,43 @@ struct Bend {
   bool is_fitted = false;
 };
 
-// rad: that of the chord of the arc which comes nearest to the tree's steady bend. The arc starts at the z of
-// `held` (m), and moves all at one height alike. So a segment counts by the height that it gains from there,
-// and a strand that hangs back toward it does not lend its own swing to the trunk.
-double tip_angle(const Tree& tree, double held, WindSection wind, double share_of_speed) {
+// The arc that comes nearest to some displacements, by least squares.
+class ArcFit {
+ public:
+  // All in m.
+  void add(double height, double displacement, double weight) {
+    shared_ += weight * square(height) * displacement;
+    own_ += weight * square(square(height));
+  }
+  // rad, of its chord to that height.
+  double angle_to(double height) const { return shared_ / own_ * height; }
+
+ private:
+  double shared_ = 0, own_ = 1e-30;
+};
+
+// rad, of the tree's steady bend. The arc starts at the z of `held` (m), and moves all at one height alike.
+// So a segment counts by the height that it gains from there, and a strand that hangs back does not lend its
+// own swing to the trunk; or only as much as keeps the plant from standing frozen, which `sway` scales.
+double tip_angle(const Tree& tree, double held, double sway, WindSection wind, double share_of_speed) {
+  constexpr double speed_of_least_sway = 8;  // m/s
   wind.scale *= share_of_speed;
   const Pose pose = equilibrium(tree, steady_load(wind, tree, {})).pose;
-  double shared = 0;
-  double own = 1e-30;
+  ArcFit rising;
+  ArcFit whole;
   double tip = 0;
   for (std::size_t n = 0; n < pose.size(); ++n) {
-    const double height = std::abs(tree.skeleton[n].end.z - held);
-    const double gain = height - std::abs(tree.skeleton[n].start.z - held);
+    const Cylinder& segment = tree.skeleton[n];
+    const double height = std::abs(segment.end.z - held);
+    const double gain = height - std::abs(segment.start.z - held);
+    whole.add(height, norm(pose[n].end), segment.length());
     if (gain <= 0) continue;
-    shared += gain * square(height) * norm(pose[n].end);
-    own += gain * square(square(height));
+    rising.add(height, norm(pose[n].end), gain);
     tip = max(tip, height);
   }
-  return shared / own * tip;
+  const double seen =
+      sway * least_sway_of_a_bake * std::pow(norm(wind.mean()) / speed_of_least_sway, usual_blade_exponent);
+  return max(rising.angle_to(tip), min(whole.angle_to(tip), seen));
 }
 
 // A clump as the shader sees it, with the ramp in its colours.
@@ -158,9 +177,10 @@ Bend bend_for(BakeJob& job, const Plant& plant, std::optional<double> top, const
   const std::size_t index = tallest_tree(job.scene.stands);
   const Tree& tree = job.scene.stands[index].tree;
   const double held = top ? *top - plant.trees[index].base.z : 0;
-  const double angle = tip_angle(tree, held, wind, 1);
+  const double sway = job.experiment.trees.front().sway;
+  const double angle = tip_angle(tree, held, sway, wind, 1);
   if (!(angle > 0)) return {};
-  return {angle, clamp(std::log2(angle / tip_angle(tree, held, wind, 0.5)), 0.5, 2.5), true};
+  return {angle, clamp(std::log2(angle / tip_angle(tree, held, sway, wind, 0.5)), 0.5, 2.5), true};
 }
 
 // rad, which levels off to that angle.

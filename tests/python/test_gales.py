@@ -61,14 +61,15 @@ def test_modal_keeps_a_low_plants_length_when_its_probes_get_the_whole_wind(boug
         assert fern.stretch(moved) < 0.25
 
 
-def test_modal_does_not_blow_an_arching_frond_further_over_than_it_can_follow(bough):
+@pytest.mark.parametrize("kind", ["pivot-painter", "modal"])
+def test_an_arching_frond_is_not_blown_further_over_than_it_can_follow(bough, kind):
     share = np.linspace(0, 1, 9)[:, None]
     parts = []
     for n, heading in enumerate(np.arange(6) * 1.05):
         out, side = (np.array([np.cos(own), np.sin(own), 0]) for own in (heading, heading + np.pi / 2))
         rise = 1.5 * share - (1 + 0.07 * n) * share**2
         parts.append(strip(out * (0.02 + 0.8 * share) + [0, 0, 1] * rise, 0.05 * side))
-    folder = Plant(bough, "modal", parts).baked.folder
+    folder = Plant(bough, kind, parts).baked.folder
     for heading in (0, 135):
         gale = Motion.in_wind(folder, 25, heading)
         assert np.linalg.norm(gale.poses - gale.rest, axis=2).max() > 0.4 * gale.height
@@ -242,6 +243,11 @@ def test_grass_bends_a_weeping_trees_trunk_as_the_physics_does(bough):
         return np.mean([(willow.at(wind_of(8, 0), time) - willow.rest)[top, 0] for time in range(1, 9)])
 
     assert 0.5 < travel("grass") / travel("vat") < 2
+
+
+def test_a_stiff_tree_whose_strands_swing_does_not_stand_frozen_in_grass(bough):
+    willow = Plant(bough, "grass", weeping_tree()[0], tree__sway_by_level="0.05,0.05,1")
+    assert Motion.in_wind(willow.baked.folder, 3).sway > 0.001
 
 
 def tuft():
