@@ -348,7 +348,7 @@ void File::write_chunk(const Handle& series, std::size_t first_row, std::size_t 
   Dimensions size = dimensions_of(series);
   Dimensions corner{first_row, band_start};
   corner.resize(size.size());
-  size.front() = first_row + rows;
+  size.front() = std::max<hsize_t>(size.front(), first_row + rows);  // or HDF5 would drop the rows beyond
   checked(H5Dset_extent(series, size.data()), "frames");
   if (!deflated.empty())
     checked(H5Dwrite_chunk(series, H5P_DEFAULT, 0, corner.data(), deflated.size(), deflated.data()),

@@ -99,8 +99,8 @@ void TimeSeries::save_and_load(State& state) {
 }
 
 void TimeSeries::copy_chunks_of(const hdf5::File& earlier) {
-  for (const Band& band : bands_) {
-    for (std::size_t first = 0; first < written_; first += chunk_frames_) {
+  for (std::size_t first = 0; first < written_; first += chunk_frames_) {
+    for (const Band& band : bands_) {
       file_.write_chunk(band.dataset->handle_, first, chunk_frames_, band.start,
                         earlier.read_chunk(band.dataset->path_, first, chunk_frames_, band.start));
     }

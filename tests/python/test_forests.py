@@ -1,10 +1,12 @@
 """Stands as users meet them: run, read, scored, drawn, exported and swept."""
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT, Bough
 from desktop import read_picture
+from test_long_runs import assert_identical, contents_of
 
 from bough import Recording
 
@@ -63,6 +65,14 @@ def test_the_copies_stand_at_the_scattered_points_and_bend_downwind(grove):
         for model in stand.models:
             x, y, _ = stand.treetop(model).mean(axis=(0, 1))
             assert y > 3 * abs(x)
+
+
+def test_a_stand_whose_frames_are_stored_in_bands_is_extended_to_the_same_bits(grove):
+    grove("run", "grove.toml", "-o", "part.h5", run__duration=2.5)
+    assert "Resuming at" in grove("run", "grove.toml", "-o", "part.h5", "--resume").stderr
+    assert_identical(grove.folder / "part.h5", contents_of(grove.folder / "run.h5"))
+    with h5py.File(grove.folder / "part.h5") as file:
+        assert file["stands/ash/models/rigid_body/joint_angle"].chunks[1] < 32
 
 
 def test_each_copys_scores_are_those_of_its_recorded_tips(grove):
