@@ -103,8 +103,9 @@ BOUGH_KERNEL void run_thread(const PerLane<Kernel>& lanes, int i, int /*j*/, int
   lanes.kernel(OneLane{i % lane_count}, i / lane_count);
 }
 
+// Unless it is told how many blocks should fit at once, ptxas spills registers to fit more.
 template <class Kernel>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, WorksInBlocks<Kernel> ? 4 : 0)
     run_kernel(const Extent extent, const __grid_constant__ Kernel kernel) {
   const auto k = static_cast<int>(blockIdx.z);
   if constexpr (WorksInBlocks<Kernel>) {
