@@ -118,6 +118,7 @@ double from_filmic(double shown) { return 0.18 * std::exp2(3.8 * std::atanh((sho
 // Blender takes a float image for light with its alpha multiplied in, and an image of bytes for sRGB.
 bool is_saved_through_filmic(std::span<const Claim> claims, const FloatTexture& axes) {
   constexpr float burnt_out = 0.98F;  // from where nothing can be told
+  constexpr double doubt = 0.006;  // half a byte and the curve's error near white, where it counts for much
   const auto is_undone_by = [&](double (*undo)(double light, double alpha)) {
     int legible = 0;
     int restored = 0;
@@ -125,8 +126,10 @@ bool is_saved_through_filmic(std::span<const Claim> claims, const FloatTexture& 
       const Rgba& texel = axes.texels[claim.element];
       if (std::max({texel[0], texel[1], texel[2]}) > burnt_out) continue;
       const Curve curve = [&](double shown) { return undo(from_filmic(shown), texel[3]); };
+      const Vec3 axis = axis_at(axes, claim.element, curve);
+      const Vec3 brighter = axis_at(axes, claim.element, [&](double shown) { return curve(shown + doubt); });
       ++legible;
-      restored += std::abs(norm(axis_at(axes, claim.element, curve)) - 1) < 0.1 ? 1 : 0;
+      restored += std::abs(norm(axis) - 1) < max(0.1, norm(brighter - axis)) ? 1 : 0;
     }
     return 10 * restored > 9 * legible;
   };

@@ -187,6 +187,19 @@ def test_xvectors_that_blender_saved_through_filmic_are_named(bough, root, name)
     ]
 
 
+def test_filmic_is_named_where_a_small_alpha_has_left_the_xvectors_near_white(bough, sound):
+    # Read off a float image that Blender 4.2 saved, with its colours over its alpha as the light.
+    light = [0, 0.27, 1.061, 1.684, 2.0, 3.375, 4.048, 5.061, 6.438, 8.095, 9.5]
+    shown = [0, 0.58, 0.816, 0.875, 0.894, 0.937, 0.949, 0.965, 0.976, 0.984, 0.988]
+    axes = sound.texture("axis_texture") / 255
+    axes[..., 3] = 40 / 255
+    axes[..., :3] = np.interp(axes[..., :3] / axes[..., 3:], light, shown)
+    Image.fromarray(np.round(255 * axes).astype(np.uint8)).save(bough.folder / "pale.tga")
+    assert faults_of(bough, sound.folder / "small.glb", sound.file("pivot_texture"), "pale.tga") == [
+        "view_transform"
+    ]
+
+
 @pytest.mark.long
 def test_blenders_filmic_is_named_and_its_mend_works(bough, sound):
     if shutil.which("blender") is None:
