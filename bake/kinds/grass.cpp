@@ -177,7 +177,7 @@ Bend bend_for(BakeJob& job, const Plant& plant, std::optional<double> top, const
   const std::size_t index = tallest_tree(job.scene.stands);
   const Tree& tree = job.scene.stands[index].tree;
   const double held = top ? *top - plant.trees[index].base.z : 0;
-  const double sway = job.experiment.trees.front().sway;
+  const double sway = job.scene.experiment.trees[index].sway;
   const double angle = tip_angle(tree, held, sway, wind, 1);
   if (!(angle > 0)) return {};
   return {angle, clamp(std::log2(angle / tip_angle(tree, held, sway, wind, 0.5)), 0.5, 2.5), true};

@@ -187,6 +187,20 @@ def test_a_pot_stays_still_and_what_grows_in_it_is_one_plant(bough):
     assert len(pieces_of(bough, named(Stone_Pine=TRUNK, Bough=BOUGHS[0]))) == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "size", "are_leaves"), [("Leaves", 0.3, True), ("Cards", 1.5, True), ("Peel", 0.3, False)]
+)
+def test_cards_on_an_atlas_that_is_named_as_wood_are_leaves_or_are_reported_as_bark(
+    bough, name, size, are_leaves
+):
+    atlas = "DogWood_Atlas"
+    cards = {f"{name}_{n}": card([0.1, 0, 3 + n], [size, 0, 0], [0, size, 0], atlas) for n in range(3)}
+    (tree,) = inspect(bough, named(Trunk=tube([[0, 0, 0], [0, 0, 6]], 0.1, material=atlas), **cards))["trees"]
+    assert len(tree["mesh"]["pieces"]) == (4 if are_leaves else 1)
+    said = [own for own in tree["repairs"] if own["kind"] == "bark_sheet"]
+    assert [(own["count"], "Peel_0" in str(own)) for own in said] == ([] if are_leaves else [(3, True)])
+
+
 def yard():
     """A tree, with things round it and on it. Its foot is not at the origin."""
     parts = {

@@ -1,9 +1,12 @@
 // structure_from_shapes: finds which pieces are stems and branches, and hangs each from what it touches.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/cpu.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "sim/import/mesh/hierarchy.h"
 #include "sim/import/mesh/sorting.h"
 #include "sim/import/mesh/structure.h"
@@ -68,6 +71,7 @@ class ShapeReader {
     give_spines_to_parents();
     find_named_parents();
     add_wood();
+    report_bark_sheets();
     add_foliage(model_, pieces_, std::move(groups_of_cylinder_), structure_);
     structure_.report("solid_crown", welded_crowns_ + count(PieceKind::crown),
                       "took solids that are too thick to be wood as masses of leaves");
@@ -83,6 +87,16 @@ class ShapeReader {
   }
 
  private:
+  // They have no element of their own to explain them.
+  void report_bark_sheets() {
+    const auto first = std::ranges::find(pieces_, PieceKind::trim, &SortedPiece::kind);
+    if (first == pieces_.end()) return;
+    structure_.report("bark_sheet", count(PieceKind::trim),
+                      fmt::format("took sheets, as in {}, for bark, since their material's name says so; "
+                                  "tree.leaf can name any that are leaves",
+                                  in_quotes(model_.nodes[first->piece->node].name)));
+  }
+
   int count(PieceKind kind) const {
     return static_cast<int>(std::ranges::count(pieces_, kind, &SortedPiece::kind));
   }

@@ -136,6 +136,21 @@ SortedPiece sorted_piece(const MeshModel& model, const Piece& piece, Ruling ruli
   return sorted;
 }
 
+// One atlas may serve bark and leaves alike, under a name such as "DogWood". Its sheets are then leaves if
+// their object's name says so, or if they are most of a mesh that has nothing else.
+void find_leaves_among_bark(const MeshModel& model, std::span<SortedPiece> pieces) {
+  double excess = 0;  // m^2, of sheets over solids
+  for (const SortedPiece& sorted : pieces) excess += sorted.is_sheet ? sorted.area : -sorted.area;
+  const bool is_atlas =
+      excess > 0 && std::ranges::count(pieces, Tissue::wood, &SortedPiece::tissue) == std::ssize(pieces);
+  for (SortedPiece& sorted : pieces) {
+    if (sorted.kind != PieceKind::trim) continue;
+    if (!is_atlas && tissue_named(model.nodes[sorted.piece->node].name) != Tissue::leaf) continue;
+    sorted.kind = PieceKind::card;
+    sorted.tissue = Tissue::unknown;
+  }
+}
+
 void join_crossed_cards(SortedPieces& sorted, double mesh_height) {
   std::vector<SortedPiece*> sheets;
   std::vector<const Piece*> pieces;
@@ -185,6 +200,7 @@ SortedPieces::SortedPieces(const MeshModel& model, std::span<const Piece> pieces
   in_parallel(all.size(), [&](std::size_t n) {
     all[n] = sorted_piece(model, *all[n].piece, std::move(rulings[n]), bounds);
   });
+  find_leaves_among_bark(model, all);
   find_props(model, all);
   find_still_things(all, bounds);
   join_crossed_cards(*this, bounds.size().z);
