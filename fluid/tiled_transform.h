@@ -27,7 +27,7 @@ struct TileLines {
 };
 
 // What every GPU gives a block unasked.
-inline constexpr int most_tile_pairs = 48 * 1024 / sizeof(LinePair);
+inline constexpr int most_tile_pairs = 48 * 1024 / int{sizeof(LinePair)};
 
 template <bool Inverse>
 struct TransformTiles {
