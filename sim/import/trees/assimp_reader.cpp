@@ -54,23 +54,14 @@ Affine as_affine(const aiMatrix4x4& m) {
   return {{{m.a1, m.a2, m.a3}, {m.b1, m.b2, m.b3}, {m.c1, m.c2, m.c3}}, {m.a4, m.b4, m.c4}};
 }
 
-// How a texture is laid on, where that is not as glTF lays one by default.
-std::string mapping_in_gltf(const aiMaterial& material, aiTextureType type) {
-  constexpr int clamp_to_edge = 33071;
-  nlohmann::json json;
-  if (int mode = 0;
-      material.Get(AI_MATKEY_MAPPINGMODE_U(type, 0), mode) == AI_SUCCESS && mode == aiTextureMapMode_Clamp)
-    json["sampler"] = {{"wrapS", clamp_to_edge}, {"wrapT", clamp_to_edge}};
+TextureMapping mapping_of(const aiMaterial& material, aiTextureType type) {
+  int mode = aiTextureMapMode_Wrap;
+  material.Get(AI_MATKEY_MAPPINGMODE_U(type, 0), mode);
   aiUVTransform transform;
   material.Get(AI_MATKEY_UVTRANSFORM(type, 0), transform);
-  const aiVector2D& shift = transform.mTranslation;
-  const aiVector2D& scale = transform.mScaling;
-  // Here v counts from the bottom.
-  if (std::isfinite(shift.Length() + scale.Length()) &&
-      (shift != aiVector2D(0, 0) || scale != aiVector2D(1, 1)))
-    json["info"]["extensions"]["KHR_texture_transform"] = {{"offset", {shift.x, 1 - scale.y - shift.y}},
-                                                           {"scale", {scale.x, scale.y}}};
-  return json.is_null() ? "" : json.dump();
+  return {.shift = {transform.mTranslation.x, transform.mTranslation.y},
+          .scale = {transform.mScaling.x, transform.mScaling.y},
+          .is_clamped = mode == aiTextureMapMode_Clamp};
 }
 
 Rgba tangent_at(const aiMesh& mesh, unsigned vertex) {
@@ -173,21 +164,16 @@ constexpr auto texture_roles =
                                                                {aiTextureType_LIGHTMAP, "occlusion"},
                                                                {aiTextureType_EMISSIVE, "emissive"}});
 
-using Replace = std::function<Surface(const Surface&)>;
-
 class Converter {
  public:
   Converter(const TreeSource& source, const aiScene& scene) : source_(source), scene_(scene) {}
 
-  MeshModel convert(const Replace& replace) && {
+  MeshModel convert() && {
     read_axes();
     for (const aiMaterial* material : std::span(scene_.mMaterials, scene_.mNumMaterials))
       add_material(*material);
     list_nodes();
     for (const aiMesh* mesh : std::span(scene_.mMeshes, scene_.mNumMeshes)) add_mesh(*mesh);
-    for (MeshScene::Primitive& primitive : read_.primitives) {
-      if (replace) primitive.surface = replace(primitive.surface);
-    }
     add_devices();
     MeshOutline& outline = read_.outline;
     note_count(outline.cannot_be_kept,
@@ -255,7 +241,7 @@ class Converter {
       Texture& texture = material.textures.emplace_back(texture_at(path));
       texture.role = role;
       texture.uv_set = static_cast<int>(uv_set);
-      texture.gltf = mapping_in_gltf(given, type);
+      texture.gltf = mapping_of(given, type).in_gltf();
     }
   }
 
@@ -275,8 +261,7 @@ class Converter {
       const std::string_view name = node->mName.C_Str();
       // Assimp spells out an FBX object's pivots as nodes of their own.
       if (name.find("$AssimpFbx$") == std::string_view::npos || node->mNumMeshes > 0 || parent < 0) {
-        MeshScene::Node& added = read_.nodes.emplace_back(
-            MeshScene::Node{{name == "defaultobject" ? "" : printable(name), parent}, world});
+        MeshScene::Node& added = read_.nodes.emplace_back(MeshScene::Node{{printable(name), parent}, world});
         parent = static_cast<int>(read_.nodes.size()) - 1;
         if (node->mNumMeshes == 0) empty_nodes_.emplace(name, parent);
         // Each mesh has a skin of its own.
@@ -367,8 +352,7 @@ class Converter {
   std::map<int, std::shared_ptr<const std::vector<std::uint8_t>>> images_;
 };
 
-MeshModel read_here(const TreeSource& source, std::string_view bytes, std::string_view ending,
-                    const Replace& replace) {
+MeshModel read_here(const TreeSource& source, std::string_view bytes, std::string_view ending) {
   std::string name = fmt::format("{}.{}", source.file().stem().string(), ending);
   std::ranges::replace(name, '\\', '_');
   Assimp::Importer importer;
@@ -380,16 +364,15 @@ MeshModel read_here(const TreeSource& source, std::string_view bytes, std::strin
         fmt::format("the mesh cannot be read ({}); export it again, and keep it with the files that it names",
                     printable(std::string_view(importer.GetErrorString()).substr(0, 300))));
   }
-  return Converter(source, *scene).convert(replace);
+  return Converter(source, *scene).convert();
 }
 
 }  // namespace
 
 // Assimp recurses on a file's nesting and trusts some of its counts, so a damaged file can bring it down.
-MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std::string_view ending,
-                           const Replace& replace) {
-  require_survivable(source, [&] { read_here(source, bytes, ending, {}); });
-  return read_here(source, bytes, ending, replace);
+MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std::string_view ending) {
+  require_survivable(source, [&] { read_here(source, bytes, ending); });
+  return read_here(source, bytes, ending);
 }
 
 }  // namespace bough

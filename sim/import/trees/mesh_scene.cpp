@@ -1,6 +1,7 @@
 #include "sim/import/trees/mesh_scene.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <map>
@@ -259,6 +260,17 @@ class Flattener {
 
 MeshModel flattened(const TreeSource& source, MeshScene scene) {
   return Flattener(source, std::move(scene)).flatten();
+}
+
+std::string TextureMapping::in_gltf() const {
+  constexpr int clamp_to_edge = 33071;
+  nlohmann::json json;
+  if (is_clamped) json["sampler"] = {{"wrapS", clamp_to_edge}, {"wrapT", clamp_to_edge}};
+  if (std::isfinite(shift[0] + shift[1] + scale[0] + scale[1]) && (shift != Uv{0, 0} || scale != Uv{1, 1}))
+    json["info"]["extensions"]["KHR_texture_transform"] = {{"offset", {shift[0], 1 - scale[1] - shift[1]}},
+                                                           {"scale", {scale[0], scale[1]}}};
+  if (strength != 1) json["info"]["scale"] = strength;
+  return json.is_null() ? "" : json.dump();
 }
 
 void note_count(std::vector<std::string>& list, std::size_t count, std::string_view one,

@@ -63,11 +63,20 @@ void note_count(std::vector<std::string>& list, std::size_t count, std::string_v
 void note_names(std::vector<std::string>& list, std::vector<std::string> names, std::string_view one,
                 std::string_view many);
 
+// How a texture is laid on, in a format whose v counts from the bottom.
+struct TextureMapping {
+  Uv shift{0, 0};
+  Uv scale{1, 1};
+  bool is_clamped = false;
+  float strength = 1;  // of a normal map
+
+  // For Texture::gltf. Empty if glTF lays one so by default.
+  std::string in_gltf() const;
+};
+
 // Reads the source's content, given as `bytes`, in the format that has an ending such as "fbx". Files that it
 // refers to are sought beside the source. A skinned mesh comes in the pose that its bones have in the file.
 // The unit and up axis are the file's if it states them, and otherwise metres and y.
-// If the triangles only stand for the caller's own, `replace` gives those for each primitive.
-MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std::string_view ending,
-                           const std::function<Surface(const Surface&)>& replace = {});
+MeshModel read_with_assimp(const TreeSource& source, std::string_view bytes, std::string_view ending);
 
 }  // namespace bough

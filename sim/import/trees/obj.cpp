@@ -1,34 +1,39 @@
-// Wavefront OBJ. Assimp passes over lines that it cannot read, which would shift every later vertex, and is
-// slow on faces. So it is given only the names and the materials.
+// Wavefront OBJ. Assimp is not used: it passes over lines that it cannot read, which would shift every later
+// vertex, cuts names at a space, and is slow on faces.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 #include <utility>
 
 #include "core/table.h"
 #include "core/text.h"
 #include "sim/import/trees/mesh_scene.h"
 #include "sim/import/trees/mesh_trees.h"
+#include "sim/import/trees/mtl.h"
+#include "sim/import/trees/obj_names.h"
+#include "sim/import/trees/obj_text.h"
 #include "sim/import/trees/polygons.h"
 
 namespace bough {
 namespace {
 
-// Each takes what it returns off the front of the text.
-std::string_view take_line(std::string_view& text) {
-  const std::size_t end = std::min(text.find('\n'), text.size());
-  const std::string_view line = text.substr(0, end);
-  text.remove_prefix(std::min(end + 1, text.size()));
-  return trimmed(line);
+// Old Microsoft compilers print NaN and infinity as "-1.#IND00", "1.#QNAN" or "1.#INF".
+bool is_microsofts_nan(std::string_view text, std::size_t mark) {
+  return mark != std::string_view::npos && text.substr(0, mark).ends_with("1.") &&
+         text.substr(mark + 1).find_first_of("IQS") == 0;
 }
 
-std::string_view take_word(std::string_view& line) {
-  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
-  const std::string_view word(line.begin(), std::ranges::find_if(line, is_blank));
-  line = {std::find_if_not(word.end(), line.end(), is_blank), line.end()};
-  return word;
+std::string_view without_comment(std::string_view line) {
+  std::size_t mark = line.find('#');
+  while (is_microsofts_nan(line, mark)) mark = line.find('#', mark + 1);
+  return line.substr(0, mark);
+}
+
+float linear_from_srgb(float value) {
+  return value <= 0.04045F ? value / 12.92F : std::pow((value + 0.055F) / 1.055F, 2.4F);
 }
 
 double resemblance(TreeSource& source) {
@@ -66,28 +71,36 @@ class ObjReader {
       source.refuse(
           "it holds no faces, so it is cut short or has only points and lines; export the plant as a mesh");
     last_vertices_.resize(positions_.size());
+    make_colours_linear();
   }
 
-  // The file with one triangle for each run of faces, whose x is the number of that run.
-  const std::string& outline() const { return outline_; }
+  // Faces that follow one another under the same names.
+  struct Run {
+    ObjLabel label;
+    int first = 0, end = 0;
+  };
 
-  // Of the runs that those triangles stand for.
-  Surface surface_for(const Surface& stand_ins) {
+  const std::vector<Run>& runs() const { return runs_; }
+  // With or without faces.
+  const std::vector<std::string>& objects() const { return objects_; }
+  // What follows each "mtllib".
+  const std::vector<std::string>& libraries() const { return libraries_; }
+  // Maya puts its vertices in the group "default", and lists an object's groups after "g".
+  bool lists_groups() const { return has_default_group_; }
+
+  Surface surface_of(const Run& run) {
     Surface surface;
     std::vector<Corner> vertices;
     std::vector<Vec3> places;  // of a face's corners
     std::vector<int> own;      // and their vertices
-    for (const Index3& stand_in : stand_ins.triangles) {
-      const auto [first, end] = runs_.at(std::lround(stand_ins.positions[stand_in.x].x));
-      for (int face = first; face < end; ++face) {
-        places.clear();
-        own.clear();
-        for (int n = first_corners_[face]; n < first_corners_[face + 1]; ++n) {
-          places.push_back(positions_[corners_[n].position]);
-          own.push_back(vertex_for(corners_[n], vertices));
-        }
-        cut_into_triangles(places, own, surface.triangles);
+    for (int face = run.first; face < run.end; ++face) {
+      places.clear();
+      own.clear();
+      for (int n = first_corners_[face]; n < first_corners_[face + 1]; ++n) {
+        places.push_back(positions_[corners_[n].position]);
+        own.push_back(vertex_for(corners_[n], vertices));
       }
+      cut_into_triangles(places, own, surface.triangles);
     }
     set_vertices(vertices, surface);
     return surface;
@@ -105,6 +118,8 @@ class ObjReader {
         "line {}: the comments name both {} and {} as units, and the first is taken; set tree.units",
         second_unit_line_, name_of_unit(units_[0]), name_of_unit(units_[1]));
   }
+
+  const std::optional<std::string>& doubt_of_statement() const { return doubt_of_statement_; }
 
   // The format has no count or last line, so these are the only signs.
   std::optional<std::string> doubt() const {
@@ -124,10 +139,15 @@ class ObjReader {
 
     bool operator==(const Corner&) const = default;
   };
-  // Faces with no name between them.
-  struct Run {
-    int first = 0, end = 0;
-  };
+
+  // The file has them as they were painted, from 0 to 1 or to 255.
+  void make_colours_linear() {
+    const float white = brightest_ > 2 ? 255 : 1;
+    for (Rgba& colour : colours_) {
+      for (float& part : std::span(colour).first<3>())
+        part = linear_from_srgb(clamp(part / white, 0.0F, 1.0F));
+    }
+  }
 
   int vertex_for(const Corner& corner, std::vector<Corner>& vertices) {
     int& last = last_vertices_[corner.position];
@@ -164,18 +184,47 @@ class ObjReader {
     std::string_view rest = line;
     const std::string_view keyword = take_word(rest);
     if (keyword == "v" || keyword == "vn" || keyword == "vt") {
-      read_numbers(keyword, rest.substr(0, rest.find('#')));
+      read_numbers(keyword, without_comment(rest));
     } else if (keyword == "f") {
-      read_face(rest.substr(0, rest.find('#')));
+      read_face(without_comment(rest));
     } else if (keyword == "l" || keyword == "p") {
-      take_loose_part(keyword == "l", rest.substr(0, rest.find('#')));
+      take_loose_part(keyword == "l", without_comment(rest));
     } else if (keyword == "o" || keyword == "g" || keyword == "usemtl" || keyword == "mtllib") {
-      if (rest.empty()) return;
-      outline_.append(keyword).append(" ").append(rest) += '\n';
-      is_in_run_ = false;
-    } else if (!keyword.empty() && std::isalpha(static_cast<unsigned char>(keyword.front())) == 0) {
-      refuse(fmt::format("{} is no statement of OBJ", in_quotes(line)));
+      read_name(keyword, printable(rest));
+    } else if (!keyword.empty() && keyword != "s") {
+      pass_over(keyword, line);
     }
+  }
+
+  void read_name(std::string_view keyword, const std::string& name) {
+    is_in_run_ = false;
+    if (keyword == "g") {
+      has_default_group_ = has_default_group_ || name == "default";
+      label_.group = name == "default" || name == "(null)" ? "" : name;
+    } else if (name.empty()) {
+      return;
+    } else if (keyword == "o") {
+      label_.object = objects_.emplace_back(name);
+      label_.group.clear();
+    } else if (keyword == "usemtl") {
+      label_.material = name;
+    } else if (std::ranges::count(libraries_, name) == 0) {
+      libraries_.push_back(name);
+    }
+  }
+
+  // A plain word may be some program's own statement, but anything else is damage.
+  void pass_over(std::string_view keyword, std::string_view line) {
+    if (is_among(keyword,
+                 "vp cstype deg bmat step curv curv2 surf parm trim hole scrv sp end con mg bevel c_interp "
+                 "d_interp lod maplib usemap shadow_obj trace_obj ctech stech call csh bsp bzp cdc cdp res"))
+      return;
+    const std::string cause = fmt::format("{} is no statement of OBJ", in_quotes(line));
+    const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0 || letter == '_'; };
+    if (!std::ranges::all_of(keyword, is_letter)) refuse(cause);
+    if (!doubt_of_statement_)
+      doubt_of_statement_ = fmt::format(
+          "line {}: {}, so such lines are passed over; check that the file is not damaged", line_, cause);
   }
 
   // Maya writes "# This file uses centimeters as units for non-parametric coordinates."
@@ -198,7 +247,9 @@ class ObjReader {
     int count = 0;
     for (; !rest.empty(); ++count) {
       const std::string_view word = take_word(rest);
-      const std::optional<double> number = parse_number(word);
+      std::optional<double> number = parse_number(word);
+      if (!number && is_microsofts_nan(word, word.find('#')))
+        number = std::numeric_limits<double>::quiet_NaN();
       // Exporters write NaN for the normals and UVs of collapsed faces.
       if (!number || (keyword == "v" && !std::isfinite(*number)))
         refuse(fmt::format("{} is not a number", in_quotes(word)));
@@ -213,7 +264,8 @@ class ObjReader {
     add_position(first);
     if (count < 6) return;
     const auto [red, green, blue] = Vec3{values[3], values[4], values[5]}.as<float>();
-    colours_.resize(positions_.size(), {1, 1, 1, 1});
+    brightest_ = std::max({brightest_, red, green, blue});
+    colours_.resize(positions_.size(), {255, 255, 255, 1});  // white on either scale
     colours_.back() = {red, green, blue, 1};
   }
 
@@ -257,10 +309,8 @@ class ObjReader {
   }
 
   void read_face(std::string_view rest) {
-    if (!std::exchange(is_in_run_, true)) {
-      fmt::format_to(std::back_inserter(outline_), "v {} 0 0\nf -1 -1 -1\n", runs_.size());
-      runs_.push_back({.first = static_cast<int>(first_corners_.size()) - 1});
-    }
+    if (!std::exchange(is_in_run_, true) && (runs_.empty() || runs_.back().label != label_))
+      runs_.push_back({.label = label_, .first = static_cast<int>(first_corners_.size()) - 1});
     int corners = 0;
     for (std::ptrdiff_t first_slashes = 0; !rest.empty(); ++corners) {
       const std::string_view corner = take_word(rest);
@@ -279,18 +329,22 @@ class ObjReader {
   }
 
   TreeSource& source_;
-  std::string outline_ = "# Assimp refuses a very short file.\n";
   int line_ = 0;
   std::vector<Vec3> positions_;
   std::vector<bool> is_used_;
   std::vector<int> last_vertices_;  // that each position was given, in whichever surface
   std::vector<Rgba> colours_;       // up to the last position that has one
+  float brightest_ = 0;
   std::vector<Uv> uvs_;
   std::vector<Vec3f> normals_;
   std::vector<Corner> corners_;
   std::vector<int> first_corners_{0};  // of each face, and past the last
   std::vector<Run> runs_;
   bool is_in_run_ = false;
+  ObjLabel label_;
+  std::vector<std::string> objects_, libraries_;
+  bool has_default_group_ = false;
+  std::optional<std::string> doubt_of_statement_;
   LooseParts loose_;
   int triangles_ = 0;
   bool ends_in_face_ = false;
@@ -299,19 +353,41 @@ class ObjReader {
   Vec3 origin_;
 };
 
+MeshModel assembled(const TreeSource& source, ObjReader& reader) {
+  MaterialLibrary library(source);
+  for (const std::string& files : reader.libraries()) library.read(files);
+  std::vector<ObjLabel> labels;
+  labels.reserve(reader.runs().size());
+  for (const ObjReader::Run& run : reader.runs()) labels.push_back(run.label);
+  const bool names_materials = !labels.back().material.empty();
+
+  MeshScene scene;
+  for (const ObjReader::Run& run : reader.runs()) {
+    const std::string& name = run.label.material;
+    // Some scanners write one material and no "usemtl".
+    const int material = !name.empty() ? library.number_of(name) : names_materials ? -1 : library.last();
+    scene.primitives.push_back({reader.surface_of(run), material});
+  }
+  scene.materials = library.materials();
+  MeshModel model =
+      flattened_by_labels(source, std::move(scene), labels, reader.objects(), reader.lists_groups());
+  // The format cannot say, and a leaf with one side would vanish from behind.
+  for (Material& material : model.surface.materials) material.is_two_sided = true;
+  std::ranges::copy(library.warnings(), std::back_inserter(model.warnings));
+  return model;
+}
+
 MeshModel read_model(TreeSource& source) {
   ObjReader reader(source);
-  MeshModel model = read_with_assimp(source, reader.outline(), "obj",
-                                     [&](const Surface& stand_ins) { return reader.surface_for(stand_ins); });
+  MeshModel model = assembled(source, reader);
   for (Vec3& position : model.surface.positions) position += reader.origin();
   if (!reader.loose_parts().empty())
     model.surface.outline.objects.push_back({.name = "Loose", .loose = reader.loose_parts()});
   model.unit = reader.unit().value_or(1);
   model.up = resting_axis(model.surface, UpAxis::y);
   model.up_is_guessed = true;
-  // Assimp hangs groups from objects, but the format has no hierarchy.
-  for (MeshNode& node : model.nodes) node.parent = -1;
-  for (const std::optional<std::string>& doubt : {reader.doubt(), reader.doubt_of_unit()}) {
+  for (const std::optional<std::string>& doubt :
+       {reader.doubt(), reader.doubt_of_unit(), reader.doubt_of_statement()}) {
     if (doubt) model.warnings.push_back(*doubt);
   }
   return model;
