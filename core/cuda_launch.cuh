@@ -54,15 +54,6 @@ struct OneLane {
     for (int n = lane; n < count; n += lane_count) body(n);
   }
   BOUGH_KERNEL static void meet() { BOUGH_ON_GPU(__syncwarp()); }
-
-  // The lanes together start to bring it into the cache.
-  template <class T>
-  BOUGH_KERNEL void fetch(const T& row) const {
-    constexpr int line = 128;  // bytes
-    BOUGH_UNROLL
-    for (int at = 0; at < int{sizeof row}; at += line * lane_count)
-      prefetch(reinterpret_cast<const char*>(&row) + min<int>(at + line * lane, sizeof row - 1));
-  }
 };
 
 // One of the threads that work on a tile together.

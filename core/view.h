@@ -45,7 +45,7 @@ struct View {
   }
 
   // A view whose element (0, 0, 0) is this one's `corner`.
-  BOUGH_KERNEL View from(const Index3& corner) const {
+  View from(const Index3& corner) const {
     const std::ptrdiff_t offset = corner.x + corner.y * row + corner.z * plane;
     View result = *this;
     result.origin += offset;

@@ -21,11 +21,8 @@ void require_solvable(const Sides& sides) {
   if (open && sides[1].kind != SideKind::outlet) throw std::invalid_argument("an open box needs an outlet");
 }
 
-// Covers the faces of any side, as InwardFlow counts them.
-Extent all_sides(Extent cells) {
-  constexpr int rows = InwardFlow::strip_rows;
-  return {max(cells.nx, cells.ny), 6 * ((max(cells.ny, cells.nz) + rows - 1) / rows), rows};
-}
+// Covers the faces of any side: (a, side, b).
+Extent all_sides(Extent cells) { return {max(cells.nx, cells.ny), 6, max(cells.ny, cells.nz)}; }
 
 // With room for InwardFlow to read a row of the widest side.
 std::size_t ambient_count(Extent cells, int axis) {

@@ -179,13 +179,11 @@ struct InwardFlow {
     float inward = 0;
     bool is_upright = false;
   };
-  static constexpr int strip_rows = 16;  // which one of a GPU's threads adds up in turn
   TabledLayers layers;
   std::array<Side, 6> sides{};
 
-  BOUGH_KERNEL double operator()(int a, int strip, int row_in_strip) const {
-    const Side& side = sides[strip % 6];
-    const int b = strip / 6 * strip_rows + row_in_strip;
+  BOUGH_KERNEL double operator()(int a, int n, int b) const {
+    const Side& side = sides[n];
     const int row = min(b, side.height);
     const float area = side.is_upright ? layers[row].height : 1;
     const float velocity = area * side.inward * side.normal(a + 1, row + 1);

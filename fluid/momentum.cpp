@@ -109,9 +109,7 @@ struct AdvanceByKeptFluxes {
     prefetch_later_row(kernel.next, kernel.fluxes.viscosity, {i, j, k});
   }
 
-  BOUGH_KERNEL void operator()(int i, int j, int k) const {
-    kernel.store({i, j, k}, kernel.advanced(*this, {i, j, k}));
-  }
+  BOUGH_KERNEL void operator()(int i, int j, int k) const { kernel.advance(*this, {i, j, k}); }
 };
 
 // Above a thread's first plane only the fluxes are wanted. The same machine code works them out either way,
@@ -151,7 +149,7 @@ std::size_t Momentum::bytes_for(Backend backend, Extent cells) {
 
 template <class Layers>
 void Momentum::advance(const PlaneBatch& batch, const AdvanceMomentum<Layers>& kernel) const {
-  if (batch.backend() == Backend::cuda) return batch.run(cells_.nx, cells_.ny / 2, kernel);
+  if (batch.backend() == Backend::cuda) return batch.run(cells_.nx, cells_.ny, kernel);
   const KernelTimer::Launch launch(Backend::cpu, typeid(kernel));
   const FluxRings rings(batch.scratch({kept_fluxes_, FluxRings::extent(cells_, 1)}), cells_);
   const int plane = batch.first();

@@ -102,32 +102,14 @@ struct AdvanceMomentum {
 
   // `flux` is `fluxes`, or a store of their values.
   template <class Fluxes>
-  BOUGH_KERNEL Vec3f advanced(const Fluxes& flux, const Index3& p) const {
-    return {advanced<0>(flux, p), advanced<1>(flux, p), advanced<2>(flux, p)};
-  }
-
-  BOUGH_KERNEL void store(const Index3& p, Vec3f result) const {
+  BOUGH_KERNEL void advance(const Fluxes& flux, const Index3& p) const {
+    const Vec3f result{advanced<0>(flux, p), advanced<1>(flux, p), advanced<2>(flux, p)};
     fluxes.aligned(next[0])(p) = result.x;
     fluxes.aligned(next[1])(p) = result.y;
     fluxes.aligned(next[2])(p) = result.z;
   }
 
-  // A GPU's thread takes two rows, which share a third of what they read. Counted from its own cell, all
-  // threads' neighbours have the same offsets, which a warp works out once.
-  BOUGH_KERNEL void operator()(int i, int pair, int k) const {
-    AdvanceMomentum own = *this;
-    const auto move = [&](View<float>& field) { field = fluxes.aligned(field).from({i, 2 * pair, 0}); };
-    move(own.fluxes.viscosity);
-    BOUGH_UNROLL
-    for (int c = 0; c < 3; ++c) {
-      move(own.fluxes.velocity[c]);
-      move(own.start[c]);
-      move(own.next[c]);
-    }
-    const Vec3f second = own.advanced(own.fluxes, {0, 1, k});
-    own.store({0, 0, k}, own.advanced(own.fluxes, {0, 0, k}));
-    own.store({0, 1, k}, second);
-  }
+  BOUGH_KERNEL void operator()(int i, int j, int k) const { advance(fluxes, {i, j, k}); }
 };
 
 // Squared, in cell widths, for the lowest planes.

@@ -134,7 +134,6 @@ Schedule::Schedule(const Linkage& linkage, int lanes_of_copy)
     }
   }
   cells.push_back({rows.back().first_start, rows.back().first_fork});
-  for (const auto [row, lane] : slots) cells[row * width + lane].has_link = true;
 }
 
 Schedule Schedule::for_copies(const Linkage& linkage, std::size_t copies) {

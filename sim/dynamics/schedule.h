@@ -30,7 +30,6 @@ struct Schedule {
   // One lane's part of a Row, for a GPU's thread that has no other.
   struct Cell {
     int first_start, first_fork;  // the next cell has the ends of both lists
-    bool has_link = false;
   };
   struct Row {
     int segment_row = -1;                 // among the rows that hold a segment, if it is one

@@ -115,8 +115,6 @@ class BatchWalk {
     // While a cluster is at work, the next is on its way.
     const int ahead = part == 0 ? 2 : end - first;
     for (int r = first; r < end; ++r, end_row()) {
-      fetch_row(min(r + 1, stand_.row_count - 1));
-      if (is_idle(r)) continue;
       const int next = min(r + ahead, stand_.row_count - 1);
       if (ending == nullptr || outgrows_cache) read_ahead(joints_ + next);
       inherit(r, parents);
@@ -137,8 +135,6 @@ class BatchWalk {
     const int end = stand_.part_starts[part + 1];
     const bool outgrows_cache = stand_.parts > 1;
     for (int r = end; r-- > first; end_row()) {
-      fetch_row(max(r - 1, 0));
-      if (is_idle(r)) continue;
       const int next = part == 0 ? max(r - 2, 0) : min(2 * end - 1 - r, stand_.row_count - 1);
       if (outgrows_cache) read_ahead(scratch_ + next);
       for_forks(r, [&](int lane, int place)
@@ -186,9 +182,6 @@ class BatchWalk {
     }
   }
 
-  // An empty lane changes nothing, and costs a GPU as much of its cache as any other.
-  BOUGH_KERNEL bool is_idle(int r) const { return shares_tree && !joins_from(r, 0).has_link; }
-
   // No place is both read and written in one row, so threads need meet only between rows.
   BOUGH_KERNEL void end_row() const {
     if constexpr (shares_tree) team_.meet();
@@ -217,16 +210,6 @@ class BatchWalk {
       BOUGH_UNROLL
       for (std::size_t at = 0; at < sizeof(T); at += 64)
         __builtin_prefetch(reinterpret_cast<const char*>(row) + at, 0, to_l2);
-    }
-  }
-
-  // A GPU's thread that has its multiprocessor almost to itself would wait for memory twenty times in a row.
-  BOUGH_KERNEL void fetch_row(int r) const {
-    if constexpr (shares_tree) {
-      team_.fetch(joints_[r]);
-      team_.fetch(scratch_[r]);
-      team_.fetch(links_of(r));
-      team_.fetch(segments_[max(stand_.rows[r].segment_row, 0)]);
     }
   }
 

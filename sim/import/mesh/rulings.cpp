@@ -40,7 +40,7 @@ Vec3 place_in(std::string_view text) {
   return place;
 }
 
-// glTF holds colours linear, and other formats as they were painted.
+// A glTF's and an OBJ's colours are held linear, and other formats' as they were painted.
 bool looks_like(const Rgba& held, const Vec3& painted) {
   constexpr double tolerance = 0.12;
   return std::ranges::any_of(std::array{1.0, 1 / 2.2}, [&](double power) {
