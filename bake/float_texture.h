@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/srgb.h"
 #include "sim/tree/surface.h"
 
 namespace bough {
@@ -39,16 +40,5 @@ inline constexpr int lookup_side = 1024;
 // Between metres in our axes, and centimetres in Unreal's.
 inline Vec3 to_unreal(const Vec3& v) { return 100 * Vec3{v.x, -v.y, v.z}; }
 inline Vec3 from_unreal(const Vec3& v) { return Vec3{v.x, -v.y, v.z} / 100; }
-
-// Each keeps the sign.
-inline double to_srgb(double linear) {
-  const double size = std::abs(linear);
-  return std::copysign(size <= 0.0031308 ? 12.92 * size : 1.055 * std::pow(size, 1 / 2.4) - 0.055, linear);
-}
-
-inline double from_srgb(double encoded) {
-  const double size = std::abs(encoded);
-  return std::copysign(size <= 0.04045 ? size / 12.92 : std::pow((size + 0.055) / 1.055, 2.4), encoded);
-}
 
 }  // namespace bough

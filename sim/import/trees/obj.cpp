@@ -8,6 +8,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/srgb.h"
 #include "core/table.h"
 #include "core/text.h"
 #include "sim/import/trees/mesh_scene.h"
@@ -30,10 +31,6 @@ std::string_view without_comment(std::string_view line) {
   std::size_t mark = line.find('#');
   while (is_microsofts_nan(line, mark)) mark = line.find('#', mark + 1);
   return line.substr(0, mark);
-}
-
-float linear_from_srgb(float value) {
-  return value <= 0.04045F ? value / 12.92F : std::pow((value + 0.055F) / 1.055F, 2.4F);
 }
 
 double resemblance(TreeSource& source) {
@@ -145,7 +142,7 @@ class ObjReader {
     const float white = brightest_ > 2 ? 255 : 1;
     for (Rgba& colour : colours_) {
       for (float& part : std::span(colour).first<3>())
-        part = linear_from_srgb(clamp(part / white, 0.0F, 1.0F));
+        part = static_cast<float>(from_srgb(clamp(part / white, 0.0F, 1.0F)));
     }
   }
 
