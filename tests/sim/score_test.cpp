@@ -8,13 +8,13 @@ namespace bough {
 namespace {
 
 constexpr double frame_time = 0.05;
-constexpr int frames = 4000;
+constexpr int frame_count = 4000;
 
 // Of one tip that moves along x.
 template <class Reference, class Model>
 Score score_of(const Reference& reference, const Model& model) {
-  Scorer scorer({0}, frames, frame_time);
-  for (int frame = 0; frame < frames; ++frame) {
+  Scorer scorer({0}, frame_count, frame_time);
+  for (int frame = 0; frame < frame_count; ++frame) {
     const Vec3f d{static_cast<float>(reference(frame * frame_time)), 0, 0};
     const Vec3f m{static_cast<float>(model(frame * frame_time)), 0, 0};
     scorer.add_frame({&d, 1}, {&m, 1});
