@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # HDF5's find module compiles a C program.
-project(bough VERSION 0.11.0 LANGUAGES C CXX)
+project(bough VERSION 0.12.0 LANGUAGES C CXX)
 
 option(BOUGH_CUDA "Build the CUDA back end if nvcc 12 or later is found" ON)
 option(BOUGH_VIEWER "Build `bough view` and `bough render`, which need GLFW, epoxy and Dear ImGui" ON)

@@ -1,6 +1,7 @@
 #include "bake/asset.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -8,6 +9,11 @@
 #include "sim/import/mesh/mesh_model.h"
 
 namespace bough {
+
+bool Asset::has_fronds() const {
+  return std::ranges::any_of(textures,
+                             [](const BakedTexture& own) { return own.texture.name == frond_sampler; });
+}
 
 void set_baked_uvs(Asset& asset, std::vector<std::vector<Uv>> baked, std::vector<std::string>& warnings) {
   asset.baked_uv_sets.resize(baked.size());

@@ -32,13 +32,14 @@ struct StockShader {
 };
 
 inline constexpr const char* experiment_file_name = "experiment.toml";
+inline constexpr const char* frond_sampler = "frond_texture";
 
 struct Asset {
   std::string kind, name;
   Surface surface;                 // m, with z up
   Vec3 origin;                     // m: where it stands in its experiment
   std::vector<int> baked_uv_sets;  // the last is the one that its shader reads
-  std::optional<int> leaf_uv_set;  // which names each vertex's leaf, if any flutter
+  std::optional<int> leaf_uv_set;  // which names each vertex's leaf, or its place on a frond
   std::vector<BakedTexture> textures;
   std::optional<Armature> armature;
   std::map<std::string, std::string> files;  // any others, by name
@@ -48,6 +49,8 @@ struct Asset {
 
   bool has_baked_colours() const { return kind == "grass" || kind == "morph"; }
   bool has_runtime() const { return kind == "articulated"; }
+  // Whether its shader has plant_frond_offset().
+  bool has_fronds() const;
   std::string runtime_file() const { return name + ".bough"; }
   std::string mesh_file() const { return name + ".glb"; }
   std::string shader_file() const { return name + ".glsl"; }

@@ -8,6 +8,19 @@ namespace bough {
 inline constexpr double usual_blade_bend = radians(20);  // of its tip about its base
 inline constexpr double usual_blade_exponent = 1.5;      // of the speed
 
+// What a bend may do before it is seen: take a vertex down by this share of its height, and open a gap of
+// this many times unseen_length() between a leaf and its stalk.
+inline constexpr double most_blade_dip = 0.6, widest_gap_over_unseen = 2;
+
+// rad: the turn up to which an edge of that length is not seen to stretch. For each radian, `shear` is how
+// far its ends move against each other, and `pull` (m^2) the product of that motion with the edge. All else
+// is in m.
+inline double widest_turn(double length, double unseen, double pull, double shear) {
+  constexpr double most_strain = 0.15;
+  const double room = max(2 * most_strain * length * (length + unseen), 1e-30);  // m^2
+  return room / max(pull + std::sqrt(square(pull) + room * square(shear)), 1e-3 * room);
+}
+
 // What bends as one in a clump of grass.
 struct GrassBlade {
   std::vector<int> vertices;

@@ -28,4 +28,11 @@ Uv texel_centre(int index, int width, int height) {
   return {static_cast<float>((index % width + 0.5) / width), static_cast<float>((row + 0.5) / height)};
 }
 
+std::vector<Uv> lookups_of(std::span<const int> numbers) {
+  std::vector<Uv> lookups;
+  lookups.reserve(numbers.size());
+  for (const int number : numbers) lookups.push_back(texel_centre(number, lookup_side, lookup_side));
+  return lookups;
+}
+
 }  // namespace bough

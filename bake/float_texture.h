@@ -36,6 +36,8 @@ Uv texel_centre(int index, int width, int height);
 // A number in a UV set is a texel of a grid with this side, which even half floats hit. See index_at() in
 // turns.glsl.
 inline constexpr int lookup_side = 1024;
+// UVs that it turns into those numbers.
+std::vector<Uv> lookups_of(std::span<const int> numbers);
 
 // Between metres in our axes, and centimetres in Unreal's.
 inline Vec3 to_unreal(const Vec3& v) { return 100 * Vec3{v.x, -v.y, v.z}; }

@@ -18,6 +18,8 @@ std::string godot_shader_of(const Asset& asset) {
            ? "  vec2 leaf = (vec2(mod(COLOR.a, 1024.0), floor(COLOR.a / 1024.0)) + 0.5) / 1024.0;\n"
              "  position += plant_flutter(position, leaf, normal);\n"
            : "");
+  fill("$OFFSET", asset.has_fronds() ? "plant_frond_offset(position, UV2, COLOR.rgb, leaf, normal)"
+                                     : "plant_offset(position, UV2, COLOR.rgb, normal)");
   fill("$FUNCTIONS", as_godot_functions(asset.files.at(asset.shader_file())));
   return text;
 }

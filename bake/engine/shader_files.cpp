@@ -18,6 +18,7 @@ constexpr std::string_view opening =
 //   plant_offset(position, lookup, colour, normal)  gives a vertex's offset from rest, and turns its normal.
 //   plant_pivot(lookup, colour)                     gives its pivot, to show as a colour.
 //   plant_flutter(position, leaf, normal)           with leaves, gives an offset to add before that one is found.
+//   plant_frond_offset(position, lookup, colour, leaf, normal)  in grass with fronds, stands in for plant_offset().
 // `lookup` is its baked UV, `leaf` the UV of its leaf, and `colour` its vertex colour. HOWTO.md has the rest.
 
 )";
@@ -116,7 +117,8 @@ std::string glsl_of(std::string_view entry, std::span<const Uniform> constants) 
 
 void add_shader(std::string_view entry, std::span<const Uniform> constants, Asset& asset) {
   const std::string head = std::string(opening) + definitions_of(constants);
-  const std::string body = with_includes(entry) + (asset.leaf_uv_set ? with_includes("flutter") : "");
+  const std::string body = with_includes(entry) + (asset.leaf_uv_set ? with_includes("flutter") : "") +
+                           (asset.has_fronds() ? with_includes("fronds") : "");
   // A Custom node may not hold a sampler that it is not handed.
   const bool has_sampler = body.find("textureLod") != std::string::npos;
   const std::string hlsl = fmt::format("{}{}{}\n{}", as_hlsl(head), shipped_shader("glsl_in_hlsl"),
@@ -126,13 +128,14 @@ void add_shader(std::string_view entry, std::span<const Uniform> constants, Asse
 
   std::vector<std::string> uniforms = uniforms_in(body);
   const std::string start = "float3 normal = float3(0.0, 0.0, 1.0);\n";
+  const std::string offset = asset.has_fronds()
+                                 ? "plant_frond_offset(position + flutter, lookup, colour, leaf, normal);"
+                                 : "plant_offset(position + flutter, lookup, colour, normal);";
   asset.files["unreal_offset_node.txt"] =
       asset.leaf_uv_set
-          ? custom_node(
-                hlsl, {"position", "lookup", "colour", "leaf"}, uniforms,
-                start +
-                    "float3 flutter = plant.plant_flutter(position, leaf, normal);\n"
-                    "return flutter + plant.plant_offset(position + flutter, lookup, colour, normal);")
+          ? custom_node(hlsl, {"position", "lookup", "colour", "leaf"}, uniforms,
+                        start + "float3 flutter = plant.plant_flutter(position, leaf, normal);\n" +
+                            "return flutter + plant." + offset)
           : custom_node(hlsl, {"position", "lookup", "colour"}, uniforms,
                         start + "return plant.plant_offset(position, lookup, colour, normal);");
   if (asset.armature) return;

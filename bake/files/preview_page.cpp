@@ -60,9 +60,12 @@ class PageWriter {
     }
     add_parts(asset.surface, true);
     if (asset.surface.still) add_parts(*asset.surface.still, false);
-    if (const auto glsl = asset.files.find(asset.shader_file()); glsl != asset.files.end())
-      json_["shader"] = shader(glsl->second, asset.textures, "baked_lookup", asset.leaf_uv_set.has_value());
-    if (has_stock()) json_["stock"] = shader(asset.stock.glsl, asset.stock.textures, "stock_lookup", false);
+    if (const auto glsl = asset.files.find(asset.shader_file()); glsl != asset.files.end()) {
+      json_["shader"] = shader(glsl->second, asset.textures, "baked_lookup");
+      json_["shader"].update(
+          {{"has_leaves", asset.leaf_uv_set.has_value()}, {"has_fronds", asset.has_fronds()}});
+    }
+    if (has_stock()) json_["stock"] = shader(asset.stock.glsl, asset.stock.textures, "stock_lookup");
     if (asset.armature) add_armature(*asset.armature);
     if (webassembly().contains(asset.kind)) {
       json_["webassembly"] = add_block(webassembly().at(asset.kind));
@@ -253,9 +256,8 @@ class PageWriter {
             {"is_filtered", texture.is_filtered}};
   }
 
-  Json shader(const std::string& glsl, std::span<const BakedTexture> textures, const char* lookup,
-              bool has_leaves) {
-    Json json{{"glsl", glsl}, {"lookup", lookup}, {"has_leaves", has_leaves}, {"textures", Json::object()}};
+  Json shader(const std::string& glsl, std::span<const BakedTexture> textures, const char* lookup) {
+    Json json{{"glsl", glsl}, {"lookup", lookup}, {"textures", Json::object()}};
     for (const BakedTexture& own : textures) json["textures"][own.texture.name] = data_texture(own);
     return json;
   }

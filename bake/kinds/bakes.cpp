@@ -67,11 +67,12 @@ std::string strengths_table(const Asset& asset) {
 std::string how_to(const Asset& asset) {
   const std::string leaves =
       asset.leaf_uv_set ? fmt::format(fmt::runtime(shipped_file("leaves")), *asset.leaf_uv_set) : "";
-  std::string text = fmt::format("{}{}{}{}\n{}", shipped_file(asset.kind), material_table(asset),
-                                 strengths_table(asset), leaves,
-                                 shipped_file(asset.has_runtime() ? "importing_runtime"
-                                              : asset.armature    ? "importing_bones"
-                                                                  : "importing"));
+  std::string text =
+      fmt::format("{}{}{}{}{}\n{}", shipped_file(asset.kind), material_table(asset), strengths_table(asset),
+                  leaves, asset.has_fronds() ? shipped_file("fronds") : "",
+                  shipped_file(asset.has_runtime() ? "importing_runtime"
+                               : asset.armature    ? "importing_bones"
+                                                   : "importing"));
   for (std::size_t at = text.find("NAME"); at != std::string::npos;
        at = text.find("NAME", at + asset.name.size()))
     text.replace(at, 4, asset.name);

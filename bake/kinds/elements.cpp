@@ -137,7 +137,9 @@ std::vector<double> sags_at_children(const TreeMesh& mesh,
   const std::vector<MeshElement>& elements = mesh.elements;
   std::vector<bool> is_parent(elements.size());
   for (const MeshElement& child : elements) {
-    if (child.parent >= 0) is_parent[child.parent] = elements[child.parent].kind == ElementKind::wood;
+    if (child.parent < 0) continue;
+    const ElementKind kind = elements[child.parent].kind;
+    is_parent[child.parent] = kind == ElementKind::wood || kind == ElementKind::frond;
   }
   std::vector<std::vector<float>> rings(elements.size());  // m along each
   for (int vertex = 0; vertex < mesh.surface.vertices(); ++vertex) {

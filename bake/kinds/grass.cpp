@@ -4,7 +4,7 @@
 #include "bake/engine/shader_files.h"
 #include "bake/float_texture.h"
 #include "bake/kinds/elements.h"
-#include "bake/kinds/kinds.h"
+#include "bake/kinds/grass_fronds.h"
 #include "sim/scene/steady_load.h"
 
 namespace bough {
@@ -24,43 +24,26 @@ struct Bend {
   bool is_fitted = false;
 };
 
-// The arc that comes nearest to some displacements, by least squares.
-class ArcFit {
- public:
-  // All in m.
-  void add(double height, double displacement, double weight) {
-    shared_ += weight * square(height) * displacement;
-    own_ += weight * square(square(height));
-  }
-  // rad, of its chord to that height.
-  double angle_to(double height) const { return shared_ / own_ * height; }
-
- private:
-  double shared_ = 0, own_ = 1e-30;
-};
-
 // rad, of the tree's steady bend. The arc starts at the z of `held` (m), and moves all at one height alike.
-// So a segment counts by the height that it gains from there, and a strand that hangs back does not lend its
-// own swing to the trunk; or only as much as keeps the plant from standing frozen, which `sway` scales.
-double tip_angle(const Tree& tree, double held, double sway, WindSection wind, double share_of_speed) {
-  constexpr double speed_of_least_sway = 8;  // m/s
+// So a segment counts by the height that it gains from there, unless it `rides` and has a bend of its own.
+double tip_angle(const Tree& tree, double held, const std::function<bool(int)>& rides, WindSection wind,
+                 double share_of_speed) {
   wind.scale *= share_of_speed;
   const Pose pose = equilibrium(tree, steady_load(wind, tree, {})).pose;
-  ArcFit rising;
-  ArcFit whole;
+  double shared = 0;  // by least squares
+  double own = 1e-30;
   double tip = 0;
-  for (std::size_t n = 0; n < pose.size(); ++n) {
+  for (int n = 0; n < std::ssize(pose); ++n) {
     const Cylinder& segment = tree.skeleton[n];
     const double height = std::abs(segment.end.z - held);
     const double gain = height - std::abs(segment.start.z - held);
-    whole.add(height, norm(pose[n].end), segment.length());
     if (gain <= 0) continue;
-    rising.add(height, norm(pose[n].end), gain);
     tip = max(tip, height);
+    if (rides(n)) continue;
+    shared += gain * square(height) * norm(pose[n].end);
+    own += gain * square(square(height));
   }
-  const double seen =
-      sway * least_sway_of_a_bake * std::pow(norm(wind.mean()) / speed_of_least_sway, usual_blade_exponent);
-  return max(rising.angle_to(tip), min(whole.angle_to(tip), seen));
+  return shared / own * tip;
 }
 
 // A clump as the shader sees it, with the ramp in its colours.
@@ -75,8 +58,6 @@ struct Clump {
 // into the ground. It looks at every `step`th triangle, and gives infinity to a blade that it does not meet.
 std::vector<std::vector<double>> widest_bends(const Clump& clump, double curving,
                                               std::span<const double> tilts, std::size_t step) {
-  constexpr double most_strain = 0.15;
-  constexpr double most_dip = 0.6;  // of a vertex's height
   const Surface& surface = clump.surface;
   const std::vector<Vec3>& arms = clump.arms;
   // For each radian: how far its height is carried downwind, and its level arm times the turn there.
@@ -96,17 +77,16 @@ std::vector<std::vector<double>> widest_bends(const Clump& clump, double curving
       const int blade = clump.blades[from];
       const double unseen = clump.unseen[blade];
       const Vec3 edge = surface.positions[to] - surface.positions[from];
-      const double room = max(2 * most_strain * norm(edge) * (norm(edge) + unseen), 1e-30);  // m^2
       const auto [shift, lever] = motion_of(from);
       const auto [next_shift, next_lever] = motion_of(to);
-      const double dip = norm(lever) / (most_dip * std::abs(arms[from].z) + unseen);
+      const double dip = norm(lever) / (most_blade_dip * std::abs(arms[from].z) + unseen);
       const Vec3 drop = next_lever - lever;
       // That of the change in turn alone, which tells on a level edge far from the base.
       const double shear = max(norm(drop) - norm(edge) / (1 - curving / 2), 0.0);
       for (std::size_t k = 0; k < tilts.size(); ++k) {
         const double pull = norm((next_shift - shift) * Vec3{edge.x, edge.y, 0} - tilts[k] * edge.z * drop);
-        const double strain = (pull + std::sqrt(square(pull) + room * square(tilts[k] * shear))) / room;
-        widest[k][blade] = min(widest[k][blade], 1 / std::max({1.0, strain, tilts[k] * dip}));
+        widest[k][blade] = std::min({widest[k][blade], 1 / max(1.0, tilts[k] * dip),
+                                     widest_turn(norm(edge), unseen, pull, tilts[k] * shear)});
       }
     }
   }
@@ -150,7 +130,8 @@ void weigh_blades(const Clump& clump, const BladeShape& shape, std::span<Rgba> c
 
 // rad, up to which no leaf is seen to come away from a stalk that has too few rings to curve with it.
 double widest_bend_that_holds(const TreeMesh& mesh, double ground) {
-  const double widest_gap = 2 * unseen_length(bounds_of(mesh.surface.positions).longest_side());
+  const double widest_gap =
+      widest_gap_over_unseen * unseen_length(bounds_of(mesh.surface.positions).longest_side());
   const std::vector<double> sags =
       sags_at_children(mesh, [](const MeshElement& /*parent*/, const Vec3& place) { return place.z; });
   double widest = Bounds::far;
@@ -172,15 +153,16 @@ WindSection wind_to_bake(WindSection wind) {
 }
 
 // `top` is the z (m) from which the plant hangs, if it does.
-Bend bend_for(BakeJob& job, const Plant& plant, std::optional<double> top, const WindSection& wind) {
+Bend bend_for(BakeJob& job, const Plant& plant, const GrassFronds& fronds, std::optional<double> top,
+              const WindSection& wind) {
   if (!job.experiment.bake.fit) return {};
   const std::size_t index = tallest_tree(job.scene.stands);
   const Tree& tree = job.scene.stands[index].tree;
   const double held = top ? *top - plant.trees[index].base.z : 0;
-  const double sway = job.scene.experiment.trees[index].sway;
-  const double angle = tip_angle(tree, held, sway, wind, 1);
+  const auto rides = [&](int segment) { return fronds.rides(plant.trees[index].first_segment + segment); };
+  const double angle = tip_angle(tree, held, rides, wind, 1);
   if (!(angle > 0)) return {};
-  return {angle, clamp(std::log2(angle / tip_angle(tree, held, sway, wind, 0.5)), 0.5, 2.5), true};
+  return {angle, clamp(std::log2(angle / tip_angle(tree, held, rides, wind, 0.5)), 0.5, 2.5), true};
 }
 
 // rad, which levels off to that angle.
@@ -264,6 +246,8 @@ void bake_grass(BakeJob& job, Asset& asset) {
   const std::optional<double> top = hanging_from(plant);
   const double ground = top.value_or(plant.trees.front().base.z);
   const double holding = widest_bend_that_holds(plant.mesh, ground);
+  GrassFronds fronds(plant, top, flutter);
+  if (job.experiment.bake.fit) fronds.fit(plant, job.scene);
   asset.surface = std::move(plant.mesh.surface);
 
   std::vector<Uv> pivots(asset.surface.positions.size());
@@ -291,19 +275,22 @@ void bake_grass(BakeJob& job, Asset& asset) {
   constexpr double gale_gust = 35;  // m/s
   const WindSection wind = wind_to_bake(job.scene.experiment.wind);
   const double speed = norm(wind.mean());
-  Bend bend = bend_for(job, plant, top, wind);
+  Bend bend = bend_for(job, plant, fronds, top, wind);
   const BladeShape shape =
       shape_for(clump, bend.angle * std::pow(max(gale_gust / speed, 1.0), bend.exponent), holding);
   weigh_blades(clump, shape, asset.surface.colour_sets.front());
   if (bend.is_fitted) bend.angle = before_levelling(bend.angle, shape.most, speed);
-  std::vector<Uniform> constants =
-      grass_constants(wind, bend, shape, ground, job.experiment.trees.front().tempo);
-  std::move(flutter).add_to(asset, constants);
-  add_shader("plant_grass", constants, asset);
   asset.facts = {{"elements", std::ssize(blades)},
                  {"fitted", bend.is_fitted},
                  {"bend_deg", bend.angle / radians(1)},
                  {"exponent", bend.exponent}};
+  const double tempo = job.experiment.trees.front().tempo;
+  std::vector<Uniform> constants = grass_constants(wind, bend, shape, ground, tempo);
+  std::move(flutter).add_to(asset, constants);
+  fronds.add_to(asset, constants, tempo, [&](int vertex, const Vec3& place) {
+    return min(blades[clump.blades[vertex]].ramp_at(place, top.has_value()), 1.0F);
+  });
+  add_shader("plant_grass", constants, asset);
 }
 
 }  // namespace bough

@@ -143,13 +143,6 @@ void warn_if_still(BakeJob& job, double displacement, const Plant& plant) {
                   1000 * displacement));
 }
 
-std::vector<Uv> lookups_of(std::span<const int> numbers) {
-  std::vector<Uv> lookups;
-  lookups.reserve(numbers.size());
-  for (const int number : numbers) lookups.push_back(texel_centre(number, lookup_side, lookup_side));
-  return lookups;
-}
-
 BakedTexture baked_noise(const Asset& asset) { return {asset.name + "_noise.tga", noise_texture()}; }
 
 }  // namespace bough

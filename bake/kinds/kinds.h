@@ -58,9 +58,6 @@ inline Uniform constant(std::string name, double value) {
 
 void warn_if_still(BakeJob& job, double displacement, const Plant& plant);
 
-// UVs that index_at() turns into those numbers.
-std::vector<Uv> lookups_of(std::span<const int> numbers);
-
 // The noise of gusts, which two shaders read.
 BakedTexture baked_noise(const Asset& asset);
 

@@ -116,17 +116,23 @@ std::vector<float> StrengthResponse::rises(std::span<const Curve> curves) {
   return table;
 }
 
-std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands stands, double tolerance) {
+std::vector<Vec3f> steady_angles_at(double speed, const WindSection& wind, Stands stands, double tolerance) {
   const WindSection baked = never_calm(wind);
+  std::vector<Vec3f> angles;
+  for (const Stand& stand : stands) {
+    SteadyLoading loading(stand.tree, steady_load(baked, stand.tree, stand.copies.front()),
+                          {.tolerance = tolerance});
+    loading.settle(speed / baked.settings.speed);
+    std::ranges::copy(loading.joint_angles(0), std::back_inserter(angles));
+  }
+  return angles;
+}
+
+std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands stands, double tolerance) {
   const std::array speeds{norm(wind.mean()), gale_speed_for(wind)};
   std::array<std::vector<Vec3f>, 2> angles;
   in_parallel(angles.size(), [&](std::size_t n) {
-    for (const Stand& stand : stands) {
-      SteadyLoading loading(stand.tree, steady_load(baked, stand.tree, stand.copies.front()),
-                            {.tolerance = n == 0 ? tolerance : 1e-2});
-      loading.settle(speeds[n] / baked.settings.speed);
-      std::ranges::copy(loading.joint_angles(0), std::back_inserter(angles[n]));
-    }
+    angles[n] = steady_angles_at(speeds[n], wind, stands, n == 0 ? tolerance : 1e-2);
   });
   return angles;
 }
@@ -134,7 +140,7 @@ std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands 
 LeafFlutter::LeafFlutter(const Plant& plant, Stands stands, const WindSection& wind) {
   const TreeMesh& mesh = plant.mesh;
   std::vector<int> leaf_of_element(mesh.elements.size(), -1);
-  lookups_.reserve(mesh.element_of_vertex.size());
+  numbers_.reserve(mesh.element_of_vertex.size());
   for (std::size_t vertex = 0; vertex < mesh.element_of_vertex.size(); ++vertex) {
     const MeshElement& element = mesh.elements[mesh.element_of_vertex[vertex]];
     int& leaf = leaf_of_element[mesh.element_of_vertex[vertex]];
@@ -143,8 +149,7 @@ LeafFlutter::LeafFlutter(const Plant& plant, Stands stands, const WindSection& w
                                                  &Plant::Member::first_segment) -
                         1;
       const Foliage& own = stands[tree - plant.trees.begin()].tree.foliage;
-      const bool flutters = element.kind == ElementKind::leaf && own.flutter_deg > 0 &&
-                            std::ssize(texels_) < std::ptrdiff_t{2} * lookup_side * lookup_side;
+      const bool flutters = element.kind == ElementKind::leaf && own.flutter_deg > 0 && spare_numbers() > 0;
       leaf = flutters ? static_cast<int>(texels_.size() / 2) : 0;
       if (flutters) {
         foliage_ = own;
@@ -160,16 +165,35 @@ LeafFlutter::LeafFlutter(const Plant& plant, Stands stands, const WindSection& w
             texel_of(normalized(to_unreal(element.direction)).as<float>(), static_cast<float>(exposure))));
       }
     }
-    lookups_.push_back(texel_centre(leaf, lookup_side, lookup_side));
+    numbers_.push_back(leaf);
   }
+}
+
+std::vector<int> LeafFlutter::number_groups(std::span<const int> group_of_vertex) {
+  std::vector<int> groups(texels_.size() / 2);
+  std::vector<int> number_of_group(std::ranges::max(group_of_vertex) + 1);
+  for (std::size_t vertex = 0; vertex < numbers_.size(); ++vertex) {
+    const int group = group_of_vertex[vertex];
+    if (numbers_[vertex] > 0) {
+      groups[numbers_[vertex]] = group;
+    } else if (group > 0) {
+      if (number_of_group[group] == 0) {
+        number_of_group[group] = static_cast<int>(groups.size());
+        groups.push_back(group);
+      }
+      numbers_[vertex] = number_of_group[group];
+    }
+  }
+  texels_.resize(2 * groups.size());
+  return groups;
 }
 
 void LeafFlutter::add_to(Asset& asset, std::vector<Uniform>& constants) && {
   if (texels_.size() == 2) return;
   std::vector<std::vector<Uv>>& sets = asset.surface.uv_sets;
-  if (sets.empty()) sets.emplace_back(lookups_.size());
+  if (sets.empty()) sets.emplace_back(numbers_.size());
   asset.leaf_uv_set = static_cast<int>(sets.size());
-  sets.push_back(std::move(lookups_));
+  sets.push_back(lookups_of(numbers_));
   // Unreal reads only eight.
   if (constexpr int last_read = 7; *asset.leaf_uv_set > last_read) {
     std::swap(sets[last_read], sets.back());

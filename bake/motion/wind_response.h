@@ -51,7 +51,9 @@ class StrengthResponse {
   double furthest_ = 0;
 };
 
-// rad, of the trees' links at rest in the experiment's wind, and in its gale. `tolerance` is the first's.
+// rad, of the trees' links at rest in the experiment's wind, were it of that speed (m/s).
+std::vector<Vec3f> steady_angles_at(double speed, const WindSection& wind, Stands stands, double tolerance);
+// The same in the experiment's wind, and in its gale. `tolerance` is the first's.
 std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands stands, double tolerance);
 
 // What flutter.glsl needs to flutter a plant's leaves as the physics does.
@@ -60,12 +62,18 @@ class LeafFlutter {
   // Before any of its leaves is folded into its parent.
   LeafFlutter(const Plant& plant, Stands stands, const WindSection& wind);
 
-  // If any leaf flutters: its texture, its constants, and a UV set after all others.
+  // How many more numbers a UV can name.
+  int spare_numbers() const { return lookup_side * lookup_side - static_cast<int>(texels_.size() / 2); }
+  // Gives a number that does not flutter to each group of vertices, unless they are a leaf's. Group 0 needs
+  // none. Returns the group of each number.
+  std::vector<int> number_groups(std::span<const int> group_of_vertex);
+
+  // If any vertex has a number: its texture, its constants, and a UV set after all others.
   void add_to(Asset& asset, std::vector<Uniform>& constants) &&;
 
  private:
   std::vector<Rgba> texels_{2};
-  std::vector<Uv> lookups_;
+  std::vector<int> numbers_;  // of each vertex
   Foliage foliage_;
 };
 

@@ -34,7 +34,7 @@ async function loadParts() {
 }
 
 // It works in Unreal's axes and centimetres. Bones, if there are any, move the vertex afterwards.
-function vertexCode({glsl, lookup, has_leaves}) {
+function vertexCode({glsl, lookup, has_leaves, has_fronds}) {
   return `
     attribute vec2 ${lookup};
     attribute vec2 leaf_lookup;
@@ -45,7 +45,8 @@ function vertexCode({glsl, lookup, has_leaves}) {
       vec3 place = 100.0 * mirror * position;
       facing *= mirror;
       ${has_leaves ? 'place += plant_flutter(place, leaf_lookup, facing);' : ''}
-      place += plant_offset(place, ${lookup}, baked_colour, facing);
+      place += ${has_fronds ? `plant_frond_offset(place, ${lookup}, baked_colour, leaf_lookup, facing)`
+                            : `plant_offset(place, ${lookup}, baked_colour, facing)`};
       facing *= mirror;
       return 0.01 * mirror * place;
     }

@@ -13,18 +13,30 @@ vec2 gusts_at(vec2 place) {
   return vec2((texel.a - 0.505) / 0.107, (texel.r - 0.5) / 0.11);
 }
 
-vec3 plant_offset(vec3 position, vec2 lookup, vec3 colour, inout vec3 normal) {
-  vec3 baked = as_baked(colour);
+// m/s, from such gusts.
+vec2 with_gusts(vec2 gusts) {
+  vec2 across = vec2(-wind_velocity.y, wind_velocity.x);
+  return wind_velocity.xy + TURBULENCE_INTENSITY * (gusts.x * wind_velocity.xy + 0.75 * gusts.y * across);
+}
+
+// As blade_offset() takes it. `weight` is the colour's green.
+vec2 stem_bend(vec2 lookup, float weight) {
   vec2 drift = time * GUST_VELOCITY / GUST_TILE;
   // Broad gusts, and fine ones that set one blade apart from the next. The fine ones go with the clump, or it
   // would jitter as it is moved.
   vec2 broad = (object_position.xy + lookup) / GUST_TILE - drift;
   vec2 fine = (object_position.xy + 23.0 * lookup) / GUST_TILE - 2.7 * drift + 0.5;
-  vec2 gusts = TURBULENCE_INTENSITY * (0.8 * gusts_at(broad) + 0.6 * gusts_at(fine));
-  vec2 wind = (1.0 + gusts.x) * wind_velocity.xy + 0.75 * gusts.y * vec2(-wind_velocity.y, wind_velocity.x);
+  vec2 wind = with_gusts(0.8 * gusts_at(broad) + 0.6 * gusts_at(fine));
   float speed = max(length(wind), 1e-6);
-  vec2 bend = blend_time * 2.0 * baked.g * BEND * pow(speed / REFERENCE_SPEED, EXPONENT) * wind / speed;
-  float ramp = pow(max(baked.r, 1e-6), RAMP_POWER);
-  float most = MOST_BEND * clamp(2.0 * baked.g, 1e-3, 1.0);
-  return blade_offset(position - vec3(lookup, GROUND), ramp, bend, most, CURVING, TILT, normal);
+  return blend_time * 2.0 * weight * BEND * pow(speed / REFERENCE_SPEED, EXPONENT) * wind / speed;
+}
+
+vec3 stem_offset(vec3 position, vec2 lookup, float ramp, float weight, vec2 bend, inout vec3 normal) {
+  float most = MOST_BEND * clamp(2.0 * weight, 1e-3, 1.0);
+  return blade_offset(position - vec3(lookup, GROUND), pow(max(ramp, 1e-6), RAMP_POWER), bend, most, CURVING, TILT, normal);
+}
+
+vec3 plant_offset(vec3 position, vec2 lookup, vec3 colour, inout vec3 normal) {
+  vec3 baked = as_baked(colour);
+  return stem_offset(position, lookup, baked.r, baked.g, stem_bend(lookup, baked.g), normal);
 }

@@ -23,7 +23,7 @@ void vertex() {
 
   vec3 position = 100.0 * VERTEX.xzy;
   vec3 normal = NORMAL.xzy;
-$FLUTTER  position += plant_offset(position, UV2, COLOR.rgb, normal);
+$FLUTTER  position += $OFFSET;
   VERTEX = 0.01 * position.xzy;
   NORMAL = normalize(normal.xzy);
 }

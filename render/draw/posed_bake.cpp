@@ -87,6 +87,7 @@ gl::Program program_for(const Asset& asset) {
   if (asset.armature) options.emplace_back("SKINNED");
   if (asset.has_runtime()) options.emplace_back("WITH_TWIGS");
   if (asset.leaf_uv_set) options.emplace_back("WITH_LEAVES");
+  if (asset.has_fronds()) options.emplace_back("WITH_FRONDS");
   const auto shader = asset.files.find(asset.shader_file());
   return {"pose_bake", options, PosedVertex::outputs, shader == asset.files.end() ? "" : shader->second};
 }

@@ -51,7 +51,12 @@ float move_baked(inout vec3 position, inout vec3 normal) {
 
 float move_baked(inout vec3 position, inout vec3 normal) {
   vec3 turned = unreal * normal;
-  position += magnify * 0.01 * unreal * plant_offset(100.0 * unreal * position, uv_and_lookup.zw, colour_and_openness.rgb, turned);
+#ifdef WITH_FRONDS
+  vec3 offset = plant_frond_offset(100.0 * unreal * position, uv_and_lookup.zw, colour_and_openness.rgb, leaf_and_moves.xy, turned);
+#else
+  vec3 offset = plant_offset(100.0 * unreal * position, uv_and_lookup.zw, colour_and_openness.rgb, turned);
+#endif
+  position += magnify * 0.01 * unreal * offset;
   normal = unreal * turned;
   return dot(plant_pivot(uv_and_lookup.zw, colour_and_openness.rgb), vec3(0.731, 1.137, 0.419));
 }

@@ -10,7 +10,7 @@ from bough.sweeps import Sweep
 from bough.tunnel import LiveTree, State, Tunnel, WindGrid
 from bough.units import Array
 
-__version__ = "0.11.0"
+__version__ = "0.12.0"
 __all__ = [
     "Array",
     "BoughError",

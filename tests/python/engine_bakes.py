@@ -38,7 +38,7 @@ def willow_bakes(folder: Path) -> dict[str, Baked]:
     file = write(bough, "willow.obj", "# in metres\n" + obj([TRUNK, *BOUGHS, *STRANDS]))
     return {
         kind: bake(bough, kind, file, output=kind, bake__name=f"willow_{kind}", tree__up_axis="y", **BRIEF)
-        for kind in ("pivot-painter", "modal")
+        for kind in ("pivot-painter", "grass", "modal")
     }
 
 

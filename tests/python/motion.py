@@ -41,10 +41,13 @@ class Motion:
     def stretch(self):
         return np.abs(self.strains()).max()
 
+    def sways(self):
+        """The rms motion of each vertex, over the plant's height."""
+        return np.sqrt(self.poses.var(axis=0).sum(axis=1)) / self.height
+
     @property
     def sway(self):
-        """The rms motion of the vertex that moves most, over the plant's height."""
-        return np.sqrt(self.poses.var(axis=0).sum(axis=1).max()) / self.height
+        return self.sways().max()
 
     @property
     def lift(self):

@@ -420,6 +420,7 @@ def test_what_cannot_be_baked_is_refused(bough, words, said):
         "vat",
         "skeleton",
         "articulated",
+        "leafy_grass",
         "leafy_morph",
         "leafy_vat",
         "leafy_skeleton",

@@ -15,9 +15,10 @@ import pytest
 from conftest import Bough
 from mesh_files import Gltf, card, obj, tube
 from test_bake import UNFITTED, bake, clump, write
+from test_plants import fronds
 from unreal_mock import Editor
 
-SHADED = ["pivot-painter", "grass", "morph", "modal", "vat"]
+SHADED = ["pivot-painter", "grass", "fronds", "morph", "modal", "vat"]
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +34,11 @@ def bakes(tmp_path_factory):
         "bake__bones": 30,
         "fluid__coupling": "off",
     }
+    write(bough, "fern.obj", obj(list(fronds([0, 0, 0.1], 1))))
+    grasses = {"grass": ("grass", "tuft.obj"), "fronds": ("grass", "fern.obj")}
     return {
-        kind: bake(bough, kind, "tuft.obj" if kind == "grass" else "small.toml", output=kind, **brief)
-        for kind in [*SHADED, "skeleton"]
+        name: bake(bough, *grasses.get(name, (name, "small.toml")), output=name, **brief)
+        for name in [*SHADED, "skeleton"]
     }
 
 
@@ -85,6 +88,8 @@ def test_the_shaders_compile(bakes, kind, tmp_path):
         (baked.folder / f"{baked.facts['name']}.{ending}").read_text() for ending in ("glsl", "hlsl")
     )
     work = "plant_offset(place, place.xy, place, normal) + plant_pivot(place.xy, place) + normal"
+    if kind == "fronds":
+        work += " + plant_frond_offset(place, place.xy, place, place.yz, normal)"
     main = f"in vec3 place; void main() {{ vec3 normal = place; gl_Position = vec4({work}, 1.0); }}"
     for version in ("330 core", "300 es"):
         compile_shader(tmp_path, "a.vert", f"#version {version}\n{glsl}\n{main}")
@@ -157,7 +162,7 @@ def test_the_script_sets_up_the_textures_and_materials_and_the_lightmaps_last(
     assert editor.errors == []
 
     pivots = editor.properties["MP_BASE_COLOR"]
-    assert pivots.inputs["lookup"].values["coordinate_index"] == {"grass": 2}.get(kind, 1)
+    assert pivots.inputs["lookup"].values["coordinate_index"] == (2 if baked.facts["kind"] == "grass" else 1)
     assert list(pivots.inputs) == [one.values["input_name"] for one in pivots.values["inputs"]]
 
 

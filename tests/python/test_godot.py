@@ -83,7 +83,7 @@ def test_the_vertices_go_where_bough_puts_them(godot, bakes, kind):
     assert max(distances) < tolerance < wanted[1].furthest / 20
 
 
-@pytest.mark.parametrize("kind", ["pivot-painter", "modal"])
+@pytest.mark.parametrize("kind", ["pivot-painter", "grass", "modal"])
 def test_strands_in_a_gale_go_where_bough_puts_them(godot, willows, kind):
     assert willows["modal"].facts["held_to_length"] > 0
     wanted = bough_pose(willows[kind].folder, [Frame(0.1, wind_of(22, 45))] * 7)

@@ -72,6 +72,21 @@ def test_strands_that_reach_the_ground_hang_from_their_branches(bough):
     )
 
 
+@pytest.mark.parametrize("tip_radius", [0.003, 0.02], ids=["tapered", "even"])
+@pytest.mark.parametrize("first", ["top", "tip"])
+@pytest.mark.parametrize("caps", [(True, True), (False, False)], ids=["closed", "open"])
+def test_tubes_that_reach_the_ground_hang_from_their_branches(bough, tip_radius, first, caps):
+    tops, order = np.array([[1.6, 0, 4.4], [-1.6, 0, 4.9]]), slice(None, None, 1 if first == "top" else -1)
+    radii = np.linspace(0.02, tip_radius, 9)[order]
+    whips = [tube(np.linspace(top, top * [1.1, 1, 0], 9)[order], radii, caps, "bark") for top in tops]
+    (tree,) = inspect(bough, [TRUNK, *BOUGHS, *whips])["trees"]
+    pieces = tree["mesh"]["pieces"]
+    hung = sorted(piece["pivot"] for piece in pieces if piece["parent"] > 0)
+    np.testing.assert_allclose(hung, tops[::-1], atol=0.01)
+    assert [piece["kind"] for piece in pieces] == ["wood"] * 5
+    assert "solid_crown" not in str(tree["repairs"])
+
+
 def test_a_fern_is_one_plant_whose_fronds_are_held_at_its_foot(bough):
     parts = list(fronds([0, 0, 0], 1))
     found = inspect(bough, parts)
@@ -397,7 +412,7 @@ def test_every_kind_takes_every_plant_whole(bough, plant, kind):
     assert (
         KDTree(baked.mesh.places).query(np.vstack([part.points for part in parts]) * UNREAL)[0].max() < 1e-3
     )
-    assert ("leaf_uv_set" in baked.facts) == (plant != "fern")
+    assert ("leaf_uv_set" in baked.facts) == (plant != "fern" or kind == "grass")
     assert "nobody will see" not in baked.warnings
 
 

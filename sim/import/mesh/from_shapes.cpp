@@ -17,11 +17,19 @@ namespace {
 // So many cylinders to the mesh's height let a side branch hang near its true place on a straight trunk.
 constexpr double cylinders_in_height = 12;
 constexpr double crown_over_stem = 1.5;  // no branch is so many times as thick as the thickest stem
-constexpr double slenderest_crown = 25;  // its length over its greatest radius
 
 bool lies_level(const Stick& stick) {
   const Vec3 span = stick.ends[1].centre - stick.ends[0].centre;
   return norm(span) > 8 * stick.limb.widest && stick.bounds.size().z < 0.35 * norm(span);
+}
+
+// From its tip, a pole that tapers seems to swell to a crown for most of its length.
+bool is_traced_from_its_tip(const Stick& stick) {
+  const Limb& limb = stick.limb;
+  double more_in_crown = 0;  // m
+  for (std::size_t n = 0; n < limb.roles.size(); ++n)
+    more_in_crown += (limb.roles[n].is_in_crown ? 1 : -1) * limb.cylinders[n].length();
+  return more_in_crown > 0 && stick.is_pole();
 }
 
 // A leaf that is modelled with some thickness.
@@ -113,6 +121,10 @@ class ShapeReader {
       const Shell shell(*sorted.piece);
       stick.ends = shell.ends();
       stick.limb = trace_limb(shell, stick.ends[0], longest_);
+      if (is_traced_from_its_tip(stick)) {
+        std::swap(stick.ends[0], stick.ends[1]);
+        stick.limb = trace_limb(shell, stick.ends[0], longest_);
+      }
       stick.is_rooted = sorted.ruling.parent == Ruling::ground;
       if (!sorted.ruling.kind && is_a_thick_blade(stick, sorted))
         std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::card, KindFrom::card);
@@ -299,8 +311,7 @@ class ShapeReader {
     for (const Stick& stick : sticks_) {
       SortedPiece& sorted = pieces_[stick.piece];
       if (stick.is_rooted || sorted.tissue == Tissue::wood || !sorted.ruling.groups.empty()) continue;
-      const bool is_pole =
-          sorted.tissue != Tissue::leaf && stick.bounds.longest_side() > slenderest_crown * stick.limb.widest;
+      const bool is_pole = sorted.tissue != Tissue::leaf && stick.is_pole();
       if (sorted.is_ball || (stick.limb.widest > crown_over_stem * thickest_stem && !is_pole)) {
         std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::crown, KindFrom::swelling);
       } else if (names_tell && sorted.tissue == Tissue::leaf) {

@@ -64,16 +64,21 @@ bool grows_from_another(std::span<const Stick> sticks, int index, const WoodInde
                         double floor) {
   const Stick& stick = sticks[index];
   if (stick.is_ruled || (stick.named_parent >= 0 && !std::isfinite(floor))) return true;
-  const int base = evident_base(stick).value_or(lower_end(stick));
-  const Vec3& place = stick.ends[base].centre;
-  const double radius = stick.radius_at(base);
-  const auto bears_it = [&](int cylinder) {
-    const int other = wood[cylinder].source;
-    const bool is_at_foot = place.z - sticks[other].bounds.low.z < radius + layer;
-    return other != index && wood[cylinder].radius > clearly_thicker * radius &&
-           sticks[other].bounds.low.z <= floor && !(is_at_foot && rises_from(stick, base));
+  const auto is_borne_at = [&](int end, bool only_by_poles) {
+    const Vec3& place = stick.ends[end].centre;
+    const double radius = stick.radius_at(end);
+    const auto bears_it = [&](int cylinder) {
+      const int other = wood[cylinder].source;
+      const bool is_at_foot = place.z - sticks[other].bounds.low.z < radius + layer;
+      return other != index && wood[cylinder].radius > clearly_thicker * radius &&
+             sticks[other].bounds.low.z <= floor && !(is_at_foot && rises_from(stick, end)) &&
+             (!only_by_poles || sticks[other].is_pole());
+    };
+    return wood.nearest(place, bears_it, radius / 2).cylinder >= 0;
   };
-  return wood.nearest(place, bears_it, radius / 2).cylinder >= 0;
+  if (const std::optional<int> base = evident_base(stick)) return is_borne_at(*base, false);
+  // A strand of one thickness is held by its top, but a trunk is not held by its crown.
+  return is_borne_at(lower_end(stick), false) || (stick.is_pole() && is_borne_at(1 - lower_end(stick), true));
 }
 
 // Dijkstra's algorithm from the ground.
