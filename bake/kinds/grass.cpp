@@ -26,10 +26,7 @@ struct Bend {
 
 // rad, of the tree's steady bend. The arc starts at the z of `held` (m), and moves all at one height alike.
 // So a segment counts by the height that it gains from there, unless it `rides` and has a bend of its own.
-double tip_angle(const Tree& tree, double held, const std::function<bool(int)>& rides, WindSection wind,
-                 double share_of_speed) {
-  wind.scale *= share_of_speed;
-  const Pose pose = equilibrium(tree, steady_load(wind, tree, {})).pose;
+double tip_angle(const Tree& tree, const Pose& pose, double held, const std::function<bool(int)>& rides) {
   double shared = 0;  // by least squares
   double own = 1e-30;
   double tip = 0;
@@ -52,6 +49,8 @@ struct Clump {
   std::vector<Vec3> arms;      // m, to each vertex from its blade's base
   std::vector<int> blades;     // of each vertex
   std::vector<double> unseen;  // m, each blade's unseen_length()
+  // Of each vertex: that at the root of a frond by which it rides, or else its own.
+  std::vector<float> riding_ramps;
 };
 
 // rad, with each of those tilts and for each blade: up to which no edge is seen to stretch, and nothing dips
@@ -60,10 +59,11 @@ std::vector<std::vector<double>> widest_bends(const Clump& clump, double curving
                                               std::span<const double> tilts, std::size_t step) {
   const Surface& surface = clump.surface;
   const std::vector<Vec3>& arms = clump.arms;
+  const auto turn_at = [&](double ramp) { return min(ramp / curving, 1.0) / (1 - curving / 2); };
   // For each radian: how far its height is carried downwind, and its level arm times the turn there.
   const auto motion_of = [&](int vertex) {
     const double ramp = surface.colour_sets.front()[vertex][0];
-    const double turn = min(ramp / curving, 1.0) / (1 - curving / 2);
+    const double turn = turn_at(ramp);
     const Vec3& arm = arms[vertex];
     return std::pair(turn * std::abs(arm.z) * (1 - curving / max(ramp, curving) / 2),
                      std::copysign(turn, arm.z) * Vec3{arm.x, arm.y, 0});
@@ -79,7 +79,8 @@ std::vector<std::vector<double>> widest_bends(const Clump& clump, double curving
       const Vec3 edge = surface.positions[to] - surface.positions[from];
       const auto [shift, lever] = motion_of(from);
       const auto [next_shift, next_lever] = motion_of(to);
-      const double dip = norm(lever) / (most_blade_dip * std::abs(arms[from].z) + unseen);
+      const double lowering = std::hypot(arms[from].x, arms[from].y) * turn_at(clump.riding_ramps[from]);
+      const double dip = lowering / (most_blade_dip * std::abs(arms[from].z) + unseen);
       const Vec3 drop = next_lever - lever;
       // That of the change in turn alone, which tells on a level edge far from the base.
       const double shear = max(norm(drop) - norm(edge) / (1 - curving / 2), 0.0);
@@ -160,9 +161,11 @@ Bend bend_for(BakeJob& job, const Plant& plant, const GrassFronds& fronds, std::
   const Tree& tree = job.scene.stands[index].tree;
   const double held = top ? *top - plant.trees[index].base.z : 0;
   const auto rides = [&](int segment) { return fronds.rides(plant.trees[index].first_segment + segment); };
-  const double angle = tip_angle(tree, held, rides, wind, 1);
+  SteadyLoading loading(tree, steady_load(wind, tree, {}), {.tolerance = 1e-3});
+  const double in_half = tip_angle(tree, loading.settle(0.5).pose(), held, rides);
+  const double angle = tip_angle(tree, loading.settle(1.0).pose(), held, rides);
   if (!(angle > 0)) return {};
-  return {angle, clamp(std::log2(angle / tip_angle(tree, held, rides, wind, 0.5)), 0.5, 2.5), true};
+  return {angle, clamp(std::log2(angle / in_half), 0.5, 2.5), true};
 }
 
 // rad, which levels off to that angle.
@@ -215,6 +218,23 @@ std::vector<GrassBlade> blades_of(const Plant& plant) {
   return blades;
 }
 
+// It will read the asset's surface, which is to be the plant's.
+Clump clump_of(std::span<const GrassBlade> blades, std::span<const Vec3> places, double ground,
+               const Asset& asset) {
+  Clump clump{asset.surface, std::vector<Vec3>(places.size()), std::vector<int>(places.size())};
+  const double size = bounds_of(places).longest_side();
+  for (const GrassBlade& blade : blades) {
+    for (const int vertex : blade.vertices) {
+      clump.blades[vertex] = static_cast<int>(clump.unseen.size());
+      clump.arms[vertex] = places[vertex] - Vec3{blade.pivot.x, blade.pivot.y, ground};
+    }
+    // A wide patch is seen from as near as one of its tufts.
+    clump.unseen.push_back(
+        unseen_length(blade.bounds.empty() ? size : min(size, 3 * blade.bounds.longest_side())));
+  }
+  return clump;
+}
+
 std::vector<Uniform> grass_constants(const WindSection& wind, const Bend& bend, const BladeShape& shape,
                                      double ground, double tempo) {
   constexpr float gust_tile = 2500;  // cm, which makes gusts about 3 m long
@@ -246,27 +266,24 @@ void bake_grass(BakeJob& job, Asset& asset) {
   const std::optional<double> top = hanging_from(plant);
   const double ground = top.value_or(plant.trees.front().base.z);
   const double holding = widest_bend_that_holds(plant.mesh, ground);
-  GrassFronds fronds(plant, top, flutter);
-  if (job.experiment.bake.fit) fronds.fit(plant, job.scene);
+  Clump clump = clump_of(blades, plant.mesh.surface.positions, ground, asset);
+  GrassFronds fronds(plant, top, [&](int vertex) { return clump.unseen[clump.blades[vertex]]; }, flutter);
+  if (job.experiment.bake.fit) fronds.fit(plant, job.scene.stands, job.scene.experiment.wind);
   asset.surface = std::move(plant.mesh.surface);
 
-  std::vector<Uv> pivots(asset.surface.positions.size());
-  std::vector<Rgba> colours(pivots.size());
-  Clump clump{asset.surface, std::vector<Vec3>(pivots.size()), std::vector<int>(pivots.size())};
-  const double size = bounds_of(asset.surface.positions).longest_side();
-  for (const GrassBlade& blade : blades) {
-    // A wide patch is seen from as near as one of its tufts.
-    clump.unseen.push_back(
-        unseen_length(blade.bounds.empty() ? size : min(size, 3 * blade.bounds.longest_side())));
-    const Vec3f pivot = to_unreal(blade.pivot).as<float>();
-    for (const int vertex : blade.vertices) {
-      // A lower level may reach a little past the finest.
-      const float ramp = clamp(blade.ramp_at(asset.surface.positions[vertex], top.has_value()), 0.0F, 1.0F);
-      pivots[vertex] = {pivot.x, pivot.y};
-      colours[vertex] = {ramp, 0.5F, ramp, 1};
-      clump.blades[vertex] = static_cast<int>(clump.unseen.size()) - 1;
-      clump.arms[vertex] = asset.surface.positions[vertex] - Vec3{blade.pivot.x, blade.pivot.y, ground};
-    }
+  // A lower level may reach a little past the finest.
+  const auto ramp_at = [&](int vertex, const Vec3& place) {
+    return min(blades[clump.blades[vertex]].ramp_at(place, top.has_value()), 1.0F);
+  };
+  std::vector<Uv> pivots;
+  std::vector<Rgba> colours;
+  for (int vertex = 0; vertex < asset.surface.vertices(); ++vertex) {
+    const Vec3& place = asset.surface.positions[vertex];
+    const Vec3f pivot = to_unreal(blades[clump.blades[vertex]].pivot).as<float>();
+    const float ramp = ramp_at(vertex, place);
+    pivots.push_back({pivot.x, pivot.y});
+    colours.push_back({ramp, 0.5F, ramp, 1});
+    clump.riding_ramps.push_back(ramp_at(vertex, fronds.root_of(vertex).value_or(place)));
   }
   set_baked_uvs(asset, {pivots, pivots}, job.warnings);
   set_baked_colours(asset.surface, std::move(colours), job.warnings);
@@ -287,9 +304,7 @@ void bake_grass(BakeJob& job, Asset& asset) {
   const double tempo = job.experiment.trees.front().tempo;
   std::vector<Uniform> constants = grass_constants(wind, bend, shape, ground, tempo);
   std::move(flutter).add_to(asset, constants);
-  fronds.add_to(asset, constants, tempo, [&](int vertex, const Vec3& place) {
-    return min(blades[clump.blades[vertex]].ramp_at(place, top.has_value()), 1.0F);
-  });
+  fronds.add_to(asset, constants, tempo, ramp_at);
   add_shader("plant_grass", constants, asset);
 }
 

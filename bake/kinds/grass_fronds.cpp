@@ -98,7 +98,8 @@ Vec3 GrassFronds::Frond::lever(const Vec3& place, double share) const {
   return share * (place - points.front() - mean_pivot);
 }
 
-GrassFronds::GrassFronds(const Plant& plant, std::optional<double> top, LeafFlutter& flutter)
+GrassFronds::GrassFronds(const Plant& plant, std::optional<double> top, const OfVertex& unseen_at,
+                         LeafFlutter& flutter)
     : riding_segments_(plant.skeleton.size()) {
   find(plant, top);
   // Each needs a number at least.
@@ -109,6 +110,7 @@ GrassFronds::GrassFronds(const Plant& plant, std::optional<double> top, LeafFlut
     riding_segments_[n] = frond >= 0 && !fronds_[frond].is_stem;
   }
   hold_vertices(plant, flutter);
+  for (Frond& frond : fronds_) frond.unseen = unseen_at(frond.vertex);
   limit_by_stretch(plant);
   if (!top) limit_by_ground(plant);
 }
@@ -187,9 +189,15 @@ double GrassFronds::share_on(int frond, int vertex) const {
   return hold.share;
 }
 
+std::optional<Vec3> GrassFronds::root_of(int vertex) const {
+  int frond = fronds_.empty() ? -1 : vertex_holds_[vertex].frond;
+  if (frond < 0) return std::nullopt;
+  while (fronds_[frond].hold.frond >= 0) frond = fronds_[frond].hold.frond;
+  return fronds_[frond].is_stem ? std::nullopt : std::optional(fronds_[frond].points.front());
+}
+
 void GrassFronds::limit_by_stretch(const Plant& plant) {
   const Surface& surface = plant.mesh.surface;
-  const double unseen = unseen_length(bounds_of(surface.positions).longest_side());
   const auto limit = [&](int index, int from, int to) {
     const std::array shares{share_on(index, from), share_on(index, to)};
     if (shares[0] == shares[1]) return;
@@ -199,7 +207,7 @@ void GrassFronds::limit_by_stretch(const Plant& plant) {
     const Vec3 lever = frond.lever(surface.positions[to], shares[1]) -
                        frond.lever(surface.positions[from], shares[0]) - 0.5 * (shares[0] + shares[1]) * edge;
     const double shear = norm(lever) + std::abs(shares[1] - shares[0]) * norm(edge) / std::sqrt(12.0);
-    frond.most = min(frond.most, widest_turn(norm(edge), unseen, norm(cross(lever, edge)), shear));
+    frond.most = min(frond.most, widest_turn(norm(edge), frond.unseen, norm(cross(lever, edge)), shear));
   };
   for (std::size_t n = 0; n < surface.triangles.size(); ++n) {
     if (surface.purpose_of(n) != Purpose::plant) continue;
@@ -221,18 +229,18 @@ void GrassFronds::limit_by_stretch(const Plant& plant) {
       });
   for (Frond& frond : fronds_) {
     if (const double sag = sags[frond.element]; sag > 0)
-      frond.most = min(frond.most, 2 * frond.length * widest_gap_over_unseen * unseen / sag);
+      frond.most = min(frond.most, 2 * frond.length * widest_gap_over_unseen * frond.unseen / sag);
   }
 }
 
 void GrassFronds::limit_by_ground(const Plant& plant) {
   const std::vector<Vec3>& places = plant.mesh.surface.positions;
-  const Bounds bounds = bounds_of(places);
+  const double ground = bounds_of(places).low.z;
   for (int vertex = 0; vertex < plant.finest_vertices; ++vertex) {
     const Vec3& place = places[vertex];
-    const double room = most_blade_dip * (place.z - bounds.low.z) + unseen_length(bounds.longest_side());
     for (Hold hold = vertex_holds_[vertex]; hold.frond >= 0; hold = fronds_[hold.frond].hold) {
       Frond& frond = fronds_[hold.frond];
+      const double room = most_blade_dip * (place.z - ground) + frond.unseen;
       // It can do no more than hang straight down.
       const double lowest =
           frond.points.front().z - hold.share * frond.length - norm(place - frond.at(hold.share));
@@ -243,13 +251,13 @@ void GrassFronds::limit_by_ground(const Plant& plant) {
   }
 }
 
-void GrassFronds::fit(const Plant& plant, const Scene& scene) {
+void GrassFronds::fit(const Plant& plant, Stands stands, const WindSection& wind) {
   if (fronds_.empty()) return;
-  std::array<WindSection, 2> winds{scene.experiment.wind, scene.experiment.wind};
+  std::array<WindSection, 2> winds{wind, wind};
   winds.back().heading_deg += 90;
   std::array<TurnedPose, 2> poses;
   in_parallel(winds.size(), [&](std::size_t n) {
-    poses[n] = turned_pose(scene.stands, steady_angles_at(fitted_speed, winds[n], scene.stands, 1e-3));
+    poses[n] = turned_pose(stands, steady_angles_at(fitted_speed, winds[n], stands, 1e-2));
   });
   for (Frond& frond : fronds_) {
     // The shader does not bend the boughs between, so it takes on their turn too.
@@ -278,9 +286,8 @@ void GrassFronds::add_to(Asset& asset, std::vector<Uniform>& constants, double t
                          const std::function<float(int, const Vec3&)>& ramp_at) const {
   asset.facts.push_back({"fronds", std::ssize(fronds_)});
   if (fronds_.empty()) return;
-  constexpr double gust_rate = 0.25;    // Hz
-  constexpr double metre_pace = 1.2;    // Hz, of a frond 1 m long: twice a hanging chain's, for its stiffness
-  constexpr double fitted_share = 0.5;  // of the most, or it would have nothing left for a gale
+  constexpr double gust_rate = 0.25;  // Hz
+  constexpr double metre_pace = 1.2;  // Hz, of a frond 1 m long: twice a hanging chain's, for its stiffness
   const auto hold_texel = [&](const Hold& hold, double alpha) {
     constexpr int whole_halves = 2048;
     const int first = hold.frond < 0 ? 0 : static_cast<int>(number_holds_.size()) + 5 * hold.frond;
@@ -295,14 +302,14 @@ void GrassFronds::add_to(Asset& asset, std::vector<Uniform>& constants, double t
   texels.reserve(number_holds_.size() + 5 * fronds_.size());
   for (const Hold& hold : number_holds_) texels.push_back(hold_texel(hold, 0));
   for (const Frond& frond : fronds_) {
-    const int vertex = max(frond.vertex, 0);
     // A weight that was lowered for the stem's sake does not stiffen it.
-    const double weight = max(2.0 * asset.surface.colour_sets.front()[vertex][1], 1e-3);
-    const double share = min(frond.bend / frond.most, fitted_share);
+    const double weight = max(2.0 * asset.surface.colour_sets.front()[frond.vertex][1], 1e-3);
+    // Past half of the most it falls short of the fit, or it would have nothing left for a gale.
+    const double share = min(frond.bend / frond.most, 1.0);
     const Vec3& root = frond.points.front();
     texels.insert(texels.end(),
-                  {place_texel(root, frond.is_stem ? 0 : ramp_at(vertex, root)),
-                   place_texel(frond.terms[0], share / (1 - share) / weight),
+                  {place_texel(root, frond.is_stem ? 0 : ramp_at(frond.vertex, root)),
+                   place_texel(frond.terms[0], share / max(1 - share, 0.5) / weight),
                    place_texel(frond.terms[1], frond.most), place_texel(frond.terms[2], frond.most_lowering),
                    hold_texel(frond.hold, tempo * metre_pace / std::sqrt(frond.length))});
   }

@@ -10,14 +10,20 @@ namespace bough {
 
 class GrassFronds {
  public:
-  // `top` is the z (m) from which the plant hangs, if it does. The fronds take some of the flutter's numbers.
-  GrassFronds(const Plant& plant, std::optional<double> top, LeafFlutter& flutter);
+  using OfVertex = std::function<double(int)>;
+
+  // `top` is the z (m) from which the plant hangs, if it does, and `unseen_at` gives a blade's
+  // unseen_length(). The fronds take some of the flutter's numbers.
+  GrassFronds(const Plant& plant, std::optional<double> top, const OfVertex& unseen_at, LeafFlutter& flutter);
 
   // Whether a segment is of a frond that rides on a stem, or is carried by one.
   bool rides(int segment) const { return riding_segments_[segment]; }
 
+  // m: the root by which a vertex rides on its stem, if it does.
+  std::optional<Vec3> root_of(int vertex) const;
+
   // To the physics' steady bend, in winds from two sides.
-  void fit(const Plant& plant, const Scene& scene);
+  void fit(const Plant& plant, Stands stands, const WindSection& wind);
 
   // If there are any: their texture and constants. The asset's surface has its baked colours by now.
   // `ramp_at` gives that of a vertex's blade at a place.
@@ -39,7 +45,8 @@ class GrassFronds {
     double length = 0;            // m
     std::array<Vec3, 3> terms{};  // m, of the cubic from its first point
     Hold hold;                    // on another
-    int vertex = -1;              // any that it moves
+    int vertex = 0;               // any that it moves
+    double unseen = 0;            // m
     bool is_stem = false;
     // rad, of its tip: in the wind that it is fitted in, at most, and at most toward the ground.
     double bend = 0, most = 2, most_lowering = 2;

@@ -23,10 +23,12 @@ vec2 wind_on_frond(int first, float pace) {
 
 // In place of plant_offset(), which moves a frond only as its stem bends.
 vec3 plant_frond_offset(vec3 position, vec2 lookup, vec3 colour, vec2 leaf, inout vec3 normal) {
-  vec3 baked = as_baked(colour);
   vec4 hold = frond_texel(index_at(leaf));
-  vec4 root = vec4(position, baked.r);  // with the stem's ramp there
+  if (hold.x + hold.y == 0.0) return plant_offset(position, lookup, colour, normal);
+  vec3 baked = as_baked(colour);
+  vec4 root = vec4(0.0);  // with the stem's ramp there
   vec3 place = position;
+  vec3 unused = normal;
   for (int depth = 0; depth < 3; depth++) {
     int first = int(hold.x) + 2048 * int(hold.y);
     if (first == 0) break;
@@ -53,15 +55,18 @@ vec3 plant_frond_offset(vec3 position, vec2 lookup, vec3 colour, vec2 leaf, inou
     float angle = length(turn);
     vec3 on_spine = root.xyz + share * (linear_term.xyz + share * (square_term.xyz + share * cubic_term.xyz));
     add_turn(place - on_spine, axis, share * angle, place, normal);
-    vec3 unused = normal;
     for (int node = 0; node < 2; node++) {
       float along = share * (0.211325 + 0.57735 * float(node));
       vec3 tangent = linear_term.xyz + along * (2.0 * square_term.xyz + 3.0 * along * cubic_term.xyz);
       add_turn(0.5 * share * tangent, axis, along * angle, place, unused);
     }
   }
+
+  // It turns about its root as the stem's boughs do.
   vec2 bend = stem_bend(lookup, baked.g);
-  vec3 arm = place - root.xyz;
-  stem_offset(root.xyz, lookup, root.w, baked.g, bend, arm);
-  return root.xyz - position + arm + stem_offset(root.xyz, lookup, root.w, baked.g, bend, normal);
+  vec3 arm = root.xyz - vec3(lookup, GROUND);
+  float ramp = stem_ramp(root.w);
+  float most = stem_most(baked.g);
+  add_turn(place - root.xyz, blade_axis(arm, bend), TILT * blade_angle(ramp, bend, most, CURVING), place, normal);
+  return place - position + blade_offset(arm, ramp, bend, most, CURVING, TILT, unused);
 }

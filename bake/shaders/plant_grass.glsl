@@ -31,12 +31,11 @@ vec2 stem_bend(vec2 lookup, float weight) {
   return blend_time * 2.0 * weight * BEND * pow(speed / REFERENCE_SPEED, EXPONENT) * wind / speed;
 }
 
-vec3 stem_offset(vec3 position, vec2 lookup, float ramp, float weight, vec2 bend, inout vec3 normal) {
-  float most = MOST_BEND * clamp(2.0 * weight, 1e-3, 1.0);
-  return blade_offset(position - vec3(lookup, GROUND), pow(max(ramp, 1e-6), RAMP_POWER), bend, most, CURVING, TILT, normal);
-}
+float stem_ramp(float red) { return pow(max(red, 1e-6), RAMP_POWER); }
+float stem_most(float weight) { return MOST_BEND * clamp(2.0 * weight, 1e-3, 1.0); }
 
 vec3 plant_offset(vec3 position, vec2 lookup, vec3 colour, inout vec3 normal) {
   vec3 baked = as_baked(colour);
-  return stem_offset(position, lookup, baked.r, baked.g, stem_bend(lookup, baked.g), normal);
+  return blade_offset(position - vec3(lookup, GROUND), stem_ramp(baked.r), stem_bend(lookup, baked.g), stem_most(baked.g),
+                      CURVING, TILT, normal);
 }

@@ -73,6 +73,7 @@ def test_whips_of_wood_swing_with_their_leaves_on(bough):
         gale = Motion.in_wind(baked.folder, 25, heading)
         assert np.linalg.norm(at_points(gale, tips).std(axis=0), axis=1).min() > 0.01 * gale.height
         assert gale.stretch < 0.17
+        assert gale.poses[..., 2].min() > -0.03 * gale.size
         corners, barks = (at_points(gale, [joint[n] for joint in joints]) for n in range(2))
         np.testing.assert_allclose(np.linalg.norm(corners - barks, axis=2), 0.06, atol=0.02)
 
@@ -99,6 +100,16 @@ def test_a_fern_whose_tips_touch_the_ground_sways_along_it(bough):
         tips = at_points(gale, [part.points[-1] for part in parts])
         assert np.linalg.norm(tips.std(axis=0), axis=1).min() > 0.02 * gale.height
         assert gale.poses[..., 2].min() > -0.02 * gale.size
+
+
+def test_a_looser_strand_still_bends_further(bough):
+    parts = [TRUNK, *BOUGHS, *STRANDS]
+    willows = [
+        Plant(bough, "grass", parts, output=str(own), tree__sway_by_level=f"0,0,{own}", **STEADY)
+        for own in (1, 3, 8)
+    ]
+    reaches = [willow.reach(willow.at(wind_of(8, 0))) for willow in willows]
+    assert reaches[0] < reaches[1] / 1.05 < reaches[2] / 1.1
 
 
 def test_fronds_rest_in_a_calm_and_sway_at_their_tempo(bough):

@@ -72,7 +72,7 @@ def test_strands_that_reach_the_ground_hang_from_their_branches(bough):
     )
 
 
-@pytest.mark.parametrize("tip_radius", [0.003, 0.02], ids=["tapered", "even"])
+@pytest.mark.parametrize("tip_radius", [0.003, 0.007, 0.012, 0.02])
 @pytest.mark.parametrize("first", ["top", "tip"])
 @pytest.mark.parametrize("caps", [(True, True), (False, False)], ids=["closed", "open"])
 def test_tubes_that_reach_the_ground_hang_from_their_branches(bough, tip_radius, first, caps):
@@ -85,6 +85,49 @@ def test_tubes_that_reach_the_ground_hang_from_their_branches(bough, tip_radius,
     np.testing.assert_allclose(hung, tops[::-1], atol=0.01)
     assert [piece["kind"] for piece in pieces] == ["wood"] * 5
     assert "solid_crown" not in str(tree["repairs"])
+
+
+@pytest.mark.parametrize("top_radius", [0.035, 0.06, 0.08])
+def test_a_slim_crown_does_not_hold_up_its_trunk(bough, top_radius):
+    share = np.linspace(0, 1, 15)
+    crown = tube(
+        np.outer(1 + 9 * share, [0, 0, 1]), 0.02 + 0.3 * np.sin(np.pi * share**0.7), material="leaves"
+    )
+    trunk = tube(np.linspace([0, 0, 0], [0, 0, 1.8], 9), np.linspace(0.08, top_radius, 9), material="bark")
+    assert [piece["kind"] for piece in pieces_of(bough, [trunk, crown])] == ["wood", "crown"]
+
+
+def test_a_stout_prop_stands_on_the_ground(bough):
+    limb = tube([[0, 0, 3], [3, 0, 3.5]], 0.08, (False, True), "bark")
+    prop = tube(np.linspace([2.4, 0, 0], [2.4, 0, 3.4], 7), 0.04, material="bark")
+    assert len(inspect(bough, [TRUNK, limb, prop])["trees"]) == 2
+
+
+@pytest.mark.parametrize("tip_radius", [0.02, 0.05])
+def test_a_trunk_on_stilts_is_the_stem_and_its_roots_hang_from_it(bough, tip_radius):
+    share, radii = np.linspace(0, 1, 9)[:, None], np.linspace(0.05, tip_radius, 9)
+    ways = [np.array([np.cos(turn), np.sin(turn), 0]) for turn in 1.25 * np.arange(5)]
+    roots = [
+        tube(1.4 * share * way + (1.3 - 1.3 * share**2) * [0, 0, 1], radii, material="bark") for way in ways
+    ]
+    pieces = pieces_of(bough, [*roots, tube([[0, 0, 1], [0, 0, 3], [0, 0, 5]], 0.12, material="bark")])
+    assert [piece["parent"] for piece in pieces] == [-1] + [0] * 5
+    np.testing.assert_allclose([piece["pivot"] for piece in pieces[1:]], [[0, 0, 0.3]] * 5, atol=0.01)
+
+
+@pytest.mark.parametrize("plant", ["fern", "palm"])
+@pytest.mark.parametrize("apart", [8, 80])
+def test_a_plant_is_read_alike_however_far_off_the_next_one_stands(bough, plant, apart):
+    def read(parts):
+        trees = inspect(bough, parts)["trees"]
+        return [
+            sorted((piece["kind"], piece["parent"]) for piece in tree["mesh"]["pieces"]) for tree in trees
+        ]
+
+    one = list(fronds([0, 0, 0], 0.5)) if plant == "fern" else [TRUNK, *fronds([0, 0, 6], 1.5)]
+    assert read(
+        [part.moved([x, y, 0]) for x, y in ((0, 0), (apart, 0), (0, apart)) for part in one]
+    ) == 3 * read(one)
 
 
 def test_a_fern_is_one_plant_whose_fronds_are_held_at_its_foot(bough):

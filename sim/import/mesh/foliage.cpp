@@ -5,7 +5,7 @@
 namespace bough {
 namespace {
 
-// Of the mesh's size: cards shorter than these are leaves, whatever holds them.
+// Of the plant's size: cards shorter than these are leaves, whatever holds them.
 constexpr double shortest_strand = 0.05, shortest_branch_card = 0.2;
 constexpr double strand_aspect = 7;
 
@@ -19,18 +19,14 @@ class FoliageHanger {
  public:
   FoliageHanger(const MeshModel& model, std::span<SortedPiece> pieces,
                 std::vector<const std::vector<int>*> groups, Structure& structure)
-      : model_(model),
-        pieces_(pieces),
-        groups_of_cylinder_(std::move(groups)),
-        structure_(structure),
-        size_(bounds_of(model.surface.positions).longest_side()) {}
+      : model_(model), pieces_(pieces), groups_of_cylinder_(std::move(groups)), structure_(structure) {}
 
   void hang() {
     add_crowns();
     const WoodIndex wood(structure_.cylinders);
     find_root_flares(wood);
     const auto cylinders = structure_.cylinders.size();
-    add_fronds();
+    add_fronds(wood);
     if (cylinders == structure_.cylinders.size()) return add_leaves(wood, wood);
     add_leaves(wood, WoodIndex(structure_.cylinders));
   }
@@ -104,13 +100,35 @@ class FoliageHanger {
     return sorted.ruling.kind == ElementKind::frond || sorted.ruling.kind == ElementKind::wood;
   }
 
-  bool may_bend(const SortedPiece& sorted) const {
+  // m, for each piece: of all that is nearer its stem's wood than any other's.
+  std::vector<double> plant_sizes(const WoodIndex& wood) const {
+    std::vector<int> roots;
+    roots.reserve(structure_.cylinders.size());
+    int plants = 0;
+    for (const Cylinder& cylinder : structure_.cylinders)
+      roots.push_back(cylinder.parent < 0 ? plants++ : roots[cylinder.parent]);
+    std::vector<Bounds> bounds(plants);
+    std::vector<int> plant_of_piece(pieces_.size());
+    for (std::size_t n = 0; n < pieces_.size(); ++n) {
+      const SortedPiece& sorted = pieces_[n];
+      if (sorted.kind == PieceKind::ground) continue;
+      if (plants > 1) plant_of_piece[n] = roots[wood.nearest(sorted.bounds.centre()).cylinder];
+      for (const Vec3& corner : {sorted.bounds.low, sorted.bounds.high})
+        bounds[plant_of_piece[n]].include(corner);
+    }
+    std::vector<double> sizes;
+    sizes.reserve(pieces_.size());
+    for (const int plant : plant_of_piece) sizes.push_back(bounds[plant].longest_side());
+    return sizes;
+  }
+
+  static bool may_bend(const SortedPiece& sorted, double plant_size) {
     if (sorted.kind != PieceKind::card || sorted.area == 0 || sorted.is_surely_leaf()) return false;
     const Card& card = sorted.card;
     const double shortest = card.length > strand_aspect * card.width() ? shortest_strand
                             : card.is_slender()                        ? shortest_frond
                                                                        : shortest_branch_card;
-    return must_bend(sorted) || card.length > shortest * size_;
+    return must_bend(sorted) || card.length > shortest * plant_size;
   }
 
   // Returns whether it became one. With `is_last_try`, it need not touch.
@@ -127,11 +145,12 @@ class FoliageHanger {
   }
 
   // Round by round, so that a strand made of several cards hangs link by link.
-  void add_fronds() {
+  void add_fronds(const WoodIndex& solid_wood) {
     constexpr int most_rounds = 8;
     std::vector<SortedPiece*> waiting;
-    for (SortedPiece& sorted : pieces_) {
-      if (may_bend(sorted)) waiting.push_back(&sorted);
+    const std::vector<double> sizes = plant_sizes(solid_wood);
+    for (std::size_t n = 0; n < pieces_.size(); ++n) {
+      if (may_bend(pieces_[n], sizes[n])) waiting.push_back(&pieces_[n]);
     }
     const std::size_t all = waiting.size();
     bool is_last_try = false;
@@ -201,7 +220,6 @@ class FoliageHanger {
   std::span<SortedPiece> pieces_;
   std::vector<const std::vector<int>*> groups_of_cylinder_;
   Structure& structure_;
-  double size_;  // m, of the mesh
 };
 
 }  // namespace

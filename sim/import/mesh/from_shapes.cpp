@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/cpu.h"
 #include "core/error.h"
@@ -23,13 +24,29 @@ bool lies_level(const Stick& stick) {
   return norm(span) > 8 * stick.limb.widest && stick.bounds.size().z < 0.35 * norm(span);
 }
 
-// From its tip, a pole that tapers seems to swell to a crown for most of its length.
-bool is_traced_from_its_tip(const Stick& stick) {
-  const Limb& limb = stick.limb;
-  double more_in_crown = 0;  // m
-  for (std::size_t n = 0; n < limb.roles.size(); ++n)
-    more_in_crown += (limb.roles[n].is_in_crown ? 1 : -1) * limb.cylinders[n].length();
-  return more_in_crown > 0 && stick.is_pole();
+// Whether it thins by degrees, as a whip does, and not all at once below a knob.
+bool tapers(const Limb& limb) {
+  const Skeleton& cylinders = limb.cylinders;
+  const double middling = (limb.widest + std::ranges::min(cylinders, {}, &Cylinder::radius).radius) / 2;
+  double surplus = 0;  // m, of what is thicker than that over a quarter of its length
+  for (const Cylinder& cylinder : cylinders)
+    surplus += cylinder.length() * (cylinder.radius > middling ? 0.75 : -0.25);
+  return limb.crowns() == 0 && surplus > 0;
+}
+
+// From its tip, wood that tapers seems to swell to a crown.
+void trace_from_butt(const Shell& shell, double longest, Stick& stick) {
+  stick.ends = shell.ends();
+  stick.limb = trace_limb(shell, stick.ends[0], longest);
+  if (stick.limb.crowns() == 0) return;
+  // A real crown is stout, and narrows again.
+  const End& far_end = stick.ends[1];
+  const double far_radius = norm(shell.piece().points[far_end.points.front()] - far_end.centre);
+  if (!stick.is_pole() && far_radius < 0.85 * stick.limb.widest) return;
+  Limb reversed = trace_limb(shell, stick.ends[1], longest);
+  if (!tapers(reversed)) return;
+  std::swap(stick.ends[0], stick.ends[1]);
+  stick.limb = std::move(reversed);
 }
 
 // A leaf that is modelled with some thickness.
@@ -57,6 +74,48 @@ Bounds bounds_of_plants(std::span<const SortedPiece> pieces) {
   return bounds;
 }
 
+// m. Unlike the mesh's size, it does not grow as the plants in a file are set further apart.
+double longest_piece(std::span<const SortedPiece> pieces) {
+  double longest = 0;
+  for (const SortedPiece& sorted : pieces) {
+    if (sorted.kind != PieceKind::ground) longest = max(longest, sorted.bounds.longest_side());
+  }
+  return longest;
+}
+
+// For each piece, the middle of the area of all that lie near enough to be of its plant.
+std::vector<Vec3> hubs_of(std::span<const SortedPiece> pieces) {
+  const double side = max(1.25 * longest_piece(pieces), 1e-300);
+  const auto cell_of = [&](const SortedPiece& sorted) {
+    return std::pair(std::floor(sorted.card.centre.x / side), std::floor(sorted.card.centre.y / side));
+  };
+  std::map<std::pair<double, double>, std::pair<Vec3, double>>
+      cells;  // the moment of each one's area, and that
+  for (const SortedPiece& sorted : pieces) {
+    if (sorted.kind == PieceKind::ground) continue;
+    auto& [moment, area] = cells[cell_of(sorted)];
+    moment += sorted.area * sorted.card.centre;
+    area += sorted.area;
+  }
+  std::vector<Vec3> hubs;
+  hubs.reserve(pieces.size());
+  for (const SortedPiece& sorted : pieces) {
+    const auto [x, y] = cell_of(sorted);
+    Vec3 moment;
+    double area = 1e-300;
+    for (const int east : {-1, 0, 1}) {
+      for (const int north : {-1, 0, 1}) {
+        const auto cell = cells.find({x + east, y + north});
+        if (cell == cells.end()) continue;
+        moment += cell->second.first;
+        area += cell->second.second;
+      }
+    }
+    hubs.push_back(moment / area);
+  }
+  return hubs;
+}
+
 class ShapeReader {
  public:
   ShapeReader(const MeshModel& model, std::span<const Piece> pieces)
@@ -64,7 +123,7 @@ class ShapeReader {
         sorted_(model, pieces),
         pieces_(sorted_.all),
         all_(bounds_of_plants(pieces_)),
-        longest_(max(all_.size().z, all_.longest_side() / 4) / cylinders_in_height),
+        longest_(max(all_.size().z, longest_piece(pieces_) / 2) / cylinders_in_height),
         structure_(model.surface.vertices()) {}
 
   Structure read() && {
@@ -118,13 +177,7 @@ class ShapeReader {
     in_parallel(sticks_.size(), [&](std::size_t n) {
       Stick& stick = sticks_[n];
       SortedPiece& sorted = pieces_[stick.piece];
-      const Shell shell(*sorted.piece);
-      stick.ends = shell.ends();
-      stick.limb = trace_limb(shell, stick.ends[0], longest_);
-      if (is_traced_from_its_tip(stick)) {
-        std::swap(stick.ends[0], stick.ends[1]);
-        stick.limb = trace_limb(shell, stick.ends[0], longest_);
-      }
+      trace_from_butt(Shell(*sorted.piece), longest_, stick);
       stick.is_rooted = sorted.ruling.parent == Ruling::ground;
       if (!sorted.ruling.kind && is_a_thick_blade(stick, sorted))
         std::tie(sorted.kind, sorted.reason) = std::pair(PieceKind::card, KindFrom::card);
@@ -189,14 +242,7 @@ class ShapeReader {
 
   // The ways in which cards would stand, by their pieces.
   std::vector<std::pair<int, Hold>> footholds() const {
-    Vec3 hub;
-    double area = 0;
-    for (const SortedPiece& sorted : pieces_) {
-      if (sorted.kind == PieceKind::ground) continue;
-      hub += sorted.area * sorted.card.centre;
-      area += sorted.area;
-    }
-    hub = hub / max(area, 1e-300);
+    const std::vector<Vec3> hubs = hubs_of(pieces_);
     std::vector<std::pair<int, Hold>> holds;
     for (int index = 0; index < std::ssize(pieces_); ++index) {
       const SortedPiece& sorted = pieces_[index];
@@ -204,14 +250,14 @@ class ShapeReader {
       const bool is_free = sorted.ruling.parent == Ruling::no_parent && !sorted.is_surely_leaf() &&
                            sorted.bounds.low.z < all_.centre().z + 1e-9;
       if (sorted.area > 0 && is_card && (is_free || sorted.ruling.parent == Ruling::ground))
-        holds.emplace_back(index, hold_on_ground(*sorted.piece, sorted.card, hub));
+        holds.emplace_back(index, hold_on_ground(*sorted.piece, sorted.card, hubs[index]));
     }
     return holds;
   }
 
   // A card whose foot is on the ground is a stem, unless it is small beside solid wood, or hangs from that.
   void stand_cards() {
-    if (all_.size().z < 0.01 * all_.longest_side()) return;
+    if (all_.size().z < 0.02 * longest_piece(pieces_)) return;
     const bool has_wood = std::ranges::any_of(
         sticks_, [&](const Stick& stick) { return stick.bounds.low.z < all_.centre().z; });
     const std::vector<std::pair<int, Hold>> holds = footholds();

@@ -58,27 +58,62 @@ std::optional<int> end_met(const Stick& stick, int end, const Stick& other) {
   return std::nullopt;
 }
 
-// Blades in a tuft overlap at their feet, but all rise from there. Only wood that reaches down to `floor` (m)
-// counts as a bearer.
+// The cylinder of thicker wood that holds an end of a stick, or -1. Blades in a tuft overlap at their feet,
+// but all rise from there. Only wood that reaches down to `floor` (m) counts.
+int bearer_at(std::span<const Stick> sticks, int index, int end, const WoodIndex& wood, double layer,
+              double floor) {
+  const Stick& stick = sticks[index];
+  const Vec3& place = stick.ends[end].centre;
+  const double radius = stick.radius_at(end);
+  const auto bears_it = [&](int cylinder) {
+    const int other = wood[cylinder].source;
+    const bool is_at_foot = place.z - sticks[other].bounds.low.z < radius + layer;
+    return other != index && wood[cylinder].radius > clearly_thicker * radius &&
+           sticks[other].bounds.low.z <= floor && !(is_at_foot && rises_from(stick, end));
+  };
+  return wood.nearest(place, bears_it, radius / 2).cylinder;
+}
+
+// The pole from whose side a stick hangs by its upper end, or -1. A trunk runs on into its crown instead.
+int pole_above(std::span<const Stick> sticks, int index, const WoodIndex& wood, double layer, double floor) {
+  const Stick& stick = sticks[index];
+  const int top = 1 - lower_end(stick);
+  const int bearer = bearer_at(sticks, index, top, wood, layer, floor);
+  if (bearer < 0 || !sticks[wood[bearer].source].is_pole()) return -1;
+  const Cylinder& own = stick.limb.cylinders[stick.limb.cylinder_of_point[stick.ends[top].points.front()]];
+  return std::abs(dot(own.direction(), wood[bearer].direction())) < 0.95 ? wood[bearer].source : -1;
+}
+
 bool grows_from_another(std::span<const Stick> sticks, int index, const WoodIndex& wood, double layer,
                         double floor) {
+  constexpr double slenderest_prop = 150;  // its length over its radius
   const Stick& stick = sticks[index];
   if (stick.is_ruled || (stick.named_parent >= 0 && !std::isfinite(floor))) return true;
-  const auto is_borne_at = [&](int end, bool only_by_poles) {
-    const Vec3& place = stick.ends[end].centre;
-    const double radius = stick.radius_at(end);
-    const auto bears_it = [&](int cylinder) {
-      const int other = wood[cylinder].source;
-      const bool is_at_foot = place.z - sticks[other].bounds.low.z < radius + layer;
-      return other != index && wood[cylinder].radius > clearly_thicker * radius &&
-             sticks[other].bounds.low.z <= floor && !(is_at_foot && rises_from(stick, end)) &&
-             (!only_by_poles || sticks[other].is_pole());
-    };
-    return wood.nearest(place, bears_it, radius / 2).cylinder >= 0;
-  };
-  if (const std::optional<int> base = evident_base(stick)) return is_borne_at(*base, false);
-  // A strand of one thickness is held by its top, but a trunk is not held by its crown.
-  return is_borne_at(lower_end(stick), false) || (stick.is_pole() && is_borne_at(1 - lower_end(stick), true));
+  const std::optional<int> base = evident_base(stick);
+  if (bearer_at(sticks, index, base.value_or(lower_end(stick)), wood, layer, floor) >= 0) return true;
+  // A strand of one thickness does not show which end is held.
+  return !base && stick.bounds.longest_side() > slenderest_prop * stick.limb.widest &&
+         pole_above(sticks, index, wood, layer, floor) >= 0;
+}
+
+// For each stick: the trunk that it is a stilt of, as a mangrove's root is, or -1. Three or more leave the
+// lower third of an upright pole that nothing else holds, and reach below it to the ground.
+std::vector<int> trunks_on_stilts(std::span<const Stick> sticks, const WoodIndex& wood, double layer,
+                                  double ground) {
+  std::vector<int> trunks(sticks.size(), -1);
+  std::map<int, int> counts;
+  for (int n = 0; n < std::ssize(sticks); ++n) {
+    const Bounds& own = sticks[n].bounds;
+    const int pole = own.low.z < ground + 5 * layer ? pole_above(sticks, n, wood, layer, Bounds::far) : -1;
+    if (pole < 0) continue;
+    const Stick& trunk = sticks[pole];
+    const double held = sticks[n].ends[1 - lower_end(sticks[n])].centre.z;
+    if (own.low.z < trunk.bounds.low.z - layer && held < trunk.bounds.low.z + trunk.bounds.size().z / 3 &&
+        rises_from(trunk, lower_end(trunk)) && !grows_from_another(sticks, pole, wood, layer, Bounds::far))
+      ++counts[trunks[n] = pole];
+  }
+  for (int& trunk : trunks) trunk = trunk >= 0 && counts[trunk] >= 3 ? trunk : -1;
+  return trunks;
 }
 
 // Dijkstra's algorithm from the ground.
@@ -257,13 +292,22 @@ class JointFinder {
 }  // namespace
 
 void find_stems(std::span<Stick> sticks, const Bounds& all) {
+  if (sticks.empty()) return;
   const WoodIndex wood = index_of(sticks);
   const double layer = ground_layer * all.size().z;
-  const auto foot_of = [&](int stick) { return sticks[stick].bounds.low.z; };
+  std::vector<double> feet;  // m, the z on which each would stand
+  feet.reserve(sticks.size());
+  for (const Stick& stick : sticks) feet.push_back(stick.bounds.low.z);
+  const double lowest = std::ranges::min(feet);
+  const std::vector<int> trunks = trunks_on_stilts(sticks, wood, layer, lowest);
+  for (std::size_t n = 0; n < trunks.size(); ++n) {
+    if (trunks[n] >= 0) feet[trunks[n]] = min(feet[trunks[n]], feet[n]);
+  }
+  const auto foot_of = [&](int stick) { return feet[stick]; };
   const auto free_sticks = [&](double floor) {
     std::vector<int> found;
     for (int stick = 0; stick < std::ssize(sticks); ++stick) {
-      if (!grows_from_another(sticks, stick, wood, layer, floor)) found.push_back(stick);
+      if (trunks[stick] < 0 && !grows_from_another(sticks, stick, wood, layer, floor)) found.push_back(stick);
     }
     return found;
   };
@@ -271,14 +315,12 @@ void find_stems(std::span<Stick> sticks, const Bounds& all) {
   // A trunk ends within its crown, and may seem to grow from that. But only roots and weeping branches reach
   // below a plant's foot, and not far; and nothing at all hangs below a ball.
   if (!free.empty()) {
-    const Stick& foot = sticks[std::ranges::min(free, {}, foot_of)];
+    const int index = std::ranges::min(free, {}, foot_of);
+    const Stick& foot = sticks[index];
     const bool is_slender =
         foot.bounds.longest_side() > 8 * foot.limb.widest && rises_from(foot, lower_end(foot));
-    const double floor =
-        std::ranges::min_element(sticks, {}, [](const Stick& own) { return own.bounds.low.z; })
-            ->bounds.low.z +
-        (is_slender ? 0.15 : 0.03) * all.size().z;
-    if (foot.bounds.low.z > floor) free = free_sticks(floor);
+    const double floor = lowest + (is_slender ? 0.15 : 0.03) * all.size().z;
+    if (foot_of(index) > floor) free = free_sticks(floor);
   }
   if (free.empty()) {
     const auto rank = [](const Stick& stick) {

@@ -224,7 +224,9 @@ class Cutter {
       for (int corner = 0; side != sides.end() && corner < 3; ++corner)
         side->second.include(places[triangles_[triangle][corner]]);
     }
-    const double shortest = shortest_frond * bounds_of(places).longest_side();
+    // A wide file holds several plants.
+    const Bounds all = bounds_of(places);
+    const double shortest = shortest_frond * min(all.longest_side(), 4 * all.size().z);
     const auto others = std::ranges::partition(feet, [&](const Seam& seam) {
       const auto [one, other] = sets_of(seam);
       return one != other && meetings[{one, other}] == 1 &&

@@ -14,7 +14,7 @@ struct Piece {
   std::vector<std::pair<int, int>> vertices;  // each of the model's that lies here, and its point
 };
 
-inline constexpr double shortest_frond = 0.12;  // of the mesh's size
+inline constexpr double shortest_frond = 0.12;  // of the plant's size
 
 enum class Welding : std::uint8_t { between_nodes, within_nodes };
 
