@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -54,14 +55,16 @@ struct Fibre {
   std::array<std::byte, 256 << 10> stack;
 };
 
-// These builtins spare the two system calls of swapcontext(), which would take most of a test's time.
-[[gnu::noinline, gnu::no_sanitize_address]] void jump_to(Fibre& fibre, void (*begin)()) {
+// These builtins spare the two system calls of swapcontext(), which would take most of a test's time. If this
+// could return, Clang would make it a tail call, and lose the frame that is to be resumed.
+[[noreturn, gnu::noinline, gnu::no_sanitize_address]] void jump_to(Fibre& fibre, void (*begin)()) {
   if (std::exchange(fibre.has_begun, true)) __builtin_longjmp(fibre.place.data(), 1);
   static ucontext_t context;
   getcontext(&context);
   context.uc_stack = {.ss_sp = fibre.stack.data(), .ss_flags = 0, .ss_size = fibre.stack.size()};
   makecontext(&context, begin, 0);
   setcontext(&context);
+  std::abort();
 }
 
 // Threads run one after another on the caller's stack until one comes to a barrier. Those that have not
