@@ -5,7 +5,7 @@
 #include "bake/float_texture.h"
 #include "bake/kinds/elements.h"
 #include "bake/kinds/grass_fronds.h"
-#include "sim/scene/steady_load.h"
+#include "core/cpu.h"
 
 namespace bough {
 namespace {
@@ -24,19 +24,21 @@ struct Bend {
   bool is_fitted = false;
 };
 
-// rad, of the tree's steady bend. The arc starts at the z of `held` (m), and moves all at one height alike.
-// So a segment counts by the height that it gains from there, unless it `rides` and has a bend of its own.
-double tip_angle(const Tree& tree, const Pose& pose, double held, const std::function<bool(int)>& rides) {
+// rad, of the steady bend of the plant's segments from `first` to before `last`. The arc starts at the z of
+// `held` (m), and moves all at one height alike. So a segment counts by the height that it gains from there,
+// unless it rides and has a bend of its own.
+double tip_angle(const Plant& plant, int first, int last, const Pose& pose, double held,
+                 const GrassFronds& fronds) {
   double shared = 0;  // by least squares
   double own = 1e-30;
   double tip = 0;
-  for (int n = 0; n < std::ssize(pose); ++n) {
-    const Cylinder& segment = tree.skeleton[n];
+  for (int n = first; n < last; ++n) {
+    const Cylinder& segment = plant.skeleton[n];
     const double height = std::abs(segment.end.z - held);
     const double gain = height - std::abs(segment.start.z - held);
     if (gain <= 0) continue;
     tip = max(tip, height);
-    if (rides(n)) continue;
+    if (fronds.rides(n)) continue;
     shared += gain * square(height) * norm(pose[n].end);
     own += gain * square(square(height));
   }
@@ -153,19 +155,32 @@ WindSection wind_to_bake(WindSection wind) {
   return wind;
 }
 
-// `top` is the z (m) from which the plant hangs, if it does.
-Bend bend_for(BakeJob& job, const Plant& plant, const GrassFronds& fronds, std::optional<double> top,
-              const WindSection& wind) {
-  if (!job.experiment.bake.fit) return {};
-  const std::size_t index = tallest_tree(job.scene.stands);
-  const Tree& tree = job.scene.stands[index].tree;
-  const double held = top ? *top - plant.trees[index].base.z : 0;
-  const auto rides = [&](int segment) { return fronds.rides(plant.trees[index].first_segment + segment); };
-  SteadyLoading loading(tree, steady_load(wind, tree, {}), {.tolerance = 1e-3});
-  const double in_half = tip_angle(tree, loading.settle(0.5).pose(), held, rides);
-  const double angle = tip_angle(tree, loading.settle(1.0).pose(), held, rides);
-  if (!(angle > 0)) return {};
-  return {angle, clamp(std::log2(angle / in_half), 0.5, 2.5), true};
+// Fits the fronds, and returns the bend of the tallest tree. `top` is the z (m) from which the plant hangs,
+// if it does.
+Bend fit_to_physics(const Plant& plant, Stands stands, std::optional<double> top, const WindSection& wind,
+                    GrassFronds& fronds) {
+  const double speed = norm(wind.mean());
+  std::array winds{wind, wind};
+  winds.back().heading_deg += 90;
+  const std::array<std::vector<double>, 2> speeds{std::vector{speed / 2, speed, GrassFronds::fitted_speed},
+                                                  std::vector{GrassFronds::fitted_speed}};
+  std::array<std::vector<std::vector<Vec3f>>, 2> angles;
+  std::vector<GrassFronds::SteadyPose> poses(fronds.empty() ? 1 : 2);
+  in_parallel(poses.size(), [&](std::size_t n) {
+    angles[n] = steady_angles_at(speeds[n], winds[n], stands, n == 0 ? 1e-3 : 1e-2);
+    poses[n] = {normalized(winds[n].mean()), turned_pose(stands, angles[n].back())};
+  });
+  fronds.fit(plant, poses);
+
+  const std::size_t index = tallest_tree(stands);
+  const auto& [base, first] = plant.trees[index];
+  const int last = first + static_cast<int>(stands[index].tree.skeleton.size());
+  std::array<double, 2> bends{};  // in half the wind, and in the whole
+  for (std::size_t n = 0; n < bends.size(); ++n)
+    bends[n] = tip_angle(plant, first, last, turned_pose(stands, angles.front()[n]).pose,
+                         top.value_or(base.z), fronds);
+  if (!(bends[1] > 0)) return {};
+  return {bends[1], clamp(std::log2(bends[1] / bends[0]), 0.5, 2.5), true};
 }
 
 // rad, which levels off to that angle.
@@ -268,7 +283,6 @@ void bake_grass(BakeJob& job, Asset& asset) {
   const double holding = widest_bend_that_holds(plant.mesh, ground);
   Clump clump = clump_of(blades, plant.mesh.surface.positions, ground, asset);
   GrassFronds fronds(plant, top, [&](int vertex) { return clump.unseen[clump.blades[vertex]]; }, flutter);
-  if (job.experiment.bake.fit) fronds.fit(plant, job.scene.stands, job.scene.experiment.wind);
   asset.surface = std::move(plant.mesh.surface);
 
   // A lower level may reach a little past the finest.
@@ -292,7 +306,7 @@ void bake_grass(BakeJob& job, Asset& asset) {
   constexpr double gale_gust = 35;  // m/s
   const WindSection wind = wind_to_bake(job.scene.experiment.wind);
   const double speed = norm(wind.mean());
-  Bend bend = bend_for(job, plant, fronds, top, wind);
+  Bend bend = job.experiment.bake.fit ? fit_to_physics(plant, job.scene.stands, top, wind, fronds) : Bend();
   const BladeShape shape =
       shape_for(clump, bend.angle * std::pow(max(gale_gust / speed, 1.0), bend.exponent), holding);
   weigh_blades(clump, shape, asset.surface.colour_sets.front());

@@ -4,13 +4,11 @@
 
 #include "bake/blades.h"
 #include "bake/kinds/elements.h"
-#include "core/cpu.h"
 
 namespace bough {
 namespace {
 
-constexpr double fitted_speed = 8;  // m/s, whatever is baked: a gale would hide how soon a frond gives way
-constexpr int deepest = 3;          // of fronds on fronds, as the shader has it
+constexpr int deepest = 3;  // of fronds on fronds, as the shader has it
 
 // Of each element: its segments from its root to the end that is furthest along it.
 std::vector<std::vector<int>> spines_of(const Plant& plant) {
@@ -251,14 +249,7 @@ void GrassFronds::limit_by_ground(const Plant& plant) {
   }
 }
 
-void GrassFronds::fit(const Plant& plant, Stands stands, const WindSection& wind) {
-  if (fronds_.empty()) return;
-  std::array<WindSection, 2> winds{wind, wind};
-  winds.back().heading_deg += 90;
-  std::array<TurnedPose, 2> poses;
-  in_parallel(winds.size(), [&](std::size_t n) {
-    poses[n] = turned_pose(stands, steady_angles_at(fitted_speed, winds[n], stands, 1e-2));
-  });
+void GrassFronds::fit(const Plant& plant, std::span<const SteadyPose> poses) {
   for (Frond& frond : fronds_) {
     // The shader does not bend the boughs between, so it takes on their turn too.
     int carrier = plant.skeleton[frond.first].parent;
@@ -271,11 +262,10 @@ void GrassFronds::fit(const Plant& plant, Stands stands, const WindSection& wind
     const Vec3 chord = frond.points.back() - frond.points.front();
     double travel = 0;          // m, of its tip
     double per_radian = 1e-30;  // likewise
-    for (std::size_t n = 0; n < winds.size(); ++n) {
-      const auto& [pose, turns] = poses[n];
+    for (const auto& [downwind, steady] : poses) {
+      const auto& [pose, turns] = steady;
       const Vec3 bent = chord + (pose[frond.last].end - pose[frond.first].start).as<double>();
       travel += norm(bent - (carrier < 0 ? chord : turns[carrier](chord)));
-      const Vec3 downwind = Yaw<double>::by(radians(winds[n].heading_deg))({1, 0, 0});
       per_radian += norm(cross(cross(frond.reach(), downwind), frond.lever(frond.points.back(), 1)));
     }
     frond.bend = travel / per_radian;

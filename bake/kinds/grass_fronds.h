@@ -22,8 +22,16 @@ class GrassFronds {
   // m: the root by which a vertex rides on its stem, if it does.
   std::optional<Vec3> root_of(int vertex) const;
 
-  // To the physics' steady bend, in winds from two sides.
-  void fit(const Plant& plant, Stands stands, const WindSection& wind);
+  bool empty() const { return fronds_.empty(); }
+
+  // m/s, whatever is baked: a gale would hide how soon a frond gives way.
+  static constexpr double fitted_speed = 8;
+  struct SteadyPose {
+    Vec3 downwind;  // a unit vector
+    TurnedPose pose;
+  };
+  // To the physics in winds of that speed, from sides that leave no frond pointing along all of them.
+  void fit(const Plant& plant, std::span<const SteadyPose> poses);
 
   // If there are any: their texture and constants. The asset's surface has its baked colours by now.
   // `ramp_at` gives that of a vertex's blade at a place.

@@ -116,14 +116,17 @@ std::vector<float> StrengthResponse::rises(std::span<const Curve> curves) {
   return table;
 }
 
-std::vector<Vec3f> steady_angles_at(double speed, const WindSection& wind, Stands stands, double tolerance) {
+std::vector<std::vector<Vec3f>> steady_angles_at(std::span<const double> speeds, const WindSection& wind,
+                                                 Stands stands, double tolerance) {
   const WindSection baked = never_calm(wind);
-  std::vector<Vec3f> angles;
+  std::vector<std::vector<Vec3f>> angles(speeds.size());
   for (const Stand& stand : stands) {
     SteadyLoading loading(stand.tree, steady_load(baked, stand.tree, stand.copies.front()),
                           {.tolerance = tolerance});
-    loading.settle(speed / baked.settings.speed);
-    std::ranges::copy(loading.joint_angles(0), std::back_inserter(angles));
+    for (std::size_t n = 0; n < speeds.size(); ++n) {
+      loading.settle(speeds[n] / baked.settings.speed);
+      std::ranges::copy(loading.joint_angles(0), std::back_inserter(angles[n]));
+    }
   }
   return angles;
 }
@@ -132,7 +135,7 @@ std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands 
   const std::array speeds{norm(wind.mean()), gale_speed_for(wind)};
   std::array<std::vector<Vec3f>, 2> angles;
   in_parallel(angles.size(), [&](std::size_t n) {
-    angles[n] = steady_angles_at(speeds[n], wind, stands, n == 0 ? tolerance : 1e-2);
+    angles[n] = steady_angles_at({&speeds[n], 1}, wind, stands, n == 0 ? tolerance : 1e-2).front();
   });
   return angles;
 }

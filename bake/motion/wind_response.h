@@ -51,8 +51,9 @@ class StrengthResponse {
   double furthest_ = 0;
 };
 
-// rad, of the trees' links at rest in the experiment's wind, were it of that speed (m/s).
-std::vector<Vec3f> steady_angles_at(double speed, const WindSection& wind, Stands stands, double tolerance);
+// rad, of the trees' links at rest in the experiment's wind, were it of each of those speeds (m/s) in turn.
+std::vector<std::vector<Vec3f>> steady_angles_at(std::span<const double> speeds, const WindSection& wind,
+                                                 Stands stands, double tolerance);
 // The same in the experiment's wind, and in its gale. `tolerance` is the first's.
 std::array<std::vector<Vec3f>, 2> steady_angles(const WindSection& wind, Stands stands, double tolerance);
 
