@@ -99,21 +99,36 @@ Vec3 GrassFronds::Frond::lever(const Vec3& place, double share) const {
 GrassFronds::GrassFronds(const Plant& plant, std::optional<double> top, const OfVertex& unseen_at,
                          LeafFlutter& flutter)
     : riding_segments_(plant.skeleton.size()) {
-  find(plant, top);
-  // Each needs a number at least.
-  if (std::ssize(fronds_) > flutter.spare_numbers() / 2) fronds_.clear();
-  if (fronds_.empty()) return;
+  // A stem gives up its bend by height for its own, so one too stout to curve far is better left out.
+  constexpr double least_worthwhile = 0.3;  // rad
+  std::set<int> stout_stems;
+  std::vector<int> groups;
+  for (bool is_settled = false; !is_settled;) {
+    find(plant, top, stout_stems);
+    // Each needs two numbers at least.
+    if (std::ssize(fronds_) > flutter.spare_numbers() / 2) fronds_.clear();
+    if (fronds_.empty()) return;
+    steps_ = min(flutter.spare_numbers() / static_cast<int>(fronds_.size()) - 1, 512);
+    groups = hold_vertices(plant);
+    for (Frond& frond : fronds_) frond.unseen = unseen_at(frond.vertex);
+    limit_by_stretch(plant);
+    const std::size_t known = stout_stems.size();
+    for (const Frond& frond : fronds_) {
+      if (frond.is_stem && frond.most < least_worthwhile) stout_stems.insert(frond.element);
+    }
+    is_settled = stout_stems.size() == known;
+  }
+  for (const int group : flutter.number_groups(groups)) number_holds_.push_back(hold_of(group));
   for (std::size_t n = 0; n < riding_segments_.size(); ++n) {
     const int frond = frond_of_element_[plant.mesh.element_of_cylinder[n]];
     riding_segments_[n] = frond >= 0 && !fronds_[frond].is_stem;
   }
-  hold_vertices(plant, flutter);
-  for (Frond& frond : fronds_) frond.unseen = unseen_at(frond.vertex);
-  limit_by_stretch(plant);
   if (!top) limit_by_ground(plant);
 }
 
-void GrassFronds::find(const Plant& plant, std::optional<double> top) {
+void GrassFronds::find(const Plant& plant, std::optional<double> top, const std::set<int>& left_out) {
+  fronds_.clear();
+  frond_of_element_.clear();
   const Bounds bounds = bounds_of(plant.skeleton);
   const auto height_of = [&](const Vec3& point) { return top ? *top - point.z : point.z - bounds.low.z; };
   const std::vector<std::vector<int>> spines = spines_of(plant);
@@ -125,6 +140,7 @@ void GrassFronds::find(const Plant& plant, std::optional<double> top) {
     const bool is_frond = element.kind == ElementKind::frond;
     const bool bends =
         (is_frond || element.kind == ElementKind::wood) && !spines[n].empty() && depth <= deepest &&
+        !left_out.contains(n) &&
         ((is_frond && element.parent >= 0) ||
          needs_own_bend(plant.skeleton, spines[n], element.parent < 0, bounds.size().z, height_of));
     frond_of_element_.push_back(bends ? static_cast<int>(fronds_.size()) : carrier);
@@ -136,22 +152,21 @@ void GrassFronds::find(const Plant& plant, std::optional<double> top) {
   }
 }
 
-void GrassFronds::hold_vertices(const Plant& plant, LeafFlutter& flutter) {
+GrassFronds::Hold GrassFronds::hold_of(int group) const {
+  if (group == 0) return {};
+  return {(group - 1) / (steps_ + 1), 1.0 * ((group - 1) % (steps_ + 1)) / steps_};
+}
+
+std::vector<int> GrassFronds::hold_vertices(const Plant& plant) {
   const TreeMesh& mesh = plant.mesh;
-  const int steps = min(flutter.spare_numbers() / static_cast<int>(fronds_.size()) - 1, 512);
-  const auto step_on = [&](int frond, const Vec3& place) {
-    return static_cast<int>(std::lround(steps * fronds_[frond].nearest_share(place)));
-  };
-  // A group is a step along a frond. What a frond carries is all in the group of its pivot.
   const auto group_at = [&](int frond, const Vec3& place) {
-    return 1 + frond * (steps + 1) + step_on(frond, place);
-  };
-  const auto hold_of = [&](int group) {
-    return group == 0 ? Hold{} : Hold{(group - 1) / (steps + 1), 1.0 * ((group - 1) % (steps + 1)) / steps};
+    return 1 + frond * (steps_ + 1) +
+           static_cast<int>(std::lround(steps_ * fronds_[frond].nearest_share(place)));
   };
   const auto is_frond = [&](int element) {
     return frond_of_element_[element] >= 0 && fronds_[frond_of_element_[element]].element == element;
   };
+  // What a frond carries is all in the group of its pivot.
   std::vector<int> group_of_pivot;
   for (const MeshElement& element : mesh.elements) {
     group_of_pivot.push_back(element.parent < 0 ? 0
@@ -173,12 +188,13 @@ void GrassFronds::hold_vertices(const Plant& plant, LeafFlutter& flutter) {
     if (mesh.surface.purpose_of(n) != Purpose::billboard) continue;
     for (int corner = 0; corner < 3; ++corner) groups[mesh.surface.triangles[n][corner]] = 0;
   }
-  std::ranges::transform(groups, std::back_inserter(vertex_holds_), hold_of);
-  std::ranges::transform(flutter.number_groups(groups), std::back_inserter(number_holds_), hold_of);
+  vertex_holds_.clear();
   for (int vertex = 0; vertex < std::ssize(groups); ++vertex) {
-    for (int frond = vertex_holds_[vertex].frond; frond >= 0; frond = fronds_[frond].hold.frond)
+    vertex_holds_.push_back(hold_of(groups[vertex]));
+    for (int frond = vertex_holds_.back().frond; frond >= 0; frond = fronds_[frond].hold.frond)
       fronds_[frond].vertex = vertex;
   }
+  return groups;
 }
 
 double GrassFronds::share_on(int frond, int vertex) const {

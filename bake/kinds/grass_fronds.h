@@ -4,6 +4,8 @@
 // stem, all that hangs back toward the ground, and a stem that lies low. A bend by height would leave their
 // tips still.
 
+#include <set>
+
 #include "bake/kinds/kinds.h"
 
 namespace bough {
@@ -68,14 +70,17 @@ class GrassFronds {
     Vec3 lever(const Vec3& place, double share) const;
   };
 
-  void find(const Plant& plant, std::optional<double> top);
-  void hold_vertices(const Plant& plant, LeafFlutter& flutter);
+  void find(const Plant& plant, std::optional<double> top, const std::set<int>& left_out);
+  // Returns each vertex's group, which is a step along a frond, or 0.
+  std::vector<int> hold_vertices(const Plant& plant);
+  Hold hold_of(int group) const;
   // Where a frond holds a vertex, at first hand or through others; 0 if it does not.
   double share_on(int frond, int vertex) const;
   void limit_by_stretch(const Plant& plant);
   void limit_by_ground(const Plant& plant);
 
   std::vector<Frond> fronds_;
+  int steps_ = 0;                      // along each
   std::vector<int> frond_of_element_;  // the nearest that carries it, or -1
   std::vector<bool> riding_segments_;
   std::vector<Hold> vertex_holds_, number_holds_;

@@ -118,16 +118,20 @@ std::vector<Eigenpair> by_lanczos(const SymmetricOperator& apply, const std::vec
   if (deflated.scale == 0) return {pair_of(0, start.normalized())};
 
   if (count == 1 && known.empty() && size > 250'000) return {by_bare_lanczos(apply, image)};
-  Spectra::SymEigsSolver<Deflated> solver(deflated, count, krylov_size(count));
-  solver.init(start.data());
-  solver.compute(Spectra::SortRule::LargestAlge, 1000, 1e-9);
-  if (solver.info() != Spectra::CompInfo::Successful) throw RunError("the eigensolver did not converge");
-  const Eigen::VectorXd values = solver.eigenvalues();
-  const Eigen::MatrixXd vectors = solver.eigenvectors();
-  std::vector<Eigenpair> pairs;
-  pairs.reserve(count);
-  for (int n = 0; n < count; ++n) pairs.push_back(pair_of(deflated.scale * values[n], vectors.col(n)));
-  return pairs;
+  // Fronds that differ only by rounding make a tight cluster, which a few vectors cannot tell apart.
+  for (const int widening : {1, 4}) {
+    Spectra::SymEigsSolver<Deflated> solver(deflated, count, min(widening * krylov_size(count), size));
+    solver.init(start.data());
+    solver.compute(Spectra::SortRule::LargestAlge, 250 * widening, 1e-9);
+    if (solver.info() != Spectra::CompInfo::Successful) continue;
+    const Eigen::VectorXd values = solver.eigenvalues();
+    const Eigen::MatrixXd vectors = solver.eigenvectors();
+    std::vector<Eigenpair> pairs;
+    pairs.reserve(count);
+    for (int n = 0; n < count; ++n) pairs.push_back(pair_of(deflated.scale * values[n], vectors.col(n)));
+    return pairs;
+  }
+  throw RunError("the eigensolver did not converge");
 }
 
 // The best `count` that can be made from some vectors and their images under the operator, again and again

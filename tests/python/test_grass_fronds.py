@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from mesh_files import card, tube
+from mesh_files import card, tube, voxels
 from motion import Motion
 from posing import wind_of
 from scipy.spatial import KDTree
@@ -119,6 +119,12 @@ def test_fronds_rest_in_a_calm_and_sway_at_their_tempo(bough):
     wind = wind_of(8, 0)
     swing = np.abs(usual.at(wind, 0.5) - usual.at(wind, 1.5)).max()
     assert np.abs(quick.at(wind, 0.5) - usual.at(wind, 1.5)).max() < 0.2 * swing
+
+
+def test_a_stem_too_stout_to_curve_keeps_its_bend_by_height(bough):
+    cells = [(x, y, z) for x, y, z in np.ndindex(7, 3, 8) if x < 3 or z > 4 or (x > 3 and z > 1)]
+    hook = Plant(bough, "grass", [voxels(cells, 0.1)]).baked
+    assert Motion.in_wind(hook.folder, 25).sway > 0.015
 
 
 def test_upright_blades_need_no_more_than_their_colours(bough):

@@ -103,14 +103,14 @@ def test_a_stout_prop_stands_on_the_ground(bough):
     assert len(inspect(bough, [TRUNK, limb, prop])["trees"]) == 2
 
 
-@pytest.mark.parametrize("tip_radius", [0.02, 0.05])
-def test_a_trunk_on_stilts_is_the_stem_and_its_roots_hang_from_it(bough, tip_radius):
+@pytest.mark.parametrize(("tip_radius", "top"), [(0.02, 5), (0.05, 2.5)])
+def test_a_trunk_on_stilts_is_the_stem_and_its_roots_hang_from_it(bough, tip_radius, top):
     share, radii = np.linspace(0, 1, 9)[:, None], np.linspace(0.05, tip_radius, 9)
     ways = [np.array([np.cos(turn), np.sin(turn), 0]) for turn in 1.25 * np.arange(5)]
     roots = [
         tube(1.4 * share * way + (1.3 - 1.3 * share**2) * [0, 0, 1], radii, material="bark") for way in ways
     ]
-    pieces = pieces_of(bough, [*roots, tube([[0, 0, 1], [0, 0, 3], [0, 0, 5]], 0.12, material="bark")])
+    pieces = pieces_of(bough, [*roots, tube([[0, 0, 1], [0, 0, 2], [0, 0, top]], 0.12, material="bark")])
     assert [piece["parent"] for piece in pieces] == [-1] + [0] * 5
     np.testing.assert_allclose([piece["pivot"] for piece in pieces[1:]], [[0, 0, 0.3]] * 5, atol=0.01)
 
@@ -128,6 +128,25 @@ def test_a_plant_is_read_alike_however_far_off_the_next_one_stands(bough, plant,
     assert read(
         [part.moved([x, y, 0]) for x, y in ((0, 0), (apart, 0), (0, apart)) for part in one]
     ) == 3 * read(one)
+
+
+def test_ferns_that_stand_close_are_each_held_at_their_own_foot(bough):
+    one = list(fronds([0, 0, 0.1], 1, 9))
+    patch = [part.moved([2.5 * x, 2.5 * y, 0]) for x in range(3) for y in range(3) for part in one]
+    trees = inspect(bough, patch)["trees"]
+    pivots = np.array([[piece["pivot"] for piece in tree["mesh"]["pieces"]] for tree in trees])
+    assert pivots.shape == (9, 9, 3)
+    assert np.linalg.norm(pivots[..., :2], axis=2).max() < 0.05
+    # Joined, their 81 fronds have one frequency but for rounding.
+    (joined,) = inspect(bough, patch, tree__plants="one")["trees"]
+    assert joined["first_frequency"] == pytest.approx(trees[0]["first_frequency"], rel=0.1)
+
+
+def test_a_short_stem_of_a_shrub_keeps_its_leaves(bough):
+    stems = [tube([[x, 0, 0], [2 * x, 0, z]], 0.01, material="bark") for x, z in ((-0.05, 2), (0.1, 0.8))]
+    leaves = [card([0.1 + z / 8, 0.01, z], [0, 0.08, 0], [0.01, 0, 0], "leaves") for z in (0.4, 0.6, 0.8)]
+    trees = inspect(bough, [*stems, *leaves])["trees"]
+    assert sum(tree["mesh"]["leaf_cards"] for tree in trees) == 3
 
 
 def test_a_fern_is_one_plant_whose_fronds_are_held_at_its_foot(bough):

@@ -100,26 +100,40 @@ class FoliageHanger {
     return sorted.ruling.kind == ElementKind::frond || sorted.ruling.kind == ElementKind::wood;
   }
 
-  // m, for each piece: of all that is nearer its stem's wood than any other's.
+  // m, for each piece: of its stem and those that rise near that, with all that is nearest their wood.
   std::vector<double> plant_sizes(const WoodIndex& wood) const {
-    std::vector<int> roots;
-    roots.reserve(structure_.cylinders.size());
-    int plants = 0;
-    for (const Cylinder& cylinder : structure_.cylinders)
-      roots.push_back(cylinder.parent < 0 ? plants++ : roots[cylinder.parent]);
-    std::vector<Bounds> bounds(plants);
-    std::vector<int> plant_of_piece(pieces_.size());
-    for (std::size_t n = 0; n < pieces_.size(); ++n) {
-      const SortedPiece& sorted = pieces_[n];
-      if (sorted.kind == PieceKind::ground) continue;
-      if (plants > 1) plant_of_piece[n] = roots[wood.nearest(sorted.bounds.centre()).cylinder];
-      for (const Vec3& corner : {sorted.bounds.low, sorted.bounds.high})
-        bounds[plant_of_piece[n]].include(corner);
+    constexpr double widest_foot = 0.3;  // of a stem's size, within which another is of its plant
+    Skeleton stems;
+    std::vector<int> stem_of_cylinder;
+    stem_of_cylinder.reserve(structure_.cylinders.size());
+    for (const Cylinder& cylinder : structure_.cylinders) {
+      stem_of_cylinder.push_back(cylinder.parent < 0 ? static_cast<int>(stems.size())
+                                                     : stem_of_cylinder[cylinder.parent]);
+      if (cylinder.parent < 0) stems.push_back({.start = cylinder.start, .end = cylinder.start});
     }
+    std::vector<Bounds> bounds(stems.size());
+    for (std::size_t n = 0; n < stems.size(); ++n) bounds[n].include(stems[n].start);
+    const auto add = [](const Bounds& more, Bounds& all) {
+      all.include(more.low);
+      all.include(more.high);
+    };
+    std::vector<int> stem_of_piece(pieces_.size());
+    for (std::size_t n = 0; n < pieces_.size(); ++n) {
+      if (pieces_[n].kind == PieceKind::ground) continue;
+      if (stems.size() > 1)
+        stem_of_piece[n] = stem_of_cylinder[wood.nearest(pieces_[n].bounds.centre()).cylinder];
+      add(pieces_[n].bounds, bounds[stem_of_piece[n]]);
+    }
+    const WoodIndex feet(std::move(stems));
     std::vector<double> sizes;
-    sizes.reserve(pieces_.size());
-    for (const int plant : plant_of_piece) sizes.push_back(bounds[plant].longest_side());
-    return sizes;
+    sizes.reserve(bounds.size());
+    for (int n = 0; n < std::ssize(bounds); ++n) {
+      Bounds plant = bounds[n];
+      for (const WoodIndex::Hit& hit : feet.within(feet[n].start, widest_foot * bounds[n].longest_side()))
+        add(bounds[hit.cylinder], plant);
+      sizes.push_back(plant.longest_side());
+    }
+    return gathered(sizes, stem_of_piece);
   }
 
   static bool may_bend(const SortedPiece& sorted, double plant_size) {
@@ -148,6 +162,7 @@ class FoliageHanger {
   void add_fronds(const WoodIndex& solid_wood) {
     constexpr int most_rounds = 8;
     std::vector<SortedPiece*> waiting;
+    if (std::ranges::count(pieces_, PieceKind::card, &SortedPiece::kind) == 0) return;
     const std::vector<double> sizes = plant_sizes(solid_wood);
     for (std::size_t n = 0; n < pieces_.size(); ++n) {
       if (may_bend(pieces_[n], sizes[n])) waiting.push_back(&pieces_[n]);

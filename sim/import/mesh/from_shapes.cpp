@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "core/cpu.h"
 #include "core/error.h"
@@ -83,35 +82,29 @@ double longest_piece(std::span<const SortedPiece> pieces) {
   return longest;
 }
 
-// For each piece, the middle of the area of all that lie near enough to be of its plant.
-std::vector<Vec3> hubs_of(std::span<const SortedPiece> pieces) {
-  const double side = max(1.25 * longest_piece(pieces), 1e-300);
-  const auto cell_of = [&](const SortedPiece& sorted) {
-    return std::pair(std::floor(sorted.card.centre.x / side), std::floor(sorted.card.centre.y / side));
-  };
-  std::map<std::pair<double, double>, std::pair<Vec3, double>>
-      cells;  // the moment of each one's area, and that
-  for (const SortedPiece& sorted : pieces) {
-    if (sorted.kind == PieceKind::ground) continue;
-    auto& [moment, area] = cells[cell_of(sorted)];
-    moment += sorted.area * sorted.card.centre;
-    area += sorted.area;
-  }
-  std::vector<Vec3> hubs;
-  hubs.reserve(pieces.size());
-  for (const SortedPiece& sorted : pieces) {
-    const auto [x, y] = cell_of(sorted);
-    Vec3 moment;
-    double area = 1e-300;
-    for (const int east : {-1, 0, 1}) {
-      for (const int north : {-1, 0, 1}) {
-        const auto cell = cells.find({x + east, y + north});
-        if (cell == cells.end()) continue;
-        moment += cell->second.first;
-        area += cell->second.second;
-      }
+// For each of some cards, the middle of its plant: the end at which the ends of others gather, as at the foot
+// of a fern, or else `middle`.
+std::vector<Vec3> hubs_of(std::span<const SortedPiece> pieces, std::span<const int> cards,
+                          const Vec3& middle) {
+  Skeleton ends;
+  ends.reserve(2 * cards.size());
+  for (const int index : cards) {
+    const SortedPiece& sorted = pieces[index];
+    for (const Vec3& outward : {sorted.card.axis, -sorted.card.axis}) {
+      const Vec3 end = hold_along(*sorted.piece, outward).base.centre;
+      ends.push_back({.start = end, .end = end});
     }
-    hubs.push_back(moment / area);
+  }
+  const WoodIndex near(std::move(ends));
+  std::vector<Vec3> hubs;
+  hubs.reserve(cards.size());
+  for (int n = 0; n < std::ssize(cards); ++n) {
+    const auto crowd_at = [&](int end) {
+      return near.within(near[end].start, 0.2 * pieces[cards[n]].card.length).size();
+    };
+    const std::array crowds{crowd_at(2 * n), crowd_at(2 * n + 1)};
+    const int foot = crowds[0] > crowds[1] ? 0 : 1;
+    hubs.push_back(crowds[foot] > crowds[1 - foot] + 1 ? near[2 * n + foot].start : middle);
   }
   return hubs;
 }
@@ -123,7 +116,7 @@ class ShapeReader {
         sorted_(model, pieces),
         pieces_(sorted_.all),
         all_(bounds_of_plants(pieces_)),
-        longest_(max(all_.size().z, longest_piece(pieces_) / 2) / cylinders_in_height),
+        longest_(max(all_.size().z, all_.longest_side() / 4) / cylinders_in_height),
         structure_(model.surface.vertices()) {}
 
   Structure read() && {
@@ -242,16 +235,26 @@ class ShapeReader {
 
   // The ways in which cards would stand, by their pieces.
   std::vector<std::pair<int, Hold>> footholds() const {
-    const std::vector<Vec3> hubs = hubs_of(pieces_);
-    std::vector<std::pair<int, Hold>> holds;
+    Vec3 moment;
+    double area = 1e-300;
+    std::vector<int> cards;
     for (int index = 0; index < std::ssize(pieces_); ++index) {
       const SortedPiece& sorted = pieces_[index];
+      if (sorted.kind == PieceKind::ground) continue;
+      moment += sorted.area * sorted.card.centre;
+      area += sorted.area;
       const bool is_card = sorted.kind == PieceKind::card || sorted.kind == PieceKind::trim;
       const bool is_free = sorted.ruling.parent == Ruling::no_parent && !sorted.is_surely_leaf() &&
                            sorted.bounds.low.z < all_.centre().z + 1e-9;
       if (sorted.area > 0 && is_card && (is_free || sorted.ruling.parent == Ruling::ground))
-        holds.emplace_back(index, hold_on_ground(*sorted.piece, sorted.card, hubs[index]));
+        cards.push_back(index);
     }
+    const std::vector<Vec3> hubs = hubs_of(pieces_, cards, moment / area);
+    std::vector<std::pair<int, Hold>> holds;
+    holds.reserve(cards.size());
+    for (const int index : cards)
+      holds.emplace_back(index,
+                         hold_on_ground(*pieces_[index].piece, pieces_[index].card, hubs[holds.size()]));
     return holds;
   }
 

@@ -12,6 +12,7 @@ namespace {
 constexpr double ground_layer = 0.01;  // of the mesh's height
 constexpr double ground_band = 0.2;    // the same, within which a stick that touches nothing may stand
 constexpr double touching = 3;         // radii of a stick's end, from its middle to other bark
+constexpr double stoutest_trunk = 8;   // its length over its radius; what is stouter may be a crown
 constexpr double clearly_thicker = 1.2;
 constexpr std::size_t most_offers = 32;  // of an end, so that a heap of sticks does not fill the memory
 
@@ -74,12 +75,13 @@ int bearer_at(std::span<const Stick> sticks, int index, int end, const WoodIndex
   return wood.nearest(place, bears_it, radius / 2).cylinder;
 }
 
-// The pole from whose side a stick hangs by its upper end, or -1. A trunk runs on into its crown instead.
-int pole_above(std::span<const Stick> sticks, int index, const WoodIndex& wood, double layer, double floor) {
+// The stick from whose side another hangs by its upper end, or -1. A trunk runs on into its crown instead.
+int holder_above(std::span<const Stick> sticks, int index, const WoodIndex& wood, double layer,
+                 double floor) {
   const Stick& stick = sticks[index];
   const int top = 1 - lower_end(stick);
   const int bearer = bearer_at(sticks, index, top, wood, layer, floor);
-  if (bearer < 0 || !sticks[wood[bearer].source].is_pole()) return -1;
+  if (bearer < 0) return -1;
   const Cylinder& own = stick.limb.cylinders[stick.limb.cylinder_of_point[stick.ends[top].points.front()]];
   return std::abs(dot(own.direction(), wood[bearer].direction())) < 0.95 ? wood[bearer].source : -1;
 }
@@ -92,25 +94,27 @@ bool grows_from_another(std::span<const Stick> sticks, int index, const WoodInde
   const std::optional<int> base = evident_base(stick);
   if (bearer_at(sticks, index, base.value_or(lower_end(stick)), wood, layer, floor) >= 0) return true;
   // A strand of one thickness does not show which end is held.
-  return !base && stick.bounds.longest_side() > slenderest_prop * stick.limb.widest &&
-         pole_above(sticks, index, wood, layer, floor) >= 0;
+  if (base || stick.slenderness() < slenderest_prop) return false;
+  const int holder = holder_above(sticks, index, wood, layer, floor);
+  return holder >= 0 && sticks[holder].is_pole();
 }
 
 // For each stick: the trunk that it is a stilt of, as a mangrove's root is, or -1. Three or more leave the
-// lower third of an upright pole that nothing else holds, and reach below it to the ground.
+// lower third of an upright trunk that nothing else holds, and reach below it to the ground.
 std::vector<int> trunks_on_stilts(std::span<const Stick> sticks, const WoodIndex& wood, double layer,
                                   double ground) {
   std::vector<int> trunks(sticks.size(), -1);
   std::map<int, int> counts;
   for (int n = 0; n < std::ssize(sticks); ++n) {
     const Bounds& own = sticks[n].bounds;
-    const int pole = own.low.z < ground + 5 * layer ? pole_above(sticks, n, wood, layer, Bounds::far) : -1;
-    if (pole < 0) continue;
-    const Stick& trunk = sticks[pole];
+    const int holder =
+        own.low.z < ground + 5 * layer ? holder_above(sticks, n, wood, layer, Bounds::far) : -1;
+    if (holder < 0 || sticks[holder].slenderness() < stoutest_trunk) continue;
+    const Stick& trunk = sticks[holder];
     const double held = sticks[n].ends[1 - lower_end(sticks[n])].centre.z;
     if (own.low.z < trunk.bounds.low.z - layer && held < trunk.bounds.low.z + trunk.bounds.size().z / 3 &&
-        rises_from(trunk, lower_end(trunk)) && !grows_from_another(sticks, pole, wood, layer, Bounds::far))
-      ++counts[trunks[n] = pole];
+        rises_from(trunk, lower_end(trunk)) && !grows_from_another(sticks, holder, wood, layer, Bounds::far))
+      ++counts[trunks[n] = holder];
   }
   for (int& trunk : trunks) trunk = trunk >= 0 && counts[trunk] >= 3 ? trunk : -1;
   return trunks;
@@ -317,8 +321,7 @@ void find_stems(std::span<Stick> sticks, const Bounds& all) {
   if (!free.empty()) {
     const int index = std::ranges::min(free, {}, foot_of);
     const Stick& foot = sticks[index];
-    const bool is_slender =
-        foot.bounds.longest_side() > 8 * foot.limb.widest && rises_from(foot, lower_end(foot));
+    const bool is_slender = foot.slenderness() > stoutest_trunk && rises_from(foot, lower_end(foot));
     const double floor = lowest + (is_slender ? 0.15 : 0.03) * all.size().z;
     if (foot_of(index) > floor) free = free_sticks(floor);
   }

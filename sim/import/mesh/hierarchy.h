@@ -18,8 +18,9 @@ struct Stick {
   bool is_ruled = false;  // the artist has said what it hangs from
   bool is_rooted = false;
 
+  double slenderness() const { return bounds.longest_side() / limb.widest; }
   // Too slender to be a mass of leaves.
-  bool is_pole() const { return bounds.longest_side() > 25 * limb.widest; }
+  bool is_pole() const { return slenderness() > 25; }
   double radius_at(int end) const {
     return limb.cylinders[limb.cylinder_of_point[ends[end].points.front()]].radius;
   }
