@@ -168,6 +168,7 @@ std::vector<int> GrassFronds::hold_vertices(const Plant& plant) {
   };
   // What a frond carries is all in the group of its pivot.
   std::vector<int> group_of_pivot;
+  group_of_pivot.reserve(mesh.elements.size());
   for (const MeshElement& element : mesh.elements) {
     group_of_pivot.push_back(element.parent < 0 ? 0
                              : is_frond(element.parent)
@@ -212,14 +213,15 @@ std::optional<Vec3> GrassFronds::root_of(int vertex) const {
 
 void GrassFronds::limit_by_stretch(const Plant& plant) {
   const Surface& surface = plant.mesh.surface;
-  const auto limit = [&](int index, int from, int to) {
-    const std::array shares{share_on(index, from), share_on(index, to)};
+  const auto limit = [&](int holder, int start, int end) {
+    const std::array shares{share_on(holder, start), share_on(holder, end)};
     if (shares[0] == shares[1]) return;
-    Frond& frond = fronds_[index];
-    const Vec3 edge = surface.positions[to] - surface.positions[from];
+    Frond& frond = fronds_[holder];
+    const Vec3 edge = surface.positions[end] - surface.positions[start];
     // For each radian, beyond a turn of the whole edge. A long one also becomes the chord of an arc.
-    const Vec3 lever = frond.lever(surface.positions[to], shares[1]) -
-                       frond.lever(surface.positions[from], shares[0]) - 0.5 * (shares[0] + shares[1]) * edge;
+    const Vec3 lever = frond.lever(surface.positions[end], shares[1]) -
+                       frond.lever(surface.positions[start], shares[0]) -
+                       0.5 * (shares[0] + shares[1]) * edge;
     const double shear = norm(lever) + std::abs(shares[1] - shares[0]) * norm(edge) / std::sqrt(12.0);
     frond.most = min(frond.most, widest_turn(norm(edge), frond.unseen, norm(cross(lever, edge)), shear));
   };

@@ -122,7 +122,7 @@ std::vector<Eigenpair> by_lanczos(const SymmetricOperator& apply, const std::vec
   for (const int widening : {1, 4}) {
     Spectra::SymEigsSolver<Deflated> solver(deflated, count, min(widening * krylov_size(count), size));
     solver.init(start.data());
-    solver.compute(Spectra::SortRule::LargestAlge, 250 * widening, 1e-9);
+    solver.compute(Spectra::SortRule::LargestAlge, Eigen::Index{250} * widening, 1e-9);
     if (solver.info() != Spectra::CompInfo::Successful) continue;
     const Eigen::VectorXd values = solver.eigenvalues();
     const Eigen::MatrixXd vectors = solver.eigenvectors();
