@@ -162,8 +162,10 @@ Bend fit_to_physics(const Plant& plant, Stands stands, std::optional<double> top
   const double speed = norm(wind.mean());
   std::array winds{wind, wind};
   winds.back().heading_deg += 90;
-  const std::array<std::vector<double>, 2> speeds{std::vector{speed / 2, speed, GrassFronds::fitted_speed},
-                                                  std::vector{GrassFronds::fitted_speed}};
+  std::array<std::vector<double>, 2> speeds{std::vector{speed / 2, speed}};
+  for (std::vector<double>& own : speeds) {
+    if (!fronds.empty()) own.push_back(GrassFronds::fitted_speed);
+  }
   std::array<std::vector<std::vector<Vec3f>>, 2> angles;
   std::vector<GrassFronds::SteadyPose> poses(fronds.empty() ? 1 : 2);
   in_parallel(poses.size(), [&](std::size_t n) {

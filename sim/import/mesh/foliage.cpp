@@ -113,16 +113,12 @@ class FoliageHanger {
     }
     std::vector<Bounds> bounds(stems.size());
     for (std::size_t n = 0; n < stems.size(); ++n) bounds[n].include(stems[n].start);
-    const auto add = [](const Bounds& more, Bounds& all) {
-      all.include(more.low);
-      all.include(more.high);
-    };
     std::vector<int> stem_of_piece(pieces_.size());
     for (std::size_t n = 0; n < pieces_.size(); ++n) {
       if (pieces_[n].kind == PieceKind::ground) continue;
       if (stems.size() > 1)
         stem_of_piece[n] = stem_of_cylinder[wood.nearest(pieces_[n].bounds.centre()).cylinder];
-      add(pieces_[n].bounds, bounds[stem_of_piece[n]]);
+      bounds[stem_of_piece[n]].include(pieces_[n].bounds);
     }
     const WoodIndex feet(std::move(stems));
     std::vector<double> sizes;
@@ -130,7 +126,7 @@ class FoliageHanger {
     for (int n = 0; n < std::ssize(bounds); ++n) {
       Bounds plant = bounds[n];
       for (const WoodIndex::Hit& hit : feet.within(feet[n].start, widest_foot * bounds[n].longest_side()))
-        add(bounds[hit.cylinder], plant);
+        plant.include(bounds[hit.cylinder]);
       sizes.push_back(plant.longest_side());
     }
     return gathered(sizes, stem_of_piece);
